@@ -1,0 +1,42 @@
+"""Where the project's own files are, and how outputs are written."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PathLike = str | os.PathLike[str]
+
+
+def project_file(relative: str) -> Path:
+    """Locate a file of the workflow, such as `data/datasets.yaml`, in a wheel or a checkout."""
+    package = Path(__file__).resolve().parent
+    packaged = package / "_workflow"
+    return (packaged if packaged.is_dir() else package.parents[1]) / relative
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}-{target.name[-100:]}")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    """Write strict JSON atomically."""
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")

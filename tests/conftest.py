@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+def _folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    """The folder of benchmark files in their upstream layout."""
+    return _folder_from("BAGSPACE_MIRROR")
+
+
+@pytest.fixture(scope="session")
+def formats():
+    """The folder of real files written by other MIL tools."""
+    return _folder_from("BAGSPACE_FORMATS")
