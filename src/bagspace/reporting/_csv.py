@@ -1,0 +1,63 @@
+"""CSV files in which users' text stays text, on the standard library alone."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from bagspace._files import PathLike, atomic_path
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# Apostrophes that are already there count too, or the guard could not be undone.
+_FORMULA = re.compile(r"['\s]*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[,;"\r\n\t\ufeff]|^\s|\s$')
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _is_formula(text) else text
+
+
+def unguard(text: str) -> str:
+    """Undo `guard`."""
+    return text[1:] if text.startswith("'") and _is_formula(text[1:]) else text
+
+
+def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Write UTF-8 atomically. None and NaN are empty; text that looks like a number is quoted."""
+    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.write(_line(header))
+        file.writelines(map(_line, rows))
+
+
+def read_csv(path: PathLike) -> tuple[list[str], list[list[str]]]:
+    """Return the header and the rows, each cell as the text that `write_csv` was given."""
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        rows = [[unguard(cell) for cell in row] for row in csv.reader(file) if row]
+    if not rows:
+        raise ValueError(f"{path} is empty")
+    return rows[0], rows[1:]
+
+
+def _is_formula(text: str) -> bool:
+    # A label such as -1 is harmless, and other programs must find it unchanged.
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
+
+
+def _line(cells: Iterable[Any]) -> str:
+    # A lone empty cell is quoted, or its row would be a blank line.
+    return (",".join(map(_cell, cells)) or '""') + "\n"
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, Real):
+        return "" if math.isnan(value) else str(value)
+    text = guard(str(value))
+    if _NEEDS_QUOTES.search(text) or _NUMBER.fullmatch(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -1,0 +1,1 @@
+"""The modules that `bagspace.reporting.catalog` names."""

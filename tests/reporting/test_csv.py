@@ -1,0 +1,36 @@
+import csv
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bagspace.reporting._csv import read_csv, write_csv
+
+awkward = st.text("'=+-@ \t\r\n\",;1e.aé\ufeff", max_size=6)
+
+
+@given(st.lists(st.lists(awkward, min_size=1, max_size=3), min_size=1, max_size=8))
+def test_any_text_comes_back_unchanged(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("csv") / "a.csv"
+    write_csv(path, rows[0], rows[1:])
+    assert read_csv(path) == (rows[0], rows[1:])
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-1+1", "@SUM(A1)", " =1", "\t=1", "'=1"])
+def test_no_cell_starts_a_formula(tmp_path, text):
+    write_csv(tmp_path / "a.csv", [text], [[text]])
+    with (tmp_path / "a.csv").open(newline="") as file:
+        assert list(csv.reader(file)) == [[f"'{text}"]] * 2
+    assert read_csv(tmp_path / "a.csv") == ([text], [[text]])
+
+
+def test_other_programs_read_ids_and_numbers(tmp_path):
+    ids = ["007", "7", "1e3", "NA", "-1"]
+    numbers = [-0.1, np.float64(1 / 3), np.int64(2), None, float("nan")]
+    write_csv(tmp_path / "a.csv", ["bag", "score"], zip(ids, numbers, strict=True))
+    assert '\n"007",-0.1\n' in (tmp_path / "a.csv").read_text()
+    table = pd.read_csv(tmp_path / "a.csv", converters={"bag": str})
+    assert table["bag"].tolist() == ids
+    np.testing.assert_allclose(table["score"], [-0.1, 1 / 3, 2, np.nan, np.nan])
