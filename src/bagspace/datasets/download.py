@@ -1,0 +1,150 @@
+"""Checksummed downloads into a cache that several processes may share."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from bagspace._files import PathLike, atomic_path
+from bagspace.datasets.registry import FileInfo, file_info, registry
+
+# Seconds of silence from a server, and seconds for all of pip's work.
+_TIMEOUT = 15
+_PIP_TIMEOUT = 600
+
+_Transfer = Callable[[str, Path], None]
+
+
+class DatasetUnavailableError(OSError):
+    """A dataset's file is neither in the cache nor to be had from the mirror or its source."""
+
+
+def fetch(
+    file_key: str,
+    *,
+    cache: PathLike | None = None,
+    mirror: PathLike | None = None,
+    needed_by: Iterable[str] = (),
+) -> Path:
+    """Return a verified copy of a manifest's file: from the cache, the mirror or its source.
+
+    `needed_by` names the datasets for the error message; the default is all that use the file.
+    """
+    file = file_info(file_key)
+    target = _cache_folder(cache) / "downloads" / file.path
+    if _is_intact(target, file.checksum):
+        return target
+
+    from filelock import FileLock
+
+    mirror = os.fspath(mirror or os.environ.get("BAGSPACE_MIRROR", ""))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    failures = []
+    with FileLock(f"{target}.lock"):
+        if _is_intact(target, file.checksum):  # Another process got it while this one waited.
+            return target
+        for address, transfer in _routes(file, mirror):
+            try:
+                with atomic_path(target) as scratch:
+                    transfer(address, scratch)
+                    if not _is_intact(scratch, file.checksum):
+                        raise OSError("wrong checksum: the file is damaged or another version")
+            except OSError as error:
+                failures.append(f"{_without_password(address)} ({error.strerror or error})")
+            else:
+                return target
+    raise DatasetUnavailableError(_explain(file_key, list(needed_by), failures, mirror))
+
+
+def _cache_folder(cache: PathLike | None) -> Path:
+    if folder := cache or os.environ.get("BAGSPACE_CACHE"):
+        return Path(folder).expanduser()
+    import pooch
+
+    return Path(pooch.os_cache("bagspace"))
+
+
+def _is_intact(path: Path, checksum: str) -> bool:
+    if not path.is_file():
+        return False
+    kind, _, expected = checksum.partition(":")
+    content = path.read_bytes()
+    if kind == "git-sha1":
+        blob = b"blob %d\0" % len(content) + content
+        return hashlib.sha1(blob, usedforsecurity=False).hexdigest() == expected
+    return hashlib.new(kind, content).hexdigest() == expected
+
+
+def _routes(file: FileInfo, mirror: str) -> Iterator[tuple[str, _Transfer]]:
+    if mirror.lower().startswith(("http://", "https://")):
+        yield f"{mirror.rstrip('/')}/{file.path}", _from_http
+    elif mirror:
+        yield str(Path(mirror).expanduser() / file.path), _from_folder
+    offline = os.environ.get("BAGSPACE_OFFLINE", "").lower() not in ("", "0", "false", "no")
+    if file.url:
+        yield file.url, _refuse if offline else _from_http
+    else:
+        yield f"pip download {file.requirement}", _refuse if offline else _from_pip
+
+
+def _refuse(_address: str, _scratch: Path) -> None:
+    raise OSError("not contacted, because BAGSPACE_OFFLINE is set")
+
+
+def _from_folder(path: str, scratch: Path) -> None:
+    shutil.copyfile(path, scratch)
+
+
+def _from_http(url: str, scratch: Path) -> None:
+    import pooch
+
+    try:
+        pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=2**16)(url, str(scratch), None)
+    except OSError as error:
+        if error.errno:
+            raise  # The disk's fault, not the server's.
+        # The HTTP library's own messages run to several lines of nested exceptions.
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP {status}" if status else f"connection failed: {type(error).__name__}"
+        raise OSError(cause) from error
+
+
+def _from_pip(command: str, scratch: Path) -> None:
+    """Go through pip, so that the user's index settings apply. Nothing is installed or run."""
+    options = ["--no-deps", "--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
+    options += ["--quiet", "--retries=1", f"--timeout={_TIMEOUT}"]
+    with tempfile.TemporaryDirectory(dir=scratch.parent, prefix=".partial-") as folder:
+        arguments = [sys.executable, "-m", *command.split(), *options, "--dest", folder]
+        try:
+            done = subprocess.run(arguments, capture_output=True, timeout=_PIP_TIMEOUT)
+        except subprocess.TimeoutExpired:
+            raise OSError(f"not finished after {_PIP_TIMEOUT} s") from None
+        if done.returncode or not (wheels := list(Path(folder).glob("*.whl"))):
+            lines = done.stderr.decode(errors="replace").strip().splitlines()
+            raise OSError(lines[-1] if lines else "pip gave no wheel")
+        wheels[0].replace(scratch)
+
+
+def _without_password(address: str) -> str:
+    scheme, _, rest = address.partition("://")
+    host, slash, path = rest.partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}" if rest else address
+
+
+def _explain(file_key: str, needed_by: list[str], failures: list[str], mirror: str) -> str:
+    names = needed_by or [
+        name
+        for name, info in registry().items()
+        if file_key in info.files + info.instance_label_files
+    ]
+    path = file_info(file_key).path
+    setting = repr(_without_password(mirror)) if mirror else "not set"
+    return (
+        f"Cannot get {path}, needed by {', '.join(names)}. Tried: {'; '.join(failures)}. "
+        f"Set BAGSPACE_MIRROR (now {setting}) to a folder or address that holds {path}, "
+        f"or run the study with `--config skip={','.join(names)}`."
+    )

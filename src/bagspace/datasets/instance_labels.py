@@ -1,0 +1,66 @@
+"""The true labels of instances, for scoring a method's explanations."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace._files import PathLike
+from bagspace.bags import Bags
+from bagspace.datasets.artificial import generate
+from bagspace.datasets.download import fetch
+from bagspace.datasets.load import load_dataset
+from bagspace.datasets.registry import dataset_info, registry
+
+# In standard deviations. Copies differ by 3e-7 through rounding; two segments by 0.6 at least.
+_SAME_SEGMENT = 1e-4
+
+
+def load_instance_labels(
+    name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None, seed: int = 0
+) -> NDArray[np.int64]:
+    """Load a label for each row of `load_dataset(name)[0].instances`.
+
+    The birds and the artificial concept problems have them. The parameters are those of
+    `load_dataset`.
+
+    Returns
+    -------
+    ndarray
+        1 for an instance of the concept, 0 for another, and −1 where nobody labelled it.
+
+    Examples
+    --------
+    >>> int(load_instance_labels("concept25").sum())
+    25
+    """
+    info = dataset_info(name)
+    if not info.has_instance_labels:
+        others = ", ".join(key for key, other in registry().items() if other.has_instance_labels)
+        raise ValueError(f"Dataset {name!r} has no instance labels. These have: {others}")
+    if info.artificial:
+        return generate(info._entry["problem"], info.n_positive, seed)[2]
+    # Both files have a header, and start each row with its recording.
+    segments, labels = (
+        np.loadtxt(
+            fetch(key, cache=cache, mirror=mirror, needed_by=[name]), delimiter=",", skiprows=1
+        )
+        for key in info.instance_label_files
+    )
+    bags, _ = load_dataset(name, cache=cache, mirror=mirror)
+    species = labels[_align(bags, segments[:, 1:], segments[:, 0]), 1]
+    return np.where(species < 0, -1, species == info._entry["species"]).astype(np.int64)
+
+
+def _align(bags: Bags, features: NDArray[np.float64], owners: NDArray[np.float64]) -> NDArray:
+    """For each instance, its row in another copy of the data, whose order and rounding differ."""
+    from scipy.spatial import KDTree
+
+    spread = features.std(axis=0)
+    gaps, rows = KDTree(features / spread).query(
+        bags.instances / spread, distance_upper_bound=_SAME_SEGMENT
+    )
+    if not np.isfinite(gaps).all() or not np.array_equal(np.sort(rows), np.arange(len(features))):
+        raise ValueError("The labelled instances are not those of the dataset")
+    pairs = set(zip(bags.bag_of_instance.tolist(), owners[rows].tolist(), strict=True))
+    if not len(pairs) == len(bags) == len(set(owners.tolist())):
+        raise ValueError("The labelled instances form other bags than those of the dataset")
+    return rows

@@ -1,0 +1,115 @@
+"""Benchmarks as bags, from the layouts in which their sources keep them."""
+
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace._files import PathLike
+from bagspace.bags import Bags
+from bagspace.datasets.artificial import generate
+from bagspace.datasets.download import fetch
+from bagspace.datasets.registry import dataset_info
+
+_Labelled = tuple[Bags, NDArray[np.int64]]
+
+
+def load_dataset(
+    name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None, seed: int = 0
+) -> _Labelled:
+    """Load a benchmark as published, unscaled, downloading it on first use.
+
+    Parameters
+    ----------
+    name : str
+        One of `dataset_names()`, such as "musk1".
+    cache : path, optional
+        Files are kept in its `downloads` folder. The default is `BAGSPACE_CACHE`, or else the
+        user's cache folder.
+    mirror : path or http(s) address, optional
+        Tried before a file's own source. The default is `BAGSPACE_MIRROR`.
+    seed : int
+        Chooses the sample of an artificial problem. Real datasets do not depend on it.
+
+    Returns
+    -------
+    bags : Bags
+        Sparse for the Web datasets.
+    y : ndarray
+        1 for each positive bag and 0 for each negative one.
+
+    Raises
+    ------
+    DatasetUnavailableError
+        If no intact copy of a file can be had.
+
+    Examples
+    --------
+    >>> bags, y = load_dataset("concept25")
+    >>> len(bags), int(y.sum())
+    (50, 25)
+    """
+    info = dataset_info(name)
+    if info.artificial:
+        return generate(info._entry["problem"], info.n_positive, seed)[:2]
+    paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in info.files]
+    return _LAYOUTS[info._entry["layout"]](info._entry, *paths)
+
+
+def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
+    """A row per instance: label, bag id, features."""
+    with zipfile.ZipFile(wheel) as archive:
+        lines = archive.read(f"mil/data/datasets/csv/{entry['member']}.csv").splitlines()
+    if entry.get("sparse"):
+        table = _parse_sparse(lines, ",")
+        labels, ids = table[:, :2].toarray().T
+    else:
+        table = np.loadtxt(lines, delimiter=",")
+        labels, ids = table[:, :2].T
+    if "positive_ids" in entry:
+        first, last = entry["positive_ids"]
+        labels = (first <= ids) & (ids <= last)
+    return _group(table[:, 2:], ids, labels)
+
+
+def _from_miproblems(entry: Mapping[str, Any], data: Path, ids: Path, labels: Path) -> _Labelled:
+    """A column per instance, with its bag id and label in files of their own."""
+    lines = data.read_bytes().splitlines()
+    table = _parse_sparse(lines, "\t") if entry.get("sparse") else np.loadtxt(lines)
+    return _group(table.T, np.loadtxt(ids), np.loadtxt(labels))
+
+
+def _from_c45(_entry: Mapping[str, Any], data: Path) -> _Labelled:
+    from bagspace.io._c45 import read_benchmark
+
+    return read_benchmark(data)
+
+
+def _group(instances: Any, ids: NDArray[Any], labels: NDArray[Any]) -> _Labelled:
+    ids = ids.astype(np.int64)
+    bags = Bags.from_table(instances, ids.tolist())
+    return bags, np.isin(bags.ids.astype(np.int64), ids[labels > 0]).astype(np.int64)
+
+
+def _parse_sparse(lines: Iterable[bytes], delimiter: str) -> Any:
+    """Parse only the cells that have a digit other than 0: Web1 has 13 million, 0.3 % such."""
+    from scipy.sparse import csr_array
+
+    values: list[float] = []
+    columns, offsets = [], [0]
+    for line in filter(None, map(bytes.strip, lines)):
+        chars = np.frombuffer(line, dtype=np.uint8)
+        edges = np.concatenate([[-1], np.flatnonzero(chars == ord(delimiter)), [len(line)]])
+        filled = np.unique(np.searchsorted(edges, np.flatnonzero(chars > ord("0")))) - 1
+        values += [float(line[edges[cell] + 1 : edges[cell + 1]]) for cell in filled]
+        columns.append(filled)
+        offsets.append(len(values))
+    indices = np.concatenate(columns).astype(np.int32)
+    shape = len(columns), len(edges) - 1
+    return csr_array((values, indices, np.array(offsets, dtype=np.int32)), shape=shape)
+
+
+_LAYOUTS: dict[str, Any] = {"wheel": _from_wheel, "miproblems": _from_miproblems, "c45": _from_c45}

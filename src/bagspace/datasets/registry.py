@@ -1,0 +1,144 @@
+"""The manifest of datasets and their files. The Snakefile reads it, so it imports little."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+import yaml
+
+from bagspace._files import project_file
+
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    """A file to download: from `url`, or else as the wheel of the pip `requirement`."""
+
+    path: str  # Relative to a mirror, and to the cache's `downloads`.
+    checksum: str
+    url: str | None = None
+    requirement: str | None = None
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    """What is known of a dataset without loading it.
+
+    Attributes
+    ----------
+    name, title, credit : str
+        The name for `load_dataset`, the name for print, and who made the data.
+    n_bags, n_positive, n_instances, n_features : int
+        Approximate if `untested`, which marks a download that has never been tried.
+    mind_scale : "standard" or None
+        The scaling that the study gives MInD on this dataset.
+    artificial, has_instance_labels : bool
+    files, instance_label_files : tuple of str
+        Keys of the manifest's files.
+    digest : str
+        A hash of the manifest's entry and of its files' checksums.
+
+    Examples
+    --------
+    >>> dataset_info("musk1").n_bags
+    92
+    """
+
+    name: str
+    title: str
+    credit: str
+    n_bags: int
+    n_positive: int
+    n_instances: int
+    n_features: int
+    mind_scale: str | None
+    artificial: bool
+    untested: bool
+    has_instance_labels: bool
+    files: tuple[str, ...]
+    instance_label_files: tuple[str, ...]
+    digest: str
+    _entry: Mapping[str, Any] = field(repr=False, compare=False)
+
+
+@cache
+def _manifest() -> dict[str, Any]:
+    path = project_file("data/datasets.yaml")
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    manifest: dict[str, Any] = yaml.load(path.read_text(encoding="utf-8"), loader)
+    if manifest["version"] > _VERSION:
+        raise ValueError(f"{path} has version {manifest['version']}; upgrade bagspace to read it")
+    return manifest
+
+
+def file_info(key: str) -> FileInfo:
+    """Look up a file by its key in the manifest."""
+    if (entry := _manifest()["files"].get(key)) is None:
+        raise ValueError(f"The manifest of datasets has no file {key!r}")
+    source = _manifest()["sources"][entry["source"]]
+    return FileInfo(
+        path=str(PurePosixPath(source["folder"], entry["path"])),
+        checksum=entry["checksum"],
+        url=source["url"] + entry["path"] if "url" in source else None,
+        requirement=source.get("requirement"),
+    )
+
+
+def registry() -> dict[str, DatasetInfo]:
+    """Every dataset by name, those of the paper first."""
+    return {name: dataset_info(name) for name in dataset_names()}
+
+
+def dataset_names() -> list[str]:
+    """List the names that `load_dataset` takes.
+
+    Examples
+    --------
+    >>> dataset_names()[:3]
+    ['musk1', 'musk2', 'fox']
+    """
+    return list(_manifest()["datasets"])
+
+
+def dataset_info(name: str) -> DatasetInfo:
+    """Describe a dataset without downloading it.
+
+    Examples
+    --------
+    >>> dataset_info("brown_creeper").title
+    'Brown Creeper'
+    """
+    if name not in (names := dataset_names()):
+        close = difflib.get_close_matches(str(name).lower(), names, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else "For a file of your own, use read_bags."
+        raise ValueError(f"Unknown dataset {name!r}. {hint} The datasets are: {', '.join(names)}")
+    entry = _manifest()["datasets"][name]
+    files = tuple(entry.get("files", ()))
+    label_files = tuple(entry.get("instance_label_files", ()))
+    pinned = json.dumps(
+        [entry, [file_info(key).checksum for key in files + label_files]], sort_keys=True
+    )
+    positive, negative, n_instances, n_features = entry["counts"]
+    return DatasetInfo(
+        name=name,
+        title=entry["title"],
+        credit=entry["credit"],
+        n_bags=positive + negative,
+        n_positive=positive,
+        n_instances=n_instances,
+        n_features=n_features,
+        mind_scale=entry.get("mind_scale"),
+        artificial=entry["layout"] == "artificial",
+        untested=entry.get("untested", False),
+        has_instance_labels=bool(label_files or entry.get("concept_labels")),
+        files=files,
+        instance_label_files=label_files,
+        digest=hashlib.sha256(pinned.encode()).hexdigest()[:16],
+        _entry=entry,
+    )
