@@ -1,0 +1,66 @@
+"""Turning scores into decisions and probabilities."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+_MAX_FOLDS = 5
+# Scores that tell nothing still keep their order.
+_MIN_SLOPE = 1e-3
+
+
+def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> float:
+    """Return the t for which "positive if score > t" has the best weighted accuracy.
+
+    It lies midway between two scores. Among equally good ones, the widest gap wins.
+    """
+    values, ranks = np.unique(scores, return_inverse=True)
+    if len(values) == 1:
+        positives_lead = weights[y == 1].sum() > weights[y == 0].sum()
+        return float(values[0] - positives_lead * max(1.0, abs(values[0])))
+    gain = np.cumsum(np.bincount(ranks, np.where(y == 1, -weights, weights)))[:-1]
+    is_best = gain >= gain.max() - 1e-9 * weights.sum()
+    cut = np.argmax(np.where(is_best, np.diff(values), -1.0))
+    middle = (values[cut] + values[cut + 1]) / 2
+    return float(middle if middle < values[cut + 1] else values[cut])
+
+
+def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None) -> list[tuple[Any, Any]]:
+    """Return stratified (train, test) pairs that keep groups whole and train on every class.
+
+    The list is empty where a class has too few bags or groups for that.
+    """
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+    units = np.arange(len(y)) if groups is None else groups
+    n_folds = min(_MAX_FOLDS, *(len(np.unique(units[y == code])) for code in np.unique(y)))
+    if n_folds < 3:
+        return []
+    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
+    folds = splitter(n_folds, shuffle=True, random_state=0).split(y, y, groups)
+    pairs = [(train, test) for train, test in folds if len(test)]
+    return pairs if all(set(y[train]) == set(y) for train, _ in pairs) else []
+
+
+def fit_sigmoid(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> tuple[Any, Any]:
+    """Return the slope, above zero, and the intercept of Platt's sigmoid.
+
+    Platt's smoothed targets keep the slope finite on separable scores and tiny classes.
+    """
+    n_positive = np.count_nonzero(y)
+    targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (len(y) - n_positive + 2))
+    centre, spread = scores.mean(), scores.std() if np.ptp(scores) else 1.0
+    design = np.column_stack([(scores - centre) / spread, np.ones(len(y))])
+    shares = weights / weights.sum()
+
+    def loss(line: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+        logits = design @ line
+        value = shares @ (np.logaddexp(0, logits) - targets * logits)
+        return value, (shares * (expit(logits) - targets)) @ design
+
+    bounds = [(_MIN_SLOPE, None), (None, None)]
+    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds, tol=1e-12).x
+    return slope / spread, intercept - slope * centre / spread

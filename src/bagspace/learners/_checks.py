@@ -1,0 +1,68 @@
+"""Checks of parameters, and of new bags against those that an estimator was fitted on."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from bagspace._memory import require_memory
+from bagspace.bags import Bags
+
+
+def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
+    """Refuse a parameter that is none of the choices."""
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def check_positive(name: str, value: Any) -> None:
+    """Refuse a parameter that is not a finite number above zero."""
+    if not (isinstance(value, Real) and 0 < float(value) < np.inf):
+        raise ValueError(f"{name} must be a number above 0, not {value!r}")
+
+
+def check_count(name: str, value: Any, minimum: int = 1) -> None:
+    """Refuse a parameter that is not a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+
+
+def record_features(estimator: Any, bags: Bags) -> None:
+    """Set `n_features_in_`, and `feature_names_in_` if the bags have names."""
+    estimator.n_features_in_ = bags.n_features
+    vars(estimator).pop("feature_names_in_", None)
+    if bags.feature_names is not None:
+        estimator.feature_names_in_ = bags.feature_names
+
+
+def match_features(estimator: Any, bags: Bags) -> Bags:
+    """Return the bags with the columns seen in `fit`, by name where both have names."""
+    wanted, given = getattr(estimator, "feature_names_in_", None), bags.feature_names
+    if wanted is not None and given is not None and not np.array_equal(wanted, given):
+        columns = {name: column for column, name in enumerate(given)}
+        if missing := [name for name in wanted if name not in columns]:
+            raise ValueError(f"The bags lack the feature {missing[0]!r}, which was used in fit")
+        if len(columns) < len(given) or len(set(wanted)) < len(wanted):
+            raise ValueError("Features that share a name must come in the order used in fit")
+        bags = bags.with_instances(bags.instances[:, [columns[name] for name in wanted]])
+        bags.feature_names = wanted
+    if bags.n_features != estimator.n_features_in_:
+        raise ValueError(
+            f"Bag {bags.ids[0]!r} has {bags.n_features} features, but "
+            f"{type(estimator).__name__} was fitted on {estimator.n_features_in_}"
+        )
+    return bags
+
+
+def match_storage(bags: Bags, sparse: bool) -> Bags:
+    """Return the bags with sparse or with dense instances; themselves if they are so already."""
+    if bags.is_sparse == sparse:
+        return bags
+    if sparse:
+        from scipy.sparse import csr_array
+
+        return bags.with_instances(csr_array(bags.instances))
+    size = bags.n_instances * bags.n_features * bags.instances.dtype.itemsize
+    require_memory(size, "A dense copy of these sparse bags", "Pass fewer bags at a time.")
+    return bags.with_instances(bags.instances.toarray())
