@@ -1,0 +1,63 @@
+"""An array on disk, beside a record of what made it and its checksum."""
+
+import json
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace._files import atomic_path, write_json
+from bagspace.distances._work import Matrix
+
+FORMAT = 1
+
+
+def save(path: Path, array: Matrix, recipe: dict[str, Any]) -> None:
+    """Write the array and then its record, each atomically."""
+    with atomic_path(path) as scratch:
+        np.save(scratch, array, allow_pickle=False)
+        checksum = _checksum(scratch)
+    record = {"format": FORMAT, **recipe, "shape": array.shape, "crc32": checksum}
+    write_json(path.with_suffix(".json"), record)
+
+
+def load(path: Path) -> Matrix | None:
+    """Map the array into memory, or return None if it is missing or damaged."""
+    try:
+        stats = path.stat(), path.with_suffix(".json").stat()
+        return _verified(path, *((s.st_ino, s.st_size, s.st_mtime_ns) for s in stats))
+    except FileNotFoundError:
+        return None
+
+
+def remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    path.with_suffix(".json").unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=32)
+def _verified(path: Path, *_stamps: tuple[int, int, int]) -> Matrix | None:
+    """The stamps make the cache miss, and so the checksum be read again, when a file changes."""
+    try:
+        record = json.loads(path.with_suffix(".json").read_bytes())
+        version = int(record["format"])
+    except (ValueError, KeyError, TypeError):
+        return None
+    if version > FORMAT:
+        raise ValueError(
+            f"{path} is in format {version}, and this bagspace reads up to {FORMAT}. "
+            "Upgrade bagspace, or use another cache folder."
+        )
+    if record.get("crc32") != _checksum(path):
+        return None
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def _checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**18):
+            value = zlib.crc32(chunk, value)
+    return f"{value:08x}"

@@ -1,0 +1,11 @@
+"""maxmin: the largest of the distances from one bag's instances to their nearest in the other."""
+
+from bagspace.distances._point_set import reduce_tiles
+from bagspace.distances._work import Matrix, Work
+
+SYMMETRIC = False
+STATISTIC = "max"
+
+
+def compute(work: Work) -> Matrix:
+    return reduce_tiles(work, STATISTIC)

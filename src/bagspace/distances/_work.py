@@ -1,0 +1,169 @@
+"""One computation between two sets of bags, cut into tiles and spread over threads."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace._memory import require_memory
+from bagspace.bags import Bags, as_bags
+
+Matrix = NDArray[Any]
+Metric = str | Callable[[Any, Any], float]
+Progress = Callable[[int, int], object]
+
+# Instances along one side of a tile.
+TILE = 512
+
+
+class Run(NamedTuple):
+    """Consecutive bags: their indices, their instances' rows, and their offsets from the first."""
+
+    bags: slice
+    rows: slice
+    offsets: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Work:
+    """What is to be compared, and how. Rows of a result are `bags` and columns are `others`."""
+
+    bags: Bags
+    others: Bags
+    metric: Metric = "sqeuclidean"
+    dtype: str = "float64"
+    n_jobs: int = 1
+    progress: Progress | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        bags: Any,
+        others: Any,
+        metric: Metric = "sqeuclidean",
+        dtype: Any = "float64",
+        n_jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> "Work":
+        """Validate what a caller gave."""
+        rows = as_bags(bags, objects=True)
+        columns = rows if others is None or others is bags else as_bags(others, objects=True)
+        if rows.n_features != columns.n_features:
+            raise ValueError(
+                f"Bags differ in width: bag {rows.ids[0]!r} has {rows.n_features} features and "
+                f"bag {columns.ids[0]!r} of the others has {columns.n_features}"
+            )
+        if not (isinstance(metric, str) or callable(metric)):
+            raise ValueError(f"metric must be a name or a function, not {metric!r}")
+        return cls(rows, columns, metric, _float_type(dtype), _thread_count(n_jobs), progress)
+
+    @property
+    def is_square(self) -> bool:
+        return self.others is self.bags
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether half of the instance pairs tell all. A user's distance may be asymmetric."""
+        return self.is_square and isinstance(self.metric, str)
+
+    def swapped(self) -> "Work":
+        return replace(self, bags=self.others, others=self.bags)
+
+    def allocate(self, n_rows: int | None = None) -> Matrix:
+        """An uninitialised result with a column for each of `others`."""
+        shape = (len(self.bags) if n_rows is None else n_rows, len(self.others))
+        require_memory(
+            shape[0] * shape[1] * np.dtype(self.dtype).itemsize,
+            f"A {shape[0]:,} × {shape[1]:,} matrix of distances",
+            "Compare with fewer bags (prototypes), or summarize the bags.",
+        )
+        return np.empty(shape, dtype=self.dtype)
+
+    def each_tile(
+        self, task: Callable[[Run, Run], None], *, size: int = TILE, half: bool | None = None
+    ) -> None:
+        """Call `task` on each pair of runs; with `half`, on none below the diagonal."""
+        half = self.is_mirrored if half is None else half
+        rows, columns = runs(self.bags, size), runs(self.others, size)
+        pairs = [(a, b) for i, a in enumerate(rows) for b in columns[i if half else 0 :]]
+        if min(self.n_jobs, len(pairs)) == 1:
+            self._follow((task(*pair) for pair in pairs), len(pairs))
+            return
+        pool = ThreadPoolExecutor(self.n_jobs)
+        try:
+            self._follow(pool.map(task, *zip(*pairs, strict=True)), len(pairs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def fill(
+        self, block: Callable[[Run, Run], Matrix], *, size: int = TILE, half: bool | None = None
+    ) -> Matrix:
+        """Assemble a symmetric measure from its blocks. On the diagonal, the upper half counts."""
+        half = self.is_mirrored if half is None else half
+        result = self.allocate()
+
+        def task(a: Run, b: Run) -> None:
+            values = block(a, b)
+            if half and a.bags == b.bags:
+                values = np.triu(values) + np.triu(values, 1).T
+            elif half:
+                result[b.bags, a.bags] = values.T
+            result[a.bags, b.bags] = values
+
+        self.each_tile(task, size=size, half=half)
+        return result
+
+    def _follow(self, finished: Iterator[None], total: int) -> None:
+        for done, _ in enumerate(finished, start=1):
+            if self.progress is not None:
+                self.progress(done, total)
+
+
+def runs(bags: Bags, size: int) -> list[Run]:
+    """Cut bags into runs of at most `size` instances. A larger bag is a run of its own."""
+    offsets, found, first = bags.offsets, [], 0
+    while first < len(bags):
+        start = int(offsets[first])
+        stop = max(int(np.searchsorted(offsets, start + size, side="right")) - 1, first + 1)
+        rows = slice(start, int(offsets[stop]))
+        found.append(Run(slice(first, stop), rows, offsets[first : stop + 1] - start))
+        first = stop
+    return found
+
+
+def pieces(run: Run, size: int = TILE) -> list[Run]:
+    """The run itself, or the parts of its one large bag. The cuts depend on that bag alone."""
+    start, stop = run.rows.start, run.rows.stop
+    if len(run.offsets) > 2 or stop - start <= size:
+        return [run]
+    parts = [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+    return [Run(run.bags, rows, np.array([0, rows.stop - rows.start])) for rows in parts]
+
+
+def positive_number(name: str, value: Any) -> float:
+    """Validate a parameter."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number, not {value!r}")
+    return float(value)
+
+
+def _float_type(dtype: Any) -> str:
+    for name in ("float64", "float32"):
+        if dtype in (name, np.dtype(name).type) or (isinstance(dtype, np.dtype) and dtype == name):
+            return name
+    raise ValueError(f"dtype must be 'float64' or 'float32', not {dtype!r}")
+
+
+def _thread_count(n_jobs: int | None) -> int:
+    if n_jobs is None:
+        return 1
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}")
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+    return int(n_jobs) if n_jobs > 0 else max(cores + 1 + int(n_jobs), 1)

@@ -1,0 +1,90 @@
+"""Distances between bags, and from instances to bags."""
+
+from typing import Any
+
+from bagspace.distances._work import Matrix, Metric, Progress
+from bagspace.distances.source import DistanceSource
+
+
+def bag_distances(
+    bags: Any,
+    others: Any = None,
+    *,
+    measure: Any = "meanmin",
+    symmetrize: str | None = "mean",
+    metric: Metric = "sqeuclidean",
+    n_jobs: int | None = None,
+    dtype: Any = "float64",
+    progress: Progress | None = None,
+    **measure_params: Any,
+) -> Matrix:
+    """Compute the dissimilarity of each bag to each other bag. Features are never scaled.
+
+    Parameters
+    ----------
+    bags, others : Bags, or list of 2-D arrays or sparse matrices
+        The rows and the columns of the result. `others` defaults to `bags`.
+    measure : str, callable or PrecomputedMeasure
+        One of `MEASURES`, or `function(bag_a, bag_b, **measure_params)` giving a directed value.
+    symmetrize : {"mean", "max", "min", None}
+        How the two directions are combined. None gives the value from row bag to column bag.
+    metric : str or callable
+        The distance between instances: "sqeuclidean", "tanimoto", any metric of SciPy's
+        `cdist`, or `function(instance_a, instance_b)`.
+    n_jobs : int, optional
+        Threads; 1 by default, and -1 for all cores. No value depends on it.
+    dtype : {"float64", "float32"}
+        The precision of the instance distances and of the result.
+    progress : callable, optional
+        Called as `progress(done, total)` while the work advances.
+    **measure_params
+        `squared` for "emd", `shrinkage` for "mahalanobis", `sigma` and `sigma_scale` for
+        "cauchy_schwarz".
+
+    Returns
+    -------
+    ndarray of shape (len(bags), len(others))
+
+    Examples
+    --------
+    >>> bags = [[[0, 0], [0, 2]], [[0, 3]]]
+    >>> bag_distances(bags, measure="meanmin", symmetrize=None).tolist()
+    [[0.0, 5.0], [1.0, 0.0]]
+    >>> bag_distances(bags, measure="emd").tolist()
+    [[0.0, 2.0], [2.0, 0.0]]
+    """
+    return DistanceSource().distances(
+        bags,
+        others,
+        measure=measure,
+        symmetrize=symmetrize,
+        metric=metric,
+        params=measure_params,
+        n_jobs=n_jobs,
+        dtype=dtype,
+        progress=progress,
+    )
+
+
+def nearest_instance_distances(
+    bags: Any,
+    others: Any = None,
+    *,
+    metric: Metric = "sqeuclidean",
+    n_jobs: int | None = None,
+    dtype: Any = "float64",
+) -> Matrix:
+    """Compute the distance from each instance to its nearest neighbour in each bag.
+
+    The parameters are those of `bag_distances`.
+
+    Returns
+    -------
+    ndarray of shape (instances in `bags`, len(others))
+
+    Examples
+    --------
+    >>> nearest_instance_distances([[[0, 0], [0, 2]], [[0, 3]]]).tolist()
+    [[0.0, 9.0], [0.0, 1.0], [1.0, 0.0]]
+    """
+    return DistanceSource().nearest(bags, others, metric=metric, n_jobs=n_jobs, dtype=dtype)

@@ -1,0 +1,116 @@
+"""Dissimilarities that were computed elsewhere."""
+
+import csv
+import hashlib
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances._work import Matrix
+
+
+class PrecomputedMeasure:
+    """A matrix of dissimilarities, looked up by bag id.
+
+    Parameters
+    ----------
+    matrix : path or DataFrame
+        Entry (i, j) is the directed value from the row's bag to the column's. A CSV or TSV
+        file has the ids in its first row and first column. It is read once, here.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from bagspace import Bags, bag_distances
+    >>> table = pd.DataFrame([[0, 2], [4, 0]], index=["a", "b"], columns=["a", "b"])
+    >>> bags = Bags([[[0.0]], [[0.0]]], ids=["b", "a"])
+    >>> bag_distances(bags, measure=PrecomputedMeasure(table), symmetrize=None).tolist()
+    [[0.0, 4.0], [2.0, 0.0]]
+    """
+
+    def __init__(self, matrix: Any) -> None:
+        if isinstance(matrix, str | os.PathLike):
+            self._origin = Path(matrix).name
+            rows, columns, cells = _read(Path(matrix))
+        elif hasattr(matrix, "index") and hasattr(matrix, "columns"):
+            self._origin = "the precomputed matrix"
+            rows, columns, cells = matrix.index, matrix.columns, matrix.to_numpy()
+        else:
+            raise ValueError(
+                "PrecomputedMeasure takes a path, or a DataFrame with bag ids as its index and "
+                f"columns; got a {type(matrix).__name__}"
+            )
+        self._rows, self._columns = self._index(rows, "row"), self._index(columns, "column")
+        self._values = np.empty((len(rows), len(columns)))
+        for (name, i), row in zip(self._rows.items(), cells, strict=True):
+            self._values[i] = self._numbers(name, row)
+        ids = json.dumps([list(self._rows), list(self._columns)]).encode()
+        self._digest = hashlib.sha256(ids + self._values.tobytes()).hexdigest()
+
+    @property
+    def digest(self) -> str:
+        """A hash of the ids and the values."""
+        return self._digest
+
+    def lookup(self, bags: Bags, others: Bags) -> Matrix:
+        """The directed values from `bags` to `others`."""
+        rows = self._find(bags, self._rows, "row")
+        return self._values[np.ix_(rows, self._find(others, self._columns, "column"))]
+
+    def _index(self, ids: Any, side: str) -> dict[str, int]:
+        names = [str(name) for name in ids]
+        if not names:
+            raise ValueError(f"There is no {side} in {self._origin}")
+        name, times = Counter(names).most_common(1)[0]
+        if times > 1:
+            raise ValueError(f"The id {name!r} names {times} {side}s of {self._origin}")
+        return {name: i for i, name in enumerate(names)}
+
+    def _numbers(self, name: str, row: Any) -> Matrix:
+        if len(row) != len(self._columns):
+            raise ValueError(
+                f"Row {name!r} of {self._origin} has {len(row)} values, not {len(self._columns)}"
+            )
+        values = np.array([_number(cell) for cell in row])
+        if len(bad := np.flatnonzero(~np.isfinite(values))):
+            raise ValueError(
+                f"Row {name!r}, column {list(self._columns)[bad[0]]!r} of {self._origin} "
+                f"holds {str(row[bad[0]])!r}, which is not a finite number"
+            )
+        return values
+
+    def _find(self, bags: Bags, index: dict[str, int], side: str) -> list[int]:
+        if missing := [name for name in bags.ids if name not in index]:
+            more = f" or {len(missing) - 1} more" if len(missing) > 1 else ""
+            raise ValueError(f"There is no {side} for bag {missing[0]!r}{more} in {self._origin}")
+        return [index[name] for name in bags.ids]
+
+    def __sklearn_clone__(self) -> "PrecomputedMeasure":
+        return self
+
+    def __repr__(self) -> str:
+        return f"PrecomputedMeasure({len(self._rows)} × {len(self._columns)}, {self.digest[:12]})"
+
+
+def _number(cell: Any) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError):
+        return np.nan
+
+
+def _read(path: Path) -> tuple[list[str], list[str], list[list[str]]]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            delimiter = max(",\t;", key=file.readline().count)
+            file.seek(0)
+            lines = [line for line in csv.reader(file, delimiter=delimiter) if line]
+    except (OSError, UnicodeDecodeError, csv.Error) as error:
+        raise ValueError(f"Cannot read {path} as a CSV file in UTF-8: {error}") from None
+    header = lines[0] if lines else []
+    return [line[0] for line in lines[1:]], header[1:], [line[1:] for line in lines[1:]]

@@ -1,0 +1,87 @@
+"""Where estimators get their distances."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from bagspace.distances._measures import Measure
+from bagspace.distances._work import Matrix, Metric, Progress, Work
+
+
+class DistanceSource:
+    """Computes the distances that an estimator asks for.
+
+    Every result is a fresh array with `bags` along its rows and `others` along its columns.
+    Passing one object as both halves the work. `DistanceStore` keeps results on disk.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [1.0]], [[3.0]]]
+    >>> DistanceSource().distances(bags, bags, measure="minmin", symmetrize=None).tolist()
+    [[0.0, 4.0], [4.0, 0.0]]
+    """
+
+    def distances(
+        self,
+        bags: Any,
+        others: Any,
+        *,
+        measure: Any,
+        symmetrize: str | None,
+        metric: Metric = "sqeuclidean",
+        params: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        dtype: Any = "float64",
+        progress: Progress | None = None,
+    ) -> Matrix:
+        """Dissimilarities between bags; see `bag_distances`."""
+        if symmetrize not in ("mean", "max", "min", None):
+            raise ValueError(f"symmetrize must be 'mean', 'max', 'min' or None, not {symmetrize!r}")
+        chosen = Measure.between_bags(measure, params)
+        work = Work.checked(bags, others, metric, dtype, n_jobs, progress)
+        forward = self._directed(chosen, work)
+        if symmetrize is None or chosen.is_symmetric(work):
+            return forward
+        backward = forward if work.is_square else self._directed(chosen, work.swapped())
+        if symmetrize == "mean":
+            return (forward + backward.T) / 2
+        return (np.maximum if symmetrize == "max" else np.minimum)(forward, backward.T)
+
+    def nearest(
+        self,
+        bags: Any,
+        others: Any,
+        *,
+        metric: Metric = "sqeuclidean",
+        n_jobs: int | None = None,
+        dtype: Any = "float64",
+    ) -> Matrix:
+        """From each instance to each bag; see `nearest_instance_distances`."""
+        return self._directed(Measure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs))
+
+    def kernel(
+        self,
+        bags: Any,
+        others: Any,
+        *,
+        gamma: float,
+        weighting: str = "uniform",
+        n_jobs: int | None = None,
+    ) -> Matrix:
+        """The set kernel K(A, B) / √(K(A, A) K(B, B)), with K = Σ w w′ exp(−gamma ‖x − x′‖²).
+
+        Under `weighting="graph"` (miGraph), w is 1 / the number of instances of the same bag,
+        itself included, within that bag's mean distance between two instances. Otherwise it is 1.
+        """
+        measure = Measure("kernel", {"gamma": gamma, "weighting": weighting})
+        return self._directed(measure, Work.checked(bags, others, n_jobs=n_jobs))
+
+    def _directed(self, measure: Measure, work: Work) -> Matrix:
+        return measure.directed(work)
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    def __repr__(self) -> str:
+        return "DistanceSource()"
