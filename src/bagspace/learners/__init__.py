@@ -45,26 +45,25 @@ __all__ = [
     "SimpleMIL",
 ]
 
-__getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "APR": "apr",
-        "BagDissimilarity": "bag_dissimilarity",
-        "BagScaler": "bag_scaler",
-        "CitationKNN": "citation_knn",
-        "DiverseDensity": "diverse_density",
-        "EMDD": "em_dd",
-        "MILBoost": "milboost",
-        "MILDBag": "mild_bag",
-        "MILDDisambiguation": "disambiguation",
-        "MILDInstance": "mild_instance",
-        "MILES": "miles",
-        "MInD": "mind",
-        "MiGraph": "migraph",
-        "MiSVM": "mi_svm",
-        "Minimax": "minimax",
-        "OneNormSVM": "one_norm_svm",
-        "SetKernelSVM": "set_kernel",
-        "SimpleMIL": "simple_mil",
-    },
-)
+_HOMES = {
+    "APR": "apr",
+    "BagDissimilarity": "bag_dissimilarity",
+    "BagScaler": "bag_scaler",
+    "CitationKNN": "citation_knn",
+    "DiverseDensity": "diverse_density",
+    "EMDD": "em_dd",
+    "MILBoost": "milboost",
+    "MILDBag": "mild_bag",
+    "MILDDisambiguation": "disambiguation",
+    "MILDInstance": "mild_instance",
+    "MILES": "miles",
+    "MInD": "mind",
+    "MiGraph": "migraph",
+    "MiSVM": "mi_svm",
+    "Minimax": "minimax",
+    "OneNormSVM": "one_norm_svm",
+    "SetKernelSVM": "set_kernel",
+    "SimpleMIL": "simple_mil",
+}
+
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

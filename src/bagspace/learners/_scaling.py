@@ -1,0 +1,71 @@
+"""The arithmetic of z-scoring. Imports no scikit-learn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.bags import Bags
+
+# Sums are taken in float64 on this many values at a time, so float32 data is never doubled.
+_BLOCK = 2**18
+
+
+def standardize(bags: Bags) -> Bags:
+    """Z-score bags on their own instances, as `BagScaler().fit_transform` does."""
+    return apply_scaling(bags, *learn_scaling(bags.instances))
+
+
+def learn_scaling(matrix: Any) -> tuple[Any, NDArray[np.float64]]:
+    """Return what to subtract from each column, None if they are sparse, and what to divide by."""
+    is_dense = isinstance(matrix, np.ndarray)
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean, variance = _dense_moments(matrix) if is_dense else _sparse_moments(matrix)
+    if len(huge := np.flatnonzero(~np.isfinite(variance))):
+        raise ValueError(f"The values in column {huge[0]} are too large to be squared")
+    deviation = np.sqrt(variance)
+    # A spread that is no more than rounding error must not be blown up.
+    varies = deviation > 16 * np.finfo(np.float64).eps * np.abs(mean)
+    return mean if is_dense else None, np.where(varies, deviation, 1.0)
+
+
+def apply_scaling(bags: Bags, mean: NDArray[Any] | None, scale: NDArray[Any]) -> Bags:
+    """Return scaled bags of the same precision. Sparse bags take no mean."""
+    if bags.is_sparse:
+        scaled = bags.instances.copy()
+        scaled.data /= scale[scaled.indices]
+    else:
+        scaled = np.empty_like(bags.instances)
+        for rows in _row_blocks(scaled):
+            scaled[rows] = (bags.instances[rows] - (0.0 if mean is None else mean)) / scale
+    return bags.with_instances(scaled)
+
+
+def _dense_moments(matrix: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return each column's mean and variance, exact for a constant column."""
+    origin = matrix[0].astype(np.float64)
+    total, squares = np.zeros((2, matrix.shape[1]))
+    for rows in _row_blocks(matrix):
+        total += (matrix[rows] - origin).sum(axis=0)
+    mean = origin + total / len(matrix)
+    for rows in _row_blocks(matrix):
+        centred = matrix[rows] - mean
+        squares += np.einsum("ij,ij->j", centred, centred)
+    return mean, squares / len(matrix)
+
+
+def _sparse_moments(matrix: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    n_rows, width = matrix.shape
+    columns = matrix.indices
+    n_zeros = n_rows - np.bincount(columns, minlength=width)
+    mean = np.bincount(columns, matrix.data, width) / n_rows
+    # The second pass removes the first's rounding, which would pass for variance.
+    mean += (np.bincount(columns, matrix.data - mean[columns], width) - n_zeros * mean) / n_rows
+    squares = np.bincount(columns, (matrix.data - mean[columns]) ** 2, width)
+    return mean, (squares + n_zeros * mean**2) / n_rows
+
+
+def _row_blocks(matrix: NDArray[Any]) -> Iterator[slice]:
+    step = max(1, _BLOCK // matrix.shape[1])
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
