@@ -10,7 +10,7 @@ from pathlib import Path
 
 _PACKAGE_PARENT = Path(__file__).resolve().parents[1]
 # These modules decide no number.
-_PLUMBING = ("bagspace._files", "bagspace._lazy", "bagspace._memory", "bagspace._sources")
+_PLUMBING = tuple(f"bagspace._{name}" for name in ("csv", "files", "lazy", "memory", "sources"))
 
 
 def source_hash(*modules: str, ignore: Iterable[str] = ()) -> str:
