@@ -1,0 +1,46 @@
+"""One form for dense and sparse instances, so that each compiled loop has one signature."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from bagspace._memory import require_memory
+
+# A dense matrix, then CSR's values, columns and row starts. The half that is not in use has no
+# rows; the dense half always has the right number of columns.
+Rows = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint32], NDArray[np.int64]]
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """A contiguous read-only view: Numba compiles anew for each mix of array flags."""
+    view = np.ascontiguousarray(values, dtype=dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def as_rows(instances: Any) -> Rows:
+    """Hand a dense or CSR matrix to compiled code, in float64."""
+    if instances.dtype != np.float64:
+        require_memory(
+            8 * instances.size, "A float64 copy of the instances", "Use fewer instances."
+        )
+    if isinstance(instances, np.ndarray):
+        dense, values, columns, starts = instances, [], [], []
+    else:
+        dense = np.empty((0, instances.shape[1]))
+        values, columns, starts = instances.data, instances.indices, instances.indptr
+    return (
+        frozen(dense, np.float64),
+        frozen(values, np.float64),
+        frozen(columns, np.uint32),
+        frozen(starts, np.int64),
+    )
+
+
+def to_dense(instances: Any) -> NDArray[np.float64]:
+    """A few rows or columns of a dense or sparse matrix, as a float64 array."""
+    dense = instances if isinstance(instances, np.ndarray) else instances.toarray()
+    return np.asarray(dense, dtype=np.float64)

@@ -1,0 +1,188 @@
+"""Axis-parallel rectangles by iterated discrimination (Dietterich et al., 1997)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.sparse import csr_array, vstack
+from scipy.special import ndtr, ndtri
+
+from bagspace._memory import require_memory
+from bagspace.bags import Bags
+from bagspace.learners._base import Codes, Floats
+from bagspace.learners._box_growth import grow
+from bagspace.learners._calibration import best_threshold
+from bagspace.learners._checks import check_positive
+from bagspace.learners._instance_learner import InstanceLearner
+from bagspace.learners._rows import as_rows, frozen, to_dense
+
+# How many values are made dense at a time.
+_BLOCK = 2**16
+# A side of no length is opened by this share of the margin, so that the box has an inside.
+_SLIT = 1e-9
+
+
+class APR(InstanceLearner):
+    """A small box that holds an instance of every positive bag and shuts out negative bags.
+
+    It grows a tight box around one instance per positive bag, keeps the features that it takes
+    to exclude the negative instances, and repeats both on those features until all are needed.
+    Then a kernel density estimate of the positive instances inside widens each side. An instance
+    scores its signed Euclidean distance to the box's surface, positive inside, and a bag its best.
+
+    Parameters
+    ----------
+    margin : float
+        A feature excludes a negative instance that lies this far outside its bounds, or further
+        outside than on any other feature. In standard deviations, unless `scale` is None.
+    tau : float
+        The share of a kernel, centred in the tight box, that falls within its bounds.
+    epsilon : float
+        The share of the density that is left outside the widened bounds.
+    scale : "standard" or None
+        Whether to z-score the features on the training bags.
+    pos_label : optional
+        The class that holds the concept, where its name does not tell.
+    class_weight : "balanced" or dict, optional
+        If given, the decision moves from the box's surface to the distance that has the best
+        weighted accuracy on the training bags. The box stays the same.
+
+    Attributes
+    ----------
+    features_ : ndarray of int
+        The features that were kept.
+    lower_, upper_ : ndarray of shape (n_features,)
+        The box, in the units of the features as they were given; ∓∞ for a feature not kept.
+    tight_lower_, tight_upper_ : ndarray of shape (n_features,)
+        The same before widening.
+
+    Examples
+    --------
+    >>> bags = [[[4, 4], [0, 9]], [[5, 6], [9, 0]], [[0, 5], [5, 0]], [[9, 5], [4, 9]]]
+    >>> model = APR().fit(bags, [1, 1, 0, 0])
+    >>> model.tight_lower_.round().tolist(), model.tight_upper_.round().tolist()
+    ([4.0, 4.0], [5.0, 6.0])
+    """
+
+    def __init__(
+        self,
+        *,
+        margin: float = 1.0,
+        tau: float = 0.999,
+        epsilon: float = 0.01,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.margin, self.tau, self.epsilon = margin, tau, epsilon
+        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_positive("margin", self.margin)
+        for name, share in (("tau", self.tau), ("epsilon", self.epsilon)):
+            check_positive(name, share)
+            if share >= 1:
+                raise ValueError(f"{name} must be below 1, not {share!r}")
+        positives, negatives = bags[y == 1], bags[y == 0].instances
+        features = np.arange(bags.n_features)
+        while True:
+            lower, upper = _tight_box(positives)
+            kept = _discriminating_features(negatives, lower, upper, self.margin)
+            if len(kept) in (0, len(features)):
+                break
+            features, negatives = features[kept], negatives[:, kept]
+            positives = positives.with_instances(positives.instances[:, kept])
+        self.features_ = features
+        self.tight_lower_, self.tight_upper_ = self._in_given_units(lower, upper)
+        lower, upper = _widen(positives.instances, lower, upper, self.tau, self.epsilon)
+        slit = np.where(lower == upper, _SLIT * np.maximum(self.margin, np.abs(lower)), 0)
+        self._lower, self._upper = lower - slit, upper + slit
+        self.lower_, self.upper_ = self._in_given_units(self._lower, self._upper)
+        if self.class_weight is not None:
+            self.threshold_ = best_threshold(self._score(bags), y, weights)
+
+    def _in_given_units(self, lower: Floats, upper: Floats) -> Floats:
+        bounds = np.outer([-np.inf, np.inf], np.ones(self.n_features_in_))
+        bounds[:, self.features_] = lower, upper
+        origin, unit = self._units()
+        return origin + unit * bounds
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        distances = [
+            np.linalg.norm(np.maximum(excess, 0), axis=1) + np.minimum(excess.max(axis=1), 0)
+            for excess in _excesses(bags.instances[:, self.features_], self._lower, self._upper)
+        ]
+        return -np.concatenate(distances)
+
+
+def _dense_blocks(instances: Any) -> Iterator[Floats]:
+    count, width = instances.shape
+    step = max(1, _BLOCK // width)
+    return (to_dense(instances[start : start + step]) for start in range(0, count, step))
+
+
+def _excesses(instances: Any, lower: Floats, upper: Floats) -> Iterator[Floats]:
+    """How far each value lies outside its bounds, negative within them, in blocks of rows."""
+    return (np.maximum(lower - block, block - upper) for block in _dense_blocks(instances))
+
+
+def _tight_box(bags: Bags) -> tuple[Floats, Floats]:
+    """Grow a box from the instance nearest the centre of the minimax box.
+
+    That is the smallest box that reaches into every bag's range on each feature separately.
+    """
+    require_memory(24 * len(bags) * bags.n_features, "Growing the box", "Use fewer features.")
+    lowest_top, highest_bottom = np.full((2, bags.n_features), [[np.inf], [-np.inf]])
+    for bag in bags:
+        lowest_top = np.minimum(lowest_top, to_dense(bag.max(axis=0)).ravel())
+        highest_bottom = np.maximum(highest_bottom, to_dense(bag.min(axis=0)).ravel())
+    centre = (lowest_top + highest_bottom) / 2
+    gaps = [np.linalg.norm(block - centre, axis=1) for block in _dense_blocks(bags.instances)]
+    seed = int(np.concatenate(gaps).argmin())
+    return grow(as_rows(bags.instances), frozen(bags.offsets, np.int64), bags.bag_of_instance, seed)
+
+
+def _discriminating_features(negatives: Any, lower: Floats, upper: Floats, margin: float) -> Codes:
+    """Keep taking the feature that excludes most of the negative instances that remain."""
+    blocks = []
+    for excess in _excesses(negatives, lower, upper):
+        furthest = excess.max(axis=1, keepdims=True)
+        blocks.append(csr_array((excess > margin) | ((excess == furthest) & (furthest > 0))))
+    excludes = vstack(blocks, format="csr")
+    by_feature = excludes.tocsc()
+    counts, remains = np.diff(by_feature.indptr), np.ones(negatives.shape[0], dtype=bool)
+    kept = []
+    while counts.any():
+        kept.append(feature := counts.argmax())
+        rows = by_feature.indices[by_feature.indptr[feature] : by_feature.indptr[feature + 1]]
+        rows = rows[remains[rows]]
+        remains[rows] = False
+        counts = counts - np.bincount(excludes[rows].indices, minlength=len(counts))
+    return np.sort(np.array(kept, dtype=np.int64))
+
+
+def _widen(
+    positives: Any, lower: Floats, upper: Floats, tau: float, epsilon: float
+) -> tuple[Floats, Floats]:
+    """Move each bound out until `epsilon` / 2 of the density of the instances inside is beyond."""
+    is_inside = [excess.max(axis=1) <= 0 for excess in _excesses(positives, lower, upper)]
+    inside = positives[np.concatenate(is_inside)]
+    widths = (upper - lower) / (2 * ndtri((1 + tau) / 2))
+    lower, upper = lower.copy(), upper.copy()
+    for k in np.flatnonzero(widths > 0):
+        values = to_dense(inside[:, k : k + 1])
+        lower[k] -= widths[k] * _reach((lower[k] - values) / widths[k], epsilon / 2)
+        upper[k] += widths[k] * _reach((values - upper[k]) / widths[k], epsilon / 2)
+    return lower, upper
+
+
+def _reach(centres: Floats, tail: float) -> float:
+    """The least r ≥ 0 with at most `tail` of the unit Gaussians' mass above it; centres are ≤ 0."""
+
+    def surplus(r: float) -> float:
+        return float(ndtr(centres - r).mean() - tail)
+
+    return float(brentq(surplus, 0, 1 - ndtri(tail))) if surplus(0) > 0 else 0.0

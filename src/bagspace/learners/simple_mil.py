@@ -1,0 +1,96 @@
+"""SimpleMIL: ordinary supervised learning on instances that inherit their bag's label."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import has_fit_parameter
+
+from bagspace.bags import Bags
+from bagspace.learners._base import Codes, Floats
+from bagspace.learners._checks import check_choice
+from bagspace.learners._instance_learner import InstanceLearner
+from bagspace.learners._pooling import bag_max, mean_log_odds, noisy_or_log_odds
+
+_POOLINGS = {"max": bag_max, "mean": mean_log_odds, "noisy_or": noisy_or_log_odds}
+# A tree's probabilities of 0 and 1 must give finite log-odds.
+_LEAST_PROBABILITY = 1e-12
+# Up to this width Newton's few steps cost less than the hundreds of L-BFGS.
+_NEWTON_FEATURES = 300
+
+
+class SimpleMIL(InstanceLearner):
+    """Give each instance its bag's label, fit any classifier, and combine its outputs per bag.
+
+    Parameters
+    ----------
+    classifier : scikit-learn classifier, optional
+        The default is logistic regression with C = 1. Its `decision_function` is read as
+        log-odds; without one, its `predict_proba` is used.
+    combine : "max", "mean" or "noisy_or"
+        How the instances' probabilities make the bag's.
+    scale : "standard" or None
+        Whether to z-score the features on the training bags.
+    pos_label : optional
+        The class that holds the concept, where its name does not tell.
+    class_weight : "balanced" or dict, optional
+        Weights each bag in the choice of the threshold, and its instances in the fit if the
+        classifier takes `sample_weight`.
+
+    Attributes
+    ----------
+    classifier_ : classifier
+        The fitted copy; its class 1 is the positive one.
+
+    Examples
+    --------
+    >>> model = SimpleMIL().fit([[[0], [9]], [[8], [1]], [[0], [1]], [[2], [1]]], [1, 1, 0, 0])
+    >>> model.predict([[[1], [7]], [[1], [2]]]).tolist()
+    [1, 0]
+    """
+
+    _has_natural_zero = False
+
+    def __init__(
+        self,
+        classifier: Any = None,
+        *,
+        combine: str = "max",
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.classifier, self.combine = classifier, combine
+        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_choice("combine", self.combine, _POOLINGS)
+        classifier, options = self._new_classifier(bags), {}
+        if self.class_weight is not None and has_fit_parameter(classifier, "sample_weight"):
+            options["sample_weight"] = np.repeat(weights, bags.sizes)
+        self.classifier_ = classifier.fit(bags.instances, np.repeat(y, bags.sizes), **options)
+
+    def _new_classifier(self, bags: Bags) -> Any:
+        if self.classifier is None:
+            is_narrow = bags.n_features <= min(_NEWTON_FEATURES, bags.n_instances)
+            solver = "newton-cholesky" if is_narrow else "lbfgs"
+            return LogisticRegression(solver=solver, max_iter=5000)
+        if not any(hasattr(self.classifier, m) for m in ("decision_function", "predict_proba")):
+            raise ValueError(
+                "classifier must be a scikit-learn classifier with decision_function or "
+                f"predict_proba, not {self.classifier!r}"
+            )
+        return clone(self.classifier)
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        if hasattr(self.classifier_, "decision_function"):
+            return self.classifier_.decision_function(bags.instances).astype(np.float64)
+        positive = self.classifier_.predict_proba(bags.instances)[:, 1].astype(np.float64)
+        return logit(np.clip(positive, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+
+    def _score(self, bags: Bags) -> Floats:
+        return _POOLINGS[self.combine](self._score_instances(bags), bags.offsets)
