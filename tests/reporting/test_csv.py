@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bagspace.reporting._csv import read_csv, write_csv
+from bagspace._csv import read_csv, write_csv
 
 awkward = st.text("'=+-@ \t\r\n\",;1e.aé\ufeff", max_size=6)
 
@@ -31,6 +31,6 @@ def test_other_programs_read_ids_and_numbers(tmp_path):
     numbers = [-0.1, np.float64(1 / 3), np.int64(2), None, float("nan")]
     write_csv(tmp_path / "a.csv", ["bag", "score"], zip(ids, numbers, strict=True))
     assert '\n"007",-0.1\n' in (tmp_path / "a.csv").read_text()
-    table = pd.read_csv(tmp_path / "a.csv", converters={"bag": str})
+    table = pd.read_csv(tmp_path / "a.csv", dtype={"bag": str}, keep_default_na=False, na_values="")
     assert table["bag"].tolist() == ids
     np.testing.assert_allclose(table["score"], [-0.1, 1 / 3, 2, np.nan, np.nan])
