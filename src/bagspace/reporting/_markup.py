@@ -1,0 +1,169 @@
+"""One table, set as Markdown and as LaTeX."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+# What one float of an upright page holds at a size that can be read.
+_MAX_COLUMNS = 7
+_MAX_ROWS = 36
+_LATEX = {
+    **{symbol: f"\\{symbol}" for symbol in "#$%&_{}"},
+    # After a row's end these would be taken for its arguments.
+    **{symbol: f"{{{symbol}}}" for symbol in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "†": r"$^\dagger$",
+    "–": r"\textendash{}",
+    "√": r"$\surd$",
+    **{
+        unicodedata.lookup(f"GREEK SMALL LETTER {name.upper()}"): f"$\\{name}$"
+        for name in ("alpha", "beta", "gamma", "delta", "kappa", "mu", "sigma")
+    },
+}
+_PDFLATEX_LETTERS = frozenset(
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝßàáâãäåæçèéêëìíîïñòóôõöøùúûüýÿĆćČčĚěĞğŁłŃńŐőŒœŘřŚśŞşŠšŰűŹźŻżŽž"
+)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Our value, what follows it in plain type, and the paper's value."""
+
+    text: str
+    bold: bool = False
+    mark: str = ""
+    paper: str = ""
+
+
+Row = tuple[Sequence[str], Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of plain text. Each row has its labels, then its cells."""
+
+    caption: str
+    stubs: Sequence[str]
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str]
+    footer: Row | None = None
+
+    @property
+    def all_rows(self) -> list[Row]:
+        return [*self.rows, *([self.footer] if self.footer else [])]
+
+
+def to_markdown(table: Table) -> str:
+    """The caption, a pipe table and the notes."""
+    parts = [_markdown(table.caption)]
+    if table.rows:
+        lines = [
+            [_markdown(name) for name in (*table.stubs, *table.columns)],
+            [":--"] * len(table.stubs) + ["--:"] * len(table.columns),
+        ]
+        for labels, cells in _without_repeats(table.all_rows):
+            lines.append([*map(_markdown, labels), *map(_markdown_cell, cells)])
+        parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
+    return "\n\n".join([*parts, " ".join(map(_markdown, table.notes))]) + "\n"
+
+
+def to_latex(table: Table, label: str) -> str:
+    """One float, or several where the table is too wide or too long for a page."""
+    bodies = [
+        _tabular(table, rows, columns)
+        for columns in _even_slices(len(table.columns), _MAX_COLUMNS)
+        for rows in _even_slices(len(table.all_rows), _MAX_ROWS)
+    ] or [""]
+    notes = " ".join(map(_latex, table.notes))
+    floats = []
+    for number, body in enumerate(bodies, start=1):
+        # LaTeX numbers its tables itself.
+        caption = _latex(re.sub(r"^Table \d+(, extended)?\. ", "", table.caption))
+        part = f" Part {number} of {len(bodies)}." if len(bodies) > 1 else ""
+        name = label if number == 1 else f"{label}-{number}"
+        floats.append(
+            f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{caption}{part}}}\n"
+            f"\\label{{tab:{name}}}\n\\smallskip\n{body}"
+            f"\\par\\smallskip\n\\parbox{{\\linewidth}}{{\\footnotesize {notes}}}\n\\end{{table}}\n"
+        )
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(floats)
+
+
+def _even_slices(count: int, most: int) -> list[slice]:
+    parts = -(-count // most)
+    return [slice(i * count // parts, (i + 1) * count // parts) for i in range(parts)]
+
+
+def _without_repeats(rows: Sequence[Row]) -> list[Row]:
+    """Name a group only in its first row."""
+    shown: list[Row] = []
+    above = None
+    for labels, cells in rows:
+        repeated = len(labels) > 1 and labels[0] == above
+        shown.append((["" if repeated else labels[0], *labels[1:]], cells))
+        above = labels[0]
+    return shown
+
+
+def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
+    rows, header = table.all_rows[row_slice], table.columns[columns]
+    lines = [r"\toprule", " & ".join(map(_latex, (*table.stubs, *header))) + r" \\", r"\midrule"]
+    for i, (labels, cells) in enumerate(_without_repeats(rows)):
+        if rows[i] is table.footer:
+            lines.append(r"\midrule")
+        elif i and len(labels) > 1 and labels[0]:
+            lines.append(r"\addlinespace")
+        lines.append(" & ".join([*map(_latex, labels), *map(_latex_cell, cells[columns])]) + r" \\")
+    body = "\n".join(lines)
+    return (
+        "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{\\small%\n"
+        "\\setlength{\\tabcolsep}{4pt}%\n"
+        f"\\begin{{tabular}}{{{'l' * len(table.stubs)}{'r' * len(header)}}}\n{body}\n"
+        "\\bottomrule\n\\end{tabular}}\n"
+    )
+
+
+def _markdown_cell(cell: Cell) -> str:
+    text = f"**{_markdown(cell.text)}**" if cell.bold else _markdown(cell.text)
+    return text + cell.mark + (f" [{cell.paper}]" if cell.paper else "")
+
+
+def _latex_cell(cell: Cell) -> str:
+    text = _latex(cell.text).replace(r" $\pm$ ", r"\,$\pm$\,")
+    paper = f" {{\\scriptsize[{_latex(cell.paper)}]}}" if cell.paper else ""
+    return (f"\\textbf{{{text}}}" if cell.bold else text) + _latex(cell.mark) + paper
+
+
+def _one_line(text: str) -> str:
+    letters = unicodedata.normalize("NFC", text)
+    return "".join(letter if letter.isprintable() else " " for letter in letters)
+
+
+def _markdown(text: str) -> str:
+    # Entities, unlike backslashes, keep HTML out in every dialect of Markdown.
+    escaped = re.sub(r"([\\`*_\[\]|~$#])", r"\\\1", _one_line(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _latex(text: str) -> str:
+    return re.sub(r"-(?=-)", "-{}", "".join(map(_latex_letter, _one_line(text))))
+
+
+def _latex_letter(letter: str) -> str:
+    if letter in _LATEX:
+        return _LATEX[letter]
+    if letter.isascii() or letter in _PDFLATEX_LETTERS:
+        return letter
+    # pdfLaTeX stops at a letter that it lacks, so it gets the code; XeLaTeX and LuaLaTeX set it.
+    return f"\\ifdefined\\Umathchar {letter}\\else(U+{ord(letter):04X})\\fi{{}}"

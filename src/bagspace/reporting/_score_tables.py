@@ -1,0 +1,95 @@
+"""Tables of scores and of times, from the cells of `summarize`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+
+from bagspace.reporting._markup import Cell, Table
+from bagspace.reporting._study import Context
+from bagspace.reporting._tables import Record, fixed, pivot
+
+TIME_COLUMNS = ("fit_seconds", "fit_seconds_se", "predict_seconds", "predict_seconds_se")
+_DETAILS = ("folds_ok", "folds", "bold", "p_paired", "p_corrected", "note")
+
+
+def score_data(
+    cells: pd.DataFrame, keys: Sequence[str], context: Context, extra: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The columns of a table's CSV file."""
+    paper = [name for name in cells if name.startswith("paper_")]
+    chosen = cells[[*keys, "mean", "se", *paper, *extra, *_DETAILS]]
+    return chosen.rename(columns={"mean": context.metric})
+
+
+def score_table(
+    cells: pd.DataFrame, rows: Mapping[str, str], column: str, context: Context, caption: str
+) -> Table:
+    """Mean ± standard error, with bold, failed folds and the paper's value."""
+    notes = [
+        f"{context.score_label}, mean ± standard error{_protocol(cells, context)}.",
+        "Bold: the best of its row, and those that a paired t-test at "
+        f"{100 * context.alpha:g}% does not find worse.",
+    ]
+    if (~cells["bold"].astype(bool) & (cells["p_corrected"] >= context.alpha)).any():
+        notes.append("†: not worse once the test allows for overlapping folds (Nadeau-Bengio).")
+    if "paper_auc" in cells and cells["paper_auc"].notna().any():
+        notes.append("In square brackets: the MInD paper's value.")
+    notes += failure_notes(cells)
+    single = cells["se"].isna() & cells["complete"]
+    for chosen, remark in (
+        (cells["pooled"], "predictions are pooled per repeat, and each repeat counts once"),
+        (single, "one test set, so no standard error and no test; only the best is bold"),
+    ):
+        names = cells["dataset"][chosen.astype(bool)].unique()
+        if titles := ", ".join(context.title("dataset", name) for name in names):
+            notes.append(f"{titles}: {remark}.")
+    cell = partial(_score_cell, alpha=context.alpha)
+    return pivot(cells, rows, column, cell, context, caption=caption, notes=notes)
+
+
+def time_cell(record: Record, name: str) -> Cell:
+    """Seconds to three digits, ± their standard error."""
+    mean = record[name]
+    digits = min(4, max(0, 2 - math.floor(math.log10(mean)))) if mean > 0 else 0
+    return Cell(_estimate(record, mean, record[f"{name}_se"], digits), mark=_count(record))
+
+
+def failure_notes(cells: pd.DataFrame) -> list[str]:
+    """Explain the count beside a cell, if there is any."""
+    if not (cells["folds_ok"] < cells["folds"]).any():
+        return []
+    return ["(m/n): only m of n folds finished; such a cell is their mean and is never bold."]
+
+
+def _protocol(cells: pd.DataFrame, context: Context) -> str:
+    # The folds adapt to a small class, so the scores are the authority.
+    counts = sorted(set(cells["folds"]) - {1})
+    repeats, folds = context.repeats or 0, context.folds or 0
+    if folds > 1 and counts == [repeats * folds]:
+        return f" over {repeats} × {folds} folds"
+    if not counts:
+        return ""
+    return f" over {counts[0]}{f' to {counts[-1]}' if len(counts) > 1 else ''} test sets"
+
+
+def _score_cell(record: Record, alpha: float) -> Cell:
+    spared = not record["bold"] and record["p_corrected"] >= alpha
+    return Cell(
+        _estimate(record, record["mean"], record["se"], 1),
+        bold=record["bold"],
+        mark="†" if spared else _count(record),
+        paper=fixed(record.get("paper_auc")),
+    )
+
+
+def _estimate(record: Record, mean: float, error: float, digits: int) -> str:
+    if pd.isna(mean):
+        return "no score" if record["folds_ok"] else "failed"
+    return " ± ".join(filter(None, [fixed(mean, digits), fixed(error, digits)]))
+
+
+def _count(record: Record) -> str:
+    failed = record["folds_ok"] < record["folds"]
+    return f" ({record['folds_ok']}/{record['folds']})" if failed else ""

@@ -1,0 +1,126 @@
+"""The tests of one comparison, as JSON and as sentences."""
+
+import math
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from bagspace.evaluation.statistics import friedman_test, rank_results, wilcoxon_holm
+from bagspace.reporting._names import ordered
+from bagspace.reporting._study import Context
+
+_FORMAT_VERSION = 1
+_CHANCE_AUC = 50
+
+
+class Significance:
+    """Friedman's test of the cells of `summarize`, or paired tests where they are too few."""
+
+    def __init__(self, cells: pd.DataFrame, context: Context) -> None:
+        self.cells, self.context = cells, context
+        # Under the other metrics chance depends on the classes, which the scores do not tell.
+        self.missing = context.missing if context.metric == "auc" else "last"
+        complete = cells[cells["complete"].astype(bool)]
+        # A dataset on which nothing finished says nothing about the methods.
+        self.results = complete.pivot(index="dataset", columns="method", values="mean").reindex(
+            index=ordered("dataset", complete["dataset"]),
+            columns=ordered("method", cells["method"]),
+        )
+        self._rule: dict[str, Any] = {"missing": self.missing, "chance": _CHANCE_AUC}
+        n_datasets, n_methods = self.results.shape
+        self.friedman = None
+        if n_datasets > 1 and n_methods > 2:
+            self.friedman = friedman_test(self.results, alpha=context.alpha, **self._rule)
+
+    def grid(self) -> pd.DataFrame:
+        """A row for every ranked pair of dataset and method, with NaN where it is missing."""
+        return self.results.melt(var_name="method", ignore_index=False).reset_index(names="dataset")
+
+    def record(self) -> dict[str, Any]:
+        """The contents of friedman.json."""
+        results, grid = self.results, self.grid()
+        paired = self.cells.dropna(subset="p_paired")
+        ranks = rank_results(results, **self._rule).mean().dropna()
+        record = {
+            "version": _FORMAT_VERSION,
+            "test": "friedman" if self.friedman else "paired" if len(paired) else "none",
+            "note": " ".join(self.sentences()),
+            "metric": self.context.metric,
+            "alpha": self.context.alpha,
+            "missing": self.missing,
+            "datasets": list(results.index),
+            "methods": list(results.columns),
+            "skipped": list(self.context.skipped),
+            "left_out": [dict(entry) for entry in self.context.excluded],
+            "missing_results": _rows(grid.loc[grid["value"].isna(), ["dataset", "method"]]),
+            "ranks": ranks.to_dict(),
+            **dict.fromkeys(["statistic", "p_value", "iman_davenport", "critical_difference"]),
+            "pairwise": [],
+            "wilcoxon_holm": self._wilcoxon_holm(),
+            "paired": _rows(paired[["dataset", "method", "p_paired", "p_corrected"]]),
+        }
+        return record | self._friedman_record()
+
+    def sentences(self) -> list[str]:
+        """What was tested and what came of it."""
+        n_datasets, n_methods = self.results.shape
+        if not n_datasets:
+            return ["No method has a complete result, so nothing is tested."]
+        if n_methods == 1:
+            return ["With one method there is nothing to test."]
+        if not (test := self.friedman):
+            return [
+                "Friedman's test needs two datasets and three methods, so the table has only "
+                "paired tests against the best of each dataset."
+            ]
+        p_value = "< 0.001" if test.f_p_value < 0.001 else f"= {test.f_p_value:.3f}"
+        finding = "differ" if test.f_p_value < self.context.alpha else "are not shown to differ"
+        sentences = [
+            f"Friedman's test over {n_datasets} datasets: the methods {finding} "
+            f"(Iman-Davenport p {p_value}). Nemenyi's critical difference at "
+            f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}."
+        ]
+        if count := int(self.results.isna().to_numpy().sum()):
+            rule = "last" if self.missing == "last" else "as chance"
+            sentences.append(
+                f"Results that failed or were not run ({count} of {self.results.size}) rank {rule}."
+            )
+        return sentences
+
+    def _friedman_record(self) -> dict[str, Any]:
+        if not (test := self.friedman):
+            return {}
+        pairs = [
+            {
+                "a": a,
+                "b": b,
+                "rank_difference": float(test.ranks[a] - test.ranks[b]),
+                "p_value": float(test.nemenyi.loc[a, b]),
+                "significant": bool(test.nemenyi.loc[a, b] < self.context.alpha),
+            }
+            for a, b in combinations(test.ranks.index, 2)
+        ]
+        return {
+            "statistic": test.statistic,
+            "p_value": test.p_value,
+            "iman_davenport": {"statistic": _json(test.f_statistic), "p_value": test.f_p_value},
+            "critical_difference": test.critical_difference,
+            "pairwise": pairs,
+        }
+
+    def _wilcoxon_holm(self) -> dict[str, Any] | None:
+        reference = self.context.reference
+        if min(self.results.shape) < 2 or reference not in self.results.columns:
+            return None
+        tests = wilcoxon_holm(self.results, reference, **self._rule)
+        tests["significant"] = tests["p_holm"] < self.context.alpha
+        return {"reference": reference, "tests": _rows(tests.reset_index(names="method"))}
+
+
+def _rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    return [{key: _json(value) for key, value in row.items()} for row in frame.to_dict("records")]
+
+
+def _json(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

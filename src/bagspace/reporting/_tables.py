@@ -1,0 +1,86 @@
+"""Writing a table in its three formats."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bagspace._csv import write_csv
+from bagspace._files import write_text
+from bagspace.reporting._markup import Cell, Table, to_latex, to_markdown
+from bagspace.reporting._names import ordered
+from bagspace.reporting._study import Context
+
+Record = Mapping[str, Any]
+NOTHING = "There are no results to show."
+ABSENT = "–"
+
+
+def write_table(stem: Path, data: pd.DataFrame, table: Table, context: Context) -> None:
+    """Write `data` as CSV and `table` as Markdown and LaTeX, each saying what was skipped."""
+    omissions = context.omissions()
+    if not context.skipped:
+        omissions.append("No dataset was skipped.")
+    table = replace(table, notes=[*(table.notes if table.rows else [NOTHING]), *omissions])
+    write_data(stem, data, context)
+    write_text(stem.with_suffix(".md"), to_markdown(table))
+    write_text(stem.with_suffix(".tex"), to_latex(table, stem.name))
+
+
+def write_data(stem: Path, data: pd.DataFrame, context: Context | None = None) -> None:
+    """Write a CSV file. With a context, every row says what was skipped."""
+    if data.empty:
+        data = pd.DataFrame([dict.fromkeys(data.columns) | {"note": NOTHING}])
+    if context is not None:
+        pairs = (
+            " with ".join(filter(None, [entry["method"], entry.get("measure")]))
+            + f" on {entry['dataset']}"
+            for entry in context.excluded
+        )
+        data = data.assign(skipped=", ".join(context.skipped), left_out=", ".join(pairs))
+    rows = ([_plain(value) for value in row] for row in data.itertuples(index=False, name=None))
+    write_csv(stem.with_suffix(".csv"), data.columns, rows)
+
+
+def pivot(
+    data: pd.DataFrame,
+    rows: Mapping[str, str],
+    column: str,
+    cell: Callable[[Record], Cell],
+    context: Context,
+    *,
+    caption: str,
+    notes: Sequence[str],
+) -> Table:
+    """Lay out a row per cell as a table. `rows` maps key columns to their headings."""
+    names = ordered(column, data[column])
+    grid: dict[tuple[str, ...], dict[str, Cell]] = {}
+    for record in data.to_dict("records"):
+        grid.setdefault(tuple(record[key] for key in rows), {})[record[column]] = cell(record)
+    body = [
+        (
+            [context.title(key, name) for key, name in zip(rows, labels, strict=True)],
+            [cells.get(name, Cell(ABSENT)) for name in names],
+        )
+        for labels, cells in grid.items()
+    ]
+    if any(len(cells) < len(names) for cells in grid.values()):
+        notes = [*notes, "A dash: not run."]
+    columns = [context.title(column, name) for name in names]
+    return Table(caption, list(rows.values()), columns, body, notes)
+
+
+def fixed(value: Any, digits: int = 1) -> str:
+    """A number with so many decimals, or nothing if it is missing."""
+    return "" if pd.isna(value) else f"{value:.{digits}f}"
+
+
+def _plain(value: Any) -> Any:
+    if pd.isna(value):
+        return None
+    if isinstance(value, float) and math.isfinite(value):
+        return int(value) if value.is_integer() else float(f"{value:.7g}")
+    return value

@@ -1,0 +1,54 @@
+"""The methods of one dataset, from best to worst."""
+
+import pandas as pd
+
+from bagspace.reporting._study import Context
+from bagspace.reporting._summary import summarize
+
+
+def rank_methods(
+    scores: pd.DataFrame, *, dataset: str | None = None, metric: str = "auc", alpha: float = 0.05
+) -> pd.DataFrame:
+    """Rank the methods of the `comparison` experiment on one dataset.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        As from `read_scores`.
+    dataset : str, optional
+        Needed only if the scores hold several.
+    metric : str, optional
+    alpha : float, optional
+        The level of the paired t-test.
+
+    Returns
+    -------
+    DataFrame
+        A row per method, best first and those with failed folds last: `method`, `mean` and `se`
+        (× 100), `folds_ok`, `folds`, `p_paired` and `p_corrected` (against the best), `worse`
+        (by the paired test; None where there is no test) and `note`.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame(
+    ...     {"method": [*"aaabbb"], "fold": [0, 1, 2] * 2, "auc": [0.6, 0.5, 0.6, 0.9, 0.9, 1.0]}
+    ... ).assign(experiment="comparison", dataset="d", repeat=0, status="ok", message="")
+    >>> ranking = rank_methods(scores.assign(n_train=20, fit_seconds=0.1, predict_seconds=0.1))
+    >>> ranking[["method", "worse"]].to_numpy().tolist()
+    [['b', False], ['a', True]]
+    """
+    chosen = scores[scores["experiment"] == "comparison"]
+    names = chosen["dataset"].unique().tolist()
+    if dataset is None and len(names) == 1:
+        dataset = names[0]
+    if dataset not in names:
+        raise ValueError(f"dataset must be one that the comparison has scores for: {names}")
+    context = Context(metric=metric, alpha=alpha)
+    cells = summarize(chosen[chosen["dataset"] == dataset], ["dataset"], ["method"], context)
+    cells = cells.sort_values(["complete", "mean"], ascending=False, ignore_index=True)
+    worse = [
+        None if pd.isna(p_value) and not bold else not bold
+        for bold, p_value in zip(cells["bold"], cells["p_paired"], strict=True)
+    ]
+    columns = ["method", "mean", "se", "folds_ok", "folds", "p_paired", "p_corrected"]
+    return cells[columns].assign(worse=pd.Series(worse, dtype=object), note=cells["note"])
