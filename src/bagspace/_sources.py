@@ -10,7 +10,9 @@ from pathlib import Path
 
 _PACKAGE_PARENT = Path(__file__).resolve().parents[1]
 # These modules decide no number.
-_PLUMBING = tuple(f"bagspace._{name}" for name in ("csv", "files", "lazy", "memory", "sources"))
+_PLUMBING = tuple(
+    f"bagspace._{name}" for name in ("csv", "environment", "files", "lazy", "memory", "sources")
+)
 
 
 def source_hash(*modules: str, ignore: Iterable[str] = ()) -> str:

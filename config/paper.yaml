@@ -1,0 +1,82 @@
+# Both papers in full: all 14 datasets under the published protocols.
+# config/README.md explains each key.
+version: 1
+name: paper
+folds: 10
+repeats: 5
+
+datasets:
+  - musk1
+  - musk2
+  - fox
+  - tiger
+  - elephant
+  - african
+  - beach
+  - {name: ajax_orange, row_blocks: 4}
+  - alt_atheism
+  - comp_graphics
+  - brown_creeper
+  - winter_wren
+  - web1
+  - web4
+  - concept25
+  - concept50
+  - distribution25
+  - distribution50
+  - multiconcept25
+  - multiconcept50
+
+methods:
+  - em_dd
+  - mi_svm
+  - milboost
+  - miles
+  - minimax
+  - mind
+  - simple_mil
+  - diverse_density
+  - apr
+  - citation_knn
+  - set_kernel
+  - migraph
+  - mild_b
+  - mild_i
+
+measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, cauchy_schwarz]
+
+experiments:
+  measures:
+    datasets:
+      - concept25
+      - concept50
+      - distribution25
+      - distribution50
+      - multiconcept25
+      - multiconcept50
+      - musk1
+      - musk2
+      - african
+      - ajax_orange
+      - alt_atheism
+      - brown_creeper
+      - web1
+  properties:
+    datasets: [musk1, musk2, african, ajax_orange, alt_atheism, brown_creeper, web1]
+  curves:
+    datasets: [musk1, musk2, african, ajax_orange, alt_atheism, brown_creeper]
+    iterations: 20
+  illustrations: {}
+  projections: {datasets: [musk1, alt_atheism]}
+  noise:
+    datasets: [musk1, musk2, elephant, concept50]
+    flipped_percent: [0, 5, 10, 20, 30]
+    repeats: 2
+  directions: &unshown
+    datasets: [musk1, elephant, alt_atheism, brown_creeper]
+    repeats: 2
+  prototypes: *unshown
+  neighbours: *unshown
+  sigma: *unshown
+  miles_kernel: *unshown
+  instances: {datasets: [brown_creeper, winter_wren], repeats: 2}

@@ -1,0 +1,5 @@
+# Snakemake applies this profile to every run. Resources do not belong here: they would replace
+# those of a cluster's profile.
+scheduler: greedy
+rerun-incomplete: true
+show-failed-logs: true

@@ -1,0 +1,60 @@
+import sys
+import time
+
+from bagspace._files import project_file
+from bagspace._sources import source_hash
+from bagspace.datasets.registry import dataset_info
+from bagspace.evaluation.supervisor import start_launcher
+from bagspace.study.config import ConfigError, load_config
+from bagspace.study.job import ERROR_PREFIX, causes
+from bagspace.study.layout import Layout
+from bagspace.study.plan import Plan, step_code
+
+# The environment that environment.yml creates, for `--software-deployment-method conda`.
+ENVIRONMENT = "bagspace"
+STARTED = time.time()
+
+
+def load_study():
+    """Read the config, and plan the study.
+
+    A `configfile:` directive would be merged under the user's file, which would then inherit the
+    quick study's datasets and experiments.
+    """
+    files = workflow.config_settings.configfiles or [project_file("config/config.yaml")]
+    try:
+        plan = Plan(load_config(files, workflow.config_settings.config))
+    except ConfigError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+        sys.exit(2)
+    config.clear()
+    config.update(plan.config, cache=plan.cache, results=str(plan.folder))
+    study = Layout(plan)
+    if workflow.is_main_process:
+        for notice in plan.notices:
+            logger.warning(notice)
+        if config["retry_failed"]:
+            settings = workflow.dag_settings
+            settings.forcerun = {*settings.forcerun, *failed_jobs(study)}
+    return study
+
+
+def failed_jobs(study):
+    from bagspace.study.fit_steps import has_failures
+
+    return [output for output in study.outcomes() if has_failures(output)]
+
+
+def report_success():
+    if failed_jobs(study):
+        logger.warning(
+            "Some folds failed: see the status and message columns of the scores. "
+            "`--config retry_failed=true` fits them again."
+        )
+    logger.info(f"The results are in {plan.folder.resolve()}")
+
+
+def report_failure():
+    """Say last what went wrong, where Snakemake's own messages would bury it."""
+    for cause in causes(plan.folder / "logs", STARTED):
+        print(cause, file=sys.stderr)

@@ -1,0 +1,38 @@
+"""Short, stable hashes of settings and files."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from bagspace._files import PathLike
+
+# A user's data above this size is recognised by its files' sizes and times instead of being read.
+_READ_AT_MOST = 64 * 2**20
+
+
+def digest(*parts: Any) -> str:
+    """Hash JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def seed_from(*parts: Any) -> int:
+    """A seed that depends on these values alone, never on the order of jobs."""
+    return int(digest(*parts), 16) % 2**31
+
+
+def file_digest(path: PathLike) -> str:
+    """Hash a file's content."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def stamp(path: PathLike) -> str:
+    """A value that changes when a file, or any file in a folder, is edited."""
+    root = Path(path)
+    files = sorted(f for f in root.rglob("*") if f.is_file()) if root.is_dir() else [root]
+    stats = [file.stat() for file in files]
+    names = [str(file.relative_to(root)) for file in files]
+    if sum(stat.st_size for stat in stats) <= _READ_AT_MOST:
+        return digest(names, [file_digest(file) for file in files])
+    return digest(names, [(stat.st_size, stat.st_mtime_ns) for stat in stats])

@@ -1,0 +1,1 @@
+"""Splits, supervised fitting, scoring and statistics. Private to the workflow."""

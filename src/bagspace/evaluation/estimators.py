@@ -1,0 +1,52 @@
+"""Building estimators from the nested `class` and `params` of a config."""
+
+import inspect
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+
+def import_object(path: str) -> Any:
+    """Import `package.module.name`."""
+    module, _, name = path.rpartition(".")
+    try:
+        return getattr(import_module(module), name)
+    except AttributeError:
+        raise ValueError(f"The module {module!r} has no {name!r}") from None
+
+
+def build(spec: Any, *, source: Any = None, seed: int = 0) -> Any:
+    """Turn a spec into objects, at any depth.
+
+    `{"class": path, "params": {...}}` is an instance and `{"function": path}` the object at that
+    path. Unless the spec sets them, every `random_state` is `seed`, and our own estimators get
+    `source` and no scaling, because the workflow has scaled their bags.
+    """
+    if isinstance(spec, list):
+        return [build(item, source=source, seed=seed) for item in spec]
+    if not isinstance(spec, Mapping):
+        return spec
+    if isinstance(spec.get("function"), str):
+        return import_object(spec["function"])
+    if not isinstance(spec.get("class"), str):
+        return {key: build(value, source=source, seed=seed) for key, value in spec.items()}
+
+    kind = import_object(spec["class"])
+    params = build(spec.get("params", {}), source=source, seed=seed)
+    implied: dict[str, Any] = {"random_state": seed}
+    if any(base.__module__.startswith("bagspace.") for base in getattr(kind, "__mro__", ())):
+        # AutoMIL is handed unscaled bags, since choosing a scaling is part of its work.
+        implied |= {"source": source} | ({} if kind.__name__ == "AutoMIL" else {"scale": None})
+    if isinstance(params.get("steps"), list):  # A Pipeline wants tuples, which YAML lacks.
+        params["steps"] = [tuple(step) for step in params["steps"]]
+    accepted = inspect.signature(kind).parameters
+    return kind(**{**{k: v for k, v in implied.items() if k in accepted}, **params})
+
+
+def fit(model: Any, bags: Any, y: Any, groups: Any) -> Any:
+    """Fit, passing the groups to a method that has inner splits to govern."""
+    if groups is not None and "groups" in inspect.signature(model.fit).parameters:
+        model.fit(bags, y, groups=groups)
+    else:
+        model.fit(bags, y)
+    return model

@@ -1,0 +1,10 @@
+"""Scaling per fold."""
+
+from bagspace.bags import Bags
+from bagspace.evaluation.splits import Indices
+from bagspace.learners._scaling import apply_scaling, learn_scaling
+
+
+def scaled_on(bags: Bags, train: Indices) -> Bags:
+    """Z-score all the bags by the training bags alone, so that the fold has one stored matrix."""
+    return apply_scaling(bags, *learn_scaling(bags[train].instances))

@@ -1,0 +1,1 @@
+"""What the Snakemake workflow runs: its config, its plan and its steps. Private to it."""

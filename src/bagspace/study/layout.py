@@ -1,0 +1,184 @@
+"""Where a study's files lie, and which of them each job reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bagspace._sources import source_hash
+from bagspace.reporting.catalog import REPORTS
+from bagspace.study.plan import Plan
+
+Files = dict[str, Any]
+Wildcards = Any  # Snakemake's, which the library does not import.
+
+_PATTERNS = {
+    "config": "config.yaml",
+    "download": "work/downloads/{dataset}.json",
+    "bags": "work/bags/{dataset}/{scale}.npz",
+    "summary": "work/bags/{dataset}/summary.json",
+    "instance_labels": "work/bags/{dataset}/instance_labels.npy",
+    "splits": "splits/{dataset}.csv",
+    "curve_splits": "splits/curves/{dataset}.csv",
+    "matrix": "work/distances/{dataset}/{scale}/{matrix}.json",
+    "block": "work/distances/{dataset}/{scale}/{matrix}/block{block}.json",
+    "properties": "work/properties/{dataset}.json",
+    "fitted": "work/folds/{experiment}/{dataset}/{unit}/{batch}.json",
+    "imported": "work/imported/{experiment}/{dataset}/{unit}/{batch}.json",
+    "experiment_scores": "scores/{experiment}.csv",
+    "predictions": "predictions/{experiment}",
+    "scores": "scores.csv",
+}
+
+
+class _KeepMissing(dict[str, Any]):
+    def __missing__(self, key: str) -> str:
+        return f"{{{key}}}"
+
+
+class Layout:
+    """The paths, inputs and parameters of a plan's jobs, as the rules ask for them."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    def path(self, kind: str, **wildcards: Any) -> str:
+        """A file of the study. Wildcards that are not given stay in the path."""
+        return str(self.plan.folder / _PATTERNS[kind].format_map(_KeepMissing(wildcards)))
+
+    def log(self, name: str) -> str:
+        return str(self.plan.folder / "logs" / f"{name}.log")
+
+    def downloads(self, wildcards: Wildcards) -> list[str]:
+        dataset = self.plan.datasets[wildcards.dataset]
+        is_local = dataset.is_own or dataset.artificial
+        return [] if is_local else [self.path("download", dataset=wildcards.dataset)]
+
+    def matrix(self, wildcards: Wildcards) -> Mapping[str, Any]:
+        name = wildcards.get("matrix") or f"nearest{wildcards.variant}"
+        return self.plan.matrices[wildcards.dataset, wildcards.scale, name] | {"name": name}
+
+    def n_blocks(self, wildcards: Wildcards) -> int:
+        """Reducing a stored table is too quick to be worth splitting."""
+        blocks = self.plan.datasets[wildcards.dataset].entry.get("row_blocks", 1)
+        return 1 if "table" in self.matrix(wildcards) else int(blocks)
+
+    def threads(self, wildcards: Wildcards) -> int:
+        return self.plan.datasets[wildcards.dataset].threads
+
+    def block_inputs(self, wildcards: Wildcards) -> Files:
+        dataset, scale = wildcards.dataset, wildcards.scale
+        inputs = {"bags": self._bags(dataset, scale)}
+        if scale == "fold":
+            inputs["splits"] = self.path("splits", dataset=dataset)
+        if table := self.matrix(wildcards).get("table"):
+            inputs["table"] = self.path("matrix", dataset=dataset, scale=scale, matrix=table)
+        return inputs
+
+    def matrix_inputs(self, wildcards: Wildcards) -> Files:
+        place = {"dataset": wildcards.dataset, "scale": wildcards.scale}
+        name, count = self.matrix(wildcards)["name"], self.n_blocks(wildcards)
+        blocks = [self.path("block", matrix=name, block=i, **place) for i in range(count)]
+        return self.block_inputs(wildcards) | {"blocks": blocks if count > 1 else []}
+
+    def property_matrices(self, wildcards: Wildcards) -> list[dict[str, Any]]:
+        return [
+            self.plan.matrices[key] | {"name": measure, "bags": self._bags(*key[:2])}
+            for measure, key in self.plan.properties[wildcards.dataset].items()
+        ]
+
+    def property_inputs(self, wildcards: Wildcards) -> Files:
+        keys = self.plan.properties[wildcards.dataset].values()
+        return {
+            "bags": sorted({self._bags(*key[:2]) for key in keys}),
+            "matrices": [self.path("matrix", dataset=d, scale=s, matrix=m) for d, s, m in keys],
+        }
+
+    def job(self, wildcards: Wildcards) -> dict[str, Any]:
+        return self.plan.jobs[
+            wildcards.experiment, wildcards.dataset, wildcards.unit, wildcards.batch
+        ]
+
+    def job_inputs(self, wildcards: Wildcards) -> Files:
+        job = self.job(wildcards)
+        place = {"dataset": job["dataset"], "scale": job["scale"]}
+        inputs = {
+            "bags": self._bags(**place),
+            "splits": self.path(
+                "curve_splits" if job["experiment"] == "curves" else "splits", **place
+            ),
+            "matrices": [self.path("matrix", matrix=name, **place) for name in job["matrices"]],
+        }
+        if job["experiment"] == "instances":
+            inputs["instance_labels"] = self.path("instance_labels", **place)
+        return inputs
+
+    def outcomes(self, experiment: str | None = None) -> list[str]:
+        """The output of every job of one experiment, or of all."""
+        return [
+            self.path(
+                "imported" if "predictions" in job["cells"][0] else "fitted",
+                **dict(zip(("experiment", "dataset", "unit", "batch"), key, strict=True)),
+            )
+            for key, job in self.plan.jobs.items()
+            if experiment in (None, key[0])
+        ]
+
+    def reports(self) -> list[str]:
+        """The keys of the reports that this study has something for."""
+        plan = self.plan
+        present = {*plan.experiments, "datasets"}
+        present |= {"properties"} if plan.properties else set()
+        present |= {"illustrations"} & set(plan.sections)
+        present |= (
+            {"projections"} if plan.sections.get("projections", {}).get("datasets") else set()
+        )
+        if not all(dataset.is_own for dataset in plan.datasets.values()):
+            present.add("reproduction")
+        return [key for key in REPORTS if key in present]
+
+    def report_outputs(self, key: str) -> list[str]:
+        return [str(self.plan.folder / name) for name in REPORTS[key].outputs]
+
+    def report_inputs(self, key: str) -> Files:
+        plan, needs = self.plan, REPORTS[key].needs
+        experiments = [name for name in REPORTS[key].experiments if name in plan.experiments]
+        datasets = plan.datasets if "datasets" in needs else ()
+        properties = plan.properties if "properties" in needs else ()
+        shown = plan.sections[key]["datasets"] if "bags" in needs else ()
+        return {
+            "scores": [self.path("experiment_scores", experiment=name) for name in experiments],
+            "datasets": [self.path("summary", dataset=name) for name in datasets],
+            "properties": [self.path("properties", dataset=name) for name in properties],
+            "bags": [self._bags(name, self._as_mind_sees(name)) for name in shown],
+        }
+
+    def report_context(self, key: str) -> dict[str, Any]:
+        """What a report says of the study. A change here redraws it, so it holds no more."""
+        plan, config = self.plan, self.plan.config
+        if key == "illustrations":
+            return {}
+        experiments = {key, *REPORTS[key].experiments}
+        names = plan.sections[key]["datasets"] if key in plan.sections else list(plan.datasets)
+        datasets = {name: plan.datasets[name] for name in names}
+        folds = {d.folds for d in datasets.values() if not d.has_fixed_test}
+        return {
+            "skipped": plan.skipped,
+            "excluded": [place for place in plan.excluded if place["experiment"] in experiments],
+            "titles": {name: dataset.title for name, dataset in datasets.items()},
+            "own": [name for name, dataset in datasets.items() if dataset.is_own],
+            "fixed_test": [name for name, dataset in datasets.items() if dataset.has_fixed_test],
+            "metric": config["metric"],
+            "folds": folds.pop() if len(folds) == 1 else config["folds"],
+            "repeats": plan.sections.get(key, config)["repeats"],
+            **config["statistics"],
+        }
+
+    def report_code(self, key: str) -> str:
+        return source_hash(*REPORTS[key].module)
+
+    def _as_mind_sees(self, name: str) -> str:
+        dataset = self.plan.datasets[name]
+        return "none" if dataset.scaled(dataset.mind_scale) == "none" else "standard"
+
+    def _bags(self, dataset: str, scale: str) -> str:
+        """Scaling per fold starts from the unscaled bags."""
+        return self.path("bags", dataset=dataset, scale="none" if scale == "fold" else scale)
