@@ -162,17 +162,17 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         self.threshold_ = 0.0
         if y.max() > 1 and not self._is_multiclass:
             targets = ((y == code).astype(np.int64) for code in range(y.max() + 1))
-            self.estimators_ = [self._fit_copy(bags, target, weights) for target in targets]
+            self.estimators_ = [self._fit_copy(bags, t, weights, self._groups) for t in targets]
             return
         self._fit(bags, y, weights, **others)
         if not self._has_natural_zero:
             self.threshold_ = best_threshold(self._training_scores(bags), y, weights)
 
-    def _fit_copy(self, bags: Bags, y: Codes, weights: Floats) -> Self:
+    def _fit_copy(self, bags: Bags, y: Codes, weights: Floats, groups: Codes | None) -> Self:
         """Fit the same method to bags that are scaled and labels that are encoded already."""
         copy = type(self)(**self.get_params(deep=False) | {"scale": None, "pos_label": None})
         copy._learn_input(bags)
-        copy._groups, copy.classes_ = None, np.arange(y.max() + 1)
+        copy._groups, copy.classes_ = groups, np.arange(y.max() + 1)
         copy.pos_label_ = 1 if y.max() == 1 else None
         if self.class_weight == "balanced":
             weights = bag_weights("balanced", copy.classes_, y)
@@ -237,11 +237,15 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return np.array([fit_sigmoid(s, y == k, self._weights) for k, s in enumerate(scores.T)])
 
     def _held_out_margins(self, folds: list[tuple[Codes, Codes]]) -> list[Floats]:
-        bags, y, weights = self._bags, self._y, self._weights
         return [
-            self._fit_copy(bags[train], y[train], weights[train])._margins(bags[test])
+            self._fit_copy(self._bags[train], *self._targets(train))._margins(self._bags[test])
             for train, test in folds
         ]
+
+    def _targets(self, rows: Codes) -> tuple[Codes, Floats, Codes | None]:
+        """The classes, weights and groups of some of the training bags."""
+        groups = None if self._groups is None else self._groups[rows]
+        return self._y[rows], self._weights[rows], groups
 
     def _can_score_instances(self) -> bool:
         return hasattr(self, "_score_instances")

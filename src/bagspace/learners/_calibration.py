@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-_MAX_FOLDS = 5
 # Scores that tell nothing still keep their order.
 _MIN_SLOPE = 1e-3
 
@@ -28,7 +27,9 @@ def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any])
     return float(middle if middle < values[cut + 1] else values[cut])
 
 
-def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None) -> list[tuple[Any, Any]]:
+def inner_folds(
+    y: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5
+) -> list[tuple[Any, Any]]:
     """Return stratified (train, test) pairs that keep groups whole and train on every class.
 
     The list is empty where a class has too few bags or groups for that.
@@ -36,8 +37,8 @@ def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None) -> list[tuple[Any,
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     units = np.arange(len(y)) if groups is None else groups
-    n_folds = min(_MAX_FOLDS, *(len(np.unique(units[y == code])) for code in np.unique(y)))
-    if n_folds < 3:
+    n_folds = min(at_most, *(len(np.unique(units[y == code])) for code in np.unique(y)))
+    if n_folds < min(at_most, 3):
         return []
     splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
     folds = splitter(n_folds, shuffle=True, random_state=0).split(y, y, groups)

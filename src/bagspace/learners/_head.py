@@ -1,0 +1,111 @@
+"""The last step of learners that turn each bag into a vector."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone, is_regressor
+from sklearn.utils.validation import has_fit_parameter
+
+from bagspace.learners._calibration import inner_folds
+from bagspace.learners._checks import check_choice
+from bagspace.learners._linear import Floats, HingeClassifier, LinearClassifier, LogisticClassifier
+from bagspace.learners._scaling import learn_scaling
+from bagspace.learners.one_norm_svm import OneNormSVM
+
+_NAMED = {
+    None: HingeClassifier,
+    "svm": HingeClassifier,
+    "logistic": LogisticClassifier,
+    "sparse": OneNormSVM,
+}
+
+
+def make_classifier(classifier: Any, C: float) -> Any:
+    """Return an unfitted classifier, given its name or one to copy."""
+    if isinstance(classifier, type) or not hasattr(classifier, "fit"):
+        check_choice("classifier, unless it is a scikit-learn classifier,", classifier, _NAMED)
+        return _NAMED[classifier](C)
+    if hasattr(classifier, "__sklearn_tags__") and is_regressor(classifier):
+        raise ValueError(
+            f"{type(classifier).__name__} is a regressor; put it in a pipeline after "
+            "BagDissimilarity"
+        )
+    return clone(classifier)
+
+
+def is_linear(classifier: Any) -> bool:
+    """Whether a classifier's scores will be `X @ coef_.T + intercept_`."""
+    if classifier is None or isinstance(classifier, str | LinearClassifier):
+        return True
+    return any(base.__name__ == "LinearClassifierMixin" for base in type(classifier).__mro__)
+
+
+class Head:
+    """Standardises columns and fits a classifier to them. `vectors` is overwritten."""
+
+    def __init__(
+        self, classifier: Any, vectors: Floats, y: Any, weights: Floats, groups: Any = None
+    ) -> None:
+        self.mean, self.scale = learn_scaling(vectors)
+        vectors -= self.mean
+        vectors /= self.scale
+        if groups is not None:
+            _keep_groups_whole(classifier, y, groups)
+        classifier.fit(vectors, y, **_weight_argument(classifier, weights))
+        self.classifier, self.n_classes = classifier, int(y.max()) + 1
+
+    def scores(self, vectors: Floats) -> Floats:
+        """Return a score per row, above zero for class 1; of several, a column per class."""
+        standard = (vectors - self.mean) / self.scale
+        if hasattr(self.classifier, "decision_function"):
+            scores = self.classifier.decision_function(standard)
+        else:
+            if hasattr(self.classifier, "predict_proba"):
+                scores = self.classifier.predict_proba(standard)
+            else:
+                scores = np.eye(self.n_classes)[self.classifier.predict(standard)]
+            scores = scores[:, 1] - scores[:, 0] if self.n_classes == 2 else scores
+        shape = (len(vectors),) if self.n_classes == 2 else (len(vectors), self.n_classes)
+        if scores.shape != shape or not np.isfinite(scores).all():
+            name = type(self.classifier).__name__
+            raise ValueError(f"{name} did not give a finite score for each bag and class")
+        return scores
+
+    def slopes(self) -> tuple[Floats, Any]:
+        """Return the v and b of a linear classifier's scores, `(vectors - mean) @ v + b`."""
+        slopes = (np.atleast_2d(self.classifier.coef_) / self.scale).T
+        biases = np.broadcast_to(self.classifier.intercept_, slopes.shape[1])
+        return (slopes[:, 0], float(biases[0])) if self.n_classes == 2 else (slopes, biases.copy())
+
+
+def _weight_argument(classifier: Any, weights: Floats) -> dict[str, Floats]:
+    if (weights == 1).all():
+        return {}
+    if hasattr(classifier, "steps"):
+        name, last = classifier.steps[-1]
+        return {f"{name}__{key}": value for key, value in _weight_argument(last, weights).items()}
+    if (
+        hasattr(classifier, "cv")
+        and hasattr(classifier, "refit")
+        and hasattr(classifier, "estimator")
+    ):
+        return _weight_argument(classifier.estimator, weights)
+    if not has_fit_parameter(classifier, "sample_weight"):
+        name = type(classifier).__name__
+        raise ValueError(f"class_weight needs a classifier that takes sample_weight, unlike {name}")
+    return {"sample_weight": weights}
+
+
+def _keep_groups_whole(classifier: Any, y: NDArray[Any], groups: NDArray[Any]) -> None:
+    """Give a classifier that tunes itself folds that respect the groups."""
+    for name, cv in classifier.get_params().items():
+        if name.rpartition("__")[2] != "cv":
+            continue
+        if "Group" in type(cv).__name__:
+            classifier.set_params(**{name: list(cv.split(y, y, groups))})
+        elif cv is None or isinstance(cv, Integral):
+            if not (folds := inner_folds(y, groups, int(cv or 5))):
+                raise ValueError("A class has too few groups for the classifier's own folds")
+            classifier.set_params(**{name: folds})

@@ -1,0 +1,110 @@
+"""Choosing prototype bags, and describing bags by their dissimilarities to them."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._base import BagEstimator, Codes, Floats
+from bagspace.learners._checks import check_choice, check_count
+from bagspace.learners._head import Head
+from bagspace.learners.one_norm_svm import OneNormSVM
+
+_DIRECTIONS = ("mean", "max", "min", "to", "from", "both")
+
+
+class DissimilaritySpace(BagEstimator):
+    """What `BagDissimilarity` and `MInD` share."""
+
+    measure: Any
+    direction: str
+    prototypes: Any
+    metric: Any
+    measure_params: dict[str, Any] | None
+    dtype: Any
+    n_jobs: int | None
+    random_state: Any
+    source: DistanceSource | None
+
+    @property
+    def _selects_by_svm(self) -> bool:
+        return isinstance(self.prototypes, str) and self.prototypes == "sparse"
+
+    def _choose_prototypes(self, bags: Bags) -> None:
+        """Set the prototypes; under "sparse", all the candidates."""
+        check_choice("direction", self.direction, _DIRECTIONS)
+        self.prototype_indices_ = indices = self._prototype_indices(len(bags))
+        if indices is None:
+            self.prototypes_ = self._prepare(self.prototypes)
+        else:
+            # The very object, so that the training matrix is known to be square.
+            self.prototypes_ = bags if np.array_equal(indices, range(len(bags))) else bags[indices]
+
+    def _prototype_indices(self, n_bags: int) -> Codes | None:
+        wanted = self.prototypes
+        if wanted is None or self._selects_by_svm:
+            return np.arange(n_bags)
+        if isinstance(wanted, str):
+            check_choice("prototypes, given as a word,", wanted, ("log", "sparse"))
+            wanted = max(1, int(np.ceil(np.log2(n_bags))))
+        if np.isscalar(wanted):
+            check_count("prototypes", wanted)
+            return np.sort(check_random_state(self.random_state).permutation(n_bags)[:wanted])
+        if isinstance(wanted, Bags) or not all(map(np.isscalar, wanted)):
+            return None
+        if not len(wanted):
+            raise ValueError("prototypes is empty")
+        for index in wanted:
+            if (
+                isinstance(index, bool)
+                or not isinstance(index, Integral)
+                or index not in range(n_bags)
+            ):
+                raise ValueError(f"prototypes has {index!r}, not an index of the {n_bags} bags")
+        return np.array(wanted, dtype=np.int64)
+
+    def _keep_selected(self, vectors: Floats, y: Codes, weights: Floats, C: float) -> Floats:
+        """Keep the prototypes that a 1-norm SVM uses, and return their columns."""
+        kept = self._selected(vectors, y, weights, C)
+        self.prototype_indices_ = np.flatnonzero(kept)
+        self.prototypes_ = self.prototypes_[self.prototype_indices_]
+        return self._columns(vectors, kept)
+
+    def _selected(self, vectors: Floats, y: Codes, weights: Floats, C: float) -> NDArray[np.bool_]:
+        svm = Head(OneNormSVM(C), vectors.astype(np.float64), y, weights).classifier
+        count = vectors.shape[1] // (2 if self.direction == "both" else 1)
+        kept = svm.coef_.reshape(-1, count).any(axis=0)
+        # Where no column pays for itself there are no grounds for a choice.
+        return kept if kept.any() else ~kept
+
+    def _columns(self, vectors: Floats, kept: NDArray[np.bool_]) -> Floats:
+        return vectors[:, np.tile(kept, 2) if self.direction == "both" else kept]
+
+    def _dissimilarities(self, bags: Bags, prototypes: Bags) -> Floats:
+        if self.direction in ("mean", "max", "min"):
+            return self._between(bags, prototypes, self.direction)
+        if self.direction == "from":
+            return np.ascontiguousarray(self._between(prototypes, bags).T)
+        to = self._between(bags, prototypes)
+        if self.direction == "to":
+            return to
+        return np.hstack([to, (to if prototypes is bags else self._between(prototypes, bags)).T])
+
+    def _between(self, bags: Bags, others: Bags, symmetrize: str | None = None) -> Floats:
+        return self._distance_source().distances(
+            bags,
+            others,
+            measure=self.measure,
+            symmetrize=symmetrize,
+            metric=self.metric,
+            params=self.measure_params,
+            n_jobs=self.n_jobs,
+            dtype=self.dtype,
+        )
+
+    def _distance_source(self) -> DistanceSource:
+        return self.source or DistanceSource()

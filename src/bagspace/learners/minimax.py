@@ -1,0 +1,92 @@
+"""Minimax: a bag as the extremes of its features."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bagspace._memory import require_memory
+from bagspace.bags import Bags
+from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._checks import check_choice
+from bagspace.learners._head import Head, make_classifier
+
+_STATISTICS: dict[Any, Any] = {
+    "min": np.min,
+    "max": np.max,
+    "mean": np.mean,
+    "median": np.median,
+    "std": np.std,
+}
+
+
+class Minimax(BagClassifier):
+    """Classify bags by each feature's minimum and maximum, standardised.
+
+    Parameters
+    ----------
+    classifier : {"svm", "logistic", "sparse"} or a scikit-learn classifier
+        A linear SVM, logistic regression, a 1-norm SVM, or your own. None means "svm".
+    statistics : sequence of {"min", "max", "mean", "median", "std"}
+        What is taken of each feature over a bag.
+    C : float
+        The cost of errors in the three named classifiers.
+    scale : {"standard", None}
+        Whether to z-score features on the training bags first.
+    pos_label : optional
+        The positive class. It makes no difference to this method.
+    class_weight : None, "balanced" or dict
+        The weight of each class's errors.
+
+    Attributes
+    ----------
+    classifier_ : estimator
+        Fitted on all features' first statistic, then their second, and so on.
+
+    Examples
+    --------
+    >>> bags = [[[0], [9]], [[1], [8]], [[0], [1]], [[1], [2]]]
+    >>> Minimax().fit(bags, [1, 1, 0, 0]).predict([[[1], [9]], [[1]]]).tolist()
+    [1, 0]
+    """
+
+    needs_pos_label = False
+    _is_multiclass = True
+
+    def __init__(
+        self,
+        classifier: Any = "svm",
+        *,
+        statistics: Sequence[str] = ("min", "max"),
+        C: float = 1.0,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+    ) -> None:
+        self.classifier = classifier
+        self.statistics = statistics
+        self.C = C
+        self.scale = scale
+        self.pos_label = pos_label
+        self.class_weight = class_weight
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        self.classifier_ = make_classifier(self.classifier, self.C)
+        self._head = Head(self.classifier_, self._vectors(bags), y, weights, self._groups)
+
+    def _score(self, bags: Bags) -> Floats:
+        return self._head.scores(self._vectors(bags))
+
+    def _vectors(self, bags: Bags) -> Floats:
+        names = [self.statistics] if isinstance(self.statistics, str) else self.statistics
+        for name in names or [None]:
+            check_choice("Each of statistics", name, _STATISTICS)
+        shape = (len(bags), len(names), bags.n_features)
+        require_memory(24.0 * np.prod(shape), "The statistics of these bags", "Use fewer features.")
+        vectors = np.zeros(shape)
+        for vector, bag in zip(vectors, bags, strict=True):
+            # Every statistic of a column of zeros is zero.
+            used = np.unique(bag.indices) if bags.is_sparse else slice(None)
+            values = bag[:, used].toarray() if bags.is_sparse else bag
+            vector[:, used] = [_STATISTICS[name](values, axis=0) for name in names]
+        return vectors.reshape(len(bags), -1)
