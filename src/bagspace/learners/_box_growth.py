@@ -11,8 +11,10 @@ from bagspace.learners._rows import Rows
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]
 
-# Gains below this share are rounding: they must neither break ties nor keep backfitting going.
+# Gains below this share are rounding: they must not break ties.
 _CLEARLY_LESS = 1 - 1e-9
+# Each change shrinks the box, so only rounding could keep backfitting going this long.
+_MAX_SWEEPS = 100
 
 _compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
 
@@ -37,7 +39,7 @@ def _growth(rows: Rows, first: int, last: int, lower: Vector, upper: Vector) -> 
         for j in range(starts[i], starts[i + 1]):
             low, high = lower[columns[j]], upper[columns[j]]
             cost += max(low - values[j], values[j] - high, 0.0) - max(low, -high, 0.0)
-        costs[i - first] = cost if cost > (1 - _CLEARLY_LESS) * of_origin else 0.0
+        costs[i - first] = cost if cost > 1e-13 * of_origin else 0.0
     return costs
 
 
@@ -62,8 +64,7 @@ def _backfit(
     count, width = len(bags), points.shape[1]
     lower, upper = np.empty(width), np.empty(width)
     others_lower, others_upper = np.empty(width), np.empty(width)
-    changed = True
-    while changed:
+    for _ in range(_MAX_SWEEPS):
         changed = False
         for k in range(width):
             lower[k] = after[0, count - 1, k] = np.inf
@@ -87,15 +88,17 @@ def _backfit(
                 _read_row(rows, chosen[i], points[i])
             for k in range(width):
                 lower[k], upper[k] = min(lower[k], points[i, k]), max(upper[k], points[i, k])
+        if not changed:
+            break
     return lower, upper
 
 
 @_compiled
-def grow(rows: Rows, offsets: Indices, owners: Indices, seed: int) -> tuple[Vector, Vector]:
+def grow(rows: Rows, offsets: Indices, owners: Indices, seed: int) -> Indices:
     """From instance `seed`, keep adding the cheapest instance of a bag that is still outside.
 
     Each addition is followed by backfitting. `owners` gives each instance's bag. Returns the
-    lower and upper bounds.
+    instance chosen from each bag.
     """
     count, width = len(offsets) - 1, rows[0].shape[1]
     bags, chosen = np.empty(count, np.int64), np.empty(count, np.int64)
@@ -113,4 +116,4 @@ def grow(rows: Rows, offsets: Indices, owners: Indices, seed: int) -> tuple[Vect
                 for i in range(len(costs)):
                     if costs[i] < _CLEARLY_LESS * least:
                         least, row = costs[i], offsets[bag] + i
-    return lower, upper
+    return chosen

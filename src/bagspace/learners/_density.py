@@ -7,6 +7,7 @@ probability exp(−Σ s²(x − t)²), and a bag is positive if any of its insta
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -19,7 +20,7 @@ Vector = NDArray[np.float64]
 Problem = tuple[Rows, NDArray[np.int64], Vector]
 
 # Added to every distance, so that a negative instance on the concept point costs a finite amount.
-FLOOR = 1e-12
+_FLOOR = 1e-12
 # exp(−40) is lost in rounding beside 1.
 _NEGLIGIBLE = 40.0
 # The defaults of SciPy's L-BFGS-B.
@@ -66,11 +67,11 @@ def _noisy_or(distances: Vector, offsets: NDArray[np.int64], weights: Vector) ->
             shift = distances[first]
             for i in range(first + 1, last):
                 shift = min(shift, distances[i])
-            shift += FLOOR
+            shift += _FLOOR
             unit = math.exp(-shift)
         some, none = 0.0, 1.0
         for i in range(first, last):
-            distance = distances[i] + FLOOR
+            distance = distances[i] + _FLOOR
             distances[i] = 0.0
             if distance - shift > _NEGLIGIBLE:
                 continue
@@ -204,7 +205,7 @@ def minimize(problem: Problem, start: Vector, max_iter: int) -> tuple[Vector, fl
     loss, gradient = loss_and_gradient(problem, concept)
     moves, changes = np.empty((_HISTORY, size)), np.empty((_HISTORY, size))
     curves = np.empty(_HISTORY)
-    count = np.int64(0)
+    count: Any = np.int64(0)  # a literal 0 would have `_uphill` compiled twice
     for _ in range(max_iter):
         if _dot(gradient, gradient) <= _GRADIENT_TOL**2:
             break

@@ -40,6 +40,23 @@ def as_rows(instances: Any) -> Rows:
     )
 
 
+def recentre(instances: Any) -> tuple[Any, NDArray[np.float64]]:
+    """Centre the columns of a sparse matrix that have no zeros; returns it and the shift.
+
+    The sparse loops measure from the origin and then correct, which would lose every digit of a
+    column such as a timestamp. The dense loops take differences and need no shift.
+    """
+    count, width = instances.shape
+    if isinstance(instances, np.ndarray):
+        return instances, np.zeros(width)
+    columns = instances.indices
+    is_full = np.bincount(columns, minlength=width) == count
+    shift = np.where(is_full, np.bincount(columns, instances.data, width) / count, 0.0)
+    centred = instances.astype(np.float64)
+    centred.data -= shift[columns]
+    return centred, shift
+
+
 def to_dense(instances: Any) -> NDArray[np.float64]:
     """A few rows or columns of a dense or sparse matrix, as a float64 array."""
     dense = instances if isinstance(instances, np.ndarray) else instances.toarray()

@@ -33,14 +33,14 @@ class SortedColumns:
         self._can_cut = self._values[:-1] < self._values[1:]
 
     def best_stump(self, weights: Vector) -> tuple[int, float, Vector]:
-        """The stump h that maximises Σ weight · h(x): its feature, threshold and values.
+        """The stump h that maximises |Σ weight · h(x)|: its feature, threshold and values.
 
         Ties go to the first feature and the lowest threshold. A threshold of −∞ is the constant
-        stump. The values are ±1 with the best sign.
+        stump. Its values are 1 above the threshold and −1 elsewhere.
         """
         # Sums of integers do not depend on their order, so that equal stumps tie exactly.
         units = np.rint(weights / np.abs(weights).sum() * 2.0**60).astype(np.int64)
-        cut = _best_cut(self._rows, self._can_cut, self._starts, self._pivots, units)
+        cut = int(_best_cut(self._rows, self._can_cut, self._starts, self._pivots, units))
         feature, threshold, votes = 0, -np.inf, np.ones(len(weights))
         if cut >= 0:
             feature = int(np.searchsorted(self._starts, cut, side="right")) - 1
@@ -81,14 +81,14 @@ def _best_cut(
     starts: Indices,
     pivots: Indices,
     weights: Indices,
-) -> int:
+) -> np.int64:
     """The entry after which to cut, or −1 if no cut beats the constant stump."""
     total = 0
     for weight in weights:
         total += weight
-    best, cut = abs(total), -1
+    best, cut = abs(total), np.int64(-1)
     for column in range(len(pivots)):
-        # Unsigned positions spare the check for a negative index, which is half of the work.
+        # Unsigned positions spare the check for a negative index.
         edge = total
         for entry in range(np.uint64(starts[column]), np.uint64(pivots[column])):
             edge -= 2 * weights[rows[entry]]
@@ -98,7 +98,7 @@ def _best_cut(
         for entry in range(starts[column + 1] - 1, pivots[column], -1):
             edge -= 2 * weights[rows[np.uint64(entry)]]
             if abs(edge) >= best and can_cut[entry - 1] and (abs(edge) > best or entry <= cut):
-                best, cut = abs(edge), entry - 1
+                best, cut = abs(edge), np.int64(entry - 1)
     return cut
 
 

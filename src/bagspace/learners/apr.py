@@ -17,7 +17,7 @@ from bagspace.learners._box_growth import grow
 from bagspace.learners._calibration import best_threshold
 from bagspace.learners._checks import check_positive
 from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._rows import as_rows, frozen, to_dense
+from bagspace.learners._rows import as_rows, frozen, recentre, to_dense
 
 # How many values are made dense at a time.
 _BLOCK = 2**16
@@ -142,7 +142,9 @@ def _tight_box(bags: Bags) -> tuple[Floats, Floats]:
     centre = (lowest_top + highest_bottom) / 2
     gaps = [np.linalg.norm(block - centre, axis=1) for block in _dense_blocks(bags.instances)]
     seed = int(np.concatenate(gaps).argmin())
-    return grow(as_rows(bags.instances), frozen(bags.offsets, np.int64), bags.bag_of_instance, seed)
+    rows, offsets = as_rows(recentre(bags.instances)[0]), frozen(bags.offsets, np.int64)
+    chosen = to_dense(bags.instances[grow(rows, offsets, bags.bag_of_instance, seed)])
+    return chosen.min(axis=0), chosen.max(axis=0)
 
 
 def _discriminating_features(negatives: Any, lower: Floats, upper: Floats, margin: float) -> Codes:

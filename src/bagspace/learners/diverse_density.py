@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from bagspace.bags import Bags
 from bagspace.learners._base import Floats
 from bagspace.learners._concept_learner import ConceptLearner
 from bagspace.learners._density import Problem, minimize
@@ -65,5 +64,5 @@ class DiverseDensity(ConceptLearner):
         self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
         self.random_state = random_state
 
-    def _search(self, bags: Bags, problem: Problem, start: Floats) -> tuple[Floats, float]:
+    def _search(self, instances: Any, problem: Problem, start: Floats) -> tuple[Floats, float]:
         return minimize(problem, start, int(self.max_iter))

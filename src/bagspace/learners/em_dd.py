@@ -83,13 +83,13 @@ class EMDD(ConceptLearner):
         check_positive("tol", self.tol)
         super()._fit(bags, y, weights)
 
-    def _search(self, bags: Bags, problem: Problem, start: Floats) -> tuple[Floats, float]:
+    def _search(self, instances: Any, problem: Problem, start: Floats) -> tuple[Floats, float]:
         concept, loss = start, np.inf
-        picked = _most_likely(bags, problem, start)
+        picked = _most_likely(instances, problem, start)
         for _ in range(self.max_rounds):
             update = minimize(picked, concept, int(self.max_iter))[0]
             # Judged on fresh picks: the update may have come near other negative instances.
-            picked = _most_likely(bags, problem, update)
+            picked = _most_likely(instances, problem, update)
             last_loss, update_loss = loss, loss_and_gradient(picked, update)[0]
             if update_loss < loss:
                 concept, loss = update, update_loss
@@ -98,8 +98,8 @@ class EMDD(ConceptLearner):
         return concept, loss
 
 
-def _most_likely(bags: Bags, problem: Problem, concept: Floats) -> Problem:
+def _most_likely(instances: Any, problem: Problem, concept: Floats) -> Problem:
     """The same problem with each bag cut down to its most likely instance."""
     rows, offsets, weights = problem
     nearest = bag_argmax(-concept_distances(rows, concept), offsets)
-    return as_rows(bags.instances[nearest]), frozen(np.arange(len(offsets)), np.int64), weights
+    return as_rows(instances[nearest]), frozen(np.arange(len(offsets)), np.int64), weights
