@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from bagspace._environment import made_by
 from bagspace._files import atomic_path, write_json
 from bagspace.distances._work import Matrix
 
@@ -20,6 +21,7 @@ def save(path: Path, array: Matrix, recipe: dict[str, Any]) -> None:
         np.save(scratch, array, allow_pickle=False)
         checksum = _checksum(scratch)
     record = {"format": FORMAT, **recipe, "shape": array.shape, "crc32": checksum}
+    record["made_by"] = made_by()
     write_json(path.with_suffix(".json"), record)
 
 

@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from bagspace.distances._gaussian import log_cosines
-from bagspace.distances._work import Matrix, Work
+from bagspace.distances._work import Matrix, Work, positive_number
 
 SYMMETRIC = True
 
 
 def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0) -> Matrix:
-    width = sigma_scale * (work.bags.n_features**0.5 if sigma is None else sigma)
-    weights = np.ones(work.bags.n_instances), np.ones(work.others.n_instances)
-    return np.abs(log_cosines(work, 1 / (8 * width**2), weights))
+    """−log( K(A, B) / √(K(A, A) K(B, B)) ), where K = Σ exp(−c / (2 (2σ)²))."""
+    # Local, so that reading a stored matrix does not load Numba.
+    from bagspace.distances._gaussian import log_cosines
+
+    if sigma is None and not work.bags.is_vector:
+        raise ValueError("cauchy_schwarz needs `sigma` where instances are not vectors")
+    base = work.bags.n_features**0.5 if sigma is None else positive_number("sigma", sigma)
+    width = base * positive_number("sigma_scale", sigma_scale)
+    if not 1e-100 < width < 1e100:
+        raise ValueError(f"sigma must lie between 1e-100 and 1e100, not at {width:g}")
+    values = log_cosines(work, 1 / (8 * width**2))
+    return np.abs(values, out=values)

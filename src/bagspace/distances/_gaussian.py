@@ -1,27 +1,64 @@
 """Normalised sums of Gaussian kernels over the instance pairs of two bags."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._metrics import instance_costs
+from bagspace.distances._metrics import instance_distances
+from bagspace.distances._tiles import fold_bags, fold_instances, pair_means
 from bagspace.distances._work import Matrix, Run, Work, runs
 
+# Exponents stop here, short of subnormal numbers, which are slow.
+_FLOOR = -650.0
+# A mean under this may owe a visible part to the floor.
+_UNDERFLOW = 1e-250
 
-def log_cosines(work: Work, gamma: float, weights: tuple[Matrix, Matrix]) -> Matrix:
-    """log K(A, B) / √(K(A, A) K(B, B)), where K sums w w' exp(−gamma c)."""
 
-    def sums(part: Work, u: Matrix, v: Matrix, a: Run, b: Run) -> Matrix:
-        logs = np.log(np.outer(u[a.rows], v[b.rows])) - gamma * instance_costs(part)(a.rows, b.rows)
-        return np.logaddexp.reduceat(np.logaddexp.reduceat(logs, b.offsets[:-1], 1), a.offsets[:-1])
+def log_cosines(work: Work, gamma: float, weigh: Callable[[Bags], Matrix] | None = None) -> Matrix:
+    """log( K(A, B) / √(K(A, A) K(B, B)) ), where K = Σ w w′ exp(−gamma c) and `weigh` gives w."""
 
-    def own(bags: Bags, w: Matrix) -> Matrix:
-        return np.array(
-            [sums(Work(bags, bags, work.metric), w, w, r, r)[0, 0] for r in runs(bags, 1)]
-        )
+    def prepare(bags: Bags) -> tuple[Matrix | None, Matrix]:
+        weights = None if weigh is None else weigh(bags)
+        within = _log_means(replace(work, bags=bags, others=bags), gamma, weights, weights)
+        return weights, np.concatenate([within(run, run).diagonal() for run in runs(bags, 96)])
 
-    left, right = own(work.bags, weights[0]), own(work.others, weights[1])
-    return work.fill(
-        lambda a, b: np.minimum(
-            sums(work, *weights, a, b) - (left[a.bags, None] + right[b.bags]) / 2, 0
-        )
-    )
+    row_weights, left = prepare(work.bags)
+    column_weights, right = (row_weights, left) if work.is_square else prepare(work.others)
+    between = _log_means(work, gamma, row_weights, column_weights)
+
+    def block(a: Run, b: Run) -> Matrix:
+        return np.minimum(between(a, b) - (left[a.bags, None] + right[b.bags]) / 2, 0)
+
+    return work.fill(block)
+
+
+def _log_means(
+    work: Work, gamma: float, row_weights: Matrix | None, column_weights: Matrix | None
+) -> Callable[[Run, Run], Matrix]:
+    distances = instance_distances(work)
+
+    def means(a: Run, b: Run, shifts: Matrix | None = None) -> Matrix:
+        def tile(p: Run, q: Run) -> Matrix:
+            values = distances(p, q).astype(np.float64, copy=False)
+            if shifts is not None:
+                values -= shifts.repeat(q.sizes, axis=1).repeat(p.sizes, axis=0)
+            values *= -gamma
+            np.exp(np.maximum(values, _FLOOR, out=values), out=values)
+            if row_weights is not None and column_weights is not None:
+                values *= np.outer(row_weights[p.rows], column_weights[q.rows])
+            return values
+
+        return pair_means(tile, a, b)
+
+    def block(a: Run, b: Run) -> Matrix:
+        plain = means(a, b)
+        if plain.min() > _UNDERFLOW:
+            return np.log(plain)
+        # Log-sum-exp: take each two bags' largest term out of their sum.
+        least = fold_bags(fold_instances(distances, a, b, "min"), a, b, "min")[0].astype(np.float64)
+        shifted = np.log(means(a, b, least)) - gamma * least
+        return np.where(plain > _UNDERFLOW, np.log(plain), shifted)
+
+    return block

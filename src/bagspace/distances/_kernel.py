@@ -3,19 +3,34 @@
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._gaussian import log_cosines
-from bagspace.distances._metrics import instance_costs
-from bagspace.distances._work import Matrix, Work, runs
+from bagspace.distances._work import Matrix, Work, positive_number, runs
 
 SYMMETRIC = True
 
 
-def compute(work: Work, *, gamma: float = 1.0, weighting: str = "uniform") -> Matrix:
-    def weights(bags: Bags) -> Matrix:
-        if weighting == "uniform":
-            return np.ones(bags.n_instances)
-        costs = instance_costs(Work(bags, bags))
-        within = [np.sqrt(costs(r.rows, r.rows)) for r in runs(bags, 1)]
-        return np.concatenate([1 / (d <= d.sum() / max(d.size - len(d), 1)).sum(1) for d in within])
+def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
+    """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c)."""
+    # Local, so that reading a stored matrix does not load Numba.
+    from bagspace.distances._gaussian import log_cosines
 
-    return np.exp(log_cosines(work, gamma, (weights(work.bags), weights(work.others))))
+    if weighting not in ("uniform", "graph"):
+        raise ValueError(f"weighting must be 'uniform' or 'graph', not {weighting!r}")
+    weigh = _graph_weights if weighting == "graph" else None
+    values = log_cosines(work, positive_number("gamma", gamma), weigh)
+    return np.exp(values, out=values)
+
+
+def _graph_weights(bags: Bags) -> Matrix:
+    """1 / the number of its bag's instances, itself included, within the bag's mean distance."""
+    from bagspace.distances._metrics import instance_distances
+    from bagspace.distances._tiles import pieces
+
+    distances = instance_distances(Work(bags, bags, "euclidean"))
+    counts = np.zeros(bags.n_instances)
+    for bag, size in zip(runs(bags, 1), bags.sizes.tolist(), strict=True):
+        tiles = [(p, q) for p in pieces(bag) for q in pieces(bag)]
+        mean = sum(distances(p, q).sum() for p, q in tiles) / max(size * (size - 1), 1)
+        for p, q in tiles:
+            # The slack keeps rounding from deciding about distances that equal the mean.
+            counts[p.rows] += (distances(p, q) <= mean * (1 + 1e-12)).sum(axis=1)
+    return 1 / counts

@@ -1,29 +1,62 @@
-"""The Mahalanobis distance between the means of two bags."""
+"""The Mahalanobis distance between the means of two bags, under their mean covariance."""
+
+import warnings
+from numbers import Real
 
 import numpy as np
 
-from bagspace.distances._metrics import _dense
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace._memory import require_memory
+from bagspace.bags import Bags
+from bagspace.distances._work import Matrix, Run, Work, check_range
 
 SYMMETRIC = True
 
 
 def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
-    def pair(x: Matrix, y: Matrix) -> float:
-        gap = x.mean(0) - y.mean(0)
-        factor = np.vstack([(z - z.mean(0)) / np.sqrt(2 * max(len(z) - 1, 1)) for z in (x, y)])
-        _, roots, axes = np.linalg.svd(factor, full_matrices=False)
-        values, along = roots**2, (axes @ gap) ** 2
-        if ridge := shrinkage * values.sum() / len(gap):
-            return (along / ((1 - shrinkage) * values + ridge)).sum() + (
-                gap @ gap - along.sum()
-            ) / ridge
-        kept = values > 1e-10 * values[0]
-        return (along[kept] / values[kept]).sum()
+    """Δμᵀ S⁺ Δμ for S = ½Σ_A + ½Σ_B, shrunk to (1 − shrinkage) S + shrinkage (tr S / d) I."""
+    # Local, so that reading a stored matrix does not load Numba.
+    from bagspace.distances._quadratic import NO_SPREAD, Summaries, quadratic_forms
+
+    if work.metric not in ("sqeuclidean", "euclidean"):
+        raise ValueError(f"mahalanobis works on the features and takes no metric: {work.metric!r}")
+    if not isinstance(shrinkage, Real) or not 0 <= float(shrinkage) <= 1:
+        raise ValueError(f"shrinkage must be a number from 0 to 1, not {shrinkage!r}")
+    check_range(work)
+    left = Summaries.of(_summarize(work.bags))
+    right = left if work.is_square else Summaries.of(_summarize(work.others))
 
     def block(a: Run, b: Run) -> Matrix:
-        return np.array(
-            [[pair(_dense(x), _dense(y)) for y in work.others[b.bags]] for x in work.bags[a.bags]]
-        )
+        half = work.is_square and a.bags == b.bags
+        shape = float(shrinkage), work.bags.n_features
+        return quadratic_forms(left, right, a.bags, b.bags, half, *shape)
 
-    return work.fill(block)
+    result = work.fill(block)
+    if len(points := np.argwhere(result == NO_SPREAD)):
+        i, j = points[0]
+        warnings.warn(
+            f"Bags {work.bags.ids[i]!r} and {work.others.ids[j]!r} have one distinct instance "
+            "each and so no covariance: mahalanobis puts such bags at distance 0",
+            stacklevel=6,
+        )
+        result[tuple(points.T)] = 0
+    return result
+
+
+def _summarize(bags: Bags) -> list[tuple[Matrix, Matrix]]:
+    """For each bag, the columns that it uses and, on those, the rows that `Summaries` holds."""
+    found = []
+    for name, bag in zip(bags.ids, bags, strict=True):
+        columns = np.unique(bag.indices) if bags.is_sparse else np.flatnonzero(bag.any(axis=0))
+        n = bag.shape[0]
+        require_memory(32 * n * len(columns), f"The covariance of bag {name!r}", "Use meanmean.")
+        rows = bag[:, columns].toarray() if bags.is_sparse else bag[:, columns]
+        rows = np.ascontiguousarray(rows, dtype=np.float64)
+        factor = rows[1:] - rows[0]
+        total = factor.sum(axis=0)
+        # A Householder reflection centres n instances into n − 1 rows with the same scatter.
+        factor -= total / (n + n**0.5)
+        if n - 1 > len(columns):
+            factor = np.linalg.qr(factor, mode="r")
+        factor /= max(2 * (n - 1), 1) ** 0.5
+        found.append((columns, np.vstack([rows[0], total / n, factor])))
+    return found

@@ -2,19 +2,53 @@
 
 import numpy as np
 
-from bagspace.distances._metrics import instance_costs
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace.bags import Bags
+from bagspace.distances._work import Matrix, Run, Work, check_range, runs
 
 SYMMETRIC = True
 
 
 def compute(work: Work) -> Matrix:
-    costs = instance_costs(work)
+    if work.metric == "sqeuclidean" and not (work.bags.is_sparse or work.others.is_sparse):
+        return _from_moments(work)
+    from bagspace.distances._metrics import instance_distances
+    from bagspace.distances._tiles import pair_means
+
+    distances = instance_distances(work)
+    return work.fill(lambda a, b: pair_means(distances, a, b))
+
+
+def _from_moments(work: Work) -> Matrix:
+    """‖μ_A − μ_B‖² plus the total variances of A and of B."""
+    check_range(work)
+    left = _moments(work.bags)
+    right = left if work.is_square else _moments(work.others)
 
     def block(a: Run, b: Run) -> Matrix:
-        sums = np.add.reduceat(
-            np.add.reduceat(costs(a.rows, b.rows), b.offsets[:-1], 1), a.offsets[:-1]
-        )
-        return sums / np.outer(np.diff(a.offsets), np.diff(b.offsets))
+        values = left[2][a.bags, None] + right[2][b.bags]
+        step = max(2**15 // right[0][b.bags].size, 1)
+        for start in range(0, len(values), step):
+            gap = left[0][a.bags][start : start + step, None] - right[0][b.bags]
+            gap += left[1][a.bags][start : start + step, None] - right[1][b.bags]
+            values[start : start + step] += np.einsum("ijk,ijk->ij", gap, gap)
+        return values
 
-    return work.fill(block)
+    # Instances cost nothing here, so a run may hold some hundred bags of any size.
+    return work.fill(block, size=128 * work.bags.n_instances // len(work.bags))
+
+
+def _moments(bags: Bags) -> tuple[Matrix, Matrix, Matrix]:
+    """Each bag's first instance, its mean's offset from that, and its total variance.
+
+    The mean is kept in two parts because their sum would round away small gaps far from zero.
+    """
+    anchors = bags.instances[bags.offsets[:-1]].astype(np.float64)
+    shifts, variances = np.empty_like(anchors), np.empty(len(bags))
+    for run in runs(bags, 4096):
+        starts, sizes = run.offsets[:-1], run.sizes
+        centred = bags.instances[run.rows] - anchors[run.bags].repeat(sizes, axis=0)
+        shifts[run.bags] = np.add.reduceat(centred, starts) / sizes[:, None]
+        centred -= shifts[run.bags].repeat(sizes, axis=0)
+        squares = np.einsum("ij,ij->i", centred, centred)
+        variances[run.bags] = np.add.reduceat(squares, starts) / sizes
+    return anchors, shifts, variances

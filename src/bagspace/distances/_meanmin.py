@@ -7,5 +7,5 @@ SYMMETRIC = False
 STATISTIC = "mean"
 
 
-def compute(work: Work) -> Matrix:
-    return reduce_tiles(work, STATISTIC)
+def compute(work: Work, symmetrize: str | None = None) -> Matrix:
+    return reduce_tiles(work, STATISTIC, symmetrize)

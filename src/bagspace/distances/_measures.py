@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.distances._registry import MEASURES, module_of
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace.distances._work import Matrix, Run, Work, combine
 from bagspace.distances.precomputed import PrecomputedMeasure
 
 
@@ -46,8 +46,24 @@ class Measure:
             )
         self.params = {**defaults, **self.params}
 
+    @property
+    def statistic(self) -> str | None:
+        """What a point-set measure takes of a bag's rows in the nearest-instance table."""
+        return getattr(self.module, "STATISTIC", None)
+
     def is_symmetric(self, work: Work) -> bool:
         return getattr(self.module, "SYMMETRIC", False) and isinstance(work.metric, str)
+
+    def values(self, work: Work, symmetrize: str | None) -> Matrix:
+        """The values between `work.bags` and `work.others`, with the directions combined."""
+        if symmetrize is None or self.is_symmetric(work):
+            return self.directed(work)
+        if self.statistic is not None and isinstance(work.metric, str):
+            assert self.module is not None
+            return self.module.compute(work, symmetrize)
+        forward = self.directed(work)
+        backward = forward if work.is_square else self.directed(work.swapped())
+        return combine(forward, backward.T, symmetrize)
 
     def directed(self, work: Work) -> Matrix:
         """The values from `work.bags` to `work.others`."""

@@ -5,32 +5,115 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.bags import as_bags
-from bagspace.distances._work import Matrix, Work
+from bagspace.bags import Bags, as_bags
+from bagspace.distances._dense import squared_distances
+from bagspace.distances._tiles import Tile
+from bagspace.distances._work import Matrix, Run, Work, check_range
 
-Costs = Callable[[slice, slice], Matrix]
+# SciPy would estimate their parameters from each tile, and so give every tile another metric.
+_FITTED_TO_DATA = ("seuclidean", "se", "s", "mahalanobis", "mahal", "mah")
 
 
-def instance_costs(work: Work) -> Costs:
-    """Return a function from rows of `work.bags` and of `work.others` to their distances."""
+def instance_distances(work: Work) -> Tile:
+    """Return a function from a run of `work.bags` and one of `work.others` to their distances."""
+    if callable(work.metric):
+        return _checked(work, _from_function(work.metric))
+    if work.metric not in ("sqeuclidean", "euclidean", "tanimoto"):
+        as_bags(work.bags)
+        return _checked(work, _from_scipy(work.metric))
+    check_range(work)
+    squared = _squared(work)
+    if work.metric == "euclidean":
+        return lambda a, b: np.sqrt(squared(a, b))
+    return squared if work.metric == "sqeuclidean" else _tanimoto(work, squared)
+
+
+def _squared(work: Work) -> Tile:
+    left, right, dtype = work.bags.instances, work.others.instances, work.dtype
+    if _is_sparse_enough(work.bags.whole, work.others.whole):
+        from bagspace.distances._sparse import sparse_distances
+
+        return sparse_distances(left, right, dtype)
+    return lambda a, b: squared_distances(_dense(left[a.rows]), _dense(right[b.rows]), dtype)
+
+
+def _is_sparse_enough(bags: Bags, others: Bags) -> bool:
+    """Compare the measured nanoseconds per pair of a sparse product and of a densified tile."""
+    if not (bags.is_sparse or others.is_sparse):
+        return False
+    width = bags.n_features
+    filled = [b.instances.nnz / b.n_instances if b.is_sparse else width for b in (bags, others)]
+    return bool(15 + 3 * filled[0] * filled[1] / width < 0.045 * width)
+
+
+def _tanimoto(work: Work, squared: Tile) -> Tile:
+    """1 − x·y / (‖x‖² + ‖y‖² − x·y), written in ‖x − y‖² so that nothing cancels."""
+
+    def norms(bags: Bags) -> Matrix:
+        rows = bags.instances
+        if bags.is_sparse:
+            return rows.astype(np.float64).power(2).sum(axis=1)
+        return np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
+
+    left, right = norms(work.bags), norms(work.others)
+
+    def tile(a: Run, b: Run) -> Matrix:
+        apart = squared(a, b)
+        union = (left[a.rows, None] + right[b.rows] + apart) / 2
+        return np.divide(apart, union, out=apart, where=apart > 0)
+
+    return tile
+
+
+def _from_function(metric: Callable[[Any, Any], float]) -> Callable[[Any, Any], Matrix]:
+    def pairs(xs: Any, ys: Any) -> Matrix:
+        values = np.empty((len(xs), len(ys)))
+        for i, x in enumerate(xs):
+            row = [metric(x, y) for y in ys]
+            try:
+                values[i] = row
+            except (TypeError, ValueError):
+                raise ValueError(f"The metric must give one number, not {row[0]!r}") from None
+        return values
+
+    return pairs
+
+
+def _from_scipy(metric: str) -> Callable[[Any, Any], Matrix]:
     from scipy.spatial.distance import cdist
 
-    left, right, metric = work.bags.instances, work.others.instances, work.metric
-    if callable(metric):
-        return lambda a, b: np.array(
-            [[metric(x, y) for y in _dense(right[b])] for x in _dense(left[a])], dtype=work.dtype
+    if metric.lower() in _FITTED_TO_DATA:
+        raise ValueError(
+            f"The metric {metric!r} has parameters that are estimated from data. Standardise or "
+            "whiten the features and use 'euclidean', or pass a function that holds them."
         )
-    as_bags(work.bags)
-    if metric == "tanimoto":
-        return lambda a, b: _tanimoto(_dense(left[a]), _dense(right[b]))
-    return lambda a, b: cdist(_dense(left[a]), _dense(right[b]), metric).astype(work.dtype)
+    try:
+        cdist(np.eye(2), np.eye(2), metric)
+    except ValueError:
+        raise ValueError(
+            f"Unknown metric {metric!r}; give 'tanimoto', a metric of SciPy's cdist or a function"
+        ) from None
+    return lambda xs, ys: cdist(xs.astype(np.float64), ys.astype(np.float64), metric)
 
 
-def _tanimoto(x: Matrix, y: Matrix) -> Matrix:
-    from scipy.spatial.distance import cdist
+def _checked(work: Work, pairs: Callable[[Any, Any], Matrix]) -> Tile:
+    def tile(a: Run, b: Run) -> Matrix:
+        values = pairs(_dense(work.bags.instances[a.rows]), _dense(work.others.instances[b.rows]))
+        # A distance of the user's may round to just under zero.
+        if not (valid := (values >= -1e-9) & (values <= np.finfo(work.dtype).max)).all():
+            i, j = np.argwhere(~valid)[0]
+            raise ValueError(
+                f"The metric gave {values[i, j]} from {_place(work.bags, a.rows.start + i)} to "
+                f"{_place(work.others, b.rows.start + j)}; a distance is finite and not negative"
+            )
+        return np.maximum(values, 0).astype(work.dtype, copy=False)
 
-    apart = cdist(x, y, "sqeuclidean")
-    return np.divide(apart, apart + x @ y.T, out=np.zeros_like(apart), where=apart > 0)
+    return tile
+
+
+def _place(bags: Bags, row: int) -> str:
+    bag = bags.bag_of_instance[row]
+    return f"row {row - bags.offsets[bag]} of bag {bags.ids[bag]!r}"
 
 
 def _dense(rows: Any) -> Matrix:

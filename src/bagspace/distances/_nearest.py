@@ -1,34 +1,22 @@
 """The distance from each instance to its nearest neighbour in each bag."""
 
-import numpy as np
-
-from bagspace.distances._metrics import Costs, instance_costs
-from bagspace.distances._work import Matrix, Run, Work, pieces
+from bagspace.distances._work import Matrix, Run, Work
 
 
 def compute(work: Work) -> Matrix:
     """The table, with a row per instance of `work.bags` and a column per bag of `work.others`."""
+    # Local, so that reading a stored table does not load Numba.
+    from bagspace.distances._metrics import instance_distances
+    from bagspace.distances._tiles import fold_instances
+
     table = work.allocate(work.bags.n_instances)
-    costs = instance_costs(work)
+    distances = instance_distances(work)
 
     def task(a: Run, b: Run) -> None:
-        table[a.rows, b.bags] = nearest_in_tile(costs, a, b)
+        sides = fold_instances(distances, a, b, "min", both=work.is_mirrored)
+        table[a.rows, b.bags] = sides.forward
+        if work.is_mirrored:
+            table[b.rows, a.bags] = sides.backward.T
 
-    work.each_tile(task, half=False)
+    work.each_tile(task)
     return table
-
-
-def nearest_in_tile(costs: Costs, a: Run, b: Run) -> Matrix:
-    """The part of the table for two runs."""
-    return np.vstack(
-        [
-            np.min(
-                [
-                    np.minimum.reduceat(costs(p.rows, q.rows), q.offsets[:-1], axis=1)
-                    for q in pieces(b)
-                ],
-                axis=0,
-            )
-            for p in pieces(a)
-        ]
-    )

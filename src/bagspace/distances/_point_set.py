@@ -1,25 +1,42 @@
-"""Bag measures that are a statistic of the distances to the nearest instances."""
+"""Bag measures that are the "min", "mean" or "max" of the distances to the nearest instances."""
+
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.distances._metrics import instance_costs
-from bagspace.distances._nearest import nearest_in_tile
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace.distances._work import Matrix, Run, Work, combine
 
 
 def reduce_table(table: Matrix, offsets: NDArray[np.int64], statistic: str) -> Matrix:
-    """Reduce each bag's rows of a nearest-instance table."""
+    """Reduce each bag's rows of a nearest-instance table, to the same bits as `reduce_tiles`."""
     fold = {"min": np.minimum, "mean": np.add, "max": np.maximum}[statistic]
-    result = fold.reduceat(table, offsets[:-1], axis=0)
-    return result / np.diff(offsets)[:, None] if statistic == "mean" else result
+    result = np.empty((len(offsets) - 1, table.shape[1]), dtype=table.dtype)
+    for row, (start, stop) in zip(result, pairwise(offsets), strict=True):
+        fold.reduce(table[start:stop], axis=0, out=row)
+    if statistic == "mean":
+        result /= np.diff(offsets)[:, None]
+    return result
 
 
-def reduce_tiles(work: Work, statistic: str) -> Matrix:
-    """Compute a directed measure without holding the table."""
-    costs = instance_costs(work)
+def reduce_tiles(work: Work, statistic: str, symmetrize: str | None) -> Matrix:
+    """Get both directions from one pass over the instance pairs, without holding the table."""
+    # Local, so that reducing a stored table does not load Numba.
+    from bagspace.distances._metrics import instance_distances
+    from bagspace.distances._tiles import fold_bags, fold_instances
 
-    def block(a: Run, b: Run) -> Matrix:
-        return reduce_table(nearest_in_tile(costs, a, b), a.offsets, statistic)
+    result = work.allocate()
+    distances = instance_distances(work)
+    fold = "sum" if statistic == "mean" else statistic
 
-    return work.fill(block, half=False)
+    def task(a: Run, b: Run) -> None:
+        forward, backward = fold_bags(fold_instances(distances, a, b, "min"), a, b, fold)
+        if statistic == "mean":
+            forward /= a.sizes[:, None]
+            backward /= b.sizes
+        result[a.bags, b.bags] = values = combine(forward, backward, symmetrize)
+        if work.is_mirrored:
+            result[b.bags, a.bags] = (backward if symmetrize is None else values).T
+
+    work.each_tile(task)
+    return result

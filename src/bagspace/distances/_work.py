@@ -28,6 +28,10 @@ class Run(NamedTuple):
     rows: slice
     offsets: NDArray[np.int64]
 
+    @property
+    def sizes(self) -> NDArray[np.int64]:
+        return self.offsets[1:] - self.offsets[:-1]
+
 
 @dataclass(frozen=True)
 class Work:
@@ -103,17 +107,14 @@ class Work:
     def fill(
         self, block: Callable[[Run, Run], Matrix], *, size: int = TILE, half: bool | None = None
     ) -> Matrix:
-        """Assemble a symmetric measure from its blocks. On the diagonal, the upper half counts."""
+        """Assemble a result from its blocks; with `half`, those below the diagonal by symmetry."""
         half = self.is_mirrored if half is None else half
         result = self.allocate()
 
         def task(a: Run, b: Run) -> None:
-            values = block(a, b)
-            if half and a.bags == b.bags:
-                values = np.triu(values) + np.triu(values, 1).T
-            elif half:
+            result[a.bags, b.bags] = values = block(a, b)
+            if half:
                 result[b.bags, a.bags] = values.T
-            result[a.bags, b.bags] = values
 
         self.each_tile(task, size=size, half=half)
         return result
@@ -136,13 +137,28 @@ def runs(bags: Bags, size: int) -> list[Run]:
     return found
 
 
-def pieces(run: Run, size: int = TILE) -> list[Run]:
-    """The run itself, or the parts of its one large bag. The cuts depend on that bag alone."""
-    start, stop = run.rows.start, run.rows.stop
-    if len(run.offsets) > 2 or stop - start <= size:
-        return [run]
-    parts = [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
-    return [Run(run.bags, rows, np.array([0, rows.stop - rows.start])) for rows in parts]
+def combine(forward: Matrix, backward: Matrix, symmetrize: str | None) -> Matrix:
+    """Make one value of the two directions'."""
+    if symmetrize == "mean":
+        total = forward + backward
+        total /= 2
+        return total
+    if symmetrize is None:
+        return forward
+    return (np.maximum if symmetrize == "max" else np.minimum)(forward, backward)
+
+
+def check_range(work: Work) -> None:
+    """Refuse instances that are not vectors, or whose squared distances would overflow."""
+    for bags in {work.bags, work.others}:
+        values = as_bags(bags).instances.data if bags.is_sparse else as_bags(bags).instances
+        limit = float(np.finfo(work.dtype).max / bags.n_features / bags.n_instances) ** 0.5 / 4
+        if values.size and max(float(values.max()), -float(values.min())) > limit:
+            row = int(abs(bags.instances).argmax()) // bags.n_features
+            raise ValueError(
+                f"Bag {bags.ids[bags.bag_of_instance[row]]!r} has a value above {limit:.1e}, too "
+                f"large for squared distances in {work.dtype}. Scale the features."
+            )
 
 
 def positive_number(name: str, value: Any) -> float:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-import numpy as np
-
 from bagspace.distances._measures import Measure
 from bagspace.distances._work import Matrix, Metric, Progress, Work
 
@@ -40,13 +38,7 @@ class DistanceSource:
             raise ValueError(f"symmetrize must be 'mean', 'max', 'min' or None, not {symmetrize!r}")
         chosen = Measure.between_bags(measure, params)
         work = Work.checked(bags, others, metric, dtype, n_jobs, progress)
-        forward = self._directed(chosen, work)
-        if symmetrize is None or chosen.is_symmetric(work):
-            return forward
-        backward = forward if work.is_square else self._directed(chosen, work.swapped())
-        if symmetrize == "mean":
-            return (forward + backward.T) / 2
-        return (np.maximum if symmetrize == "max" else np.minimum)(forward, backward.T)
+        return self._values(chosen, work, symmetrize)
 
     def nearest(
         self,
@@ -58,7 +50,7 @@ class DistanceSource:
         dtype: Any = "float64",
     ) -> Matrix:
         """From each instance to each bag; see `nearest_instance_distances`."""
-        return self._directed(Measure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs))
+        return self._values(Measure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs))
 
     def kernel(
         self,
@@ -75,10 +67,10 @@ class DistanceSource:
         itself included, within that bag's mean distance between two instances. Otherwise it is 1.
         """
         measure = Measure("kernel", {"gamma": gamma, "weighting": weighting})
-        return self._directed(measure, Work.checked(bags, others, n_jobs=n_jobs))
+        return self._values(measure, Work.checked(bags, others, n_jobs=n_jobs))
 
-    def _directed(self, measure: Measure, work: Work) -> Matrix:
-        return measure.directed(work)
+    def _values(self, measure: Measure, work: Work, symmetrize: str | None = None) -> Matrix:
+        return measure.values(work, symmetrize)
 
     def __sklearn_clone__(self) -> Self:
         return self

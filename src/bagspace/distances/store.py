@@ -14,8 +14,7 @@ from bagspace.distances import _arrays
 from bagspace.distances._keys import NotStorableError, digest, recipe
 from bagspace.distances._measures import Measure
 from bagspace.distances._point_set import reduce_table
-from bagspace.distances._registry import POINT_SET
-from bagspace.distances._work import Matrix, Metric, Work
+from bagspace.distances._work import Matrix, Metric, Work, combine
 from bagspace.distances.source import DistanceSource
 
 
@@ -72,16 +71,16 @@ class DistanceStore(DistanceSource):
             raise ValueError(f"block must be (i, n) with 0 <= i < n, not {block!r}")
         return entry.build_block(int(index), int(count))
 
-    def _directed(self, measure: Measure, work: Work) -> Matrix:
+    def _values(self, measure: Measure, work: Work, symmetrize: str | None = None) -> Matrix:
         bags, others = work.bags, work.others
         try:
             if bags.whole is not others.whole and bags.fingerprint != others.fingerprint:
                 raise NotStorableError
             entry = _Entry(self.path, measure, _whole(work))
         except NotStorableError:
-            return measure.directed(work)
+            return measure.values(work, symmetrize)
         rows = bags.whole.rows_of(bags.positions) if entry.is_table else bags.positions
-        return _select(entry.matrix(), rows, others.positions)
+        return _select(entry.symmetrized(symmetrize), rows, others.positions)
 
     def __repr__(self) -> str:
         return f"DistanceStore({str(self.path)!r})"
@@ -98,6 +97,17 @@ class _Entry:
 
     def matrix(self) -> Matrix:
         return self._stored(self.path, self._assemble, then=self._remove_blocks)
+
+    def symmetrized(self, symmetrize: str | None) -> Matrix:
+        """Stored too, because combining the directions would cost a fold more than reading does."""
+        if symmetrize is None or self.measure.is_symmetric(self.work):
+            return self.matrix()
+
+        def make() -> Matrix:
+            directed = self.matrix()
+            return combine(directed, directed.T, symmetrize)
+
+        return self._stored(self.path.with_stem(f"{self.path.stem}-{symmetrize}"), make)
 
     def build_block(self, index: int, count: int) -> Path:
         if _arrays.load(self.path) is not None:
@@ -142,7 +152,7 @@ class _Entry:
     @property
     def _is_triangular(self) -> bool:
         """A symmetric measure's blocks leave out what lies below the diagonal."""
-        return self.measure.is_symmetric(self.work) and self.measure.definition not in POINT_SET
+        return self.measure.is_symmetric(self.work) and self.measure.statistic is None
 
     def _blocks(self, count: int) -> list[tuple[int, int]]:
         """The first and the end bag of each block, cut to share the instance pairs evenly."""
@@ -164,15 +174,15 @@ class _Entry:
         return np.hstack([self.measure.directed(work) for work in works])
 
     def _table(self) -> Matrix | None:
-        if self.measure.definition not in POINT_SET:
+        if self.measure.statistic is None:
             return None
         return _arrays.load(_Entry(self.folder, Measure("nearest"), self.work).path)
 
     def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
-        assert self.measure.module is not None
+        assert self.measure.statistic is not None
         offsets = self.work.bags.offsets[first : stop + 1]
         rows = table[offsets[0] : offsets[-1]]
-        return reduce_table(rows, offsets - offsets[0], self.measure.module.STATISTIC)
+        return reduce_table(rows, offsets - offsets[0], self.measure.statistic)
 
     def _block_path(self, index: int, count: int) -> Path:
         return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
@@ -191,9 +201,9 @@ def _whole(work: Work) -> Work:
 
 def _select(matrix: Matrix, rows: Matrix, columns: Matrix) -> Matrix:
     """Two `take`s on rows that fit in the cache are several times faster than `np.ix_`."""
-    result = np.empty((len(rows), len(columns)), dtype=matrix.dtype)
     if 8 * len(columns) < matrix.shape[1]:
         return matrix[np.ix_(rows, columns)]
+    result = np.empty((len(rows), len(columns)), dtype=matrix.dtype)
     step = max(2**15 // matrix.shape[1], 1)
     for start in range(0, len(rows), step):
         part = slice(start, start + step)

@@ -1,0 +1,58 @@
+"""From the instance pairs of two runs of bags to a value per instance and bag, or per two bags."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bagspace.distances._folds import fold_columns, fold_rows
+from bagspace.distances._work import TILE, Matrix, Run
+
+# A value for each pair of instances of two runs. The caller may overwrite the result.
+Tile = Callable[[Run, Run], Matrix]
+
+
+class Sides(NamedTuple):
+    """Instances of the first run × bags of the second, and bags of the first × instances."""
+
+    forward: Matrix
+    backward: Matrix
+
+
+def fold_instances(tile: Tile, a: Run, b: Run, fold: str, *, both: bool = True) -> Sides:
+    """The "min" or "sum" from each instance over each bag. Without `both`, no backward rows."""
+    join = np.minimum if fold == "min" else np.add
+    forward: dict[int, Matrix] = {}
+    backward: dict[int, Matrix] = {}
+    for i, p in enumerate(pieces(a)):
+        for j, q in enumerate(pieces(b)):
+            values = tile(p, q)
+            part = fold_columns(values, q.offsets, fold)
+            forward[i] = join(forward[i], part) if j else part
+            part = fold_rows(values, p.offsets if both else p.offsets[:1], fold)
+            backward[j] = join(backward[j], part) if i else part
+    return Sides(_joined(list(forward.values()), 0), _joined(list(backward.values()), 1))
+
+
+def fold_bags(sides: Sides, a: Run, b: Run, fold: str) -> tuple[Matrix, Matrix]:
+    """Fold the remaining instances. Both results are bags of `a` × bags of `b`."""
+    return fold_rows(sides.forward, a.offsets, fold), fold_columns(sides.backward, b.offsets, fold)
+
+
+def pair_means(tile: Tile, a: Run, b: Run) -> Matrix:
+    """The mean over each two bags' instance pairs, with no rounding that depends on their order."""
+    by_rows, by_columns = fold_bags(fold_instances(tile, a, b, "sum"), a, b, "sum")
+    return (by_rows + by_columns) / (2 * np.outer(a.sizes, b.sizes))
+
+
+def pieces(run: Run) -> list[Run]:
+    """The run itself, or the parts of its one large bag. The cuts depend on that bag alone."""
+    start, stop = run.rows.start, run.rows.stop
+    if stop - start <= TILE:
+        return [run]
+    parts = [slice(first, min(first + TILE, stop)) for first in range(start, stop, TILE)]
+    return [Run(run.bags, rows, np.array([0, rows.stop - rows.start])) for rows in parts]
+
+
+def _joined(parts: list[Matrix], axis: int) -> Matrix:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=axis)
