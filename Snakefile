@@ -10,6 +10,7 @@ include: "rules/common.smk"
 
 study = load_study()
 path, log_for, plan = study.path, study.log, study.plan
+needs = Resources(study)
 
 
 wildcard_constraints:
@@ -33,6 +34,7 @@ rule all:
     input:
         path("config"),
         path("scores"),
+        path("provenance"),
         [study.report_outputs(key) for key in study.reports()],
 
 

@@ -57,7 +57,20 @@ properties:
         scaling: {type: string, enum: [dataset, fold, none]}
         folds: {type: integer, minimum: 2, maximum: 100000}
         row_blocks: {type: integer, minimum: 1, maximum: 10000}
-        # READ_OPTIONS
+        # The options of `read_dataset`.
+        bag: *text
+        label: *text
+        group: *text
+        instance: *text
+        coords: {}
+        features: &columns {type: array, items: *text, minItems: 1}
+        ignore: *columns
+        label_table: *text
+        sheet: *text
+        decimal: {type: string, enum: [".", ","]}
+        encoding: *text
+        impute: {enum: [false, true, median, mean, zero]}
+        format: *text
   methods:
     type: array
     default: []

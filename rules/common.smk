@@ -9,9 +9,9 @@ from bagspace.study.config import ConfigError, load_config
 from bagspace.study.job import ERROR_PREFIX, causes
 from bagspace.study.layout import Layout
 from bagspace.study.plan import Plan, step_code
+from bagspace.study.resources import Resources
 
-# The environment that environment.yml creates, for `--software-deployment-method conda`.
-ENVIRONMENT = "bagspace"
+ENVIRONMENT = str(project_file("environment.yml"))
 STARTED = time.time()
 
 

@@ -3,10 +3,11 @@ rule save_config:
         config=path("config"),
     log:
         log_for("save_config"),
+    localrule: True
     conda:
         ENVIRONMENT
     params:
-        config={key: value for key, value in plan.config.items() if key != "retry_failed"},
+        config=lambda _: plan.saved_config,
     script:
         "../scripts/save_config.py"
 
@@ -18,6 +19,7 @@ rule download_dataset:
         log_for("download_dataset/{dataset}"),
     # First, so that a dataset that cannot be had stops the run before any long work.
     priority: 100
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -37,6 +39,9 @@ rule build_bags:
     priority: 90
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
         code=lambda wildcards: plan.reader_code(wildcards.dataset),
@@ -53,6 +58,9 @@ rule scale_bags:
         log_for("scale_bags/{dataset}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
     params:
         code=step_code("learners._scaling"),
     script:
@@ -67,6 +75,7 @@ rule label_instances:
     log:
         log_for("label_instances/{dataset}"),
     priority: 100
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -85,6 +94,9 @@ rule split_folds:
         log_for("split_folds/{dataset}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
     params:
         seed=config["seed"],
         folds=lambda wildcards: plan.datasets[wildcards.dataset].folds,
@@ -103,6 +115,9 @@ rule split_curves:
         log_for("split_curves/{dataset}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
     params:
         seed=config["seed"],
         test_fraction=lambda _: plan.sections["curves"]["test_fraction"],

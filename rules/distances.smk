@@ -14,6 +14,9 @@ rule build_distances:
     conda:
         ENVIRONMENT
     threads: study.threads
+    resources:
+        mem_mb=needs.distance_memory,
+        runtime=needs.distance_time,
     params:
         request=study.matrix,
     script:
@@ -52,6 +55,9 @@ rule measure_properties:
         log_for("measure_properties/{dataset}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.property_memory,
+        runtime=needs.property_time,
     params:
         matrices=study.property_matrices,
         code=source_hash("bagspace.distances.properties"),

@@ -7,6 +7,9 @@ rule fit_folds:
         log_for("fit_folds/{experiment}/{dataset}/{unit}/{batch}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.fit_memory,
+        runtime=needs.fit_time,
     params:
         job=study.job,
     script:
@@ -22,6 +25,9 @@ rule import_predictions:
         log_for("import_predictions/{experiment}/{dataset}/{unit}/{batch}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
     params:
         job=study.job,
     script:
@@ -36,6 +42,7 @@ rule collect_scores:
         predictions=directory(path("predictions")),
     log:
         log_for("collect_scores/{experiment}"),
+    localrule: True
     conda:
         ENVIRONMENT
     params:
@@ -51,7 +58,26 @@ rule merge_scores:
         scores=path("scores"),
     log:
         log_for("merge_scores"),
+    localrule: True
     conda:
         ENVIRONMENT
     script:
         "../scripts/merge_scores.py"
+
+
+rule write_provenance:
+    input:
+        scores=path("scores"),
+        outcomes=study.outcomes(),
+    output:
+        provenance=path("provenance"),
+    log:
+        log_for("write_provenance"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        config=lambda _: plan.saved_config,
+        sources=lambda _: [plan.source(name) for name in plan.datasets],
+    script:
+        "../scripts/write_provenance.py"

@@ -24,7 +24,7 @@ def seed_from(*parts: Any) -> int:
 def file_digest(path: PathLike) -> str:
     """Hash a file's content."""
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def stamp(path: PathLike) -> str:
@@ -34,5 +34,7 @@ def stamp(path: PathLike) -> str:
     stats = [file.stat() for file in files]
     names = [str(file.relative_to(root)) for file in files]
     if sum(stat.st_size for stat in stats) <= _READ_AT_MOST:
-        return digest(names, [file_digest(file) for file in files])
-    return digest(names, [(stat.st_size, stat.st_mtime_ns) for stat in stats])
+        if not root.is_dir():
+            return f"sha256:{file_digest(root)}"
+        return f"folder:{digest(names, [file_digest(file) for file in files])}"
+    return f"size-and-time:{digest(names, [(s.st_size, s.st_mtime_ns) for s in stats])}"

@@ -17,7 +17,7 @@ COLUMNS = (
     *("experiment", "dataset", *LABELS, "n_train", "repeat", "fold", "status", "message"),
     *(*METRICS, "fit_seconds", "predict_seconds"),
 )
-_POOLED = "pooled over the repeat"
+POOLED = "pooled over the repeat"
 _PREDICTION_KEYS = ("measure", "classifier", "setting", "value", "repeat", "fold")
 
 Fold = dict[str, Any]
@@ -80,4 +80,4 @@ def _pool(folds: list[Fold]) -> None:
             predicted = None if None in codes else np.concatenate(codes)
             values = metrics(truth, scores, predicted, has_positive=cell[0]["has_positive"])
             for fold in members:
-                fold |= dict.fromkeys(METRICS) | values | {"message": _POOLED}
+                fold |= dict.fromkeys(METRICS) | values | {"message": POOLED}

@@ -23,7 +23,7 @@ Config = dict[str, Any]
 
 # What a benchmark's entry may set; the other keys describe a file.
 _BENCHMARK_KEYS = {"name", "title", "scaling", "folds", "row_blocks"}
-_FILE_KEYS = ("path", "test", "labels")
+FILE_KEYS = ("path", "test", "label_table")
 
 
 def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None = None) -> Config:
@@ -170,7 +170,7 @@ def _find_files(config: Config, folders: list[Path]) -> None:
 
     for entry in config["datasets"]:
         if entry["name"] not in config["skip"]:
-            entry |= {key: find(entry[key], entry["name"]) for key in _FILE_KEYS if key in entry}
+            entry |= {key: find(entry[key], entry["name"]) for key in FILE_KEYS if key in entry}
     for entry in (*config["methods"], *config["measures"]):
         files = entry.get("predictions", entry.get("matrix", {}))
         files |= {d: find(f, entry["name"]) for d, f in files.items() if d not in config["skip"]}

@@ -53,10 +53,8 @@ def fit_folds(
             if (outcome := journal.kept.get(key)) is None:
                 outcome = {"key": key, **supervisor.run(task), "made_by": made_by()}
                 journal.add(outcome)
-            place = ", ".join(
-                f"{name} {value}" for name, value in _place(task).items() if value != ""
-            )
-            print(f"{place}: {outcome['status']} {outcome.get('message', '')}", flush=True)
+            if log:
+                _note(log, task, outcome)
             outcomes.append(outcome)
     write_outcomes(output, job, Problem.load(bags), tasks, outcomes)
 
@@ -121,6 +119,12 @@ def read_outcomes(path: PathLike) -> dict[str, Any]:
 def has_failures(path: PathLike) -> bool:
     """Whether a finished job has a fold that is not `ok`."""
     return Path(path).is_file() and any(f["status"] != "ok" for f in read_outcomes(path)["folds"])
+
+
+def _note(log: str, task: Mapping[str, Any], outcome: Mapping[str, Any]) -> None:
+    place = ", ".join(f"{name} {value}" for name, value in _place(task).items() if value != "")
+    with Path(log).open("a", encoding="utf-8") as file:
+        print(f"{place}: {outcome['status']} {outcome.get('message', '')}", file=file)
 
 
 def _place(task: Mapping[str, Any]) -> dict[str, Any]:

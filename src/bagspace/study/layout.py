@@ -26,6 +26,7 @@ _PATTERNS = {
     "experiment_scores": "scores/{experiment}.csv",
     "predictions": "predictions/{experiment}",
     "scores": "scores.csv",
+    "provenance": "provenance.json",
 }
 
 

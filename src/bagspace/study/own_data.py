@@ -11,7 +11,7 @@ from bagspace.bags import Bags
 from bagspace.evaluation.problem import Problem
 from bagspace.learners._labels import encode_labels, infer_pos_label
 
-_NOT_FOR_THE_READER = ("name", "title", "path", "test", "positive", "stamp")
+_NOT_FOR_THE_READER = ("name", "title", "path", "test", "positive", "stamps")
 _TEST_PREFIX = "test:"
 
 
@@ -40,13 +40,12 @@ def read_problem(source: Mapping[str, Any]) -> Problem:
 
 
 def read_instance_labels(source: Mapping[str, Any]) -> NDArray[np.int64]:
-    """The 0/1 label of each instance, in the order of `read_problem`."""
+    """The label of each instance, 1, 0 or -1 for none, in the order of `read_problem`."""
     parts = _read(source)
     for key, part in parts.items():
         if part.instance_labels is None:
             raise ValueError(f"{source[key]} has no instance labels for the `instances` experiment")
-    labels = np.concatenate([part.instance_labels for part in parts.values()])
-    return np.asarray(labels == infer_pos_label(labels), dtype=np.int64)
+    return np.concatenate([part.instance_labels for part in parts.values()]).astype(np.int64)
 
 
 def find_positive(classes: list[str], wanted: str | None) -> str | None:

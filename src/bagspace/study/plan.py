@@ -14,7 +14,7 @@ from bagspace._hashing import digest, stamp
 from bagspace._sources import source_hash
 from bagspace.datasets.registry import dataset_info
 from bagspace.distances._registry import POINT_SET
-from bagspace.study.config import Config
+from bagspace.study.config import FILE_KEYS, Config
 from bagspace.study.experiments import LABELS, UNCACHED, Cell, CellMaker
 from bagspace.study.methods import Spec, code_stamp, default_scale, import_paths, matrices_used
 from bagspace.study.yaml_reader import ConfigError
@@ -25,6 +25,7 @@ _MANY_INSTANCES = 20_000
 _MOST_THREADS = 8
 # The dataset's keys that decide how it is studied, not what it holds.
 _PROTOCOL_KEYS = ("title", "scaling", "folds", "row_blocks")
+_SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed")
 
 
 @cache
@@ -86,7 +87,8 @@ class Plan:
             )
         cache_folder = config.get("cache") or os.environ.get("BAGSPACE_CACHE") or "cache"
         self.cache = str(Path(cache_folder).expanduser())
-        self.search_path = [".", *config["import_paths"]]
+        # These say where and how a run happens, and changing them must redo nothing.
+        self.saved_config = {k: v for k, v in config.items() if k not in _SETTINGS_OF_A_RUN}
         # Last, so that a user's file can hide no module of Snakemake's.
         sys.path += [folder for folder in config["import_paths"] if folder not in sys.path]
 
@@ -111,9 +113,9 @@ class Plan:
         """What a dataset's bags are built from, with a stamp that changes when that does."""
         entry = {k: v for k, v in self.datasets[name].entry.items() if k not in _PROTOCOL_KEYS}
         if self.datasets[name].is_own:
-            files = [stamp(entry[key]) for key in ("path", "test", "labels") if key in entry]
-            return entry | {"stamp": digest(files)}
-        return entry | {"stamp": dataset_info(name).digest}
+            files = [entry[key] for key in FILE_KEYS if key in entry]
+            return entry | {"stamps": {file: stamp(file) for file in files}}
+        return entry | {"stamps": dataset_info(name).digest}
 
     def reader_code(self, name: str) -> str:
         """A hash of the code that reads a dataset."""

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+CORES ?= all
+ARGS ?=
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: quick paper test lint bench docs unlock install lock
+
+# The quick study. ARGS go to Snakemake: make ARGS="comparison --config skip=web1"
+quick: $(READY)
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+paper: $(READY)
+	$(BIN)/snakemake --cores $(CORES) $(ARGS) --configfile config/paper.yaml
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Rewrite the docs' generated tables and figures from data/published.
+docs: $(READY)
+	$(BIN)/python -m bagspace.study.doc_figures
+
+# After a run was killed.
+unlock: $(READY)
+	$(BIN)/snakemake --unlock $(ARGS)
+
+install: $(READY)
+
+# Pin the dependencies again, with uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bagspace needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,28 @@
+# snakemake --profile profiles/cluster-generic      (needs the extra `cluster-generic`)
+# Keep the pair of commands for your scheduler; see docs/clusters.md. `runtime` is in minutes.
+executor: cluster-generic
+jobs: 100
+local-cores: 2
+latency-wait: 60
+# Each attempt asks for twice the memory and time of the one before.
+retries: 2
+default-resources:
+  mem_mb: 2000 * attempt
+  runtime: 20 * attempt
+
+# PBS Pro and OpenPBS
+cluster-generic-submit-cmd: >-
+  qsub -V -N {rule} -l select=1:ncpus={threads}:mem={resources.mem_mb}mb
+  -l walltime={resources.runtime}:00
+cluster-generic-cancel-cmd: qdel
+
+# Grid Engine (SGE). The parallel environment's name varies, and h_vmem may count per slot.
+# cluster-generic-submit-cmd: >-
+#   qsub -terse -V -cwd -N {rule} -pe smp {threads} -l h_vmem={resources.mem_mb}M
+#   -l h_rt=0:{resources.runtime}:0
+# cluster-generic-cancel-cmd: qdel
+
+# LSF. Its bsub prints a sentence and not a bare job id, so jobs are cancelled by hand.
+# cluster-generic-submit-cmd: >-
+#   bsub -J {rule} -n {threads} -W {resources.runtime}
+#   -R "span[hosts=1] rusage[mem={resources.mem_mb}MB]"

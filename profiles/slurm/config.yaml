@@ -1,0 +1,12 @@
+# snakemake --profile profiles/slurm      (needs the extra `slurm`; see docs/clusters.md)
+executor: slurm
+jobs: 100
+local-cores: 2
+latency-wait: 60
+# Each attempt asks for twice the memory and time of the one before.
+retries: 2
+default-resources:
+  mem_mb: 2000 * attempt
+  runtime: 20 * attempt
+  # slurm_account: my_account
+  # slurm_partition: my_partition

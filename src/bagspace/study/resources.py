@@ -1,0 +1,118 @@
+"""Memory and time for a cluster to reserve, estimated from a dataset's size."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from bagspace.datasets.registry import dataset_info
+from bagspace.study.layout import Layout, Wildcards
+
+# Snakemake, Python with scikit-learn and Numba, and room to spare.
+_BASE_MB = 1000
+_BASE_MINUTES = 10
+# A slow core, since asking for too much time only costs a place in the queue.
+_OPERATIONS_PER_MINUTE = 1e11
+_SLOW_MEASURES = ("emd", "mahalanobis", "cauchy_schwarz")
+_SLOWDOWN = 10
+
+
+@dataclass(frozen=True)
+class _Size:
+    bags: int
+    instances: int
+    features: int
+
+    @property
+    def data_bytes(self) -> int:
+        return 8 * self.instances * self.features
+
+    @property
+    def table_bytes(self) -> int:
+        return 8 * self.instances * self.bags
+
+    @property
+    def matrix_bytes(self) -> int:
+        return 8 * self.bags**2
+
+    @property
+    def pair_operations(self) -> float:
+        return self.instances**2 * (self.features + 10.0)
+
+
+class Resources:
+    """Functions for the rules' `resources`. Each request doubles with each attempt."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def data_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        """For jobs that read or draw whole datasets; parsing holds several copies."""
+        return _megabytes(6 * self._size(wildcards).data_bytes, attempt)
+
+    def data_time(self, wildcards: Wildcards, attempt: int) -> int:
+        return _minutes(500 * self._size(wildcards).data_bytes, attempt)
+
+    def distance_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        size = self._size(wildcards)
+        return _megabytes(4 * size.data_bytes + size.table_bytes + 3 * size.matrix_bytes, attempt)
+
+    def distance_time(self, wildcards: Wildcards, attempt: int) -> int:
+        plan, measure = self._layout.plan, self._layout.matrix(wildcards)["measure"]
+        operations = self._size(wildcards).pair_operations
+        if not isinstance(measure, str) or measure in _SLOW_MEASURES:
+            operations *= _SLOWDOWN
+        if wildcards.scale == "fold":
+            operations *= plan.datasets[wildcards.dataset].folds * plan.repeats(wildcards.dataset)
+        if wildcards.get("block") is not None:
+            operations /= self._layout.n_blocks(wildcards)
+        return _minutes(operations, attempt)
+
+    def property_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        size = self._size(wildcards)
+        return _megabytes(size.data_bytes + 8 * size.matrix_bytes, attempt)
+
+    def property_time(self, wildcards: Wildcards, attempt: int) -> int:
+        n_measures = len(self._layout.plan.properties[wildcards.dataset])
+        return _minutes(4 * n_measures * self._size(wildcards).bags ** 3, attempt)
+
+    def fit_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        size = self._size(wildcards)
+        needed = 6 * size.data_bytes + 4 * size.table_bytes + 10 * size.matrix_bytes
+        return _megabytes(needed, attempt)
+
+    def fit_time(self, wildcards: Wildcards, attempt: int) -> int:
+        """A job that runs out of time loses one fold: the next attempt keeps the others."""
+        job, size = self._layout.job(wildcards), self._size(wildcards)
+        limit = job["time_limit"] / 60 * _OPERATIONS_PER_MINUTE
+        per_fold = min(2 * size.pair_operations + 5 * size.bags**3 + 2e9, limit)
+        # One fold may use its whole limit, and must be stopped by us and not by the scheduler.
+        return _minutes(len(job["folds"]) * per_fold + limit, attempt)
+
+    def _size(self, wildcards: Wildcards) -> _Size:
+        """The size of the job's dataset, or of the largest if it has none."""
+        names = [name] if (name := wildcards.get("dataset")) else self._layout.plan.datasets
+        return max(map(self._size_of, names), key=lambda size: size.data_bytes)
+
+    def _size_of(self, name: str) -> _Size:
+        dataset = self._layout.plan.datasets[name]
+        if not dataset.is_own:
+            info = dataset_info(name)
+            return _Size(info.n_bags, info.n_instances, info.n_features)
+        try:
+            counts = json.loads(Path(self._layout.path("summary", dataset=name)).read_bytes())
+        except FileNotFoundError:
+            # Until the file has been read, take every four of its bytes for a value.
+            paths = [Path(dataset.entry[key]) for key in ("path", "test") if key in dataset.entry]
+            files = [file for path in paths for file in (path, *path.rglob("*")) if file.is_file()]
+            return _Size(1, 1, sum(file.stat().st_size for file in files) // 4)
+        bags = round(counts["instances"] / counts["mean_bag_size"])
+        return _Size(bags, counts["instances"], counts["features"])
+
+
+def _megabytes(n_bytes: float, attempt: int) -> int:
+    return math.ceil((_BASE_MB + n_bytes / 1e6) * 2 ** (attempt - 1))
+
+
+def _minutes(operations: float, attempt: int) -> int:
+    return math.ceil((_BASE_MINUTES + operations / _OPERATIONS_PER_MINUTE) * 2 ** (attempt - 1))
