@@ -16,8 +16,8 @@ from bagspace.learners._labels import (
     bag_weights,
     class_index,
     encode_labels,
-    infer_pos_label,
     one_per_bag,
+    positive_index,
 )
 from bagspace.learners.bag_scaler import BagScaler
 
@@ -35,6 +35,7 @@ class BagEstimator(BaseEstimator):
     """Checks and scales bags, given a `scale` parameter and perhaps `metric` and `measure`."""
 
     scale: str | None
+    n_features_in_: int
 
     def _learn_input(self, bags: Any) -> Bags:
         """Forget any earlier fit, learn the columns and their scaling, and apply it."""
@@ -50,8 +51,10 @@ class BagEstimator(BaseEstimator):
 
     def _prepare(self, bags: Any) -> Bags:
         """Check bags and bring them into the space of the training bags."""
-        if self._has_own_distance():
-            return as_bags(bags, objects=True)
+        if not self.n_features_in_:
+            return as_bags(
+                bags if isinstance(bags, Bags) else Bags(bags, vectors=False), objects=True
+            )
         bags = match_storage(match_features(self, as_bags(bags)), self._is_sparse)
         return bags if self.scaler_ is None else self.scaler_.transform(bags)
 
@@ -130,7 +133,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         """Do `fit`. Other bags are checked, scaled and passed to `_fit` under their keyword."""
         bags = self._learn_input(bags)
         classes, codes = encode_labels(y, bags.ids)
-        positive = self._positive_index(classes)
+        positive = positive_index(self, classes)
         weights = bag_weights(self.class_weight, classes, codes)
         if groups is not None:
             names = one_per_bag(groups, bags.ids, "group").astype(str)
@@ -141,19 +144,6 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         self.classes_ = classes
         self.pos_label_ = None if positive is None else classes.tolist()[positive]
         return self
-
-    def _positive_index(self, classes: NDArray[Any]) -> int | None:
-        label = infer_pos_label(classes) if self.pos_label is None else self.pos_label
-        if label is not None:
-            index = class_index(classes, label, "pos_label")
-            return index if len(classes) == 2 else None
-        if len(classes) == 2 and self.needs_pos_label:
-            first, second = classes.tolist()
-            raise ValueError(
-                f"{type(self).__name__} must know which class holds the concept: "
-                f"pass pos_label={first!r} or pos_label={second!r}"
-            )
-        return 1 if len(classes) == 2 else None
 
     def _fit_codes(self, bags: Bags, y: Codes, weights: Floats, others: dict[str, Bags]) -> None:
         # Kept so that `predict_proba` can calibrate when it is first called.
@@ -188,7 +178,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     def _instance_margins(self, bags: Bags) -> Floats:
         if hasattr(self, "estimators_"):
             return np.column_stack([member._instance_margins(bags) for member in self.estimators_])
-        scores = self._score_instances(bags)  # type: ignore[attr-defined]
+        scores = self._score_instances(bags)
         return np.asarray(scores, dtype=np.float64) - self.threshold_
 
     def _checked(self, bags: Any) -> Bags:

@@ -97,6 +97,21 @@ def class_index(classes: NDArray[Any], label: Any, what: str) -> int:
     return int(names.index(label))
 
 
+def positive_index(learner: Any, classes: NDArray[Any]) -> int | None:
+    """Return which of two classes a learner takes as positive; None among several."""
+    label = infer_pos_label(classes) if learner.pos_label is None else learner.pos_label
+    index = 1 if label is None else class_index(classes, label, "pos_label")
+    if len(classes) > 2:
+        return None
+    if label is None and learner.needs_pos_label:
+        first, second = classes.tolist()
+        raise ValueError(
+            f"{type(learner).__name__} must know which class holds the concept: "
+            f"pass pos_label={first!r} or pos_label={second!r}"
+        )
+    return index
+
+
 def bag_weights(
     class_weight: Any, classes: NDArray[Any], codes: NDArray[np.int64]
 ) -> NDArray[np.float64]:

@@ -79,7 +79,9 @@ class Minimax(BagClassifier):
 
     def _vectors(self, bags: Bags) -> Floats:
         names = [self.statistics] if isinstance(self.statistics, str) else self.statistics
-        for name in names or [None]:
+        if not len(names):
+            raise ValueError("statistics is empty")
+        for name in names:
             check_choice("Each of statistics", name, _STATISTICS)
         shape = (len(bags), len(names), bags.n_features)
         require_memory(24.0 * np.prod(shape), "The statistics of these bags", "Use fewer features.")

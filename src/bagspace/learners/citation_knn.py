@@ -1,0 +1,103 @@
+"""Citation-kNN."""
+
+from typing import Any
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._checks import check_choice, check_count
+from bagspace.learners._segments import tie_width
+
+_MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
+
+
+class CitationKNN(BagClassifier):
+    """Let a bag's nearest training bags vote, and those that would count it among their nearest.
+
+    The method of Wang and Zucker (2000). A bag scores the positive share of its votes, less one
+    half, and an even vote is negative. Bags that tie for the last place all vote.
+
+    Parameters
+    ----------
+    n_references : int
+        How many nearest training bags vote.
+    n_citers : int
+        A training bag also votes if the query would be among its so many nearest.
+    hausdorff : {"minimal", "maximal"}
+        The distance between the two closest instances, or the classical Hausdorff distance.
+    class_weight : None, "balanced" or dict
+        The weight of each class's votes.
+    pos_label : optional
+        The class that loses an even vote, if not the usual one or else `classes_[1]`.
+    metric, scale, n_jobs, source
+        As for `BagDissimilarity`.
+
+    Attributes
+    ----------
+    radii_ : ndarray of shape (n_bags,)
+        The dissimilarity up to which each training bag cites a query.
+
+    Examples
+    --------
+    >>> bags = [[[5.0]], [[5.2]], [[5.4]], [[0.0]], [[0.2]], [[0.4]]]
+    >>> CitationKNN(n_citers=2).fit(bags, [1, 1, 1, 0, 0, 0]).decision_function([[[5.1]]]).tolist()
+    [0.5]
+    """
+
+    needs_pos_label = False
+    _is_multiclass = True
+
+    def __init__(
+        self,
+        *,
+        n_references: int = 2,
+        n_citers: int = 4,
+        hausdorff: str = "minimal",
+        metric: Any = "sqeuclidean",
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.n_references = n_references
+        self.n_citers = n_citers
+        self.hausdorff = hausdorff
+        self.metric = metric
+        self.scale = scale
+        self.pos_label = pos_label
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.source = source
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_count("n_references", self.n_references)
+        check_count("n_citers", self.n_citers, minimum=0)
+        check_choice("hausdorff", self.hausdorff, _MEASURES)
+        self.radii_ = np.full(len(bags), -1.0)
+        if self.n_citers:
+            among = self._distances(bags)
+            np.fill_diagonal(among, np.inf)
+            self.radii_ = _reach(among, self.n_citers)
+
+    def _score(self, bags: Bags) -> Floats:
+        distances = self._distances(bags)
+        references = distances <= _reach(distances, self.n_references)[:, None]
+        ballots = np.eye(self._y.max() + 1)[self._y] * self._weights[:, None]
+        votes = references @ ballots + (distances <= self.radii_) @ ballots
+        share = votes / votes.sum(axis=1, keepdims=True)
+        return (share[:, 1] if share.shape[1] == 2 else share) - 0.5
+
+    def _distances(self, bags: Bags) -> Floats:
+        measure, source = _MEASURES[self.hausdorff], self.source or DistanceSource()
+        options = {"metric": self.metric, "n_jobs": self.n_jobs}
+        return source.distances(bags, self._bags, measure=measure, symmetrize="max", **options)
+
+
+def _reach(distances: Floats, count: int) -> Floats:
+    """How far each row must go to take in `count` columns and all that tie with the last."""
+    place = min(count, distances.shape[1]) - 1
+    last = np.partition(distances, place, axis=1)[:, place]
+    return last + tie_width(last)

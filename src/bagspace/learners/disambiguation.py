@@ -1,0 +1,135 @@
+"""MILD's disambiguation: the instance of each positive bag that best separates the bags."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._base import BagEstimator, Codes, Floats
+from bagspace.learners._checks import check_choice
+from bagspace.learners._labels import bag_weights, encode_labels, positive_index
+from bagspace.learners._segments import TABLE_SIZE, bag_runs, singletons, tie_width
+
+
+class MILDDisambiguation(TransformerMixin, BagEstimator):
+    """Keep the most telling instance of each positive bag (Li and Yeung, 2010).
+
+    An instance's P* is the best training accuracy of the rule "a bag is positive if it comes
+    within θ of this instance". Ties go to the larger gap between the classes' mean distances,
+    and then by the instances' values, so row order does not matter.
+
+    Parameters
+    ----------
+    criterion : {"accuracy", "balanced_accuracy"}
+        With a rare class, plain accuracy is hardly above the majority's share for any instance.
+    scale : {"standard", None}
+        Whether to z-score features on the training bags.
+    pos_label : optional
+        The class that holds the concept, where the labels do not tell.
+    n_jobs : int, optional
+        Threads for the distances.
+    source : DistanceSource, optional
+        Where distances come from. It is not saved with the model.
+
+    Attributes
+    ----------
+    concepts_ : Bags
+        A bag of one for each kept instance, after scaling, under the id of its own bag.
+    concept_rows_ : ndarray of shape (n_positive_bags,)
+        Their rows in the training bags' `instances`.
+    precision_ : ndarray of shape (n_positive_bags,)
+        Their P*.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [5.0]], [[5.1], [1.0]], [[0.0], [1.0]], [[0.5]]]
+    >>> found = MILDDisambiguation(scale=None).fit(bags, [1, 1, 0, 0])
+    >>> found.concepts_.instances.tolist(), found.precision_.tolist()
+    ([[5.0], [5.1]], [1.0, 1.0])
+    """
+
+    needs_pos_label = True
+
+    def __init__(
+        self,
+        criterion: str = "accuracy",
+        *,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.criterion = criterion
+        self.scale = scale
+        self.pos_label = pos_label
+        self.n_jobs = n_jobs
+        self.source = source
+
+    def fit(self, bags: Any, y: Any) -> Self:
+        """Choose the instances, given bags of two classes."""
+        self._fit(bags, y)
+        return self
+
+    def fit_transform(self, bags: Any, y: Any = None) -> Floats:
+        """Fit, and return the training bags' distances, which fitting has computed already."""
+        return self._fit(bags, y)
+
+    def transform(self, bags: Any) -> Floats:
+        """Return the Euclidean distance from each bag (rows) to each kept instance."""
+        check_is_fitted(self, "concepts_")
+        squared = DistanceSource().nearest(self.concepts_, self._prepare(bags), n_jobs=self.n_jobs)
+        return np.sqrt(squared.T)
+
+    def _fit(self, bags: Any, y: Any) -> Floats:
+        check_choice("criterion", self.criterion, ("accuracy", "balanced_accuracy"))
+        bags = self._learn_input(bags)
+        classes, codes = encode_labels(y, bags.ids)
+        if len(classes) > 2:
+            raise ValueError(f"The disambiguation takes two classes, not {len(classes)}")
+        is_positive = codes == positive_index(self, classes)
+        weights = bag_weights(None if self.criterion == "accuracy" else "balanced", classes, codes)
+        positives, source = bags[is_positive], self.source or DistanceSource()
+        kept, precisions, distances, first = [], [], [], 0
+        for run in bag_runs(positives, TABLE_SIZE // len(bags)):
+            table = np.sqrt(source.nearest(run, bags, n_jobs=self.n_jobs))
+            precision = _best_accuracy(table, is_positive, weights)
+            gap = table[:, ~is_positive].mean(axis=1) - table[:, is_positive].mean(axis=1)
+            rows = _best_rows(run, precision, gap)
+            kept.append(first + rows)
+            precisions.append(precision[rows])
+            distances.append(table[rows])
+            first += run.n_instances
+        self.concept_rows_ = bags.rows_of(np.flatnonzero(is_positive))[np.concatenate(kept)]
+        self.precision_ = np.concatenate(precisions)
+        self.concepts_ = singletons(bags.instances[self.concept_rows_], positives.ids)
+        return np.vstack(distances).T
+
+
+def _best_accuracy(table: Floats, is_positive: Any, weights: Floats) -> Floats:
+    """P* of each row of distances."""
+    order = np.argsort(table, axis=1)
+    ranked = np.take_along_axis(table, order, axis=1)
+    gains = np.cumsum(np.where(is_positive, weights, -weights)[order], axis=1)
+    # No threshold parts bags that are equally far.
+    gains[:, :-1][np.diff(ranked, axis=1) <= tie_width(ranked[:, 1:])] = -np.inf
+    return (gains.max(axis=1) + weights[~is_positive].sum()) / weights.sum()
+
+
+def _best_rows(bags: Bags, *merits: Floats) -> Codes:
+    """Each bag's row with the highest first merit, then the second, then the lowest values."""
+    is_best = np.ones(bags.n_instances, dtype=bool)
+    for merit in merits:
+        merit = np.where(is_best, merit, -np.inf)
+        top = np.maximum.reduceat(merit, bags.offsets[:-1])[bags.bag_of_instance]
+        is_best = merit >= top - tie_width(top)
+    best = []
+    for start, flags in zip(bags.offsets, bags.split(is_best), strict=False):
+        rows = start + np.flatnonzero(flags)
+        if len(rows) > 1:
+            values = bags.instances[rows].toarray() if bags.is_sparse else bags.instances[rows]
+            rows = rows[np.lexsort(values.T)]
+        best.append(rows[0])
+    return np.array(best)

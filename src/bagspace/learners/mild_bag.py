@@ -1,0 +1,117 @@
+"""MILD at the level of bags."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.svm import SVC
+
+from bagspace.bags import Bags
+from bagspace.learners._base import Codes, Floats
+from bagspace.learners._head import Head
+from bagspace.learners._mild import MILDClassifier
+
+# Self-training takes on an unlabelled bag once it lies this far out, where the margin is 1.
+_CONFIDENT = 0.5
+
+
+class MILDBag(MILDClassifier):
+    """Classify bags by their distances to the instances that MILD's disambiguation keeps.
+
+    The distances are standardised and go to an RBF SVM. The disambiguation follows Li and Yeung
+    (2010); the classifier and its semi-supervised form are our reading of that paper.
+
+    Parameters
+    ----------
+    C, gamma : float
+        The SVM's cost of errors and kernel width, by default 1 / the number of kept instances.
+    semi_supervised : estimator, optional
+        One of `sklearn.semi_supervised`, which replaces the SVM when `fit` gets unlabelled bags.
+        By default the SVM trains itself on those that it is sure of.
+    class_weight : None, "balanced" or dict
+        The weight of each class's errors in the SVM.
+    criterion, scale, pos_label, n_jobs, source
+        As for `MILDDisambiguation`.
+
+    Attributes
+    ----------
+    disambiguation_ : MILDDisambiguation
+        Holds the kept instances and their P*.
+    classifier_ : estimator
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [5.0]], [[5.1], [1.0]], [[0.0], [1.0]], [[0.5]]]
+    >>> model = MILDBag().fit(bags, [1, 1, 0, 0], unlabelled=[[[4.8]], [[0.2]]])
+    >>> model.predict([[[0.3], [4.9]], [[0.3]]]).tolist()
+    [1, 0]
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 10.0,
+        gamma: float | None = None,
+        criterion: str = "accuracy",
+        semi_supervised: Any = None,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.criterion = criterion
+        self.semi_supervised = semi_supervised
+        self.scale = scale
+        self.pos_label = pos_label
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.source = source
+
+    def fit(self, bags: Any, y: Any, groups: Any = None, *, unlabelled: Any = None) -> Self:
+        """Learn from bags and their labels, and from any `unlabelled` bags.
+
+        Bags of one of `groups`, such as a patient, stay together in any inner split.
+        """
+        if unlabelled is None or not len(unlabelled):
+            return self._fit_input(bags, y, groups)
+        return self._fit_input(bags, y, groups, unlabelled=unlabelled)
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats, unlabelled: Bags | None = None) -> None:
+        vectors = self._start().fit_transform(bags, y)
+        svm = {"C": self.C, "gamma": self.gamma or "auto"}
+        if unlabelled is None:
+            self.classifier_ = SVC(**svm)
+        else:
+            self.classifier_ = self._semi_supervised(svm, y, weights)
+            vectors = np.vstack([vectors, self.disambiguation_.transform(unlabelled)])
+            y, weights = np.append(y, np.full(len(unlabelled), -1)), np.ones(len(vectors))
+        self._head = Head(self.classifier_, vectors, y, weights)
+
+    def _semi_supervised(self, svm: dict[str, Any], y: Codes, weights: Floats) -> Any:
+        if self.semi_supervised is None:
+            from sklearn.semi_supervised import SelfTrainingClassifier
+
+            by_class = {code: float(weights[y == code].mean()) for code in (0, 1)}
+            learner = _MarginSVC(**svm, class_weight=by_class)
+            return SelfTrainingClassifier(learner, threshold=float(expit(_CONFIDENT)))
+        if self.class_weight is not None:
+            raise ValueError("Give class weights to the semi_supervised estimator itself")
+        estimator = clone(self.semi_supervised)
+        # Any other classifier would learn the unlabelled bags as a class of their own.
+        if not any("semi_supervised" in base.__module__ for base in type(estimator).__mro__):
+            raise ValueError(f"{type(estimator).__name__} is not of sklearn.semi_supervised")
+        return estimator
+
+    def _score(self, bags: Bags) -> Floats:
+        return self._head.scores(self.disambiguation_.transform(bags))
+
+
+class _MarginSVC(SVC):
+    """Self-training asks for probabilities; a squashed margin serves, and needs no inner folds."""
+
+    def predict_proba(self, X: Any) -> Floats:
+        return expit(np.outer(self.decision_function(X), [-1, 1]))

@@ -1,0 +1,149 @@
+"""MILES: multiple instance learning via embedded instance selection."""
+
+from typing import Any
+
+import numpy as np
+
+from bagspace._memory import require_memory
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._checks import check_choice, check_positive
+from bagspace.learners._linear import class_signs
+from bagspace.learners._one_norm import fit_one_norm
+from bagspace.learners._segments import TABLE_SIZE, bag_runs, shares, singletons
+
+
+class MILES(BagClassifier):
+    """Describe a bag by its similarity to every training instance, and let a 1-norm SVM choose.
+
+    The method of Chen, Bi and Wang (2006). The similarity to instance t is the largest
+    exp(−‖x − t‖² / σ²) over the bag. Each weight costs 1 / (2 × training instances) and each
+    error C / its class's size. `instance_scores` gives each chosen instance's term, less its
+    training mean, to the most similar instance of the bag; they add up to the bag's score.
+
+    Parameters
+    ----------
+    kernel : {"rbf", "linear"}
+        "linear" takes the largest inner product instead.
+    sigma : float or "auto"
+        "auto" is the root mean square distance from training instances to training bags.
+    C : float
+        The cost of errors. Smaller values keep fewer instances.
+    scale : {"standard", None}
+        Whether to z-score features on the training bags.
+    pos_label : optional
+        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    class_weight : None, "balanced" or dict
+        The costs balance the classes already; a dict multiplies them.
+    n_jobs : int, optional
+        Threads for the distances.
+    source : DistanceSource, optional
+        Where distances come from. It is not saved with the model.
+
+    Attributes
+    ----------
+    concepts_ : array of shape (n_concepts, n_features)
+        The chosen instances, after scaling.
+    concept_rows_ : ndarray of shape (n_concepts,)
+        Their rows in the training bags' `instances`.
+    coef_, intercept_ : ndarray of shape (n_concepts,), and float
+        With several classes, each has a further axis for the class.
+    sigma_ : float
+        The σ in use under "rbf".
+
+    Examples
+    --------
+    >>> bags = [[[0, 0], [5, 5]], [[1, 0], [5, 6]], [[0, 1], [1, 1]], [[0, 0]]]
+    >>> MILES(sigma=1).fit(bags, [1, 1, 0, 0]).predict([[[0, 1], [5, 5]], [[1, 0]]]).tolist()
+    [1, 0]
+    """
+
+    needs_pos_label = False
+    _is_multiclass = True
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        *,
+        sigma: float | str = 10.0,
+        C: float = 1.0,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.sigma = sigma
+        self.C = C
+        self.scale = scale
+        self.pos_label = pos_label
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.source = source
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_choice("kernel", self.kernel, ("rbf", "linear"))
+        check_positive("C", self.C)
+        if self.sigma != "auto":
+            check_positive('sigma, unless it is "auto",', self.sigma)
+        way_out = "Use fewer instances, or MInD with fewer prototypes."
+        require_memory(8.0 * bags.n_instances * len(bags), "MILES's embedding", way_out)
+        table = self._training_similarities(bags)
+        costs = 2 * bags.n_instances * self.C * (1 if self.class_weight == "balanced" else weights)
+        solutions = [
+            fit_one_norm(table.T, signs, costs / np.where(signs > 0, *_class_sizes(signs)))
+            for signs in class_signs(y)
+        ]
+        coef, intercept = map(np.array, zip(*solutions, strict=True))
+        self.concept_rows_ = rows = np.flatnonzero(coef.any(axis=0))
+        self.concepts_, self._usual = bags.instances[rows], table[rows].mean(axis=1)
+        self.coef_ = coef[0, rows] if len(coef) == 1 else coef[:, rows].T
+        self.intercept_ = float(intercept[0]) if len(coef) == 1 else intercept
+
+    def _training_similarities(self, bags: Bags) -> Floats:
+        if self.kernel == "linear":
+            return _largest_products(bags.instances, bags)
+        table = (self.source or DistanceSource()).nearest(bags, bags, n_jobs=self.n_jobs)
+        self.sigma_ = float((np.sqrt(table.mean()) or 1) if self.sigma == "auto" else self.sigma)
+        return self._gaussian(table)
+
+    def _gaussian(self, squared: Floats) -> Floats:
+        squared *= -1 / self.sigma_**2
+        return np.exp(squared, out=squared)
+
+    def _similarities(self, bags: Bags) -> Floats:
+        """A row per concept and a column per bag."""
+        if self.kernel == "linear" or not len(self.concept_rows_):
+            return _largest_products(self.concepts_, bags)
+        concepts = singletons(self.concepts_)
+        return self._gaussian(DistanceSource().nearest(concepts, bags, n_jobs=self.n_jobs))
+
+    def _score(self, bags: Bags) -> Floats:
+        return self._similarities(bags).T @ self.coef_ + self.intercept_
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        usual_score, scores = self._usual @ self.coef_ + self.intercept_, []
+        for run in bag_runs(bags, TABLE_SIZE // max(len(self.coef_), 1)):
+            table = self._similarities(singletons(run.instances)).T
+            terms = (shares(table, run, "max") * (table - self._usual)) @ self.coef_
+            scores.append(
+                terms + np.multiply.outer(1 / run.sizes[run.bag_of_instance], usual_score)
+            )
+        return np.concatenate(scores)
+
+
+def _class_sizes(signs: Floats) -> tuple[Any, Any]:
+    return np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
+
+
+def _largest_products(points: Any, bags: Bags) -> Floats:
+    """For each point and bag, the largest inner product with one of the bag's instances."""
+    table = np.empty((points.shape[0], len(bags)))
+    step = max(TABLE_SIZE // bags.n_instances, 1)
+    for start in range(0, len(table), step):
+        products = points[start : start + step] @ bags.instances.T
+        products = products.toarray() if bags.is_sparse else products
+        table[start : start + step] = np.maximum.reduceat(products, bags.offsets[:-1], axis=1)
+    return table

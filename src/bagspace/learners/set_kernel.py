@@ -1,0 +1,90 @@
+"""An SVM on the normalised set kernel."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.svm import SVC
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._checks import check_positive
+from bagspace.learners._linear import class_signs
+
+
+class SetKernelSVM(BagClassifier):
+    """An SVM on the sum of RBF kernels between two bags' instances (Gärtner et al., 2002).
+
+    The kernel is normalised, so that each bag has a similarity of 1 to itself.
+
+    Parameters
+    ----------
+    C : float
+        The cost of errors.
+    gamma : float, optional
+        The instance kernel is exp(−gamma ‖x − x′‖²). The default is 1 / the number of features.
+    pos_label : optional
+        The positive class. It makes no difference to this method.
+    class_weight : None, "balanced" or dict
+        The weight of each class's errors.
+    scale, n_jobs, source
+        As for `BagDissimilarity`.
+
+    Attributes
+    ----------
+    support_bags_ : Bags
+        The training bags that the SVM uses, after scaling.
+    dual_coef_, intercept_ : ndarray of shape (n_support_bags,), and float
+        With several classes, each has a further axis for the class.
+
+    Examples
+    --------
+    >>> bags = [[[0.0], [5.0]], [[5.1], [1.0]], [[0.0], [1.0]], [[0.5]]]
+    >>> SetKernelSVM().fit(bags, [1, 1, 0, 0]).predict([[[0.3], [4.9]], [[0.3]]]).tolist()
+    [1, 0]
+    """
+
+    needs_pos_label = False
+    _is_multiclass = True
+    _weighting: ClassVar[str] = "uniform"
+
+    def __init__(
+        self,
+        *,
+        C: float = 10.0,
+        gamma: float | None = None,
+        scale: str | None = "standard",
+        pos_label: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        source: Any = None,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.scale = scale
+        self.pos_label = pos_label
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.source = source
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_positive("C", self.C)
+        self.gamma_ = 1 / bags.n_features if self.gamma is None else self.gamma
+        check_positive("gamma", self.gamma_)
+        kernel, problems = self._kernel(bags, bags), class_signs(y)
+        coef, intercept = np.zeros((len(bags), len(problems))), np.zeros(len(problems))
+        for k, signs in enumerate(problems):
+            svm = SVC(C=self.C, kernel="precomputed").fit(kernel, signs, sample_weight=weights)
+            coef[svm.support_, k], intercept[k] = svm.dual_coef_[0], svm.intercept_[0]
+        support = np.flatnonzero(coef.any(axis=1))
+        self.support_bags_ = bags[support]
+        self.dual_coef_ = coef[support, 0] if len(problems) == 1 else coef[support]
+        self.intercept_ = float(intercept[0]) if len(problems) == 1 else intercept
+
+    def _score(self, bags: Bags) -> Floats:
+        return self._kernel(bags, self.support_bags_) @ self.dual_coef_ + self.intercept_
+
+    def _kernel(self, bags: Bags, others: Bags) -> Floats:
+        return (self.source or DistanceSource()).kernel(
+            bags, others, gamma=self.gamma_, weighting=self._weighting, n_jobs=self.n_jobs
+        )
