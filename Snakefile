@@ -10,7 +10,7 @@ include: "rules/common.smk"
 
 study = load_study()
 path, log_for, plan = study.path, study.log, study.plan
-needs = Resources(study)
+needs = Needs(study)
 
 
 wildcard_constraints:

@@ -9,7 +9,7 @@ from bagspace.study.config import ConfigError, load_config
 from bagspace.study.job import ERROR_PREFIX, causes
 from bagspace.study.layout import Layout
 from bagspace.study.plan import Plan, step_code
-from bagspace.study.resources import Resources
+from bagspace.study.resources import Needs
 
 ENVIRONMENT = str(project_file("environment.yml"))
 STARTED = time.time()

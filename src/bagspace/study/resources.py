@@ -40,7 +40,7 @@ class _Size:
         return self.instances**2 * (self.features + 10.0)
 
 
-class Resources:
+class Needs:
     """Functions for the rules' `resources`. Each request doubles with each attempt."""
 
     def __init__(self, layout: Layout) -> None:
