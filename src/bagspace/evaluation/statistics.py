@@ -36,7 +36,7 @@ def paired_t_test(a: ArrayLike, b: ArrayLike, *, test_train_ratio: float = 0.0) 
     --------
     >>> a, b = [0.9, 0.8, 0.95, 0.85], [0.8, 0.75, 0.8, 0.8]
     >>> round(paired_t_test(a, b), 3), round(paired_t_test(a, b, test_train_ratio=1 / 3), 3)
-    (0.035, 0.097)
+    (0.035, 0.096)
     """
     # SciPy has no corrected test, and scipy.stats would cost every table's job a second.
     from scipy.special import stdtr

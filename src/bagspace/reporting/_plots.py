@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from bagspace.reporting import _style
@@ -74,7 +73,9 @@ def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Co
         if y == ys[0]:
             ax.set_title(_style.wrapped(context.title("dataset", name), 80 // columns))
     methods = ordered("method", cells["method"])
-    _legend(figure, {context.title("method", name): _style.look(name) for name in methods})
+    _style.add_legend(
+        figure, {context.title("method", name): _style.look(name) for name in methods}
+    )
     _style.add_notes(figure, [_SPREAD, *_caveats(cells, context)])
     return figure
 
@@ -93,7 +94,7 @@ def dots(
         return _nothing(cells, context)
     datasets, names = ordered("dataset", cells["dataset"]), ordered(category, cells[category])
     series = ordered("classifier", cells["classifier"]) if by_classifier else [""]
-    looks = {name: _style.look("mind" if name == "svm" else name) for name in series}
+    looks = {name: _classifier_look(name) for name in series}
     height = 0.75 + 0.17 * max(len(names), 3) * (1 + 0.15 * (len(series) - 1))
     figure, axes, columns = _style.panel_grid(len(datasets), most=4, height=height)
     for i, (ax, dataset) in enumerate(zip(axes, datasets, strict=True)):
@@ -114,9 +115,18 @@ def dots(
         ax.set_title(_style.wrapped(context.title("dataset", dataset), 72 // columns))
         _scale(ax, ax.xaxis, x, part)
     if by_classifier:
-        _legend(figure, {context.title("classifier", name): looks[name] for name in series})
+        _style.add_legend(
+            figure, {context.title("classifier", name): looks[name] for name in series}
+        )
     _style.add_notes(figure, [_SPREAD, *notes, *_caveats(cells, context)])
     return figure
+
+
+def _classifier_look(name: str) -> dict[str, Any]:
+    """MInD's own look for its own SVM, and the same but hollow for logistic regression."""
+    if name == "logistic":
+        return _style.look("mind") | {"markerfacecolor": "white"}
+    return _style.look("mind" if name == "svm" else name)
 
 
 def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity) -> None:
@@ -200,10 +210,6 @@ def _scale(ax: Axes, axis: Axis, quantity: Quantity, cells: pd.DataFrame) -> Non
             margin = max(0, 4 - (high - low)) / 2
             high = min(high + margin, 100 + 0.04 * max(4, high - low))
             ax.set(**{f"{which}lim": (min(low - margin, high - 4), high)})
-
-
-def _legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
-    _style.add_legend(figure, [Line2D([], [], **look) for look in looks.values()], list(looks))
 
 
 def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:

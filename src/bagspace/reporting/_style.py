@@ -2,7 +2,7 @@
 
 import textwrap
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from bagspace._files import PathLike, atomic_path
 
@@ -106,21 +107,23 @@ def wrapped(text: str, width: int) -> str:
 
 def add_notes(figure: Figure, sentences: Sequence[str]) -> None:
     """Put small print under the figure, and make room for it."""
-    lines = textwrap.wrap(" ".join(sentences), int(18.5 * figure.get_figwidth()))
+    lines = textwrap.wrap(
+        " ".join(sentences), int(19.5 * figure.get_figwidth()), break_on_hyphens=False
+    )
     figure.set_figheight(figure.get_figheight() + 0.12 * len(lines))
     figure.supxlabel("\n".join(lines), fontsize=6.5, color=GREY)
 
 
-def add_legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    """Put one legend above the panels, and make room for it."""
-    texts = [wrapped(label, 40) for label in labels]
+def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
+    """Put a legend of labels and their lines' properties above the panels, and make room."""
+    texts = [wrapped(label, 40) for label in looks]
     room = 15 * figure.get_figwidth()
     longest = max(len(line) for text in texts for line in text.split("\n"))
     fits = sum(len(text) + 6 for text in texts) <= room
     rows = 1 if fits else -(-len(texts) // max(1, int(room // (longest + 6))))
     figure.set_figheight(figure.get_figheight() + 0.2 * rows)
     legend = figure.legend(
-        handles,
+        [Line2D([], [], **properties) for properties in looks.values()],
         ["-"] * len(texts),
         loc="outside upper center",
         ncols=-(-len(texts) // rows),

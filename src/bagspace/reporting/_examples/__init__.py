@@ -1,0 +1,1 @@
+"""Small examples that show how the methods work."""

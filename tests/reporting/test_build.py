@@ -1,0 +1,262 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from synthetic_scores import TABLE5, cell, every_experiment, grid, join
+
+from bagspace._csv import read_csv
+from bagspace._sources import locate
+from bagspace.bags import Bags
+from bagspace.reporting import _style
+from bagspace.reporting._names import METHODS
+from bagspace.reporting._paper import paper_table
+from bagspace.reporting.build import build_report
+from bagspace.reporting.catalog import REPORTS
+
+# As a formula, in a spreadsheet or in Matplotlib, this name fails.
+OWN = r"=$\nosuch$"
+DATA_REPORTS = [key for key in REPORTS if key != "illustrations"]
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """Keeps the figures by name and saves empty files, as rendering is most of a report's time."""
+    kept = {}
+
+    def keep(figure, *paths):
+        kept[paths[0].stem] = figure
+        for path in paths:
+            path.touch()
+
+    monkeypatch.setattr(_style, "save", keep)
+    return kept
+
+
+@pytest.fixture(scope="module")
+def results():
+    return {
+        "scores": every_experiment([OWN], ["mind", "miles", OWN]),
+        "datasets": paper_table("table1_datasets")[:1].assign(dataset=OWN),
+        "properties": paper_table("table4_properties")[:3].assign(dataset=OWN),
+        "bags": {OWN: (Bags(np.arange(12).reshape(2, 2, 3) ** 2), [0, 1])},
+    }
+
+
+def files(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def table(folder, name):
+    return pd.read_csv(folder / "tables" / f"{name}.csv")
+
+
+def text(folder, name):
+    return (folder / "tables" / name).read_text(encoding="utf-8")
+
+
+def test_the_catalog_is_light_and_names_real_modules_and_distinct_files():
+    code = "import sys, bagspace.reporting.catalog; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert all(locate(module) for report in REPORTS.values() for module in report.module)
+    outputs = [path for report in REPORTS.values() for path in report.outputs]
+    assert len(outputs) == len(set(outputs))
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+@pytest.mark.parametrize("key", DATA_REPORTS)
+def test_a_report_writes_its_outputs_and_keeps_names_as_text(tmp_path, results, key):
+    build_report(key, tmp_path, {"skipped": ["web4"], "own": [OWN]}, **results)
+    assert files(tmp_path) == set(REPORTS[key].outputs)
+    for path in tmp_path.glob("tables/*"):
+        assert "web4" in path.read_text(encoding="utf-8").lower(), path
+    for path in tmp_path.glob("*/*.csv"):
+        assert not pd.read_csv(path).astype(str).eq(OWN).any(axis=None)
+        assert key == "reproduction" or OWN in read_csv(path)[1][0]
+    for path in tmp_path.glob("figures/*.pdf"):
+        assert b"/Type3" not in path.read_bytes()
+        assert b"/Subtype /Image" not in path.read_bytes()
+
+
+@pytest.mark.parametrize("failed", [False, True])
+@pytest.mark.parametrize("key", DATA_REPORTS)
+def test_with_nothing_to_show_a_report_says_so(tmp_path, results, figures, key, failed):
+    scores = results["scores"].assign(status="error") if failed else None
+    build_report(key, tmp_path, {"skipped": ["web4"]}, scores=scores)
+    assert files(tmp_path) == set(REPORTS[key].outputs)
+    for figure in figures.values():
+        assert not figure.axes
+        assert figure.texts[0].get_text().startswith("There ")
+    for path in tmp_path.glob("tables/*.md"):
+        words = ("no results", "| failed (0/", "| 0 | 0 | 0 | 0 |")
+        assert any(word in path.read_text(encoding="utf-8") for word in words), path
+        assert set(pd.read_csv(path.with_suffix(".csv"))["skipped"]) == {"web4"}
+
+
+def test_the_papers_own_table_5_goes_through_the_whole_report(tmp_path, figures):
+    cells = (
+        cell(["timeout" if np.isnan(auc) else auc / 100], dataset=dataset, method=method)
+        for dataset, method, auc, _ in paper_table("table5_comparison").to_numpy()[::-1]
+    )
+    build_report("comparison", tmp_path, {}, scores=join(*cells))
+    ours = table(tmp_path, "table5_comparison")
+    pd.testing.assert_frame_equal(ours.iloc[:, :3], paper_table("table5_comparison").iloc[:, :3])
+    np.testing.assert_array_equal(ours["auc"], ours["paper_auc"])
+    tests = json.loads(text(tmp_path, "friedman.json"))
+    ranks = [4.1786, 4.3571, 3.9286, 3.1786, 3.5714, 1.7857]
+    assert tests["ranks"] == pytest.approx(dict(zip(TABLE5, ranks, strict=True)), abs=5e-5)
+    assert round(tests["critical_difference"], 3) == 2.015
+    assert [pair["a"] for pair in tests["pairwise"] if pair["significant"]] == TABLE5[:3]
+    assert len(tests["missing_results"]) == 4
+    assert [test["method"] for test in tests["wilcoxon_holm"]["tests"]] == TABLE5[:5]
+    assert "| Mean rank | 4.18 [4.18] | 4.36 [4.36] |" in text(tmp_path, "table5_comparison.md")
+    labels = [label.get_text() for label in figures["critical_difference"].axes[0].texts]
+    assert "MInD (1.79)" in labels
+
+
+def test_cells_show_bold_failures_and_the_paper(tmp_path, figures):
+    scores = join(
+        cell([0.9, 0.8, 0.9, 0.8]),
+        cell([0.8, 0.75, 0.75, 0.75], method="miles"),
+        cell([1.0, 1.0, 1.0, "crashed"], method="minimax"),
+        cell(["error"] * 4, method="em_dd"),
+        cell([0.5] * 4, method="apr"),
+    )
+    excluded = [{"experiment": "comparison", "method": "mi_svm", "dataset": "musk1"}]
+    build_report("comparison", tmp_path, {"excluded": excluded}, scores=scores)
+    assert (
+        "| Musk1 | failed (0/4) [87.4] | 76.2 ± 1.2† [92.8] | 100.0 ± 0.0 (3/4) [89.1] "
+        "| **85.0 ± 2.9** [93.4] |\n"
+    ) in text(tmp_path, "table5_comparison.md")
+    assert r"\textbf{85.0\,$\pm$\,2.9}" in text(tmp_path, "table5_comparison.tex")
+    assert "mi-SVM on Musk1" in text(tmp_path, "table5_comparison.tex")
+    assert "apr" in table(tmp_path, "table5_extended")["method"].tolist()
+    tests = json.loads(text(tmp_path, "friedman.json"))
+    assert (tests["test"], tests["critical_difference"]) == ("paired", None)
+    assert tests["ranks"] == {"em_dd": 3.5, "miles": 2, "minimax": 3.5, "mind": 1}
+    expected = stats.ttest_rel([0.9, 0.8, 0.9, 0.8], [0.8, 0.75, 0.75, 0.75]).pvalue
+    assert tests["paired"][0]["p_paired"] == pytest.approx(expected)
+
+
+def test_two_methods_from_outside_table_5(tmp_path, figures):
+    scores = grid("comparison", dataset=["fox", "tiger", "musk1"], method=["apr", "mine"])
+    build_report("comparison", tmp_path, {"reference": "mine"}, scores=scores)
+    assert json.loads(text(tmp_path, "friedman.json"))["test"] == "none"
+    assert "no results" in text(tmp_path, "table5_comparison.tex")
+    tests = json.loads(text(tmp_path, "friedman_extended.json"))
+    assert (tests["test"], tests["wilcoxon_holm"]["reference"]) == ("paired", "mine")
+
+
+@pytest.mark.parametrize(
+    ("context", "rank"),
+    [({}, 3), ({"missing": "chance"}, 1), ({"missing": "chance", "metric": "accuracy"}, 3)],
+)
+def test_the_rule_for_missing_results(tmp_path, figures, context, rank):
+    scores = join(cell(["error"]), cell([0.4], method="miles"), cell([0.3], method="minimax"))
+    build_report("comparison", tmp_path, context, scores=scores)
+    assert json.loads(text(tmp_path, "friedman.json"))["ranks"]["mind"] == rank
+
+
+@pytest.mark.parametrize("context", [{"own": ["musk1"]}, {"metric": "accuracy"}])
+def test_the_papers_value_stands_only_beside_its_like(tmp_path, figures, context):
+    build_report("comparison", tmp_path, context, scores=cell([0.8, 0.9]))
+    ours = table(tmp_path, "table5_comparison")
+    assert ours["paper_auc"].isna().all()
+    assert ours[context.get("metric", "auc")][0] == (42.5 if "metric" in context else 85)
+
+
+def test_tables_2_and_3_divide_the_measures(tmp_path, figures):
+    scores = grid("measures", measure=["mine", "emd", "meanmin"], classifier=["svm"])
+    build_report("measures", tmp_path, {}, scores=scores)
+    second, third = table(tmp_path, "table2_point_set"), table(tmp_path, "table3_distribution")
+    assert second["measure"].tolist() == ["meanmin", "mine"]
+    assert (second["paper_auc"][0], third["paper_auc"][0]) == (93.4, 89.8)
+
+
+def test_table_1_shows_other_classes(tmp_path):
+    own = pd.DataFrame([{"dataset": "007", "instances": 12345678, "classes": "a: 3, b: 4"}])
+    datasets = pd.concat([own, paper_table("table1_datasets")[2:3].assign(instances=1320)])
+    build_report("datasets", tmp_path, {"titles": {"007": "Mine"}}, datasets=datasets)
+    page = text(tmp_path, "table1_datasets.md")
+    assert "| 1320 [1302] |" in page
+    assert "| Mine | – | – | – | 12345678 | – | – | – | a: 3, b: 4 |" in page
+    assert read_csv(tmp_path / "tables/table1_datasets.csv")[1][1][:2] == ["007", ""]
+
+
+def test_verdicts(tmp_path):
+    scores = join(
+        cell([0.97]),  # The paper has 93.4 ± 1.2.
+        cell([0.971], dataset="musk1", method="miles"),  # 92.8 ± 1.2
+        cell([0.986], dataset="winter_wren"),  # 99.5 ± 0.1
+        cell([0.984], dataset="african"),  # 96.7 ± 0.4
+        cell([0.5], dataset="musk2"),
+        cell([0.76], dataset="web1"),
+        cell([0.6, "error"], dataset="fox"),
+        cell([0.6], experiment="measures", dataset="concept25", measure="minmin", classifier="svm"),
+    )
+    properties = paper_table("table4_properties").query("dataset == 'musk1' & measure == 'minmin'")
+    build_report(
+        "reproduction",
+        tmp_path,
+        {"skipped": ["beach"]},
+        scores=scores,
+        properties=properties.assign(value=properties["value"] + 0.5),
+        datasets=paper_table("table1_datasets")[:1].assign(positive_bags=46),
+    )
+    cells = table(tmp_path, "reproduction")
+    ours = cells.dropna(subset="value").groupby("table")["verdict"].agg(list)
+    assert ours["table1_datasets"] == ["lower"] + ["matches"] * 6
+    assert ours["table2_point_set"] == ["not comparable"]
+    assert ours["table4_properties"] == ["matches", "higher", "matches"]
+    assert ours["table5_comparison"] == [
+        *("higher", "matches", "lower", "not comparable", "higher", "matches", "not comparable")
+    ]
+    np.testing.assert_allclose(cells["difference"], cells["value"] - cells["paper_value"])
+    assert set(cells.query("dataset == 'beach'")["note"]) == {"skipped"}
+    assert (cells["table"] == "table5_comparison").sum() == 14 * 6 - 4
+
+
+def test_curves_draw_their_csv(tmp_path, figures):
+    scores = grid("curves", n=3, folds=1, method=["miles"], value=[40, 5, 10])
+    build_report("curves", tmp_path, {}, scores=scores)
+    for name, column in [
+        ("figure7_learning_curves", "auc"),
+        ("figure8_training_time", "fit_seconds"),
+        ("test_time", "predict_seconds"),
+    ]:
+        means = scores.groupby(scores["value"].astype(int))[column].mean()
+        expected = np.column_stack([means.index, means * (100 if column == "auc" else 1)])
+        (line,) = figures[name].axes[0].lines
+        drawn = pd.read_csv(tmp_path / "figures" / f"{name}.csv")[["bags_per_class", column]]
+        np.testing.assert_allclose(line.get_xydata(), expected)
+        np.testing.assert_allclose(drawn, expected, rtol=1e-6)
+        assert line.get_color() == _style.look("miles")["color"]
+
+
+def test_all_prototypes_are_as_many_as_the_training_bags(tmp_path, figures):
+    build_report("prototypes", tmp_path, {}, scores=grid("prototypes", value=["all", 100, 10, 2]))
+    assert table(tmp_path, "prototypes")["n_prototypes"].tolist() == [2, 10, 80, 80]
+
+
+def test_every_method_has_its_own_colour_and_marker():
+    looks = [_style.look(name) for name in METHODS if name != "mild_disambiguation"]
+    for key in ("color", "marker"):
+        assert len({look[key] for look in looks}) == len(looks)
+    assert _style.look("mine") not in [*looks, _style.look("yours")]
+
+
+@pytest.mark.parametrize(
+    ("key", "context", "cause"),
+    [
+        ("table9", {}, "no report 'table9'"),
+        ("datasets", {"skip": []}, "unknown keys: skip"),
+        ("datasets", {"metric": "f1"}, "not 'f1'"),
+        ("datasets", {"alpha": 5}, "between 0 and 1"),
+    ],
+)
+def test_bad_arguments_are_named(tmp_path, key, context, cause):
+    with pytest.raises(ValueError, match=cause):
+        build_report(key, tmp_path, context)
