@@ -71,6 +71,12 @@ def test_finds_the_box_and_drops_noise_in_the_callers_units(storage):
     assert model.score(unseen.bags, unseen.y) == 1
 
 
+def test_more_seeds_find_a_tight_concept_away_from_a_shared_background():
+    bags = [[[4], [10.2]], [[0], [10]], [[2], [10.1]], [[1], [3]]]
+    assert APR(n_starts=1, scale=None).fit(bags, [1, 1, 1, 0]).tight_lower_ == 0
+    assert APR(n_starts=2, scale=None).fit(bags, [1, 1, 1, 0]).tight_lower_ == 10
+
+
 def test_widening_leaves_epsilon_of_the_density_outside():
     bags = [[[0], [1], [50]], [[4], [-70]], [[3]], [[20]]]
     model = APR(tau=0.9, epsilon=0.02, scale=None).fit(bags, [1, 1, 1, 0])

@@ -15,7 +15,7 @@ from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._box_growth import grow
 from bagspace.learners._calibration import best_threshold
-from bagspace.learners._checks import check_positive
+from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners._instance_learner import InstanceLearner
 from bagspace.learners._rows import as_rows, frozen, recentre, to_dense
 
@@ -35,6 +35,9 @@ class APR(InstanceLearner):
 
     Parameters
     ----------
+    n_starts : int
+        The most seeds to grow a box from; the tightest is kept. The first is the original
+        algorithm's only one, and the others are instances of the smallest positive bag.
     margin : float
         A feature excludes a negative instance that lies this far outside its bounds, or further
         outside than on any other feature. In standard deviations, unless `scale` is None.
@@ -70,6 +73,7 @@ class APR(InstanceLearner):
     def __init__(
         self,
         *,
+        n_starts: int = 32,
         margin: float = 1.0,
         tau: float = 0.999,
         epsilon: float = 0.01,
@@ -77,10 +81,11 @@ class APR(InstanceLearner):
         pos_label: Any = None,
         class_weight: Any = None,
     ) -> None:
-        self.margin, self.tau, self.epsilon = margin, tau, epsilon
+        self.n_starts, self.margin, self.tau, self.epsilon = n_starts, margin, tau, epsilon
         self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_count("n_starts", self.n_starts)
         check_positive("margin", self.margin)
         for name, share in (("tau", self.tau), ("epsilon", self.epsilon)):
             check_positive(name, share)
@@ -89,7 +94,7 @@ class APR(InstanceLearner):
         positives, negatives = bags[y == 1], bags[y == 0].instances
         features = np.arange(bags.n_features)
         while True:
-            lower, upper = _tight_box(positives)
+            lower, upper = _tight_box(positives, self.n_starts)
             kept = _discriminating_features(negatives, lower, upper, self.margin)
             if len(kept) in (0, len(features)):
                 break
@@ -129,22 +134,33 @@ def _excesses(instances: Any, lower: Floats, upper: Floats) -> Iterator[Floats]:
     return (np.maximum(lower - block, block - upper) for block in _dense_blocks(instances))
 
 
-def _tight_box(bags: Bags) -> tuple[Floats, Floats]:
-    """Grow a box from the instance nearest the centre of the minimax box.
-
-    That is the smallest box that reaches into every bag's range on each feature separately.
-    """
+def _tight_box(bags: Bags, n_starts: int) -> tuple[Floats, Floats]:
+    """The box with the least sum of sides among those grown from the seeds."""
     require_memory(24 * len(bags) * bags.n_features, "Growing the box", "Use fewer features.")
+    problem = as_rows(recentre(bags.instances)[0]), frozen(bags.offsets, np.int64)
+    choices = (grow(*problem, bags.bag_of_instance, seed) for seed in _seeds(bags, n_starts))
+    corners = (to_dense(bags.instances[rows]) for rows in choices)
+    points = min(corners, key=lambda points: np.ptp(points, axis=0).sum())
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _seeds(bags: Bags, count: int) -> list[int]:
+    """The instance nearest the centre of the minimax box, then those of the smallest bag.
+
+    The minimax box is the smallest that reaches every bag's range on each feature separately.
+    Its centre can lie in the background, whereas the tightest box holds an instance of any bag.
+    """
     lowest_top, highest_bottom = np.full((2, bags.n_features), [[np.inf], [-np.inf]])
     for bag in bags:
         lowest_top = np.minimum(lowest_top, to_dense(bag.max(axis=0)).ravel())
         highest_bottom = np.maximum(highest_bottom, to_dense(bag.min(axis=0)).ravel())
     centre = (lowest_top + highest_bottom) / 2
-    gaps = [np.linalg.norm(block - centre, axis=1) for block in _dense_blocks(bags.instances)]
-    seed = int(np.concatenate(gaps).argmin())
-    rows, offsets = as_rows(recentre(bags.instances)[0]), frozen(bags.offsets, np.int64)
-    chosen = to_dense(bags.instances[grow(rows, offsets, bags.bag_of_instance, seed)])
-    return chosen.min(axis=0), chosen.max(axis=0)
+    blocks = _dense_blocks(bags.instances)
+    gaps = np.concatenate([np.linalg.norm(block - centre, axis=1) for block in blocks])
+    rows = bags.rows_of([bags.sizes.argmin()])
+    # Where there are too many, they are spread from the furthest to the nearest.
+    places = np.linspace(0, len(rows) - 1, min(count - 1, len(rows))).round().astype(np.int64)
+    return [int(gaps.argmin()), *rows[np.argsort(-gaps[rows])[places]].tolist()]
 
 
 def _discriminating_features(negatives: Any, lower: Floats, upper: Floats, margin: float) -> Codes:
