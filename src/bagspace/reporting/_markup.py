@@ -60,6 +60,11 @@ class Table:
     footer: Row | None = None
 
     @property
+    def flush_left(self) -> bool:
+        """Estimates line up on their left, because marks of any length follow them."""
+        return any("±" in cell.text for _, cells in self.rows for cell in cells)
+
+    @property
     def all_rows(self) -> list[Row]:
         return [*self.rows, *([self.footer] if self.footer else [])]
 
@@ -70,7 +75,8 @@ def to_markdown(table: Table) -> str:
     if table.rows:
         lines = [
             [_markdown(name) for name in (*table.stubs, *table.columns)],
-            [":--"] * len(table.stubs) + ["--:"] * len(table.columns),
+            [":--"] * len(table.stubs)
+            + [":--" if table.flush_left else "--:"] * len(table.columns),
         ]
         for labels, cells in _without_repeats(table.all_rows):
             lines.append([*map(_markdown, labels), *map(_markdown_cell, cells)])
@@ -126,10 +132,11 @@ def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
             lines.append(r"\addlinespace")
         lines.append(" & ".join([*map(_latex, labels), *map(_latex_cell, cells[columns])]) + r" \\")
     body = "\n".join(lines)
+    alignment = "l" * len(table.stubs) + ("l" if table.flush_left else "r") * len(header)
     return (
         "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{\\small%\n"
         "\\setlength{\\tabcolsep}{4pt}%\n"
-        f"\\begin{{tabular}}{{{'l' * len(table.stubs)}{'r' * len(header)}}}\n{body}\n"
+        f"\\begin{{tabular}}{{{alignment}}}\n{body}\n"
         "\\bottomrule\n\\end{tabular}}\n"
     )
 

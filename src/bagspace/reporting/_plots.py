@@ -214,7 +214,7 @@ def _scale(ax: Axes, axis: Axis, quantity: Quantity, cells: pd.DataFrame) -> Non
 
 def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:
     failed = (cells["folds_ok"] < cells["folds"]).any()
-    note = ["m/n: only m of n folds finished; there is no point where none did."] if failed else []
+    note = ["m/n: only m of n folds finished. Without any, there is no point."] if failed else []
     return [*note, *context.omissions()]
 
 

@@ -37,7 +37,7 @@ def score_table(
     if "paper_auc" in cells and cells["paper_auc"].notna().any():
         notes.append("In square brackets: the MInD paper's value.")
     notes += failure_notes(cells)
-    single = cells["se"].isna() & cells["complete"]
+    single = cells["se"].isna() & cells["complete"].astype(bool)
     for chosen, remark in (
         (cells["pooled"], "predictions are pooled per repeat, and each repeat counts once"),
         (single, "one test set, so no standard error and no test; only the best is bold"),

@@ -29,7 +29,10 @@ class Significance:
         )
         self._rule: dict[str, Any] = {"missing": self.missing, "chance": _CHANCE_AUC}
         n_datasets, n_methods = self.results.shape
-        self.friedman = None
+        self.friedman, self._wilcoxon = None, None
+        if n_datasets > 1 and n_methods > 1 and context.reference in self.results.columns:
+            self._wilcoxon = wilcoxon_holm(self.results, context.reference, **self._rule)
+            self._wilcoxon["significant"] = self._wilcoxon["p_holm"] < context.alpha
         if n_datasets > 1 and n_methods > 2:
             self.friedman = friedman_test(self.results, alpha=context.alpha, **self._rule)
 
@@ -57,7 +60,7 @@ class Significance:
             "ranks": ranks.to_dict(),
             **dict.fromkeys(["statistic", "p_value", "iman_davenport", "critical_difference"]),
             "pairwise": [],
-            "wilcoxon_holm": self._wilcoxon_holm(),
+            "wilcoxon_holm": self._wilcoxon_record(),
             "paired": _rows(paired[["dataset", "method", "p_paired", "p_corrected"]]),
         }
         return record | self._friedman_record()
@@ -71,15 +74,17 @@ class Significance:
             return ["With one method there is nothing to test."]
         if not (test := self.friedman):
             return [
-                "Friedman's test needs two datasets and three methods, so the table has only "
-                "paired tests against the best of each dataset."
+                "Friedman's test needs two datasets and three methods, so the table has "
+                "paired tests against the best of each dataset.",
+                *self._wilcoxon_sentences(),
             ]
         p_value = "< 0.001" if test.f_p_value < 0.001 else f"= {test.f_p_value:.3f}"
         finding = "differ" if test.f_p_value < self.context.alpha else "are not shown to differ"
         sentences = [
             f"Friedman's test over {n_datasets} datasets: the methods {finding} "
             f"(Iman-Davenport p {p_value}). Nemenyi's critical difference at "
-            f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}."
+            f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}.",
+            *self._wilcoxon_sentences(),
         ]
         if count := int(self.results.isna().to_numpy().sum()):
             rule = "last" if self.missing == "last" else "as chance"
@@ -109,13 +114,19 @@ class Significance:
             "pairwise": pairs,
         }
 
-    def _wilcoxon_holm(self) -> dict[str, Any] | None:
-        reference = self.context.reference
-        if min(self.results.shape) < 2 or reference not in self.results.columns:
+    def _wilcoxon_record(self) -> dict[str, Any] | None:
+        if self._wilcoxon is None:
             return None
-        tests = wilcoxon_holm(self.results, reference, **self._rule)
-        tests["significant"] = tests["p_holm"] < self.context.alpha
-        return {"reference": reference, "tests": _rows(tests.reset_index(names="method"))}
+        tests = _rows(self._wilcoxon.reset_index(names="method"))
+        return {"reference": self.context.reference, "tests": tests}
+
+    def _wilcoxon_sentences(self) -> list[str]:
+        if self._wilcoxon is None:
+            return []
+        names = self._wilcoxon.index[self._wilcoxon["significant"]]
+        others = ", ".join(self.context.title("method", name) for name in names) or "no method"
+        reference = self.context.title("method", self.context.reference)
+        return [f"Wilcoxon-Holm finds {reference} different from {others}."]
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:

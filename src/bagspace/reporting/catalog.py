@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from bagspace.distances._registry import MEASURES, module_of
+
 
 @dataclass(frozen=True)
 class Report:
@@ -38,13 +40,14 @@ def _report(
     tables: tuple[str, ...] = (),
     tests: tuple[str, ...] = (),
     figures: tuple[str, ...] = (),
+    loads: tuple[str, ...] = (),
 ) -> Report:
     outputs = (
         *(f"tables/{name}.{suffix}" for name in tables for suffix in ("csv", "md", "tex")),
         *(f"tables/{name}.json" for name in tests),
         *(f"figures/{name}.{suffix}" for name in figures for suffix in ("pdf", "png", "csv")),
     )
-    modules = (f"bagspace.reporting._reports.{module}", "bagspace.reporting.build")
+    modules = (f"bagspace.reporting._reports.{module}", "bagspace.reporting.build", *loads)
     return Report(modules, experiments, needs, outputs)
 
 
@@ -90,6 +93,8 @@ REPORTS: dict[str, Report] = {
             "figure5_artificial_data",
             "mild_toy",
         ),
+        # Measures are loaded by name, which the hash of the sources cannot follow.
+        loads=tuple(map(module_of, (*MEASURES, "nearest"))),
     ),
     "projections": _report("projections", needs=("bags",), figures=("figure6_projections",)),
     "noise": _experiments("noise", "concept_time"),

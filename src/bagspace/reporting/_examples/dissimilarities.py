@@ -58,8 +58,8 @@ def draw_representations(data: pd.DataFrame) -> Figure:
     by_instance.invert_yaxis()
     _bag_legend(figure)
     note = (
-        "A bag becomes one vector: (b) its dissimilarity to each bag, as in MInD, or (c) its least "
-        "squared distance to each instance, as in MILES."
+        "A bag becomes (b) its dissimilarity to each bag (MInD) "
+        "or (c) its least squared distance to each instance (MILES)."
     )
     _style.add_notes(figure, [note])
     return figure
@@ -81,7 +81,7 @@ def minimum_distances() -> pd.DataFrame:
 
 
 def draw_minimum_distances(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(2, most=2, height=2.8)
+    figure, axes, _ = _style.panel_grid(2, most=2, height=3.0)
     for ax, (name, bag), other in zip(axes, data.groupby("bag"), _NAMES[::-1], strict=True):
         _draw_bags(ax, data)
         arrow = {"arrowstyle": "-|>", "color": _LOOKS[name]["color"], "shrinkA": 5, "shrinkB": 5}

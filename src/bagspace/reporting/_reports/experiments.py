@@ -36,7 +36,7 @@ def report_noise(study: Study) -> None:
     context = study.context.about("noise")
     rows = _DATASET | {"flipped_percent": "Flipped (%)"}
     cells = _cells(study, "noise", "flipped_percent", rows, ["method"])
-    caption = "Label noise: so many percent of each class's training labels are flipped."
+    caption = "Label noise. The same share of each class's training labels is flipped."
     table = score_table(cells, rows, "method", context, caption)
     cells["x"] = cells["flipped_percent"].map(number)
     x = Quantity("x", "Flipped training labels (%)")
