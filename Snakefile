@@ -53,3 +53,7 @@ onsuccess:
 
 onerror:
     report_failure()
+
+
+# Last, because `snakemake published` replaces the handlers above.
+include: "rules/published.smk"

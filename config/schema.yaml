@@ -18,6 +18,8 @@ properties:
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}
   folds_per_job: {type: integer, minimum: 1, default: 100}
   retry_failed: {type: boolean, default: false}
+  published: {type: boolean, default: false}
+  published_folder: *text
   skip: *texts
   exclude:
     type: array

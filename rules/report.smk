@@ -1,3 +1,29 @@
+from pathlib import Path
+
+from bagspace._hashing import stamp
+from bagspace.reporting.catalog import REPORTS
+from bagspace.reporting.page import caption as captions
+
+
+report: str(captions.FOLDER / "workflow.rst")
+
+
+def captioned(output, category):
+    """Enter a table's CSV file, a figure's PNG or the page in `snakemake --report`."""
+    file = Path(output)
+    kind = {".html": "page", ".png": "figure"}.get(file.suffix)
+    if not (kind or (file.parent.name, file.suffix) == ("tables", ".csv")):
+        return output
+    caption = captions.caption(output)
+    labels = {"Result": caption.title, "Kind": kind or "table"}
+    return report(output, caption=str(caption.file), category=category, labels=labels)
+
+
+def page_code():
+    template = [captions.FOLDER, *sorted(captions.FOLDER.parent.glob("page.*"))]
+    return [source_hash("bagspace.reporting.page.build"), *map(stamp, template)]
+
+
 # A rule for each group of tables and figures. Its name is the target: `snakemake comparison`.
 for key in study.reports():
 
@@ -7,7 +33,7 @@ for key in study.reports():
         input:
             **study.report_inputs(key),
         output:
-            study.report_outputs(key),
+            [captioned(file, captions.topic(key)) for file in study.report_outputs(key)],
         log:
             log_for(f"make_report/{key}"),
         conda:
@@ -18,3 +44,22 @@ for key in study.reports():
             code=study.report_code(key),
         script:
             "../scripts/make_report.py"
+
+
+rule report:
+    input:
+        scores=path("scores"),
+        provenance=path("provenance"),
+        reports=study.all_report_outputs(),
+    output:
+        page=captioned(path("page"), "Overview"),
+    log:
+        log_for("write_page"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        contexts=lambda _: study.report_contexts(),
+        code=lambda _: page_code(),
+    script:
+        "../scripts/write_page.py"

@@ -16,6 +16,7 @@ from bagspace._files import PathLike, project_file, write_text
 from bagspace.datasets.registry import dataset_names
 from bagspace.distances._registry import MEASURES
 from bagspace.study.methods import builtin_methods, imported_modules, module_exists
+from bagspace.study.published import published_defaults
 from bagspace.study.yaml_reader import ConfigError, parse_yaml, read_yaml
 
 FORMAT_VERSION = 1
@@ -38,6 +39,7 @@ def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None =
         _merge(config, parse_yaml(yaml.safe_dump(dict(overrides)), _schema(), "--config"))
     origin = str(files[-1]) if files else "The config"
     try:
+        config |= {k: v for k, v in published_defaults(config).items() if k not in config}
         _validate(config)
         _fill(config, _schema())
         _check_names(config)

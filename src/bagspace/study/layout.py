@@ -27,6 +27,9 @@ _PATTERNS = {
     "predictions": "predictions/{experiment}",
     "scores": "scores.csv",
     "provenance": "provenance.json",
+    "page": "report.html",
+    "published": "work/published/{dataset}.json",
+    "export": "published",
 }
 
 
@@ -113,8 +116,12 @@ class Layout:
         return inputs
 
     def outcomes(self, experiment: str | None = None) -> list[str]:
-        """The output of every job of one experiment, or of all."""
-        return [
+        """The output of every job of one experiment, or of all.
+
+        The comparison's include the published folds, which no job of this study fitted.
+        """
+        taken = self.plan.published if experiment == "comparison" else ()
+        return [self.path("published", dataset=name) for name in taken] + [
             self.path(
                 "imported" if "predictions" in job["cells"][0] else "fitted",
                 **dict(zip(("experiment", "dataset", "unit", "batch"), key, strict=True)),
@@ -139,6 +146,9 @@ class Layout:
     def report_outputs(self, key: str) -> list[str]:
         return [str(self.plan.folder / name) for name in REPORTS[key].outputs]
 
+    def all_report_outputs(self) -> list[str]:
+        return [file for key in self.reports() for file in self.report_outputs(key)]
+
     def report_inputs(self, key: str) -> Files:
         plan, needs = self.plan, REPORTS[key].needs
         experiments = [name for name in REPORTS[key].experiments if name in plan.experiments]
@@ -161,6 +171,7 @@ class Layout:
         names = plan.sections[key]["datasets"] if key in plan.sections else list(plan.datasets)
         datasets = {name: plan.datasets[name] for name in names}
         folds = {d.folds for d in datasets.values() if not d.has_fixed_test}
+        taken = self._published_methods()
         return {
             "skipped": plan.skipped,
             "excluded": [place for place in plan.excluded if place["experiment"] in experiments],
@@ -171,10 +182,45 @@ class Layout:
             "folds": folds.pop() if len(folds) == 1 else config["folds"],
             "repeats": plan.sections.get(key, config)["repeats"],
             **config["statistics"],
+            **({"published": taken} if taken and "comparison" in experiments else {}),
+        }
+
+    def report_contexts(self) -> dict[str, dict[str, Any]]:
+        return {key: self.report_context(key) for key in self.reports()}
+
+    def export_inputs(self, _: Wildcards) -> Files:
+        plan = self.plan
+        return {
+            "scores": self.path("scores"),
+            "provenance": self.path("provenance"),
+            "reports": self.all_report_outputs(),
+            "datasets": [self.path("summary", dataset=name) for name in plan.datasets],
+            "properties": [self.path("properties", dataset=name) for name in plan.properties],
+            "splits": [self.path("splits", dataset=name) for name in self.manifest()["splits"]],
+        }
+
+    def manifest(self) -> dict[str, Any]:
+        """The part of a published study's manifest that no job is needed for."""
+        plan, config = self.plan, self.plan.config
+        section = plan.sections.get("comparison", {"datasets": [], "repeats": config["repeats"]})
+        datasets = {name: plan.datasets[name] for name in section["datasets"]}
+        protocol = {key: config[key] for key in ("seed", "folds", "scaling")}
+        return {
+            "protocol": protocol | {"repeats": section["repeats"]},
+            "methods": [*self._published_methods(), *(m["name"] for m in config["methods"])],
+            "splits": {
+                name: {"folds": dataset.folds, "scaling": dataset.scaling}
+                for name, dataset in datasets.items()
+                if not dataset.is_own
+            },
+            "contexts": self.report_contexts(),
         }
 
     def report_code(self, key: str) -> str:
         return source_hash(*REPORTS[key].module)
+
+    def _published_methods(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.plan.published.values() for name in names))
 
     def _as_mind_sees(self, name: str) -> str:
         dataset = self.plan.datasets[name]

@@ -17,6 +17,7 @@ from bagspace.distances._registry import POINT_SET
 from bagspace.study.config import FILE_KEYS, Config
 from bagspace.study.experiments import LABELS, UNCACHED, Cell, CellMaker
 from bagspace.study.methods import Spec, code_stamp, default_scale, import_paths, matrices_used
+from bagspace.study.published import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
 
 _NO_FITS = ("properties", "projections", "illustrations")
@@ -76,6 +77,8 @@ class Plan:
         `(experiment, dataset, unit, batch)` to the cells and folds of one fitting job.
     properties : dict
         For each dataset, each measure's key in `matrices`.
+    published : dict
+        For each dataset, the methods whose fold scores are taken from the published study.
     """
 
     def __init__(self, config: Config) -> None:
@@ -85,6 +88,8 @@ class Plan:
             raise ConfigError(
                 "`results` cannot contain { or }, which Snakemake takes for wildcards"
             )
+        if self.folder.resolve() == REDRAWN.resolve():
+            raise ConfigError(f"{REDRAWN} is kept for `snakemake published`: choose another name")
         cache_folder = config.get("cache") or os.environ.get("BAGSPACE_CACHE") or "cache"
         self.cache = str(Path(cache_folder).expanduser())
         # These say where and how a run happens, and changing them must redo nothing.
@@ -108,6 +113,7 @@ class Plan:
                 elif experiment not in _NO_FITS:
                     self._add_jobs(experiment, section, dataset)
         self.experiments = list(dict.fromkeys(key[0] for key in self.jobs))
+        self.published = self._published() if config["published"] else {}
 
     def source(self, name: str) -> dict[str, Any]:
         """What a dataset's bags are built from, with a stamp that changes when that does."""
@@ -131,6 +137,27 @@ class Plan:
             if name in section["datasets"] and experiment not in (*_NO_FITS, "curves")
         ]
         return max(wanted, default=1)
+
+    def _published(self) -> dict[str, list[str]]:
+        if "comparison" not in self.experiments:
+            raise ConfigError("published: list a method of your own under `methods`, to be ranked")
+        manifest, section = (
+            read_manifest(published_folder(self.config)),
+            self.sections["comparison"],
+        )
+        listed = {entry["name"] for entry in self.config["methods"]}
+        run = {"seed": self.config["seed"], "repeats": section["repeats"]}
+        taken: dict[str, list[str]] = {}
+        for name in section["datasets"]:
+            dataset, taken[name] = self.datasets[name], []
+            manifest.check(name, run | {"folds": dataset.folds, "scaling": dataset.scaling})
+            for method in (method for method in manifest.methods if method not in listed):
+                place = {"experiment": "comparison", "dataset": name, "method": method}
+                if self._is_excluded(place) or place in manifest.contexts["comparison"]["excluded"]:
+                    self.excluded.append(place)
+                else:
+                    taken[name].append(method)
+        return taken
 
     def _dataset(self, entry: Mapping[str, Any]) -> Dataset:
         info = None if "path" in entry else dataset_info(entry["name"])

@@ -1,0 +1,1 @@
+"""`report.html`: a whole study on one page."""

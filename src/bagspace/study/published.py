@@ -1,0 +1,96 @@
+"""The folder of a published study, and the rules for ranking a new method against it.
+
+The Snakefile reads this, so it imports nothing heavy.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bagspace._files import PathLike, project_file
+from bagspace.study.yaml_reader import ConfigError
+
+FORMAT_VERSION = 1
+MANIFEST = "study.json"
+SCORES = "scores.csv.gz"
+REDRAWN = Path("results/published")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What redrawing and ranking need beside the fold scores.
+
+    Attributes
+    ----------
+    protocol : dict
+        The comparison's `seed`, `folds`, `repeats` and `scaling`.
+    methods : list of str
+        The methods of the comparison.
+    splits : dict
+        For each dataset of the comparison, its `folds`, its `scaling`, and `digests` of its
+        splits, one for each repeat.
+    contexts : dict
+        The context of each report.
+    summaries, properties : list of dict
+        The rows of Tables 1 and 4, unrounded.
+    """
+
+    protocol: dict[str, Any]
+    methods: list[str]
+    splits: dict[str, dict[str, Any]]
+    contexts: dict[str, dict[str, Any]]
+    summaries: list[dict[str, Any]]
+    properties: list[dict[str, Any]]
+
+    def check(self, name: str, wanted: Mapping[str, Any]) -> None:
+        """Refuse a `seed`, `folds`, `scaling` or `repeats` that the dataset was not run with."""
+        if name not in self.splits:
+            raise ConfigError(
+                f"published: there are no published scores for the dataset {name!r}. "
+                f"Choose from {', '.join(self.splits)}."
+            )
+        theirs = self.protocol | self.splits[name]
+        for key in ("seed", "folds", "scaling"):
+            if wanted[key] != theirs[key]:
+                raise ConfigError(
+                    f"published: {name} was run with `{key}: {theirs[key]}`, so its scores cannot "
+                    f"be compared with ones from `{key}: {wanted[key]}`."
+                )
+        if wanted["repeats"] > theirs["repeats"]:
+            raise ConfigError(
+                f"published: {name} was run with `repeats: {theirs['repeats']}`, so there is "
+                f"nothing to compare {wanted['repeats']} repeats with."
+            )
+
+
+def published_folder(config: Mapping[str, Any]) -> Path:
+    """Where a config looks for the published study."""
+    return Path(config.get("published_folder") or project_file("data/published")).expanduser()
+
+
+def read_manifest(folder: PathLike) -> Manifest:
+    """Read the manifest of a folder that `export_published` wrote."""
+    path = Path(folder, MANIFEST)
+    try:
+        record = json.loads(path.read_bytes())
+        if record.pop("version") <= FORMAT_VERSION:
+            return Manifest(**record)
+    except (FileNotFoundError, NotADirectoryError):
+        raise ConfigError(f"{folder} holds no published study: it has no {MANIFEST}") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise ConfigError(f"{path} is damaged") from None
+    raise ConfigError(f"{path} was written by a newer bagspace")
+
+
+def published_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that `published: true` implies, unless the config gives its own."""
+    if config.get("published") is not True or not isinstance(
+        config.get("published_folder", ""), str
+    ):
+        return {}
+    manifest = read_manifest(published_folder(config))
+    if not manifest.splits:
+        raise ConfigError("published: the published study has no comparison on a benchmark")
+    return manifest.protocol | {"datasets": [{"name": name} for name in manifest.splits]}
