@@ -168,6 +168,16 @@ def test_the_papers_value_stands_only_beside_its_like(tmp_path, figures, context
     assert ours[context.get("metric", "auc")][0] == (42.5 if "metric" in context else 85)
 
 
+def test_scores_that_were_not_refitted_are_marked(tmp_path, figures):
+    scores = grid("comparison", dataset=["fox", "tiger"], method=["mind", "apr", "mine"])
+    build_report("comparison", tmp_path, {"published": ["apr"]}, scores=scores)
+    assert table(tmp_path, "table5_extended")["published"].tolist() == [False, True, False] * 2
+    assert "not refitted here: APR." in text(tmp_path, "table5_extended.tex")
+    assert "not refitted" not in text(tmp_path, "table5_comparison.tex")
+    ranks = pd.read_csv(tmp_path / "figures/critical_difference_extended.csv")
+    assert ranks.loc[ranks["published"], "method"].tolist() == ["apr"]
+
+
 def test_tables_2_and_3_divide_the_measures(tmp_path, figures):
     scores = grid("measures", measure=["mine", "emd", "meanmin"], classifier=["svm"])
     build_report("measures", tmp_path, {}, scores=scores)

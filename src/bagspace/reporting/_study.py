@@ -27,6 +27,7 @@ class Context:
     missing: str = "last"
     alpha: float = 0.05
     reference: str = "mind"
+    published: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS:
@@ -45,13 +46,18 @@ class Context:
         return TITLES.get(key, {}).get(name, name)
 
     def about(self, experiment: str, methods: Collection[str] | None = None) -> Context:
-        """The same, with only the exclusions that bear on an experiment and these methods."""
+        """The same, with only the omissions that bear on an experiment and these methods."""
         excluded = [
             entry
             for entry in self.excluded
             if entry["experiment"] == experiment and (methods is None or entry["method"] in methods)
         ]
-        return replace(self, excluded=excluded)
+        published = [
+            name
+            for name in self.published
+            if experiment == "comparison" and (methods is None or name in methods)
+        ]
+        return replace(self, excluded=excluded, published=published)
 
     def omissions(self) -> list[str]:
         """Sentences that say what is absent on purpose."""
@@ -68,6 +74,11 @@ class Context:
         if places:
             pairs = "; ".join(f"{method} on {', '.join(on)}" for method, on in places.items())
             sentences.append(f"Left out by the configuration: {pairs}.")
+        if self.published:
+            titles = ", ".join(self.title("method", name) for name in self.published)
+            sentences.append(
+                f"Published fold scores on the same splits, not refitted here: {titles}."
+            )
         return sentences
 
 

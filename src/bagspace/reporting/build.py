@@ -34,7 +34,8 @@ def build_report(
         Any of `skipped` (names of datasets), `excluded` (dicts of experiment, method and
         dataset), `titles` (of datasets), `own` (users' datasets, which the paper has no value
         for), `metric`, `folds`, `repeats`, `fixed_test` (datasets with one test set), `missing`
-        ("last" or "chance"), `alpha` and `reference` (the method that others are tested against).
+        ("last" or "chance"), `alpha`, `reference` (the method that others are tested against) and
+        `published` (methods whose comparison scores were taken from the published study).
     scores : DataFrame, optional
         As from `read_scores`.
     datasets : DataFrame, optional

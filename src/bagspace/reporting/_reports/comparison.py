@@ -14,7 +14,7 @@ from bagspace.reporting._paper import TABLE5_METHODS, beside_paper
 from bagspace.reporting._plots import dots, score, write_figure
 from bagspace.reporting._score_tables import score_data, score_table
 from bagspace.reporting._significance import Significance
-from bagspace.reporting._study import Study
+from bagspace.reporting._study import Context, Study
 from bagspace.reporting._summary import summarize
 from bagspace.reporting._tables import fixed, write_table
 
@@ -38,7 +38,7 @@ def _report(
     tests = Significance(cells, context)
     write_json(study.table(f"friedman{suffix}.json"), tests.record())
 
-    data = score_data(cells, _KEYS, context)
+    data = _with_origin(score_data(cells, _KEYS, context), context)
     table = score_table(cells, {"dataset": "Dataset"}, "method", context, caption)
     if tests.friedman:
         table = _with_ranks(table, tests)
@@ -48,10 +48,18 @@ def _report(
     if tests.friedman:
         ranks = tests.friedman.ranks.sort_values(kind="stable").rename("mean_rank").reset_index()
         ranks["critical_difference"] = tests.friedman.critical_difference
-        write_figure(stem, partial(critical_difference_diagram, tests), ranks, context)
+        write_figure(
+            stem, partial(critical_difference_diagram, tests), _with_origin(ranks, context), context
+        )
     else:
         draw = partial(dots, cells, "method", score(context), context, notes=tests.sentences())
         write_figure(stem, draw, data, context)
+
+
+def _with_origin(data: pd.DataFrame, context: Context) -> pd.DataFrame:
+    if not context.published:
+        return data
+    return data.assign(published=data["method"].isin(context.published))
 
 
 def _with_ranks(table: Table, tests: Significance) -> Table:

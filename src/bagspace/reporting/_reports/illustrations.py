@@ -6,7 +6,7 @@ from bagspace.reporting._examples import artificial, dissimilarities, toy
 from bagspace.reporting._plots import write_figure
 from bagspace.reporting._study import Study
 
-_FIGURES = {
+FIGURES = {
     "figure1_representations": (
         dissimilarities.representations,
         dissimilarities.draw_representations,
@@ -26,6 +26,6 @@ _FIGURES = {
 
 
 def report_illustrations(study: Study) -> None:
-    for name, (compute, draw) in _FIGURES.items():
+    for name, (compute, draw) in FIGURES.items():
         data = compute()
         write_figure(study.figure(name), partial(draw, data), data)

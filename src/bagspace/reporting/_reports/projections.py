@@ -25,10 +25,12 @@ def report_projections(study: Study) -> None:
     data = (
         pd.concat(parts) if parts else pd.DataFrame(columns=["dataset", "bag", "label", "x", "y"])
     )
-    write_figure(study.figure("figure6_projections"), lambda: _draw(parts, context), data)
+    write_figure(
+        study.figure("figure6_projections"), lambda: draw_projections(parts, context), data
+    )
 
 
-def _draw(parts: list[pd.DataFrame], context: Context) -> Figure:
+def draw_projections(parts: list[pd.DataFrame], context: Context) -> Figure:
     if not parts:
         return _style.message(["There is no dataset of vectors to project.", *context.omissions()])
     figure, axes, _ = _style.panel_grid(len(parts), most=2, height=3.1)
