@@ -1,4 +1,4 @@
-"""The bagspace study. config/README.md explains the config, and docs/workflow.md the targets."""
+# The bagspace study. config/README.md explains the config, and docs/workflow.md the targets.
 
 from snakemake.utils import min_version
 

@@ -29,26 +29,16 @@ def load_study():
         sys.exit(2)
     config.clear()
     config.update(plan.config, cache=plan.cache, results=str(plan.folder))
-    study = Layout(plan)
     if workflow.is_main_process:
         for notice in plan.notices:
             logger.warning(notice)
-        if config["retry_failed"]:
-            settings = workflow.dag_settings
-            settings.forcerun = {*settings.forcerun, *failed_jobs(study)}
-    return study
-
-
-def failed_jobs(study):
-    from bagspace.study.fit_steps import has_failures
-
-    return [output for output in study.outcomes() if has_failures(output)]
+    return Layout(plan)
 
 
 def report_success():
-    if failed_jobs(study):
+    if count := study.n_failed():
         logger.warning(
-            "Some folds failed: see the status and message columns of the scores. "
+            f"Some folds failed ({count}): see the status and message columns of the scores. "
             "`--config retry_failed=true` fits them again."
         )
     logger.info(f"The results are in {plan.folder.resolve()}")

@@ -12,6 +12,7 @@ rule fit_folds:
         runtime=needs.fit_time,
     params:
         job=study.job,
+        retries=study.retries,
     script:
         "../scripts/fit_folds.py"
 

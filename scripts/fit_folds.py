@@ -10,4 +10,5 @@ with job(snakemake):
         snakemake.output.outcomes,
         instance_labels=snakemake.input.get("instance_labels"),
         log=snakemake.log[0],
+        retries=snakemake.params.retries,
     )

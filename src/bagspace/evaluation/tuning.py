@@ -40,7 +40,7 @@ def choose_parameters(
         raise ValueError("There are too few bags of some class to tune a grid")
 
     def quality(point: dict[str, Any]) -> float:
-        outcomes = []
+        outcomes: list[Any] = []
         for train, test in splits:
             candidate = clone(model).set_params(**clone(point, safe=False))
             fit(candidate, bags[train], y[train], None if groups is None else groups[train])

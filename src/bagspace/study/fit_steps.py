@@ -31,6 +31,7 @@ def fit_folds(
     *,
     instance_labels: str | None = None,
     log: str | None = None,
+    retries: int = 0,
 ) -> None:
     """Fit the job's folds in a supervised worker, and write each one's outcome."""
     tasks = make_tasks(job, splits)
@@ -44,7 +45,7 @@ def fit_folds(
     data = [file_digest(path) for path in (bags, instance_labels) if path]
     keys = [digest(task, data, job["metric"]) for task in tasks]
     identity = digest(job, data, file_digest(splits))
-    journal = Journal(Path(output).with_suffix(".journal"), identity, keys)
+    journal = Journal(output, identity, keys, retries)
     search_path = [str(Path(folder).resolve()) for folder in (".", *config["import_paths"])]
 
     outcomes = []
@@ -114,11 +115,6 @@ def read_outcomes(path: PathLike) -> dict[str, Any]:
     if record["version"] > FORMAT_VERSION:
         raise ValueError(f"{path} was written by a newer bagspace")
     return record
-
-
-def has_failures(path: PathLike) -> bool:
-    """Whether a finished job has a fold that is not `ok`."""
-    return Path(path).is_file() and any(f["status"] != "ok" for f in read_outcomes(path)["folds"])
 
 
 def _note(log: str, task: Mapping[str, Any], outcome: Mapping[str, Any]) -> None:

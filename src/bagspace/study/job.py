@@ -43,7 +43,7 @@ def _logged(path: str) -> Iterator[None]:
 
 def causes(logs: Path, since: float) -> list[str]:
     """The distinct errors that ended the logs written after a given time."""
-    found = {}
+    found: dict[str, None] = {}
     for log in sorted(logs.rglob("*.log")):
         if log.stat().st_mtime >= since:
             lines = log.read_text(encoding="utf-8", errors="replace").splitlines()

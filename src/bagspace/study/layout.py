@@ -1,10 +1,13 @@
 """Where a study's files lie, and which of them each job reads."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from bagspace._csv import read_csv
 from bagspace._sources import source_hash
 from bagspace.reporting.catalog import REPORTS
+from bagspace.study.journal import count_retries
 from bagspace.study.plan import Plan
 
 Files = dict[str, Any]
@@ -43,6 +46,7 @@ class Layout:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self._retries: dict[str, int] = {}
 
     def path(self, kind: str, **wildcards: Any) -> str:
         """A file of the study. Wildcards that are not given stay in the path."""
@@ -100,6 +104,19 @@ class Layout:
         return self.plan.jobs[
             wildcards.experiment, wildcards.dataset, wildcards.unit, wildcards.batch
         ]
+
+    def retries(self, wildcards: Wildcards) -> int:
+        """Read once, because the job changes its journal and Snakemake may ask again."""
+        output = self.path("fitted", **dict(wildcards.items()))
+        if output not in self._retries:
+            self._retries[output] = count_retries(output, self.plan.config["retry_failed"])
+        return self._retries[output]
+
+    def n_failed(self) -> int:
+        """How many of the scored folds are not `ok`."""
+        paths = [Path(self.path("experiment_scores", experiment=e)) for e in self.plan.experiments]
+        tables = [read_csv(path) for path in paths if path.is_file()]
+        return sum(row[head.index("status")] != "ok" for head, rows in tables for row in rows)
 
     def job_inputs(self, wildcards: Wildcards) -> Files:
         job = self.job(wildcards)

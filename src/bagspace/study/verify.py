@@ -4,7 +4,7 @@ import csv
 import gzip
 import random
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,9 @@ def compare_runs(first: Path, second: Path) -> Verdict:
     return verdict
 
 
-def recompute(folder: Path, n_folds: int, seed: int) -> Verdict:
+def recompute(
+    folder: Path, n_folds: int, seed: int, progress: Callable[[int, int], None] | None = None
+) -> Verdict:
     """Fit a sample of folds again, from the data's source and with no stored matrix."""
     recorded = _read(folder)
     plan = Plan(load_config([], read_provenance(folder)["config"]))
@@ -70,8 +72,11 @@ def recompute(folder: Path, n_folds: int, seed: int) -> Verdict:
         raise ValueError(f"{folder} has no fitted fold to recompute")
 
     fresh: Scores = {}
+    sample = random.Random(seed).sample(fitted, min(n_folds, len(fitted)))
     with tempfile.TemporaryDirectory(prefix="bagspace-") as scratch:
-        for key in random.Random(seed).sample(fitted, min(n_folds, len(fitted))):
+        for done, key in enumerate(sample):
+            if progress:
+                progress(done, len(sample))
             # A pooled score needs every fold of its repeat.
             is_pooled = recorded[key]["message"] == POOLED
             keys = [other for other in fitted if other[:-1] == key[:-1]] if is_pooled else [key]
@@ -119,7 +124,7 @@ def _read(folder: Path) -> Scores:
     if not (plain.is_file() or packed.is_file()):
         raise ValueError(f"{folder} has no scores.csv: is it a finished study?")
     path, opener = (plain, open) if plain.is_file() else (packed, gzip.open)
-    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:  # type: ignore[operator]
+    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file, restval=""))
     if absent := [c for c in (*_KEY, "status", "message", *METRICS) if rows and c not in rows[0]]:
         raise ValueError(f"{path} has no column {absent[0]!r}")

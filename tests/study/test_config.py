@@ -1,0 +1,101 @@
+import pytest
+
+from bagspace._files import project_file
+from bagspace.datasets import dataset_info
+from bagspace.study.config import ConfigError, load_config, save_config
+from bagspace.study.layout import Layout
+from bagspace.study.plan import Plan
+from bagspace.study.resources import Needs
+
+MINIMAL = "name: s\ndatasets: [musk1]\n"
+
+
+class Wildcards(dict):
+    __getattr__ = dict.__getitem__
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8", **overrides):
+        (tmp_path / "c.yaml").write_text(text, encoding=encoding)
+        return load_config([tmp_path / "c.yaml"], overrides)
+
+    return load
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_stays_text_and_numbers_are_numbers(load, tmp_path, encoding):
+    (tmp_path / "é.csv").touch()
+    config = load(
+        "name: 007\nfolds: '5'\ndatasets: [{name: 1e3, path: é.csv, positive: no}]\n"
+        "methods: [{name: m, method: mind, params: {C: 1e-3, class_weight: {0: 2}}}]\n",
+        encoding,
+    )
+    assert (config["name"], config["folds"]) == ("007", 5)
+    assert config["datasets"] == [
+        {"name": "1e3", "path": str(tmp_path / "é.csv"), "positive": "no"}
+    ]
+    assert config["methods"][0]["params"] == {"C": 0.001, "class_weight": {0: 2}}
+    save_config(config, tmp_path / "saved.yaml")
+    assert load_config([tmp_path / "saved.yaml"]) == config
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ("fold: 3", "unknown key 'fold'. Did you mean 'folds'"),
+        ("folds: 1", "folds: 1 is less than the minimum"),
+        ("folds: 3\nfolds: 4", "line 4: the key 'folds' is given twice"),
+        ("version: 2", "needs a newer bagspace"),
+        ("skip: musk", "unknown dataset 'musk'"),
+        ("skip: musk1", "every dataset is skipped"),
+        ("methods: [MILES]", "Did you mean 'miles'"),
+        ("methods: [mind, mind]", "listed 2 times"),
+        ("methods: [{name: mind, params: {C: 2}}]", "built-in method and takes no 'params'"),
+        ("methods: [{name: ../x, class: a.B}]", "not a plain name"),
+        ("methods: [{name: x, class: no_such_module.B}]", "no module 'no_such_module'"),
+        ("methods: [{name: x, predictions: {musk1: none.csv}}]", "no file 'none.csv'"),
+        ("experiments: {curves: {iteration: 3}}", "experiments.curves: unknown key 'iteration'"),
+        ("methods:\n\t- mind", "not tabs"),
+    ],
+)
+def test_mistakes_are_named(load, extra, message):
+    with pytest.raises(ConfigError, match=message):
+        load(MINIMAL + extra)
+
+
+def test_skip_arrives_from_the_command_line_as_one_string(load):
+    plan = Plan(load("name: s\ndatasets: [musk1, fox, web4]\nmethods: mind", skip="fox,web4"))
+    assert (plan.skipped, {key[1] for key in plan.jobs}) == (["fox", "web4"], {"musk1"})
+
+
+def test_the_paper_is_its_fourteen_datasets_under_its_protocol():
+    plan = Plan(load_config([project_file("config/paper.yaml")]))
+    assert len(plan.sections["comparison"]["datasets"]) == 14
+    assert len(plan.jobs["comparison", "web4", "miles", "0"]["folds"]) == 50
+    scales = {key[1:3]: job["scale"] for key, job in plan.jobs.items() if key[0] != "sigma"}
+    assert [scales["musk1", unit] for unit in ("mind", "emd")] == ["none"] * 2
+    assert [scales["musk1", unit] for unit in ("miles", "cauchy_schwarz")] == ["standard"] * 2
+    assert scales["brown_creeper", "mind"] == "standard"
+
+
+def test_the_quick_study_needs_only_pip():
+    plan = Plan(load_config([project_file("config/config.yaml")]))
+    files = {key for name in plan.datasets for key in dataset_info(name).files}
+    files |= {
+        key
+        for name in plan.sections["instances"]["datasets"]
+        for key in dataset_info(name).instance_label_files
+    }
+    assert files == set(dataset_info("musk1").files)
+
+
+def test_requests_grow_with_the_dataset_and_with_each_attempt(load):
+    needs = Needs(Layout(Plan(load("name: s\ndatasets: [musk1, ajax_orange]\nmethods: [miles]"))))
+    small, large = (
+        Wildcards(experiment="comparison", dataset=name, unit="miles", batch="0")
+        for name in ("musk1", "ajax_orange")
+    )
+    for request in (needs.fit_memory, needs.fit_time):
+        assert request(small, 1) < request(large, 1) < request(large, 2)
+    assert needs.fit_memory(large, 1) > 47414 * 1500 * 8 / 1e6
