@@ -27,6 +27,7 @@ include: "rules/data.smk"
 include: "rules/distances.smk"
 include: "rules/evaluate.smk"
 include: "rules/report.smk"
+include: "rules/published.smk"
 
 
 rule all:
@@ -35,7 +36,8 @@ rule all:
         path("config"),
         path("scores"),
         path("provenance"),
-        [study.report_outputs(key) for key in study.reports()],
+        study.all_report_outputs(),
+        path("page"),
 
 
 rule splits:
@@ -48,12 +50,11 @@ onstart:
 
 
 onsuccess:
-    report_success()
+    if is_redrawing():
+        logger.info(f"The results are in {REDRAWN.resolve()}")
+    else:
+        report_success()
 
 
 onerror:
     report_failure()
-
-
-# Last, because `snakemake published` replaces the handlers above.
-include: "rules/published.smk"

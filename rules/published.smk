@@ -4,6 +4,11 @@ from bagspace.study.published import REDRAWN, published_folder
 PUBLISHED = published_folder(config)
 
 
+def is_redrawing():
+    """Whether this run leaves the config's study alone. Only handlers can tell."""
+    return set(workflow.dag_settings.targets) == {"published"}
+
+
 rule export_published:
     input:
         unpack(study.export_inputs),
@@ -62,16 +67,3 @@ rule published:
         code=lambda _: [page_code(), *map(study.report_code, REPORTS), step_code("study.redraw")],
     script:
         "../scripts/redraw_published.py"
-
-
-# Redrawing runs nothing of the config's study, so it replaces that study's handlers.
-if workflow.dag_settings and set(workflow.dag_settings.targets) == {"published"}:
-
-    onstart:
-        logger.info(f"Redrawing the study in {PUBLISHED}")
-
-    onsuccess:
-        logger.info(f"The results are in {REDRAWN.resolve()}")
-
-    onerror:
-        print(*causes(REDRAWN / "logs", STARTED), sep="\n", file=sys.stderr)
