@@ -1,0 +1,75 @@
+"""From the options of `compare` to the entries of a study's config."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace.cli._console import counted, listed, tell
+from bagspace.cli._labels import positive_advice
+from bagspace.datasets.registry import dataset_names
+from bagspace.evaluation.estimators import import_object
+from bagspace.study.config import unknown
+from bagspace.study.methods import builtin_methods
+
+Entry = dict[str, Any]
+
+
+def method_entries(lists: Iterable[str]) -> list[Entry]:
+    """An entry for each built-in name and each import path."""
+    names = dict.fromkeys(name for text in lists for name in re.findall(r"[^,\s]+", text))
+    if not names:
+        raise ValueError("--methods names no method")
+    entries = []
+    for name in names:
+        if "." in name:
+            entries.append({"name": name, "class": name})
+        elif name in builtin_methods():
+            entries.append({"name": name})
+        else:
+            raise unknown("method", name, builtin_methods())
+    return entries
+
+
+def without_need_of_positive(entries: list[Entry], y: Any) -> list[Entry]:
+    """Leave out the built-in methods that must know which of two classes holds the concept."""
+    if len(np.unique(y)) > 2:
+        return entries
+    needy = [
+        entry["name"]
+        for entry in entries
+        if "class" not in entry
+        and import_object(builtin_methods()[entry["name"]]["class"]).needs_pos_label
+    ]
+    need = f"{listed(needy, len(needy))} must know which class holds the concept"
+    if len(needy) == len(entries):
+        raise ValueError(f"{need}: give {positive_advice(y)}")
+    if needy:
+        tell("note", f"Left out, because {need}. To include, give {positive_advice(y)}")
+    return [entry for entry in entries if entry["name"] not in needy]
+
+
+def possible_folds(y: Any, groups: Any, wanted: int) -> int:
+    """As many folds as wanted, or as leave some of the smallest class in each."""
+    units, noun = (np.arange(len(y)), "bag") if groups is None else (groups, "group")
+    sizes = {label: len(set(units[y == label])) for label in np.unique(y).tolist()}
+    smallest = min(sizes, key=sizes.__getitem__)
+    fact = f"Class {smallest!r} has {counted(sizes[smallest], noun)}"
+    if sizes[smallest] < 2:
+        raise ValueError(f"{fact}, and cross-validation needs at least 2 of each class")
+    if sizes[smallest] < wanted:
+        tell("note", f"{fact}, so there are {sizes[smallest]} folds and not {wanted}.")
+    return min(wanted, sizes[smallest])
+
+
+def dataset_entry(files: Mapping[str, Any], reading: Mapping[str, Any], positive: Any) -> Entry:
+    """The dataset, with paths that hold in the results' folder too."""
+    paths = {key: Path(path).expanduser().absolute() for key, path in files.items() if path}
+    title = paths["path"].resolve().name if paths["path"].is_dir() else paths["path"].stem
+    name = re.sub(r"[^a-z0-9]+", "_", title.lower()).strip("_")[:60] or "bags"
+    # A benchmark's name would put the paper's figures beside the user's.
+    entry = {"name": f"own_{name}" if name in dataset_names() else name, "title": title, **reading}
+    entry |= {key: str(path) for key, path in paths.items()}
+    return entry if positive is None else entry | {"positive": str(positive)}

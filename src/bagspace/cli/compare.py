@@ -1,0 +1,191 @@
+"""`bagspace compare`."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bagspace.cli._console import counted, listed, progress, say, show_table, tell
+from bagspace.cli._labels import Positive, targets
+from bagspace.cli._outputs import check_apart, check_folder
+from bagspace.cli._reading import File, Reading, read, reads_bags
+from bagspace.cli._settings import Cores, threads
+from bagspace.cli._snakemake import run, workflow_command
+
+_DEFAULT_METHODS = ("mind", "minimax", "simple_mil", "miles", "milboost", "mild_b")
+# What the workflow writes in its folder, and so replaces.
+_RESULTS = (
+    *("config.yaml", "scores.csv", "provenance.json", "report.html"),
+    *("figures", "logs", "predictions", "scores", "splits", "tables", "work"),
+)
+_LOG = ".snakemake/compare.log"
+_STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(")
+
+
+@reads_bags(labels=True)
+def compare(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B,...",
+            help="Built-in names, or import paths of your own classes.  "
+            f"[default: {', '.join(_DEFAULT_METHODS)}]",
+        ),
+    ] = None,
+    positive: Positive = None,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A fixed test set, in place of folds.")
+    ] = None,
+    folds: Annotated[
+        int, typer.Option(min=2, metavar="N", help="Fewer are used where a class is small.")
+    ] = 10,
+    repeats: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Repeats of the cross-validation.")
+    ] = 1,
+    metric: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help="Rank by auc, average_precision, accuracy or balanced_accuracy."
+        ),
+    ] = "auc",
+    scaling: Annotated[
+        str,
+        typer.Option(
+            metavar="fold|dataset|none",
+            help="Z-score by each fold's training bags, once by all bags (quicker), or not.",
+        ),
+    ] = "fold",
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the splits.")] = 0,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The CPU time that one fold may take.")
+    ] = 600,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Fit again the folds that failed before.")
+    ] = False,
+    cores: Cores = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Cross-validate several methods on a file, and rank them.
+
+    Run again with the same DIR, it repeats only what has changed.
+
+    \b
+    Examples:
+      bagspace compare bags.csv --out comparison
+      bagspace compare conformers.csv --out comparison --positive active --group scaffold
+      bagspace compare train.csv --test test.csv --out comparison --methods mind,miles
+    """
+    from bagspace.cli import _comparison
+    from bagspace.cli._estimate import estimate_seconds, in_words
+    from bagspace.study.config import load_config
+
+    files = {"path": file, "test": test, "label_table": reading.get("label_table")}
+    _check_results_folder(out, list(files.values()))
+    entries = _comparison.method_entries(methods or _DEFAULT_METHODS)
+    dataset = read(file, reading)
+    y, label = targets(dataset, positive, file)
+    if label is None:
+        entries = _comparison.without_need_of_positive(entries, y)
+    if test is None:
+        folds = _comparison.possible_folds(y, dataset.groups, folds)
+    settings = {
+        "name": "compare",
+        "results": ".",
+        "import_paths": [str(Path.cwd())] if any("class" in entry for entry in entries) else [],
+        "folds": folds,
+        "repeats": repeats,
+        "metric": metric,
+        "seed": seed,
+        "time_limit": time_limit,
+        "retry_failed": retry_failed,
+        "datasets": [_comparison.dataset_entry(files, reading, label) | {"scaling": scaling}],
+        "methods": entries,
+    }
+    if cache := os.environ.get("BAGSPACE_CACHE"):
+        settings["cache"] = str(Path(cache).expanduser().absolute())
+    config = load_config([], settings)
+
+    cores, n_fits = threads(cores), 1 if test else folds * repeats
+    names = [entry["name"] for entry in entries]
+    seconds = estimate_seconds(dataset.bags, len(set(y.tolist())), names, n_fits, scaling, cores)
+    protocol = f"tested on {test}" if test else f"{repeats} x {folds} folds"
+    say(f"Comparing {counted(len(names), 'method')} on {counted(len(y), 'bag')}, {protocol}.")
+    say(f"Estimated time: {in_words(seconds)} on {counted(cores, 'core')}.")
+    del dataset  # The jobs need the memory.
+    _run_quietly(config, out, cores)
+    _show_ranking(out, config["metric"])
+
+
+def _check_results_folder(out: Path, inputs: list[Any]) -> None:
+    check_folder(out)
+    for name in _RESULTS:
+        check_apart(out / name, inputs)
+        if (out / name).exists() and not (out / _LOG).exists():
+            raise ValueError(f"The results would replace {out / name}. Choose another folder")
+
+
+def _run_quietly(config: dict[str, Any], out: Path, cores: int) -> None:
+    from bagspace.study.job import ERROR_PREFIX
+
+    place = [f"--directory={out.absolute()}", "--cores", str(cores), "--nocolor"]
+    command = [*workflow_command(config, out), *place]
+    causes: dict[str, None] = {}
+    with (out / _LOG).open("w", encoding="utf-8") as log, progress("Comparing") as advance:
+
+        def read_line(line: str) -> None:
+            print(line, file=log, flush=True)
+            if steps := _STEPS_DONE.match(line):
+                advance(int(steps[1]), int(steps[2]))
+            elif line.startswith(ERROR_PREFIX):
+                causes[line.removeprefix(ERROR_PREFIX)] = None
+            elif line.startswith("LockException"):
+                locks = out / ".snakemake" / "locks"
+                causes[f"Another run is using {out}. If it was killed, delete {locks}"] = None
+
+        status = run(command, read_line)
+    if status:
+        for cause in causes or [f"The study stopped; the same command resumes it. See {log.name}"]:
+            tell("error", cause)
+        raise typer.Exit(1)
+
+
+def _show_ranking(out: Path, metric: str) -> None:
+    from bagspace.reporting._names import METHODS, METRICS
+    from bagspace.reporting.ranking import rank_methods
+    from bagspace.reporting.scores import read_scores
+
+    scores = read_scores(out / "scores.csv")
+    ranking = rank_methods(scores, metric=metric).to_dict("records")
+    rows = [
+        [
+            place if row["folds_ok"] == row["folds"] else "",
+            METHODS.get(row["method"], row["method"]),
+            row["method"],
+            *("" if value != value else f"{value:.1f}" for value in (row["mean"], row["se"])),
+            _verdict(row, place),
+        ]
+        for place, row in enumerate(ranking, start=1)
+    ]
+    say()
+    header = ["Rank", "Method", "Name", METRICS[metric], "SE", "Against the best"]
+    show_table(header, rows, right=[0, 3, 4])
+    say()
+    failed = scores[scores["status"] != "ok"]
+    for (status, message), folds in failed.groupby(["status", "message"], sort=False):
+        tell("warning", f"{listed(folds['method'].unique())}: {status}: {message}")
+    say(f"Report: {out / 'report.html'}")
+    if len(failed) == len(scores):
+        raise ValueError("Every fold failed")
+
+
+def _verdict(row: dict[Any, Any], place: int) -> str:
+    if row["folds_ok"] < row["folds"]:
+        return f"{row['folds'] - row['folds_ok']} of {row['folds']} folds failed"
+    if place == 1 or row["worse"] is None:
+        return ""
+    return "worse (paired t-test, 5 %)" if row["worse"] else "not clearly worse"

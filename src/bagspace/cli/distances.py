@@ -1,0 +1,95 @@
+"""`bagspace distances`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bagspace._csv import write_csv
+from bagspace._files import atomic_path
+from bagspace.cli._console import progress, say
+from bagspace.cli._outputs import check_file
+from bagspace.cli._reading import File, Reading, matched, read_unlabelled, reads_bags
+from bagspace.cli._settings import Cores, read_parameters, threads
+from bagspace.distances._registry import MEASURES
+
+
+@reads_bags(labels=False)
+def distances(
+    file: File,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .csv or .npz with the bags' ids, or a .npy.")
+    ],
+    measure: Annotated[str, typer.Option(metavar="NAME", help=", ".join(MEASURES))] = "meanmin",
+    to: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The bags of the columns, if not the same as the rows."),
+    ] = None,
+    symmetrize: Annotated[
+        str, typer.Option(metavar="mean|max|min|none", help="How to combine the two directions.")
+    ] = "mean",
+    metric: Annotated[
+        str, typer.Option(metavar="NAME", help="Between instances: tanimoto, or one of SciPy's.")
+    ] = "sqeuclidean",
+    scale: Annotated[
+        bool, typer.Option("--scale", help="Z-score the features first, by the columns' bags.")
+    ] = False,
+    dtype: Annotated[str, typer.Option(metavar="float64|float32", help="Precision.")] = "float64",
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the measure.")
+    ] = None,
+    cores: Cores = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Write the dissimilarity of each bag to each other bag.
+
+    \b
+    Examples:
+      bagspace distances bags.csv --measure emd --out emd.csv
+      bagspace distances new.csv --to bags.csv --scale --out distances.npz
+      bagspace distances bags.csv --measure mahalanobis --param shrinkage=0.1 --out d.csv
+    """
+    check_file(out, [file, to], (".csv", ".npy", ".npz"))
+    parameters = read_parameters(param)
+    rows = columns = read_unlabelled(file, reading)
+    if to is not None:
+        columns = read_unlabelled(to, reading)
+        rows = matched(rows, columns.feature_names, columns.n_features, file)
+
+    from bagspace.distances.source import DistanceSource
+    from bagspace.learners._scaling import apply_scaling, learn_scaling
+
+    if scale:
+        scaling = learn_scaling(columns.instances)
+        columns = apply_scaling(columns, *scaling)
+        rows = columns if to is None else apply_scaling(rows, *scaling)
+    with progress(f"Computing {measure}") as advance:
+        matrix = DistanceSource().distances(
+            rows,
+            columns,
+            measure=measure,
+            symmetrize=None if symmetrize == "none" else symmetrize,
+            metric=metric,
+            params=parameters,
+            n_jobs=threads(cores),
+            dtype=dtype,
+            progress=advance,
+        )
+    with progress(f"Writing {out.name}"):
+        _write(out, matrix, rows.ids, columns.ids)
+    say(f"Wrote {len(rows):,} by {len(columns):,} {measure} dissimilarities to {out}.")
+
+
+def _write(out: Path, matrix: Any, rows: Any, columns: Any) -> None:
+    import numpy as np
+
+    if out.suffix.lower() == ".csv":
+        lines = ([name, *values.tolist()] for name, values in zip(rows, matrix, strict=True))
+        write_csv(out, ["bag", *columns], lines)
+        return
+    with atomic_path(out) as scratch, scratch.open("wb") as file:
+        if out.suffix.lower() == ".npy":
+            np.save(file, matrix)
+        else:
+            np.savez(file, distances=matrix, rows=rows.astype(str), columns=columns.astype(str))

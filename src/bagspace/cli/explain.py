@@ -1,0 +1,137 @@
+"""`bagspace explain`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bagspace._csv import write_csv
+from bagspace.cli._console import counted, listed, progress, say, show_table
+from bagspace.cli._model import ModelFile, model_and_bags
+from bagspace.cli._outputs import check_file
+from bagspace.cli._reading import File, Reading, reads_bags
+from bagspace.cli._settings import Cores
+
+if TYPE_CHECKING:
+    from bagspace.bags import Bags
+    from bagspace.models import Explanation
+
+_FILES = ("explanation.png", "explained_bags.csv", "instances.csv", "prototypes.csv")
+_MOST_PRINTED, _MOST_DRAWN = 200, 8
+_MEANINGS = {
+    "contribution": "The contributions of a bag's instances add up to its score.",
+    "score": "Instances are scored by the method itself; their scores do not add up to the bag's.",
+    "alone": "This method does not score instances, so each is scored as a bag of its own.",
+}
+
+
+@reads_bags(labels=False)
+def explain(
+    model: ModelFile,
+    file: File,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the tables and the picture.")
+    ] = Path("explanation"),
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Explain just this bag. Can be repeated."),
+    ] = None,
+    top: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many instances and prototypes to list.")
+    ] = 3,
+    cores: Cores = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Show the instances and prototypes behind each score.
+
+    The picture is a heat map where instances have coordinates. It shows the bags named by --only,
+    or else the four highest and four lowest scores.
+
+    \b
+    Examples:
+      bagspace explain model.skops new.csv
+      bagspace explain model.skops slides/ --only slide_12 --out why
+    """
+    picture, *tables = (out / name for name in _FILES)
+    for path in (picture, *tables):
+        check_file(path, [model, file])
+    estimator, bags = model_and_bags(model, file, reading, cores)
+
+    from bagspace.models import explain_bags, plot_explanations
+    from bagspace.models._plot import MOST_BAGS
+
+    with progress("Explaining") as advance:
+        found = explain_bags(estimator, _chosen(bags, only, file), progress=advance)
+    drawn = found[:MOST_BAGS] if only else _extremes(found)
+    with progress("Drawing"):
+        plot_explanations(drawn, picture)
+    _write_tables(found, top, *tables)
+    _show(found, top)
+    say(f"Wrote {listed([path.name for path in tables])} in {out}.")
+    say(f"The picture of {counted(len(drawn), 'bag')} is {picture}")
+
+
+def _chosen(bags: "Bags", ids: list[str] | None, file: Path) -> "Bags":
+    if not ids:
+        return bags
+    places = {name: index for index, name in enumerate(bags.ids)}
+    if missing := [name for name in ids if name not in places]:
+        raise ValueError(f"{file} has no bag {missing[0]!r}. It has {listed(list(places))}")
+    chosen: Bags = bags[[places[name] for name in dict.fromkeys(ids)]]
+    return chosen
+
+
+def _extremes(found: list["Explanation"]) -> list["Explanation"]:
+    ranked, half = sorted(found, key=lambda why: -why.score), _MOST_DRAWN // 2
+    return ranked if len(ranked) <= _MOST_DRAWN else ranked[:half] + ranked[-half:]
+
+
+def _write_tables(
+    found: list["Explanation"], top: int, bags: Path, instances: Path, prototypes: Path
+) -> None:
+    write_csv(bags, ("bag", "label", "score"), ((why.bag, why.label, why.score) for why in found))
+    axes = () if found[0].coords is None else ("x", "y")
+    value = "contribution" if found[0].kind == "contribution" else "score"
+    write_csv(instances, ("bag", "instance", value, *axes), _instance_rows(found))
+    rows = (
+        (why.bag, why.prototype_ids[i], why.prototype_labels[i], why.prototype_scores[i])
+        for why in found
+        for i in why.top_prototypes(top)
+    )
+    write_csv(prototypes, ("bag", "prototype", "prototype_label", "contribution"), rows)
+
+
+def _instance_rows(found: list["Explanation"]) -> Iterator[list[Any]]:
+    for why in found:
+        for row, name in enumerate(why.instance_ids):
+            place = () if why.coords is None else why.coords[row]
+            yield [why.bag, name, why.instance_scores[row], *place]
+
+
+def _show(found: list["Explanation"], top: int) -> None:
+    first = found[0]
+    header = ["Bag", "Label", "Score", "Instances", "Prototypes"]
+    width = len(header) if len(first.prototype_ids) else -1
+    rows = [
+        [
+            why.bag,
+            why.label,
+            f"{why.score:+.3f}",
+            _drivers(why.instance_ids, why.instance_scores, why.top_instances(top)),
+            _drivers(why.prototype_ids, why.prototype_scores, why.top_prototypes(top)),
+        ][:width]
+        for why in found[:_MOST_PRINTED]
+    ]
+    show_table(header[:width], rows, right=[2])
+    if len(found) > len(rows):
+        say(f"... and {counted(len(found) - len(rows), 'more bag')}.")
+    say()
+    is_fixed = all(why.towards == first.towards for why in found)
+    towards = repr(first.towards) if is_fixed else "the predicted class"
+    say(f"A value above 0 speaks for {towards}. {_MEANINGS[first.kind]}")
+
+
+def _drivers(ids: Any, values: Any, chosen: Any) -> str:
+    return ", ".join(f"{ids[index]} ({values[index]:+.2f})" for index in chosen)

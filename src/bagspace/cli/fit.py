@@ -1,0 +1,105 @@
+"""`bagspace fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bagspace.cli._console import Advance, counted, progress, say
+from bagspace.cli._labels import Positive, positive_advice, targets
+from bagspace.cli._outputs import check_file
+from bagspace.cli._reading import File, Reading, read, reads_bags
+from bagspace.cli._settings import Cores, read_parameters, threads
+
+
+@reads_bags(labels=True)
+def fit(
+    file: File,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
+    method: Annotated[str, typer.Option(metavar="NAME", help="A built-in method.")] = "mind",
+    positive: Positive = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A parameter of the method. Can be repeated."),
+    ] = None,
+    cores: Cores = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Fit a method to all the bags of a file, and save the model.
+
+    The model file contains the training instances, with their ids and labels.
+
+    \b
+    Examples:
+      bagspace fit bags.csv --out model.skops
+      bagspace fit bags.csv --out model.skops --method miles --positive active
+      bagspace fit slides/ --out model.skops --param prototypes=20 --param dtype=float32
+    """
+    check_file(out, [file, reading.get("label_table")])
+    _check_replaceable(out)
+    model = _unfitted(method, read_parameters(param), threads(cores))
+    dataset = read(file, reading)
+    y, label = targets(dataset, positive, file)
+    is_unclear = label is None and len(set(y.tolist())) == 2
+    if is_unclear and model.needs_pos_label:
+        raise ValueError(f"{method} must know which class holds the concept: {positive_advice(y)}")
+
+    from bagspace.bags import Bags
+    from bagspace.models import save_model
+
+    # No model uses its training instances' ids, and they would be most of the time to load it.
+    whole = dataset.bags
+    bags = Bags.from_offsets(
+        whole.instances, whole.offsets, whole.ids, feature_names=whole.feature_names, copy=False
+    )
+    with progress(f"Fitting {method}") as advance:
+        if "source" in model.get_params():
+            model.set_params(source=_reporting_source(advance))
+        model.set_params(pos_label=label).fit(bags, y, groups=dataset.groups)
+    with progress("Saving"):
+        kept = {name: value for name, value in reading.items() if name != "label_table"}
+        save_model(model, out, read_options=kept)
+    size = f"{counted(len(bags), 'bag')} with {counted(bags.n_features, 'feature')}"
+    say(f"Fitted {method} to {size}, and wrote {out}.")
+    if model.pos_label_ is not None:
+        advice = " Choose the class with --positive." if is_unclear else ""
+        say(f"A score above 0 speaks for {model.pos_label_!r}.{advice}")
+    say("The model file contains the training instances: share it only as you would the data.")
+
+
+def _check_replaceable(out: Path) -> None:
+    """`--out` followed by a completed file name must not cost the user a table."""
+    from bagspace.models import model_info
+
+    if out.exists() and out.stat().st_size:
+        try:
+            model_info(out)
+        except ValueError:
+            raise ValueError(f"{out} exists and is not a model. Choose another name") from None
+
+
+def _unfitted(method: str, parameters: dict[str, Any], cores: int) -> Any:
+    from bagspace.evaluation.estimators import import_object
+    from bagspace.study.config import unknown
+    from bagspace.study.methods import builtin_methods
+
+    if (spec := builtin_methods().get(method)) is None:
+        raise unknown("method", method, builtin_methods())
+    model = import_object(spec["class"])(**spec.get("params", {}))
+    known = [name for name in model.get_params() if name not in ("source", "pos_label")]
+    for name in parameters:
+        if name not in known:
+            raise unknown(f"parameter of {method}", name, known)
+    return model.set_params(**({"n_jobs": cores} if "n_jobs" in known else {}) | parameters)
+
+
+def _reporting_source(advance: Advance) -> Any:
+    """Distances are most of the work where a method has them."""
+    from bagspace.distances.source import DistanceSource
+
+    class ReportingSource(DistanceSource):
+        def distances(self, bags: Any, others: Any, **options: Any) -> Any:
+            return super().distances(bags, others, **options | {"progress": advance})
+
+    return ReportingSource()

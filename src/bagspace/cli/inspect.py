@@ -1,0 +1,118 @@
+"""`bagspace inspect`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bagspace.cli._console import counted, listed, progress, say, show_table
+from bagspace.cli._outputs import check_file
+from bagspace.cli._reading import File, Reading, read, reads_bags
+
+if TYPE_CHECKING:
+    from bagspace.io import Dataset
+
+_ROLES = {
+    "bag": "Bag column",
+    "label": "Label column",
+    "group": "Group column",
+    "instance": "Instance column",
+    "instance_label": "Instance labels",
+    "coords": "Coordinates",
+    "features": "Feature columns",
+    "ignored": "Columns not used",
+}
+_MOST_LISTED = 10
+
+
+@reads_bags(labels=True)
+def inspect(
+    file: File,
+    picture: Annotated[
+        Path | None,
+        typer.Argument(metavar="[PICTURE]", help="With --plot: a .png, .pdf or .svg to write."),
+    ] = None,
+    plot: Annotated[
+        bool,
+        typer.Option("--plot", help="Draw the instances in 2-D, by default in projection.png."),
+    ] = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Show how a file is read, and what in it could mislead.
+
+    \b
+    Examples:
+      bagspace inspect bags.csv
+      bagspace inspect conformers.xlsx --bag molecule --label activity
+      bagspace inspect slides/ --label-table labels.csv --plot slides.png
+    """
+    if picture and not plot:
+        raise ValueError(f"inspect takes one file. To draw in {picture}, put --plot before it")
+    picture = picture or Path("projection.png")
+    if plot:
+        check_file(picture, [file, reading.get("label_table")], (".png", ".pdf", ".svg"))
+    dataset = read(file, reading)
+
+    from bagspace.cli._diagnosis import diagnose
+
+    show_table(["", ""], _facts(dataset))
+    with progress("Checking"):
+        findings = list(diagnose(dataset))
+    say()
+    for finding in findings:
+        say(f"Warning: {finding}")
+    if not findings:
+        say("No warnings.")
+    if plot:
+        with progress("Drawing"):
+            _draw(dataset, picture, file.absolute().name)
+        say(f"Wrote {picture}")
+
+
+def _facts(dataset: "Dataset") -> Iterator[tuple[str, str]]:
+    import numpy as np
+
+    bags, sizes = dataset.bags, dataset.bags.sizes
+    yield "Format", dataset.format
+    yield "Bags", f"{len(bags):,}"
+    yield "Instances", f"{bags.n_instances:,}"
+    kind = str(bags.instances.dtype)
+    if bags.is_sparse:
+        kind += f", sparse, {100 * bags.instances.nnz / np.prod(bags.instances.shape):.2g} % filled"
+    yield "Features", f"{bags.n_features:,} ({kind})"
+    middle = f"median {np.median(sizes):,g}, mean {sizes.mean():,.1f}"
+    yield "Bag sizes", f"{sizes.min():,} to {sizes.max():,}, {middle}"
+    yield from _classes(dataset.y)
+    if dataset.groups is not None:
+        yield "Groups", f"{len(set(dataset.groups)):,}"
+    for role, title in _ROLES.items():
+        if names := dataset.columns.get(role):
+            yield title, listed(names, _MOST_LISTED)
+
+
+def _classes(y: Any) -> Iterator[tuple[str, str]]:
+    from bagspace.learners._labels import infer_pos_label
+
+    if y is None:
+        yield "Labels", "none"
+        return
+    counts = Counter(y.tolist())
+    if len(counts) > 2 * _MOST_LISTED:
+        yield "Labels", f"{len(counts):,} values, from {min(counts)} to {max(counts)}"
+        return
+    positive = infer_pos_label(counts)
+    for label, count in sorted(counts.items()):
+        share = f"{counted(count, 'bag')} ({100 * count / len(y):.0f} %)"
+        yield f"Class {label}", share + (", positive" if label == positive else "")
+
+
+def _draw(dataset: "Dataset", picture: Path, name: str) -> None:
+    from bagspace.learners._scaling import standardize
+    from bagspace.reporting.projection import plot_projection
+
+    has_classes = dataset.y is not None and len(set(dataset.y.tolist())) <= 2 * _MOST_LISTED
+    y = dataset.y if has_classes else None
+    plot_projection(standardize(dataset.bags), y, picture, title=f"{name}, z-scored")

@@ -1,0 +1,116 @@
+"""The picture of explanations: a row per bag, its instances beside its prototypes."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from bagspace._files import PathLike
+from bagspace.models._explain import Explanation
+from bagspace.reporting._style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figure, save, style
+
+MOST_BAGS = 40
+_BARS = 8
+_LONGEST_NAME = 24
+_COLOURS = LinearSegmentedColormap.from_list("score", [NEGATIVE, "#EEEEEE", POSITIVE])
+_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+_MEANINGS = {"contribution": "Contribution", "score": "Instance score", "alone": "Score alone"}
+
+
+def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> None:
+    """Draw up to 40 bags: a heat map where instances have coordinates, and otherwise bars.
+
+    Parameters
+    ----------
+    explanations : list of Explanation
+        From `explain_bags`.
+    path : path
+        Its suffix picks the format: .png, .pdf or .svg.
+    """
+    if not 0 < len(explanations) <= MOST_BAGS:
+        raise ValueError(f"A picture holds 1 to {MOST_BAGS} bags, not {len(explanations)}")
+    has_prototypes = bool(len(explanations[0].prototype_ids))
+    height = 1.7 if explanations[0].coords is None else 2.6
+    with style():
+        figure = new_figure(WIDTH if has_prototypes else 0.6 * WIDTH, height * len(explanations))
+        grid = figure.subplots(len(explanations), 1 + has_prototypes, squeeze=False)
+        for axes, why in zip(grid, explanations, strict=True):
+            _draw_instances(axes[0], why)
+            if has_prototypes:
+                _draw_prototypes(axes[1], why)
+        # On one scale, a bag in which nothing stands out looks so.
+        if explanations[0].coords is not None:
+            largest = max(float(np.abs(why.instance_scores).max()) for why in explanations)
+            for axes in grid[:, 0]:
+                axes.collections[0].set_clim(-largest or -1, largest or 1)
+        save(figure, path)
+
+
+def _draw_instances(axes: Axes, why: Explanation) -> None:
+    title = f"{_short(why.bag)}: predicted {_short(why.label)}, score {why.score:+.2f}"
+    axes.set_title(textwrap.fill(title, 48), loc="left")
+    meaning = f"{_MEANINGS[why.kind]}, towards class {_short(why.towards)}"
+    if why.coords is not None:
+        tiles = _heat_map(axes, why.coords, why.instance_scores)
+        axes.figure.colorbar(tiles, ax=axes).set_label(meaning, fontsize=7)
+        return
+    rows = why.top_instances(_BARS)
+    _bars(axes, [_short(name) for name in why.instance_ids[rows]], why.instance_scores[rows])
+    total = len(why.instance_ids)
+    shown = "Instances" if len(rows) == total else f"{len(rows)} of {total:,} instances"
+    axes.set(xlabel=meaning, ylabel=shown)
+
+
+def _draw_prototypes(axes: Axes, why: Explanation) -> None:
+    chosen = why.top_prototypes(_BARS)
+    names = [
+        _short(name) + ("" if label is None else f" ({_short(label)})")
+        for name, label in zip(why.prototype_ids[chosen], why.prototype_labels[chosen], strict=True)
+    ]
+    _bars(axes, names, why.prototype_scores[chosen])
+    axes.set(xlabel=f"Contribution, towards class {_short(why.towards)}")
+    axes.set(ylabel="Prototypes (class)")
+
+
+def _bars(axes: Axes, names: list[str], values: NDArray[np.float64]) -> None:
+    places = np.arange(len(names))
+    axes.barh(places, values, color=[POSITIVE if value > 0 else NEGATIVE for value in values])
+    axes.set_yticks(places, names)
+    axes.set_ylim(_BARS - 0.4, -0.6)
+    axes.axvline(0, color=GREY, linewidth=0.6)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+
+
+def _heat_map(axes: Axes, coords: NDArray[np.float64], values: NDArray[np.float64]) -> Any:
+    """A square per tile, as wide as the usual step between neighbours; y runs down, as in images."""
+    from scipy.spatial import KDTree
+
+    places = np.unique(coords, axis=0)
+    side = np.median(KDTree(places).query(places, k=2, p=np.inf)[0][:, 1]) if len(places) > 1 else 1
+    order = np.argsort(np.abs(values))  # Where tiles overlap, the strongest lies on top.
+    tiles = PolyCollection(
+        list(coords[order, None] + side * _CORNERS),
+        array=values[order],
+        cmap=_COLOURS,
+        norm=CenteredNorm(),
+        antialiased=False,
+        rasterized=True,
+    )
+    axes.add_collection(tiles)
+    axes.autoscale_view()
+    axes.invert_yaxis()
+    axes.set(aspect="equal", xlabel="x", ylabel="y")
+    axes.locator_params(nbins=4)
+    return tiles
+
+
+def _short(name: Any) -> str:
+    """Long ids tend to differ at their ends, so the middle goes."""
+    text, half = " ".join(str(name).split()), _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
