@@ -86,11 +86,7 @@ def _weight_argument(classifier: Any, weights: Floats) -> dict[str, Floats]:
     if hasattr(classifier, "steps"):
         name, last = classifier.steps[-1]
         return {f"{name}__{key}": value for key, value in _weight_argument(last, weights).items()}
-    if (
-        hasattr(classifier, "cv")
-        and hasattr(classifier, "refit")
-        and hasattr(classifier, "estimator")
-    ):
+    if all(hasattr(classifier, name) for name in ("cv", "refit", "estimator")):
         return _weight_argument(classifier.estimator, weights)
     if not has_fit_parameter(classifier, "sample_weight"):
         name = type(classifier).__name__
@@ -100,12 +96,14 @@ def _weight_argument(classifier: Any, weights: Floats) -> dict[str, Floats]:
 
 def _keep_groups_whole(classifier: Any, y: NDArray[Any], groups: NDArray[Any]) -> None:
     """Give a classifier that tunes itself folds that respect the groups."""
+    from sklearn.model_selection import check_cv
+
     for name, cv in classifier.get_params().items():
         if name.rpartition("__")[2] != "cv":
             continue
         if "Group" in type(cv).__name__:
             classifier.set_params(**{name: list(cv.split(y, y, groups))})
-        elif cv is None or isinstance(cv, Integral):
-            if not (folds := inner_folds(y, groups, int(cv or 5))):
+        elif cv is None or isinstance(cv, Integral) or hasattr(cv, "n_splits"):
+            if not (folds := inner_folds(y, groups, check_cv(cv).n_splits)):
                 raise ValueError("A class has too few groups for the classifier's own folds")
             classifier.set_params(**{name: folds})

@@ -59,11 +59,8 @@ class DissimilaritySpace(BagEstimator):
         if not len(wanted):
             raise ValueError("prototypes is empty")
         for index in wanted:
-            if (
-                isinstance(index, bool)
-                or not isinstance(index, Integral)
-                or index not in range(n_bags)
-            ):
+            is_index = isinstance(index, Integral) and not isinstance(index, bool)
+            if not (is_index and 0 <= index < n_bags):
                 raise ValueError(f"prototypes has {index!r}, not an index of the {n_bags} bags")
         return np.array(wanted, dtype=np.int64)
 

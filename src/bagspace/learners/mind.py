@@ -12,8 +12,8 @@ from bagspace.learners._head import Head, is_linear, make_classifier
 from bagspace.learners._prototypes import DissimilaritySpace
 from bagspace.learners._segments import TABLE_SIZE, bag_runs
 
-# So many training bags tell well enough which distances are usual.
-_REFERENCE_BAGS = 200
+_REFERENCE_BAGS = (10, 200)
+_REFERENCE_INSTANCES = 20_000
 _INSTANCES_AT_ONCE = 2048
 
 
@@ -138,7 +138,7 @@ class MInD(BagClassifier, DissimilaritySpace):
     def _score_instances(self, bags: Bags) -> Floats:
         attribution = Attribution(
             self.prototypes_,
-            self._bags[:: -(-len(self._bags) // _REFERENCE_BAGS)],
+            self._reference_bags(),
             self.measure,
             self._distance_source(),
             {"metric": self.metric, "n_jobs": self.n_jobs, "dtype": self.dtype},
@@ -150,6 +150,11 @@ class MInD(BagClassifier, DissimilaritySpace):
             parts = attribution.parts(run, self.direction) - np.outer(share, self._head.mean)
             scores.append(parts @ slopes + np.multiply.outer(share, bias))
         return np.concatenate(scores)
+
+    def _reference_bags(self) -> Bags:
+        """A stratified sample of the training bags, enough to tell which distances are usual."""
+        count = np.clip(_REFERENCE_INSTANCES / self._bags.sizes.mean(), *_REFERENCE_BAGS)
+        return self._bags[np.argsort(self._y, kind="stable")[:: int(np.ceil(len(self._y) / count))]]
 
     @available_if(lambda self: is_linear(self.classifier))
     def prototype_scores(self, bags: Any, *, label: Any = None) -> Floats:
