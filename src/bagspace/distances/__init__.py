@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from bagspace.distances.properties import matrix_properties
     from bagspace.distances.source import DistanceSource
     from bagspace.distances.store import DistanceStore
+    from bagspace.distances.summaries import summarize_bags
 
 __all__ = [
     "MEASURES",
@@ -20,6 +21,7 @@ __all__ = [
     "bag_distances",
     "matrix_properties",
     "nearest_instance_distances",
+    "summarize_bags",
 ]
 
 __getattr__, __dir__ = lazy_exports(
@@ -32,5 +34,6 @@ __getattr__, __dir__ = lazy_exports(
         "bag_distances": "pairwise",
         "matrix_properties": "properties",
         "nearest_instance_distances": "pairwise",
+        "summarize_bags": "summaries",
     },
 )

@@ -22,11 +22,11 @@ _BYTES = 64
 
 
 def squared_distances(x: Matrix, y: Matrix, dtype: str) -> Matrix:
-    """The distance from each row of `x` to each row of `y`."""
+    """The distance from each row of `x` to each row of `y`; half the work if `x is y`."""
     lanes = _BYTES // np.dtype(dtype).itemsize
     result = np.empty((len(x), len(y)), dtype=dtype)
     panel = np.empty((x.shape[1], lanes), dtype=dtype)
-    _sweep(_readonly(x, dtype), _readonly(y, dtype), panel, result)
+    _sweep(_readonly(x, dtype), _readonly(y, dtype), panel, result, x is y)
     return result
 
 
@@ -104,7 +104,7 @@ def _forbid_unrolling(module: Any, back_edge: Any) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _sweep(x: Matrix, y: Matrix, panel: Matrix, out: Matrix) -> None:
+def _sweep(x: Matrix, y: Matrix, panel: Matrix, out: Matrix, half: bool) -> None:
     n_features, lanes = panel.shape
     for column in range(0, len(y), lanes):
         count = min(lanes, len(y) - column)
@@ -112,5 +112,8 @@ def _sweep(x: Matrix, y: Matrix, panel: Matrix, out: Matrix) -> None:
             row = column + min(lane, count - 1)
             for k in range(n_features):
                 panel[k, lane] = y[row, k]
-        for first in range(0, len(x), _ROWS):
+        for first in range(0, column + count if half else len(x), _ROWS):
             _block(x, first, panel, out, column, count)
+        for row in range(column if half else 0):
+            for lane in range(count):
+                out[column + lane, row] = out[row, column + lane]

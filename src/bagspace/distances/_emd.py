@@ -1,7 +1,6 @@
 """The earth mover's distance: exact optimal transport between uniformly weighted bags."""
 
 import math
-import warnings
 
 import numpy as np
 
@@ -10,8 +9,9 @@ from bagspace.distances._work import Matrix, Run, Work
 
 SYMMETRIC = True
 
-# POT's network simplex is the faster once the smaller bag is larger than this.
-_SMALL = 64
+# POT's network simplex is the faster once both bags, or their product, exceed these.
+_FEW_INSTANCES = 64
+_FEW_PAIRS = 2**15
 _BYTES_PER_COST = 48
 _MAX_ITERATIONS = 2**31 - 1
 _OPTIMAL = 1
@@ -39,15 +39,16 @@ def compute(work: Work, *, squared: bool = False) -> Matrix:
         wanted = np.ones((len(a.sizes), len(b.sizes)), dtype=bool)
         is_diagonal = work.is_mirrored and a.bags == b.bags
         if is_diagonal:
-            wanted = np.triu(wanted, 1)
-        large = np.minimum.outer(a.sizes, b.sizes) > _SMALL
+            wanted = np.triu(wanted, 1 if work.metric == "sqeuclidean" else 0)
+        large = np.minimum.outer(a.sizes, b.sizes) > _FEW_INSTANCES
+        large |= np.outer(a.sizes, b.sizes) > _FEW_PAIRS
         values = transport_costs(costs, a.offsets, b.offsets, wanted & ~large)
         for i, j in np.argwhere(wanted & large):
             part = costs[a.offsets[i] : a.offsets[i + 1], b.offsets[j] : b.offsets[j + 1]]
             values[i, j] = _network_simplex(
                 part, work.bags.ids[a.bags][i], work.others.ids[b.bags][j]
             )
-        return values + values.T if is_diagonal else values
+        return values + np.triu(values, 1).T if is_diagonal else values
 
     return work.fill(block, size=384)
 
@@ -73,9 +74,7 @@ def _network_simplex(costs: Matrix, row_id: str, column_id: str) -> float:
         factor = math.ldexp(1, math.frexp(costs.max())[1])
         costs /= factor
         scale *= factor
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="ot")
-            log = ot.emd(*masses, costs, numItermax=_MAX_ITERATIONS, log=True, center_dual=False)[1]
+        log = ot.emd(*masses, costs, numItermax=_MAX_ITERATIONS, log=True, center_dual=False)[1]
         if log["result_code"] != _OPTIMAL:
             raise ValueError(
                 f"No exact emd between bags {row_id!r} and {column_id!r}: {log['warning']}"

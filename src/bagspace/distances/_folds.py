@@ -26,24 +26,22 @@ def fold_columns(tile: Matrix, offsets: NDArray[np.int64], fold: str) -> Matrix:
     return result
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _join(code: int, a: float, b: float) -> float:
-    if code == 0:
-        return a if a < b else b
-    if code == 1:
-        return a + b
-    return a if a > b else b
+    return min(a, b) if code == 0 else a + b if code == 1 else max(a, b)
 
 
 @njit(cache=True, nogil=True)
 def _down(tile: Matrix, offsets: NDArray[np.int64], code: int, out: Matrix) -> None:
+    # Without the added zero LLVM stores conditionally, and then does not vectorise the loop.
+    zero = out.dtype.type(0)
     for bag in range(len(out)):
         first = offsets[bag]
         for k in range(tile.shape[1]):
             out[bag, k] = tile[first, k]
         for row in range(first + 1, offsets[bag + 1]):
             for k in range(tile.shape[1]):
-                out[bag, k] = _join(code, out[bag, k], tile[row, k])
+                out[bag, k] = _join(code, out[bag, k], tile[row, k]) + zero
 
 
 @njit(cache=True, nogil=True)

@@ -27,16 +27,23 @@ def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
 
     def block(a: Run, b: Run) -> Matrix:
         half = work.is_square and a.bags == b.bags
-        shape = float(shrinkage), work.bags.n_features
-        return quadratic_forms(left, right, a.bags, b.bags, half, *shape)
+        return quadratic_forms(
+            left, right, a.bags, b.bags, half, float(shrinkage), work.bags.n_features
+        )
 
     result = work.fill(block)
+    if not np.isfinite(result.max()):
+        i, j = np.argwhere(~np.isfinite(result))[0]
+        raise ValueError(
+            f"mahalanobis between bags {work.bags.ids[i]!r} and {work.others.ids[j]!r} is too "
+            f"large for {work.dtype}"
+        )
     if len(points := np.argwhere(result == NO_SPREAD)):
         i, j = points[0]
         warnings.warn(
             f"Bags {work.bags.ids[i]!r} and {work.others.ids[j]!r} have one distinct instance "
             "each and so no covariance: mahalanobis puts such bags at distance 0",
-            stacklevel=6,
+            stacklevel=7,
         )
         result[tuple(points.T)] = 0
     return result

@@ -26,7 +26,7 @@ def _from_moments(work: Work) -> Matrix:
 
     def block(a: Run, b: Run) -> Matrix:
         values = left[2][a.bags, None] + right[2][b.bags]
-        step = max(2**15 // right[0][b.bags].size, 1)
+        step = max(2**16 // right[0][b.bags].size, 1)
         for start in range(0, len(values), step):
             gap = left[0][a.bags][start : start + step, None] - right[0][b.bags]
             gap += left[1][a.bags][start : start + step, None] - right[1][b.bags]

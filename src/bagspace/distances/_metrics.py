@@ -34,7 +34,13 @@ def _squared(work: Work) -> Tile:
         from bagspace.distances._sparse import sparse_distances
 
         return sparse_distances(left, right, dtype)
-    return lambda a, b: squared_distances(_dense(left[a.rows]), _dense(right[b.rows]), dtype)
+
+    def tile(a: Run, b: Run) -> Matrix:
+        x = _dense(left[a.rows])
+        y = x if work.is_square and a.rows == b.rows else _dense(right[b.rows])
+        return squared_distances(x, y, dtype)
+
+    return tile
 
 
 def _is_sparse_enough(bags: Bags, others: Bags) -> bool:

@@ -66,20 +66,9 @@ def quadratic_forms(
     order = min(rank, width)
     require_memory(8 * (rank * width + 2 * order**2), "A pair of covariances", "Use meanmean.")
     result = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
-    scratch = np.empty(rank * width), np.empty((2, order, order)), np.empty((5, width))
     places = np.empty((2, width), dtype=np.int64)
-    _pairs(
-        left,
-        right,
-        rows.start,
-        columns.start,
-        half,
-        shrinkage,
-        n_features,
-        *scratch,
-        places,
-        result,
-    )
+    scratch = np.empty(rank * width), np.empty((2, order, order)), np.empty((4, width)), places
+    _pairs(left, right, (rows.start, columns.start), half, shrinkage, n_features, scratch, result)
     return result + result.T if half else result
 
 
@@ -134,8 +123,7 @@ def _tridiagonalize(a: Matrix, n: int, b: Matrix, diagonal: Matrix, off: Matrix)
 
 @_part
 def _diagonalize(d: Matrix, e: Matrix, n: int, b: Matrix) -> None:
-    """Implicit QL on a tridiagonal matrix of trace 1: `d` becomes the eigenvalues and `b` its
-    components along the eigenvectors."""
+    """Implicit QL, for trace 1: `d` becomes the eigenvalues and `b` turns into their basis."""
     for low in range(n):
         for _ in range(100):
             high = low
@@ -215,70 +203,78 @@ def _precedes(x: Matrix, y: Matrix) -> bool:
     return len(x) < len(y)
 
 
+@_part
+def _bag(bags: Summaries, i: int) -> tuple[Matrix, Matrix]:
+    values = bags.values[bags.starts[i] : bags.starts[i + 1]]
+    return values, bags.columns[bags.column_starts[i] : bags.column_starts[i + 1]]
+
+
+@_part
+def _add_bag(
+    values: Matrix, places: Matrix, sign: float, gaps: Matrix, rows: Matrix, down: int, across: int
+) -> None:
+    """Add a bag's mean to `gaps` and write its F into `rows`, which has the given strides."""
+    used = len(places)
+    for k in range(used):
+        gaps[0, uint64(places[k])] += sign * values[k]
+        gaps[1, uint64(places[k])] += sign * values[uint64(used + k)]
+    for i in range(len(values) // max(used, 1) - 2):
+        for k in range(used):
+            rows[uint64(i * down + places[k] * across)] = values[uint64((i + 2) * used + k)]
+
+
+@_part
+def _distance(
+    stack: Matrix, rank: int, width: int, shrinkage: float, d: int, grams: Matrix, vectors: Matrix
+) -> float:
+    """`stack` holds M, or Mᵀ if that has no more rows, and `vectors[0]` the gap of the means."""
+    gap, b = vectors[0], vectors[1]
+    squared_gap, trace = _dot(gap, gap, width), _dot(stack, stack, rank * width)
+    if trace < 1e-300 or squared_gap == 0:
+        return NO_SPREAD if squared_gap > 0 else 0.0
+    if shrinkage == 1:
+        return squared_gap * d / trace
+    in_span, scale = rank < width, 1 / trace
+    n, length = min(rank, width), max(rank, width)
+    for i in range(n):
+        row = stack[i * length :]
+        b[i] = scale * _dot(row, gap, width) if in_span else gap[i] * math.sqrt(scale)
+        for j in range(i + 1):
+            grams[0, i, j] = grams[0, j, i] = scale * _dot(row, stack[j * length :], length)
+    ridge = shrinkage / (1 - shrinkage) / d
+    value = _inverse_form(grams, n, ridge, in_span and ridge == 0, vectors)
+    if in_span and ridge > 0:
+        value = max(scale * squared_gap - value, 0.0) / ridge  # Woodbury's identity
+    return value / (1 - shrinkage)
+
+
 @njit(cache=True, nogil=True, **_OPTIONS)
 def _pairs(
     left: Summaries,
     right: Summaries,
-    top: int,
-    side: int,
+    corner: tuple[int, int],
     half: bool,
     shrinkage: float,
-    n_features: int,
-    stack: Matrix,
-    grams: Matrix,
-    vectors: Matrix,
-    places: Matrix,
+    d: int,
+    scratch: tuple[Matrix, Matrix, Matrix, Matrix],
     out: Matrix,
 ) -> None:
-    gap, b, shift = vectors[0], vectors[1], vectors[4]
-    for row in range(out.shape[0]):
-        for column in range(row + 1 if half else 0, out.shape[1]):
-            p, q = top + row, side + column
-            x = left.values[left.starts[p] : left.starts[p + 1]]
-            y = right.values[right.starts[q] : right.starts[q + 1]]
-            x_columns = left.columns[left.column_starts[p] : left.column_starts[p + 1]]
-            y_columns = right.columns[right.column_starts[q] : right.column_starts[q + 1]]
+    stack, grams, vectors, places = scratch
+    for i in range(out.shape[0]):
+        for j in range(i + 1 if half else 0, out.shape[1]):
+            p, q = corner[0] + i, corner[1] + j
+            (x, x_columns), (y, y_columns) = _bag(left, p), _bag(right, q)
             width, rank = _unite(x_columns, y_columns, places), left.ranks[p] + right.ranks[q]
-            # The rows of `stack` are those of M, or of Mᵀ if it has fewer.
-            in_span = rank < width
-            n, length = (rank, width) if in_span else (width, rank)
-            down, across = (width, 1) if in_span else (1, rank)
             for k in range(rank * width):
                 stack[k] = 0.0
             for k in range(width):
-                gap[k], shift[k] = 0.0, 0.0
+                vectors[0, k], vectors[1, k] = 0.0, 0.0
+            down, across = (width, 1) if rank < width else (1, rank)
             # The same order for (A, B) as for (B, A) gives the same rounding.
-            x_first = _precedes(x, y)
-            for which in range(2):
-                block, sign = (y, -1.0) if which else (x, 1.0)
-                used = len(y_columns) if which else len(x_columns)
-                own = right.ranks[q] if which else left.ranks[p]
-                start = rank - own if which == x_first else 0
-                for k in range(used):
-                    place = uint64(places[which, k])
-                    gap[place] += sign * block[k]
-                    shift[place] += sign * block[uint64(used + k)]
-                for i in range(own):
-                    for k in range(used):
-                        target = uint64((start + i) * down + places[which, k] * across)
-                        stack[target] = block[uint64((i + 2) * used + k)]
+            x_row, y_row = (0, left.ranks[p]) if _precedes(x, y) else (right.ranks[q], 0)
+            x_places, y_places = places[0][: len(x_columns)], places[1][: len(y_columns)]
+            _add_bag(x, x_places, 1.0, vectors, stack[x_row * down :], down, across)
+            _add_bag(y, y_places, -1.0, vectors, stack[y_row * down :], down, across)
             for k in range(width):
-                gap[k] += shift[k]
-            squared_gap, trace = _dot(gap, gap, width), _dot(stack, stack, rank * width)
-            if trace < 1e-300 or squared_gap == 0:
-                out[row, column] = NO_SPREAD if squared_gap > 0 else 0.0
-                continue
-            if shrinkage == 1:
-                out[row, column] = squared_gap * n_features / trace
-                continue
-            scale = 1 / trace
-            for i in range(n):
-                one = stack[i * length :]
-                b[i] = scale * _dot(one, gap, width) if in_span else gap[i] * math.sqrt(scale)
-                for j in range(i + 1):
-                    grams[0, i, j] = grams[0, j, i] = scale * _dot(one, stack[j * length :], length)
-            ridge = shrinkage / (1 - shrinkage) / n_features
-            value = _inverse_form(grams, n, ridge, in_span and ridge == 0, vectors)
-            if in_span and ridge > 0:
-                value = max(scale * squared_gap - value, 0.0) / ridge  # Woodbury's identity
-            out[row, column] = value / (1 - shrinkage)
+                vectors[0, k] += vectors[1, k]
+            out[i, j] = _distance(stack, rank, width, shrinkage, d, grams, vectors)

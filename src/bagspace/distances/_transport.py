@@ -13,12 +13,13 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types, uint64
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
 
 _LANES = 4
+_trailing_zeros: Any = numbers.trailing_zeros
 # Nothing is allocated below, so counting references would only cost time.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 _INNER: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -32,7 +33,8 @@ class _Scratch(NamedTuple):
     flow: Matrix
     senders: Matrix  # per column, a bit for each row that sends to it; then the rows searched
     price: Matrix  # per column: added to its costs, it makes every flow a cheapest one
-    room: Matrix
+    room: Matrix  # per column: the mass that it still takes
+    mass: Matrix  # per row: the mass still to be sent
     reach: Matrix  # per column: the cost of the cheapest chain found, before its price
     toll: Matrix  # per column: its price, or infinity once its chain is final
     step: Matrix  # per column: the steps taken before that, then the step that reaches it
@@ -50,7 +52,7 @@ def transport_costs(tile: Matrix, rows: Matrix, columns: Matrix, wanted: Matrix)
     n = int(np.maximum(heights, widths).max(where=wanted, initial=1))
     m = int(np.minimum(heights, widths).max(where=wanted, initial=1)) + _LANES
     lengths = {"cost": n * m, "flow": n * m, "senders": m * (n // 64 + 1)}
-    kinds = dict.fromkeys(("flow", "room", "step", "closed", "row", "origin"), "i8")
+    kinds = dict.fromkeys(("flow", "room", "mass", "step", "closed", "row", "origin"), "i8")
     kinds["senders"] = "u8"
     arrays = (np.empty(lengths.get(f, n + _LANES), kinds.get(f, "f8")) for f in _Scratch._fields)
     _solve_blocks(tile, rows, columns, wanted, _Scratch(*arrays), result)
@@ -137,7 +139,7 @@ def _search(s: _Scratch, first: int, width: int, words: int) -> int:
             new = s.senders[uint64(column * words + word)] & ~s.senders[uint64(searched + word)]
             s.senders[uint64(searched + word)] |= new
             while new:
-                row = word * 64 + np.int64(trailing_zeros(new))
+                row = word * 64 + np.int64(_trailing_zeros(new))
                 new &= new - uint64(1)
                 spent = reached - s.cost[uint64(row * width + column)]
                 k = uint64(n_steps)
@@ -146,8 +148,8 @@ def _search(s: _Scratch, first: int, width: int, words: int) -> int:
                 end = _relax(s.reach, s.toll, s.cost, row * width, spent, width)
         if end == column:
             end = _relax(s.reach, s.toll, s.cost, 0, np.inf, width)
-    for k in range(n_closed):
-        s.price[uint64(s.closed[k])] += length - s.closed_at[k]
+    for i in range(n_closed):
+        s.price[uint64(s.closed[i])] += length - s.closed_at[i]
     return end
 
 
@@ -158,9 +160,9 @@ def _send(s: _Scratch, end: int, mass: int, width: int, words: int) -> int:
     while True:
         # Finding the step again here is cheaper than recording it for every column in the search.
         least, step = np.inf, 0
-        for k in range(s.step[uint64(column)]):
-            reached = s.spent[k] + s.cost[uint64(s.row[k] * width + column)]
-            step = k if reached < least else step
+        for i in range(s.step[uint64(column)]):
+            reached = s.spent[i] + s.cost[uint64(s.row[i] * width + column)]
+            step = i if reached < least else step
             least = reached if reached < least else least
         s.step[uint64(column)] = step
         if step == 0:
@@ -197,10 +199,18 @@ def _solve(s: _Scratch, n: int, m: int, width: int) -> float:
         s.price[j] /= n
     for word in range(width * words):
         s.senders[word] = 0
+    # What fits in each row's cheapest column needs no search.
     for i in range(n):
-        mass = m // divisor
-        while mass > 0:
-            mass -= _send(s, _search(s, i, width, words), mass, width, words)
+        for j in range(width):
+            s.reach[j] = np.inf
+        best = _relax(s.reach, s.price, s.cost, i * width, 0.0, width)
+        amount = min(m // divisor, s.room[uint64(best)])
+        s.flow[uint64(i * width + best)], s.mass[i] = amount, m // divisor - amount
+        s.room[uint64(best)] -= amount
+        s.senders[uint64(best * words + (i >> 6))] |= uint64(amount > 0) << uint64(i & 63)
+    for i in range(n):
+        while s.mass[i] > 0:
+            s.mass[i] -= _send(s, _search(s, i, width, words), s.mass[i], width, words)
     total = 0.0
     for k in range(n * width):
         total += s.flow[k] * s.cost[k]

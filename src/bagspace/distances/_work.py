@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
@@ -89,7 +90,7 @@ class Work:
         return np.empty(shape, dtype=self.dtype)
 
     def each_tile(
-        self, task: Callable[[Run, Run], None], *, size: int = TILE, half: bool | None = None
+        self, task: Callable[[Run, Run], object], *, size: int = TILE, half: bool | None = None
     ) -> None:
         """Call `task` on each pair of runs; with `half`, on none below the diagonal."""
         half = self.is_mirrored if half is None else half
@@ -119,7 +120,7 @@ class Work:
         self.each_tile(task, size=size, half=half)
         return result
 
-    def _follow(self, finished: Iterator[None], total: int) -> None:
+    def _follow(self, finished: Iterator[object], total: int) -> None:
         for done, _ in enumerate(finished, start=1):
             if self.progress is not None:
                 self.progress(done, total)
@@ -169,8 +170,8 @@ def positive_number(name: str, value: Any) -> float:
 
 
 def _float_type(dtype: Any) -> str:
-    for name in ("float64", "float32"):
-        if dtype in (name, np.dtype(name).type) or (isinstance(dtype, np.dtype) and dtype == name):
+    with suppress(TypeError):
+        if (name := np.dtype(dtype).name) in ("float64", "float32"):
             return name
     raise ValueError(f"dtype must be 'float64' or 'float32', not {dtype!r}")
 

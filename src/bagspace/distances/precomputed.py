@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bagspace._csv import unguard
 from bagspace.bags import Bags
 from bagspace.distances._work import Matrix
 
@@ -113,4 +114,5 @@ def _read(path: Path) -> tuple[list[str], list[str], list[list[str]]]:
     except (OSError, UnicodeDecodeError, csv.Error) as error:
         raise ValueError(f"Cannot read {path} as a CSV file in UTF-8: {error}") from None
     header = lines[0] if lines else []
-    return [line[0] for line in lines[1:]], header[1:], [line[1:] for line in lines[1:]]
+    rows, columns = [unguard(line[0]) for line in lines[1:]], list(map(unguard, header[1:]))
+    return rows, columns, [line[1:] for line in lines[1:]]

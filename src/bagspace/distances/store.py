@@ -74,7 +74,9 @@ class DistanceStore(DistanceSource):
     def _values(self, measure: Measure, work: Work, symmetrize: str | None = None) -> Matrix:
         bags, others = work.bags, work.others
         try:
-            if bags.whole is not others.whole and bags.fingerprint != others.fingerprint:
+            if bags.whole is not others.whole and recipe(measure, work) != recipe(
+                measure, work.swapped()
+            ):
                 raise NotStorableError
             entry = _Entry(self.path, measure, _whole(work))
         except NotStorableError:

@@ -1,0 +1,52 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from bagspace import Bags, bag_distances
+from bagspace._csv import write_csv
+from bagspace.distances import PrecomputedMeasure
+
+BAGS = Bags(np.zeros((3, 1, 1)), ids=["7", "NA", "007"])
+TEXT = "id,007,7,NA\n007,0,1,2\n7,3,0,4\nNA,6,8,0\n"
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";"])
+def test_a_file_is_looked_up_by_id(tmp_path, delimiter):
+    (path := tmp_path / "d.csv").write_text(TEXT.replace(",", delimiter), encoding="utf-8-sig")
+    measure = PrecomputedMeasure(path)
+    assert bag_distances(BAGS[:1], BAGS, measure=measure, symmetrize=None).tolist() == [[0, 4, 3]]
+    assert bag_distances(BAGS[:1], BAGS, measure=measure).tolist() == [[0, 6, 2]]
+
+
+def test_ids_guarded_against_spreadsheets_are_restored(tmp_path):
+    write_csv(tmp_path / "d.csv", ["id", "=1+1"], [["=1+1", 2.5]])
+    measure = PrecomputedMeasure(tmp_path / "d.csv")
+    assert bag_distances(Bags([[[0]]], ["=1+1"]), measure=measure).item() == 2.5
+
+
+def test_a_missing_bag_is_named():
+    measure = PrecomputedMeasure(pd.DataFrame([[0]], index=[7], columns=[7]))
+    with pytest.raises(ValueError, match="no row for bag 'NA' or 1 more"):
+        bag_distances(BAGS, measure=measure)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (TEXT.replace("8", "x"), "Row 'NA', column '7' of d.csv holds 'x'"),
+        (TEXT[:-3], "Row 'NA' of d.csv has 2 values, not 3"),
+        (TEXT.replace("\nNA", "\n7"), "'7' names 2 rows"),
+        ("", "no row"),
+        (None, "Cannot read"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, text, message):
+    if text is not None:
+        (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        PrecomputedMeasure(tmp_path / "d.csv")
+
+
+def test_a_matrix_needs_ids():
+    with pytest.raises(ValueError, match="bag ids"):
+        PrecomputedMeasure(np.zeros((2, 2)))

@@ -1,0 +1,243 @@
+import importlib
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from distances import naive
+from numpy.testing import assert_array_equal
+
+from bagspace import Bags, _sources, bag_distances
+from bagspace.distances import MEASURES, DistanceSource, DistanceStore, PrecomputedMeasure
+from bagspace.distances._measures import Measure
+from bagspace.distances._registry import POINT_SET, code_hash
+
+BAGS = Bags(naive.random_bags(0, 30, (2, 40)))
+TEST, TRAIN = BAGS[[17, 3, 29]], BAGS[np.arange(28, 3, -2)]
+
+
+@pytest.fixture
+def store(tmp_path):
+    return DistanceStore(tmp_path / "store")
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The measure and the number of rows of everything that gets computed."""
+    calls, directed = [], Measure.directed
+
+    def spy(measure, work):
+        calls.append((measure.definition, len(work.bags)))
+        return directed(measure, work)
+
+    monkeypatch.setattr(Measure, "directed", spy)
+    return calls
+
+
+def python(code, folder):
+    setup = (
+        "import sys; import numpy as np; from bagspace import Bags\n"
+        "from bagspace.distances import *\n"
+        "store = DistanceStore('store'); bags = Bags(np.arange(24.).reshape(4, 3, 2) ** 2)\n"
+    )
+    command = [sys.executable, "-c", setup + code]
+    return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+@pytest.mark.parametrize("symmetrize", [None, "mean", "max"])
+def test_store_equals_source(store, measure, symmetrize):
+    for bags, others in ((TEST, TRAIN), (TRAIN, TRAIN), (TRAIN, TEST[:1])):
+        options = {"measure": measure, "symmetrize": symmetrize}
+        found = store.distances(bags, others, **options)
+        assert_array_equal(found, DistanceSource().distances(bags, others, **options))
+        found[:] = -1
+    assert list(store.path.glob(f"{measure}-*.npy"))
+
+
+def test_table_and_kernel_equal_the_source(store):
+    source, options = DistanceSource(), {"gamma": 0.1, "weighting": "graph"}
+    assert_array_equal(store.nearest(TEST, TRAIN), source.nearest(TEST, TRAIN))
+    assert_array_equal(store.kernel(TEST, TRAIN, **options), source.kernel(TEST, TRAIN, **options))
+    assert len(list(store.path.glob("*.npy"))) == 2
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_one_table_serves_every_point_set_measure_and_fold(store, computed, dtype):
+    store.build(BAGS, "nearest", dtype=dtype)
+    options = {"symmetrize": None, "dtype": dtype}
+    found = [store.distances(TEST, TRAIN, measure=name, **options) for name in POINT_SET]
+    assert computed == [("nearest", 30)]
+    assert_array_equal(found, [bag_distances(TEST, TRAIN, measure=m, **options) for m in POINT_SET])
+
+
+def test_other_bags_are_computed(store):
+    scaled = TEST.with_instances(TEST.instances * 2)
+    found = store.distances(scaled, TRAIN, measure="meanmin", symmetrize="mean")
+    assert_array_equal(found, bag_distances(scaled, TRAIN))
+    assert not store.path.exists()
+
+
+def test_the_name_follows_what_decides_the_values(store):
+    first = store.build(BAGS, "emd")
+    assert store.build(TEST, "emd", params={"squared": False}, n_jobs=2) == first
+    others = [
+        store.build(BAGS.with_instances(BAGS.instances * 2), "emd"),
+        store.build(BAGS, "emd", params={"squared": True}),
+        store.build(BAGS, "emd", metric="cityblock"),
+        store.build(BAGS, "emd", dtype="float32"),
+    ]
+    assert len({first, *others}) == 5
+    assert json.loads(first.with_suffix(".json").read_text())["code"] == code_hash("emd")
+
+
+@pytest.mark.parametrize("measure", [*MEASURES, "nearest"])
+@pytest.mark.parametrize("count", [3, 40])
+def test_merged_blocks_equal_the_whole(tmp_path, computed, measure, count):
+    store = DistanceStore(tmp_path / "blocks")
+    for index in range(count):
+        store.build(BAGS, measure, block=(index, count))
+    computed.clear()
+    merged = store.build(BAGS, measure)
+    assert not computed
+    assert list(store.path.glob("*.npy")) == [merged]
+    assert merged.read_bytes() == DistanceStore(tmp_path).build(BAGS, measure).read_bytes()
+
+
+def test_only_missing_and_damaged_blocks_are_computed(store, computed):
+    first, second = (store.build(BAGS, "meanmin", block=(i, 3)) for i in (0, 1))
+    kept = len(np.load(first))
+    second.write_bytes(b"")
+    computed.clear()
+    merged = np.load(store.build(BAGS, "meanmin"))
+    assert sum(rows for _, rows in computed) == 30 - kept
+    assert_array_equal(merged, bag_distances(BAGS, symmetrize=None))
+    with pytest.raises(ValueError, match="block must be"):
+        store.build(BAGS, "meanmin", block=(3, 3))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        (".npy", lambda data: data[:-100]),
+        (".npy", lambda data: data[:-20] + bytes([data[-20] ^ 1]) + data[-19:]),
+        (".npy", lambda data: b""),
+        (".npy", None),
+        (".json", lambda data: data[:20]),
+        (".json", lambda data: b"[]"),
+        (".json", None),
+    ],
+)
+def test_a_damaged_matrix_is_computed_again(store, computed, suffix, damage):
+    options = {"measure": "meanmin", "symmetrize": None}
+    path = store.build(BAGS, "meanmin").with_suffix(suffix)
+    expected = store.distances(BAGS, BAGS, **options)
+    if damage:
+        path.with_name("damaged").write_bytes(damage(path.read_bytes()))
+        path.with_name("damaged").replace(path)
+    else:
+        path.unlink()
+    for _ in range(2):
+        assert_array_equal(store.distances(BAGS, BAGS, **options), expected)
+    assert len(computed) == 2
+
+
+def test_a_newer_format_is_refused(store):
+    store.build(BAGS, "meanmean").with_suffix(".json").write_text('{"format": 99}')
+    with pytest.raises(ValueError, match=r"format 99.*Upgrade"):
+        store.build(BAGS, "meanmean")
+
+
+def test_two_processes_compute_once(tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import time\n"
+        "def gap(a, b):\n"
+        "    time.sleep(0.05)\n"
+        "    with open('calls', 'a') as log: log.write('.')\n"
+        "    return abs(a.sum() - b.sum())\n"
+    )
+    code = "import slow; print(store.distances(bags, bags, measure=slow.gap, symmetrize='max')[0])"
+    workers = [python(code, tmp_path) for _ in range(2)]
+    first, second = (worker.communicate(timeout=120)[0] for worker in workers)
+    assert first == second
+    assert "396" in first
+    assert len((tmp_path / "calls").read_text()) == 16
+
+
+def test_reading_and_reducing_load_no_compiler(store, tmp_path):
+    bags = Bags(np.arange(24.0).reshape(4, 3, 2) ** 2)
+    for name in ("nearest", "emd", "mahalanobis", "cauchy_schwarz"):
+        store.build(bags, name)
+    code = (
+        "for m in MEASURES:\n"
+        "    matrix_properties(store.distances(bags, bags, measure=m, symmetrize='mean'))\n"
+        "print([name in sys.modules for name in ('numba', 'scipy', 'sklearn')])\n"
+        "bag_distances(bags, measure='emd'); print('ot' in sys.modules)"
+    )
+    output = python(code, tmp_path).communicate(timeout=120)[0]
+    assert output.splitlines() == ["[False, False, False]", "False"]
+
+
+@pytest.mark.parametrize("role", ["measure", "metric"])
+def test_editing_an_own_function_changes_the_name(store, tmp_path, monkeypatch, role):
+    monkeypatch.syspath_prepend(tmp_path)
+    paths = []
+    for value in (1, 22):
+        (tmp_path / f"own_{role}.py").write_text(f"def constant(a, b):\n    return {value}\n")
+        importlib.invalidate_caches()
+        module = importlib.reload(importlib.import_module(f"own_{role}"))
+        paths.append(store.build([[[0]], [[1]]], **{"measure": "minmin", role: module.constant}))
+    assert [np.load(path)[0, 1] for path in paths] == [1, 22]
+
+
+def test_closures_are_computed_and_never_stored(store):
+    for value in (1, 2):
+        options = {"measure": lambda a, b, value=value: value, "symmetrize": None}
+        assert (store.distances(TEST, TEST, **options) == value).all()
+    assert not store.path.exists()
+    with pytest.raises(ValueError, match="top level of a module"):
+        store.build(BAGS, options["measure"])
+
+
+def test_precomputed_content_and_bag_ids_enter_the_name(store, tmp_path):
+    for value, ids, expected in ((1, "ab", 1), (2, "ab", 2), (2, "ba", 5)):
+        table = pd.DataFrame([[0, value], [5, 0]], index=["a", "b"], columns=["a", "b"])
+        table.to_csv(tmp_path / "d.csv")
+        bags, measure = Bags(np.zeros((2, 1, 1)), ids), PrecomputedMeasure(tmp_path / "d.csv")
+        assert store.distances(bags[:1], bags[1:], measure=measure, symmetrize=None) == expected
+
+
+def test_precomputed_values_follow_the_ids_of_both_sides(store):
+    measure = PrecomputedMeasure(pd.DataFrame([[0, 3], [5, 0]], index=[*"ab"], columns=[*"ab"]))
+    a, b = (Bags([[[0]]], name) for name in "ab")
+    assert store.distances(a, b, measure=measure, symmetrize=None) == 3
+
+
+@pytest.mark.parametrize(
+    ("file", "changed"),
+    [
+        *((f"_{name}.py", {name}) for name in (*MEASURES, "kernel")),
+        ("_transport.py", {"emd"}),
+        ("_point_set.py", set(POINT_SET)),
+        ("_nearest.py", {"nearest"}),
+        ("store.py", set()),
+    ],
+)
+def test_an_edit_changes_only_its_own_hashes(tmp_path, monkeypatch, file, changed):
+    names = (*MEASURES, "nearest", "kernel")
+    before = {name: code_hash(name) for name in names}
+    package = _sources._PACKAGE_PARENT / "bagspace"
+    shutil.copytree(package, tmp_path / "bagspace", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(_sources, "_PACKAGE_PARENT", tmp_path)
+    with (tmp_path / "bagspace" / "distances" / file).open("a") as source:
+        source.write("EDITED = True\n")
+    assert {name for name in names if code_hash(name) != before[name]} == changed
+
+
+def test_a_clone_shares_the_store(store):
+    from sklearn.base import clone
+
+    assert clone(store) is store
