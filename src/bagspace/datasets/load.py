@@ -83,9 +83,12 @@ def _from_miproblems(entry: Mapping[str, Any], data: Path, ids: Path, labels: Pa
 
 
 def _from_c45(_entry: Mapping[str, Any], data: Path) -> _Labelled:
-    from bagspace.io._c45 import read_benchmark
+    """A row per instance: image, segment, features, and the segment's own label."""
+    from bagspace.io._read import read_quietly
+    from bagspace.io._request import Request
 
-    return read_benchmark(data)
+    dataset = read_quietly(data, Request(format="c45"))
+    return dataset.bags, (np.asarray(dataset.y) > 0).astype(np.int64)
 
 
 def _group(instances: Any, ids: NDArray[Any], labels: NDArray[Any]) -> _Labelled:

@@ -1,0 +1,175 @@
+"""What reading gives, and the steps from a table to it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.bags import Bags
+from bagspace.io import _features, _labels
+from bagspace.io._label_table import Joined, join
+from bagspace.io._names import rank
+from bagspace.io._numbers import find_notation
+from bagspace.io._request import ReadError, Request, listed, quoted
+from bagspace.io._roles import Roles, asked_roles, find_bag, find_others, free_columns
+from bagspace.io._table import Table
+
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Bags with all else that their file says about them.
+
+    Attributes
+    ----------
+    bags : Bags
+        With `feature_names`, `instance_ids` and `coords` where the file has them.
+    y : ndarray or None
+        Each bag's label as the file has it: a whole number, number, truth value or text.
+    groups : ndarray of str, or None
+        Each bag's group, if `group` named a column.
+    instance_labels : ndarray or None
+        For each row of `bags.instances`: 1, 0, or −1 for unlabelled.
+    columns : dict of str to tuple of str
+        The columns taken for "bag", "label", "group", "instance", "instance_label", "coords"
+        and "features", and those "ignored". A role without a column has no key.
+    notices : tuple of str
+        The choices that the reader made.
+    format : str
+        One of `FORMATS`.
+
+    Examples
+    --------
+    See `read_dataset`.
+    """
+
+    bags: Bags
+    y: NDArray[Any] | None
+    groups: NDArray[np.object_] | None
+    instance_labels: NDArray[np.int64] | None
+    columns: dict[str, tuple[str, ...]]
+    notices: tuple[str, ...]
+    format: str
+
+
+def assemble(table: Table, request: Request, kind: str) -> Dataset:
+    """Give each column its role, and group the rows into bags."""
+    # In a folder the file is the bag, and `bag` names a column of the label table.
+    own = replace(request, bag=None) if kind == "folder" else request
+    roles = asked_roles(table, replace(own, label=None, group=None) if own.label_table else own)
+    bag = find_bag(table, roles)
+    codes, ids = _bag_codes(table, bag[0], request)
+    joined = join(table, table.names[bag[0]], ids, request) if request.label_table else Joined()
+    own = replace(own, **dict.fromkeys(joined.values, False))
+    roles = {**asked_roles(table, own), "bag": bag}
+    _set_aside(table, roles, joined)
+    find_others(table, roles, codes, own)
+
+    y, marks = joined.values.get("label"), None
+    for index in roles["instance_label"]:
+        marks = _labels.instance_labels(table, index, request)
+    source = roles.get("label") or (roles["instance_label"] if own.label is None else [])
+    for index in source:
+        y, varying = _labels.bag_labels(table, index, codes, ids, request)
+        marks = varying if marks is None else marks
+    groups = joined.values.get("group")
+    for index in roles.get("group", []):
+        cells = _labels.group_values(table, index)
+        values = _labels.per_bag(table, index, cells, codes, ids, "group")
+        groups = _labels.complete(table, values, ids, "group")
+
+    features = _read_features(table, roles, codes, own)
+    # Rows already in order are not copied: a folder's matrix may take most of the memory.
+    order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
+    instance = roles.get("instance")
+    bags = Bags.from_offsets(
+        features.matrix if isinstance(order, slice) else features.matrix[order],
+        np.concatenate([[0], np.cumsum(np.bincount(codes))]),
+        ids,
+        feature_names=features.names,
+        instance_ids=table.text(instance[0])[order].tolist() if instance else None,
+        coords=None if features.coords is None else features.coords[order],
+        copy=False,
+    )
+    if table.matrix is None and "features" not in table.roles and not own.features:
+        _notice_label_like(table, roles, bags, own)
+    columns = _describe(table, roles, joined, features.names)
+    marks = None if marks is None else marks[order]
+    return Dataset(bags, y, groups, marks, columns, tuple(request.notices), kind)
+
+
+def _bag_codes(table: Table, index: int, request: Request) -> tuple[NDArray[np.int64], list[str]]:
+    texts = table.text(index)
+    if len(empty := np.flatnonzero(texts == "")):
+        raise ReadError(f"{table.cell_name(empty[0], index)}: the bag id is empty")
+    starts = np.flatnonzero(np.concatenate([[True], texts[1:] != texts[:-1]]))
+    runs, ids = _labels.factorise(texts[starts].tolist())
+    codes = np.repeat(runs, np.diff(starts, append=len(texts)))
+    is_lone = len(ids) > 1 and np.count_nonzero(codes == codes[-1]) == 1
+    if is_lone and not table.roles and texts[-1].casefold().rstrip(":") in _SUMMARIES:
+        raise ReadError(
+            f"{table.cell_name(len(texts) - 1, index)}: {quoted(texts[-1])} looks like a summary "
+            "of the rows above. Delete the row, or rename the bag"
+        )
+    folded = Counter(name.casefold() for name in ids)
+    if twins := [name for name in ids if folded[name.casefold()] > 1]:
+        request.notice(f"{table.path}: ids that differ only in case are apart: {listed(twins)}")
+    if rank(table.names[index], "bag") not in (0, 1) and not (request.bag or table.roles):
+        request.notice(
+            f"{table.path}: took {quoted(table.names[index])} for the bag column, which gives "
+            f"{len(ids)} bags; to choose another, give bag="
+        )
+    return codes, ids
+
+
+def _set_aside(table: Table, roles: Roles, joined: Joined) -> None:
+    """A column that the label table replaces must not stay behind as a feature."""
+    if table.named:
+        replaced = [
+            i for i in free_columns(table, roles) if table.names[i] in joined.names.values()
+        ]
+        roles["ignored"] = roles.get("ignored", []) + replaced
+
+
+def _read_features(
+    table: Table, roles: Roles, codes: NDArray[Any], request: Request
+) -> _features.Features:
+    if table.matrix is not None:
+        return _features.from_matrix(table, request)
+    numeric = _features.feature_candidates(table, roles, request) + roles.get("coords", [])
+    notation = find_notation(table, numeric, request)
+    return _features.from_columns(table, roles, codes, notation, request)
+
+
+def _notice_label_like(table: Table, roles: Roles, bags: Bags, request: Request) -> None:
+    """Labels under unusual names would pass for features, and give the answer away."""
+    is_usual = any(rank(table.names[index], "label") == 0 for index in roles.get("label", []))
+    if is_usual or request.label is False or len(bags) < 2 or bags.n_instances < len(bags) + 4:
+        return
+    low, high = (
+        way.reduceat(bags.instances, bags.offsets[:-1]) for way in (np.minimum, np.maximum)
+    )
+    steady = np.flatnonzero((low == high).all(axis=0))
+    if names := [table.names[roles["features"][i]] for i in steady if len(set(low[:, i])) == 2]:
+        request.notice(
+            f"{table.path}: these features have two values and one per bag, as labels do: "
+            f"{listed(names)}. If they are labels, give label= or ignore="
+        )
+
+
+def _describe(
+    table: Table, roles: Roles, joined: Joined, features: list[str] | None
+) -> dict[str, tuple[str, ...]]:
+    used = {role: columns for role, columns in roles.items() if role != "ignored"}
+    used["ignored"] = free_columns(table, used)
+    names = {role: tuple(table.names[index] for index in used[role]) for role in used}
+    names |= {role: (name,) for role, name in joined.names.items()}
+    if features:
+        names["features"] = tuple(features)
+    order = ("bag", "label", "group", "instance", "instance_label", "coords", "features", "ignored")
+    return {role: names[role] for role in order if names.get(role)}

@@ -1,0 +1,175 @@
+"""A folder with a file for each bag."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io import _arrays, _csv, _limits
+from bagspace.io._request import ReadError, Request, listed, quoted
+from bagspace.io._table import TEXT, Table, from_matrix
+
+_TABLE = re.compile(r"(.+)\.(csv|tsv)(\.(gz|bz2|xz))?", re.IGNORECASE)
+_LABELS = re.compile(r"(bag_)?labels?\.(csv|tsv|txt|xlsx|parquet)(\.gz)?", re.IGNORECASE)
+
+
+def own_label_table(folder: Path) -> Path | None:
+    found = sorted(file.name for file in folder.iterdir() if _LABELS.fullmatch(file.name))
+    if len(found) > 1:
+        raise ReadError(f"{folder}: has {listed(found)}; choose one with label_table=")
+    return folder / found[0] if found else None
+
+
+def read(path: Path, request: Request) -> Table:
+    files = _bag_files(path, request)
+    if next(iter(files.values())).suffix.lower() in _arrays.SUFFIXES:
+        return _from_arrays(path, files, request)
+    return _from_tables(path, files, request)
+
+
+def _in_order(file: Path) -> tuple[list[Any], str]:
+    """slide2 comes before slide10."""
+    parts = re.split(r"([0-9]+)", file.stem)
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.name
+
+
+def _bag_files(folder: Path, request: Request) -> dict[str, Path]:
+    """Each bag's id and file."""
+    labels = Path(request.label_table).resolve() if request.label_table else None
+    entries = [
+        file
+        for file in sorted(folder.iterdir(), key=_in_order)
+        if not (file.name.startswith((".", "~$")) or _LABELS.fullmatch(file.name))
+        and file.resolve() != labels
+    ]
+    arrays = {file: file.stem for file in entries if file.suffix.lower() in _arrays.SUFFIXES}
+    tables = {file: match[1] for file in entries if (match := _TABLE.fullmatch(file.name))}
+    others = [file.name for file in entries if file not in (arrays or tables)]
+    if not (ids := arrays or tables):
+        hint = "; save each tensor as .npy" if any(n.endswith(".pt") for n in others) else ""
+        raise ReadError(
+            f"{folder}: has no .npy, .npz, .h5 or .csv file of a bag{hint}. "
+            f"It has {listed(others) or 'nothing else'}"
+        )
+    name, times = Counter(ids.values()).most_common(1)[0]
+    if times > 1:
+        twins = [file.name for file in ids if ids[file] == name]
+        raise ReadError(f"{folder}: bag {quoted(name)} has several files: {listed(twins)}")
+    if others:
+        request.notice(f"{folder}: not read as bags: {listed(others)}")
+    return {name: file for file, name in ids.items()}
+
+
+def _locator(offsets: NDArray[Any], name: Callable[[int, int], str]) -> Callable[[int], str]:
+    """Turn a row of all the bags into a bag and a row within it."""
+
+    def row_name(row: int) -> str:
+        bag = int(np.searchsorted(offsets, row, side="right")) - 1
+        return name(bag, row - int(offsets[bag]))
+
+    return row_name
+
+
+def _from_arrays(folder: Path, files: dict[str, Path], request: Request) -> Table:
+    """Read the headers first, so that one matrix can be allocated and filled in place."""
+    paths, shapes, single, placed = list(files.values()), [], True, []
+    for path in paths:
+        with _arrays.open_bag(path) as (features, coords):
+            shapes.append(features.shape)
+            single &= features.dtype.kind == "f" and features.dtype.itemsize <= 4
+            placed.append(coords is not None)
+    width = Counter(shape[1] for shape in shapes).most_common(1)[0][0]
+    for path, shape in zip(paths, shapes, strict=True):
+        if shape[1] != width:
+            raise ReadError(f"{path}: has {shape[1]} features and other bags have {width}")
+    sizes = [shape[0] for shape in shapes]
+    _limits.require_width(folder, width)
+    _limits.require_room(folder, sum(sizes) * (width * (4 if single else 8) + 64))
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
+    matrix = np.empty((offsets[-1], width), dtype=np.float32 if single else np.float64)
+    places = np.empty((offsets[-1], 2)) if all(placed) else None
+    if any(placed) and places is None:
+        request.notice(f"{paths[placed.index(False)]}: has no coords, so none are kept")
+    for path, start, stop in zip(paths, offsets, offsets[1:], strict=False):
+        with _arrays.open_bag(path) as (features, coords):
+            features.read_direct(matrix[start:stop])
+            if places is not None:
+                coords.read_direct(places[start:stop])
+    return from_matrix(
+        folder,
+        matrix,
+        {"bag": np.repeat(np.array(list(files), dtype=TEXT), sizes)},
+        coords=places,
+        row_name=_locator(offsets, lambda bag, row: f"{paths[bag]}, row {row + 1}"),
+    )
+
+
+def _from_tables(folder: Path, files: dict[str, Path], request: Request) -> Table:
+    """Stack the tables by their columns' names, with the files' names as one more column."""
+    # A cell of a few characters takes several times as much once it is parsed.
+    size = sum(path.stat().st_size for path in files.values())
+    _limits.require_room(folder, 4 * size, _limits.LEANER_FORMAT)
+    tables = [_csv.read(path, request) for path in files.values()]
+    if all(map(_has_numbered_header, tables)):
+        request.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
+        tables = list(map(_with_header, tables))
+    first = tables[0]
+    orders = [_column_order(table, first) for table in tables]
+    sizes = [table.n_rows for table in tables]
+    ids = np.repeat(np.array(list(files), dtype=TEXT), sizes)
+
+    def column(index: int) -> NDArray[Any]:
+        if index == len(first.names):
+            return ids
+        return np.concatenate([t.column(o[index]) for t, o in zip(tables, orders, strict=True)])
+
+    return replace(
+        first,
+        path=folder,
+        names=[*first.names, "file name"],
+        n_rows=len(ids),
+        column=column,
+        row_name=_locator(np.cumsum([0, *sizes]), lambda bag, row: tables[bag].row_name(row)),
+        roles={"bag": [len(first.names)]},
+    )
+
+
+def _first_row(table: Table) -> list[str]:
+    return [str(table.column(index)[0]).strip() for index in range(len(table.names))]
+
+
+def _has_numbered_header(table: Table) -> bool:
+    """pandas heads an array's columns with 0, 1, ..., and its index with nothing."""
+    if table.named or table.n_rows < 2 or str(table.column(0)[0]) not in ("", "0"):
+        return False
+    cells = _first_row(table)
+    numbers = cells if cells[0] else cells[1:]
+    return numbers == [str(number) for number in range(len(numbers))]
+
+
+def _with_header(table: Table) -> Table:
+    return replace(
+        table,
+        names=_first_row(table),
+        named=True,
+        n_rows=table.n_rows - 1,
+        column=lambda index: table.column(index)[1:],
+        row_name=lambda row: table.row_name(row + 1),
+    )
+
+
+def _column_order(table: Table, first: Table) -> list[int]:
+    if table.names == first.names:
+        return list(range(len(table.names)))
+    if table.named != first.named:
+        raise table.error(f"only one of this file and {first.path.name} has a header")
+    position = {name: index for index, name in enumerate(table.names)}
+    if len(table.names) == len(first.names) and sorted(position) == sorted(first.names):
+        return [position[name] for name in first.names]
+    odd = sorted(position.keys() ^ set(first.names))
+    raise table.error(f"its columns differ from those of {first.path.name} in {listed(odd)}")

@@ -1,0 +1,143 @@
+"""From a value on each row to a label or group for each bag."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io._numbers import MISSING, TRUTH, find_notation, is_number
+from bagspace.io._request import ReadError, Request, listed, quoted
+from bagspace.io._table import Table
+
+
+def factorise(texts: Sequence[Any]) -> tuple[NDArray[np.int64], list[Any]]:
+    """Number the distinct values in order of first appearance; return the numbers and them."""
+    seen: dict[Any, int] = {}
+    codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int64)
+    return codes, list(seen)
+
+
+def label_values(table: Table, index: int, request: Request) -> list[Any]:
+    """Each row's label as a whole number, number, truth value or text; None where missing."""
+    cells = table.text(index).tolist()
+    counts = Counter(cell for cell in cells if cell.lower() not in MISSING)
+    values: dict[str, Any]
+    if all(cell.lower() in TRUTH for cell in counts):
+        values = {cell: TRUTH[cell.lower()] for cell in counts}
+    elif all(re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,17})", cell) for cell in counts):
+        values = {cell: int(cell) for cell in counts}
+    elif not (values := _as_numbers(table, index, cells, counts, request)):
+        values = _as_words(table, index, counts, request)
+    return [values.get(cell) for cell in cells]
+
+
+def _as_numbers(
+    table: Table, index: int, cells: list[str], counts: Counter[str], request: Request
+) -> dict[str, Any]:
+    # Codes such as 01 and 007 are names.
+    if not all(is_number(cell) and not re.fullmatch(r"0\d+|\d{16,}", cell) for cell in counts):
+        return {}
+    parsed = find_notation(table, [index], request).parse(index).tolist()
+    values = {cell: value for cell, value in zip(cells, parsed, strict=True) if cell in counts}
+    if not np.isfinite(list(values.values())).all():
+        return {}
+    whole = all(value.is_integer() and abs(value) < 1e15 for value in values.values())
+    return {cell: int(value) if whole else value for cell, value in values.items()}
+
+
+def _as_words(table: Table, index: int, counts: Counter[str], request: Request) -> dict[str, Any]:
+    """ "Active" among "active" is a slip, not a class. Single letters keep their case."""
+    usual: dict[str, str] = {}
+    values = {
+        word: usual.setdefault(word.casefold() if len(word) > 1 else word, word)
+        for word, _ in counts.most_common()
+    }
+    where = f"{table.path}, column {quoted(table.names[index])}"
+    for word, spelling in values.items():
+        if word != spelling:
+            request.notice(f"{where}: took the label {quoted(word)} for {quoted(spelling)}")
+    if 0 < len(words := [word for word in counts if not is_number(word)]) < len(counts):
+        request.notice(f"{where}: the labels are numbers and also {listed(words)}; all are text")
+    return values
+
+
+def _first_conflict(values: list[Any], codes: NDArray[Any]) -> tuple[list[Any], int | None]:
+    """Each bag's first value, and the first row that contradicts its bag's."""
+    first: list[Any] = [None] * (int(codes.max()) + 1)
+    conflict = None
+    for row, (code, value) in enumerate(zip(codes.tolist(), values, strict=True)):
+        if first[code] is None:
+            first[code] = value
+        elif conflict is None and value is not None and value != first[code]:
+            conflict = row
+    return first, conflict
+
+
+def per_bag(
+    table: Table, index: int, values: list[Any], codes: NDArray[Any], ids: list[str], what: str
+) -> list[Any]:
+    """The one value that each bag's rows give, or None where they give none."""
+    first, row = _first_conflict(values, codes)
+    if row is not None:
+        raise ReadError(
+            f"{table.cell_name(row, index)}: bag {quoted(ids[codes[row]])} has the {what} "
+            f"{quoted(values[row])} here and {quoted(first[codes[row]])} above"
+        )
+    return first
+
+
+def group_values(table: Table, index: int) -> list[Any]:
+    return [cell or None for cell in table.text(index).tolist()]
+
+
+def complete(table: Table, values: list[Any], ids: list[str], what: str) -> NDArray[Any]:
+    if missing := [name for name, value in zip(ids, values, strict=True) if value is None]:
+        way_out = ". To read no labels, give label=False" if what == "label" else ""
+        raise table.error(f"these bags have no {what}: {listed(missing)}{way_out}")
+    return np.array(values, dtype=object if what == "group" else None)
+
+
+def _binary(table: Table, values: list[Any]) -> tuple[Any, Any] | None:
+    """The negative and the positive value, if the labels are such a pair."""
+    found = set(values) - {None}
+    positive = table.positive if table.positive in found else 1
+    if len(found) != 2 or positive not in found:
+        return None
+    low, high = sorted(found, key=lambda value: value == positive)
+    return (low, high) if positive == table.positive or low in (0, -1) else None
+
+
+def instance_labels(table: Table, index: int, request: Request) -> NDArray[np.int64] | None:
+    """A column of instance labels as 1, 0, and −1 for unlabelled."""
+    values = label_values(table, index, request)
+    if not (found := set(values) - {None}) <= {-1, 0, 1}:
+        request.notice(f"{table.path}: {quoted(table.names[index])} is not 0 or 1, so is not used")
+        return None
+    codes = {None: -1, -1: -1 if 0 in found else 0, 0: 0, 1: 1}
+    return np.array([codes[value] for value in values], dtype=np.int64)
+
+
+def bag_labels(
+    table: Table, index: int, codes: NDArray[Any], ids: list[str], request: Request
+) -> tuple[NDArray[Any] | None, NDArray[np.int64] | None]:
+    """The label of each bag and, if a binary label varies within a bag, of each row."""
+    values = label_values(table, index, request)
+    if all(value is None for value in values):
+        request.notice(f"{table.path}: the label column {quoted(table.names[index])} is empty")
+        return None, None
+    first, row = _first_conflict(values, codes)
+    if row is None or not (pair := _binary(table, values)):
+        return complete(
+            table, per_bag(table, index, values, codes, ids, "label"), ids, "label"
+        ), None
+    request.notice(
+        f"{table.path}: the label varies within bags such as {quoted(ids[codes[row]])}, so it was "
+        "taken for instance labels: a bag is positive if any of its instances is"
+    )
+    marks = np.array([-1 if value is None else value == pair[1] for value in values], np.int64)
+    for code in np.unique(codes[marks == 1]):
+        first[code] = pair[1]
+    return complete(table, first, ids, "label"), marks

@@ -1,0 +1,65 @@
+"""Values that are not numbers: an error that says where, or a filled-in value on request."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io._numbers import MISSING, Notation
+from bagspace.io._request import ReadError, quoted
+from bagspace.io._table import Table
+
+_WAY_OUT = "Correct it, leave the column out with ignore=, or fill such cells with impute="
+
+
+def _stand_in(known: NDArray[Any], impute: str, where: str) -> float:
+    if impute == "zero":
+        return 0.0
+    if not len(known):
+        raise ReadError(f"{where}: the column has no number to take the {impute} of")
+    return float(np.median(known) if impute == "median" else known.mean(dtype=np.float64))
+
+
+def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: Any) -> int:
+    """Fill a parsed column in place, and return how many cells needed it."""
+    if not len(rows := np.flatnonzero(bad := ~np.isfinite(values))):
+        return 0
+    table = notation.table
+    for row, cell in zip(rows.tolist(), table.text(index)[rows].tolist(), strict=True):
+        # A cell such as "<0.5" or "3 mg" holds a value, which imputing would throw away.
+        has_value = any(map(str.isdigit, cell)) and not cell.startswith("#")
+        if has_value or not impute:
+            if np.isinf(values[row]):
+                fault = f"{quoted(cell)} is infinite"
+            elif cell.lower() in MISSING:
+                fault = f"{quoted(cell)} is a missing value" if cell else "the cell is empty"
+            else:
+                fault = f"{quoted(cell)} is not a number{notation.hint(cell)}"
+            way_out = "Correct it, or leave the column out with ignore=" if has_value else _WAY_OUT
+            raise ReadError(f"{table.cell_name(row, index)}: {fault}. {way_out}")
+    values[rows] = _stand_in(values[~bad], impute, table.cell_name(rows[0], index))
+    return len(rows)
+
+
+def fill_matrix(matrix: Any, table: Table, names: list[str], impute: Any) -> int:
+    """Fill a dense or CSR matrix in place, and return how many values needed it."""
+    dense = isinstance(matrix, np.ndarray)
+    stored = matrix if dense else matrix.data
+    # The extremes show NaN and infinity without a temporary of the data's size.
+    if not stored.size or np.isfinite([stored.min(), stored.max()]).all():
+        return 0
+    if dense:
+        faulty = np.flatnonzero(~(np.isfinite(matrix.min(0)) & np.isfinite(matrix.max(0))))
+    else:
+        faulty = np.unique(matrix.indices[~np.isfinite(stored)])
+    count = 0
+    for index in faulty.tolist():
+        values = matrix[:, index] if dense else matrix[:, [index]].toarray().ravel()
+        rows = np.flatnonzero(bad := ~np.isfinite(values))
+        where = f"{table.row_name(int(rows[0]))}, column {quoted(names[index])}"
+        if not impute:
+            fault = "NaN" if np.isnan(values[rows[0]]) else "infinity"
+            raise ReadError(f"{where}: holds {fault}. {_WAY_OUT}")
+        matrix[rows, index] = _stand_in(values[~bad], impute, where)
+        count += len(rows)
+    return count

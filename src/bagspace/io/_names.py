@@ -1,0 +1,105 @@
+"""The usual names of columns, and finding the columns that an option names."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from bagspace.io._request import listed, quoted
+from bagspace.io._table import Table
+
+_ID = r"(_?(id|name|no|nr|num|number|idx|index))?"
+_PERSON = rf"(patient|subject|case|donor|participant){_ID}"
+# For each role, patterns from the surest down. Two columns of the best rank are ambiguous.
+_USUAL = {
+    "bag": [
+        rf"bags?{_ID}|bag_?ids",
+        rf"(molecule|mol|compound|slide|wsi|image|img|document|doc|recording){_ID}",
+        rf"id|name|(sample|file){_ID}|{_PERSON}",
+        r"smiles",
+    ],
+    "label": [
+        r"(bag_?)?(labels?|class|target|y)|(label|class|target)_?\d+|class_?label",
+        r"(?!instance_?label)(labels?_.+|.+_label)|class_?(id|name)|(is_)?(active|positive)"
+        r"|activity|outcome|diagnosis|category",
+    ],
+    "instance": [
+        rf"(instance|inst){_ID}",
+        rf"(conformer|conformation|tile|patch|segment){_ID}|conf_?(id|name|no|num|idx)",
+    ],
+    "instance_label": [r"instance_?labels?"],
+    # Bookkeeping that is never a measurement.
+    "other": [
+        rf"|unnamed(_\d+)?|idx|index|index_level_\d+|level_0|no|nr|(row|line|record){_ID}"
+        rf"|.+_(id|idx)|(group|scaffold|batch|fold|split){_ID}"
+    ],
+}
+_PATTERNS = {role: [re.compile(text) for text in texts] for role, texts in _USUAL.items()}
+
+
+def key(name: str) -> str:
+    """A name without its case and punctuation: "Bag ID" and "bagId" both give "bag_id"."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=I[dD]$)", "_", unicodedata.normalize("NFKC", name))
+    return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
+
+
+def rank(name: str, role: str) -> int | None:
+    """How usual a name is for a role, 0 being most; None if it is not."""
+    plain = key(name)
+    return next((i for i, usual in enumerate(_PATTERNS[role]) if usual.fullmatch(plain)), None)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether the name says that a column is no feature."""
+    plain = key(name)
+    return any(usual.fullmatch(plain) for patterns in _PATTERNS.values() for usual in patterns)
+
+
+def usual_columns(names: Sequence[str], role: str, among: Iterable[int]) -> list[int]:
+    """The columns with the most usual name for a role."""
+    ranks = {index: found for index in among if (found := rank(names[index], role)) is not None}
+    best = min(ranks.values(), default=None)
+    return [index for index, found in ranks.items() if found == best]
+
+
+def same_names(names: Sequence[str], wanted: str) -> list[int]:
+    """The columns with exactly that name or, failing that, with it spelt another way."""
+    if exact := [index for index, name in enumerate(names) if name == wanted.strip()]:
+        return exact
+    plain = key(wanted)
+    return [index for index, name in enumerate(names) if plain and key(name) == plain]
+
+
+def find_one(table: Table, wanted: str, option: str) -> int:
+    found = same_names(table.names, wanted)
+    if not found:
+        raise table.error(_absent(table.names, wanted, option))
+    if len(found) > 1:
+        raise table.error(f"{len(found)} columns are named {quoted(wanted)}; rename all but one")
+    return found[0]
+
+
+def find_many(table: Table, names: Sequence[str], wanted: Sequence[str], option: str) -> list[int]:
+    """The columns that names, patterns such as "f*", or lists such as "a,b" stand for."""
+    exact: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        exact.setdefault(name, []).append(index)
+    chosen = []
+    for entry in wanted:
+        for part in [entry] if entry in exact else filter(None, map(str.strip, entry.split(","))):
+            found = exact.get(part) or _matching(names, part)
+            if not found:
+                raise table.error(_absent(names, part, option))
+            chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _matching(names: Sequence[str], wanted: str) -> list[int]:
+    if "*" not in wanted:
+        return same_names(names, wanted)
+    pattern = wanted.casefold().replace("[", "[[]")
+    return [index for index, name in enumerate(names) if fnmatchcase(name.casefold(), pattern)]
+
+
+def _absent(names: Sequence[str], wanted: str, option: str) -> str:
+    return f"has no column {quoted(wanted)}, which {option}= names. It has {listed(names, 20)}"

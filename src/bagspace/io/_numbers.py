@@ -1,0 +1,140 @@
+"""Numbers as people write them: decimal commas, thousands marks, words for a missing value."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io._request import ReadError, Request, quoted
+from bagspace.io._table import Table
+
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+TRUTH = {"true": True, "false": False}
+_OTHER = {".": ",", ",": "."}
+_SIGNS = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?",
+        re.IGNORECASE,
+    )
+    for mark, other in _OTHER.items()
+}
+# 1,234 is a little over one or over a thousand.
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_AMOUNT = re.compile(
+    r"[-+(<>~≤≥']?\s?[$€£¥]?\s?[-+]?(\d[\d.,]*|[.,]\d+)([de][+-]?\d+)?"
+    r"(\s?[-%‰°$€£¥)*]|\s?°?[^\W\d_]{1,4}[²³23]?(/\w{1,4})?)?",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\d{1,4}\.\d{1,2}\.\d{1,4}")
+
+
+def _tidy(cell: str) -> str:
+    return cell.strip().translate(_SIGNS)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    text = _tidy(cell)
+    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
+def is_amount(cell: str) -> bool:
+    """Whether a cell is meant as a quantity, even if it is no number: "12 %", "<0.5", "$3"."""
+    text = _tidy(cell)
+    return is_number(text) or bool(_AMOUNT.fullmatch(text) and not _DATE.fullmatch(text))
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A table's decimal mark. `stated` if the user gave it; otherwise `seen` shows it."""
+
+    table: Table
+    mark: str
+    stated: bool = False
+    seen: str = ""
+
+    def parse(self, index: int) -> NDArray[Any]:
+        """A column as floats, with NaN for each cell that is no number."""
+        cells = self.table.column(index)
+        if cells.dtype.kind != "T":
+            return cells if cells.dtype == np.float32 else cells.astype(np.float64)
+        # Python would read the conformer 12_1 as 121.
+        foreign = "_." if self.mark == "," and not self.table.typed else "_"
+        if not any(_holds(cells, char).any() for char in foreign):
+            with suppress(ValueError):
+                pointed = cells if self.mark == "." else np.strings.replace(cells, ",", ".")
+                return pointed.astype(np.float64)
+        texts = cells.tolist()
+        values = {cell: self._value(cell) for cell in dict.fromkeys(texts)}
+        if values.keys() and all(cell.strip().lower() in TRUTH for cell in values):
+            values = {cell: TRUTH[cell.strip().lower()] for cell in values}
+        self._refuse_doubt(index, texts, [cell for cell in values if values[cell] == values[cell]])
+        return np.array([values[cell] for cell in texts], dtype=np.float64)
+
+    def _value(self, cell: str) -> float:
+        text = _tidy(cell)
+        for mark in (".", self.mark) if self.table.typed and "," not in text else self.mark:
+            if _NUMBER[mark].fullmatch(text):
+                return float(re.sub(f"[{_OTHER[mark]} ']", "", text).replace(",", "."))
+        return np.nan
+
+    def _refuse_doubt(self, index: int, cells: list[str], numbers: list[str]) -> None:
+        """Among decimal commas, 1.234 counts as a thousand only if its column groups digits."""
+        if self.stated or (self.table.typed and self.mark == ","):
+            return
+        grouped = [cell for cell in numbers if _OTHER[self.mark] in cell]
+        if grouped and all(_EITHER.fullmatch(_tidy(cell)) for cell in grouped):
+            raise _ambiguous(self.table, cells.index(grouped[0]), index)
+
+    def hint(self, cell: str) -> str:
+        """Why a cell that looks like a number is none here."""
+        if not is_number(cell):
+            return ""
+        return f" with the decimal mark {self.mark!r}" + (f" of {self.seen}" if self.seen else "")
+
+
+def _holds(cells: NDArray[Any], char: str) -> NDArray[np.bool_]:
+    return np.strings.find(cells, char) >= 0
+
+
+def _ambiguous(table: Table, row: int, index: int) -> ReadError:
+    return ReadError(
+        f"{table.cell_name(row, index)}: {quoted(table.text(index)[row])} may have a decimal "
+        "mark or a thousands mark; say which is the decimal mark with decimal='.' or decimal=','"
+    )
+
+
+def find_notation(table: Table, columns: Iterable[int], request: Request) -> Notation:
+    """Take the decimal mark from the option, or from the first number that leaves no doubt."""
+    if request.decimal:
+        return Notation(table, request.decimal, stated=True)
+    doubts: dict[str, tuple[int, int]] = {}
+    among_whole = False
+    for index in columns:
+        if (cells := table.column(index)).dtype.kind != "T":
+            continue
+        marked = _holds(cells, ",") if table.typed else _holds(cells, ",") | _holds(cells, ".")
+        for row in np.flatnonzero(marked).tolist():
+            text = _tidy(cells[row])
+            if _EITHER.fullmatch(text):
+                doubts.setdefault(text[-4], (row, index))
+                among_whole = among_whole or not marked.all()
+            elif marks := [mark for mark, form in _NUMBER.items() if form.fullmatch(text)]:
+                seen = f"{quoted(text)} in column {quoted(table.names[index])}"
+                return Notation(table, marks[0], seen=seen)
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    if not doubts or (list(doubts) == ["."] and table.delimiter != ";"):
+        return Notation(table, ".")
+    mark, (row, index) = max(doubts.items(), key=lambda doubt: doubt[0] == ",")
+    if len(doubts) > 1 or table.delimiter != ";" or (among_whole and mark == "."):
+        raise _ambiguous(table, row, index)
+    request.notice(
+        f"{table.cell_name(row, index)}: took {mark!r} in {quoted(table.text(index)[row])} for "
+        "the decimal mark; if it marks thousands, give decimal="
+    )
+    return Notation(table, mark)

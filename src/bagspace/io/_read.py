@@ -1,0 +1,154 @@
+"""The two functions that read any supported file."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from bagspace._files import PathLike
+from bagspace.bags import Bags
+from bagspace.io._dataset import Dataset, assemble
+from bagspace.io._folder import own_label_table
+from bagspace.io._formats import READERS, detect
+from bagspace.io._request import ReadWarning, Request
+
+_Names = str | Sequence[str] | None
+
+
+def read_dataset(
+    path: PathLike,
+    *,
+    bag: str | None = None,
+    label: str | bool | None = None,
+    group: str | None = None,
+    instance: str | bool | None = None,
+    coords: _Names | bool = None,
+    features: _Names = None,
+    ignore: _Names = None,
+    label_table: PathLike | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    impute: str | bool | None = False,
+    format: str | None = None,
+) -> Dataset:
+    """Read bags with their labels and groups, and tell which column was taken for what.
+
+    Parameters
+    ----------
+    path : path
+        A table with a row per instance (CSV, TSV, .xlsx, Parquet), a folder with a file per
+        bag (.npy, .npz, .h5, .csv), or an ARFF, C4.5, MATLAB or svmlight-style file.
+    bag, label, instance : str, optional
+        The columns of bag ids, labels and instance ids, if not found by their usual names. In
+        a table without a header, a column's name is its number, from 1. `label=False` reads
+        no labels.
+    group : str, optional
+        A column, such as the patient, whose bags belong on the same side of a split.
+    coords : two names, or False, optional
+        The columns that say where an instance lies. False lets x and y be features.
+    features, ignore : str or list of str, optional
+        The only columns to use as features, and columns to leave out. "a,b" and "f*" work.
+    label_table : path, optional
+        A second table with a row per bag, in which `label` and `group` are looked for first.
+        A folder's own labels.csv is the default.
+    sheet : str, optional
+        The sheet of a workbook that has several tables.
+    decimal : "." or ",", optional
+        The decimal mark, where the numbers leave it in doubt.
+    encoding : str, optional
+        For text that is not UTF-8, UTF-16 or Windows-1252.
+    impute : bool, "median", "mean" or "zero"
+        Fill missing features from their column in this file; True takes the median.
+    format : str, optional
+        One of `FORMATS`, if the file's name and start do not tell.
+
+    Returns
+    -------
+    Dataset
+
+    Raises
+    ------
+    ValueError
+        For a file that is missing, damaged, ambiguous or too large. It says where and why.
+
+    Warns
+    -----
+    ReadWarning
+        For each of the result's `notices`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "slides.csv")
+    ...     _ = path.write_text("slide,patient,label,f1\\na,p1,0,0.5\\nb,p1,1,2.5\\n")
+    ...     data = read_dataset(path, group="patient")
+    >>> data.groups.tolist(), data.columns["bag"]
+    (['p1', 'p1'], ('slide',))
+    """
+    return _read(**locals())
+
+
+def read_bags(
+    path: PathLike,
+    *,
+    bag: str | None = None,
+    label: str | bool | None = None,
+    instance: str | bool | None = None,
+    coords: _Names | bool = None,
+    features: _Names = None,
+    ignore: _Names = None,
+    label_table: PathLike | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    impute: str | bool | None = False,
+    format: str | None = None,
+) -> tuple[Bags, NDArray[Any] | None]:
+    """Read bags and their labels from a table, a folder or another MIL tool's file.
+
+    The parameters are those of `bagspace.io.read_dataset`, which also reads groups.
+
+    Returns
+    -------
+    bags : Bags
+        In order of first appearance, with the file's ids as text.
+    y : ndarray or None
+        The file's own labels, or None if it has none.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "molecules.csv")
+    ...     _ = path.write_text("bag,label,f1\\n007,active,0.5\\n007,active,1.5\\n7,inactive,4\\n")
+    ...     bags, y = read_bags(path)
+    >>> bags.ids.tolist(), y.tolist()
+    (['007', '7'], ['active', 'inactive'])
+    """
+    dataset = _read(**locals())
+    return dataset.bags, dataset.y
+
+
+def _read(path: PathLike, **options: Any) -> Dataset:
+    dataset = read_quietly(Path(path).expanduser(), Request(**options))
+    for notice in dataset.notices:
+        warnings.warn(notice, ReadWarning, stacklevel=3)
+    return dataset
+
+
+def read_quietly(path: Path, request: Request) -> Dataset:
+    """Read without warning of the notices."""
+    kind = detect(path, request)
+    if request.label_table:
+        request.label_table = Path(request.label_table).expanduser()
+    needs_table = request.label is not False or request.group
+    if kind == "folder" and needs_table and not request.label_table:
+        request.label_table = own_label_table(path)
+    table = READERS[kind](path, request)
+    if not needs_table:
+        request.label_table = None
+    return assemble(table, request, kind)

@@ -1,0 +1,84 @@
+"""Sparse text: `instance:bag:label index:value ...` or `instance,bag,label,index:value,...`."""
+
+import math
+import re
+from array import array
+from pathlib import Path
+
+import numpy as np
+
+from bagspace.io import _limits
+from bagspace.io._request import ReadError, Request, quoted
+from bagspace.io._table import Table, from_matrix
+from bagspace.io._text import records
+
+_STARTS = (
+    re.compile(r"([^\s:,]+):([^\s:,]+):([^\s:,]+)(?:\s+|$)"),
+    re.compile(r"([^,]+),([^,]+),([^,:]+)(?:,|$)"),
+)
+_PAIR = re.compile(r"([0-9]{1,18}):([^_]+)")
+
+
+def recognises(line: str) -> bool:
+    """Whether a line has an instance, a bag and a label, and then an index with its value."""
+    starts = (pattern.match(line) for pattern in _STARTS)
+    pair = re.compile(r"\s*\d+:[-+.\deE]+([\s,]+\d+:|[\s,]*$|\s*#)")
+    return any(start and pair.match(line, start.end()) for start in starts)
+
+
+def read(path: Path, request: Request) -> Table:
+    from scipy.sparse import csr_array
+
+    heads, numbers, offsets = [], [], [0]
+    indices, values = array("q"), array("d")
+    for number, line in records(path, request, comments="#%"):
+        where = f"{path}, row {number}"
+        line = re.split(r"\s#", line, maxsplit=1)[0].rstrip()
+        if not (start := _STARTS[0].match(line) or _STARTS[1].match(line)):
+            raise ReadError(
+                f"{where}: expected instance:bag:label or instance,bag,label at the start of "
+                f"{quoted(line)}"
+            )
+        pairs = _pairs(where, line[start.end() :], request)
+        indices.extend(pairs)
+        values.extend(pairs.values())
+        offsets.append(len(values))
+        heads.append(start.groups())
+        numbers.append(number)
+    if not indices:
+        raise ReadError(f"{path}: has no index:value pairs")
+    columns = np.asarray(indices)
+    first, last = min(int(columns.min()), 1), int(columns.max())
+    _limits.require_width(path, last + 1 - first)
+    narrow = np.int32 if len(values) < 2**31 else np.int64
+    matrix = csr_array(
+        (np.asarray(values), (columns - first).astype(narrow), np.array(offsets, dtype=narrow)),
+        shape=(len(heads), last + 1 - first),
+    )
+    instance, bag, label = map(list, zip(*heads, strict=True))
+    return from_matrix(
+        path,
+        matrix,
+        {"instance": instance, "bag": bag, "label": label},
+        # Named by index, two files agree even if only one of them uses index 0.
+        matrix_names=[str(index) for index in range(first, last + 1)],
+        row_name=lambda row: f"{path}, row {numbers[row]}",
+    )
+
+
+def _pairs(where: str, text: str, request: Request) -> dict[int, float]:
+    pairs: dict[int, float] = {}
+    for token in text.replace(",", " ").split():
+        if not (pair := _PAIR.fullmatch(token)):
+            raise ReadError(f"{where}: expected index:value, not {quoted(token)}")
+        if (index := int(pair[1])) in pairs:
+            raise ReadError(f"{where}: gives index {index} twice")
+        try:
+            pairs[index] = float(pair[2])
+        except ValueError:
+            if not request.impute or any(map(str.isdigit, pair[2])):
+                raise ReadError(
+                    f"{where}, column '{index}': {quoted(pair[2])} is not a number"
+                ) from None
+            pairs[index] = math.nan
+    return pairs
