@@ -62,7 +62,7 @@ def show_table(
 
 @contextmanager
 def progress(description: str) -> Iterator[Advance]:
-    """Show a bar on a terminal, and yield `advance(done, total)`. Until its first call it pulses."""
+    """Show a bar on a terminal, and yield `advance(done, total)`. It pulses until then."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -88,7 +88,7 @@ def _bars(axes: Axes, names: list[str], values: NDArray[np.float64]) -> None:
 
 
 def _heat_map(axes: Axes, coords: NDArray[np.float64], values: NDArray[np.float64]) -> Any:
-    """A square per tile, as wide as the usual step between neighbours; y runs down, as in images."""
+    """A square per tile, as wide as the usual step between tiles; y runs down, as in images."""
     from scipy.spatial import KDTree
 
     places = np.unique(coords, axis=0)

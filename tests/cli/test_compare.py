@@ -1,0 +1,116 @@
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command_line import attempt, read_rows, refusal, succeed, write_rows
+
+from bagspace import Bags
+from bagspace.cli._estimate import estimate_seconds, in_words
+
+
+@pytest.fixture
+def planned(monkeypatch):
+    """Run `compare` up to the workflow, and return the config and the notices."""
+    configs = []
+    monkeypatch.setattr("bagspace.cli.compare._run_quietly", lambda c, *_: configs.append(c))
+    monkeypatch.setattr("bagspace.cli.compare._show_ranking", lambda *_: None)
+
+    def plan(rows, *options, name="data.csv"):
+        outcome = succeed("compare", write_rows(name, rows), "--out", "out", *options)
+        return configs.pop(), outcome.err
+
+    return plan
+
+
+def number(row):
+    return int(row["bag"][3:])
+
+
+def names(config):
+    return {entry["name"] for entry in config["methods"]}
+
+
+def test_methods_that_need_the_positive_class(planned, named_rows, three_class_rows):
+    everything = names(planned(named_rows, "--positive", "active")[0])
+    assert everything >= {"mind", "minimax", "simple_mil", "miles", "milboost", "mild_b"}
+    config, notices = planned(named_rows)
+    assert {"mind", "minimax"} <= names(config) and "milboost" not in names(config)
+    assert all(name in notices for name in everything - names(config))
+    assert "--positive active" in refusal("compare", "data.csv", "--out=o", "--methods=milboost")
+    assert names(planned(three_class_rows)[0]) == everything
+
+
+def test_folds_adapt_to_a_small_class(planned, rows):
+    config, notices = planned([row | {"label": int(number(row) <= 4)} for row in rows])
+    assert config["folds"] == 4 and "Class 1 has 4 bags" in notices
+    config, notices = planned([row | {"site": number(row) % 3} for row in rows], "--group", "site")
+    assert config["folds"] == 3 and "3 groups" in notices
+    lone = write_rows("lone.csv", [row | {"label": int(number(row) == 1)} for row in rows])
+    assert "Class 1 has 1 bag," in refusal("compare", lone, "--out", "out")
+
+
+def test_a_file_named_as_a_benchmark_stays_the_users(planned, rows):
+    (entry,) = planned(rows, "--ignore", "width,charge", name="Musk1.csv")[0]["datasets"]
+    assert (entry["name"], entry["title"]) == ("own_musk1", "Musk1")
+    assert Path(entry["path"]).is_absolute() and entry["ignore"] == ["width,charge"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--methods mind,mils", "Did you mean 'miles'"),
+        ("--methods absent.Method", "no module 'absent'"),
+        ("--metric f1", "'f1'"),
+        ("--scaling robust", "'robust'"),
+        ("--test absent.csv", "absent.csv"),
+        ("--time-limit 0", "time_limit"),
+    ],
+)
+def test_refusals_leave_nothing(options, cause):
+    assert cause in refusal("compare", "bags.csv", "--out", "out", *options.split())
+    assert not Path("out").exists()
+
+
+def test_the_estimate_follows_the_work():
+    def seconds(size, scaling="fold", cores=2):
+        bags = Bags(np.zeros((100, size, 50)))
+        return estimate_seconds(bags, 2, ["mind", "miles"], 10, scaling, cores)
+
+    assert in_words(seconds(5)) == "under a minute"
+    assert seconds(2000) > 3 * seconds(1000)
+    assert seconds(2000) > max(5 * seconds(2000, "dataset"), 2 * seconds(2000, cores=8))
+    assert [in_words(s) for s in (70, 790, 7300)] == [
+        "about 1 minute",
+        "about 15 minutes",
+        "about 2 hours",
+    ]
+
+
+def test_a_whole_comparison_among_odd_names(three_class_rows, monkeypatch):
+    monkeypatch.delitem(sys.modules, "own", raising=False)
+    Path("own.py").write_text("class Broken:\n    def fit(self, bags, y):\n        1 / 0\n")
+    file = write_rows("my {bags} $(x) é'.csv", three_class_rows)
+    out = Path('-out {a} [b] "$(touch hit)')
+    methods = "own.Broken,minimax,mind"
+    outcome = succeed("compare", file, f"--out={out}", "--methods", methods, "--folds", "3")
+
+    scores = read_rows(out / "scores.csv")
+    ranked = re.findall(r"^ +\d +\S+ +(\S+) +([\d.]+)", outcome.out, re.MULTILINE)
+    means = {
+        name: 100 * np.mean([float(row["auc"]) for row in scores if row["method"] == name])
+        for name in ("mind", "minimax")
+    }
+    assert ranked == [(name, f"{means[name]:.1f}") for name in sorted(means, key=means.get)[::-1]]
+    assert outcome.out.index("Estimated time") < outcome.out.index("Rank")
+    assert "3 of 3 folds failed" in outcome.out and "ZeroDivisionError" in outcome.err
+    assert "jobid" not in outcome.out + outcome.err
+    assert str(out / "report.html") in outcome.out and (out / "report.html").is_file()
+    assert not list(Path().rglob("hit"))
+
+
+def test_the_workflows_refusal_is_passed_on():
+    outcome = attempt("compare", "bags.csv", "--test", "bags.csv", "--out", "out")
+    assert outcome.status == 1
+    assert outcome.err == "bagspace: error: Bag 'mol1' is in both the training and the test set\n"

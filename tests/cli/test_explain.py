@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from command_line import read_rows, refusal, succeed, write_rows
+
+
+def test_contributions_add_up_to_the_predicted_score(model):
+    succeed("predict", model, "new.csv", "--out", "predictions.csv")
+    shown = succeed("explain", model, "new.csv", "--top", "2").out
+    parts = read_rows("explanation/instances.csv")
+    assert [part["instance"] for part in parts] == [r["instance"] for r in read_rows("new.csv")]
+    for bag in read_rows("predictions.csv"):
+        total = sum(float(part["contribution"]) for part in parts if part["bag"] == bag["bag"])
+        assert total == pytest.approx(float(bag["score"]), abs=1e-9)
+        assert bag["bag"] in shown
+    prototypes = read_rows("explanation/prototypes.csv")
+    assert len(prototypes) == 2 * 6
+    assert all(int(row["prototype"][3:]) % 2 == int(row["prototype_label"]) for row in prototypes)
+    assert Path("explanation/explanation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_chosen_bags_with_odd_ids(model):
+    odd = "../[red]$\\x$"
+    rows = [row | {"bag": odd} if row["bag"] == "mol61" else row for row in read_rows("new.csv")]
+    assert odd in succeed("explain", model, write_rows("odd.csv", rows), "--only", odd).out
+    assert [row["bag"] for row in read_rows("explanation/explained_bags.csv")] == [odd]
+    assert "no bag 'mol99'" in refusal("explain", model, "new.csv", "--only", "mol99")
+
+
+def test_the_tumour_is_found_on_a_slide():
+    rng = np.random.default_rng(0)
+    coords = 256 * np.argwhere(np.ones((5, 4)))
+    Path("slides").mkdir()
+    for number in range(12):
+        features = rng.normal(size=(len(coords), 6)).astype(np.float32)
+        features[7] += 6 * (number % 2)
+        with h5py.File(f"slides/s{number}.h5", "w") as file:
+            file["features"], file["coords"] = features, coords
+    write_rows("slides/labels.csv", [{"slide": f"s{n}", "label": n % 2} for n in range(12)])
+    succeed("fit", "slides", "--out", "model.skops", "--method", "mind")
+    succeed("explain", "model.skops", "slides", "--only", "s3", "--out", "why")
+    hottest = max(read_rows("why/instances.csv"), key=lambda row: float(row["contribution"]))
+    assert [float(hottest[key]) for key in ("instance", "x", "y")] == [8, *coords[7]]

@@ -1,0 +1,125 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command_line import read_rows, refusal, succeed, write_rows
+
+from bagspace import MInD, read_bags
+from bagspace.models import load_model
+
+
+def fit(file, *options):
+    return succeed("fit", file, "--out", "model.skops", *options)
+
+
+def predict(file, *options):
+    succeed("predict", "model.skops", file, "--out", "predictions.csv", *options)
+    return read_rows("predictions.csv")
+
+
+def scores(table):
+    return [float(row["score"]) for row in table]
+
+
+def test_predictions_are_the_librarys():
+    assert "contains the training instances" in fit("bags.csv", "--method", "mind").out
+    table, new = predict("new.csv"), read_bags("new.csv")[0]
+    expected = MInD().fit(*read_bags("bags.csv")).decision_function(new)
+    assert list(table[0]) == ["bag", "label", "score"]
+    assert [(row["bag"], row["label"]) for row in table] == [
+        (f"mol{number}", str(number % 2)) for number in range(61, 67)
+    ]
+    assert scores(table) == pytest.approx(expected)
+
+
+def test_scores_point_to_the_positive_class_however_it_sorts(named_rows):
+    fit("bags.csv", "--method", "milboost")
+    expected = scores(predict("new.csv"))
+    named = write_rows("named.csv", named_rows)
+    advice = refusal("fit", named, "--out", "model.skops", "--method", "milboost")
+    assert "--positive active or --positive inactive" in advice
+    fit(named, "--method", "milboost", "--positive", "active")
+    table = predict("new.csv", "--probabilities")
+    assert scores(table) == pytest.approx(expected)
+    assert all((row["label"] == "active") == (float(row["score"]) > 0) for row in table)
+    assert np.corrcoef([float(row["probability_active"]) for row in table], expected)[0, 1] > 0.5
+
+
+def test_an_unclear_positive_class_is_named(named_rows):
+    outcome = fit(write_rows("named.csv", named_rows), "--method", "mind")
+    assert "speaks for 'inactive'. Choose the class with --positive" in outcome.out
+
+
+def test_several_classes(three_class_rows):
+    fit(write_rows("three.csv", three_class_rows), "--method", "mind")
+    assert [row["label"] for row in predict("three.csv")[:4]] == ["1", "0", "1", "2"]
+    fit("three.csv", "--method", "mind", "--positive", "2")
+    assert [row["label"] for row in predict("three.csv")[:4]] == ["not 2"] * 3 + ["2"]
+
+
+def test_parameters_and_groups_reach_the_model(rows):
+    grouped = write_rows("grouped.csv", [row | {"site": row["bag"][-1]} for row in rows])
+    parameters = ["--param", "measure=minmin", "--param", "C=1e-1", "--param", "prototypes=5"]
+    fit(grouped, "--method", "mind", "--group", "site", *parameters)
+    model = load_model("model.skops")
+    assert (model.measure, model.C, len(model.prototypes_)) == ("minmin", 0.1, 5)
+    assert len(set(model._groups)) == 10
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--method mils", "Did you mean 'miles'"),
+        ("--method mind --param mesure=emd", "Did you mean 'measure'"),
+        ("--method mind --param C=-1", "C must be a number above 0"),
+        ("--param C", "NAME=VALUE"),
+        ("--positive 7", "none of '0', '1'"),
+        ("--label none", "has no labels"),
+    ],
+)
+def test_fit_refuses(options, cause):
+    assert cause in refusal("fit", "bags.csv", "--out", "model.skops", *options.split())
+    assert not Path("model.skops").exists()
+
+
+def test_columns_are_matched_by_name(model):
+    new = read_rows("new.csv")
+    shuffled = write_rows("shuffled.csv", [dict(reversed(row.items())) for row in new])
+    assert predict(shuffled) == predict("new.csv")
+    narrow = write_rows("narrow.csv", new, without=["charge"])
+    assert "'charge'" in refusal("predict", model, narrow, "--out", "predictions.csv")
+
+
+def test_new_files_are_read_as_the_training_file_was(rows):
+    names = {"bag": "thing", "label": "verdict"}
+    own = [{names.get(key, key): row[key] for key in row} | {"batch": 4.5} for row in rows]
+    options = ["--bag", "thing", "--label", "verdict", "--ignore", "batch"]
+    fit(write_rows("own.csv", own), "--method", "mind", *options)
+    expected = predict("own.csv")
+    assert predict(write_rows("bare.csv", own, without=["verdict", "batch"])) == expected
+    assert predict(write_rows("gaps.csv", [own[0] | {"verdict": ""}, *own[1:]])) == expected
+    assert predict("bags.csv", "--bag", "bag") == expected
+
+
+def test_a_table_without_a_header_is_never_shifted(rows):
+    lines = [[row["label"], row["bag"][3:], row["length"], row["width"]] for row in rows]
+    Path("plain.csv").write_text("".join(",".join(line) + "\n" for line in lines))
+    Path("bare.csv").write_text("".join(",".join(line[1:]) + "\n" for line in lines))
+    fit("plain.csv", "--method", "mind", "--label", "1", "--bag", "2")
+    expected = predict("plain.csv")
+    assert "features" in refusal("predict", "model.skops", "bare.csv", "--out", "predictions.csv")
+    assert predict("bare.csv", "--bag", "1", "--label", "none") == expected
+
+
+def test_ids_stay_text(model):
+    ids = dict(zip(range(61, 67), ["007", "7", "1e3", "NA", "=1+1", "../<b>"], strict=True))
+    odd = [row | {"bag": ids[int(row["bag"][3:])]} for row in read_rows("new.csv")]
+    written = [row["bag"] for row in predict(write_rows("odd.csv", odd))]
+    assert written == ["007", "7", "1e3", "NA", "'=1+1", "../<b>"]
+
+
+def test_a_narrower_sparse_file_is_padded():
+    Path("a.svm").write_text("1:a:1 1:5 9:1\n2:b:1 1:6\n3:c:0 2:5\n4:d:0 2:6 9:1\n")
+    Path("b.svm").write_text("1:e:0 1:5\n2:f:0 2:5\n")
+    fit("a.svm", "--method", "mind")
+    assert [row["label"] for row in predict("b.svm")] == ["1", "0"]
