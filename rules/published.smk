@@ -61,6 +61,7 @@ rule published:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 4
     params:
         source=lambda _: str(PUBLISHED),
         stamp=lambda _: stamp(PUBLISHED) if PUBLISHED.is_dir() else None,

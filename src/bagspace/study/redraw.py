@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from joblib import Parallel, delayed
 
 from bagspace._csv import read_csv
 from bagspace._files import PathLike, write_json, write_text
@@ -20,12 +21,12 @@ from bagspace.study.published_steps import published_scores
 _TEXT_COLUMNS = ("dataset", "bag")
 
 
-def redraw_study(source: PathLike, folder: PathLike) -> None:
+def redraw_study(source: PathLike, folder: PathLike, *, n_jobs: int = 1) -> None:
     """Write under `folder` all that the study in `source` showed its readers."""
     contexts, provenance = read_manifest(source).contexts, read_provenance(Path(source))
     write_json(Path(folder, "provenance.json"), provenance)
     scores = unpack_scores(source, folder)
-    redraw_reports(source, folder, contexts, scores)
+    Parallel(n_jobs)(delayed(redraw_reports)(source, folder, [key], scores) for key in contexts)
     write_page(folder, contexts, scores, provenance)
 
 

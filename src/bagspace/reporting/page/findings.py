@@ -1,6 +1,6 @@
 """The results in words. Every sentence is computed, and says when a lead is not significant."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from bagspace.reporting.page.overviews import COMPARISON, estimate, seconds
 from bagspace.reporting.page.results import Results
 
 _CHANCE_AUC = 50
+_Describe = Callable[[Results, str], str]
 
 
 @dataclass(frozen=True)
@@ -148,11 +149,15 @@ def _against_reference(tests: dict[str, Any], context: Context) -> Iterator[str]
     if not (record := tests["wilcoxon_holm"]):
         return
     name = context.title("method", record["reference"])
-    if different := [test["method"] for test in record["tests"] if test["significant"]]:
-        outcome = f"separates {name} from {_methods(different, context)}"
-        outcome += " only" * (len(different) < len(record["tests"]))
-    else:
+    apart = [test["method"] for test in record["tests"] if test["significant"]]
+    alike = [test["method"] for test in record["tests"] if not test["significant"]]
+    if not apart:
         outcome = f"does not separate {name} from any other method"
+    elif len(apart) <= len(alike):
+        outcome = f"separates {name} only from {_methods(apart, context)}"
+    else:
+        but = f" but {_methods(alike, context)}" if alike else ""
+        outcome = f"separates {name} from every other method{but}"
     yield f"Wilcoxon's test, with Holm's correction, {outcome}."
 
 
@@ -189,14 +194,18 @@ def _choice(data: pd.DataFrame, key: str, context: Context, label: str = "{}") -
     if high == low:
         return f"The mean {_metric(context)} {where} is {high} for all {len(order)}."
     rivals = done[done["dataset"].isin(means.index) & (done[key] != order.index[0])]
-    clear = int(
-        (~rivals["bold"] & rivals["p_paired"].notna()).groupby(rivals["dataset"]).all().sum()
-    )
-    count = "" if len(means) == 1 else f" on {clear or 'any'} of the {len(means)}"
+    beaten = ~rivals["bold"] & (rivals["p_corrected"].fillna(rivals["p_paired"]) < context.alpha)
+    clear = int(beaten.groupby(rivals["dataset"]).all().sum())
+    if rivals["p_paired"].isna().all():
+        outcome = "is not tested"
+    elif len(means) == 1:
+        outcome = "is significant" if clear else "is not significant"
+    else:
+        outcome = f"is significant on {clear or 'none'} of the {len(means)} datasets"
     return (
-        f"The mean {_metric(context)} {where} is highest for {best} ({high}) and lowest for "
-        f"{worst} ({low}). The first is {'' if clear else 'not '}significantly ahead of "
-        f"{'all the rest' if len(order) > 2 else 'the second'}{count}."
+        f"The mean {_metric(context)} {where} is highest for {best} "
+        f"({high}) and lowest for {worst} ({low}). "
+        f"The lead{' over every rival' * (len(order) > 2)} {outcome}."
     )
 
 
@@ -204,10 +213,10 @@ def _measures(results: Results, name: str) -> str:
     data, context = results.data(name), results.context(name)
     classifier = "svm" if (data["classifier"] == "svm").any() else data["classifier"].iloc[0]
     text = _choice(data[data["classifier"] == classifier], "measure", context)
-    return text and f"{context.title('classifier', classifier)} classifier. {text}"
+    return _given(f"Under the {classifier.replace('svm', 'SVM')} classifier", text)
 
 
-def _setting(key: str, label: str = "{}") -> Any:
+def _setting(key: str, label: str = "{}") -> _Describe:
     return lambda results, name: _choice(results.data(name), key, results.context(name), label)
 
 
@@ -217,16 +226,20 @@ def _neighbours(results: Results, name: str) -> str:
     return _choice(data.assign(rule=rules), "rule", results.context(name))
 
 
-def _at_extreme(key: str, index: int, words: str) -> Any:
+def _at_extreme(key: str, index: int, words: str) -> _Describe:
     """Compares the methods at the first or last value of a setting."""
 
     def describe(results: Results, name: str) -> str:
         data = results.data(name)
         value = sorted(set(data[key]), key=number)[index]
         text = _choice(data[data[key] == value], "method", results.context(name))
-        return text and f"{words.format(value)}, t{text[1:]}"
+        return _given(words.format(value), text)
 
     return describe
+
+
+def _given(condition: str, text: str) -> str:
+    return text and f"{condition}, {text[0].lower()}{text[1:]}"
 
 
 def _concept_time(results: Results, name: str) -> str:
@@ -260,7 +273,7 @@ def _listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-_EXPERIMENTS = {
+_EXPERIMENTS: dict[str, _Describe] = {
     "table2_point_set": _measures,
     "table3_distribution": _measures,
     "curves": _at_extreme("bags_per_class", 0, "With {} training bags per class"),

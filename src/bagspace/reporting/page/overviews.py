@@ -13,6 +13,7 @@ from bagspace.reporting._tables import ABSENT, Record, fixed
 from bagspace.reporting.page.results import Results
 
 COMPARISON = "table5_extended"
+_DOUBTFUL = "perhaps worse"
 
 
 def standings(results: Results) -> Table:
@@ -121,6 +122,8 @@ def _on_one_dataset(results: Results, data: pd.DataFrame, context: Context) -> T
     notes = ["Mean ± standard error over the test folds."] if data["se"].notna().any() else []
     if data["p_paired"].notna().any():
         notes.append(f"Against the best: a paired t-test at {100 * context.alpha:g}%.")
+    if any(cells[1].text == _DOUBTFUL for _, cells in rows):
+        notes.append("Perhaps: not once the test allows for overlapping training sets.")
     notes.append("Fit: CPU seconds per fold, without the distances that methods share.")
     return Table("", ["Method"], [context.score_label, "Against the best", "Fit (s)"], rows, notes)
 
@@ -132,7 +135,7 @@ def _against_best(cell: Record, alpha: float) -> str:
         return "best" if cell["bold"] else "not tested"
     if cell["bold"]:
         return "not shown worse"
-    return "perhaps worse" if cell["p_corrected"] >= alpha else "worse"
+    return _DOUBTFUL if cell["p_corrected"] >= alpha else "worse"
 
 
 def _method(name: str, context: Context) -> str:

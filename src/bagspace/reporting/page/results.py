@@ -22,6 +22,8 @@ _NUMBERS = (
     *("value", "paper_value", "paper_se", "difference", "tolerance"),
 )
 _CELL = re.compile(r"(.*?)(†| \(\d+/\d+\))?(?: \[([-\d.]+)\])?")
+# Markdown does not mark labels off from values, and estimates stand to the left as labels do.
+_ESTIMATE = re.compile(r"\d+(\.\d| ±)|failed|no score|–")
 
 
 class Results:
@@ -71,7 +73,12 @@ def parse_table(markdown: str) -> Table:
     if len(blocks) < 3:
         return table
     header, *body = [row.children for part in blocks[1].children for row in part.children]
-    n_stubs = sum(cell.attrs.get("style") == "text-align:left" for cell in header)
+    holds_values = [
+        heading.attrs["style"] == "text-align:right"
+        or all(_ESTIMATE.match(_text(c)) for c in cells)
+        for heading, *cells in zip(header, *body, strict=True)
+    ]
+    n_stubs = [*holds_values[1:], True].index(True) + 1
     rows = [([*map(_text, row[:n_stubs])], [*map(_cell, row[n_stubs:])]) for row in body]
     names = [_text(cell) for cell in header]
     return replace(table, stubs=names[:n_stubs], columns=names[n_stubs:], rows=rows)

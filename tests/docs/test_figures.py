@@ -1,0 +1,99 @@
+"""The docs' numbers and figures are those of the published study."""
+
+import re
+from pathlib import Path
+
+import pytest
+from synthetic_study import exported_study
+
+from bagspace.reporting.page.results import Results, parse_table
+from bagspace.reporting.scores import read_scores
+from bagspace.study import doc_figures
+from bagspace.study.doc_blocks import block
+from bagspace.study.doc_figures import refresh_docs
+from bagspace.study.published import MANIFEST, read_manifest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGE = "Before.\n\n<!-- generated: {} -->\nold\n<!-- end -->\n\nAfter `<!-- generated: x -->`.\n"
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    return exported_study(tmp_path_factory.getbasetemp()) / "published"
+
+
+@pytest.fixture(scope="module")
+def results(published):
+    scores = read_scores(published.parent / "scores.csv")
+    return Results(published, read_manifest(published).contexts, scores)
+
+
+def rows_of(markdown):
+    table = parse_table(f"Caption.\n\n{markdown}")
+    return {
+        names[0]: [*names[1:], *(c.text + c.mark for c in cells)] for names, cells in table.rows
+    }
+
+
+def test_the_docs_agree_with_the_published_study():
+    if not (ROOT / "data/published" / MANIFEST).exists():
+        pytest.skip("data/published holds no study")
+    assert refresh_docs(ROOT, ROOT / "data/published", write=False) == [], "Run `make docs`."
+
+
+def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch):
+    monkeypatch.setattr(doc_figures, "_FIGURES", ("noise",))
+    page, figure = tmp_path / "README.md", tmp_path / "docs/figures/noise.png"
+    page.write_text(PAGE.format("headline"))
+    assert refresh_docs(tmp_path, published) == [page, figure]
+    text = page.read_text("utf-8")
+    assert re.sub(r"(?s)-->\n.*\n<!-- end", "-->\nold\n<!-- end", text) == PAGE.format("headline")
+    assert refresh_docs(tmp_path, published, write=False) == []
+
+    for file in (page, figure.with_suffix(".csv")):
+        file.write_text(re.sub(r"\d\.", "0.0", file.read_text("utf-8"), count=1), "utf-8")
+    assert refresh_docs(tmp_path, published, write=False) == [page, figure]
+    assert page.read_text("utf-8") != text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PAGE.format("headlin"), "line 3: unknown block 'headlin'. Did you mean 'headline'"),
+        (PAGE.format("sigma"), "needs sigma, which the published study lacks"),
+        ("<!-- generated: noise -->\nProse.\n" + PAGE.format("auto"), "'noise' has no <!-- end"),
+    ],
+)
+def test_a_faulty_marker_is_named_and_changes_nothing(published, tmp_path, text, message):
+    (tmp_path / "README.md").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        refresh_docs(tmp_path, published)
+    assert (tmp_path / "README.md").read_text() == text
+
+
+def test_blocks_hold_what_the_fold_scores_give(results):
+    def mean(query):
+        return 100 * results.scores.query(query)["auc"].mean()
+
+    noisy = mean("experiment == 'noise' and value == '30'")
+    assert rows_of(block("noise", results))["MInD"][1] == f"{noisy:.1f}"
+
+    auto, mind, other, which = rows_of(block("auto", results))["Musk1"]
+    for text, method in ((auto, "auto"), (mind, "mind"), (other, "apr")):
+        expected = mean(
+            f"experiment == 'comparison' and dataset == 'musk1' and method == '{method}'"
+        )
+        assert text.startswith(f"{expected:.1f} ± ")
+    assert which == "APR"  # MILES has a failed fold there.
+
+    # Fold i of six takes 0.11 i seconds, on each of two datasets.
+    times = rows_of(block("cpu_time", results))
+    assert [float(times["MInD"][i]) for i in (0, 1, 3)] == pytest.approx([0.385, 0.66, 4.62], 0.02)
+    assert times["MILES"][-1] == "11 of 12"
+
+
+def test_every_differing_cell_is_listed_and_counted(results):
+    verdicts = results.data("reproduction")["verdict"]
+    differing, same = verdicts.isin(["higher", "lower"]).sum(), (verdicts == "matches").sum()
+    assert len(parse_table(f"A.\n\n{block('differing_cells', results)}").rows) == differing > 0
+    assert f"Ours match {same} of the {same + differing} cells" in block("headline", results)

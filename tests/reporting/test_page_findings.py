@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from synthetic_scores import cell, join
+
+from bagspace.reporting._markup import Cell, Table, to_markdown
+from bagspace.reporting._reports import comparison, experiments
+from bagspace.reporting.build import build_report
+from bagspace.reporting.catalog import REPORTS
+from bagspace.reporting.page import findings, overviews
+from bagspace.reporting.page.caption import FOLDER, caption
+from bagspace.reporting.page.results import Results, parse_table
+
+WOBBLE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
+
+
+@pytest.fixture
+def results_of(tmp_path, monkeypatch):
+    """The tables of one report for some scores. Its figures would only take time."""
+    for module in (comparison, experiments):
+        monkeypatch.setattr(module, "write_figure", lambda *_: None)
+
+    def build(*cells, key="comparison", **context):
+        scores = join(*cells)
+        build_report(key, tmp_path, context, scores=scores)
+        return Results(tmp_path, {key: context}, scores)
+
+    return build
+
+
+def said(results):
+    return " ".join(findings.verdict(results))
+
+
+def on_datasets(count, **means):
+    return [
+        cell(mean + WOBBLE, method=method, dataset=f"d{i}")
+        for i in range(count)
+        for method, mean in means.items()
+    ]
+
+
+def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart(results_of):
+    # The differences have t = 0.7, 3.5 (2.4 corrected) and 42, against a critical 2.78.
+    results = results_of(
+        cell([0.9] * 5),
+        cell(0.895 + WOBBLE, method="miles"),
+        cell(0.875 + WOBBLE, method="apr"),
+        cell(0.6 + WOBBLE, method="minimax"),
+        cell([1, 1, 1, 1, "timeout"], method="em_dd"),
+    )
+    assert findings.verdict(results) == [
+        "On Musk1, MInD has the highest AUC: 90.0 ± 0.0 out of 100.",
+        "The lead over MILES is not significant.",
+        "The lead over Minimax is significant.",
+        "The lead over APR is significant in a plain paired t-test, but not once the test allows "
+        "for overlapping training sets.",
+        "Musk1 has no complete result for EM-DD.",
+    ]
+    assert [(names[0], cells[1].text) for names, cells in overviews.standings(results).rows] == [
+        ("MInD", "best"),
+        ("MILES", "not shown worse"),
+        ("APR", "perhaps worse"),
+        ("Minimax", "worse"),
+        ("EM-DD", "1 of 5 folds failed"),
+    ]
+
+
+@pytest.mark.parametrize(("mean", "warns"), [(0.55, True), (0.8, False)])
+def test_a_winner_near_chance_is_called_so(results_of, mean, warns):
+    results = results_of(cell(mean + 5 * WOBBLE), cell(0.4 + WOBBLE, method="apr"))
+    assert ("guessing" in said(results)) == warns
+
+
+def test_one_test_set_claims_no_significance(results_of):
+    text = said(results_of(cell([0.9]), cell([0.6], method="apr"), fixed_test=["musk1"]))
+    assert "no test of significance" in text
+    assert "is significant" not in text
+
+
+def test_a_tie_has_no_single_winner(results_of):
+    text = said(results_of(cell([1.0] * 3), cell([1.0] * 3, method="apr")))
+    assert "MInD and APR share the highest AUC" in text
+
+
+def test_nothing_is_concluded_if_every_fold_failed(results_of):
+    results = results_of(cell(["error"] * 3), cell(["crashed"] * 3, method="apr"))
+    assert "nothing to compare" in said(results)
+    assert findings.findings(results)[0].text == "6 of 6 folds did not finish."
+
+
+def test_few_datasets_show_no_difference(results_of):
+    text = said(results_of(*on_datasets(2, mind=0.9, miles=0.8, apr=0.7)))
+    assert "MInD has the best mean rank, 1.00" in text
+    assert "does not show that the methods differ" in text
+    assert "ahead" not in text
+
+
+def test_many_datasets_separate_only_the_distant(results_of):
+    # Over 8 datasets the critical difference of three methods is 1.17.
+    results = results_of(*on_datasets(8, mind=0.9, miles=0.8, apr=0.7), published=["mind", "apr"])
+    text = said(results)
+    assert "puts the best ahead of APR, but not of the other one." in text
+    assert "separates MInD from every other method." in text
+    assert "Only MILES ran here." in text
+    assert "MILES is number 2 of 3" in text
+    rows = [
+        (names[0], *(c.text for c in cells)) for names, cells in overviews.standings(results).rows
+    ]
+    assert rows[:2] == [
+        ("MInD (published)", "1.00", "90.0", "8 of 8"),
+        ("MILES", "2.00", "80.0", "0 of 8"),
+    ]
+
+
+def test_an_experiment_is_averaged_where_every_option_finished(results_of):
+    aucs = {
+        "a": ([0.9] * 5, 0.6 + WOBBLE),
+        "b": ([0.8] * 5, 0.795 + WOBBLE),
+        "c": ([0.1] * 5, ["error"] * 5),
+    }
+    cells = [
+        cell(values, experiment="miles_kernel", method="miles", dataset=name, value=kernel)
+        for name, pair in aucs.items()
+        for kernel, values in zip(("rbf", "linear"), pair, strict=True)
+    ]
+    text = findings.findings(results_of(*cells, key="miles_kernel"))[-1].text
+    assert text.startswith("The mean AUC on a and b is highest for RBF (85.0)")
+    assert text.endswith("The lead is significant on 1 of the 2 datasets.")
+
+
+@given(st.text("a<>&*_[]|\\`$#!()-:/.é", min_size=1), st.sampled_from(["9.5 ± 1.0", "12"]))
+def test_a_table_is_read_back_as_it_was_written(name, value):
+    cells = [Cell(value, True, "†", "93.4"), Cell("failed", mark=" (0/3)")]
+    table = Table(
+        "A.", ["Dataset", "Flipped"], [name, "B"], [([name, "10"], cells)], ["N. " + name]
+    )
+    assert parse_table(to_markdown(table)) == table
+
+
+def test_every_output_has_a_caption_and_every_caption_an_output():
+    used = {
+        caption(name).file for r in REPORTS.values() for name in r.outputs if "json" not in name
+    }
+    assert {file.stem for file in set(FOLDER.iterdir()) - used} == {
+        "report",
+        "unranked",
+        "workflow",
+    }
