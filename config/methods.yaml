@@ -13,3 +13,4 @@ set_kernel: {class: bagspace.learners.SetKernelSVM}
 migraph: {class: bagspace.learners.MiGraph}
 mild_b: {class: bagspace.learners.MILDBag}
 mild_i: {class: bagspace.learners.MILDInstance}
+auto: {class: bagspace.learners.AutoMIL}

@@ -6,6 +6,7 @@ from bagspace._lazy import lazy_exports
 
 if TYPE_CHECKING:
     from bagspace.learners.apr import APR
+    from bagspace.learners.auto import AutoMIL
     from bagspace.learners.bag_dissimilarity import BagDissimilarity
     from bagspace.learners.bag_scaler import BagScaler
     from bagspace.learners.citation_knn import CitationKNN
@@ -28,6 +29,7 @@ __all__ = [
     "APR",
     "EMDD",
     "MILES",
+    "AutoMIL",
     "BagDissimilarity",
     "BagScaler",
     "CitationKNN",
@@ -47,6 +49,7 @@ __all__ = [
 
 _HOMES = {
     "APR": "apr",
+    "AutoMIL": "auto",
     "BagDissimilarity": "bag_dissimilarity",
     "BagScaler": "bag_scaler",
     "CitationKNN": "citation_knn",

@@ -1,0 +1,197 @@
+"""Views that describe each bag by a vector.
+
+A family of views shares one computation. It has `VIEWS`, each name with its meaning, and `cost`,
+an estimate in operations. `fit` (held out) and `scores` return an array for each of `VIEWS`,
+with a row per bag and the columns of `Task.targets`.
+"""
+
+from typing import ClassVar
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._auto.features import (
+    Columns,
+    Ranks,
+    bag_means,
+    dense_width,
+    extremes_and_means,
+    squared_distances,
+    unit,
+    whitening,
+)
+from bagspace.learners._auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge
+from bagspace.learners._auto.task import Task
+from bagspace.learners._base import Floats
+from bagspace.learners._segments import TABLE_SIZE, bag_runs
+
+Scores = list[tuple[str, Floats]]
+
+_LANDMARKS = 600
+# What a pair of instances costs beside its inner product, in multiplications.
+_PAIR = 100
+
+
+class VectorViews:
+    """A subclass sets `heads` in `_learn`, and gives each its vectors in `_describe`."""
+
+    VIEWS: ClassVar[dict[str, str]]
+    heads: list[Ridge | Forest]
+
+    def _learn(self, task: Task) -> list[Floats]:
+        """Return the vectors of the training bags."""
+        raise NotImplementedError
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        raise NotImplementedError
+
+    def fit(self, task: Task) -> Scores:
+        parts = zip(self.VIEWS, self._learn(task), self.heads, strict=True)
+        return [(name, head.fit(vectors, task)) for name, vectors, head in parts]
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        parts = zip(self.VIEWS, self._describe(bags, source), self.heads, strict=True)
+        return [(name, head.scores(vectors)) for name, vectors, head in parts]
+
+
+class PointSetViews(VectorViews):
+    """Euclidean point-set dissimilarities to prototype bags, on the features as given."""
+
+    VIEWS: ClassVar = {
+        "meanmin": "similarity to prototype bags under meanmin; linear",
+        "meanmin_rbf": "meanmin to prototype bags; RBF",
+        "point_sets": "meanmin to and from prototype bags, minmin and maxmin; RBF",
+    }
+
+    @staticmethod
+    def cost(task: Task) -> float:
+        bags = task.bags
+        rows = bags.sizes[task.sample_bags(BASIS_SIZE)].sum()
+        directions = 1 if len(bags) <= BASIS_SIZE else 2
+        return directions * float(rows) * (bags.instances.size + _PAIR * bags.n_instances)
+
+    def _learn(self, task: Task) -> list[Floats]:
+        self.heads = [Ridge(), *(Ridge(rbf=True, standardize=True) for _ in range(2))]
+        bags, chosen = task.bags, task.sample_bags(BASIS_SIZE)
+        self.prototypes = bags if len(chosen) == len(bags) else bags[chosen]
+        measures = self._measures(bags, task.source)
+        self.length = float(unit(measures[2:].mean()))
+        return self._vectors(measures)
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        return self._vectors(self._measures(bags, source))
+
+    def _measures(self, bags: Bags, source: DistanceSource) -> Floats:
+        """minmin, maxmin, and meanmin to and from the prototypes, along the first axis."""
+        prototypes = self.prototypes
+        if bags is prototypes:
+            forward = _directed(bags, bags, source)
+            return np.concatenate([forward, forward[2:].mT])
+        backward = _directed(prototypes, bags, source)
+        return np.concatenate([_directed(bags, prototypes, source), backward[2:].mT])
+
+    def _vectors(self, measures: Floats) -> list[Floats]:
+        meanmin = measures[2:].mean(axis=0) / self.length
+        return [np.exp(-2 * meanmin), meanmin, np.hstack(list(measures))]
+
+
+def _directed(bags: Bags, others: Bags, source: DistanceSource) -> Floats:
+    parts = []
+    for run in bag_runs(bags, TABLE_SIZE // len(others)):
+        table = source.nearest(run, others)
+        parts.append(extremes_and_means(np.sqrt(table, out=table), run))
+    return np.concatenate(parts, axis=1)
+
+
+class LandmarkViews(VectorViews):
+    """Similarities of a bag's z-scored instances to a sample of the training instances."""
+
+    VIEWS: ClassVar = {
+        "nearest_instances": "similarity of the nearest instance to each landmark; linear",
+        "distribution": "kernel mean embedding of the instances; linear",
+    }
+
+    @staticmethod
+    def cost(task: Task) -> float:
+        rows = task.bags.n_instances
+        return float(rows) * min(rows, _LANDMARKS) * (dense_width(task.bags) + _PAIR)
+
+    def _learn(self, task: Task) -> list[Floats]:
+        self.columns = Columns(task.bags, task.standardize)
+        self._place(self.columns(task.bags.instances[task.sample_instances(_LANDMARKS)]))
+        among = squared_distances(self.landmarks, self.landmarks)
+        self.width = float(unit(among.mean())) / 4
+        self.projection = whitening(np.exp(-among / self.width), 1e-6)
+        nearest, embedding = self._pool(task.bags)
+        self.reach = float(unit(np.median(nearest)))
+        return self._vectors(nearest, embedding)
+
+    def _place(self, sample: Floats) -> None:
+        self.landmarks, self.heads = sample, [Ridge(), Ridge()]
+
+    def _transform(self, values: Floats) -> Floats:
+        return values
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        return self._vectors(*self._pool(bags))
+
+    def _pool(self, bags: Bags) -> tuple[Floats, Floats]:
+        nearest, means = [], []
+        for run, values in self.columns.runs(bags, len(self.landmarks)):
+            costs = squared_distances(self._transform(values), self.landmarks)
+            nearest.append(np.minimum.reduceat(costs, run.offsets[:-1]))
+            costs /= -self.width
+            means.append(bag_means(np.exp(costs, out=costs), run))
+        return np.concatenate(nearest), np.concatenate(means) @ self.projection
+
+    def _vectors(self, nearest: Floats, embedding: Floats) -> list[Floats]:
+        return [np.exp(-nearest / self.reach), embedding]
+
+
+class RankViews(LandmarkViews):
+    """The mean embedding of ranked features, which no outlier or unit can sway."""
+
+    VIEWS: ClassVar = {"rank_distribution": "kernel mean embedding of ranked features; linear"}
+
+    def _place(self, sample: Floats) -> None:
+        self.ranks = Ranks(sample)
+        self.landmarks, self.heads = self.ranks(sample), [Ridge()]
+
+    def _transform(self, values: Floats) -> Floats:
+        return self.ranks(values)
+
+    def _vectors(self, nearest: Floats, embedding: Floats) -> list[Floats]:
+        return [embedding]
+
+
+class StatisticViews(VectorViews):
+    """Each feature's minimum, maximum and mean over the bag, and the bag's size."""
+
+    VIEWS: ClassVar = {
+        "statistics": "each feature's minimum, maximum and mean, and the size; extra trees",
+        "rank_statistics": "the ranks of those statistics; RBF",
+    }
+
+    @staticmethod
+    def cost(task: Task) -> float:
+        bags, width = task.bags, dense_width(task.bags)
+        trees = 50 * N_TREES * np.log2(len(bags)) * np.sqrt(3 * width)
+        return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
+
+    def _learn(self, task: Task) -> list[Floats]:
+        self.heads = [Forest(), Ridge(rbf=True, standardize=True)]
+        self.columns = Columns(task.bags, standardize=True)
+        statistics = self._statistics(task.bags)
+        self.ranks = Ranks(statistics[task.sample_bags(BASIS_SIZE)])
+        return [statistics, self.ranks(statistics)]
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        statistics = self._statistics(bags)
+        return [statistics, self.ranks(statistics)]
+
+    def _statistics(self, bags: Bags) -> Floats:
+        runs = self.columns.runs(bags)
+        rows = [np.hstack(extremes_and_means(values, run)) for run, values in runs]
+        # The mean of equal values may differ from them in the last digit, which ranks would show.
+        return np.c_[np.concatenate(rows).round(9), bags.sizes]

@@ -1,0 +1,111 @@
+"""Classifiers of vectors whose `fit` returns a score for each bag that did not see its label."""
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+
+from bagspace.learners._auto.features import squared_distances, unit, whitening
+from bagspace.learners._auto.task import Task
+from bagspace.learners._base import Floats
+from bagspace.learners._scaling import learn_scaling
+
+BASIS_SIZE = 500
+# Averaging over penalties did better than choosing one, on sets of this size.
+PENALTIES = (0.01, 0.1, 1.0)
+N_TREES = 200
+
+
+class Ridge:
+    """Kernel ridge regression on the classes, averaged over three penalties.
+
+    It is exact for up to `BASIS_SIZE` bags. With more, all of them are fitted in the span of so
+    many. Held-out scores are leave-one-out, in closed form, or by fold where there are groups.
+    """
+
+    def __init__(self, *, rbf: bool = False, standardize: bool = False) -> None:
+        self.rbf, self.standardize = rbf, standardize
+
+    def fit(self, vectors: Floats, task: Task) -> Floats:
+        self.mean, scale = learn_scaling(vectors)
+        self.scale = scale if self.standardize else 1.0
+        rows = task.sample_bags(BASIS_SIZE)
+        self.basis = (vectors[rows] - self.mean) / self.scale
+        self.width = float(unit(2 * self.basis.var(axis=0).sum()))
+        kernel = self._kernel(vectors)
+        projection = whitening(kernel[rows], 1e-10)
+        self.centre = kernel.mean(axis=0)
+        points = (kernel - self.centre) @ projection
+        radius = unit(np.sqrt((points**2).sum() / len(points)))
+        slopes, held_out = solve_ridge(np.c_[points / radius, np.ones(len(points))], task)
+        self.slopes, self.bias = projection @ slopes[:-1] / radius, slopes[-1]
+        return held_out
+
+    def scores(self, vectors: Floats) -> Floats:
+        return (self._kernel(vectors) - self.centre) @ self.slopes + self.bias
+
+    def _kernel(self, vectors: Floats) -> Floats:
+        points = (vectors - self.mean) / self.scale
+        if self.rbf:
+            return np.exp(-squared_distances(points, self.basis) / self.width)
+        return points @ self.basis.T
+
+
+def solve_ridge(design: Floats, task: Task) -> tuple[Floats, Floats]:
+    """Return the coefficients and the held-out scores, in which every penalty has an equal say."""
+    weights, targets = task.weights[:, None], task.targets
+    spectrum, axes = np.linalg.eigh(design.T @ (weights * design))
+    points = design @ axes
+    weighted = weights * points
+    moments = weighted.T @ targets
+    total_slopes, total_scores = np.zeros_like(moments), np.zeros_like(targets)
+    for penalty in PENALTIES:
+        diagonal = (spectrum + penalty)[:, None]
+        slopes = moments / diagonal
+        scores = points @ slopes
+        if task.has_groups:
+            for _, test in task.folds:
+                gram = np.diagflat(diagonal) - weighted[test].T @ points[test]
+                rest = moments - weighted[test].T @ targets[test]
+                scores[test] = points[test] @ np.linalg.solve(gram, rest)
+        elif task.folds:
+            leverage = (weighted * points) @ (1 / diagonal)
+            scores = (scores - leverage * targets) / (1 - leverage)
+        spread = np.maximum(scores.std(axis=0), 1e-6)
+        total_slopes += slopes / spread
+        total_scores += scores / spread
+    return axes @ total_slopes, total_scores
+
+
+class Forest:
+    """Extra trees, an equal number on each inner fold; new rows get the mean of them all."""
+
+    def __init__(self, n_trees: int = N_TREES, leaf_size: int = 1) -> None:
+        self.n_trees, self.leaf_size = n_trees, leaf_size
+        self.members: list[ExtraTreesRegressor] = []
+
+    def fit(self, vectors: Floats, task: Task) -> Floats:
+        held_out = np.empty_like(task.targets)
+        for train, test in task.splits:
+            self.grow(vectors[train], task.targets[train], task.weights[train], task)
+            held_out[test] = self.scores(vectors[test], member=-1)
+        return held_out
+
+    def grow(self, vectors: Floats, targets: Floats, weights: Floats, task: Task) -> None:
+        """Add one fold's trees."""
+        member = ExtraTreesRegressor(
+            self.n_trees // len(task.splits),
+            max_features="sqrt",
+            min_samples_leaf=self.leaf_size,
+            random_state=task.seed + len(self.members),
+        )
+        columns = targets[:, 0] if targets.shape[1] == 1 else targets
+        self.members.append(member.fit(_single(vectors), columns, sample_weight=weights))
+
+    def scores(self, vectors: Floats, member: int | None = None) -> Floats:
+        members = self.members if member is None else [self.members[member]]
+        rows = _single(vectors)
+        return np.mean([m.predict(rows).reshape(len(rows), -1) for m in members], axis=0)
+
+
+def _single(vectors: Floats) -> Floats:
+    """Trees work in float32, and refuse what overflows it."""
+    return np.clip(vectors, -1e30, 1e30).astype(np.float32)

@@ -1,0 +1,96 @@
+"""Views that score instances and pool them; see `bag_views` for what a family offers."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._auto.bag_views import Scores
+from bagspace.learners._auto.features import Columns, bag_means, dense_width
+from bagspace.learners._auto.heads import Forest
+from bagspace.learners._auto.task import Task
+from bagspace.learners._base import Floats
+from bagspace.learners.milboost import MILBoost
+
+_SAMPLE = 3000
+_TREES = 50
+_ROUNDS = 60
+
+
+class InstanceTreeViews:
+    """Extra trees on instances that inherit their bag's class, pooled by a soft maximum."""
+
+    VIEWS: ClassVar = {"instance_trees": "instances with their bag's label; extra trees"}
+
+    @staticmethod
+    def cost(task: Task) -> float:
+        rows, width = task.bags.n_instances, dense_width(task.bags)
+        return float(1000 * _TREES * (min(rows, _SAMPLE) * np.sqrt(width) + rows) + rows * width)
+
+    def fit(self, task: Task) -> Scores:
+        bags, rows = task.bags, task.sample_instances(_SAMPLE)
+        self.columns, self.forest = Columns(bags, standardize=True), Forest(_TREES, leaf_size=3)
+        self.n_classes = task.n_classes
+        values, owner = self.columns(bags.instances[rows]), bags.bag_of_instance[rows]
+        targets, weights = task.targets[owner], task.weights[owner] / np.bincount(owner)[owner]
+        held_out = np.empty_like(task.targets)
+        for train, test in task.splits:
+            used = np.isin(owner, train)
+            self.forest.grow(values[used], targets[used], weights[used], task)
+            held_out[test] = self._pooled(bags[test], member=-1)
+        return [("instance_trees", held_out)]
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        return [("instance_trees", self._pooled(bags))]
+
+    def _pooled(self, bags: Bags, member: int | None = None) -> Floats:
+        parts = []
+        for run, values in self.columns.runs(bags):
+            votes = 5 * self.forest.scores(values, member) / self.n_classes
+            pooled = np.log(bag_means(np.exp(votes), run))
+            if self.n_classes == 2:  # Either class may hold the concept.
+                pooled -= np.log(bag_means(np.exp(-votes), run))
+            parts.append(pooled)
+        return np.concatenate(parts)
+
+
+class BoostingViews:
+    """MILBoost on each inner fold, with each class in turn as the one that holds the concept.
+
+    Of two classes both readings are passed on, and stacking finds which is right.
+    """
+
+    VIEWS: ClassVar = {"milboost": "boosted stumps under the noisy-OR, for each class"}
+
+    @staticmethod
+    def cost(task: Task) -> float:
+        a_round = 10 * task.bags.instances.size + 2000 * task.bags.n_instances
+        return float(a_round) * _ROUNDS * task.n_classes * len(task.splits)
+
+    def fit(self, task: Task) -> Scores:
+        self.members, held_out = [], np.empty((len(task.y), task.n_classes))
+        for train, test in task.splits:
+            bags, y = task.bags[train], task.y[train]
+            models = [
+                MILBoost(n_rounds=_ROUNDS, scale=None, class_weight="balanced").fit(bags, y == code)
+                for code in range(task.n_classes)
+            ]
+            self.members.append(models)
+            held_out[test] = _log_odds(models, task.bags[test])
+            for model in models:
+                del model._bags  # Kept only for calibration; a saved model would hold ten copies.
+        return _readings(held_out)
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        return _readings(np.mean([_log_odds(models, bags) for models in self.members], axis=0))
+
+
+def _log_odds(models: list[MILBoost], bags: Bags) -> Floats:
+    return np.column_stack([model.decision_function(bags) for model in models])
+
+
+def _readings(log_odds: Floats) -> Scores:
+    if log_odds.shape[1] == 2:
+        return [("milboost", log_odds[:, 1:]), ("milboost", -log_odds[:, :1])]
+    return [("milboost", log_odds)]
