@@ -1,0 +1,1 @@
+"""bagspace beside its peers, and at scale. Run `python -m benchmarks --help`."""

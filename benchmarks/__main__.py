@@ -1,0 +1,72 @@
+"""Time bagspace beside its peers and at scale, and write the tables as Markdown."""
+
+import argparse
+import os
+import sys
+from fnmatch import fnmatch
+from pathlib import Path
+
+from bagspace._environment import made_by
+from bagspace._files import write_text
+from benchmarks import peers, scale
+from benchmarks.harness import Outcome
+
+CASES = {case.name: case for case in (*peers.CASES, *scale.CASES)}
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_PACKAGES = ("numpy", "scipy", "numba", "pot", "scikit-learn")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Return 1 if a row failed or its results differ. A missed target is only reported."""
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("rows", nargs="*", help="rows, or how their names begin (default: all)")
+    parser.add_argument("--list", action="store_true", help="name the rows and stop")
+    parser.add_argument("--output", type=Path, default=Path("results/benchmarks.md"))
+    parser.add_argument(
+        "--thin", type=int, default=1, metavar="N", help="use every Nth bag, and judge no target"
+    )
+    options = parser.parse_args(arguments)
+    if options.list:
+        for case in CASES.values():
+            print(f"{case.name:26}{case.work}{' (only when named)' * case.on_request}")
+        return 0
+    if options.thin < 1:
+        parser.error("--thin must be 1 or more")
+    for pattern in options.rows:
+        if not any(fnmatch(name, f"{pattern}*") for name in CASES):
+            parser.error(f"no row begins with {pattern!r}; see --list")
+
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    outcomes = []
+    for case in CASES.values():
+        matches = not options.rows or any(fnmatch(case.name, f"{row}*") for row in options.rows)
+        if case.name in options.rows or (matches and not case.on_request):
+            outcomes.append(case.run(options.thin))
+            print(_line(outcomes[-1].cells), flush=True)
+            # After every row, so that an interrupted run keeps what it measured.
+            write_text(options.output, _page(outcomes, options.thin))
+    print(f"Wrote {options.output}")
+    return int(not all(outcome.is_sound for outcome in outcomes))
+
+
+def _page(outcomes: list[Outcome], thin: int) -> str:
+    made = made_by()
+    hardware = made["hardware"]
+    versions = ", ".join(f"{name} {made['packages'][name]}" for name in _PACKAGES)
+    parts = [
+        f"Measured on {hardware['cpu']}, {hardware['cores']} cores, {hardware['memory_gb']} GB, "
+        f"{hardware['system']}; Python {made['python']}, {versions}, {made['blas']}."
+        + (f" Only one bag in {thin} was used." if thin > 1 else "")
+    ]
+    for header in dict.fromkeys(outcome.header for outcome in outcomes):
+        rows = [outcome.cells for outcome in outcomes if outcome.header == header]
+        parts.append("\n".join(map(_line, (header, ("---",) * len(header), *rows))))
+    return "\n\n".join(parts) + "\n"
+
+
+def _line(cells: tuple[str, ...]) -> str:
+    return "| " + " | ".join(cells) + " |"
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+"""The benchmarks' bags: real ones as the study scales them, and generated ones of a given shape."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace import Bags, load_dataset
+from bagspace.datasets import dataset_info
+from bagspace.learners._scaling import standardize
+
+_CLUSTERS = 40
+
+
+def real(name: str, thin: int) -> tuple[Bags, Any]:
+    bags, y = load_dataset(name)
+    if dataset_info(name).mind_scale == "standard":
+        bags = standardize(bags)
+    return Bags(list(bags[::thin])), y[::thin]
+
+
+def images(n_bags: int) -> tuple[Bags, Any]:
+    """Bags of AjaxOrange's shape: 47,414 × 30 per 1,500 bags, one bag in 25 positive."""
+    rng = np.random.default_rng(0)
+    offsets = np.arange(n_bags + 1) * 47_414 // 1500
+    centres = rng.normal(size=(_CLUSTERS + 1, 30)) / 2
+    y = (np.arange(n_bags) % 25 == 0).astype(int)
+    clusters = rng.integers(_CLUSTERS, size=offsets[-1])
+    clusters[offsets[:-1][y == 1, None] + np.arange(3)] = _CLUSTERS
+    instances = rng.normal(size=(offsets[-1], 30))
+    instances += centres[clusters]
+    return Bags.from_offsets(instances, offsets, copy=False), y
+
+
+def write_slides(thin: int, folder: Path) -> None:
+    """100 files of 3,000 × 512 float32. Each slide mixes the same tissues in its own shares."""
+    rng = np.random.default_rng(0)
+    tissues = rng.standard_normal((_CLUSTERS, 512), dtype=np.float32)
+    for slide in range(0, 100, thin):
+        kinds = rng.choice(_CLUSTERS, size=3000, p=rng.dirichlet(np.full(_CLUSTERS, 0.3)))
+        noise = rng.standard_normal((3000, 512), dtype=np.float32)
+        np.save(folder / f"slide{slide:03}.npy", tissues[kinds] + noise / 2)
