@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,9 @@ import yaml
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?[eE][+-]?\d+")
 _GROUPED = re.compile(r"\d{1,3}(,\d{3})+")
+_FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
+# Indentation, and the space after a key or in a list: where YAML takes no other kind of space.
+_LAYOUT = re.compile(r"^[ \xa0-]+|[:,][ \xa0]+", re.MULTILINE)
 _CURLY_QUOTES = "“”‘’„"
 _NULL = "tag:yaml.org,2002:null"
 _MAX_BYTES = 10 * 2**20
@@ -37,6 +41,8 @@ def read_yaml(path: Path, schema: Mapping[str, Any]) -> dict[str, Any]:
         text = raw.decode("utf-16" if is_wide else "utf-8-sig")
     except UnicodeDecodeError:
         text = raw.decode("cp1252", errors="replace")
+    # What comes with text that is copied from a web page.
+    text = _LAYOUT.sub(lambda space: space[0].replace("\xa0", " "), _FENCE.sub("", text))
     return parse_yaml(text, schema, str(path))
 
 
@@ -130,6 +136,10 @@ class _Converter:
                 return _number(node.value)  # YAML 1.1 reads 1e-3 as text and 010 as 8.
             if node.value == "None":
                 return None
+        elif not isinstance(_number(node.value), str):
+            # A label or a column may well be named so, and the quotes are how YAML says that.
+            advice = f"{node.value!r} is in quotes, so it is text. For a number, remove them"
+            warnings.warn(str(self._error(node, advice)), stacklevel=1)
         if node.tag.endswith(":timestamp"):
             return node.value
         return self._loader.construct_object(node)
