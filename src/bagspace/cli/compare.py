@@ -14,7 +14,7 @@ from bagspace.cli._reading import File, Reading, read, reads_bags
 from bagspace.cli._settings import Cores, threads
 from bagspace.cli._snakemake import run, workflow_command
 
-_DEFAULT_METHODS = ("mind", "minimax", "simple_mil", "miles", "milboost", "mild_b")
+_DEFAULT_METHODS = ("mind", "minimax", "simple_mil", "miles", "milboost", "mild_b", "auto")
 # What the workflow writes in its folder, and so replaces.
 _RESULTS = (
     *("config.yaml", "scores.csv", "provenance.json", "report.html"),

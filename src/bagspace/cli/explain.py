@@ -21,7 +21,7 @@ _FILES = ("explanation.png", "explained_bags.csv", "instances.csv", "prototypes.
 _MOST_PRINTED, _MOST_DRAWN = 200, 8
 _MEANINGS = {
     "contribution": "The contributions of a bag's instances add up to its score.",
-    "score": "Instances are scored by the method itself; their scores do not add up to the bag's.",
+    "score": "The instances' scores are the method's own, and do not add up to the bag's.",
     "alone": "This method does not score instances, so each is scored as a bag of its own.",
 }
 

@@ -60,6 +60,9 @@ def fit(
     with progress("Saving"):
         kept = {name: value for name, value in reading.items() if name != "label_table"}
         save_model(model, out, read_options=kept)
+    if hasattr(model, "summary"):
+        for line in (*model.summary().splitlines(), ""):
+            say(line)
     size = f"{counted(len(bags), 'bag')} with {counted(bags.n_features, 'feature')}"
     say(f"Fitted {method} to {size}, and wrote {out}.")
     if model.pos_label_ is not None:

@@ -15,9 +15,16 @@ from bagspace.learners import _HOMES
 FORMAT_VERSION = 1
 _HEADER = "bagspace.json"
 
+_AUTO_PARTS = (
+    *("bag_views.PointSetViews", "bag_views.LandmarkViews", "bag_views.RankViews"),
+    *("bag_views.StatisticViews", "instance_views.InstanceTreeViews"),
+    *("instance_views.BoostingViews", "features.Columns", "features.Ranks"),
+    *("heads.Ridge", "heads.Forest", "stack.Stack"),
+)
 # All that a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
 _ALLOWED_TYPES = (
     *(f"bagspace.learners.{module}.{name}" for name, module in _HOMES.items()),
+    *(f"bagspace.learners._auto.{name}" for name in _AUTO_PARTS),
     "bagspace.bags.Bags",
     "bagspace.distances.precomputed.PrecomputedMeasure",
     "bagspace.learners._head.Head",

@@ -1,0 +1,117 @@
+"""Runs each page's fenced blocks in order, in one folder.
+
+A block whose first line is `# name.py` or `# name.yaml` is that file. Other Python blocks share
+their variables, and a shell block holds `bagspace` and `cd` commands.
+"""
+
+import os
+import re
+import shlex
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command_line import read_rows, succeed, write_rows
+
+from bagspace._files import project_file
+
+DOCS = Path(__file__).parents[2] / "docs"
+BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FILE = re.compile(r"# (\w+\.(?:py|yaml))(, continued)?\n")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("BAGSPACE_CACHE", raising=False)
+    monkeypatch.setattr(sys, "path", ["", *sys.path])  # As in an interactive session.
+
+
+def run_page(name, should_run=lambda block: True):
+    """Return the variables that the page leaves."""
+    variables = {"__name__": "example"}
+    for language, block in BLOCK.findall((DOCS / name).read_text(encoding="utf-8")):
+        if not should_run(block):
+            continue
+        if file := FILE.match(block):
+            with Path(file[1]).open("a" if file[2] else "w", encoding="utf-8") as target:
+                target.write(block)
+        elif language == "python":
+            exec(compile(block, name, "exec"), variables)
+        else:
+            assert language == "sh", "A YAML block must name its file"
+            for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
+                {"bagspace": succeed, "cd": os.chdir}[program](*arguments)
+    return variables
+
+
+def methods_that_ran(study):
+    scores = read_rows(Path(study, "scores.csv"))
+    assert {row["status"] for row in scores} == {"ok"}
+    return {row["measure"] or row["method"] for row in scores}
+
+
+def molecules():
+    """Supply the RDKit recipe's input, or, without RDKit, what it would write."""
+    rings = ("c1ccccc1", "C1CCCCC1", "c1ccncc1")
+    tails = {"C": "inactive", "CC": "inactive", "CCCCC": "active", "CCCCCO": "active"}
+    entries = [(ring, tail, label) for ring in rings for tail, label in tails.items()]
+    write_rows(
+        "molecules.csv",
+        [{"name": r + t, "smiles": r + t, "activity": label} for r, t, label in entries],
+    )
+    if not find_spec("rdkit"):
+        rng = np.random.default_rng(0)
+        rows = [
+            {"molecule": r + t, "conformer": i, "label": label, "scaffold": r, "usr0": rng.random()}
+            for r, t, label in entries
+            for i in range(3)
+        ]
+        write_rows("conformers.csv", rows)
+
+
+def slides():
+    """Supply the PyTorch recipe's input, or, without PyTorch, what it would write."""
+    rows = [{"slide": f"slide_{i}", "patient": i // 2, "label": i // 4} for i in range(8)]
+    write_rows("labels.csv", rows)
+    Path("pt_files" if find_spec("torch") else "slides").mkdir()
+    for row, tiles in zip(rows, np.random.default_rng(0).random((8, 20, 6), "f4"), strict=True):
+        if find_spec("torch"):
+            import torch
+
+            torch.save(torch.tensor(tiles).half(), f"pt_files/{row['slide']}.pt")
+        else:
+            np.save(f"slides/{row['slide']}.npy", tiles)
+
+
+def test_your_data():
+    def should_run(block):
+        for package, supply in ("rdkit", molecules), ("torch", slides):
+            if re.search(rf"^(from|import) {package}\b", block, re.MULTILINE):
+                supply()
+                return bool(find_spec(package))
+        return True
+
+    assert run_page("your-data.md", should_run)["r2"].mean() > 0.5
+    assert {"mind", "miles", "mild_b"} <= methods_that_ran("comparison")
+    assert methods_that_ran("shapes") == {"mind", "miles"}
+    assert len(read_rows("why/instances.csv")) == 20
+
+
+def test_your_method():
+    is_published = project_file("data/published").is_dir()
+    run_page("your-method.md", lambda block: is_published or "benchmark.yaml" not in block)
+    assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}
+    assert methods_that_ran("results/mine") == {"quantile_svm", "network", "medianmin"}
+
+
+def test_api():
+    assert run_page("api.md")["distances"].shape == (50, 50)
+
+
+def test_command_line():
+    run_page("command-line.md")
+    assert [row["bag"] for row in read_rows("why/explained_bags.csv")] == ["mol61", "mol62"]
+    assert len(read_rows("emd.csv")) == 60
