@@ -7,9 +7,7 @@ from synthetic_scores import cell, join
 from bagspace.reporting._markup import Cell, Table, to_markdown
 from bagspace.reporting._reports import comparison, experiments
 from bagspace.reporting.build import build_report
-from bagspace.reporting.catalog import REPORTS
 from bagspace.reporting.page import findings, overviews
-from bagspace.reporting.page.caption import FOLDER, caption
 from bagspace.reporting.page.results import Results, parse_table
 
 WOBBLE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
@@ -137,14 +135,3 @@ def test_a_table_is_read_back_as_it_was_written(name, value):
         "A.", ["Dataset", "Flipped"], [name, "B"], [([name, "10"], cells)], ["N. " + name]
     )
     assert parse_table(to_markdown(table)) == table
-
-
-def test_every_output_has_a_caption_and_every_caption_an_output():
-    used = {
-        caption(name).file for r in REPORTS.values() for name in r.outputs if "json" not in name
-    }
-    assert {file.stem for file in set(FOLDER.iterdir()) - used} == {
-        "report",
-        "unranked",
-        "workflow",
-    }

@@ -38,12 +38,9 @@ def _as_written(results: Results, name: str) -> str:
 
 
 def _headline(results: Results) -> str:
-    table = overviews.standings(results)
-    shown = f"The first {min(_LEADERS, len(table.rows))} of {len(table.rows)} methods."
-    parts = [_markdown(replace(table, rows=table.rows[:_LEADERS], notes=[shown, *table.notes]))]
-    return "\n\n".join(
-        parts + ([findings.agreement(results)] if results.has("reproduction") else [])
-    )
+    parts = [_markdown(overviews.standings(results, first=_LEADERS))]
+    parts += [findings.agreement(results)] if results.has("reproduction") else []
+    return "\n\n".join(parts)
 
 
 def _differing_cells(results: Results) -> str:

@@ -16,25 +16,28 @@ COMPARISON = "table5_extended"
 _DOUBTFUL = "perhaps worse"
 
 
-def standings(results: Results) -> Table:
-    """The methods from best to worst: by their score on one dataset, else by their mean rank."""
+def standings(results: Results, *, first: int | None = None) -> Table:
+    """The methods from best to worst: by their score on one dataset, else by their mean rank.
+
+    Over several datasets, `first` keeps only so many.
+    """
     data, context = results.data(COMPARISON), results.context(COMPARISON)
     if data["dataset"].nunique() == 1:
         return _on_one_dataset(results, data, context)
     tests = results.tests()
     ranked = data[data["dataset"].isin(tests["datasets"]) & data["complete"]]
     count, rows = len(tests["datasets"]), []
-    for method, rank in sorted(tests["ranks"].items(), key=lambda pair: pair[1]):
+    for method, rank in sorted(tests["ranks"].items(), key=lambda pair: pair[1])[:first]:
         own = ranked[ranked["method"] == method]
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
         mean = Cell(fixed(own["mean"].mean()) or ABSENT, mark=mark)
         cells = [Cell(fixed(rank, 2)), mean, Cell(f"{own['bold'].sum()} of {count}")]
         rows.append(([_method(method, context)], cells))
     notes = [
-        f"Over {count} datasets; rank 1 is best.",
+        f"Ranks are among {len(tests['ranks'])} methods on {count} datasets, and 1 is best.",
         "In the lead: best on a dataset, or not worse than the best by a paired t-test.",
     ]
-    if len(ranked) < count * len(rows):
+    if any(cells[1].mark for _, cells in rows):
         notes.append("(m/n): a mean over only m of n datasets, and not comparable with the others.")
     columns = ["Mean rank", f"Mean {context.score_label}", "In the lead"]
     return Table("", ["Method"], columns, rows, notes)
