@@ -81,6 +81,13 @@ def test_other_bags_are_computed(store):
     assert not store.path.exists()
 
 
+def test_a_slice_is_computed_where_the_whole_is_too_large(store, monkeypatch):
+    monkeypatch.setenv("BAGSPACE_MEMORY_GB", "0.001")
+    bags = Bags(np.arange(500.0).reshape(-1, 1, 1))
+    assert store.nearest(bags[:2], bags[[3]]).tolist() == [[9], [4]]
+    assert not list(store.path.glob("*.npy"))
+
+
 def test_the_name_follows_what_decides_the_values(store):
     first = store.build(BAGS, "emd")
     assert store.build(TEST, "emd", params={"squared": False}, n_jobs=2) == first

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bagspace._files import PathLike
+from bagspace._memory import TooLargeError
 from bagspace.distances import _arrays
 from bagspace.distances._keys import NotStorableError, digest, recipe
 from bagspace.distances._measures import Measure
@@ -79,10 +80,12 @@ class DistanceStore(DistanceSource):
             ):
                 raise NotStorableError
             entry = _Entry(self.path, measure, _whole(work))
-        except NotStorableError:
+            matrix = entry.symmetrized(symmetrize)
+        except (NotStorableError, TooLargeError):
+            # The slice may fit in memory where the whole does not.
             return measure.values(work, symmetrize)
         rows = bags.whole.rows_of(bags.positions) if entry.is_table else bags.positions
-        return _select(entry.symmetrized(symmetrize), rows, others.positions)
+        return _select(matrix, rows, others.positions)
 
     def __repr__(self) -> str:
         return f"DistanceStore({str(self.path)!r})"
