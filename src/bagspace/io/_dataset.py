@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,10 @@ from bagspace.bags import Bags
 from bagspace.io import _features, _labels
 from bagspace.io._label_table import Joined, join
 from bagspace.io._names import rank
-from bagspace.io._numbers import find_notation
+from bagspace.io._numbers import MISSING, find_notation
 from bagspace.io._request import ReadError, Request, listed, quoted
 from bagspace.io._roles import Roles, asked_roles, find_bag, find_others, free_columns
-from bagspace.io._table import Table
-
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+from bagspace.io._table import Table, unify
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,8 @@ def assemble(table: Table, request: Request, kind: str) -> Dataset:
     bag = find_bag(table, roles)
     codes, ids = _bag_codes(table, bag[0], request)
     joined = join(table, table.names[bag[0]], ids, request) if request.label_table else Joined()
-    own = replace(own, **dict.fromkeys(joined.values, False))
+    settled: dict[str, Any] = dict.fromkeys(joined.values, False)
+    own = replace(own, **settled)
     roles = {**asked_roles(table, own), "bag": bag}
     _set_aside(table, roles, joined)
     find_others(table, roles, codes, own)
@@ -106,25 +106,32 @@ def assemble(table: Table, request: Request, kind: str) -> Dataset:
 def _bag_codes(table: Table, index: int, request: Request) -> tuple[NDArray[np.int64], list[str]]:
     texts = table.text(index)
     if len(empty := np.flatnonzero(texts == "")):
-        raise ReadError(f"{table.cell_name(empty[0], index)}: the bag id is empty")
-    starts = np.flatnonzero(np.concatenate([[True], texts[1:] != texts[:-1]]))
-    runs, ids = _labels.factorise(texts[starts].tolist())
-    codes = np.repeat(runs, np.diff(starts, append=len(texts)))
-    is_lone = len(ids) > 1 and np.count_nonzero(codes == codes[-1]) == 1
-    if is_lone and not table.roles and texts[-1].casefold().rstrip(":") in _SUMMARIES:
         raise ReadError(
-            f"{table.cell_name(len(texts) - 1, index)}: {quoted(texts[-1])} looks like a summary "
-            "of the rows above. Delete the row, or rename the bag"
+            f"{table.cell_name(empty[0], index)}: the bag id is empty. Give every row its bag, "
+            "and delete rows of units or totals"
         )
-    folded = Counter(name.casefold() for name in ids)
-    if twins := [name for name in ids if folded[name.casefold()] > 1]:
-        request.notice(f"{table.path}: ids that differ only in case are apart: {listed(twins)}")
+    starts = np.flatnonzero(np.concatenate([[True], texts[1:] != texts[:-1]]))
+    runs, ids = _labels.factorise(unify(texts[starts].tolist()))
+    codes = np.repeat(runs, np.diff(starts, append=len(texts)))
+    _notice_odd_ids(table, ids, request)
     if rank(table.names[index], "bag") not in (0, 1) and not (request.bag or table.roles):
         request.notice(
             f"{table.path}: took {quoted(table.names[index])} for the bag column, which gives "
             f"{len(ids)} bags; to choose another, give bag="
         )
     return codes, ids
+
+
+def _notice_odd_ids(table: Table, ids: list[str], request: Request) -> None:
+    """Ids are never changed, but some are more likely slips than names."""
+    plain = [
+        " ".join(normalize("NFKC", name).casefold().split()).removesuffix(".0") for name in ids
+    ]
+    counts = Counter(plain)
+    if twins := [name for name, key in zip(ids, plain, strict=True) if counts[key] > 1]:
+        request.notice(f"{table.path}: these ids look alike and are separate bags: {listed(twins)}")
+    if blanks := [name for name in ids if name.lower() in MISSING and name != "NA"]:
+        request.notice(f"{table.path}: took {listed(blanks)} for a bag's id, not a missing value")
 
 
 def _set_aside(table: Table, roles: Roles, joined: Joined) -> None:

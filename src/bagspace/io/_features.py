@@ -135,7 +135,8 @@ def _take_axes(table: Table, roles: Roles, columns: dict[int, Any], request: Req
     axes = roles.pop("axes", [])
     others = [key(table.names[index]) for index in columns if index not in axes]
     is_read = request.features or all(index in columns for index in axes)
-    if axes and is_read and others and "z" not in others:
+    is_open = request.coords is None and set(axes).isdisjoint(roles.get("features", ()))
+    if axes and is_read and is_open and others and "z" not in others:
         roles["coords"] = axes
         for index in axes:
             columns.pop(index, None)

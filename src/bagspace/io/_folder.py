@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.io import _arrays, _csv, _limits
+from bagspace.io._numbers import is_number
 from bagspace.io._request import ReadError, Request, listed, quoted
 from bagspace.io._table import TEXT, Table, from_matrix
 
@@ -118,24 +119,24 @@ def _from_tables(folder: Path, files: dict[str, Path], request: Request) -> Tabl
     if all(map(_has_numbered_header, tables)):
         request.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
         tables = list(map(_with_header, tables))
-    first = tables[0]
-    orders = [_column_order(table, first) for table in tables]
+    orders = _shared_columns(folder, tables, request)
+    names = [tables[0].names[index] for index in orders[0]]
     sizes = [table.n_rows for table in tables]
     ids = np.repeat(np.array(list(files), dtype=TEXT), sizes)
 
     def column(index: int) -> NDArray[Any]:
-        if index == len(first.names):
+        if index == len(names):
             return ids
         return np.concatenate([t.column(o[index]) for t, o in zip(tables, orders, strict=True)])
 
     return replace(
-        first,
+        tables[0],
         path=folder,
-        names=[*first.names, "file name"],
+        names=[*names, "file name"],
         n_rows=len(ids),
         column=column,
         row_name=_locator(np.cumsum([0, *sizes]), lambda bag, row: tables[bag].row_name(row)),
-        roles={"bag": [len(first.names)]},
+        roles={"bag": [len(names)]},
     )
 
 
@@ -163,13 +164,23 @@ def _with_header(table: Table) -> Table:
     )
 
 
-def _column_order(table: Table, first: Table) -> list[int]:
-    if table.names == first.names:
-        return list(range(len(table.names)))
-    if table.named != first.named:
-        raise table.error(f"only one of this file and {first.path.name} has a header")
-    position = {name: index for index, name in enumerate(table.names)}
-    if len(table.names) == len(first.names) and sorted(position) == sorted(first.names):
-        return [position[name] for name in first.names]
-    odd = sorted(position.keys() ^ set(first.names))
-    raise table.error(f"its columns differ from those of {first.path.name} in {listed(odd)}")
+def _shared_columns(folder: Path, tables: list[Table], request: Request) -> list[list[int]]:
+    """For each table, where the columns are that all of them have. Only text may be lacking."""
+    first = tables[0]
+    if all(table.names == first.names for table in tables):
+        return [list(range(len(first.names)))] * len(tables)
+    places = [{name.casefold(): i for i, name in enumerate(table.names)} for table in tables]
+    shared = [name for name in places[0] if all(name in place for place in places)]
+    for table, place in zip(tables, places, strict=True):
+        if table.named != first.named:
+            raise table.error(f"only one of this file and {first.path.name} has a header")
+        for index in sorted(set(range(len(table.names))) - {place[name] for name in shared}):
+            name, cells = table.names[index], table.text(index).tolist()
+            if any(map(is_number, cells)):
+                pairs = zip(tables, places, strict=True)
+                if lacking := next((t for t, p in pairs if name.casefold() not in p), None):
+                    raise lacking.error(f"has no column {quoted(name)}, as {table.path.name} has")
+                raise table.error(f"several columns are named {quoted(name)}; rename all but one")
+            if any(cells):
+                request.notice(f"{folder}: left out {quoted(name)}, which only some files have")
+    return [[place[name] for name in shared] for place in places]

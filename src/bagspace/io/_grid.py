@@ -1,7 +1,7 @@
 """Finding the table in a grid of cells: its header, and the titles and notes around it."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from statistics import median_high
 from typing import Any
@@ -14,6 +14,7 @@ from bagspace.io._table import Row, Table, from_rows, positions
 HEAD_ROWS = 60
 # A header is told by this many of its cells, however wide the table.
 _GLANCE = 200
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def filled(cells: list[str]) -> int:
@@ -32,7 +33,7 @@ def names_bag(cells: list[str], request: Request) -> bool:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "//"))
+    return cells[0].lstrip().startswith(("#", "//", "```"))
 
 
 def _has_numbers(cells: list[str]) -> bool:
@@ -52,7 +53,7 @@ def _locate(head: list[list[str]], request: Request, ids: Container[str]) -> tup
     usual = median_high(map(filled, head[len(head) // 2 :]))
     wide = [i for i, cells in enumerate(head) if 2 * filled(cells) > usual]
     wide = [i for i in wide if not _is_comment(head[i]) or len(head[i]) == len(head[-1])] or wide
-    named = []
+    named: list[int] = []
     for i in wide:
         if any(cell.strip() in ids for cell in head[i][:_GLANCE]) and not named:
             return (i, False) if i == wide[0] else (wide[wide.index(i) - 1], True)
@@ -63,7 +64,11 @@ def _locate(head: list[list[str]], request: Request, ids: Container[str]) -> tup
             break
     if named:
         return max(named, key=lambda i: filled(head[i])), True
-    first = next((i for i in wide if len(head[i]) >= usual), wide[0])
+    wide = [i for i in wide if len(head[i]) >= usual] or wide
+    # Of two rows of headings, the one that names the columns is the fuller.
+    wordy = list(takewhile(lambda i: not _has_numbers(head[i]), wide))
+    is_stacked = 0 < len(wordy) < min(len(wide), 4)
+    first = max(wordy, key=lambda i: filled(head[i])) if is_stacked else wide[0]
     below = head[min(first + 1, len(head) - 1)]
     return first, not (_has_numbers(head[first]) and _is_like(head[first], below))
 
@@ -87,7 +92,22 @@ def from_grid(
         names += [""] * (max(len(cells) for _, cells in head) - len(names)) if named else []
     is_header = (lambda cells: cells == header) if named else (lambda _: False)
     regular = _regular(path, chain(body, rows), names, is_header, request, facts.get("typed"))
-    return from_rows(path, names, regular, named=named, **facts)
+    table = from_rows(path, names, regular, named=named, **facts)
+    _refuse_summary(table)
+    return table
+
+
+def _refuse_summary(table: Table) -> None:
+    """A last row that starts with a word such as "Total" is not an instance."""
+    for index in range(len(table.names)):
+        cells = table.column(index)
+        if last := cells[-1].strip():
+            if last.casefold().rstrip(":") in _SUMMARIES and (cells == cells[-1]).sum() == 1:
+                raise ReadError(
+                    f"{table.cell_name(table.n_rows - 1, index)}: {quoted(last)} looks like a "
+                    "summary of the rows above. Delete the row or, if it is data, move it up"
+                )
+            return
 
 
 def _has_row_names(names: list[str], body: list[Row]) -> bool:

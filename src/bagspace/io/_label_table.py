@@ -29,8 +29,8 @@ class Joined:
 
 def join(main: Table, bag_column: str, ids: list[str], request: Request) -> Joined:
     """Read `request.label_table`, and put what it says in the order of `ids`."""
-    known = {_normal(name): name for name in ids}
-    table = _read(main, {*known, *ids}, request)
+    known = {_normal(name): name for name in ids} | {name: name for name in ids}
+    table = _read(main, set(known), request)
     by_file = main.path.is_dir()
     bag = _id_column(table, request.bag or bag_column, known, by_file)
     texts = table.text(bag).tolist()
@@ -63,13 +63,13 @@ def _read(main: Table, ids: set[str], request: Request) -> Table:
 
 
 def _normal(name: str) -> str:
-    """macOS spells the é of a file's name in two characters."""
-    return unicodedata.normalize("NFC", name)
+    """macOS spells the é of a file's name in two characters, and pasted text has odd spaces."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def _resolve(text: str, known: dict[str, str], by_file: bool) -> str:
     """The bag that a cell means. A folder's bag may be listed as slides/a.svs or a.npy."""
-    spellings = [name := _normal(text)]
+    spellings = [text, name := _normal(text)]
     if by_file:
         base = re.split(r"[/\\]", name)[-1]
         spellings += [base, _FILE_SUFFIX.sub("", base)]

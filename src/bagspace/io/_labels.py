@@ -10,20 +10,22 @@ from numpy.typing import NDArray
 
 from bagspace.io._numbers import MISSING, TRUTH, find_notation, is_number
 from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._table import Table
+from bagspace.io._table import Table, unify
+
+_NO_LABEL = MISSING | {"inf", "-inf"}
 
 
-def factorise(texts: Sequence[Any]) -> tuple[NDArray[np.int64], list[Any]]:
+def factorise(texts: Sequence[str]) -> tuple[NDArray[np.int64], list[str]]:
     """Number the distinct values in order of first appearance; return the numbers and them."""
-    seen: dict[Any, int] = {}
+    seen: dict[str, int] = {}
     codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int64)
     return codes, list(seen)
 
 
 def label_values(table: Table, index: int, request: Request) -> list[Any]:
     """Each row's label as a whole number, number, truth value or text; None where missing."""
-    cells = table.text(index).tolist()
-    counts = Counter(cell for cell in cells if cell.lower() not in MISSING)
+    cells = unify(table.text(index).tolist())
+    counts = Counter(cell for cell in cells if cell.lower() not in _NO_LABEL)
     values: dict[str, Any]
     if all(cell.lower() in TRUTH for cell in counts):
         values = {cell: TRUTH[cell.lower()] for cell in counts}
@@ -49,7 +51,7 @@ def _as_numbers(
 
 
 def _as_words(table: Table, index: int, counts: Counter[str], request: Request) -> dict[str, Any]:
-    """ "Active" among "active" is a slip, not a class. Single letters keep their case."""
+    """A word in another case is a slip, not a class. Single letters keep their case."""
     usual: dict[str, str] = {}
     values = {
         word: usual.setdefault(word.casefold() if len(word) > 1 else word, word)
@@ -90,7 +92,7 @@ def per_bag(
 
 
 def group_values(table: Table, index: int) -> list[Any]:
-    return [cell or None for cell in table.text(index).tolist()]
+    return [cell or None for cell in unify(table.text(index).tolist())]
 
 
 def complete(table: Table, values: list[Any], ids: list[str], what: str) -> NDArray[Any]:

@@ -27,7 +27,7 @@ def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: An
     table = notation.table
     for row, cell in zip(rows.tolist(), table.text(index)[rows].tolist(), strict=True):
         # A cell such as "<0.5" or "3 mg" holds a value, which imputing would throw away.
-        has_value = any(map(str.isdigit, cell)) and not cell.startswith("#")
+        has_value = any(map(str.isdigit, cell)) and cell.lower() not in MISSING
         if has_value or not impute:
             if np.isinf(values[row]):
                 fault = f"{quoted(cell)} is infinite"

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.io._request import ReadError, Request, quoted
-from bagspace.io._table import Table
+from bagspace.io._table import STORED, Table
 
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+_FAILED = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # Formulas.
+MISSING = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null", *_FAILED})
 TRUTH = {"true": True, "false": False}
 _OTHER = {".": ",", ",": "."}
-_SIGNS = str.maketrans("−–\xa0\u202f\u2009’", "--   '")
+_SIGNS = str.maketrans("−–－＋．，\xa0\u202f\u2009’", "---+.,   '")
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?((\d+|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?",
@@ -51,11 +52,14 @@ def is_amount(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Notation:
-    """A table's decimal mark. `stated` if the user gave it; otherwise `seen` shows it."""
+    """A table's decimal mark. `grouped` if the other mark is known to group digits.
+
+    `seen` is the cell that shows the mark.
+    """
 
     table: Table
     mark: str
-    stated: bool = False
+    grouped: bool = False
     seen: str = ""
 
     def parse(self, index: int) -> NDArray[Any]:
@@ -64,7 +68,7 @@ class Notation:
         if cells.dtype.kind != "T":
             return cells if cells.dtype == np.float32 else cells.astype(np.float64)
         # Python would read the conformer 12_1 as 121.
-        foreign = "_." if self.mark == "," and not self.table.typed else "_"
+        foreign = "_." if self.mark == "," else "_"
         if not any(_holds(cells, char).any() for char in foreign):
             with suppress(ValueError):
                 pointed = cells if self.mark == "." else np.strings.replace(cells, ",", ".")
@@ -76,18 +80,21 @@ class Notation:
         self._refuse_doubt(index, texts, [cell for cell in values if values[cell] == values[cell]])
         return np.array([values[cell] for cell in texts], dtype=np.float64)
 
+    def _is_stored(self, cell: str) -> bool:
+        return self.table.typed and cell.startswith(STORED)
+
     def _value(self, cell: str) -> float:
-        text = _tidy(cell)
-        for mark in (".", self.mark) if self.table.typed and "," not in text else self.mark:
-            if _NUMBER[mark].fullmatch(text):
-                return float(re.sub(f"[{_OTHER[mark]} ']", "", text).replace(",", "."))
-        return np.nan
+        if self._is_stored(cell):
+            return float(cell)
+        if not _NUMBER[self.mark].fullmatch(text := _tidy(cell)):
+            return np.nan
+        return float(re.sub(f"[{_OTHER[self.mark]} ']", "", text).replace(",", "."))
 
     def _refuse_doubt(self, index: int, cells: list[str], numbers: list[str]) -> None:
-        """Among decimal commas, 1.234 counts as a thousand only if its column groups digits."""
-        if self.stated or (self.table.typed and self.mark == ","):
+        """Among decimal commas, 1.234 counts as a thousand only if digits are grouped elsewhere."""
+        if self.grouped:
             return
-        grouped = [cell for cell in numbers if _OTHER[self.mark] in cell]
+        grouped = [c for c in numbers if _OTHER[self.mark] in c and not self._is_stored(c)]
         if grouped and all(_EITHER.fullmatch(_tidy(cell)) for cell in grouped):
             raise _ambiguous(self.table, cells.index(grouped[0]), index)
 
@@ -112,13 +119,15 @@ def _ambiguous(table: Table, row: int, index: int) -> ReadError:
 def find_notation(table: Table, columns: Iterable[int], request: Request) -> Notation:
     """Take the decimal mark from the option, or from the first number that leaves no doubt."""
     if request.decimal:
-        return Notation(table, request.decimal, stated=True)
+        return Notation(table, request.decimal, grouped=True)
     doubts: dict[str, tuple[int, int]] = {}
     among_whole = False
     for index in columns:
         if (cells := table.column(index)).dtype.kind != "T":
             continue
-        marked = _holds(cells, ",") if table.typed else _holds(cells, ",") | _holds(cells, ".")
+        marked = _holds(cells, ",") | _holds(cells, ".")
+        if table.typed:
+            marked &= ~np.strings.startswith(cells, STORED)
         for row in np.flatnonzero(marked).tolist():
             text = _tidy(cells[row])
             if _EITHER.fullmatch(text):
@@ -126,7 +135,7 @@ def find_notation(table: Table, columns: Iterable[int], request: Request) -> Not
                 among_whole = among_whole or not marked.all()
             elif marks := [mark for mark, form in _NUMBER.items() if form.fullmatch(text)]:
                 seen = f"{quoted(text)} in column {quoted(table.names[index])}"
-                return Notation(table, marks[0], seen=seen)
+                return Notation(table, marks[0], _OTHER[marks[0]] in text, seen)
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     if not doubts or (list(doubts) == ["."] and table.delimiter != ";"):
         return Notation(table, ".")

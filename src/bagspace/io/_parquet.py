@@ -32,7 +32,6 @@ def read(path: Path, _request: Request) -> Table:
         table.num_rows,
         lambda index: columns[index][1],
         lambda row: f"{path}, row {row + 1}",
-        typed=True,
     )
 
 
@@ -58,6 +57,8 @@ def _flat(path: Path, name: str, column: Any) -> Iterator[tuple[str, NDArray[Any
 def _values(column: Any) -> NDArray[Any]:
     from pyarrow import types
 
+    if types.is_decimal(column.type):
+        column = column.cast("float64")
     kind = column.type
     is_exact = (types.is_integer(kind) or types.is_boolean(kind)) and not column.null_count
     if is_exact or types.is_floating(kind):

@@ -71,12 +71,13 @@ def find_bag(table: Table, roles: Roles) -> list[int]:
 
 
 def find_others(table: Table, roles: Roles, codes: np.ndarray, request: Request) -> None:
-    """Add the label, instance and coordinate columns that no option has settled."""
+    """Add the roles that no option has settled. "axes" are coordinates or features, as yet."""
     pair = [] if "features" in table.roles else _coordinate_pair(table, roles)
+    named = roles.get("features", [])
     if request.label is None and "label" not in roles:
         found = candidates(table, "label", {**roles, "coords": roles.get("coords", []) + pair})
         # Beside x, y is a label only if nothing else is and no bag has two values of it.
-        if not found and pair and key(table.names[pair[1]]) == "y":
+        if not found and pair and key(table.names[pair[1]]) == "y" and pair[1] not in named:
             values = table.text(pair[1]).tolist()
             if len(set(zip(codes.tolist(), values, strict=True))) == codes.max() + 1 < len(codes):
                 found, pair = pair[1:], []
@@ -84,13 +85,13 @@ def find_others(table: Table, roles: Roles, codes: np.ndarray, request: Request)
     if request.instance is None:
         roles["instance"] = candidates(table, "instance", roles)[:1]
     roles["instance_label"] = candidates(table, "instance_label", roles)[:1]
-    if request.coords is None and pair:
-        roles["axes"] = pair
+    roles["axes"] = pair
 
 
 def _coordinate_pair(table: Table, roles: Roles) -> list[int]:
     """Columns such as tile_x and tile_y, or else x and y."""
-    free = {key(table.names[index]): index for index in free_columns(table, roles)}
+    columns = free_columns(table, {**roles, "features": []})
+    free = {key(table.names[index]): index for index in columns}
     for name, index in free.items():
         if (match := _PLACE.fullmatch(name)) and (partner := match.expand(r"\1\3y\2\4")) in free:
             return [index, free[partner]]

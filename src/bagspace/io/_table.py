@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from bagspace.io._request import ReadError, quoted
 
 TEXT = np.dtypes.StringDType()
+STORED = " "
 # Python's strings cost four times what NumPy's do, so few are alive at a time.
 _CELLS_PER_BLOCK = 500_000
 
@@ -37,7 +39,7 @@ class Table:
     positive : str
         The format's word for a positive instance, if it has one.
     typed : bool
-        Numbers were stored as numbers, so a point in one is never a thousands mark.
+        The file is a sheet: a cell that starts with `STORED` held a number, not typed text.
     """
 
     path: Path
@@ -73,6 +75,15 @@ def number_text(value: float) -> str:
     if value != value:
         return ""
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def unify(texts: list[str]) -> list[str]:
+    """Spell alike the texts that differ only in how an accent is encoded, as the first does."""
+    first: dict[str, str] = {}
+    spelling = {
+        text: first.setdefault(normalize("NFC", text), text) for text in dict.fromkeys(texts)
+    }
+    return [spelling[text] for text in texts]
 
 
 def positions(count: int) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 from bagspace.io import _limits
 from bagspace.io._grid import HEAD_ROWS, filled, from_grid, names_bag, not_blank
 from bagspace.io._request import ReadError, Request, listed, quoted, reading
-from bagspace.io._table import Row, Table, number_text
+from bagspace.io._table import STORED, Row, Table, number_text
 
 # Memory per byte of XML, when cells are streamed and when all are loaded.
 _STREAMED, _LOADED = 2, 15
@@ -69,7 +69,7 @@ def _choose(path: Path, sheets: list[Any], request: Request) -> Any:
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
-    merged = {}
+    merged: dict[tuple[int, int], str] = {}
     if hasattr(sheet, "reset_dimensions"):
         sheet.reset_dimensions()  # Some programs state a wrong size.
     else:
@@ -91,9 +91,9 @@ def _text(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return number_text(value)
+        return STORED + number_text(value)
     if type(value) is int and set(cell.number_format) == {"0"}:
         return str(value).zfill(len(cell.number_format))  # The id 007, stored as 7.
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    return str(value)
+    return str(value).strip()

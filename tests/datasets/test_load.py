@@ -1,0 +1,146 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from bagspace.datasets import dataset_info, dataset_names, load_dataset, load_instance_labels
+from bagspace.datasets.instance_labels import _align
+from bagspace.datasets.load import _from_c45, _from_miproblems, _parse_sparse
+from bagspace.datasets.registry import file_info, registry
+
+# Positive and negative bags, instances, features, and the smallest and largest bag.
+FROM_WHEEL = {
+    "musk1": (47, 45, 476, 166, 2, 40),
+    "musk2": (39, 63, 6598, 166, 1, 1044),
+    "elephant": (100, 100, 1391, 230, 2, 13),
+    "african": (100, 1900, 7947, 9, 2, 13),
+    "beach": (100, 1900, 7947, 9, 2, 13),
+    "web1": (21, 54, 2212, 5863, 4, 131),
+    "brown_creeper": (197, 351, 10232, 38, 2, 43),
+    "ucsb_breast": (26, 32, 2002, 708, 21, 40),
+    "protein": (25, 168, 26611, 9, 35, 189),
+    "corel_dogs": (100, 1900, 7947, 9, 2, 13),
+}
+FROM_MIRROR = {
+    "fox": (100, 100, 1320, 230, 2, 13),
+    "tiger": (100, 100, 1220, 230, 1, 13),
+    "alt_atheism": (50, 50, 5443, 200, 22, 76),
+    "comp_graphics": (50, 50, 3094, 200, 12, 58),
+    "winter_wren": (109, 439, 10232, 38, 2, 43),
+    "mutagenesis1": (125, 63, 10486, 7, 28, 88),
+    "mutagenesis2": (13, 29, 2132, 7, 26, 86),
+    "newsgroups3": (50, 50, 5175, 200, 25, 82),
+}
+
+
+@pytest.fixture
+def mirrored(mirror, monkeypatch):
+    """The wheel in the cache, and from then on nothing but the cache and the mirror."""
+    load_dataset("musk1")
+    monkeypatch.setenv("BAGSPACE_OFFLINE", "1")
+
+
+@pytest.mark.parametrize("name", [*FROM_WHEEL, *FROM_MIRROR])
+def test_counts(name, request):
+    if name in FROM_MIRROR:
+        request.getfixturevalue("mirrored")
+    bags, y = load_dataset(name)
+    counts = (y == 1).sum(), (y == 0).sum(), bags.n_instances, bags.n_features
+    assert (*counts, bags.sizes.min(), bags.sizes.max()) == (FROM_WHEEL | FROM_MIRROR)[name]
+    info = dataset_info(name)
+    assert counts == (info.n_positive, len(y) - info.n_positive, info.n_instances, info.n_features)
+    assert info.n_bags == len(bags)
+    assert bags.is_sparse == (name == "web1")
+
+
+@pytest.mark.parametrize(("name", "first"), [("corel_dogs", 1), ("african", 101), ("beach", 201)])
+def test_corel_classes(name, first):
+    bags, y = load_dataset(name)
+    assert bags.ids[y == 1].tolist() == [str(i) for i in range(first, first + 100)]
+
+
+def test_every_real_dataset_is_tested_or_marked():
+    rest = set(dataset_names()) - {*FROM_WHEEL, *FROM_MIRROR}
+    assert {name for name in rest if not dataset_info(name).artificial} == {"ajax_orange", "web4"}
+    assert [name for name, info in registry().items() if info.untested] == ["ajax_orange", "web4"]
+
+
+def test_manifest_pins_every_file_and_tells_datasets_apart():
+    infos = registry().values()
+    for key in {key for info in infos for key in info.files + info.instance_label_files}:
+        kind, _, digest = file_info(key).checksum.partition(":")
+        assert len(bytes.fromhex(digest)) == {"sha256": 32, "git-sha1": 20}[kind]
+    assert len({info.digest for info in infos}) == len(infos)
+
+
+def test_registry_imports_nothing_heavy():
+    code = "import sys; from bagspace.datasets.registry import *; registry(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "yaml" in modules.split()
+    assert not {"numpy", "pooch"} & set(modules.split())
+
+
+def test_unknown_name_suggests_one():
+    with pytest.raises(ValueError, match="Did you mean 'elephant'"):
+        load_dataset("Elefant")
+
+
+@given(arrays(float, (3, 5), elements=st.sampled_from([0, 0, -0.0, 10, 0.05, -3, 1e-20, 1e30])))
+def test_sparse_parser_equals_the_dense_one(values):
+    lines = [",".join(f"{value:g}" for value in row).encode() + b"\r" for row in values]
+    np.testing.assert_array_equal(_parse_sparse(lines, ",").toarray(), values)
+
+
+def test_sparse_miproblems_layout(tmp_path):
+    texts = {"data": "0\t2\t0\n1.5\t0\t0\n", "ids": "1\n1\n2\n", "labels": "0\n1\n0\n"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text)
+    bags, y = _from_miproblems({"sparse": True}, *(tmp_path / name for name in texts))
+    assert [bag.toarray().tolist() for bag in bags] == [[[0, 1.5], [2, 0]], [[0, 0]]]
+    assert y.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("end", [".", "", ".\r"])
+def test_c45_layout_with_a_label_per_instance(tmp_path, end):
+    rows = ["a.jpg,1,.5,2,0", "a.jpg, 2, 1e-3, 3, 1", "b.jpg,1,4,5,0", "b.jpg,1,6,7,0"]
+    (tmp_path / "x.data").write_text("% comment\n" + "".join(f"{row}{end}\n" for row in rows))
+    bags, y = _from_c45({}, tmp_path / "x.data")
+    assert [bag.tolist() for bag in bags] == [[[0.5, 2], [0.001, 3]], [[4, 5], [6, 7]]]
+    assert y.tolist() == [1, 0]
+
+
+def test_brown_creeper_labels_are_in_the_order_of_their_file(mirror, mirrored):
+    file = mirror / "hja_birdsong" / "hja_birdsong_instance_labels.txt"
+    species = np.loadtxt(file, delimiter=",", skiprows=1)[:, 1]
+    labels = load_instance_labels("brown_creeper")
+    np.testing.assert_array_equal(labels == 1, species == 1)
+    np.testing.assert_array_equal(labels == -1, species == -1)
+    assert (labels >= 0).sum() == 4998
+
+
+def test_winter_wrens_sing_only_in_positive_bags(mirrored):
+    bags, y = load_dataset("winter_wren")
+    labels = load_instance_labels("winter_wren")
+    assert y[bags.bag_of_instance[labels == 1]].tolist() == [1] * 810
+    assert (labels >= 0).sum() == 4998
+
+
+def test_alignment_finds_the_order_and_refuses_other_data():
+    bags, _ = load_dataset("multiconcept25")
+    order = np.random.default_rng(0).permutation(bags.n_instances)
+    copy, owners = bags.instances[order].round(6), bags.bag_of_instance[order]
+    np.testing.assert_array_equal(order[_align(bags, copy, owners)], np.arange(len(order)))
+    with pytest.raises(ValueError, match="other bags"):
+        _align(bags, copy, np.roll(owners, 1))
+    copy[0] += 0.01
+    with pytest.raises(ValueError, match="not those of the dataset"):
+        _align(bags, copy, owners)
+
+
+def test_dataset_without_instance_labels():
+    with pytest.raises(ValueError, match=r"'musk1' has no instance labels.*brown_creeper"):
+        load_instance_labels("musk1")
