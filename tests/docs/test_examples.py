@@ -25,8 +25,12 @@ FILE = re.compile(r"# (\w+\.(?:py|yaml))(, continued)?\n")
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("BAGSPACE_CACHE", raising=False)
     monkeypatch.setattr(sys, "path", ["", *sys.path])  # As in an interactive session.
+
+
+@pytest.fixture
+def own_cache(monkeypatch):
+    monkeypatch.delenv("BAGSPACE_CACHE", raising=False)
 
 
 def run_page(name, should_run=lambda block: True):
@@ -86,7 +90,7 @@ def slides():
             np.save(f"slides/{row['slide']}.npy", tiles)
 
 
-def test_your_data():
+def test_your_data(own_cache):
     def should_run(block):
         for package, supply in ("rdkit", molecules), ("torch", slides):
             if re.search(rf"^(from|import) {package}\b", block, re.MULTILINE):
@@ -100,7 +104,7 @@ def test_your_data():
     assert len(read_rows("why/instances.csv")) == 20
 
 
-def test_your_method():
+def test_your_method(own_cache):
     is_published = project_file("data/published").is_dir()
     run_page("your-method.md", lambda block: is_published or "benchmark.yaml" not in block)
     assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}
@@ -109,6 +113,11 @@ def test_your_method():
 
 def test_api():
     assert run_page("api.md")["distances"].shape == (50, 50)
+
+
+def test_measures():
+    variables = run_page("measures.md")
+    assert variables["approximate"].shape == (92, 92) and variables["path"].is_file()
 
 
 def test_command_line():

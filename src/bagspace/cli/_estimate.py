@@ -16,6 +16,7 @@ class _Cost(NamedTuple):
     per_entry: float = 0.0  # of the table of instances by bags
     passes: float = 0.0  # over all pairs of instances
     uses_table: bool = False
+    per_fit: float = 0.02
 
 
 _COSTS = {
@@ -33,9 +34,10 @@ _COSTS = {
     "migraph": _Cost(passes=3),
     "mild_b": _Cost(per_entry=1e-8, uses_table=True),
     "mild_i": _Cost(3e-8, 9e-8, uses_table=True),
+    "auto": _Cost(1.3e-6, 2e-7, passes=1, per_fit=0.6),
 }
 _UNKNOWN = _Cost(5e-7, 5e-8)
-_START_UP, _PER_JOB, _PER_FIT = 10.0, 1.0, 0.02
+_START_UP, _PER_JOB = 10.0, 1.0
 _PER_PRODUCT, _PRODUCTS_PER_PAIR, _PER_STORED_ENTRY = 4.5e-11, 30, 2.5e-8
 # A sparse product gets no help from BLAS.
 _SPARSE_PENALTY = 10
@@ -53,7 +55,7 @@ def estimate_seconds(
     problems = n_fits * (1 if n_classes == 2 else n_classes)
     jobs = [
         _PER_JOB
-        + problems * (_PER_FIT + cost.per_value * values + cost.per_entry * entries)
+        + problems * (cost.per_fit + cost.per_value * values + cost.per_entry * entries)
         + n_fits * cost.passes * one_pass
         for cost in costs
     ]

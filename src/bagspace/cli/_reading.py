@@ -110,7 +110,7 @@ def read_unlabelled(path: Path, reading: Reading, trained: Reading | None = None
     roles = (reading.get("label", trained.get("label")), trained.get("group"))
     unused = [name for name in roles if name]
     while True:
-        options = reused | reading | {"label": False}
+        options: Reading = reused | reading | {"label": False}
         try:
             return read(path, options | {"ignore": [*options.get("ignore", ()), *unused]}).bags
         except ValueError as error:

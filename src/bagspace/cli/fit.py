@@ -103,6 +103,7 @@ def _reporting_source(advance: Advance) -> Any:
 
     class ReportingSource(DistanceSource):
         def distances(self, bags: Any, others: Any, **options: Any) -> Any:
-            return super().distances(bags, others, **options | {"progress": advance})
+            options["progress"] = advance
+            return super().distances(bags, others, **options)
 
     return ReportingSource()

@@ -1,13 +1,12 @@
 """The picture of explanations: a row per bag, its instances beside its prototypes."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
@@ -17,10 +16,13 @@ from bagspace.reporting._style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figur
 
 MOST_BAGS = 40
 _BARS = 8
-_LONGEST_NAME = 24
 _COLOURS = LinearSegmentedColormap.from_list("score", [NEGATIVE, "#EEEEEE", POSITIVE])
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
-_MEANINGS = {"contribution": "Contribution", "score": "Instance score", "alone": "Score alone"}
+_MEANINGS = {
+    "contribution": "Contribution",
+    "score": "Instance score",
+    "alone": "Score as a bag of its own",
+}
 
 
 def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> None:
@@ -36,29 +38,29 @@ def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> No
     if not 0 < len(explanations) <= MOST_BAGS:
         raise ValueError(f"A picture holds 1 to {MOST_BAGS} bags, not {len(explanations)}")
     has_prototypes = bool(len(explanations[0].prototype_ids))
-    height = 1.7 if explanations[0].coords is None else 2.6
+    height = 1.9 if explanations[0].coords is None else 2.9
+    # On one scale, a bag in which nothing stands out looks so.
+    largest = max(float(np.abs(why.instance_scores).max()) for why in explanations) or 1
     with style():
-        figure = new_figure(WIDTH if has_prototypes else 0.6 * WIDTH, height * len(explanations))
-        grid = figure.subplots(len(explanations), 1 + has_prototypes, squeeze=False)
-        for axes, why in zip(grid, explanations, strict=True):
-            _draw_instances(axes[0], why)
+        figure = new_figure(WIDTH * (1.2 if has_prototypes else 0.8), height * len(explanations))
+        rows = figure.subfigures(len(explanations), squeeze=False)[:, 0]
+        for row, why in zip(rows, explanations, strict=True):
+            verdict = f"predicted {_short(why.label)}, score {why.score:+.2f}"
+            sense = f"above 0 speaks for {_short(why.towards)}"
+            row.suptitle(f"{_short(why.bag, 70)}\n{verdict} ({sense})", fontsize=9)
+            panels = row.subplots(1, 1 + has_prototypes, squeeze=False)[0]
+            _draw_instances(panels[0], why, largest)
             if has_prototypes:
-                _draw_prototypes(axes[1], why)
-        # On one scale, a bag in which nothing stands out looks so.
-        if explanations[0].coords is not None:
-            largest = max(float(np.abs(why.instance_scores).max()) for why in explanations)
-            for axes in grid[:, 0]:
-                axes.collections[0].set_clim(-largest or -1, largest or 1)
+                _draw_prototypes(panels[1], why)
         save(figure, path)
 
 
-def _draw_instances(axes: Axes, why: Explanation) -> None:
-    title = f"{_short(why.bag)}: predicted {_short(why.label)}, score {why.score:+.2f}"
-    axes.set_title(textwrap.fill(title, 48), loc="left")
-    meaning = f"{_MEANINGS[why.kind]}, towards class {_short(why.towards)}"
+def _draw_instances(axes: Axes, why: Explanation, largest: float) -> None:
+    meaning = _MEANINGS[why.kind]
     if why.coords is not None:
         tiles = _heat_map(axes, why.coords, why.instance_scores)
-        axes.figure.colorbar(tiles, ax=axes).set_label(meaning, fontsize=7)
+        tiles.set_clim(-largest, largest)
+        axes.figure.colorbar(tiles, ax=axes, label=meaning)
         return
     rows = why.top_instances(_BARS)
     _bars(axes, [_short(name) for name in why.instance_ids[rows]], why.instance_scores[rows])
@@ -74,8 +76,7 @@ def _draw_prototypes(axes: Axes, why: Explanation) -> None:
         for name, label in zip(why.prototype_ids[chosen], why.prototype_labels[chosen], strict=True)
     ]
     _bars(axes, names, why.prototype_scores[chosen])
-    axes.set(xlabel=f"Contribution, towards class {_short(why.towards)}")
-    axes.set(ylabel="Prototypes (class)")
+    axes.set(xlabel="Contribution", ylabel="Prototypes (class)")
 
 
 def _bars(axes: Axes, names: list[str], values: NDArray[np.float64]) -> None:
@@ -84,7 +85,7 @@ def _bars(axes: Axes, names: list[str], values: NDArray[np.float64]) -> None:
     axes.set_yticks(places, names)
     axes.set_ylim(_BARS - 0.4, -0.6)
     axes.axvline(0, color=GREY, linewidth=0.6)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
 
 
 def _heat_map(axes: Axes, coords: NDArray[np.float64], values: NDArray[np.float64]) -> Any:
@@ -98,7 +99,6 @@ def _heat_map(axes: Axes, coords: NDArray[np.float64], values: NDArray[np.float6
         list(coords[order, None] + side * _CORNERS),
         array=values[order],
         cmap=_COLOURS,
-        norm=CenteredNorm(),
         antialiased=False,
         rasterized=True,
     )
@@ -110,7 +110,7 @@ def _heat_map(axes: Axes, coords: NDArray[np.float64], values: NDArray[np.float6
     return tiles
 
 
-def _short(name: Any) -> str:
+def _short(name: Any, length: int = 24) -> str:
     """Long ids tend to differ at their ends, so the middle goes."""
-    text, half = " ".join(str(name).split()), _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"
+    text, tail = " ".join(str(name).split()), length // 3
+    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
