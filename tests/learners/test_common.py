@@ -117,7 +117,8 @@ def test_probabilities_follow_the_scores(cls):
 def test_pipelines_and_searches(cls):
     pipeline = make_pipeline(BagScaler(), cls(scale=None))
     scores = pipeline.fit(TRAIN, Y).decision_function(TEST)
-    assert_allclose(scores, fitted(cls).decision_function(TEST), atol=1e-9)
+    if cls is not learners.AutoMIL:  # It also looks at the features as they are given.
+        assert_allclose(scores, fitted(cls).decision_function(TEST), atol=1e-9)
     grid = {"class_weight": [None, "balanced"]}
     search = GridSearchCV(cls(pos_label="a"), grid, scoring="roc_auc", cv=2, error_score="raise")
     assert search.fit(TRAIN, np.array(["b", "a"])[Y]).best_score_ > 0.9

@@ -170,5 +170,5 @@ class AutoMIL(BagClassifier):
         if all(view["auc"] is None for view in self.views_.values()):
             lines.append("The weights are equal: a class has too few bags or groups to hold out.")
         else:
-            lines.append("AUC is on held-out training bags. Weight goes to views that add to it.")
+            lines.append("AUC is on held-out bags. A view gets weight for what the others miss.")
         return "\n".join(lines)

@@ -44,13 +44,18 @@ class Stack:
 
 
 def view_weights(columns: Floats, y: NDArray[Any]) -> Floats:
-    """Non-negative ridge regression of ±1 on the columns, with both classes weighing the same."""
-    shares, count = _balanced_shares(y), columns.shape[1]
-    root = np.sqrt(shares)
-    # The sum of the squared shares is one over the effective number of bags.
-    penalty = np.sqrt(_SHRINKAGE * shares @ shares) * np.eye(count)
-    design = np.vstack([root[:, None] * columns, penalty])
-    return nnls(design, np.r_[np.where(y, root, -root), np.zeros(count)])[0] + _FLOOR / count
+    """Non-negative ridge regression of ±1 on the columns, with both classes weighing the same.
+
+    A view's penalty rises as it falls behind the best, or weak views would fit the best one's
+    errors by chance.
+    """
+    root, count = np.sqrt(_balanced_shares(y)), columns.shape[1]
+    design, target = root[:, None] * columns, np.where(y, root, -root)
+    correlations = np.maximum(target @ design / (np.linalg.norm(design, axis=0) + 1e-9), 0.01)
+    effective_bags = 1 / (root**4).sum()
+    penalties = _SHRINKAGE / effective_bags * (correlations.max() / correlations) ** 4
+    padded = np.vstack([design, np.diag(np.sqrt(penalties))]), np.r_[target, np.zeros(count)]
+    return nnls(*padded)[0] + _FLOOR / count
 
 
 def _balanced_shares(y: NDArray[Any]) -> Floats:
