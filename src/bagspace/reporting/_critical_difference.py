@@ -33,7 +33,7 @@ def critical_difference_diagram(tests: Significance) -> Figure:
     pad = 0.02 * (end - 1)
     for label, elbow in zip(artists["labels"], artists["elbows"], strict=True):
         name, left = label.get_text(), label.get_horizontalalignment() == "right"
-        title = _style.wrapped(context.title("method", name), 28)
+        title = _style.shortened(context.title("method", name))
         # Labels stand clear of the axis, and in black, which is easier to read than a colour.
         label.set(text=f"{title} ({ranks[name]:.2f})", color="black")
         label.set_x(1 - 2 * pad if left else count + 2 * pad)

@@ -108,7 +108,7 @@ def dots(
         for row, name in enumerate(names):
             if not (part[category] == name).any():
                 _remark(ax, row, "not run")
-        labels = [_style.wrapped(context.title(category, name), 32) for name in names]
+        labels = [_style.shortened(context.title(category, name)) for name in names]
         ax.set_yticks(range(len(names)), labels if i % columns == 0 else [])
         ax.set_ylim(len(names) - 0.4, -0.6)
         ax.set_xlabel(x.label if i + columns >= len(datasets) else "")
@@ -140,6 +140,8 @@ def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity) -> Non
         ax.plot(at, mean, **look, zorder=3 if method == "mind" else 2)
         for record in line.dropna(subset=y.column).to_dict("records"):
             _mark_failures(ax, record, (record[x.column], record[y.column]), look)
+    # The axis also spans the values at which every fold failed.
+    ax.update_datalim(cells[[x.column] * 2].to_numpy(float), updatey=False)
     if x.log and len(cells) and (cells[x.column] > 0).all():
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bagspace.reporting import _style
 
 _MARKERS = "+o^xsvD"
+_LAYERS = 16
 # More marks than this make a PDF slow to open.
 _MOST_VECTOR_MARKS = 20_000
 
@@ -25,16 +26,18 @@ def draw_instances(ax: Axes, points: NDArray[Any], labels: NDArray[Any] | None) 
     for i, (name, label) in enumerate(classes.items()):
         looks[label] = {"color": _style.CLASS_COLOURS[i], "marker": _MARKERS[i], "linestyle": ""}
         looks[label]["markerfacecolor"] = "none"
-        ax.plot(
-            *points[names == name].T,
-            **looks[label],
-            markersize=4 if _MARKERS[i] == "+" else 3,
-            markeredgewidth=0.55,
-            alpha=0.8,
-            zorder=3 if i == 0 else 2,
-            rasterized=len(points) > _MOST_VECTOR_MARKS,
-            label=_style.wrapped(label, 40),
-        )
+        # The classes take turns in layers, or the one drawn last would hide the others.
+        for layer in range(_LAYERS):
+            ax.plot(
+                *points[names == name][layer::_LAYERS].T,
+                **looks[label],
+                markersize=4 if _MARKERS[i] == "+" else 3,
+                markeredgewidth=0.55,
+                alpha=0.8,
+                zorder=2 + layer / (2 * _LAYERS),
+                rasterized=len(points) > _MOST_VECTOR_MARKS,
+                label=None if layer else _style.shortened(label),
+            )
     return looks
 
 

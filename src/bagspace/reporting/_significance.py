@@ -124,9 +124,11 @@ class Significance:
         if self._wilcoxon is None:
             return []
         names = self._wilcoxon.index[self._wilcoxon["significant"]]
-        others = ", ".join(self.context.title("method", name) for name in names) or "no method"
+        others = (
+            ", ".join(self.context.title("method", name) for name in names) or "no other method"
+        )
         reference = self.context.title("method", self.context.reference)
-        return [f"Wilcoxon-Holm finds {reference} different from {others}."]
+        return [f"By Wilcoxon-Holm, {reference} differs significantly from {others}."]
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[Any, Any]]:

@@ -105,6 +105,12 @@ def wrapped(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=3, placeholder="…")
 
 
+def shortened(text: str) -> str:
+    """Keep a name to one line. Variants of a method differ at the end, so the middle goes."""
+    line = " ".join(text.split())
+    return line if len(line) <= 40 else f"{line[:20]}…{line[-19:]}"
+
+
 def add_notes(figure: Figure, sentences: Sequence[str]) -> None:
     """Put small print under the figure, and make room for it."""
     lines = textwrap.wrap(
@@ -116,9 +122,9 @@ def add_notes(figure: Figure, sentences: Sequence[str]) -> None:
 
 def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
     """Put a legend of labels and their lines' properties above the panels, and make room."""
-    texts = [wrapped(label, 40) for label in looks]
+    texts = [shortened(label) for label in looks]
     room = 15 * figure.get_figwidth()
-    longest = max(len(line) for text in texts for line in text.split("\n"))
+    longest = max(map(len, texts))
     fits = sum(len(text) + 6 for text in texts) <= room
     rows = 1 if fits else -(-len(texts) // max(1, int(room // (longest + 6))))
     figure.set_figheight(figure.get_figheight() + 0.2 * rows)
