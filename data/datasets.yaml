@@ -240,6 +240,15 @@ datasets:
     layout: wheel
     files: [wheel]
     member: birds_brown_creeper
+    # The wheel calls bags 1 to 197 positive, which is wrong for 142 bags. These ranges are the
+    # recordings for which hja_birdsong_bag_labels.txt lists the species.
+    positive_ids: [
+      [1, 3], [5, 5], [7, 8], [10, 12], [14, 15], [17, 20], [25, 25], [28, 33], [35, 48],
+      [52, 53], [55, 119], [121, 123], [127, 129], [136, 150], [156, 156], [158, 158], [229, 229],
+      [430, 430], [434, 434], [436, 437], [439, 439], [445, 447], [461, 462], [464, 464],
+      [466, 467], [469, 470], [472, 473], [476, 477], [479, 484], [486, 492], [494, 495],
+      [498, 499], [501, 503], [505, 506], [508, 517], [519, 520], [525, 526], [528, 534],
+      [536, 537], [541, 542], [545, 548]]
     species: 1
     instance_label_files: [birds_features, birds_instance_labels]
   winter_wren:

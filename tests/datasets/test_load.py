@@ -122,10 +122,18 @@ def test_brown_creeper_labels_are_in_the_order_of_their_file(mirror, mirrored):
     assert (labels >= 0).sum() == 4998
 
 
-def test_winter_wrens_sing_only_in_positive_bags(mirrored):
-    bags, y = load_dataset("winter_wren")
-    labels = load_instance_labels("winter_wren")
-    assert y[bags.bag_of_instance[labels == 1]].tolist() == [1] * 810
+def test_brown_creeper_has_the_original_bag_labels_and_not_the_wheels(mirror):
+    lines = (mirror / "hja_birdsong" / "hja_birdsong_bag_labels.txt").read_text().split()[2:]
+    heard = [bag for bag, *species in (line.split(",") for line in lines) if "1" in species]
+    bags, y = load_dataset("brown_creeper")
+    assert bags.ids[y == 1].tolist() == heard
+
+
+@pytest.mark.parametrize(("name", "count"), [("brown_creeper", 602), ("winter_wren", 810)])
+def test_birds_sing_only_in_positive_bags(mirrored, name, count):
+    bags, y = load_dataset(name)
+    labels = load_instance_labels(name)
+    assert y[bags.bag_of_instance[labels == 1]].tolist() == [1] * count
     assert (labels >= 0).sum() == 4998
 
 

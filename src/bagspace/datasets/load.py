@@ -70,8 +70,8 @@ def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
         table = np.loadtxt(lines, delimiter=",")
         labels, ids = table[:, :2].T
     if "positive_ids" in entry:
-        first, last = entry["positive_ids"]
-        labels = (first <= ids) & (ids <= last)
+        ranges = np.reshape(entry["positive_ids"], (-1, 2))
+        labels = np.any([(first <= ids) & (ids <= last) for first, last in ranges], axis=0)
     return _group(table[:, 2:], ids, labels)
 
 
