@@ -42,6 +42,7 @@ methods:
   - migraph
   - mild_b
   - mild_i
+  - auto
 
 measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, cauchy_schwarz]
 

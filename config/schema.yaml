@@ -194,5 +194,5 @@ properties:
           <<: *section
           methods:
             <<: *names
-            default:
-              [mind, simple_mil, miles, mi_svm, milboost, em_dd, diverse_density, apr, mild_b, mild_i]
+            default: [mind, simple_mil, miles, mi_svm, milboost, em_dd, diverse_density, apr,
+                      mild_b, mild_i, auto]

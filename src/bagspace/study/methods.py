@@ -22,7 +22,7 @@ Spec = dict[str, Any]
 _OURS = "bagspace.learners."
 _PRECOMPUTED = "bagspace.distances.PrecomputedMeasure"
 _ON_BAG_DISTANCES = {"MInD", "BagDissimilarity"}
-_ON_NEAREST = {"MILES", "CitationKNN", "MILDBag", "MILDInstance", "MILDDisambiguation"}
+_ON_NEAREST = {"MILES", "CitationKNN", "MILDBag", "MILDInstance", "MILDDisambiguation", "AutoMIL"}
 _ON_KERNEL = {"SetKernelSVM", "MiGraph"}
 _SCALE_THEMSELVES = {"BagScaler", "AutoMIL"}
 
@@ -133,8 +133,6 @@ def code_stamp(spec: Any) -> str:
     for name, params in our_learners(spec):
         if name in _ON_BAG_DISTANCES and "measure" not in params:
             measures.add("meanmin")
-        if name == "AutoMIL":
-            measures |= {*MEASURES, "nearest", "kernel"}
         if name in _ON_NEAREST | _ON_KERNEL:
             measures.add("nearest" if name in _ON_NEAREST else "kernel")
     for node in nodes(spec):
