@@ -1,5 +1,4 @@
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,13 +87,16 @@ def test_the_estimate_follows_the_work():
     ]
 
 
-def test_a_whole_comparison_among_odd_names(three_class_rows, monkeypatch):
-    monkeypatch.delitem(sys.modules, "own", raising=False)
+def test_a_whole_comparison_among_odd_names(three_class_rows):
     Path("own.py").write_text("class Broken:\n    def fit(self, bags, y):\n        1 / 0\n")
-    file = write_rows("my {bags} $(x) é'.csv", three_class_rows)
+    rows = [row | {"site": number(row) % 5} for row in three_class_rows]
+    file = write_rows("my {bags} $(x) é'.csv", rows)
     out = Path('-out {a} [b] "$(touch hit)')
-    methods = "own.Broken,minimax,mind"
-    outcome = succeed("compare", file, f"--out={out}", "--methods", methods, "--folds", "3")
+    options = ["--methods", "own.Broken,minimax,mind", "--folds", "3", "--group", "site"]
+    outcome = succeed("compare", file, f"--out={out}", *options)
+
+    (splits,) = (out / "splits").glob("*.csv")
+    assert len({(number(row) % 5, row["fold"]) for row in read_rows(splits)}) == 5
 
     scores = read_rows(out / "scores.csv")
     ranked = re.findall(r"^ +\d +\S+ +(\S+) +([\d.]+)", outcome.out, re.MULTILINE)

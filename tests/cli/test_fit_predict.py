@@ -32,6 +32,17 @@ def test_predictions_are_the_librarys():
     assert scores(table) == pytest.approx(expected)
 
 
+def test_the_default_method_says_what_it_used_and_can_be_explained(named_rows):
+    options = ["--positive", "active", "--param", "class_weight=balanced"]
+    shown = fit(write_rows("named.csv", named_rows), *options).out
+    assert type(model := load_model("model.skops")).__name__ == "AutoMIL"
+    assert model.summary() in shown
+    table = predict("new.csv")
+    assert [row["label"] for row in table] == ["active", "inactive"] * 3
+    succeed("explain", "model.skops", "new.csv")
+    assert read_rows("explanation/explained_bags.csv") == table
+
+
 def test_scores_point_to_the_positive_class_however_it_sorts(named_rows):
     fit("bags.csv", "--method", "milboost")
     expected = scores(predict("new.csv"))

@@ -16,6 +16,7 @@ import pytest
 from command_line import read_rows, succeed, write_rows
 
 from bagspace._files import project_file
+from bagspace.models import model_info
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -100,7 +101,7 @@ def test_your_data(own_cache):
 
     assert run_page("your-data.md", should_run)["r2"].mean() > 0.5
     assert {"mind", "miles", "mild_b"} <= methods_that_ran("comparison")
-    assert methods_that_ran("shapes") == {"mind", "miles"}
+    assert model_info("shapes.skops").feature_names[0] == "usr0"
     assert len(read_rows("why/instances.csv")) == 20
 
 
@@ -124,3 +125,20 @@ def test_command_line():
     run_page("command-line.md")
     assert [row["bag"] for row in read_rows("why/explained_bags.csv")] == ["mol61", "mol62"]
     assert len(read_rows("emd.csv")) == 60
+
+
+def test_file_formats():
+    import pandas as pd
+
+    write_rows("molecules.csv", [{"bag": i, "label": i % 2, "f1": i / 3} for i in range(4)])
+    Path("slides").mkdir()
+    for name in "ab":
+        np.save(f"slides/{name}.npy", np.eye(3))
+    clinical = {"slide": ["b", "a"], "grade": [2, 1], "patient": ["p", "q"]}
+    pd.DataFrame(clinical).to_excel("clinical.xlsx", index=False)
+    variables = run_page("file-formats.md")
+    assert (variables["y"].tolist(), variables["data"].y.tolist()) == ([0, 1, 0, 1], [1, 2])
+
+
+def test_datasets():
+    assert len(run_page("datasets.md")["bags"]) == 92

@@ -16,7 +16,7 @@ from bagspace.cli._settings import Cores, read_parameters, threads
 def fit(
     file: File,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: Annotated[str, typer.Option(metavar="NAME", help="A built-in method.")] = "mind",
+    method: Annotated[str, typer.Option(metavar="NAME", help="A built-in method.")] = "auto",
     positive: Positive = None,
     param: Annotated[
         list[str] | None,
@@ -28,13 +28,14 @@ def fit(
 ) -> None:
     """Fit a method to all the bags of a file, and save the model.
 
-    The model file contains the training instances, with their ids and labels.
+    `auto` weighs several views of the bags; `mind` is quicker, and `explain` divides its scores
+    exactly. The model file contains the training instances, with their ids and labels.
 
     \b
     Examples:
       bagspace fit bags.csv --out model.skops
       bagspace fit bags.csv --out model.skops --method miles --positive active
-      bagspace fit slides/ --out model.skops --param prototypes=20 --param dtype=float32
+      bagspace fit slides/ --out model.skops --method mind --param prototypes=20
     """
     check_file(out, [file, reading.get("label_table")])
     _check_replaceable(out)

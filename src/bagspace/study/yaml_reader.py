@@ -94,7 +94,8 @@ class _Converter:
         known, others = schema.get("properties", {}), schema.get("additionalProperties")
         result = {}
         for key, value in merged.value:
-            rule = known.get(key.value, others or {})
+            # The schema will refuse an unknown key, whatever its value.
+            rule = known.get(key.value, {"type": "string"} if others is False else others or {})
             if key.value in known and value.tag == _NULL and rule.get("type") != "object":
                 continue  # A key with no value takes its default.
             # Free-form keys may be numbers, as in `class_weight: {0: 1, 1: 5}`.
