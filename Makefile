@@ -26,9 +26,11 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Rewrite the docs' generated tables and figures from data/published.
+# Rewrite the docs' generated tables and figures from data/published. The graph needs Graphviz.
 docs: $(READY)
 	$(BIN)/python -m bagspace.study.doc_figures
+	$(BIN)/snakemake report --rulegraph --configfile docs/figures/rules.yaml \
+		| dot -Tpng -Gdpi=90 -o docs/figures/rules.png
 
 # After a run was killed.
 unlock: $(READY)
