@@ -18,7 +18,7 @@ import numpy as np
 Side = Callable[[int], Callable[[], Any]]
 
 _MAX_REPEATS = 7
-_SECONDS_OF_REPEATS = 3.0
+_SECONDS_OF_REPEATS = 6.0
 _GB = 1e9
 _work: Callable[[], Any]
 

@@ -18,6 +18,7 @@ Timed = Callable[[], Finding]
 _TABLE_5 = ("MInD", "Minimax", "MILES", "MiSVM", "MILBoost", "EMDD")
 _SLIDE_PROTOTYPES = 2
 _SUMMARY_SIZE = 128
+_SUMMARIZED = 25
 _BLOCKS = 4
 
 
@@ -86,10 +87,10 @@ def slides(n_prototypes: int | None, _thin: int, folder: Path) -> Timed:
 def approximation(method: str, _thin: int, folder: Path) -> Timed:
     from scipy.stats import spearmanr
 
-    bags, _ = read_bags(folder)
+    bags = read_bags(folder)[0][:_SUMMARIZED]
     few = min(len(bags), 10)
     pairs = np.triu_indices(few, 1)
-    exact = bag_distances(Bags(list(bags[:few])), dtype="float32")[pairs]
+    exact = bag_distances(bags[:few], dtype="float32")[pairs]
 
     def run() -> Finding:
         summaries = summarize_bags(bags, _SUMMARY_SIZE, method=method)
@@ -159,7 +160,7 @@ CASES = [
     *(
         Trial(
             name=f"slides-{method}",
-            work=f"Approximate meanmin among the slides: {method}, {_SUMMARY_SIZE} per bag",
+            work=f"Approximate meanmin, {_SUMMARIZED} slides: {method}, {_SUMMARY_SIZE} per bag",
             trial=partial(approximation, method),
             write_input=write_slides,
             **_WITHIN_2_GB,
