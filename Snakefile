@@ -47,6 +47,7 @@ rule splits:
 
 onstart:
     start_launcher()
+    lift_rate_limit()
 
 
 onsuccess:

@@ -35,6 +35,15 @@ def load_study():
     return Layout(plan)
 
 
+def lift_rate_limit():
+    """Local jobs need none, and Snakemake's keeps a timer ticking for every job that has ended.
+
+    After a few hundred jobs those timers take half a core, and no option turns them off.
+    """
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def report_success():
     if count := study.n_failed():
         logger.warning(

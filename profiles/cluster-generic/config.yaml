@@ -3,6 +3,7 @@
 executor: cluster-generic
 jobs: 100
 local-cores: 2
+max-jobs-per-timespan: 50/5s
 latency-wait: 60
 # Each attempt asks for twice the memory and time of the one before.
 retries: 2

@@ -8,7 +8,7 @@ from typing import Any
 
 from bagspace._environment import made_by
 from bagspace._files import write_json
-from bagspace._hashing import digest, stamp
+from bagspace._hashing import digest, file_digest
 
 FOLDER = "work/records"
 FORMAT_VERSION = 1
@@ -21,19 +21,20 @@ def write_record(snakemake: Any) -> None:
     folder = Path(snakemake.config["results"])
 
     def stamps(paths: Any) -> dict[str, str]:
-        return {os.path.relpath(path, folder): stamp(path) for path in paths}
+        files = (file for path in map(Path, paths) for file in (path, *sorted(path.rglob("[!.]*"))))
+        return {os.path.relpath(f, folder): file_digest(f) for f in files if f.is_file()}
 
-    outputs = stamps(snakemake.output)
     record = {
         "version": FORMAT_VERSION,
         "rule": snakemake.rule,
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "inputs": stamps(snakemake.input),
-        "outputs": outputs,
+        "outputs": stamps(snakemake.output),
         "params": dict(snakemake.params.items()),
         "made_by": made_by(),
     }
-    write_json(folder / FOLDER / f"{digest(next(iter(outputs)))}.json", record)
+    name = digest(os.path.relpath(snakemake.output[0], folder))
+    write_json(folder / FOLDER / f"{name}.json", record)
 
 
 def read_records(folder: Path) -> dict[str, Record]:

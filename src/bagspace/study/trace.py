@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from bagspace._hashing import stamp
+from bagspace._hashing import file_digest
 from bagspace.study.provenance import describe_source
 from bagspace.study.records import FOLDER, Record, ancestry, read_records
 
@@ -26,16 +26,15 @@ def trace(file: Path, *, everything: bool = False) -> Iterator[str]:
     folder = next((parent for parent in file.parents if (parent / FOLDER).is_dir()), None)
     if folder is None:
         raise ValueError(f"{file} is not in the folder of a study that was run: no {FOLDER}")
-    records, relative = read_records(folder), file.relative_to(folder)
-    name = next((str(p) for p in (relative, *relative.parents) if str(p) in records), None)
-    if name is None:
-        raise ValueError(f"No job of the study in {folder} wrote {relative}")
+    records, name = read_records(folder), str(file.relative_to(folder))
+    if name not in records:
+        raise ValueError(f"No job of the study in {folder} wrote a file {name}")
 
     jobs = ancestry(records, [name])
     by_rule: dict[str, list[Record]] = defaultdict(list)
     for job in sorted(jobs, key=lambda j: _STAGES.index(j["rule"]) if j["rule"] in _STAGES else -1):
         by_rule[job["rule"]].append(job)
-    yield str(relative)
+    yield name
     for rule, own in by_rule.items():
         makers = "; ".join(sorted({_maker(job) for job in own}))
         yield f"<- {rule}: {len(own)} job{'s' * (len(own) > 1)}, {makers}"
@@ -59,7 +58,7 @@ def altered(folder: Path, jobs: list[Record]) -> dict[str, str]:
         for job in jobs:
             for name, expected in job[side].items():
                 if name not in stamps:
-                    stamps[name] = stamp(folder / name) if (folder / name).exists() else None
+                    stamps[name] = file_digest(file) if (file := folder / name).is_file() else None
                 if stamps[name] != expected:
                     state = "has changed" if stamps[name] else "has gone"
                     found.setdefault(name, f"{state} since {job['rule']} {verb} it")

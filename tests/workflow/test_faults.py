@@ -1,0 +1,201 @@
+"""Whatever goes wrong, the final scores are those of a clean run."""
+
+import os
+import shutil
+import signal
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from workflow_runner import COMPARISON, ROOT, Workdir, fits_in, read_rows, rules_in
+
+BUILT_IN = ["mind", "minimax", "miles"]
+FAULTY = """
+import ctypes, os, time
+from bagspace.learners import Minimax
+
+class Faulty(Minimax):
+    def fit(self, bags, y):
+        if os.path.exists("broken"):
+            self.fail()
+        return super().fit(bags, y)
+
+class Raises(Faulty):
+    def fail(self):
+        raise RuntimeError("no\\nluck")
+
+class Hangs(Faulty):
+    def fail(self):
+        if "0" not in os.listdir("broken"):
+            open("broken/0", "w").close()
+            sum(range(10**14))  # One call, which no Python signal handler interrupts.
+
+class Crashes(Faulty):
+    def fail(self):
+        ctypes.string_at(0)
+
+class Stalls(Faulty):
+    def fail(self):
+        open(f"broken/{len(os.listdir('broken'))}", "w").close()
+        if len(os.listdir("broken")) == 2:
+            time.sleep(600)
+"""
+
+
+def add_faulty(workdir, *names):
+    (workdir.path / "faulty.py").write_text(FAULTY)
+    (workdir.path / "broken").mkdir()
+    own = [{"name": name.lower(), "class": f"faulty.{name}"} for name in names]
+    workdir.config["methods"] = [*BUILT_IN, *own]
+    workdir.config["exclude"] = [{"dataset": "musk1", "method": [name.lower() for name in names]}]
+
+
+def like_minimax(workdir, method):
+    rows = [row | {"method": "minimax"} for row in workdir.scores(methods=[method])]
+    return rows == [row for row in workdir.scores(methods=["minimax"]) if row["dataset"] != "musk1"]
+
+
+def test_a_method_that_raises_hangs_or_crashes_spoils_nothing(clean, finished):
+    add_faulty(finished, "Raises", "Hangs", "Crashes")
+    finished.config["time_limit"] = 2
+    assert "Some folds failed" in finished.run("comparison")
+    assert finished.scores(methods=BUILT_IN) == clean.scores()
+    outcomes = {
+        name: [(row["status"], bool(row["auc"])) for row in finished.scores(methods=[name])]
+        for name in ("raises", "hangs", "crashes")
+    }
+    assert outcomes == {
+        "raises": [("error", False)] * 3,
+        "hangs": [("timeout", False), ("ok", True), ("ok", True)],
+        "crashes": [("crashed", False)] * 3,
+    }
+    assert finished.scores(methods=["raises"])[0]["message"] == "RuntimeError: no luck"
+    assert "2/3" in (finished.results / "tables/table5_extended.md").read_text().replace(
+        " of ", "/"
+    )
+
+    before = [row for row in read_rows(finished.path / COMPARISON) if row["status"] == "ok"]
+    shutil.rmtree(finished.path / "broken")
+    output = finished.run(COMPARISON, "--config", "retry_failed=true")
+    assert fits_in(output) == {f"comparison/concept25/{name}" for name in outcomes}
+    assert all(like_minimax(finished, name) for name in outcomes)
+    after = read_rows(finished.path / COMPARISON)
+    assert all(row in after for row in before)  # Their timings show that they were not refitted.
+    assert "Nothing to be done" in finished.run(COMPARISON)
+
+
+def test_a_killed_run_loses_only_the_fold_in_flight(clean, finished):
+    add_faulty(finished, "Stalls")
+    process = finished.start(COMPARISON)
+    deadline = time.monotonic() + 300
+    while not (finished.path / "broken/1").exists():
+        assert process.poll() is None, process.stdout.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+    assert "--unlock" in finished.run(COMPARISON, succeeds=False)
+    finished.run("--unlock")
+    assert fits_in(finished.run(COMPARISON)) == {"comparison/concept25/stalls"}
+    assert len(list((finished.path / "broken").iterdir())) == 3 + 1  # Fits begun: one twice.
+    assert finished.scores(methods=BUILT_IN) == clean.scores()
+    assert like_minimax(finished, "stalls")
+
+
+def test_truncated_matrices_are_computed_again(clean, finished):
+    matrices = {file: file.stat().st_size for file in finished.path.glob("cache/distances/*.npy")}
+    for file, size in matrices.items():
+        os.truncate(file, size // 2)
+    finished.run(COMPARISON, "--forcerun", "fit_folds")
+    assert finished.scores() == clean.scores()
+    assert any(file.stat().st_size == size for file, size in matrices.items())
+
+
+@pytest.fixture
+def server(downloads):
+    class Mirror(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body, fault = Path(downloads + self.path).read_bytes(), self.server.fault
+            self.send_response(fault if isinstance(fault, int) else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            if not isinstance(fault, int):
+                self.wfile.write({"cut": body[:1000], "other": body[::-1]}.get(fault, body))
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as http:
+        threading.Thread(target=http.serve_forever, daemon=True).start()
+        yield http
+        http.shutdown()
+
+
+def test_a_bad_download_stops_the_run_and_is_never_used(clean, fresh, server):
+    address = f"http://127.0.0.1:{server.server_port}"
+    fresh.env |= {"BAGSPACE_MIRROR": address, "NO_PROXY": "127.0.0.1"}
+    fresh.config["methods"] = ["minimax"]
+    for server.fault, cause in [
+        (404, "404"),
+        (500, "500"),
+        ("cut", "failed"),
+        ("other", "checksum"),
+    ]:
+        output = fresh.run(COMPARISON, succeeds=False, cores=1)
+        message = [line for line in output.splitlines() if line.startswith("bagspace: error")][-1]
+        for part in ("musk1", address, cause, "BAGSPACE_MIRROR", "--config skip=musk1"):
+            assert part in message
+        assert set(rules_in(output)) == {"download_dataset"}
+        assert not list(fresh.path.glob("cache/downloads/**/*.whl"))
+
+    fresh.run("comparison", "datasets", "--config", "skip=musk1,fox")
+    for table in fresh.results.glob("tables/table*"):
+        assert "musk1" in table.read_text().lower(), table
+    assert {row["dataset"] for row in fresh.scores()} == {"concept25"}
+
+    server.fault = None
+    fresh.run(COMPARISON)
+    assert fresh.scores() == clean.scores(methods=["minimax"])
+
+
+def test_two_studies_share_one_cache_at_once(clean, fresh, tmp_path):
+    fresh.config |= {"cache": str(tmp_path / "one cache"), "methods": ["mind"]}
+    other = Workdir(tmp_path / "another study", **fresh.config)
+    other.env = fresh.env
+    for process in [workdir.start(COMPARISON) for workdir in (fresh, other)]:
+        output, _ = process.communicate(timeout=600)
+        assert process.returncode == 0, output
+    assert fresh.scores() == other.scores() == clean.scores(methods=["mind"])
+    assert len(list(tmp_path.glob("one cache/distances/nearest-*.npy"))) == 2  # One per dataset.
+
+
+def test_editing_the_library_reruns_what_depends_on_the_edit(clean, finished, tmp_path):
+    finished.root = tmp_path / "checkout"
+    for name in ("src", "config", "data", "profiles", "rules", "scripts"):
+        shutil.copytree(ROOT / name, finished.root / name)
+    for name in ("Snakefile", "environment.yml"):
+        shutil.copy2(ROOT / name, finished.root)
+    finished.env["PYTHONPATH"] = str(finished.root / "src")
+
+    def rerun_after_editing(module, *arguments):
+        file = finished.root / "src/bagspace" / module
+        original = file.read_text()
+        file.write_text(original + "\n# edited\n")
+        output = finished.run(*arguments)
+        file.write_text(original)
+        return output
+
+    plot = rerun_after_editing("reporting/_reports/curves.py", "--dry-run")
+    assert set(rules_in(plot)) == {"curves", "report", "all"}
+    learner = rerun_after_editing("learners/minimax.py", "--dry-run")
+    assert fits_in(learner) == {"comparison/musk1/minimax", "comparison/concept25/minimax"}
+
+    measure = rerun_after_editing("distances/_cauchy_schwarz.py", "results/tiny/scores.csv")
+    assert fits_in(measure) == {"measures/musk1/cauchy_schwarz"}
+    assert rules_in(measure)["build_distances"] == 1
+    assert "build_nearest_table" not in rules_in(measure)
+    assert len(list(finished.path.glob("cache/distances/cauchy_schwarz-*.npy"))) == 2
+    assert finished.scores("scores.csv") == clean.scores("scores.csv")
