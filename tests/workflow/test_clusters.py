@@ -45,7 +45,7 @@ def test_slurm_gives_the_local_scores(clean, unfitted):
     output = unfitted.run(
         *(COMPARISON, "--profile", ROOT / "profiles/slurm", "--slurm-no-account"),
         *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
-        *("--seconds-between-status-checks", "2"),
+        *("--seconds-between-status-checks", "2", "--max-jobs-per-timespan", "100/1s"),
         prefix=[ROOT / ".ci/with-slurm"],
     )
     assert output.count("has been submitted with SLURM jobid") == 5
