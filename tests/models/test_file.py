@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from bagspace import MInD
 from bagspace.distances import DistanceStore
 from bagspace.evaluation.estimators import import_object
-from bagspace.learners import BagDissimilarity
+from bagspace.learners import BagDissimilarity, MILDBag
 from bagspace.models import load_model, model_info, save_model
 from bagspace.study.methods import builtin_methods
 
@@ -65,6 +65,13 @@ def test_probabilities_can_first_be_asked_for_after_loading(classifier, planted,
     model = MInD(classifier=classifier, class_weight={"active": 2}).fit(bags, y)
     loaded = reloaded(model, path)
     np.testing.assert_array_equal(loaded.predict_proba(bags), model.predict_proba(bags))
+
+
+def test_a_semi_supervised_model(planted, path):
+    bags, y = planted(("yes", "no"))
+    model = MILDBag().fit(bags[:10], y[:10], unlabelled=bags[10:])
+    loaded = reloaded(model, path)
+    np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
 
 
 def test_a_regression_pipeline(planted, path):

@@ -22,6 +22,7 @@ _AUTO_PARTS = (
     *("heads.Ridge", "heads.Forest", "stack.Stack"),
 )
 # All that a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
+# Users' files name these classes and their attributes, so even the private ones cannot be renamed.
 _ALLOWED_TYPES = (
     *(f"bagspace.learners.{module}.{name}" for name, module in _HOMES.items()),
     *(f"bagspace.learners._auto.{name}" for name in _AUTO_PARTS),
@@ -30,6 +31,7 @@ _ALLOWED_TYPES = (
     "bagspace.learners._head.Head",
     "bagspace.learners._linear.HingeClassifier",
     "bagspace.learners._linear.LogisticClassifier",
+    "bagspace.learners.mild_bag._MarginSVC",
     "numpy.dtype",
     "scipy.sparse._csr.csr_array",
     "scipy.sparse._csr.csr_matrix",
@@ -126,8 +128,9 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     ----------
     path : path
     trusted : list of str, optional
-        Import paths of your own classes and functions that the model may hold. A file that names
-        any other, beyond those of bagspace and scikit-learn, is refused before anything is built.
+        Import paths of further classes and functions that the model may hold: your own, or
+        scikit-learn's scorers, splitters and search trees. A file that names any other, beyond
+        bagspace's and scikit-learn's estimators, is refused before anything is built.
 
     Returns
     -------
@@ -162,5 +165,5 @@ def _refuse_foreign(found: Iterable[str], trusted: Iterable[str], holder: str) -
     if foreign := sorted(set(found) - {*_ALLOWED_TYPES, *trusted}):
         raise ValueError(
             f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
-            "it is your own, name it in `trusted` of save_model and load_model."
+            "you trust it, name it in `trusted` of save_model and load_model."
         )
