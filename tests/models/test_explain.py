@@ -1,12 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from bagspace import Bags, MInD
-from bagspace.learners import BagDissimilarity, MILBoost, Minimax
+from bagspace import Bags, MInD, bag_distances
+from bagspace.distances import PrecomputedMeasure
+from bagspace.learners import BagDissimilarity, BagScaler, MILBoost, Minimax
 from bagspace.models import explain_bags, plot_explanations, predict_bags
 
 CLASSES = [("active", "inactive"), ("b", "c", "a")]
@@ -81,3 +84,22 @@ def test_the_heat_map_puts_each_score_on_its_tile(planted, monkeypatch, tmp_path
     assert (np.ptp(corners, axis=1) == 100).all()
     with pytest.raises(ValueError, match="1 to 40 bags"):
         plot_explanations(found * 41, tmp_path / "why.png")
+
+
+def test_a_pipeline_or_search_keeps_the_positive_class(planted):
+    bags, y = planted()
+    pipeline = make_pipeline(BagScaler(), MInD(pos_label="active"))
+    search = GridSearchCV(MInD(pos_label="active"), {"C": [1]}, cv=2)
+    for model in (pipeline, search, GridSearchCV(pipeline, {"mind__C": [1]}, cv=2)):
+        table = predict_bags(model.fit(bags, y), bags)
+        assert (table["score"] > 0).tolist() == (y == "active").tolist()
+    (why,) = explain_bags(search, bags[[0]])
+    assert (why.towards, why.kind) == ("active", "contribution")
+
+
+def test_a_precomputed_measure_cannot_score_instances(planted):
+    bags, y = planted()
+    bags = Bags(bags)  # Numbered, as single instances would be.
+    measure = PrecomputedMeasure(pd.DataFrame(bag_distances(bags)))
+    with pytest.raises(ValueError, match="says nothing of single instances"):
+        explain_bags(MInD(measure).fit(bags, y), bags[[5]])

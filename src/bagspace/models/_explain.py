@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags, as_bags
+from bagspace.distances.precomputed import PrecomputedMeasure
 from bagspace.models._predict import (
     Progress,
     batches,
@@ -74,6 +75,7 @@ def explain_bags(model: Any, bags: Any, *, progress: Progress | None = None) -> 
     Parameters
     ----------
     model : fitted classifier of bags
+        A search is explained by its best estimator.
     bags : Bags or list of 2-D arrays
     progress : callable, optional
         Called as `progress(done, total)`.
@@ -88,7 +90,8 @@ def explain_bags(model: Any, bags: Any, *, progress: Progress | None = None) -> 
     >>> bool(np.isclose(why.instance_scores.sum(), why.score))
     True
     """
-    bags = as_bags(bags, objects=True)
+    bags, model = as_bags(bags, objects=True), getattr(model, "best_estimator_", model)
+    _refuse_precomputed(model)
     positive = positive_class(model)
     has_prototypes = hasattr(model, "prototype_scores")
     names, classes = _prototypes(model) if has_prototypes else (np.empty(0, object),) * 2
@@ -122,6 +125,16 @@ def explain_bags(model: Any, bags: Any, *, progress: Progress | None = None) -> 
         )
         for i, ids in enumerate(_instance_ids(bags))
     ]
+
+
+def _refuse_precomputed(model: Any) -> None:
+    """An instance scored as a bag of its own would be looked up under another bag's id."""
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
+    if any(isinstance(value, PrecomputedMeasure) for value in parameters.values()):
+        raise ValueError(
+            "A precomputed measure says nothing of single instances, so they cannot be scored. "
+            "A linear MInD's prototype_scores gives each prototype's part."
+        )
 
 
 def _instance_scores(model: Any, bags: Bags, predicted: NDArray[Any]) -> list[Floats]:

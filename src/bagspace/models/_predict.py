@@ -23,6 +23,7 @@ def predict_bags(
     Parameters
     ----------
     model : fitted classifier of bags
+        A learner, or a pipeline or search that ends in one.
     bags : Bags or list of 2-D arrays
     probabilities : bool, optional
         Add a column `probability_<class>` for each class.
@@ -68,8 +69,15 @@ def positive_class(model: Any) -> Any:
     classes = model.classes_.tolist()
     if len(classes) > 2:
         return None
-    label = getattr(model, "pos_label_", None)
+    label = getattr(final_estimator(model), "pos_label_", None)
     return classes[1] if label is None else label
+
+
+def final_estimator(model: Any) -> Any:
+    """The estimator that gives the scores, inside any searches and pipelines."""
+    if hasattr(model, "best_estimator_"):
+        return final_estimator(model.best_estimator_)
+    return final_estimator(model.steps[-1][1]) if hasattr(model, "steps") else model
 
 
 def class_scores(model: Any, bags: Bags) -> NDArray[np.float64]:
