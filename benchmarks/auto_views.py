@@ -8,13 +8,14 @@ Each fold is fitted once. A view's gain is the AUC lost when the others are stac
 import argparse
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from bagspace import MInD, load_dataset
+from bagspace import Bags, MInD, load_dataset
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
 from bagspace.learners._auto.stack import Stack
@@ -26,7 +27,7 @@ DEVELOPMENT = (
 )
 
 
-def fit_fold(name, bags, y, train, test):
+def fit_fold(name: str, bags: Bags, y: Any, train: Any, test: Any) -> dict[str, Any]:
     """Return the views' held-out and test scores, MInD's, and AutoMIL's CPU time."""
     start = time.process_time()
     model = AutoMIL().fit(bags[train], y[train])
@@ -42,11 +43,11 @@ def fit_fold(name, bags, y, train, test):
     }
 
 
-def measure(fold, y_train, y_test):
+def measure(fold: dict[str, Any], y_train: Any, y_test: Any) -> dict[tuple[str, str], float]:
     """Return one fold's figures, keyed by table and column."""
     names = fold["names"]
 
-    def stacked(used):
+    def stacked(used: Any) -> tuple[float, Stack]:
         weights, folds = np.ones(len(y_train)), inner_folds(y_train, None)
         stack = Stack(fold["held_out"][:, used], y_train, weights, folds)
         return 100 * roc_auc_score(y_test, stack.log_odds(fold["scores"][:, used])), stack
@@ -64,24 +65,24 @@ def measure(fold, y_train, y_test):
     return row
 
 
-def evaluate(name, seed, n_folds, folder):
+def evaluate(name: str, seed: int, n_folds: int, folder: Path | None) -> pd.Series:
     """Return the mean figures of one dataset. Folds found in `folder` are not fitted again."""
     bags, y = load_dataset(name)
     splits, rows = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(y, y), []
     for index, (train, test) in enumerate(splits):
-        path = folder and folder / f"{name}-{seed}-{index}-of-{n_folds}.npz"
+        path = folder / f"{name}-{seed}-{index}-of-{n_folds}.npz" if folder else None
         if path and path.exists():
             fold = dict(np.load(path))
         else:
             fold = fit_fold(name, bags, y, train, test)
             if path:
-                folder.mkdir(parents=True, exist_ok=True)
+                path.parent.mkdir(parents=True, exist_ok=True)
                 np.savez(path, **fold)
         rows.append(measure(fold, y[train], y[test]))
     return pd.DataFrame(rows).mean()
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="*", default=DEVELOPMENT)
     parser.add_argument("--seed", type=int, default=1000)
