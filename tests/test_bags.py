@@ -2,6 +2,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,3 +104,16 @@ def test_bad_bags_are_named(bags, message):
 def test_ids_must_be_distinct():
     with pytest.raises(ValueError, match="'7' is given to 2 bags"):
         Bags(arrays((1, 1)), ids=[7, "7"])
+
+
+def test_data_frames_are_matched_by_their_columns():
+    frame = pd.DataFrame({"a": [1, 2], "b": [3, 4]})
+    bags = Bags([frame, frame[["b", "a"]]])
+    assert bags[0].tolist() == bags[1].tolist() == [[1, 3], [2, 4]]
+    for made in (bags, Bags.from_table(frame, "xy"), Bags.from_offsets(frame, [0, 2])):
+        assert made.feature_names.tolist() == ["a", "b"]
+    assert Bags([pd.DataFrame(frame.to_numpy())]).feature_names is None
+    with pytest.raises(ValueError, match="bags '0' and '1' has a column 'b'"):
+        Bags([frame, frame.rename(columns={"b": "c"})])
+    with pytest.raises(ValueError, match="share a name"):
+        Bags([frame[["a", "a", "b"]], frame[["b", "a", "a"]]])

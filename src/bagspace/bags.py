@@ -21,6 +21,7 @@ class Bags:
     ----------
     bags : sequence of 2-D arrays or sparse matrices
         One matrix per bag, a row per instance. If any is sparse, all are kept sparse.
+        Data frames are matched by their columns' names, which become `feature_names`.
     ids : sequence, optional
         A distinct name for each bag, kept as text. The default is "0", "1", ...
     feature_names, instance_ids : sequence, optional
@@ -75,6 +76,9 @@ class Bags:
             )
         items = list(bags)
         names = _bag_ids(ids, len(items))
+        if vectors is not False and all(map(_column_names, items)):
+            items = _align_frames(items, names)
+            feature_names = _column_names(items[0]) if feature_names is None else feature_names
         instances, sizes = _stack(items, names, vectors)
         offsets = np.concatenate([[0], np.cumsum(sizes)])
         self._set(instances, offsets, names, feature_names, instance_ids, coords)
@@ -98,7 +102,8 @@ class Bags:
             raise ValueError(f"offsets must run from 0 to the {matrix.shape[0]} instances")
         bags = cls.__new__(cls)
         names = _bag_ids(ids, len(starts) - 1)
-        bags._set(matrix, starts, names, feature_names, instance_ids, coords)
+        columns = _column_names(instances) if feature_names is None else feature_names
+        bags._set(matrix, starts, names, columns, instance_ids, coords)
         return bags
 
     @classmethod
@@ -122,7 +127,7 @@ class Bags:
             matrix[order],
             np.concatenate([[0], np.cumsum(np.bincount(codes))]),
             seen,
-            feature_names=feature_names,
+            feature_names=_column_names(instances) if feature_names is None else feature_names,
             instance_ids=_take(_texts(instance_ids, len(codes), "instance ids"), order),
             coords=_take(_coords(coords, len(codes)), order),
             copy=False,
@@ -312,6 +317,27 @@ def _is_sparse(value: Any) -> bool:
 def _is_table(value: Any) -> bool:
     is_plain = isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind in "biuf"
     return is_plain or _is_sparse(value) or hasattr(value, "columns")
+
+
+def _column_names(table: Any) -> list[str] | None:
+    """A data frame's names. As in scikit-learn, they count only if all are text."""
+    columns = list(getattr(table, "columns", ()))
+    return columns if columns and all(isinstance(name, str) for name in columns) else None
+
+
+def _align_frames(frames: list[Any], ids: NDArray[np.object_]) -> list[Any]:
+    """Give every data frame the first one's order of columns."""
+    wanted, aligned = list(frames[0].columns), []
+    for name, frame in zip(ids, frames, strict=True):
+        have = list(frame.columns)
+        if odd := sorted(set(wanted) ^ set(have)):
+            raise ValueError(
+                f"Only one of the bags {ids[0]!r} and {name!r} has a column {odd[0]!r}"
+            )
+        if have != wanted and len(set(have)) < max(len(have), len(wanted)):
+            raise ValueError(f"Bag {name!r}: columns that share a name must come in one order")
+        aligned.append(frame if have == wanted else frame[wanted])
+    return aligned
 
 
 def _take(values: NDArray[Any] | None, rows: NDArray[np.int64]) -> NDArray[Any] | None:
