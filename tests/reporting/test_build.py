@@ -61,7 +61,7 @@ def text(folder, name):
 def test_the_catalog_is_light_and_names_real_modules_and_distinct_files():
     code = "import sys, bagspace.reporting.catalog; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-    assert all(locate(module) for report in REPORTS.values() for module in report.module)
+    assert all(locate(module) for report in REPORTS.values() for module in report.modules)
     outputs = [path for report in REPORTS.values() for path in report.outputs]
     assert len(outputs) == len(set(outputs))
 

@@ -77,6 +77,13 @@ def test_one_test_set_claims_no_significance(results_of):
     assert "is significant" not in text
 
 
+def test_pooled_repeats_claim_no_significance(results_of):
+    pooled = {"folds": 2, "message": "chose C=1; pooled over the repeat"}
+    best, other = np.repeat([0.9] * 5, 2), np.repeat(0.6 + WOBBLE, 2)
+    text = said(results_of(cell(best, **pooled), cell(other, method="apr", **pooled)))
+    assert "With pooled predictions there is no test of significance" in text
+
+
 def test_a_tie_has_no_single_winner(results_of):
     text = said(results_of(cell([1.0] * 3), cell([1.0] * 3, method="apr")))
     assert "MInD and APR share the highest AUC" in text

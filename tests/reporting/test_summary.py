@@ -50,7 +50,8 @@ def test_a_pooled_repeat_counts_once():
         cell(np.repeat(a, 5), method="a", **pooled), cell(np.repeat(b, 5), method="b", **pooled)
     )
     assert cells["se"].tolist() == pytest.approx([5, 2.5])
-    assert cells.loc["b", "p_paired"] == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    assert cells["p_paired"].isna().all()
+    assert cells["bold"].tolist() == [True, False]
 
 
 def test_one_fixed_test_set_has_no_error_and_no_test():

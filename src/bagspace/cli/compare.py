@@ -2,6 +2,7 @@
 
 import os
 import re
+from math import isnan
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -163,10 +164,10 @@ def _show_ranking(out: Path, metric: str) -> None:
     ranking = rank_methods(scores, metric=metric).to_dict("records")
     rows = [
         [
-            place if row["folds_ok"] == row["folds"] else "",
+            place if row["folds_ok"] == row["folds"] and not isnan(row["mean"]) else "",
             METHODS.get(row["method"], row["method"]),
             row["method"],
-            *("" if value != value else f"{value:.1f}" for value in (row["mean"], row["se"])),
+            *("" if isnan(value) else f"{value:.1f}" for value in (row["mean"], row["se"])),
             _verdict(row, place),
         ]
         for place, row in enumerate(ranking, start=1)
@@ -186,6 +187,8 @@ def _show_ranking(out: Path, metric: str) -> None:
 def _verdict(row: dict[Any, Any], place: int) -> str:
     if row["folds_ok"] < row["folds"]:
         return f"{row['folds'] - row['folds_ok']} of {row['folds']} folds failed"
+    if isnan(row["mean"]):
+        return "no score: the test bags lack a class; try --metric accuracy"
     if place == 1 or row["worse"] is None:
         return ""
     return "worse (paired t-test, 5 %)" if row["worse"] else "not clearly worse"

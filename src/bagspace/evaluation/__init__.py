@@ -1,1 +1,1 @@
-"""Splits, supervised fitting, scoring and statistics. Private to the workflow."""
+"""Splits, supervised fitting, scoring and statistics. Only `statistics` is public."""

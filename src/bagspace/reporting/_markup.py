@@ -78,7 +78,7 @@ def to_markdown(table: Table) -> str:
             [":--"] * len(table.stubs)
             + [":--" if table.flush_left else "--:"] * len(table.columns),
         ]
-        for labels, cells in _without_repeats(table.all_rows):
+        for labels, cells in without_repeats(table.all_rows):
             lines.append([*map(_markdown, labels), *map(_markdown_cell, cells)])
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     return "\n\n".join([*parts, " ".join(map(_markdown, table.notes))]) + "\n"
@@ -111,7 +111,7 @@ def _even_slices(count: int, most: int) -> list[slice]:
     return [slice(i * count // parts, (i + 1) * count // parts) for i in range(parts)]
 
 
-def _without_repeats(rows: Sequence[Row]) -> list[Row]:
+def without_repeats(rows: Sequence[Row]) -> list[Row]:
     """Name a group only in its first row."""
     shown: list[Row] = []
     above = None
@@ -125,7 +125,7 @@ def _without_repeats(rows: Sequence[Row]) -> list[Row]:
 def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     rows, header = table.all_rows[row_slice], table.columns[columns]
     lines = [r"\toprule", " & ".join(map(_latex, (*table.stubs, *header))) + r" \\", r"\midrule"]
-    for i, (labels, cells) in enumerate(_without_repeats(rows)):
+    for i, (labels, cells) in enumerate(without_repeats(rows)):
         if rows[i] is table.footer:
             lines.append(r"\midrule")
         elif i and len(labels) > 1 and labels[0]:

@@ -37,9 +37,9 @@ def score_table(
     if "paper_auc" in cells and cells["paper_auc"].notna().any():
         notes.append("In square brackets: the MInD paper's value.")
     notes += failure_notes(cells)
-    single = cells["se"].isna() & cells["complete"].astype(bool)
+    single = cells["se"].isna() & cells["complete"].astype(bool) & ~cells["pooled"].astype(bool)
     for chosen, remark in (
-        (cells["pooled"], "predictions are pooled per repeat, and each repeat counts once"),
+        (cells["pooled"], "predictions are pooled per repeat, so no test; only the best is bold"),
         (single, "one test set, so no standard error and no test; only the best is bold"),
     ):
         names = cells["dataset"][chosen.astype(bool)].unique()

@@ -11,7 +11,7 @@ from bagspace.reporting._names import ordered
 from bagspace.reporting._study import Context
 
 _FORMAT_VERSION = 1
-_CHANCE_AUC = 50
+CHANCE_AUC = 50
 
 
 class Significance:
@@ -27,7 +27,7 @@ class Significance:
             index=ordered("dataset", complete["dataset"]),
             columns=ordered("method", cells["method"]),
         )
-        self._rule: dict[str, Any] = {"missing": self.missing, "chance": _CHANCE_AUC}
+        self._rule: dict[str, Any] = {"missing": self.missing, "chance": CHANCE_AUC}
         n_datasets, n_methods = self.results.shape
         self.friedman, self._wilcoxon = None, None
         if n_datasets > 1 and n_methods > 1 and context.reference in self.results.columns:

@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bagspace.evaluation.score_format import POOLED, TIMES
 from bagspace.evaluation.statistics import paired_t_test
 from bagspace.reporting._names import in_order
 from bagspace.reporting._study import Context
 
-_POOLED = "pooled over the repeat"
-_TIMES = ("fit_seconds", "predict_seconds")
 _STATISTICS = (
     *("mean", "se", "n_train", "folds_ok", "folds", "complete", "pooled", "note"),
     *("bold", "p_paired", "p_corrected"),
-    *(name + suffix for name in _TIMES for suffix in ("", "_se")),
+    *(name + suffix for name in TIMES for suffix in ("", "_se")),
 )
 
 
@@ -50,7 +49,7 @@ def summarize(
             n_rows=len(part.drop_duplicates(["repeat", "fold"])),
             n_folds=part["fold"].nunique(),
             fixed=name in context.fixed_test,
-            pooled=part["message"].str.contains(_POOLED, regex=False).any(),
+            pooled=part["message"].str.contains(POOLED, regex=False).any(),
         )
         for name, part in scores.groupby("dataset", sort=False)
     }
@@ -91,7 +90,7 @@ def _cell(
     notes = {
         f"of {protocol.n_rows} folds: {counts}": counts,
         "one fixed test set": protocol.fixed,
-        _POOLED: protocol.pooled,
+        POOLED: protocol.pooled,
     }
     cell = {
         "mean": mean,
@@ -104,7 +103,7 @@ def _cell(
         "note": "; ".join(note for note, applies in notes.items() if applies),
         "bold": False,
     }
-    for name in _TIMES:
+    for name in TIMES:
         cell[name], cell[f"{name}_se"] = _mean_and_error(folds[name].to_numpy(float)[ok])
     return cell
 
@@ -123,11 +122,12 @@ def _test_against_best(
         return
     best, top = max(entrants, key=lambda pair: pair[0]["mean"])
     for cell, sample in entrants:
-        if cell is not best and not protocol.fixed:
+        # Pooled repeats score the very same bags, so a test would find any lead significant.
+        if cell is not best and not (protocol.fixed or protocol.pooled):
             shared = [unit for unit in top if unit in sample]
             a, b = [top[unit] for unit in shared], [sample[unit] for unit in shared]
             cell["p_paired"] = paired_t_test(a, b)
-            if protocol.n_folds > 1 and not protocol.pooled:
+            if protocol.n_folds > 1:
                 ratio = 1 / (protocol.n_folds - 1)
                 cell["p_corrected"] = paired_t_test(a, b, test_train_ratio=ratio)
         tied = math.isclose(cell["mean"], best["mean"], rel_tol=1e-10)

@@ -66,4 +66,4 @@ def build_report(
         pd.DataFrame() if properties is None else properties,
         bags or {},
     )
-    getattr(import_module(REPORTS[key].module[0]), f"report_{key}")(study)
+    getattr(import_module(REPORTS[key].modules[0]), f"report_{key}")(study)

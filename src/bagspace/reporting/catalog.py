@@ -11,7 +11,7 @@ class Report:
 
     Attributes
     ----------
-    module : tuple of str
+    modules : tuple of str
         The modules whose source decides a rerun. The first defines `report_<key>`.
     experiments : tuple of str
         The experiments whose scores it reads.
@@ -26,7 +26,7 @@ class Report:
     'tables/table4_properties.csv'
     """
 
-    module: tuple[str, ...]
+    modules: tuple[str, ...]
     experiments: tuple[str, ...]
     needs: tuple[str, ...]
     outputs: tuple[str, ...]

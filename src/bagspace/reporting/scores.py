@@ -6,15 +6,9 @@ import pandas as pd
 
 from bagspace._csv import read_csv
 from bagspace._files import PathLike
+from bagspace.evaluation.score_format import COLUMNS, LABELS, METRICS
 
-_TEXT = ("experiment", "dataset", "method", "measure", "classifier", "setting", "value")
-_METRICS = ("auc", "average_precision", "accuracy", "balanced_accuracy")
-_COLUMNS = (
-    *_TEXT,
-    *("n_train", "repeat", "fold", "status", "message"),
-    *_METRICS,
-    *("fit_seconds", "predict_seconds"),
-)
+_TEXT = ("experiment", "dataset", *LABELS, "status", "message")
 
 
 def read_scores(*paths: PathLike) -> pd.DataFrame:
@@ -29,12 +23,12 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
     >>> scores.columns[:3].tolist()
     ['experiment', 'dataset', 'method']
     """
-    columns: dict[str, list[str | float]] = {name: [] for name in _COLUMNS}
+    columns: dict[str, list[str | float]] = {name: [] for name in COLUMNS}
     for path in paths:
         header, rows = read_csv(path)
-        if absent := [name for name in _COLUMNS if name not in header]:
+        if absent := [name for name in COLUMNS if name not in header]:
             raise ValueError(f"{path} is not a file of scores: it lacks {', '.join(absent)}")
-        positions = {name: header.index(name) for name in _COLUMNS}
+        positions = {name: header.index(name) for name in COLUMNS}
         for number, row in enumerate(rows, start=2):
             if len(row) != len(header):
                 raise ValueError(f"{path}, row {number}: {len(row)} cells for {len(header)} names")
@@ -45,22 +39,18 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
                     raise ValueError(f"{path}, row {number}, column {name}: {error}") from None
     return pd.DataFrame(
         {
-            name: pd.Series(cells, dtype=str if _is_text(name) else float)
+            name: pd.Series(cells, dtype=str if name in _TEXT else float)
             for name, cells in columns.items()
         }
     ).astype({"repeat": int, "fold": int})
 
 
-def _is_text(name: str) -> bool:
-    return name in _TEXT or name in ("status", "message")
-
-
 def _parse(name: str, cell: str) -> str | float:
-    if _is_text(name):
+    if name in _TEXT:
         return cell
     if name in ("repeat", "fold"):
         return int(cell)
     number = float(cell) if cell else math.nan
-    if name in _METRICS and (number < 0 or number > 1 + 1e-9):
+    if name in METRICS and (number < 0 or number > 1 + 1e-9):
         raise ValueError(f"{cell} does not lie between 0 and 1")
     return number

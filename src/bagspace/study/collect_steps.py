@@ -9,15 +9,9 @@ import numpy as np
 
 from bagspace._csv import write_csv
 from bagspace._files import PathLike, write_text
-from bagspace.study.experiments import LABELS
+from bagspace.evaluation.score_format import COLUMNS, LABELS, METRICS, POOLED
 from bagspace.study.fit_steps import read_outcomes
 
-METRICS = ("auc", "average_precision", "accuracy", "balanced_accuracy")
-COLUMNS = (
-    *("experiment", "dataset", *LABELS, "n_train", "repeat", "fold", "status", "message"),
-    *(*METRICS, "fit_seconds", "predict_seconds"),
-)
-POOLED = "pooled over the repeat"
 _PREDICTION_KEYS = ("measure", "classifier", "setting", "value", "repeat", "fold")
 
 Fold = dict[str, Any]
@@ -69,7 +63,8 @@ def _pool(folds: list[Fold]) -> None:
         if fold["status"] == "ok" and "truth" in fold:
             cells[tuple(fold[name] for name in LABELS)].append(fold)
     for cell in cells.values():
-        if all("auc" in fold for fold in cell):
+        # A fixed test set or a learning curve has one fold to a repeat, and nothing to pool.
+        if all("auc" in fold for fold in cell) or len({fold["fold"] for fold in cell}) == 1:
             continue
         from bagspace.evaluation.scoring import metrics  # It brings in scikit-learn.
 
@@ -80,4 +75,5 @@ def _pool(folds: list[Fold]) -> None:
             predicted = None if None in codes else np.concatenate(codes)
             values = metrics(truth, scores, predicted, has_positive=cell[0]["has_positive"])
             for fold in members:
-                fold |= dict.fromkeys(METRICS) | values | {"message": POOLED}
+                message = "; ".join(filter(None, [fold["message"], POOLED]))
+                fold |= dict.fromkeys(METRICS) | values | {"message": message}

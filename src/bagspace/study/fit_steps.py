@@ -11,9 +11,9 @@ from bagspace._environment import made_by
 from bagspace._files import PathLike, write_text
 from bagspace._hashing import digest, file_digest, seed_from
 from bagspace.evaluation.problem import Problem
+from bagspace.evaluation.score_format import LABELS
 from bagspace.evaluation.split_files import curve_indices, fold_indices, read_splits
 from bagspace.evaluation.supervisor import Supervisor
-from bagspace.study.experiments import LABELS
 from bagspace.study.journal import Journal
 
 FORMAT_VERSION = 1

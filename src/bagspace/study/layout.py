@@ -234,7 +234,7 @@ class Layout:
         }
 
     def report_code(self, key: str) -> str:
-        return source_hash(*REPORTS[key].module)
+        return source_hash(*REPORTS[key].modules)
 
     def _published_methods(self) -> list[str]:
         return list(dict.fromkeys(name for names in self.plan.published.values() for name in names))

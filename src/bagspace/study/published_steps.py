@@ -17,15 +17,15 @@ from typing import Any
 from bagspace._csv import read_csv, unguard, write_csv
 from bagspace._files import PathLike, atomic_path, project_file, write_json
 from bagspace._hashing import digest
+from bagspace.evaluation.score_format import METRICS, TIMES
 from bagspace.study import fit_steps
-from bagspace.study.collect_steps import METRICS
 from bagspace.study.provenance import read_provenance
 from bagspace.study.published import FORMAT_VERSION, MANIFEST, SCORES, Manifest, read_manifest
 
 # The folders of an absolute path. The slashes of an address or a fraction follow other characters.
 _FOLDERS = re.compile(r"""(?<![^\s'"(\[=,])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\'"]+)+[/\\]""")
 _NUMBERS = {"n_train": int, "repeat": int, "fold": int}
-_NUMBERS_IF_OK = (*METRICS, "fit_seconds", "predict_seconds")
+_NUMBERS_IF_OK = (*METRICS, *TIMES)
 
 
 def export_published(

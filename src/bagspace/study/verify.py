@@ -11,11 +11,11 @@ from typing import Any
 
 from bagspace._csv import unguard
 from bagspace.evaluation.problem import Problem
+from bagspace.evaluation.score_format import LABELS, METRICS, POOLED
 from bagspace.evaluation.split_files import write_curve_splits, write_folds
 from bagspace.study import data_steps
-from bagspace.study.collect_steps import METRICS, POOLED, collect_scores
+from bagspace.study.collect_steps import collect_scores
 from bagspace.study.config import load_config
-from bagspace.study.experiments import LABELS
 from bagspace.study.fit_steps import fit_folds
 from bagspace.study.plan import Plan
 from bagspace.study.provenance import read_provenance
@@ -26,7 +26,7 @@ Key = tuple[str, ...]
 Scores = dict[Key, dict[str, str]]
 
 _KEY = ("experiment", "dataset", *LABELS, "repeat", "fold")
-# Published scores are rounded, and one swapped pair of bags moves an AUC by far more.
+# Sums may round differently elsewhere, and one swapped pair of bags moves an AUC by far more.
 _TOLERANCE = 1e-6
 
 
@@ -77,9 +77,11 @@ def recompute(
         for done, key in enumerate(sample):
             if progress:
                 progress(done, len(sample))
-            # A pooled score needs every fold of its repeat.
-            is_pooled = recorded[key]["message"] == POOLED
-            keys = [other for other in fitted if other[:-1] == key[:-1]] if is_pooled else [key]
+            if key in fresh:
+                continue
+            # A fold of any repeat that lacks a class has the whole cell pooled.
+            is_pooled = POOLED in recorded[key]["message"]
+            keys = [other for other in fitted if other[:-2] == key[:-2]] if is_pooled else [key]
             job = planned[key][0] | {"folds": [planned[other][1] for other in keys]}
             fresh |= _refit(plan, job, Path(scratch))
     verdict = _compare(recorded, fresh)

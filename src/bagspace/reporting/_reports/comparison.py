@@ -13,7 +13,7 @@ from bagspace.reporting._markup import Cell, Table
 from bagspace.reporting._paper import TABLE5_METHODS, beside_paper
 from bagspace.reporting._plots import dots, score, write_figure
 from bagspace.reporting._score_tables import score_data, score_table
-from bagspace.reporting._significance import Significance
+from bagspace.reporting._significance import CHANCE_AUC, Significance
 from bagspace.reporting._study import Context, Study
 from bagspace.reporting._summary import summarize
 from bagspace.reporting._tables import fixed, write_table
@@ -70,7 +70,7 @@ def _with_ranks(table: Table, tests: Significance) -> Table:
     printed = beside_paper(tests.grid(), "table5_comparison", _KEYS, tests.context)
     printed = printed.pivot(index="dataset", columns="method", values="paper_auc")
     if set(ranks.index) <= set(TABLE5_METHODS) and printed.notna().any(axis=1).all():
-        paper = rank_results(printed, missing=tests.missing, chance=50).mean()
+        paper = rank_results(printed, missing=tests.missing, chance=CHANCE_AUC).mean()
         notes.append("The paper's ranks are recomputed for these datasets and methods.")
     row = [Cell(fixed(rank, 2), paper=fixed(paper[method], 2)) for method, rank in ranks.items()]
     return replace(table, footer=(["Mean rank"], row), notes=notes)

@@ -10,7 +10,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bagspace._files import PathLike, write_text
-from bagspace.reporting._markup import _without_repeats
+from bagspace.reporting._markup import without_repeats
 from bagspace.reporting.catalog import REPORTS
 from bagspace.reporting.page import findings, overviews
 from bagspace.reporting.page.caption import caption, position
@@ -49,7 +49,7 @@ def write_page(
         lstrip_blocks=True,
     )
     page = environment.get_template("page.html").render(
-        without_repeats=_without_repeats,
+        without_repeats=without_repeats,
         datasets=list(results.contexts["datasets"].titles.values()),
         n_folds=len(scores),
         verdict=findings.verdict(results) if has_comparison else [],

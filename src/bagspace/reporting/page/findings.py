@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 from scipy.special import stdtrit
 
+from bagspace.evaluation.score_format import POOLED
 from bagspace.reporting._names import METRICS, number, ordered
+from bagspace.reporting._significance import CHANCE_AUC
 from bagspace.reporting._study import Context
 from bagspace.reporting.page.caption import caption
 from bagspace.reporting.page.overviews import COMPARISON, estimate, seconds
 from bagspace.reporting.page.results import Results
 
-_CHANCE_AUC = 50
 _Describe = Callable[[Results, str], str]
 
 
@@ -98,7 +99,9 @@ def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
 def _against_best(others: pd.DataFrame, context: Context) -> Iterator[str]:
     tested = others.dropna(subset="p_paired")
     if len(others) and tested.empty:
-        yield "With one test set there is no test of significance, so the order may be chance."
+        is_pooled = others["note"].str.contains(POOLED, regex=False).any()
+        cause = "pooled predictions" if is_pooled else "one test set"
+        yield f"With {cause} there is no test of significance, so the order may be chance."
     worse = tested[~tested["bold"]]
     doubtful = worse["p_corrected"] >= context.alpha
     for part, words in (
@@ -116,7 +119,7 @@ def _against_best(others: pd.DataFrame, context: Context) -> Iterator[str]:
 
 def _beats_chance(cell: Any, alpha: float) -> bool:
     error = 0 if pd.isna(cell["se"]) else cell["se"] * stdtrit(cell["folds"] - 1, 1 - alpha / 2)
-    return bool(cell["mean"] - error > _CHANCE_AUC)
+    return bool(cell["mean"] - error > CHANCE_AUC)
 
 
 def _over_datasets(tests: dict[str, Any], context: Context) -> Iterator[str]:

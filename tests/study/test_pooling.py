@@ -1,0 +1,55 @@
+"""Test folds that lack a class, from the fit to `bagspace verify`."""
+
+import numpy as np
+
+from bagspace._csv import write_csv
+from bagspace._files import write_json
+from bagspace.cli.compare import _show_ranking
+from bagspace.evaluation.problem import Problem
+from bagspace.evaluation.split_files import write_folds
+from bagspace.reporting.scores import read_scores
+from bagspace.study.collect_steps import collect_scores
+from bagspace.study.config import load_config
+from bagspace.study.data_steps import build_bags
+from bagspace.study.fit_steps import fit_folds
+from bagspace.study.plan import Plan
+from bagspace.study.verify import recompute
+
+
+def table(path, labels):
+    noise = np.random.default_rng(len(labels)).normal(size=len(labels)).tolist()
+    rows = [(f"{path.stem}{i}", y, y + noise[i]) for i, y in enumerate(labels)]
+    write_csv(path, ("bag", "label", "f1"), rows)
+    return str(path)
+
+
+def study(folder, **dataset):
+    """Run a comparison's steps as the rules do, and return its scores."""
+    method = {"name": "m", "method": "minimax", "grid": {"C": [1]}, "inner_folds": 2}
+    dataset |= {"name": "d", "path": table(folder / "train.csv", [1] * 3 + [0] * 9)}
+    settings = {"name": "s", "folds": 4, "repeats": 2, "datasets": [dataset], "methods": [method]}
+    plan = Plan(load_config([], settings))
+    config = plan.config | {"cache": str(folder / "cache")}
+    bags, splits, outcomes = (str(folder / name) for name in ("b.npz", "s.csv", "o.json"))
+    build_bags(plan.source("d"), config, bags, folder / "summary.json")
+    write_folds(splits, Problem.load(bags), (0, "d"), 4, 2)
+    fit_folds(plan.jobs["comparison", "d", "m", "0"], config, bags, splits, outcomes)
+    collect_scores([outcomes], folder / "scores.csv", folder / "predictions")
+    write_json(folder / "provenance.json", {"version": 1, "config": plan.saved_config})
+    return read_scores(folder / "scores.csv")
+
+
+def test_a_pooled_cell_keeps_the_grids_choice_and_is_verified_whole(tmp_path):
+    scores = study(tmp_path)
+    assert set(scores["message"]) == {"chose C=1; pooled over the repeat"}
+    verdict = recompute(tmp_path, 2, seed=0)
+    assert (verdict.compared, verdict.differences) == (8, [])
+
+
+def test_a_test_set_of_one_class_is_neither_pooled_nor_ranked(tmp_path, capsys):
+    scores = study(tmp_path, test=table(tmp_path / "test.csv", [1, 1]))
+    assert scores["message"].tolist() == ["chose C=1"]
+    assert scores["auc"].isna().all() and scores["accuracy"].notna().all()
+    _show_ranking(tmp_path, "auc")
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if "no score" in line]
+    assert line.split()[0] == "m"
