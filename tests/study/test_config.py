@@ -1,13 +1,19 @@
+from pathlib import Path
+
 import pytest
 
 from bagspace._files import project_file
 from bagspace.datasets import dataset_info
+from bagspace.learners._base import _UNSCALED_METRICS
+from bagspace.study import methods
 from bagspace.study.config import ConfigError, load_config, save_config
 from bagspace.study.layout import Layout
-from bagspace.study.plan import Plan
+from bagspace.study.plan import Plan, step_code
 from bagspace.study.resources import Needs
 
 MINIMAL = "name: s\ndatasets: [musk1]\n"
+OWN = "name: s\ndatasets: [{name: d, path: c.yaml}]\n"
+MIND = "methods: [{name: m, method: mind, %s}]\n"
 
 
 class Wildcards(dict):
@@ -57,11 +63,61 @@ def test_text_stays_text_and_numbers_are_numbers(load, tmp_path, encoding):
         ("methods: [{name: x, predictions: {musk1: none.csv}}]", "no file 'none.csv'"),
         ("experiments: {curves: {iteration: 3}}", "experiments.curves: unknown key 'iteration'"),
         ("methods:\n\t- mind", "not tabs"),
+        (MIND % "params: {classifier: {class: sklearn.svm.SVC, C: 9}}", "put 'C' under the"),
+        (MIND % "grid: {classifier: [{class: sklearn.svm.SVC, C: 9}]}", "put 'C' under the"),
+        (MIND % "params: {measure: {function: a.f, params: {q: 1}}}", "a.f takes no 'params'"),
+        (MIND % "params: {classifier: {class: sklearn.svm.SVC, params: }}", "must hold `name"),
+        (MIND % "params: {1: 2}", "must hold `name"),
+        (MIND % "params: {measure: meanmn}", "Did you mean 'meanmin'"),
+        (MIND % "params: {measure: [minmin, emd]}", "use `grid`"),
+        (MIND % "grid: {measure: [w]}" + "measures: [{name: w, measure: emd}]", "cannot name"),
+        (
+            "methods: [{name: x, predictions: {musk1: c.yaml}}]\n"
+            "experiments: {noise: {methods: [x]}}",
+            "only the comparison",
+        ),
     ],
 )
 def test_mistakes_are_named(load, extra, message):
     with pytest.raises(ConfigError, match=message):
         load(MINIMAL + extra)
+
+
+@pytest.mark.parametrize(
+    ("extra", "scale"),
+    [
+        (MIND % "params: {metric: cityblock}", "fold"),
+        (MIND % "params: {metric: jaccard}", "none"),
+        (MIND % "grid: {C: [1, 2]}", "fold"),
+        (MIND % "grid: {metric: [tanimoto, dice]}", "none"),
+        (MIND % "grid: {scale: [standard, null]}", "none"),
+        (MIND % "params: {C: 2}" + "scaling: none", "none"),
+    ],
+)
+def test_bags_are_not_z_scored_against_the_users_meaning(load, extra, scale):
+    assert Plan(load(OWN + extra)).jobs["comparison", "d", "m", "0"]["scale"] == scale
+
+
+def test_the_workflow_and_the_learners_spare_the_same_metrics():
+    assert methods._UNSCALED_METRICS == _UNSCALED_METRICS
+
+
+def test_a_method_refines_the_measure_that_it_names(load):
+    measure = "measures: [{name: w, measure: cauchy_schwarz, params: {sigma: 2, sigma_scale: 3}}]"
+    plan = Plan(load(OWN + MIND % "params: {measure: w, measure_params: {sigma: 5}}" + measure))
+    (cell,) = plan.jobs["comparison", "d", "m", "0"]["cells"]
+    assert cell["estimator"]["params"] == {
+        "measure": "cauchy_schwarz",
+        "measure_params": {"sigma": 5, "sigma_scale": 3},
+    }
+
+
+def test_an_edited_reader_reads_own_data_again(load, monkeypatch):
+    plan, read = Plan(load(OWN)), Path.read_bytes
+    before = plan.reader_code("d")
+    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "_arff.py"))
+    monkeypatch.setattr("bagspace.study.plan.step_code", step_code.__wrapped__)
+    assert plan.reader_code("d") != before
 
 
 def test_skip_arrives_from_the_command_line_as_one_string(load):

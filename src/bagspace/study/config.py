@@ -15,7 +15,15 @@ from jsonschema import Draft202012Validator, ValidationError
 from bagspace._files import PathLike, project_file, write_text
 from bagspace.datasets.registry import dataset_names
 from bagspace.distances._registry import MEASURES
-from bagspace.study.methods import builtin_methods, imported_modules, module_exists
+from bagspace.study.methods import (
+    builtin_methods,
+    estimator_spec,
+    grid_values,
+    imported_modules,
+    module_exists,
+    nodes,
+    our_learners,
+)
 from bagspace.study.published import published_defaults
 from bagspace.study.yaml_reader import ConfigError, parse_yaml, read_yaml
 
@@ -43,6 +51,7 @@ def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None =
         _validate(config)
         _fill(config, _schema())
         _check_names(config)
+        _check_methods(config)
         _find_files(config, [Path(file).parent for file in files])
     except ConfigError as error:
         raise ConfigError(f"{origin}: {error}") from None
@@ -158,6 +167,46 @@ def _check_entry(kind: str, entry: Config, builtin: list[str], own_keys: tuple[s
         raise unknown(kind, entry[kind], builtin)
     elif given[0] in ("predictions", "matrix") and len(entry) > 2:
         raise ConfigError(f"the {kind} {name!r} takes nothing beside {given[0]!r}")
+
+
+def _check_methods(config: Config) -> None:
+    """Refuse what the schema cannot see within `params` and `grid`."""
+    own = [entry["name"] for entry in config["measures"] if entry["name"] not in MEASURES]
+    for entry in (*config["methods"], *config["measures"]):
+        inner = [{"class": "", "params": entry.get("params", {})}, entry.get("grid")]
+        for node in nodes(inner):
+            _check_object(entry["name"], node)
+    for entry in config["methods"]:
+        if "predictions" in entry:
+            if any(entry["name"] in s.get("methods", ()) for s in config["experiments"].values()):
+                raise ConfigError(f"{entry['name']}: `predictions` can enter only the comparison")
+            continue
+        ours = [params for _, params in our_learners(estimator_spec(entry))]
+        tried = grid_values(entry.get("grid", {})) if ours else []
+        for points, known in (ours, [*MEASURES, *own]), (tried, [*MEASURES]):
+            for measure in (point.get("measure") for point in points):
+                if isinstance(measure, list):
+                    raise ConfigError(f"{entry['name']}: to try several measures, use `grid`")
+                if isinstance(measure, str) and measure not in known:
+                    if measure in own:
+                        raise ConfigError(
+                            f"{entry['name']}: a grid cannot name the measure {measure!r}. "
+                            "Give it a method of its own, which names it in `params`"
+                        )
+                    raise unknown("measure", measure, known)
+
+
+def _check_object(owner: str, node: Config) -> None:
+    """A key that `build` would pass over, such as an argument outside `params`, is a mistake."""
+    if isinstance(node.get("function"), str):
+        if extra := [key for key in node if key != "function"]:
+            raise ConfigError(f"{owner}: the function {node['function']} takes no {extra[0]!r}")
+    elif isinstance(node.get("class"), str):
+        if extra := [key for key in node if key not in ("class", "params")]:
+            raise ConfigError(f"{owner}: put {extra[0]!r} under the `params` of {node['class']}")
+        params = node.get("params", {})
+        if not isinstance(params, dict) or not all(isinstance(key, str) for key in params):
+            raise ConfigError(f"{owner}: `params` must hold `name: value` pairs")
 
 
 def _find_files(config: Config, folders: list[Path]) -> None:

@@ -16,7 +16,6 @@ from bagspace.study.methods import (
 Cell = dict[str, Any]
 Section = Mapping[str, Any]
 
-LABELS = ("method", "measure", "classifier", "setting", "value")
 # These report times that include the representation, so they do without the cache.
 UNCACHED = ("curves", "prototypes", "concept_time")
 
@@ -118,7 +117,10 @@ class CellMaker:
             if isinstance(measure, str) and measure in self._measures:
                 if (own := measure_params(self._measures[measure], self._dataset)) is None:
                     return
-                params |= own
+                # What the method itself sets is the more particular, and stands.
+                params |= own | params | {"measure": own["measure"]}
+                if "measure_params" in own:
+                    params["measure_params"] = own["measure_params"] | params["measure_params"]
                 cell |= _scale_of(self._measures[measure])
         if "grid" in entry:
             cell |= {"grid": entry["grid"], "inner_folds": entry.get("inner_folds", _INNER_FOLDS)}

@@ -25,6 +25,11 @@ _ON_BAG_DISTANCES = {"MInD", "BagDissimilarity"}
 _ON_NEAREST = {"MILES", "CitationKNN", "MILDBag", "MILDInstance", "MILDDisambiguation", "AutoMIL"}
 _ON_KERNEL = {"SetKernelSVM", "MiGraph"}
 _SCALE_THEMSELVES = {"BagScaler", "AutoMIL"}
+# The learners' own list, which is too heavy to import here. A test holds the two equal.
+_UNSCALED_METRICS = (
+    *("tanimoto", "jaccard", "dice", "hamming", "rogerstanimoto", "russellrao"),
+    *("sokalsneath", "yule", "braycurtis", "jensenshannon"),
+)
 
 
 @cache
@@ -95,17 +100,26 @@ def our_learners(spec: Any) -> Iterator[tuple[str, Spec]]:
             yield node["class"].rpartition(".")[2], node.get("params", {})
 
 
-def default_scale(spec: Any, mind_scale: str) -> str:
+def grid_values(grid: Mapping[str, list[Any]]) -> list[Spec]:
+    """Each value of a grid under its parameter's own name, without that of a pipeline's step."""
+    return [{key.rpartition("__")[2]: value} for key, values in grid.items() for value in values]
+
+
+def default_scale(spec: Any, grid: Mapping[str, list[Any]], mind_scale: str) -> str:
     """How the workflow scales a method's bags: as the paper did, unless the spec sees to it."""
     scale = "standard"
     for name, params in our_learners(spec):
-        measure, metric = params.get("measure", "meanmin"), params.get("metric", "")
-        is_own = not isinstance(measure, str) or not isinstance(metric, str)
-        if is_own or metric == "tanimoto" or name in _SCALE_THEMSELVES or "scale" in params:
+        if name in _SCALE_THEMSELVES or any(map(_wants_unscaled, (params, *grid_values(grid)))):
             return "none"
-        if name in _ON_BAG_DISTANCES and measure != "cauchy_schwarz":
+        if name in _ON_BAG_DISTANCES and params.get("measure") != "cauchy_schwarz":
             scale = mind_scale
     return scale
+
+
+def _wants_unscaled(params: Spec) -> bool:
+    measure, metric = params.get("measure", ""), params.get("metric", "")
+    is_own = not isinstance(measure, str) or not isinstance(metric, str)
+    return is_own or metric in _UNSCALED_METRICS or "scale" in params
 
 
 def matrices_used(spec: Any) -> list[Spec]:

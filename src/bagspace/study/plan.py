@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from bagspace._hashing import digest, stamp
-from bagspace._sources import source_hash
+from bagspace._sources import locate, source_hash
 from bagspace.datasets.registry import dataset_info
 from bagspace.distances._registry import POINT_SET
+from bagspace.evaluation.score_format import LABELS
 from bagspace.study.config import FILE_KEYS, Config
-from bagspace.study.experiments import LABELS, UNCACHED, Cell, CellMaker
+from bagspace.study.experiments import UNCACHED, Cell, CellMaker
 from bagspace.study.methods import Spec, code_stamp, default_scale, import_paths, matrices_used
 from bagspace.study.published import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
@@ -32,6 +33,7 @@ _SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed")
 @cache
 def step_code(module: str) -> str:
     """A hash of one step's own code. Learners and measures have theirs."""
+    assert locate(f"bagspace.{module}"), f"{module} has moved, so editing it would rerun nothing"
     return source_hash(f"bagspace.{module}", ignore=["bagspace.distances"])
 
 
@@ -126,7 +128,7 @@ class Plan:
     def reader_code(self, name: str) -> str:
         """A hash of the code that reads a dataset."""
         if self.datasets[name].is_own:
-            return digest(step_code("study.own_data"), step_code("io.read"))
+            return digest(*map(step_code, ("study.own_data", "io._read", "io._match")))
         return step_code("datasets.load")
 
     def repeats(self, name: str) -> int:
@@ -161,12 +163,13 @@ class Plan:
 
     def _dataset(self, entry: Mapping[str, Any]) -> Dataset:
         info = None if "path" in entry else dataset_info(entry["name"])
+        scaling = self.config["scaling"]
         return Dataset(
             entry,
             title=entry.get("title", info.title if info else entry["name"]),
             artificial=bool(info and info.artificial),
             mind_scale=(info.mind_scale or "none") if info else "standard",
-            scaling=entry.get("scaling", self.config["scaling"] if info else "fold"),
+            scaling=entry.get("scaling", scaling if info or scaling == "none" else "fold"),
             folds=1 if "test" in entry else entry.get("folds", self.config["folds"]),
             threads=1 if info and info.n_instances < _MANY_INSTANCES else _MOST_THREADS,
         )
@@ -211,8 +214,8 @@ class Plan:
             if self._is_excluded(place):
                 self.excluded += [] if place in self.excluded else [place]
                 continue
-            scale = cell.get("scale") or default_scale(cell.get("estimator"), dataset.mind_scale)
-            cells.append(cell | {"scale": dataset.scaled(scale)})
+            usual = default_scale(cell.get("estimator"), cell.get("grid", {}), dataset.mind_scale)
+            cells.append(cell | {"scale": dataset.scaled(cell.get("scale", usual))})
         return cells
 
     def _is_excluded(self, place: dict[str, str]) -> bool:
