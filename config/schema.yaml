@@ -195,4 +195,4 @@ properties:
           methods:
             <<: *names
             default: [mind, simple_mil, miles, mi_svm, milboost, em_dd, diverse_density, apr,
-                      mild_b, mild_i, auto]
+                      mild_i, auto]

@@ -87,7 +87,7 @@ def _draws_the_same(new: Path, old: Path) -> bool:
 
 
 def _main() -> None:
-    parser = argparse.ArgumentParser("python -m bagspace.study.doc_figures", description=__doc__)
+    parser = argparse.ArgumentParser("python -m bagspace.study.refresh_docs", description=__doc__)
     parser.add_argument("--root", type=Path, default=Path(), help="holds README.md and docs/")
     parser.add_argument("--published", type=Path, default=published_folder({}))
     arguments = parser.parse_args()
