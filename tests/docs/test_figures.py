@@ -8,7 +8,6 @@ from synthetic_study import exported_study
 
 from bagspace.reporting.page.results import Results, parse_table
 from bagspace.reporting.scores import read_scores
-from bagspace.study import refresh_docs
 from bagspace.study.doc_blocks import block
 from bagspace.study.published import MANIFEST, read_manifest
 from bagspace.study.refresh_docs import refresh_docs
@@ -42,7 +41,7 @@ def test_the_docs_agree_with_the_published_study():
 
 
 def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch):
-    monkeypatch.setattr(refresh_docs, "_FIGURES", ("noise",))
+    monkeypatch.setattr("bagspace.study.refresh_docs._FIGURES", ("noise",))
     page, figure = tmp_path / "README.md", tmp_path / "docs/figures/noise.png"
     page.write_text(PAGE.format("headline"))
     assert refresh_docs(tmp_path, published) == [page, figure]

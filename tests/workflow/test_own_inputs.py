@@ -41,7 +41,9 @@ def write_table(path, labels, ids=IDS):
         for index, name in enumerate(ids):
             code = index // 3 % len(labels)
             for noise, signal in random.normal(size=(4, 2)):
-                table.writerow([name, f"p{index // 3}", labels[code], 100 * noise, signal - 2 * code])
+                table.writerow(
+                    [name, f"p{index // 3}", labels[code], 100 * noise, signal - 2 * code]
+                )
 
 
 @pytest.fixture(scope="module")
