@@ -51,10 +51,7 @@ onstart:
 
 
 onsuccess:
-    if is_redrawing():
-        logger.info(f"The results are in {REDRAWN.resolve()}")
-    else:
-        report_success()
+    report_success()
 
 
 onerror:

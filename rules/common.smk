@@ -1,14 +1,19 @@
 import sys
 import time
+from pathlib import Path
 
 from bagspace._files import project_file
+from bagspace._hashing import stamp
 from bagspace._sources import source_hash
 from bagspace.datasets.registry import dataset_info
 from bagspace.evaluation.supervisor import start_launcher
+from bagspace.reporting.catalog import REPORTS
+from bagspace.reporting.page import caption as captions
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.job import ERROR_PREFIX, causes
 from bagspace.study.layout import Layout
 from bagspace.study.plan import Plan, step_code
+from bagspace.study.published import REDRAWN, published_folder
 from bagspace.study.resources import Needs
 
 ENVIRONMENT = str(project_file("environment.yml"))
@@ -44,7 +49,31 @@ def lift_rate_limit():
         workflow.scheduler.job_rate_limiter = None
 
 
+def captioned(output, category):
+    """Enter a table's CSV file, a figure's PNG or the page in `snakemake --report`."""
+    file = Path(output)
+    kind = {".html": "page", ".png": "figure"}.get(file.suffix)
+    if not (kind or (file.parent.name, file.suffix) == ("tables", ".csv")):
+        return output
+    caption = captions.caption(output)
+    labels = {"Result": caption.title, "Kind": kind or "table"}
+    return report(output, caption=str(caption.file), category=category, labels=labels)
+
+
+def page_code():
+    template = [captions.FOLDER, *sorted(captions.FOLDER.parent.glob("page.*"))]
+    return [source_hash("bagspace.reporting.page.build"), *map(stamp, template)]
+
+
+def is_redrawing():
+    """Whether this run leaves the config's study alone. Only handlers can tell."""
+    return set(workflow.dag_settings.targets) == {"published"}
+
+
 def report_success():
+    if is_redrawing():
+        logger.info(f"The results are in {REDRAWN.resolve()}")
+        return
     if count := study.n_failed():
         logger.warning(
             f"Some folds failed ({count}): see the status and message columns of the scores. "

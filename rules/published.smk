@@ -1,12 +1,5 @@
 # Publishing a study, redrawing the published one, and ranking a new method against it.
-from bagspace.study.published import REDRAWN, published_folder
-
 PUBLISHED = published_folder(config)
-
-
-def is_redrawing():
-    """Whether this run leaves the config's study alone. Only handlers can tell."""
-    return set(workflow.dag_settings.targets) == {"published"}
 
 
 rule export_published:

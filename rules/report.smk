@@ -1,27 +1,4 @@
-from pathlib import Path
-
-from bagspace._hashing import stamp
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page import caption as captions
-
-
 report: str(captions.FOLDER / "workflow.rst")
-
-
-def captioned(output, category):
-    """Enter a table's CSV file, a figure's PNG or the page in `snakemake --report`."""
-    file = Path(output)
-    kind = {".html": "page", ".png": "figure"}.get(file.suffix)
-    if not (kind or (file.parent.name, file.suffix) == ("tables", ".csv")):
-        return output
-    caption = captions.caption(output)
-    labels = {"Result": caption.title, "Kind": kind or "table"}
-    return report(output, caption=str(caption.file), category=category, labels=labels)
-
-
-def page_code():
-    template = [captions.FOLDER, *sorted(captions.FOLDER.parent.glob("page.*"))]
-    return [source_hash("bagspace.reporting.page.build"), *map(stamp, template)]
 
 
 # A rule for each group of tables and figures. Its name is the target: `snakemake comparison`.
