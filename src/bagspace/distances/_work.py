@@ -1,7 +1,8 @@
 """One computation between two sets of bags, cut into tiles and spread over threads."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -96,14 +97,27 @@ class Work:
         half = self.is_mirrored if half is None else half
         rows, columns = runs(self.bags, size), runs(self.others, size)
         pairs = [(a, b) for i, a in enumerate(rows) for b in columns[i if half else 0 :]]
-        if min(self.n_jobs, len(pairs)) == 1:
-            self._follow((task(*pair) for pair in pairs), len(pairs))
-            return
-        pool = ThreadPoolExecutor(self.n_jobs)
-        try:
-            self._follow(pool.map(task, *zip(*pairs, strict=True)), len(pairs))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        pending = deque(pairs)
+
+        # Each thread, this one too, takes its next tile itself. A thread that only handed tiles
+        # out would wake for each, and hold the others up at the interpreter lock.
+        def drain(progress: Progress | None = None) -> None:
+            try:
+                while (pair := _pop(pending)) is not None:
+                    task(*pair)
+                    if progress and pending:
+                        progress(len(pairs) - len(pending), len(pairs))
+            finally:
+                pending.clear()  # After an error or an interrupt, the others stop too.
+
+        n_helpers = min(self.n_jobs, len(pairs)) - 1
+        with ThreadPoolExecutor(max(n_helpers, 1)) as pool:
+            helpers = [pool.submit(drain) for _ in range(n_helpers)]
+            drain(self.progress)
+        for helper in helpers:
+            helper.result()
+        if self.progress:
+            self.progress(len(pairs), len(pairs))
 
     def fill(
         self, block: Callable[[Run, Run], Matrix], *, size: int = TILE, half: bool | None = None
@@ -120,10 +134,12 @@ class Work:
         self.each_tile(task, size=size, half=half)
         return result
 
-    def _follow(self, finished: Iterator[object], total: int) -> None:
-        for done, _ in enumerate(finished, start=1):
-            if self.progress is not None:
-                self.progress(done, total)
+
+def _pop(pending: deque[tuple[Run, Run]]) -> tuple[Run, Run] | None:
+    try:
+        return pending.popleft()
+    except IndexError:
+        return None
 
 
 def runs(bags: Bags, size: int) -> list[Run]:
