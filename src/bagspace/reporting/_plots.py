@@ -146,7 +146,7 @@ def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity) -> Non
         ax.set_xscale("log")
         ax.xaxis.set_minor_locator(NullLocator())
     ticks = _spaced(np.unique(cells[x.column]), ax.get_xscale() == "log")
-    ax.set_xticks(ticks, [f"{tick:.0f}" if tick >= 100 else f"{tick:.3g}" for tick in ticks])
+    ax.set_xticks(ticks, [f"{tick:.0f}" if tick >= 10 else f"{tick:.3g}" for tick in ticks])
     _scale(ax, ax.yaxis, y, cells)
     if cells[y.column].isna().all():
         ax.text(0.5, 0.5, "no result", ha="center", color=_style.GREY, transform=ax.transAxes)
