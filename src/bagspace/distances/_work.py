@@ -98,26 +98,32 @@ class Work:
         rows, columns = runs(self.bags, size), runs(self.others, size)
         pairs = [(a, b) for i, a in enumerate(rows) for b in columns[i if half else 0 :]]
         pending = deque(pairs)
+        finished: list[object] = []
+        reported = 0
+
+        def report() -> None:
+            nonlocal reported
+            while self.progress and reported < len(finished):
+                reported += 1
+                self.progress(reported, len(pairs))
 
         # Each thread, this one too, takes its next tile itself. A thread that only handed tiles
         # out would wake for each, and hold the others up at the interpreter lock.
-        def drain(progress: Progress | None = None) -> None:
+        def drain(after_each: Callable[[], None] = lambda: None) -> None:
             try:
                 while (pair := _pop(pending)) is not None:
-                    task(*pair)
-                    if progress and pending:
-                        progress(len(pairs) - len(pending), len(pairs))
+                    finished.append(task(*pair))
+                    after_each()
             finally:
                 pending.clear()  # After an error or an interrupt, the others stop too.
 
         n_helpers = min(self.n_jobs, len(pairs)) - 1
         with ThreadPoolExecutor(max(n_helpers, 1)) as pool:
             helpers = [pool.submit(drain) for _ in range(n_helpers)]
-            drain(self.progress)
+            drain(report)
         for helper in helpers:
             helper.result()
-        if self.progress:
-            self.progress(len(pairs), len(pairs))
+        report()
 
     def fill(
         self, block: Callable[[Run, Run], Matrix], *, size: int = TILE, half: bool | None = None
