@@ -18,9 +18,8 @@ class MILES(BagClassifier):
     """Describe a bag by its similarity to every training instance, and let a 1-norm SVM choose.
 
     The method of Chen, Bi and Wang (2006). The similarity to instance t is the largest
-    exp(−‖x − t‖² / σ²) over the bag. Each weight costs 1 / (2 × training instances) and each
-    error C / its class's size. `instance_scores` gives each chosen instance's term, less its
-    training mean, to the most similar instance of the bag; they add up to the bag's score.
+    exp(−‖x − t‖² / σ²) over the bag. `instance_scores` gives each chosen instance's term, less
+    its training mean, to the most similar instance of the bag; they add up to the bag's score.
 
     Parameters
     ----------
@@ -30,12 +29,15 @@ class MILES(BagClassifier):
         "auto" is the root mean square distance from training instances to training bags.
     C : float
         The cost of errors. Smaller values keep fewer instances.
+    costs : {"balanced", "plain"}
+        Under "balanced" each weight costs 1 / (2 × training instances) and each error C / its
+        class's size. "plain" minimises ‖w‖₁ + C Σ errors.
     scale : {"standard", None}
         Whether to z-score features on the training bags.
     pos_label : optional
         The class that explanations speak for, if not the usual one or else `classes_[1]`.
     class_weight : None, "balanced" or dict
-        The costs balance the classes already; a dict multiplies them.
+        Multiplies the costs of errors. Balanced costs are not balanced twice.
     n_jobs : int, optional
         Threads for the distances.
     source : DistanceSource, optional
@@ -61,6 +63,7 @@ class MILES(BagClassifier):
 
     needs_pos_label = False
     _is_multiclass = True
+    costs = "balanced"  # For models that were saved without this parameter.
 
     def __init__(
         self,
@@ -68,6 +71,7 @@ class MILES(BagClassifier):
         *,
         sigma: float | str = 10.0,
         C: float = 1.0,
+        costs: str = "balanced",
         scale: str | None = "standard",
         pos_label: Any = None,
         class_weight: Any = None,
@@ -77,6 +81,7 @@ class MILES(BagClassifier):
         self.kernel = kernel
         self.sigma = sigma
         self.C = C
+        self.costs = costs
         self.scale = scale
         self.pos_label = pos_label
         self.class_weight = class_weight
@@ -85,15 +90,15 @@ class MILES(BagClassifier):
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_choice("kernel", self.kernel, ("rbf", "linear"))
+        check_choice("costs", self.costs, ("balanced", "plain"))
         check_positive("C", self.C)
         if self.sigma != "auto":
             check_positive('sigma, unless it is "auto",', self.sigma)
         way_out = "Use fewer instances, or MInD with fewer prototypes."
         require_memory(8.0 * bags.n_instances * len(bags), "MILES's embedding", way_out)
         table = self._training_similarities(bags)
-        costs = 2 * bags.n_instances * self.C * (1 if self.class_weight == "balanced" else weights)
         solutions = [
-            fit_one_norm(table.T, signs, costs / np.where(signs > 0, *_class_sizes(signs)))
+            fit_one_norm(table.T, signs, self._error_costs(signs, weights, bags.n_instances))
             for signs in class_signs(y)
         ]
         coef, intercept = map(np.array, zip(*solutions, strict=True))
@@ -101,6 +106,13 @@ class MILES(BagClassifier):
         self.concepts_, self._usual = bags.instances[rows], table[rows].mean(axis=1)
         self.coef_ = coef[0, rows] if len(coef) == 1 else coef[:, rows].T
         self.intercept_ = float(intercept[0]) if len(coef) == 1 else intercept
+
+    def _error_costs(self, signs: Floats, weights: Floats, n_instances: int) -> Floats:
+        """What each bag's error costs, where a weight costs 1."""
+        if self.costs == "plain":
+            return self.C * weights
+        costs = 2 * n_instances * self.C * (1 if self.class_weight == "balanced" else weights)
+        return costs / np.where(signs > 0, *_class_sizes(signs))
 
     def _training_similarities(self, bags: Bags) -> Floats:
         if self.kernel == "linear":
