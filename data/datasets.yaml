@@ -10,6 +10,9 @@ sources:
   miproblems:
     url: https://raw.githubusercontent.com/pevnak/MIProblems/11621590cc4ad6090daa607b699bf18fa0ee310b/
     folder: MIProblems
+  rgmil:
+    url: https://raw.githubusercontent.com/LMBDA-design/RGMIL/61ee3bbafc4a6f72206ea75a29cff58399fe74b7/datasets/Benchmark/
+    folder: RGMIL
   birds:
     url: https://raw.githubusercontent.com/macarbonneau/MILSurvey/c612d614d945f9f442d7454e288b34369e294e58/Datasets/Birds/
     folder: hja_birdsong
@@ -46,18 +49,14 @@ files:
     source: miproblems
     path: Tiger/labels.csv
     checksum: sha256:b1dcb7801102c6a85a2b2dabf05f05c2ef4f677f8c0d49ccc1f1e66db1af50c0
-  web4_data:
-    source: miproblems
-    path: Web4/data.csv
-    checksum: git-sha1:074939ef59e51a2b0fc9adacdb3784f728868128
-  web4_bagids:
-    source: miproblems
-    path: Web4/bagids.csv
-    checksum: git-sha1:01beea52cb44b7e688fc9230a19a43559008ea4f
-  web4_labels:
-    source: miproblems
-    path: Web4/labels.csv
-    checksum: git-sha1:ef4632271975832e8d88e8ca090fb0b56bea9e64
+  rgmil_web1:
+    source: rgmil
+    path: web1.mat
+    checksum: sha256:2106ecf145f040e4b093d2c5008fdf9fb3be55bef44dfb4e20103c27e7fcfca4
+  rgmil_web4:
+    source: rgmil
+    path: web4.mat
+    checksum: sha256:9ef22f4c631b26ebbcf133cdb8c46f604282d4629916a839fb2e90e1ee69f0d2
   alt_atheism_data:
     source: miproblems
     path: Newsgroups1/data.csv
@@ -196,7 +195,7 @@ datasets:
     positive_ids: [201, 300]
   ajax_orange:
     title: AjaxOrange
-    credit: Rahmani, Goldman, Zhang, Krettek and Fritts (2005)
+    credit: Rahmani, Goldman, Zhang, Krettek and Fritts (2005); Settles, Craven and Ray (2008)
     counts: [60, 1440, 47414, 30]
     mind_scale: standard
     layout: c45
@@ -205,21 +204,25 @@ datasets:
   web1:
     title: Web1
     credit: Zhou, Jiang and Li (2005)
-    counts: [21, 54, 2212, 5863]
+    counts: [17, 58, 2212, 5863]
     mind_scale: standard
     layout: wheel
     files: [wheel]
     member: web_recommendation_1
     sparse: true
+    # The wheel calls bags 1 to 21 positive, which is wrong for 28 bags. These are RGMIL's labels.
+    positive_ids: [
+      [1, 1], [8, 9], [16, 16], [21, 22], [39, 39], [57, 57], [60, 62], [65, 67], [71, 71],
+      [73, 74]]
   web4:
     title: Web4
     credit: Zhou, Jiang and Li (2005)
     counts: [55, 20, 2291, 6059]
     mind_scale: standard
-    layout: miproblems
-    files: [web4_data, web4_bagids, web4_labels]
+    layout: rgmil
+    files: [rgmil_web4]
     sparse: true
-    untested: true # The counts are approximate.
+    count_parts: [75]
   alt_atheism:
     title: alt.atheism
     credit: Zhou, Sun and Li (2009)
@@ -229,9 +232,11 @@ datasets:
   comp_graphics:
     title: comp.graphics
     credit: Zhou, Sun and Li (2009)
-    counts: [50, 50, 3094, 200]
+    counts: [49, 51, 3094, 200]
     layout: miproblems
     files: [comp_graphics_data, comp_graphics_bagids, comp_graphics_labels]
+    # MIProblems calls bags 1 to 50 positive, but bag 43 has no positive instance.
+    positive_ids: [[1, 42], [44, 50]]
   brown_creeper:
     title: Brown Creeper
     credit: Briggs, Fern and Raich (2012)
@@ -303,6 +308,26 @@ datasets:
     layout: wheel
     files: [wheel]
     member: corel_dogs
+  web1_full:
+    title: Web1 (113 bags)
+    credit: Zhou, Jiang and Li (2005)
+    counts: [21, 92, 3423, 5863]
+    mind_scale: standard
+    layout: rgmil
+    files: [rgmil_web1]
+    sparse: true
+    count_parts: [75, 38]
+    training_bags: 75
+  web4_full:
+    title: Web4 (113 bags)
+    credit: Zhou, Jiang and Li (2005)
+    counts: [88, 25, 3423, 6059]
+    mind_scale: standard
+    layout: rgmil
+    files: [rgmil_web4]
+    sparse: true
+    count_parts: [75, 38]
+    training_bags: 75
   concept25:
     title: Concept 25
     credit: After Cheplygina, Tax and Loog (2015)

@@ -19,7 +19,7 @@ FROM_WHEEL = {
     "elephant": (100, 100, 1391, 230, 2, 13),
     "african": (100, 1900, 7947, 9, 2, 13),
     "beach": (100, 1900, 7947, 9, 2, 13),
-    "web1": (21, 54, 2212, 5863, 4, 131),
+    "web1": (17, 58, 2212, 5863, 4, 131),
     "brown_creeper": (197, 351, 10232, 38, 2, 43),
     "ucsb_breast": (26, 32, 2002, 708, 21, 40),
     "protein": (25, 168, 26611, 9, 35, 189),
@@ -28,8 +28,11 @@ FROM_WHEEL = {
 FROM_MIRROR = {
     "fox": (100, 100, 1320, 230, 2, 13),
     "tiger": (100, 100, 1220, 230, 1, 13),
+    "web4": (55, 20, 2291, 6059, 4, 200),
+    "web1_full": (21, 92, 3423, 5863, 4, 200),
+    "web4_full": (88, 25, 3423, 6059, 4, 200),
     "alt_atheism": (50, 50, 5443, 200, 22, 76),
-    "comp_graphics": (50, 50, 3094, 200, 12, 58),
+    "comp_graphics": (49, 51, 3094, 200, 12, 58),
     "winter_wren": (109, 439, 10232, 38, 2, 43),
     "mutagenesis1": (125, 63, 10486, 7, 28, 88),
     "mutagenesis2": (13, 29, 2132, 7, 26, 86),
@@ -54,7 +57,7 @@ def test_counts(name, request):
     info = dataset_info(name)
     assert counts == (info.n_positive, len(y) - info.n_positive, info.n_instances, info.n_features)
     assert info.n_bags == len(bags)
-    assert bags.is_sparse == (name == "web1")
+    assert bags.is_sparse == name.startswith("web")
 
 
 @pytest.mark.parametrize(("name", "first"), [("corel_dogs", 1), ("african", 101), ("beach", 201)])
@@ -65,8 +68,8 @@ def test_corel_classes(name, first):
 
 def test_every_real_dataset_is_tested_or_marked():
     rest = set(dataset_names()) - {*FROM_WHEEL, *FROM_MIRROR}
-    assert {name for name in rest if not dataset_info(name).artificial} == {"ajax_orange", "web4"}
-    assert [name for name, info in registry().items() if info.untested] == ["ajax_orange", "web4"]
+    assert {name for name in rest if not dataset_info(name).artificial} == {"ajax_orange"}
+    assert [name for name, info in registry().items() if info.untested] == ["ajax_orange"]
 
 
 def test_manifest_pins_every_file_and_tells_datasets_apart():

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bagspace._files import PathLike
 from bagspace.bags import Bags
@@ -56,7 +56,15 @@ def load_dataset(
     if info.artificial:
         return generate(info._entry["problem"], info.n_positive, seed)[:2]
     paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in info.files]
-    return _LAYOUTS[info._entry["layout"]](info._entry, *paths)
+    bags, y = _LAYOUTS[info._entry["layout"]](info._entry, *paths)
+    if "positive_ids" in info._entry:
+        y = _in_ranges(bags.ids.astype(np.int64), info._entry["positive_ids"])
+    return bags, y
+
+
+def _in_ranges(ids: NDArray[np.int64], ranges: ArrayLike) -> NDArray[np.int64]:
+    inside = [(first <= ids) & (ids <= last) for first, last in np.reshape(ranges, (-1, 2))]
+    return np.any(inside, axis=0).astype(np.int64)
 
 
 def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
@@ -69,9 +77,6 @@ def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
     else:
         table = np.loadtxt(lines, delimiter=",")
         labels, ids = table[:, :2].T
-    if "positive_ids" in entry:
-        ranges = np.reshape(entry["positive_ids"], (-1, 2))
-        labels = np.any([(first <= ids) & (ids <= last) for first, last in ranges], axis=0)
     return _group(table[:, 2:], ids, labels)
 
 
@@ -80,6 +85,32 @@ def _from_miproblems(entry: Mapping[str, Any], data: Path, ids: Path, labels: Pa
     lines = data.read_bytes().splitlines()
     table = _parse_sparse(lines, "\t") if entry.get("sparse") else np.loadtxt(lines)
     return _group(table.T, np.loadtxt(ids), np.loadtxt(labels))
+
+
+def _from_rgmil(entry: Mapping[str, Any], data: Path) -> _Labelled:
+    """A row per bag: its instances, and its label."""
+    from scipy.io import loadmat
+    from scipy.sparse import csr_array
+
+    rows = loadmat(data)["data"]
+    # The last column is a label, which as a feature would give the answer away.
+    bags = [bag[:, :-1] for bag in rows[:, 0]]
+    if entry.get("sparse"):
+        bags = [csr_array(bag) for bag in bags]
+    if "count_parts" in entry:
+        bags = _restore_counts(bags, entry["count_parts"])
+    y = np.array([label.item() > 0 for label in rows[: len(bags), 1]], dtype=np.int64)
+    return Bags(bags, ids=[str(number) for number in range(1, len(bags) + 1)]), y
+
+
+def _restore_counts(bags: list[Any], parts: list[int]) -> list[Any]:
+    """Each part of sparse bags was divided by a constant of its own. Later bags are left out."""
+    restored: list[Any] = []
+    for size in parts:
+        part = bags[len(restored) : len(restored) + size]
+        one = np.concatenate([bag.data for bag in part]).min()
+        restored += [(bag / one).rint() for bag in part]
+    return restored
 
 
 def _from_c45(_entry: Mapping[str, Any], data: Path) -> _Labelled:
@@ -115,4 +146,9 @@ def _parse_sparse(lines: Iterable[bytes], delimiter: str) -> Any:
     return csr_array((values, indices, np.array(offsets, dtype=np.int32)), shape=shape)
 
 
-_LAYOUTS: dict[str, Any] = {"wheel": _from_wheel, "miproblems": _from_miproblems, "c45": _from_c45}
+_LAYOUTS: dict[str, Any] = {
+    "wheel": _from_wheel,
+    "miproblems": _from_miproblems,
+    "rgmil": _from_rgmil,
+    "c45": _from_c45,
+}

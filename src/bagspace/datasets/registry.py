@@ -43,6 +43,8 @@ class DatasetInfo:
         Keys of the manifest's files.
     digest : str
         A hash of the manifest's entry and of its files' checksums.
+    n_training_bags : int or None
+        If the makers fixed a split, their training set is the first so many bags.
 
     Examples
     --------
@@ -65,6 +67,7 @@ class DatasetInfo:
     instance_label_files: tuple[str, ...]
     digest: str
     _entry: Mapping[str, Any] = field(repr=False, compare=False)
+    n_training_bags: int | None = None
 
 
 @cache
@@ -141,4 +144,5 @@ def dataset_info(name: str) -> DatasetInfo:
         instance_label_files=label_files,
         digest=hashlib.sha256(pinned.encode()).hexdigest()[:16],
         _entry=entry,
+        n_training_bags=entry.get("training_bags"),
     )
