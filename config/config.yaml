@@ -20,7 +20,7 @@ datasets:
 
 methods: [em_dd, mi_svm, milboost, miles, minimax, mind, simple_mil, mild_b, mild_i]
 
-measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, cauchy_schwarz]
+measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, matching, cauchy_schwarz]
 
 experiments:
   curves: {datasets: [musk1, african, brown_creeper], iterations: 3}
@@ -32,4 +32,5 @@ experiments:
   neighbours: {datasets: [musk1, elephant]}
   sigma: {datasets: [musk1], sigma_scale: [0.125, 0.25, 0.5, 1, 2]}
   miles_kernel: {datasets: [musk1, elephant]}
+  likely_causes: {datasets: [musk1]}
   instances: {datasets: [concept50]}

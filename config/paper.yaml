@@ -20,6 +20,8 @@ datasets:
   - winter_wren
   - web1
   - web4
+  - web1_full
+  - web4_full
   - concept25
   - concept50
   - distribution25
@@ -44,9 +46,29 @@ methods:
   - mild_i
   - auto
 
-measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, cauchy_schwarz]
+measures: [minmin, meanmin, maxmin, meanmean, mahalanobis, emd, matching, cauchy_schwarz]
 
 experiments:
+  comparison:
+    datasets:
+      - musk1
+      - musk2
+      - fox
+      - tiger
+      - elephant
+      - african
+      - beach
+      - ajax_orange
+      - alt_atheism
+      - comp_graphics
+      - brown_creeper
+      - winter_wren
+      - web1
+      - web4
+  fixed_split: {datasets: [web1_full, web4_full]}
+  likely_causes:
+    datasets: [musk1, musk2, fox, tiger, african, alt_atheism, brown_creeper]
+    repeats: 2
   measures:
     datasets:
       - concept25

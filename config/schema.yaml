@@ -187,6 +187,22 @@ properties:
             items: {type: number, exclusiveMinimum: 0}
             default: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4]
       miles_kernel: {type: object, additionalProperties: false, properties: *section}
+      fixed_split:
+        type: object
+        additionalProperties: false
+        properties:
+          enabled: *enabled
+          datasets: *names
+          methods: {<<: *names, default: [em_dd, mi_svm, milboost, miles, minimax, mind]}
+      likely_causes:
+        type: object
+        additionalProperties: false
+        properties:
+          <<: *section
+          measures:
+            <<: *names
+            items: {type: string, enum: [minmin, meanmin, maxmin, meanmean]}
+            default: [meanmin, maxmin, meanmean]
       instances:
         type: object
         additionalProperties: false

@@ -106,6 +106,25 @@ rule split_folds:
         "../scripts/split_folds.py"
 
 
+rule split_as_made:
+    input:
+        bags=path("bags", scale="none"),
+    output:
+        splits=path("fixed_split"),
+    log:
+        log_for("split_as_made/{dataset}"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=needs.data_memory,
+        runtime=needs.data_time,
+    params:
+        n_training_bags=lambda wildcards: dataset_info(wildcards.dataset).n_training_bags,
+        code=step_code("evaluation.split_files"),
+    script:
+        "../scripts/split_as_made.py"
+
+
 rule split_curves:
     input:
         bags=path("bags", scale="none"),

@@ -67,4 +67,6 @@ def every_experiment(datasets, methods):
         grid("sigma", **on, value=[0.25, 1, 4]),
         grid("miles_kernel", **on, method=["miles"], value=["rbf", "linear"]),
         grid("instances", **on, method=methods),
+        grid("fixed_split", n=1, **on, method=methods),
+        grid("likely_causes", **on, method=["miles"], value=["ours", "likely"]),
     )

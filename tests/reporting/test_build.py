@@ -179,7 +179,7 @@ def test_scores_that_were_not_refitted_are_marked(tmp_path, figures):
 
 
 def test_tables_2_and_3_divide_the_measures(tmp_path, figures):
-    scores = grid("measures", measure=["mine", "emd", "meanmin"], classifier=["svm"])
+    scores = grid("measures", measure=["mine", "matching", "meanmin"], classifier=["svm"])
     build_report("measures", tmp_path, {}, scores=scores)
     second, third = table(tmp_path, "table2_point_set"), table(tmp_path, "table3_distribution")
     assert second["measure"].tolist() == ["meanmin", "mine"]
@@ -213,7 +213,7 @@ def test_verdicts(tmp_path):
         tmp_path,
         {"skipped": ["beach"]},
         scores=scores,
-        properties=properties.assign(value=properties["value"] + 0.5),
+        properties=properties.assign(value=properties["value"] + [0.1, 0.11, -0.1]),
         datasets=paper_table("table1_datasets")[:1].assign(positive_bags=46),
     )
     cells = table(tmp_path, "reproduction")
@@ -222,11 +222,45 @@ def test_verdicts(tmp_path):
     assert ours["table2_point_set"] == ["not comparable"]
     assert ours["table4_properties"] == ["matches", "higher", "matches"]
     assert ours["table5_comparison"] == [
-        *("higher", "matches", "lower", "not comparable", "higher", "matches", "not comparable")
+        *("higher", "matches", "lower", "not comparable", "higher", "matches", "matches")
     ]
     np.testing.assert_allclose(cells["difference"], cells["value"] - cells["paper_value"])
     assert set(cells.query("dataset == 'beach'")["note"]) == {"skipped"}
     assert (cells["table"] == "table5_comparison").sum() == 14 * 6 - 4
+
+
+def test_a_mislabelled_cell_is_set_against_what_it_holds(tmp_path, figures):
+    measures = ["mahalanobis", "emd", "matching", "cauchy_schwarz"]
+    scores = join(
+        grid("measures", dataset=["musk1", "musk2", "web1"], measure=measures, classifier=["svm"]),
+        cell([0.5], dataset="web1", method="minimax"),
+        cell([0.9], experiment="fixed_split", dataset="web1_full", method="minimax"),
+    )
+    for key in ("measures", "fixed_split", "reproduction"):
+        build_report(key, tmp_path, {}, scores=scores)
+    third = table(tmp_path, "table3_distribution").set_index(["dataset", "measure"])
+    assert third["paper_auc"].dropna().to_dict() == {
+        ("musk1", "mahalanobis"): paper_table("table3_distribution")["auc"][21],
+        ("musk1", "matching"): 89.8,
+        ("musk1", "cauchy_schwarz"): paper_table("table3_distribution")["auc"][23],
+        ("musk2", "cauchy_schwarz"): 96.0,
+        ("web1", "cauchy_schwarz"): 77.7,
+    }
+    assert "“Mahalanobis” on Musk2 is the Cauchy" in text(tmp_path, "table3_distribution.md")
+    assert table(tmp_path, "fixed_split")["paper_auc"].tolist() == [90.4]
+
+    cells = table(tmp_path, "reproduction")
+    svm = cells.query("table == 'table3_distribution' and classifier == 'svm'")
+    svm = svm.set_index(["dataset", "measure"])
+    for dataset, heading, held in [
+        ("musk1", "emd", "matching"),
+        ("musk2", "mahalanobis", "cauchy_schwarz"),
+        ("web1", "emd", "cauchy_schwarz"),
+    ]:
+        assert svm["compared_with"][dataset, heading] == held
+        assert svm["value"][dataset, heading] == third["auc"][dataset, held]
+    assert svm["verdict"]["musk2", "cauchy_schwarz"] == "not comparable"
+    assert cells.query("dataset == 'web1' and method == 'minimax'")["value"].tolist() == [90]
 
 
 def test_curves_draw_their_csv(tmp_path, figures):

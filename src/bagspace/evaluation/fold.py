@@ -26,7 +26,7 @@ class FoldRunner:
 
     A task has the `cell` to fit, its `train` and `test` bags, and a `seed`. A cell has the
     `estimator` spec and, optionally, a `grid`, a `flipped_percent` and a `level` of scoring:
-    `bags`, `instances`, or `fit` for the time alone.
+    `bags`, their `probabilities`, `instances`, or `fit` for the time alone.
     """
 
     def __init__(
@@ -78,7 +78,8 @@ class FoldRunner:
             return result
         if cell.get("level") == "instances":
             return result | self._score_instances(model, bags[test], bags.rows_of(test))
-        return result | self._score_bags(model, bags[test], test, np.unique(y))
+        probabilities = cell.get("level") == "probabilities"
+        return result | self._score_bags(model, bags[test], test, np.unique(y), probabilities)
 
     def _bags_for(self, train: Indices) -> Bags:
         bags = self._problem.bags
@@ -100,10 +101,10 @@ class FoldRunner:
         return fit(model, bags, y, groups), message
 
     def _score_bags(
-        self, model: Any, bags: Bags, test: Indices, seen: NDArray[Any]
+        self, model: Any, bags: Bags, test: Indices, seen: NDArray[Any], probabilities: bool
     ) -> dict[str, Any]:
         start = time.process_time()
-        scores = bag_scores(model, bags, self._classes, seen)
+        scores = bag_scores(model, bags, self._classes, seen, probabilities=probabilities)
         seconds = time.process_time() - start
         predicted = class_codes(model.predict(bags), self._classes)
         truth = class_codes(self._y[test], self._classes)

@@ -10,12 +10,15 @@ from sklearn.metrics import average_precision_score, balanced_accuracy_score, ro
 Metrics = dict[str, float]
 
 
-def bag_scores(model: Any, bags: Any, classes: NDArray[Any], seen: NDArray[Any]) -> NDArray[Any]:
+def bag_scores(
+    model: Any, bags: Any, classes: NDArray[Any], seen: NDArray[Any], *, probabilities: bool = False
+) -> NDArray[Any]:
     """Continuous scores: toward `classes[1]` for two classes, else a column per class.
 
-    `seen` are the classes in the training bags, in case the model does not say.
+    `seen` are the classes in the training bags, in case the model does not say. With
+    `probabilities`, the scores are those of `predict_proba` even where there are margins.
     """
-    if hasattr(model, "decision_function"):
+    if hasattr(model, "decision_function") and not probabilities:
         scores = model.decision_function(bags)
     elif hasattr(model, "predict_proba"):
         scores = model.predict_proba(bags)

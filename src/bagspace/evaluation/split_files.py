@@ -23,6 +23,12 @@ def write_folds(path: PathLike, problem: Problem, key: object, folds: int, repea
     _write(path, problem, "fold", rounds)
 
 
+def write_fixed_split(path: PathLike, problem: Problem, n_training_bags: int) -> None:
+    """Write the one fold that tests every bag after the first `n_training_bags`."""
+    is_test = np.arange(len(problem.bags)) >= n_training_bags
+    _write(path, problem, "fold", [np.where(is_test, 0, NEVER_TESTED)])
+
+
 def write_curve_splits(
     path: PathLike, problem: Problem, key: object, test_fraction: float, iterations: int
 ) -> None:

@@ -24,6 +24,9 @@ _LATEX = {
     "×": r"$\times$",
     "†": r"$^\dagger$",
     "–": r"\textendash{}",
+    "−": "$-$",
+    "“": "``",
+    "”": "''",
     "√": r"$\surd$",
     **{
         unicodedata.lookup(f"GREEK SMALL LETTER {name.upper()}"): f"$\\{name}$"

@@ -26,6 +26,8 @@ DATASETS = {
     "winter_wren": "Winter Wren",
     "web1": "Web1",
     "web4": "Web4",
+    "web1_full": "Web1 (113 bags)",
+    "web4_full": "Web4 (113 bags)",
 }
 METHODS = {
     "em_dd": "EM-DD",
@@ -49,6 +51,7 @@ METHODS = {
 DISTRIBUTION_MEASURES = {
     "mahalanobis": "Mahalanobis",
     "emd": "EMD",
+    "matching": "Matching",
     "cauchy_schwarz": "Cauchy-Schwarz",
 }
 METRICS = {
@@ -65,6 +68,7 @@ TITLES: dict[str, dict[str, str]] = {
     "classifier": {"logistic": "Logistic", "svm": "SVM", "sparse": "1-norm SVM"},
     "property": {"nef": "NEF (%)", "ner": "NER", "nmf": "NMF (%)"},
     "direction": {"to": "To", "from": "From", "both": "Both", "mean": "Averaged"},
+    "convention": {"ours": "As in the study", "likely": "With the likely cause"},
     "kernel": {"rbf": "RBF", "linear": "Linear"},
 }
 

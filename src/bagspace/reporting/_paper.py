@@ -1,8 +1,12 @@
-"""The values that the MInD paper printed."""
+"""The values that the MInD paper printed, and what they really hold."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
 
 import pandas as pd
+import yaml
 
 from bagspace._files import project_file
 from bagspace.reporting._study import Context
@@ -19,19 +23,77 @@ TABLE1_COLUMNS = {
 }
 
 
+@dataclass(frozen=True)
+class _Remark:
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def fits(self, cell: Mapping[Any, Any]) -> bool:
+        return all(cell.get(key) in names for key, names in self.where.items())
+
+
+@dataclass(frozen=True)
+class Reading(_Remark):
+    """What a printed cell `holds`, where that is not what its headings say."""
+
+    holds: Mapping[str, str] = field(default_factory=dict)
+    comparable: bool = True
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cause(_Remark):
+    """Why our value differs from a printed one. `certainty` is exact, likely or unknown."""
+
+    certainty: str = "unknown"
+    cause: str = ""
+
+
+_R = TypeVar("_R", bound=_Remark)
+
+
 def paper_table(name: str) -> pd.DataFrame:
     """One of the paper's tables, with NaN where it left a cell empty."""
     return pd.read_csv(project_file(f"data/paper/{name}.csv"))
 
 
+def reading_of(cell: Mapping[Any, Any]) -> Reading:
+    return _first(Reading, "readings", cell)
+
+
+def cause_of(cell: Mapping[Any, Any]) -> Cause:
+    return _first(Cause, "causes", cell)
+
+
+def as_held(paper: pd.DataFrame) -> pd.DataFrame:
+    """The printed cells, each under the keys of what it really holds."""
+    cells = [cell | reading_of(cell).holds for cell in paper.to_dict("records")]
+    return pd.DataFrame(cells, columns=paper.columns)
+
+
+def footnotes(paper: pd.DataFrame, datasets: Iterable[str], context: Context) -> list[str]:
+    """What a reader must know of the printed cells of these datasets."""
+    shown = set(datasets) - set(context.own)
+    cells = paper[paper["dataset"].isin(shown)].to_dict("records")
+    return list(dict.fromkeys(filter(None, (reading_of(cell).note for cell in cells))))
+
+
 def beside_paper(
-    frame: pd.DataFrame, name: str, keys: Sequence[str], context: Context
+    frame: pd.DataFrame, paper: pd.DataFrame, keys: Sequence[str], context: Context
 ) -> pd.DataFrame:
-    """Add a `paper_*` column for each of that table's columns of values."""
-    paper = paper_table(name)
+    """Add a `paper_*` column for each of the printed table's columns of values."""
+    values = paper.set_index(list(keys)).dropna(how="all").add_prefix("paper_").reset_index()
     # A user's dataset may have the name of a benchmark.
-    applies = ~paper["dataset"].isin(list(context.own))
+    applies = ~values["dataset"].isin(list(context.own))
     applies &= "auc" not in paper or context.metric == "auc"
-    values = paper[applies].set_index(list(keys)).add_prefix("paper_").reset_index()
     text = dict.fromkeys(keys, str)
-    return frame.astype(text).merge(values.astype(text), on=list(keys), how="left")
+    return frame.astype(text).merge(values[applies].astype(text), on=list(keys), how="left")
+
+
+def _first(kind: type[_R], section: str, cell: Mapping[Any, Any]) -> _R:
+    remarks = (kind(**entry) for entry in _remarks()[section])
+    return next((remark for remark in remarks if remark.fits(cell)), kind())
+
+
+@cache
+def _remarks() -> dict[str, Any]:
+    return dict(yaml.safe_load(project_file("data/paper/readings.yaml").read_bytes()))

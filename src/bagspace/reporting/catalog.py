@@ -73,7 +73,7 @@ REPORTS: dict[str, Report] = {
     ),
     "reproduction": _report(
         "reproduction",
-        experiments=("measures", "comparison"),
+        experiments=("measures", "comparison", "fixed_split"),
         needs=("datasets", "properties"),
         tables=("reproduction",),
     ),
@@ -104,4 +104,13 @@ REPORTS: dict[str, Report] = {
     "sigma": _experiments("sigma"),
     "miles_kernel": _experiments("miles_kernel"),
     "instances": _experiments("instances"),
+    "fixed_split": _report(
+        "differences",
+        experiments=("fixed_split",),
+        tables=("fixed_split",),
+        figures=("fixed_split",),
+    ),
+    "likely_causes": _report(
+        "differences", experiments=("likely_causes",), tables=("likely_causes",)
+    ),
 }

@@ -8,6 +8,7 @@ import numpy as np
 
 from bagspace._files import PathLike, write_json
 from bagspace.bags import Bags
+from bagspace.datasets.registry import dataset_names
 from bagspace.distances.store import DistanceStore
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.problem import Problem
@@ -58,7 +59,11 @@ def measure_properties(
         bags = Problem.load(matrix["bags"]).bags
         options = build({key: matrix[key] for key in ("measure", "metric", "params")})
         distances = store.distances(bags, bags, symmetrize="mean", **options)
-        for name, value in matrix_properties(distances).items():
+        found = matrix_properties(distances)
+        if dataset in dataset_names():
+            # The paper counts a pair's own two bags among the third bags.
+            found["nmf"] *= (len(bags) - 2) / len(bags)
+        for name, value in found.items():
             place = {"property": name, "dataset": dataset, "measure": matrix["name"]}
             rows.append(place | {"value": float(value) if np.isfinite(value) else None})
     write_json(output, rows)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
+from bagspace._csv import read_csv
+from bagspace._files import project_file
 from bagspace.study.methods import (
     Spec,
     builtin_methods,
@@ -20,17 +22,27 @@ Section = Mapping[str, Any]
 UNCACHED = ("curves", "prototypes", "concept_time")
 
 _INNER_FOLDS = 3
-_DISTRIBUTION_MEASURES = ("mahalanobis", "emd", "cauchy_schwarz")
+_DISTRIBUTION_MEASURES = ("mahalanobis", "emd", "cauchy_schwarz", "matching")
+# How the MInD paper's Tables 2 to 4 treated a measure, where that is not the library's default.
+_PAPER_SCALING = {"meanmean": "none", **dict.fromkeys(_DISTRIBUTION_MEASURES, "standard")}
+_PAPER_PARAMS = {"cauchy_schwarz": {"sigma_scale": 0.5}}
+# A penalty too small for float64 to see, and a solver that stops only at its limits.
+_UNPENALISED = {
+    "class": "sklearn.linear_model.LogisticRegression",
+    "params": {"C": 1e300, "tol": 1e-10, "max_iter": 500},
+}
 _DISAMBIGUATION = {"class": "bagspace.learners.MILDDisambiguation"}
 
 
 class CellMaker:
     """Lists the cells of one dataset. Each public method is named after its experiment."""
 
-    def __init__(self, config: Mapping[str, Any], dataset: str, artificial: bool) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], dataset: str, artificial: bool, is_own: bool
+    ) -> None:
         self._methods = {entry["name"]: entry for entry in config["methods"]}
         self._measures = {entry["name"]: entry for entry in config["measures"]}
-        self._dataset, self._artificial = dataset, artificial
+        self._dataset, self._artificial, self._is_own = dataset, artificial, is_own
 
     def cells(self, experiment: str, section: Section) -> list[Cell]:
         make: Callable[[Section], Iterator[Cell]] = getattr(self, experiment)
@@ -45,6 +57,7 @@ class CellMaker:
 
     def measures(self, section: Section) -> Iterator[Cell]:
         for name, entry in self._measures.items():
+            entry = self._as_in_paper(entry)
             params = measure_params(entry, self._dataset)
             # The artificial problems were made to tell the point-set measures apart.
             if params is None or (self._artificial and name in _DISTRIBUTION_MEASURES):
@@ -100,6 +113,50 @@ class CellMaker:
     def instances(self, section: Section) -> Iterator[Cell]:
         for name in section["methods"]:
             yield from (cell | {"level": "instances"} for cell in self._method(name))
+
+    def fixed_split(self, section: Section) -> Iterator[Cell]:
+        for name in section["methods"]:
+            yield from self._method(name)
+
+    def likely_causes(self, section: Section) -> Iterator[Cell]:
+        """Cells that the paper prints, as the study fits them and as the paper likely did."""
+        if self._is_printed("table5_comparison", method="miles"):
+            for convention, costs in ("ours", "balanced"), ("likely", "plain"):
+                estimator = with_params(builtin_methods()["miles"], costs=costs)
+                yield {"method": "miles", "estimator": estimator} | _varying(
+                    "convention", convention
+                )
+        for name in section["measures"]:
+            if not self._is_printed("table2_point_set", classifier="logistic", measure=name):
+                continue
+            labels = {"measure": name, "classifier": "logistic"}
+            labels |= _scale_of(self._as_in_paper({"name": name}))
+            ours = _mind(measure=name, classifier="logistic")
+            yield ours | labels | _varying("convention", "ours")
+            steps = [
+                [
+                    "distances",
+                    {"class": "bagspace.learners.BagDissimilarity", "params": {"measure": name}},
+                ],
+                ["columns", {"class": "sklearn.preprocessing.StandardScaler"}],
+                ["head", _UNPENALISED],
+            ]
+            estimator = {"class": "sklearn.pipeline.Pipeline", "params": {"steps": steps}}
+            likely = {"method": "mind", "estimator": estimator, "level": "probabilities"}
+            yield likely | labels | _varying("convention", "likely")
+
+    def _is_printed(self, table: str, **keys: str) -> bool:
+        header, rows = read_csv(project_file(f"data/paper/{table}.csv"))
+        wanted = (keys | {"dataset": self._dataset}).items()
+        return any(wanted <= dict(zip(header, row, strict=True)).items() for row in rows)
+
+    def _as_in_paper(self, entry: Spec) -> Spec:
+        """On a benchmark, what an entry of `measures` leaves open is as the paper had it."""
+        measure = entry.get("measure", entry["name"])
+        if self._is_own or "metric" in entry:
+            return entry
+        scale = {"scale": _PAPER_SCALING[measure]} if measure in _PAPER_SCALING else {}
+        return scale | {"params": _PAPER_PARAMS.get(measure, {})} | entry
 
     def _sweep(self, section: Section, setting: str) -> Iterator[Cell]:
         for name in section["methods"]:

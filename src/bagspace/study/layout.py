@@ -21,6 +21,7 @@ _PATTERNS = {
     "instance_labels": "work/bags/{dataset}/instance_labels.npy",
     "splits": "splits/{dataset}.csv",
     "curve_splits": "splits/curves/{dataset}.csv",
+    "fixed_split": "splits/fixed/{dataset}.csv",
     "matrix": "work/distances/{dataset}/{scale}/{matrix}.json",
     "block": "work/distances/{dataset}/{scale}/{matrix}/block{block}.json",
     "properties": "work/properties/{dataset}.json",
@@ -121,11 +122,10 @@ class Layout:
     def job_inputs(self, wildcards: Wildcards) -> Files:
         job = self.job(wildcards)
         place = {"dataset": job["dataset"], "scale": job["scale"]}
+        splits = {"curves": "curve_splits", "fixed_split": "fixed_split"}
         inputs = {
             "bags": self._bags(**place),
-            "splits": self.path(
-                "curve_splits" if job["experiment"] == "curves" else "splits", **place
-            ),
+            "splits": self.path(splits.get(job["experiment"], "splits"), **place),
             "matrices": [self.path("matrix", matrix=name, **place) for name in job["matrices"]],
         }
         if job["experiment"] == "instances":

@@ -136,7 +136,8 @@ class Plan:
         wanted = [
             section["repeats"]
             for experiment, section in self.sections.items()
-            if name in section["datasets"] and experiment not in (*_NO_FITS, "curves")
+            if name in section["datasets"]
+            and experiment not in (*_NO_FITS, "curves", "fixed_split")
         ]
         return max(wanted, default=1)
 
@@ -202,12 +203,19 @@ class Plan:
                 for name, dataset in self.datasets.items()
                 if dataset.is_own or dataset_info(name).has_instance_labels
             ]
+        if experiment == "fixed_split":
+            return [
+                name
+                for name, dataset in self.datasets.items()
+                if not dataset.is_own and dataset_info(name).n_training_bags
+            ]
         real = [name for name, dataset in self.datasets.items() if not dataset.artificial]
         return list(self.datasets) if experiment == "measures" or not real else real
 
     def _cells(self, experiment: str, section: Mapping[str, Any], name: str) -> list[Cell]:
         dataset, cells = self.datasets[name], []
-        maker = CellMaker(self.config, name, dataset.artificial and experiment != "properties")
+        artificial = dataset.artificial and experiment != "properties"
+        maker = CellMaker(self.config, name, artificial, dataset.is_own)
         for cell in maker.cells("measures" if experiment == "properties" else experiment, section):
             place = {"experiment": experiment, "dataset": name, "method": cell["method"]}
             place |= {"measure": cell["measure"]} if "measure" in cell else {}
@@ -249,9 +257,16 @@ class Plan:
         is_curve = experiment == "curves"
         repeats = 1 if dataset.has_fixed_test and not is_curve else section["repeats"]
         folds = list(product(range(repeats), range(1 if is_curve else dataset.folds)))
+        if experiment == "fixed_split":
+            if dataset.is_own or not dataset_info(name).n_training_bags:
+                raise ConfigError(f"fixed_split: the makers of {name} fixed no split")
+            if dataset.scaling == "fold":
+                raise ConfigError("fixed_split needs `scaling: dataset` or `scaling: none`")
+            folds = [(0, 0)]
         units: dict[str, list[Cell]] = defaultdict(list)
         for cell in self._cells(experiment, section, name):
-            units[cell["measure" if experiment == "measures" else "method"]].append(cell)
+            by_measure = experiment in ("measures", "likely_causes") and "measure" in cell
+            units[cell["measure" if by_measure else "method"]].append(cell)
 
         for unit, cells in units.items():
             scale, cached = cells[0]["scale"], experiment not in UNCACHED

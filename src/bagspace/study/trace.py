@@ -14,7 +14,7 @@ _SHOWN = 3
 _STAGES = (
     *("merge_scores", "collect_scores", "import_predictions", "fit_folds", "measure_properties"),
     *("build_distances", "build_nearest_table", "build_row_block", "split_curves", "split_folds"),
-    *("label_instances", "scale_bags", "build_bags", "download_dataset"),
+    *("split_as_made", "label_instances", "scale_bags", "build_bags", "download_dataset"),
 )
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from bagspace._csv import unguard
+from bagspace.datasets.registry import dataset_info
 from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.score_format import LABELS, METRICS, POOLED
-from bagspace.evaluation.split_files import write_curve_splits, write_folds
+from bagspace.evaluation.split_files import write_curve_splits, write_fixed_split, write_folds
 from bagspace.study import data_steps
 from bagspace.study.collect_steps import collect_scores
 from bagspace.study.config import load_config
@@ -102,6 +103,8 @@ def _refit(plan: Plan, job: dict[str, Any], scratch: Path) -> Scores:
     if job["experiment"] == "curves":
         curves = plan.sections["curves"]
         write_curve_splits(splits, problem, key, curves["test_fraction"], curves["iterations"])
+    elif job["experiment"] == "fixed_split":
+        write_fixed_split(splits, problem, dataset_info(name).n_training_bags or 0)
     else:
         write_folds(splits, problem, key, plan.datasets[name].folds, plan.repeats(name))
     labels = str(folder / "labels.npy") if job["experiment"] == "instances" else None

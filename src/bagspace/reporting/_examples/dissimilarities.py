@@ -106,7 +106,7 @@ def distributions() -> pd.DataFrame:
     bags = Bags([[[0.5], [1.0], [2.5]], [[2.0], [3.5], [4.0]]], ids=_LOOKS)
     grid = np.linspace(-2, 6.5, 171)
     parts = []
-    for measure in DISTRIBUTION_MEASURES:
+    for measure in ("mahalanobis", "emd", "cauchy_schwarz"):
         params: dict[str, Any] = {"sigma": _SIGMA} if measure == "cauchy_schwarz" else {}
         value = bag_distances(bags, measure=measure, **params)[0, 1]
         for name, bag in zip(bags.ids, bags, strict=True):

@@ -10,7 +10,7 @@ from bagspace._files import write_json
 from bagspace.evaluation.statistics import rank_results
 from bagspace.reporting._critical_difference import critical_difference_diagram
 from bagspace.reporting._markup import Cell, Table
-from bagspace.reporting._paper import TABLE5_METHODS, beside_paper
+from bagspace.reporting._paper import TABLE5_METHODS, beside_paper, footnotes, paper_table
 from bagspace.reporting._plots import dots, score, write_figure
 from bagspace.reporting._score_tables import score_data, score_table
 from bagspace.reporting._significance import CHANCE_AUC, Significance
@@ -34,12 +34,16 @@ def _report(
     if methods is not None:
         scores = scores[scores["method"].isin(methods)]
     cells = summarize(scores, ["dataset"], ["method"], context)
-    cells = beside_paper(cells, "table5_comparison", _KEYS, context)
+    # As printed, since the paper ranks these cells together whatever their protocol.
+    printed = paper_table("table5_comparison")
+    cells = beside_paper(cells, printed, _KEYS, context)
     tests = Significance(cells, context)
     write_json(study.table(f"friedman{suffix}.json"), tests.record())
 
     data = _with_origin(score_data(cells, _KEYS, context), context)
     table = score_table(cells, {"dataset": "Dataset"}, "method", context, caption)
+    notes = footnotes(cells.dropna(subset="paper_auc"), cells["dataset"], context)
+    table = replace(table, notes=[*table.notes, *notes])
     if tests.friedman:
         table = _with_ranks(table, tests)
     write_table(study.table(name), data, table, context)
@@ -67,7 +71,7 @@ def _with_ranks(table: Table, tests: Significance) -> Table:
     ranks, notes = tests.friedman.ranks, [*table.notes, *tests.sentences()]
     paper = pd.Series(index=ranks.index, dtype=float)
     # Ranks are comparable only among the same methods on the same datasets.
-    printed = beside_paper(tests.grid(), "table5_comparison", _KEYS, tests.context)
+    printed = beside_paper(tests.grid(), paper_table("table5_comparison"), _KEYS, tests.context)
     printed = printed.pivot(index="dataset", columns="method", values="paper_auc")
     if set(ranks.index) <= set(TABLE5_METHODS) and printed.notna().any(axis=1).all():
         paper = rank_results(printed, missing=tests.missing, chance=CHANCE_AUC).mean()

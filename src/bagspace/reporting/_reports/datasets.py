@@ -4,7 +4,7 @@ import pandas as pd
 
 from bagspace.reporting._markup import Cell, Table
 from bagspace.reporting._names import in_order
-from bagspace.reporting._paper import TABLE1_COLUMNS, beside_paper
+from bagspace.reporting._paper import TABLE1_COLUMNS, as_held, beside_paper, footnotes, paper_table
 from bagspace.reporting._study import Study
 from bagspace.reporting._tables import ABSENT, Record, fixed, write_table
 
@@ -15,7 +15,10 @@ def report_datasets(study: Study) -> None:
     context = study.context.about("datasets")
     data = study.datasets.reindex(columns=["dataset", *TABLE1_COLUMNS, "classes"])
     data[list(TABLE1_COLUMNS)] = data[list(TABLE1_COLUMNS)].apply(pd.to_numeric)
-    data = beside_paper(in_order(data, ["dataset"]), _NAME, ["dataset"], context)
+    printed = paper_table(_NAME).melt("dataset", var_name="quantity")
+    held = as_held(printed).pivot(index="dataset", columns="quantity", values="value")
+    paper = held[list(TABLE1_COLUMNS)].reset_index()
+    data = beside_paper(in_order(data, ["dataset"]), paper, ["dataset"], context)
     data["classes"] = [text if isinstance(text, str) else "" for text in data.pop("classes")]
     with_classes = any(data["classes"])
     rows = [
@@ -29,6 +32,7 @@ def report_datasets(study: Study) -> None:
     notes = ["A bag's size is its number of instances."]
     if data["paper_instances"].notna().any():
         notes.append("In square brackets: the MInD paper's value.")
+        notes += footnotes(printed, data["dataset"], context)
     columns = [*TABLE1_COLUMNS.values(), *(["Bags by class"] * with_classes)]
     table = Table("Table 1. The datasets.", ["Dataset"], columns, rows, notes)
     write_table(study.table(_NAME), data, table, context)

@@ -1,9 +1,11 @@
 """Tables 2 and 3: MInD under each measure."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from bagspace.reporting._names import DISTRIBUTION_MEASURES
-from bagspace.reporting._paper import beside_paper
+from bagspace.reporting._paper import as_held, beside_paper, footnotes, paper_table
 from bagspace.reporting._plots import dots, score, write_figure
 from bagspace.reporting._score_tables import score_data, score_table
 from bagspace.reporting._study import Study
@@ -23,8 +25,11 @@ def report_measures(study: Study) -> None:
         ("table3_distribution", distribution, "Table 3. MInD with bags as distributions."),
     ):
         cells = summarize(scores[chosen], list(_ROWS), ["measure"], context)
-        cells = beside_paper(cells, name, _KEYS, context)
+        cells = beside_paper(cells, as_held(paper_table(name)), _KEYS, context)
         table = score_table(cells, _ROWS, "measure", context, caption)
+        if context.metric == "auc":
+            notes = footnotes(paper_table(name).dropna(), cells["dataset"], context)
+            table = replace(table, notes=[*table.notes, *notes])
         write_table(study.table(name), score_data(cells, _KEYS, context), table, context)
         parts.append(cells)
     both = pd.concat([part for part in parts if len(part)] or parts).assign(method="mind")

@@ -60,11 +60,15 @@ def differing_cells(results: Results) -> Table:
             f"{cell['difference']:+.{digits}f}",
         ]
         table = cell["table"].removeprefix("table").partition("_")[0]
-        labels = [table, context.title("dataset", cell["dataset"]), ", ".join(names)]
+        name = ", ".join(names)
+        if held := cell["compared_with"]:
+            name += f" (ours: {context.title('dataset', context.title('measure', held))})"
+        cause = ": ".join(filter(None, [cell["certainty"].capitalize(), cell["cause"]]))
+        labels = [table, context.title("dataset", cell["dataset"]), name, cause]
         rows.append((labels, [Cell(text) for text in numbers]))
     notes = ["AUC × 100 ± standard error, unless the cell names another quantity."]
     columns = ["Ours", "Paper", "Difference"]
-    return Table("", ["Table", "Dataset", "Cell"], columns, rows, notes)
+    return Table("", ["Table", "Dataset", "Cell", "Cause"], columns, rows, notes)
 
 
 def failures(results: Results) -> list[dict[str, Any]]:
