@@ -2,7 +2,16 @@
 
 from bagspace._sources import source_hash
 
-MEASURES = ("minmin", "meanmin", "maxmin", "meanmean", "mahalanobis", "emd", "cauchy_schwarz")
+MEASURES = (
+    "minmin",
+    "meanmin",
+    "maxmin",
+    "meanmean",
+    "mahalanobis",
+    "emd",
+    "cauchy_schwarz",
+    "matching",
+)
 # The measures that are reduced from the nearest-instance table. meanmean has no use for it.
 POINT_SET = ("minmin", "meanmin", "maxmin")
 
