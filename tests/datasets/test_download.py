@@ -125,11 +125,11 @@ def test_offline_asks_only_the_mirror_and_hides_its_password(server, monkeypatch
 def test_git_blob_checksum(server):
     # From `echo hello | git hash-object --stdin`.
     server.changes["checksum"] = "git-sha1:ce013625030ba8dba906f756967f9e9ca394464a"
-    assert fetch("web4_data").read_bytes() == CONTENT
+    assert fetch("ajax_orange_data").read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize("name", ["ajax_orange", "web4"])
-def test_other_data_is_not_accepted_under_an_untested_name(server, name):
+def test_other_data_is_not_accepted_under_a_datasets_name(server, name):
     del server.changes["checksum"]
     with pytest.raises(DatasetUnavailableError, match=f"wrong checksum.*skip={name}"):
         load_dataset(name)

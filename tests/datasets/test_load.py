@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.io import savemat
 
 from bagspace.datasets import dataset_info, dataset_names, load_dataset, load_instance_labels
 from bagspace.datasets.instance_labels import _align
-from bagspace.datasets.load import _from_c45, _from_miproblems, _parse_sparse
+from bagspace.datasets.load import _from_c45, _from_rgmil, _parse_sparse
 from bagspace.datasets.registry import file_info, registry
 
 # Positive and negative bags, instances, features, and the smallest and largest bag.
@@ -95,16 +96,33 @@ def test_unknown_name_suggests_one():
 @given(arrays(float, (3, 5), elements=st.sampled_from([0, 0, -0.0, 10, 0.05, -3, 1e-20, 1e30])))
 def test_sparse_parser_equals_the_dense_one(values):
     lines = [",".join(f"{value:g}" for value in row).encode() + b"\r" for row in values]
-    np.testing.assert_array_equal(_parse_sparse(lines, ",").toarray(), values)
+    np.testing.assert_array_equal(_parse_sparse(lines).toarray(), values)
 
 
-def test_sparse_miproblems_layout(tmp_path):
-    texts = {"data": "0\t2\t0\n1.5\t0\t0\n", "ids": "1\n1\n2\n", "labels": "0\n1\n0\n"}
-    for name, text in texts.items():
-        (tmp_path / name).write_text(text)
-    bags, y = _from_miproblems({"sparse": True}, *(tmp_path / name for name in texts))
-    assert [bag.toarray().tolist() for bag in bags] == [[[0, 1.5], [2, 0]], [[0, 0]]]
-    assert y.tolist() == [1, 0]
+def test_rgmil_layout_drops_the_label_column_and_restores_each_parts_counts(tmp_path):
+    rows = np.empty((3, 2), dtype=object)
+    rows[0] = np.array([[0, 3 / 7, 1], [1 / 7, 0, 1]]), 1
+    rows[1] = np.array([[2 / 7, 0, 0]]), 0
+    rows[2] = np.array([[0.25, 1, 1]]), 1
+    savemat(path := tmp_path / "x.mat", {"data": rows})
+    bags, y = _from_rgmil({}, path)
+    assert (bags[2].tolist(), y.tolist()) == ([[0.25, 1]], [1, 0, 1])
+    bags, y = _from_rgmil({"sparse": True, "count_parts": [2, 1]}, path)
+    assert [bag.toarray().tolist() for bag in bags] == [[[0, 3], [1, 0]], [[2, 0]], [[1, 4]]]
+    bags, y = _from_rgmil({"sparse": True, "count_parts": [2]}, path)
+    assert (bags.ids.tolist(), y.tolist()) == (["1", "2"], [1, 0])
+
+
+@pytest.mark.parametrize(("name", "test_counts"), [("web1", [34, 4]), ("web4", [5, 33])])
+def test_web_is_the_training_set_of_the_full_one(mirrored, name, test_counts):
+    bags, y = load_dataset(name)
+    full, full_y = load_dataset(f"{name}_full")
+    n = dataset_info(f"{name}_full").n_training_bags
+    assert (n, dataset_info(name).n_training_bags) == (len(bags), None)
+    assert (full[:n].instances != bags.instances).nnz == 0
+    assert full.sizes[:n].tolist() == bags.sizes.tolist()
+    assert full_y[:n].tolist() == y.tolist()
+    assert np.bincount(full_y[n:]).tolist() == test_counts  # As in the makers' table.
 
 
 @pytest.mark.parametrize("end", [".", "", ".\r"])
@@ -123,13 +141,6 @@ def test_brown_creeper_labels_are_in_the_order_of_their_file(mirror, mirrored):
     np.testing.assert_array_equal(labels == 1, species == 1)
     np.testing.assert_array_equal(labels == -1, species == -1)
     assert (labels >= 0).sum() == 4998
-
-
-def test_brown_creeper_has_the_original_bag_labels_and_not_the_wheels(mirror):
-    lines = (mirror / "hja_birdsong" / "hja_birdsong_bag_labels.txt").read_text().split()[2:]
-    heard = [bag for bag, *species in (line.split(",") for line in lines) if "1" in species]
-    bags, y = load_dataset("brown_creeper")
-    assert bags.ids[y == 1].tolist() == heard
 
 
 @pytest.mark.parametrize(("name", "count"), [("brown_creeper", 602), ("winter_wren", 810)])

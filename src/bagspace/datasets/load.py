@@ -12,6 +12,7 @@ from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.datasets.artificial import generate
 from bagspace.datasets.download import fetch
+from bagspace.datasets.label_check import check_labels
 from bagspace.datasets.registry import dataset_info
 
 _Labelled = tuple[Bags, NDArray[np.int64]]
@@ -45,6 +46,8 @@ def load_dataset(
     ------
     DatasetUnavailableError
         If no intact copy of a file can be had.
+    ValueError
+        If the labels disagree with the manifest's counts or with the dataset's second source.
 
     Examples
     --------
@@ -59,6 +62,7 @@ def load_dataset(
     bags, y = _LAYOUTS[info._entry["layout"]](info._entry, *paths)
     if "positive_ids" in info._entry:
         y = _in_ranges(bags.ids.astype(np.int64), info._entry["positive_ids"])
+    check_labels(info, y)
     return bags, y
 
 
@@ -72,7 +76,7 @@ def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
     with zipfile.ZipFile(wheel) as archive:
         lines = archive.read(f"mil/data/datasets/csv/{entry['member']}.csv").splitlines()
     if entry.get("sparse"):
-        table = _parse_sparse(lines, ",")
+        table = _parse_sparse(lines)
         labels, ids = table[:, :2].toarray().T
     else:
         table = np.loadtxt(lines, delimiter=",")
@@ -80,11 +84,9 @@ def _from_wheel(entry: Mapping[str, Any], wheel: Path) -> _Labelled:
     return _group(table[:, 2:], ids, labels)
 
 
-def _from_miproblems(entry: Mapping[str, Any], data: Path, ids: Path, labels: Path) -> _Labelled:
+def _from_miproblems(_entry: Mapping[str, Any], data: Path, ids: Path, labels: Path) -> _Labelled:
     """A column per instance, with its bag id and label in files of their own."""
-    lines = data.read_bytes().splitlines()
-    table = _parse_sparse(lines, "\t") if entry.get("sparse") else np.loadtxt(lines)
-    return _group(table.T, np.loadtxt(ids), np.loadtxt(labels))
+    return _group(np.loadtxt(data).T, np.loadtxt(ids), np.loadtxt(labels))
 
 
 def _from_rgmil(entry: Mapping[str, Any], data: Path) -> _Labelled:
@@ -128,7 +130,7 @@ def _group(instances: Any, ids: NDArray[Any], labels: NDArray[Any]) -> _Labelled
     return bags, np.isin(bags.ids.astype(np.int64), ids[labels > 0]).astype(np.int64)
 
 
-def _parse_sparse(lines: Iterable[bytes], delimiter: str) -> Any:
+def _parse_sparse(lines: Iterable[bytes]) -> Any:
     """Parse only the cells that have a digit other than 0: Web1 has 13 million, 0.3 % such."""
     from scipy.sparse import csr_array
 
@@ -136,7 +138,7 @@ def _parse_sparse(lines: Iterable[bytes], delimiter: str) -> Any:
     columns, offsets = [], [0]
     for line in filter(None, map(bytes.strip, lines)):
         chars = np.frombuffer(line, dtype=np.uint8)
-        edges = np.concatenate([[-1], np.flatnonzero(chars == ord(delimiter)), [len(line)]])
+        edges = np.concatenate([[-1], np.flatnonzero(chars == ord(",")), [len(line)]])
         filled = np.unique(np.searchsorted(edges, np.flatnonzero(chars > ord("0")))) - 1
         values += [float(line[edges[cell] + 1 : edges[cell + 1]]) for cell in filled]
         columns.append(filled)

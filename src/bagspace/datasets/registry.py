@@ -27,6 +27,24 @@ class FileInfo:
 
 
 @dataclass(frozen=True)
+class ReportedCounts:
+    """The bags in each class, as published `by` someone other than the file's keeper."""
+
+    positive: int
+    negative: int
+    by: str
+
+
+@dataclass(frozen=True)
+class SecondCopy:
+    """Another copy of a dataset, against which each bag's label is checked."""
+
+    name: str
+    labels: str  # The `label_digest` of its labels, in the order of our bags.
+    files: tuple[str, ...]  # Keys of the manifest's files. Loading does not need them.
+
+
+@dataclass(frozen=True)
 class DatasetInfo:
     """What is known of a dataset without loading it.
 
@@ -42,9 +60,11 @@ class DatasetInfo:
     files, instance_label_files : tuple of str
         Keys of the manifest's files.
     digest : str
-        A hash of the manifest's entry and of its files' checksums.
+        A hash of the manifest's entry, less its second source, and of its files' checksums.
     n_training_bags : int or None
         If the makers fixed a split, their training set is the first so many bags.
+    reported_counts, second_copy : record or None
+        What the labels are checked against on loading.
 
     Examples
     --------
@@ -68,6 +88,8 @@ class DatasetInfo:
     digest: str
     _entry: Mapping[str, Any] = field(repr=False, compare=False)
     n_training_bags: int | None = None
+    reported_counts: ReportedCounts | None = None
+    second_copy: SecondCopy | None = None
 
 
 @cache
@@ -124,8 +146,12 @@ def dataset_info(name: str) -> DatasetInfo:
     entry = _manifest()["datasets"][name]
     files = tuple(entry.get("files", ()))
     label_files = tuple(entry.get("instance_label_files", ()))
+    second_source = entry.get("second_source") or {}
+    counts, copy = second_source.get("counts"), second_source.get("copy")
+    # A check changes no data, so adding one must not make stored results stale.
+    content = {key: value for key, value in entry.items() if key != "second_source"}
     pinned = json.dumps(
-        [entry, [file_info(key).checksum for key in files + label_files]], sort_keys=True
+        [content, [file_info(key).checksum for key in files + label_files]], sort_keys=True
     )
     positive, negative, n_instances, n_features = entry["counts"]
     return DatasetInfo(
@@ -145,4 +171,6 @@ def dataset_info(name: str) -> DatasetInfo:
         digest=hashlib.sha256(pinned.encode()).hexdigest()[:16],
         _entry=entry,
         n_training_bags=entry.get("training_bags"),
+        reported_counts=counts and ReportedCounts(**counts),
+        second_copy=copy and SecondCopy(copy["name"], copy["labels"], tuple(copy.get("files", ()))),
     )

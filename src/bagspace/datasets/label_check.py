@@ -1,0 +1,42 @@
+"""A dataset's labels against its second source: public copies are often mislabelled."""
+
+import hashlib
+import warnings
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.datasets.registry import DatasetInfo
+
+
+def label_digest(y: Iterable[int]) -> str:
+    """The start of the SHA-256 of the labels, written as one string of 0s and 1s."""
+    text = "".join(str(int(label)) for label in y)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def check_labels(info: DatasetInfo, y: NDArray[np.int64]) -> None:
+    """Raise ValueError unless the labels are those that the manifest expects."""
+    if not (mismatch := _mismatch(info, y)):
+        return
+    message = f"The labels of dataset {info.name!r} fail their check: {mismatch}."
+    if not info.untested:
+        raise ValueError(f"{message} Its entry in data/datasets.yaml or its source is wrong.")
+    # Nobody has counted this file, so the expectation may be what is wrong.
+    warnings.warn(f"{message} The expected counts are approximate.", stacklevel=3)
+
+
+def _mismatch(info: DatasetInfo, y: NDArray[np.int64]) -> str | None:
+    positive, negative = int(np.sum(y == 1)), int(np.sum(y == 0))
+    found = f"{positive} bags are positive and {negative} negative"
+    if (reported := info.reported_counts) and (
+        (positive, negative) != (reported.positive, reported.negative)
+    ):
+        return f"{found}, against {reported.positive} and {reported.negative} in {reported.by}"
+    if (positive, len(y)) != (info.n_positive, info.n_bags):
+        expected = f"{info.n_positive} and {info.n_bags - info.n_positive}"
+        return f"{found}, against {expected} in the manifest"
+    if (copy := info.second_copy) and label_digest(y) != copy.labels:
+        return f"the class counts agree, but other bags are positive than in {copy.name}"
+    return None
