@@ -42,7 +42,8 @@ def half_product(name: str, thin: int) -> Callable[[], None]:
 
 def loop(name: str, measure: str, thin: int) -> Callable[[], Any]:
     bags = _arrays(real(name, thin)[0])
-    return partial(_each_pair, bags, _meanmin() if measure == "meanmin" else _emd())
+    plain = {"meanmin": _meanmin, "emd": _emd, "matching": _matching}[measure]
+    return partial(_each_pair, bags, plain())
 
 
 def our_mind(thin: int) -> Callable[[], Any]:
@@ -113,6 +114,17 @@ def _emd() -> Callable[[Any, Any], float]:
     return emd
 
 
+def _matching() -> Callable[[Any, Any], float]:
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    def matching(a: Any, b: Any) -> float:
+        costs = cdist(a, b, "sqeuclidean")
+        return costs[linear_sum_assignment(costs)].mean()
+
+    return matching
+
+
 def _folds(y: Any) -> list[Any]:
     from sklearn.model_selection import StratifiedKFold
 
@@ -166,6 +178,7 @@ CASES = [
         for measure, peer, targets in (
             ("meanmin", "`cdist` loop", {"african": 150, "brown_creeper": 15, "web1": 20}),
             ("emd", "`ot.emd2` loop", {"african": 100, "brown_creeper": 6, "musk2": 1.2}),
+            ("matching", "`linear_sum_assignment` loop", {"african": 20, "brown_creeper": 2}),
         )
         for name, speedup in targets.items()
     ),

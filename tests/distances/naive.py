@@ -34,6 +34,8 @@ def pair(a, b, measure, metric="sqeuclidean", squared=False, sigma=None, **param
     if measure == "emd":
         ground = np.sqrt(costs) if metric == "sqeuclidean" else costs
         return transport(ground**2 if squared else ground)
+    if measure == "matching":
+        return costs[linear_sum_assignment(costs)].mean()
     if measure == "cauchy_schwarz":
         width = (sigma or np.sqrt(a.shape[1])) * params.get("sigma_scale", 1)
         ab, aa, bb = (

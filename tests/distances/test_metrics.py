@@ -21,7 +21,7 @@ def test_scipy_metrics(measure, metric, convert):
     assert_allclose(found, naive.matrix(bags, bags, measure, metric=metric), rtol=1e-9, atol=1e-14)
 
 
-@pytest.mark.parametrize("measure", ["minmin", "meanmin", "maxmin", "meanmean", "emd"])
+@pytest.mark.parametrize("measure", ["minmin", "meanmin", "maxmin", "meanmean", "emd", "matching"])
 def test_own_metric_may_be_asymmetric(measure):
     bags = naive.random_bags(0, 4)
     expected = naive.matrix(bags, bags, measure, metric=uphill)
@@ -67,7 +67,7 @@ def test_instances_that_are_not_vectors():
         (None, "must be a name or a function"),
     ],
 )
-@pytest.mark.parametrize("measure", ["meanmin", "emd"])
+@pytest.mark.parametrize("measure", ["meanmin", "emd", "matching"])
 def test_bad_metric_is_named(measure, metric, message):
     with pytest.raises(ValueError, match=message):
         bag_distances([[[1, 1]], [[1, 2], [0, 0]]], measure=measure, metric=metric)

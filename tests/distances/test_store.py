@@ -176,7 +176,7 @@ def test_two_processes_compute_once(tmp_path):
 
 def test_reading_and_reducing_load_no_compiler(store, tmp_path):
     bags = Bags(np.arange(24.0).reshape(4, 3, 2) ** 2)
-    for name in ("nearest", "emd", "mahalanobis", "cauchy_schwarz"):
+    for name in ("nearest", "emd", "mahalanobis", "cauchy_schwarz", "matching"):
         store.build(bags, name)
     code = (
         "for m in MEASURES:\n"
@@ -228,6 +228,7 @@ def test_precomputed_values_follow_the_ids_of_both_sides(store):
     [
         *((f"_{name}.py", {name}) for name in (*MEASURES, "kernel")),
         ("_transport.py", {"emd"}),
+        ("_assignment.py", {"matching"}),
         ("_point_set.py", set(POINT_SET)),
         ("_nearest.py", {"nearest"}),
         ("store.py", set()),

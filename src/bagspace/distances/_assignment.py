@@ -5,7 +5,7 @@ shortest augmenting paths: each row in turn takes a column, along the cheapest c
 reassignments that ends in a free one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,6 +13,8 @@ from numba import njit
 from bagspace.distances._work import Matrix
 
 _FREE = -1
+# Nothing is allocated below, so counting references would only cost time.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 class _Scratch(NamedTuple):
@@ -38,7 +40,7 @@ def matching_costs(tile: Matrix, rows: Matrix, columns: Matrix, wanted: Matrix) 
     return result
 
 
-@njit(forceinline=True, _nrt=False)
+@njit(forceinline=True, **_OPTIONS)
 def _assign(s: _Scratch, first: int, m: int) -> None:
     """Dijkstra from row `first` to the nearest free column; then shift the rows of that chain."""
     for j in range(m):
@@ -68,7 +70,7 @@ def _assign(s: _Scratch, first: int, m: int) -> None:
     s.owner[column] = first
 
 
-@njit(forceinline=True, _nrt=False)
+@njit(forceinline=True, **_OPTIONS)
 def _is_transposed(tile: Matrix, top: int, left: int, n: int, m: int) -> bool:
     """Choose the same orientation for a problem and its transpose, and so the same rounding."""
     if n == m:
@@ -79,7 +81,7 @@ def _is_transposed(tile: Matrix, top: int, left: int, n: int, m: int) -> bool:
     return n > m
 
 
-@njit(cache=True, nogil=True, _nrt=False, error_model="numpy")
+@njit(cache=True, nogil=True, **_OPTIONS)
 def _solve_blocks(
     tile: Matrix, rows: Matrix, columns: Matrix, wanted: Matrix, s: _Scratch, out: Matrix
 ) -> None:
