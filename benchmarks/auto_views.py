@@ -18,8 +18,8 @@ from sklearn.model_selection import StratifiedKFold
 from bagspace import Bags, MInD, load_dataset
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
-from bagspace.learners._auto.stack import Stack
 from bagspace.learners._calibration import inner_folds
+from bagspace.learners.auto.stack import Stack
 
 DEVELOPMENT = (
     *("musk1", "musk2", "fox", "tiger", "elephant", "african", "beach", "web1"),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from bagspace import Bags, load_dataset
+from bagspace.bags.scaling import standardize
 from bagspace.datasets import dataset_info
-from bagspace.learners._scaling import standardize
 
 _CLUSTERS = 40
 

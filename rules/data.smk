@@ -62,7 +62,7 @@ rule scale_bags:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        code=step_code("learners._scaling"),
+        code=step_code("bags.scaling"),
     script:
         "../scripts/scale_bags.py"
 

@@ -21,11 +21,11 @@ from bagspace import Bags
 from bagspace.datasets import make_concept, make_distribution, make_multiconcept
 from bagspace.distances.source import DistanceSource
 from bagspace.learners import AutoMIL, auto
-from bagspace.learners._auto import bag_views, features, heads
-from bagspace.learners._auto.instance_views import BoostingViews
-from bagspace.learners._auto.stack import Stack, view_weights
-from bagspace.learners._auto.task import Task
 from bagspace.learners._calibration import inner_folds
+from bagspace.learners.auto import bag_views, features, heads
+from bagspace.learners.auto.instance_views import BoostingViews
+from bagspace.learners.auto.stack import Stack, view_weights
+from bagspace.learners.auto.training import Training
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(max_examples=15, deadline=None, derandomize=True)
@@ -39,7 +39,7 @@ def fitted():
 
 
 def task_of(bags, y, groups=None):
-    return Task(bags, y, inner_folds(y, groups), groups is not None, True, 0, DistanceSource())
+    return Training(bags, y, inner_folds(y, groups), groups is not None, True, 0, DistanceSource())
 
 
 @pytest.mark.parametrize("make", [make_concept, make_distribution, make_multiconcept])
@@ -93,9 +93,9 @@ def test_views_over_the_budget_are_dropped_and_the_cheapest_stays(share):
 
 def test_the_default_budget_spares_slides_the_work_on_all_pairs():
     slides = Bags.from_offsets(np.zeros((200_000, 16)), np.arange(41) * 5000, copy=False)
-    task = task_of(slides, np.arange(40) % 2)
+    training = task_of(slides, np.arange(40) % 2)
     budget = 1e9 * AutoMIL().budget
-    assert bag_views.PointSetViews.cost(task) > budget > bag_views.LandmarkViews.cost(task)
+    assert bag_views.PointSetViews.cost(training) > budget > bag_views.LandmarkViews.cost(training)
 
 
 @pytest.mark.parametrize("budget", [0, -1, np.nan, "much"])
@@ -158,45 +158,47 @@ def test_the_embedding_has_the_mean_kernel_as_its_inner_product():
 def test_held_out_ridge_scores_equal_refitting(seed, n_classes, grouped):
     rng, y = np.random.default_rng(seed), np.arange(15) % 4 % n_classes
     design = rng.normal(size=(15, rng.integers(1, 25)))
-    task = task_of(noise(15)[0], y, np.arange(15) // 2 if grouped else None)
-    splits = task.folds if grouped else [(np.arange(15) != i, [i]) for i in range(15)]
-    expected = np.zeros_like(task.targets)
+    training = task_of(noise(15)[0], y, np.arange(15) // 2 if grouped else None)
+    splits = training.folds if grouped else [(np.arange(15) != i, [i]) for i in range(15)]
+    expected = np.zeros_like(training.targets)
     for penalty in heads.PENALTIES:
         scores = np.empty_like(expected)
         for train, test in splits:
             model = ScikitRidge(penalty, fit_intercept=False)
-            model.fit(design[train], task.targets[train], task.weights[train])
+            model.fit(design[train], training.targets[train], training.weights[train])
             scores[test] = model.predict(design[test]).reshape(len(test), -1)
         expected += scores / scores.std(axis=0)
-    assert_allclose(heads.solve_ridge(design, task)[1], expected, atol=1e-7)
+    assert_allclose(heads.solve_ridge(design, training)[1], expected, atol=1e-7)
 
 
 def test_the_rbf_head_is_kernel_ridge_regression(monkeypatch):
     monkeypatch.setattr(heads, "PENALTIES", (0.1,))
-    vectors, task = np.random.default_rng(0).normal(size=(34, 5)), task_of(TRAIN, Y)
+    vectors, training = np.random.default_rng(0).normal(size=(34, 5)), task_of(TRAIN, Y)
     head = heads.Ridge(rbf=True)
-    head.fit(vectors[:24], task)
+    head.fit(vectors[:24], training)
     costs = cdist(vectors, vectors[:24], "sqeuclidean")
     kernel = np.exp(-costs / costs[:24].mean())
     kernel -= kernel[:24].mean(axis=0)
     kernel -= kernel.mean(axis=1, keepdims=True)
     kernel = kernel / kernel.diagonal().mean() + 1
-    model = KernelRidge(0.1, kernel="precomputed").fit(kernel[:24], task.targets, task.weights)
+    model = KernelRidge(0.1, kernel="precomputed").fit(
+        kernel[:24], training.targets, training.weights
+    )
     ratio = head.scores(vectors[24:]) / model.predict(kernel[24:])
     assert_allclose(ratio, abs(ratio[0, 0]), rtol=1e-6)
 
 
 def test_a_basis_that_spans_the_vectors_loses_nothing(monkeypatch):
-    vectors, task = np.random.default_rng(0).normal(size=(24, 5)), task_of(TRAIN, Y)
-    expected = heads.Ridge().fit(vectors, task)
+    vectors, training = np.random.default_rng(0).normal(size=(24, 5)), task_of(TRAIN, Y)
+    expected = heads.Ridge().fit(vectors, training)
     monkeypatch.setattr(heads, "BASIS_SIZE", 8)
-    assert_allclose(heads.Ridge().fit(vectors, task), expected, atol=1e-8)
+    assert_allclose(heads.Ridge().fit(vectors, training), expected, atol=1e-8)
 
 
 def test_samples_favour_the_rare_class_and_follow_the_seed():
-    task = task_of(*planted((190, 10)))
-    assert task.y[task.sample_bags(50)].sum() >= 9
-    assert not np.array_equal(task.sample_bags(50), replace(task, seed=1).sample_bags(50))
+    training = task_of(*planted((190, 10)))
+    assert training.y[training.sample_bags(50)].sum() >= 9
+    assert not np.array_equal(training.sample_bags(50), replace(training, seed=1).sample_bags(50))
 
 
 @quick

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from sklearn.preprocessing import StandardScaler
 
 from bagspace import Bags
+from bagspace.bags.scaling import standardize
 from bagspace.learners import BagScaler
-from bagspace.learners._scaling import standardize
 
 
 @given(st.integers(0, 99), st.booleans())

@@ -66,6 +66,6 @@ def test_weights():
 
 
 def test_labels_and_scaling_need_no_scikit_learn():
-    code = "import sys, bagspace.learners._labels, bagspace.learners._scaling; print(*sys.modules)"
+    code = "import sys, bagspace.learners._labels, bagspace.bags.scaling; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sklearn" not in modules

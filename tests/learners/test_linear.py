@@ -12,8 +12,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagspace.learners import OneNormSVM
-from bagspace.learners._hinge import fit_hinge
-from bagspace.learners._logistic import fit_logistic
+from bagspace.learners.solvers.hinge import fit_hinge
+from bagspace.learners.solvers.logistic import fit_logistic
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 

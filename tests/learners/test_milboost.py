@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from bagspace import Bags
 from bagspace.learners import MILBoost
-from bagspace.learners._stumps import SortedColumns, likelihood_gradient
+from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
 
 
 def log_likelihood(scores, bags, signed_weights):

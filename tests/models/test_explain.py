@@ -72,7 +72,7 @@ def test_prototypes_that_were_given_have_no_label(planted):
 
 def test_the_heat_map_puts_each_score_on_its_tile(planted, monkeypatch, tmp_path):
     figures = []
-    monkeypatch.setattr("bagspace.models._plot.save", lambda figure, _: figures.append(figure))
+    monkeypatch.setattr("bagspace.models.plot.save", lambda figure, _: figures.append(figure))
     bags, y = planted()
     coords = [[0, 0], [100, 0], [0, 100], [700, 300]]
     found = explain_bags(MInD().fit(bags, y), Bags([bags[0]], coords=coords))

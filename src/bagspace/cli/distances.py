@@ -57,8 +57,8 @@ def distances(
         columns = read_unlabelled(to, reading)
         rows = matched(rows, columns.feature_names, columns.n_features, file)
 
+    from bagspace.bags.scaling import apply_scaling, learn_scaling
     from bagspace.distances.source import DistanceSource
-    from bagspace.learners._scaling import apply_scaling, learn_scaling
 
     if scale:
         scaling = learn_scaling(columns.instances)

@@ -60,7 +60,7 @@ def explain(
     estimator, bags = model_and_bags(model, file, reading, cores)
 
     from bagspace.models import explain_bags, plot_explanations
-    from bagspace.models._plot import MOST_BAGS
+    from bagspace.models.plot import MOST_BAGS
 
     with progress("Explaining") as advance:
         found = explain_bags(estimator, _chosen(bags, only, file), progress=advance)

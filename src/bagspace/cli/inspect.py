@@ -110,7 +110,7 @@ def _classes(y: Any) -> Iterator[tuple[str, str]]:
 
 
 def _draw(dataset: "Dataset", picture: Path, name: str) -> None:
-    from bagspace.learners._scaling import standardize
+    from bagspace.bags.scaling import standardize
     from bagspace.reporting.projection import plot_projection
 
     has_classes = dataset.y is not None and len(set(dataset.y.tolist())) <= 2 * _MOST_LISTED

@@ -1,8 +1,8 @@
 """Scaling per fold."""
 
 from bagspace.bags import Bags
+from bagspace.bags.scaling import apply_scaling, learn_scaling
 from bagspace.evaluation.splits import Indices
-from bagspace.learners._scaling import apply_scaling, learn_scaling
 
 
 def scaled_on(bags: Bags, train: Indices) -> Bags:

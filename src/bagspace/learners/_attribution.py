@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import Floats
-from bagspace.learners._segments import TABLE_SIZE, bag_runs, shares, singletons
 
 _STATISTICS = {"minmin": "min", "meanmin": "mean", "maxmin": "max"}
 DIVISIBLE_MEASURES = (*_STATISTICS, "meanmean")

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
 from bagspace.learners._calibration import best_threshold, fit_sigmoid, inner_folds
-from bagspace.learners._checks import check_choice, match_features, match_storage, record_features
+from bagspace.learners._checks import align_features, check_choice, match_storage, record_features
 from bagspace.learners._labels import (
     bag_weights,
     class_index,
@@ -55,7 +55,7 @@ class BagEstimator(BaseEstimator):
             return as_bags(
                 bags if isinstance(bags, Bags) else Bags(bags, vectors=False), objects=True
             )
-        bags = match_storage(match_features(self, as_bags(bags)), self._is_sparse)
+        bags = match_storage(align_features(self, as_bags(bags)), self._is_sparse)
         return bags if self.scaler_ is None else self.scaler_.transform(bags)
 
     def _has_own_distance(self) -> bool:

@@ -36,7 +36,7 @@ def record_features(estimator: Any, bags: Bags) -> None:
         estimator.feature_names_in_ = bags.feature_names
 
 
-def match_features(estimator: Any, bags: Bags) -> Bags:
+def align_features(estimator: Any, bags: Bags) -> Bags:
     """Return the bags with the columns seen in `fit`, by name where both have names."""
     wanted, given = getattr(estimator, "feature_names_in_", None), bags.feature_names
     if wanted is not None and given is not None and not np.array_equal(wanted, given):

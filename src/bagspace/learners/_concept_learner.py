@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state
 from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._density import Problem, concept_distances
 from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._rows import as_rows, frozen, recentre, to_dense
+from bagspace.learners.solvers.density import WeightedBags, concept_distances
+from bagspace.learners.solvers.rows import as_rows, frozen, recentre, to_dense
 
 # The search squares a gradient that holds the squares of the features.
 _LARGEST = 1e50
@@ -28,7 +28,7 @@ class ConceptLearner(InstanceLearner):
     max_iter: int
     random_state: Any
 
-    def _search(self, instances: Any, problem: Problem, start: Floats) -> tuple[Floats, float]:
+    def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
         """Return the concept that is reached from `start`, and its loss."""
         raise NotImplementedError
 

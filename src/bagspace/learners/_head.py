@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_regressor
 from sklearn.utils.validation import has_fit_parameter
 
+from bagspace.bags.scaling import learn_scaling
 from bagspace.learners._calibration import inner_folds
 from bagspace.learners._checks import check_choice
 from bagspace.learners._linear import Floats, HingeClassifier, LinearClassifier, LogisticClassifier
-from bagspace.learners._scaling import learn_scaling
 from bagspace.learners.one_norm_svm import OneNormSVM
 
 _NAMED = {

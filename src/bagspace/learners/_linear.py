@@ -10,8 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagspace.learners._checks import check_positive
-from bagspace.learners._hinge import fit_hinge
-from bagspace.learners._logistic import fit_logistic
+from bagspace.learners.solvers.hinge import fit_hinge
+from bagspace.learners.solvers.logistic import fit_logistic
 
 Floats = NDArray[np.float64]
 

@@ -13,11 +13,11 @@ from scipy.special import ndtr, ndtri
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
-from bagspace.learners._box_growth import grow
 from bagspace.learners._calibration import best_threshold
 from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._rows import as_rows, frozen, recentre, to_dense
+from bagspace.learners.solvers.box_growth import grow
+from bagspace.learners.solvers.rows import as_rows, frozen, recentre, to_dense
 
 # How many values are made dense at a time.
 _BLOCK = 2**16

@@ -6,8 +6,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
-from bagspace.learners._checks import match_features, match_storage, record_features
-from bagspace.learners._scaling import apply_scaling, learn_scaling
+from bagspace.bags.scaling import apply_scaling, learn_scaling
+from bagspace.learners._checks import align_features, match_storage, record_features
 
 
 class BagScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -40,7 +40,7 @@ class BagScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
     def transform(self, bags: Any) -> Bags:
         """Return scaled bags with the same ids."""
         check_is_fitted(self)
-        bags = match_features(self, as_bags(bags))
+        bags = align_features(self, as_bags(bags))
         if self.mean_ is not None:
             bags = match_storage(bags, sparse=False)
         return apply_scaling(bags, self.mean_, self.scale_)

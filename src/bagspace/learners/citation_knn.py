@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import tie_width
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import BagClassifier, Codes, Floats
 from bagspace.learners._checks import check_choice, check_count
-from bagspace.learners._segments import tie_width
 
 _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from bagspace.learners._base import Floats
 from bagspace.learners._concept_learner import ConceptLearner
-from bagspace.learners._density import Problem, minimize
+from bagspace.learners.solvers.density import WeightedBags, minimize
 
 
 class DiverseDensity(ConceptLearner):
@@ -64,5 +64,5 @@ class DiverseDensity(ConceptLearner):
         self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
         self.random_state = random_state
 
-    def _search(self, instances: Any, problem: Problem, start: Floats) -> tuple[Floats, float]:
+    def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
         return minimize(problem, start, int(self.max_iter))

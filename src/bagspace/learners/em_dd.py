@@ -10,9 +10,14 @@ from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners._concept_learner import ConceptLearner
-from bagspace.learners._density import Problem, concept_distances, loss_and_gradient, minimize
 from bagspace.learners._pooling import bag_argmax
-from bagspace.learners._rows import as_rows, frozen
+from bagspace.learners.solvers.density import (
+    WeightedBags,
+    concept_distances,
+    loss_and_gradient,
+    minimize,
+)
+from bagspace.learners.solvers.rows import as_rows, frozen
 
 
 class EMDD(ConceptLearner):
@@ -83,7 +88,7 @@ class EMDD(ConceptLearner):
         check_positive("tol", self.tol)
         super()._fit(bags, y, weights)
 
-    def _search(self, instances: Any, problem: Problem, start: Floats) -> tuple[Floats, float]:
+    def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
         concept, loss = start, np.inf
         picked = _most_likely(instances, problem, start)
         for _ in range(self.max_rounds):
@@ -98,7 +103,7 @@ class EMDD(ConceptLearner):
         return concept, loss
 
 
-def _most_likely(instances: Any, problem: Problem, concept: Floats) -> Problem:
+def _most_likely(instances: Any, problem: WeightedBags, concept: Floats) -> WeightedBags:
     """The same problem with each bag cut down to its most likely instance."""
     rows, offsets, weights = problem
     nearest = bag_argmax(-concept_distances(rows, concept), offsets)

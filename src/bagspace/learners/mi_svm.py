@@ -11,10 +11,10 @@ from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._dual_svm import solve_dual
 from bagspace.learners._instance_learner import InstanceLearner
 from bagspace.learners._pooling import bag_argmax
-from bagspace.learners._rows import as_rows
+from bagspace.learners.solvers.dual_svm import solve_dual
+from bagspace.learners.solvers.rows import as_rows
 
 
 class MiSVM(InstanceLearner):

@@ -13,8 +13,8 @@ from bagspace.learners._base import Codes, Floats
 from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners._instance_learner import InstanceLearner
 from bagspace.learners._pooling import noisy_or_log_odds
-from bagspace.learners._rows import to_dense
-from bagspace.learners._stumps import SortedColumns, likelihood_gradient
+from bagspace.learners.solvers.rows import to_dense
+from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
 
 
 class MILBoost(InstanceLearner):

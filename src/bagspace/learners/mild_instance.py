@@ -8,11 +8,11 @@ from sklearn.svm import SVC
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
+from bagspace.bags.scaling import learn_scaling
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._mild import MILDClassifier
-from bagspace.learners._scaling import learn_scaling
-from bagspace.learners._segments import TABLE_SIZE, bag_runs
 
 _FIRST_NEGATIVES = 300
 # LibSVM's own tolerance on a margin.

@@ -6,12 +6,12 @@ import numpy as np
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
+from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import BagClassifier, Codes, Floats
 from bagspace.learners._checks import check_choice, check_positive
 from bagspace.learners._linear import class_signs
-from bagspace.learners._one_norm import fit_one_norm
-from bagspace.learners._segments import TABLE_SIZE, bag_runs, shares, singletons
+from bagspace.learners.solvers.one_norm import fit_one_norm
 
 
 class MILES(BagClassifier):

@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners._attribution import DIVISIBLE_MEASURES, Attribution
 from bagspace.learners._base import BagClassifier, Codes, Floats
 from bagspace.learners._head import Head, is_linear, make_classifier
 from bagspace.learners._prototypes import DissimilaritySpace
-from bagspace.learners._segments import TABLE_SIZE, bag_runs
 
 _REFERENCE_BAGS = (10, 200)
 _REFERENCE_INSTANCES = 20_000

@@ -1,7 +1,7 @@
 """The 1-norm SVM, which gives most columns a weight of zero."""
 
 from bagspace.learners._linear import LinearClassifier
-from bagspace.learners._one_norm import fit_one_norm
+from bagspace.learners.solvers.one_norm import fit_one_norm
 
 
 class OneNormSVM(LinearClassifier):

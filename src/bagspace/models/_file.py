@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import bagspace
+from bagspace import learners
 from bagspace._files import PathLike, atomic_path
-from bagspace.learners import _HOMES
 
 FORMAT_VERSION = 1
 _HEADER = "bagspace.json"
@@ -24,9 +24,8 @@ _AUTO_PARTS = (
 # All that a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
 # Users' files name these classes and their attributes, so even the private ones cannot be renamed.
 _ALLOWED_TYPES = (
-    *(f"bagspace.learners.{module}.{name}" for name, module in _HOMES.items()),
-    *(f"bagspace.learners._auto.{name}" for name in _AUTO_PARTS),
-    "bagspace.bags.Bags",
+    *(f"bagspace.learners.auto.{name}" for name in _AUTO_PARTS),
+    "bagspace.bags.container.Bags",
     "bagspace.distances.precomputed.PrecomputedMeasure",
     "bagspace.learners._head.Head",
     "bagspace.learners._linear.HingeClassifier",
@@ -142,7 +141,7 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
 
     own = list(trusted)
     try:
-        model = skops.io.load(path, trusted=[*_ALLOWED_TYPES, *own])
+        model = skops.io.load(path, trusted=[*_ALLOWED_TYPES, *_learner_paths(), *own])
     except UntrustedTypesFoundException:
         _refuse_foreign(skops.io.get_untrusted_types(file=path), own, str(path))
         raise
@@ -161,8 +160,12 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     return model
 
 
+def _learner_paths() -> list[str]:
+    return [f"{getattr(learners, name).__module__}.{name}" for name in learners.__all__]
+
+
 def _refuse_foreign(found: Iterable[str], trusted: Iterable[str], holder: str) -> None:
-    if foreign := sorted(set(found) - {*_ALLOWED_TYPES, *trusted}):
+    if foreign := sorted(set(found) - {*_ALLOWED_TYPES, *_learner_paths(), *trusted}):
         raise ValueError(
             f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
             "you trust it, name it in `trusted` of save_model and load_model."

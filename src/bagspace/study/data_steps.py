@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace._files import PathLike, atomic_path, write_json
+from bagspace.bags.scaling import standardize
 from bagspace.datasets.instance_labels import load_instance_labels
 from bagspace.datasets.load import load_dataset
 from bagspace.evaluation.problem import Problem
-from bagspace.learners._scaling import standardize
 from bagspace.study.own_data import read_instance_labels, read_problem
 
 Source = Mapping[str, Any]

@@ -165,6 +165,7 @@ _measure_hash = cache(code_hash)
 @cache
 def _hash_of(path: str) -> str:
     module, _, name = path.rpartition(".")
-    if module == learners.__name__ and name in learners._HOMES:
-        module = f"{module}.{learners._HOMES[name]}"
+    exports = Path(learners.__file__).with_suffix(".pyi").read_text()
+    if module == learners.__name__ and (home := re.search(rf"from (\S+) import {name} ", exports)):
+        module += home[1]
     return source_hash(module, ignore=["bagspace.distances"])

@@ -6,11 +6,11 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._auto.bag_views import Scores
-from bagspace.learners._auto.features import Columns, bag_means, dense_width
-from bagspace.learners._auto.heads import Forest
-from bagspace.learners._auto.task import Task
 from bagspace.learners._base import Floats
+from bagspace.learners.auto.bag_views import Scores
+from bagspace.learners.auto.features import Columns, bag_means, dense_width
+from bagspace.learners.auto.heads import Forest
+from bagspace.learners.auto.training import Training
 from bagspace.learners.milboost import MILBoost
 
 _SAMPLE = 3000
@@ -24,20 +24,23 @@ class InstanceTreeViews:
     VIEWS: ClassVar = {"instance_trees": "instances with their bag's label; extra trees"}
 
     @staticmethod
-    def cost(task: Task) -> float:
-        rows, width = task.bags.n_instances, dense_width(task.bags)
+    def cost(training: Training) -> float:
+        rows, width = training.bags.n_instances, dense_width(training.bags)
         return float(1000 * _TREES * (min(rows, _SAMPLE) * np.sqrt(width) + rows) + rows * width)
 
-    def fit(self, task: Task) -> Scores:
-        bags, rows = task.bags, task.sample_instances(_SAMPLE)
+    def fit(self, training: Training) -> Scores:
+        bags, rows = training.bags, training.sample_instances(_SAMPLE)
         self.columns, self.forest = Columns(bags, standardize=True), Forest(_TREES, leaf_size=3)
-        self.n_classes = task.n_classes
+        self.n_classes = training.n_classes
         values, owner = self.columns(bags.instances[rows]), bags.bag_of_instance[rows]
-        targets, weights = task.targets[owner], task.weights[owner] / np.bincount(owner)[owner]
-        held_out = np.empty_like(task.targets)
-        for train, test in task.splits:
+        targets, weights = (
+            training.targets[owner],
+            training.weights[owner] / np.bincount(owner)[owner],
+        )
+        held_out = np.empty_like(training.targets)
+        for train, test in training.splits:
             used = np.isin(owner, train)
-            self.forest.grow(values[used], targets[used], weights[used], task)
+            self.forest.grow(values[used], targets[used], weights[used], training)
             held_out[test] = self._pooled(bags[test], member=-1)
         return [("instance_trees", held_out)]
 
@@ -64,20 +67,20 @@ class BoostingViews:
     VIEWS: ClassVar = {"milboost": "boosted stumps under the noisy-OR, for each class"}
 
     @staticmethod
-    def cost(task: Task) -> float:
-        a_round = 10 * task.bags.instances.size + 2000 * task.bags.n_instances
-        return float(a_round) * _ROUNDS * task.n_classes * len(task.splits)
+    def cost(training: Training) -> float:
+        a_round = 10 * training.bags.instances.size + 2000 * training.bags.n_instances
+        return float(a_round) * _ROUNDS * training.n_classes * len(training.splits)
 
-    def fit(self, task: Task) -> Scores:
-        self.members, held_out = [], np.empty((len(task.y), task.n_classes))
-        for train, test in task.splits:
-            bags, y = task.bags[train], task.y[train]
+    def fit(self, training: Training) -> Scores:
+        self.members, held_out = [], np.empty((len(training.y), training.n_classes))
+        for train, test in training.splits:
+            bags, y = training.bags[train], training.y[train]
             models = [
                 MILBoost(n_rounds=_ROUNDS, scale=None, class_weight="balanced").fit(bags, y == code)
-                for code in range(task.n_classes)
+                for code in range(training.n_classes)
             ]
             self.members.append(models)
-            held_out[test] = _log_odds(models, task.bags[test])
+            held_out[test] = _log_odds(models, training.bags[test])
             for model in models:
                 del model._bags  # Kept only for calibration; a saved model would hold ten copies.
         return _readings(held_out)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.scaling import learn_scaling
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners._base import Floats
-from bagspace.learners._rows import to_dense
-from bagspace.learners._scaling import learn_scaling
-from bagspace.learners._segments import TABLE_SIZE, bag_runs
+from bagspace.learners.solvers.rows import to_dense
 
 _SPARSE_COLUMNS = 1500
 

@@ -10,7 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from bagspace._memory import require_memory
-from bagspace.learners._rows import frozen
+from bagspace.learners.solvers.rows import frozen
 
 Vector = NDArray[np.float64]
 Indices = NDArray[np.int64]

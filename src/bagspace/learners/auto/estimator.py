@@ -8,20 +8,20 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import singletons
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._auto.bag_views import (
+from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._calibration import inner_folds
+from bagspace.learners._checks import check_positive
+from bagspace.learners.auto.bag_views import (
     LandmarkViews,
     PointSetViews,
     RankViews,
     StatisticViews,
 )
-from bagspace.learners._auto.instance_views import BoostingViews, InstanceTreeViews
-from bagspace.learners._auto.stack import Stack
-from bagspace.learners._auto.task import Task
-from bagspace.learners._base import BagClassifier, Codes, Floats
-from bagspace.learners._calibration import inner_folds
-from bagspace.learners._checks import check_positive
-from bagspace.learners._segments import singletons
+from bagspace.learners.auto.instance_views import BoostingViews, InstanceTreeViews
+from bagspace.learners.auto.stack import Stack
+from bagspace.learners.auto.training import Training
 
 _FAMILIES: tuple[Any, ...] = (
     PointSetViews,
@@ -102,7 +102,7 @@ class AutoMIL(BagClassifier):
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_positive("budget", self.budget)
-        task = Task(
+        training = Training(
             bags,
             y,
             folds=inner_folds(y, self._groups),
@@ -111,29 +111,29 @@ class AutoMIL(BagClassifier):
             seed=int(check_random_state(self.random_state).randint(2**31)),
             source=self.source or DistanceSource(),
         )
-        costs = {family: family.cost(task) / 1e9 for family in _FAMILIES}
+        costs = {family: family.cost(training) / 1e9 for family in _FAMILIES}
         limit = max(self.budget, min(costs.values()))
         self._families = [family() for family, cost in costs.items() if cost <= limit]
-        named = [pair for family in self._families for pair in family.fit(task)]
+        named = [pair for family in self._families for pair in family.fit(training)]
         self._names = [name for name, _ in named]
         # Its axes are the classes (of two, only the second), the bags and the views.
         self._held_out = np.stack([scores.T for _, scores in named], axis=-1)
         self._stacks = [
-            Stack(scores, target > 0, weights, task.folds)
-            for scores, target in zip(self._held_out, task.targets.T, strict=True)
+            Stack(scores, target > 0, weights, training.folds)
+            for scores, target in zip(self._held_out, training.targets.T, strict=True)
         ]
         self.views_ = {
-            name: {"description": description, "cost": cost, **self._merits(name, task)}
+            name: {"description": description, "cost": cost, **self._merits(name, training)}
             for family, cost in costs.items()
             for name, description in family.VIEWS.items()
         }
 
-    def _merits(self, name: str, task: Task) -> dict[str, Any]:
+    def _merits(self, name: str, training: Training) -> dict[str, Any]:
         columns = [column for column, other in enumerate(self._names) if other == name]
         weight = np.mean([s.weights[columns].sum() / s.weights.sum() for s in self._stacks])
         auc = None
-        if columns and task.folds:
-            is_member = task.targets.squeeze() > 0
+        if columns and training.folds:
+            is_member = training.targets.squeeze() > 0
             readings = (self._held_out[..., column].T.squeeze() for column in columns)
             auc = max(float(roc_auc_score(is_member, scores)) for scores in readings)
         return {"fitted": bool(columns), "weight": float(weight), "auc": auc}

@@ -12,7 +12,7 @@ Folds = list[tuple[Codes, Codes]]
 
 
 @dataclass(frozen=True)
-class Task:
+class Training:
     """Unscaled bags, their classes in 0..k-1, and inner folds, if the classes allow any."""
 
     bags: Bags

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import pickle
-import sys
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from numbers import Number
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from bagspace.bags._convert import (
+    align_frames,
+    as_bag_ids,
+    as_coords,
+    as_instances,
+    as_texts,
+    column_names,
+    is_table,
+    stack,
+)
 
 
 class Bags:
@@ -69,17 +77,17 @@ class Bags:
         coords: ArrayLike | None = None,
         vectors: bool | None = None,
     ) -> None:
-        if isinstance(bags, str | bytes) or not isinstance(bags, Iterable) or _is_table(bags):
+        if isinstance(bags, str | bytes) or not isinstance(bags, Iterable) or is_table(bags):
             raise ValueError(
                 f"Expected a list with one 2-D array per bag, got one {type(bags).__name__}. "
                 "For a row per instance, use Bags.from_table(instances, bag_ids)."
             )
         items = list(bags)
-        names = _bag_ids(ids, len(items))
-        if vectors is not False and all(map(_column_names, items)):
-            items = _align_frames(items, names)
-            feature_names = _column_names(items[0]) if feature_names is None else feature_names
-        instances, sizes = _stack(items, names, vectors)
+        names = as_bag_ids(ids, len(items))
+        if vectors is not False and all(map(column_names, items)):
+            items = align_frames(items, names)
+            feature_names = column_names(items[0]) if feature_names is None else feature_names
+        instances, sizes = stack(items, names, vectors)
         offsets = np.concatenate([[0], np.cumsum(sizes)])
         self._set(instances, offsets, names, feature_names, instance_ids, coords)
 
@@ -97,12 +105,12 @@ class Bags:
     ) -> Bags:
         """Cut one matrix into bags. With `copy=False` the caller must not change it later."""
         starts = np.array(offsets, dtype=np.int64)
-        matrix = _as_instances(instances, copy)
+        matrix = as_instances(instances, copy)
         if starts.ndim != 1 or not len(starts) or starts[0] != 0 or starts[-1] != matrix.shape[0]:
             raise ValueError(f"offsets must run from 0 to the {matrix.shape[0]} instances")
         bags = cls.__new__(cls)
-        names = _bag_ids(ids, len(starts) - 1)
-        columns = _column_names(instances) if feature_names is None else feature_names
+        names = as_bag_ids(ids, len(starts) - 1)
+        columns = column_names(instances) if feature_names is None else feature_names
         bags._set(matrix, starts, names, columns, instance_ids, coords)
         return bags
 
@@ -117,7 +125,7 @@ class Bags:
         coords: ArrayLike | None = None,
     ) -> Bags:
         """Group a row per instance by bag id. Bags come in order of first appearance."""
-        matrix = _as_instances(instances, copy=False)
+        matrix = as_instances(instances, copy=False)
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(str(i), len(seen)) for i in bag_ids], dtype=np.int64)
         if len(codes) != matrix.shape[0]:
@@ -127,9 +135,9 @@ class Bags:
             matrix[order],
             np.concatenate([[0], np.cumsum(np.bincount(codes))]),
             seen,
-            feature_names=_column_names(instances) if feature_names is None else feature_names,
-            instance_ids=_take(_texts(instance_ids, len(codes), "instance ids"), order),
-            coords=_take(_coords(coords, len(codes)), order),
+            feature_names=column_names(instances) if feature_names is None else feature_names,
+            instance_ids=_take(as_texts(instance_ids, len(codes), "instance ids"), order),
+            coords=_take(as_coords(coords, len(codes)), order),
             copy=False,
         )
 
@@ -145,9 +153,9 @@ class Bags:
         self.instances, self.offsets, self.ids = instances, offsets, ids
         if len(empty := np.flatnonzero(self.sizes <= 0)):
             raise ValueError(f"Bag {ids[empty[0]]!r} is empty")
-        self.feature_names = _texts(feature_names, self.n_features, "feature names")
-        self.instance_ids = _texts(instance_ids, self.n_instances, "instance ids")
-        self.coords = _coords(coords, self.n_instances)
+        self.feature_names = as_texts(feature_names, self.n_features, "feature names")
+        self.instance_ids = as_texts(instance_ids, self.n_instances, "instance ids")
+        self.coords = as_coords(coords, self.n_instances)
         self._check_values()
         self._freeze()
 
@@ -244,7 +252,7 @@ class Bags:
 
     def with_instances(self, instances: Any) -> Bags:
         """The same bags with other values, such as scaled ones. Takes ownership of the array."""
-        matrix = _as_instances(instances, copy=False)
+        matrix = as_instances(instances, copy=False)
         if matrix.shape[0] != self.n_instances:
             raise ValueError(f"Expected {self.n_instances} instances, got {matrix.shape[0]}")
         names = self.feature_names if matrix.shape == self.instances.shape else None
@@ -308,135 +316,8 @@ def as_bags(bags: Any, *, objects: bool = False) -> Bags:
     return result
 
 
-def _is_sparse(value: Any) -> bool:
-    # Dense work never pays for importing SciPy.
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(value))
-
-
-def _is_table(value: Any) -> bool:
-    is_plain = isinstance(value, np.ndarray) and value.ndim == 2 and value.dtype.kind in "biuf"
-    return is_plain or _is_sparse(value) or hasattr(value, "columns")
-
-
-def _column_names(table: Any) -> list[str] | None:
-    """A data frame's names. As in scikit-learn, they count only if all are text."""
-    columns = list(getattr(table, "columns", ()))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
-
-
-def _align_frames(frames: list[Any], ids: NDArray[np.object_]) -> list[Any]:
-    """Give every data frame the first one's order of columns."""
-    wanted, aligned = list(frames[0].columns), []
-    for name, frame in zip(ids, frames, strict=True):
-        have = list(frame.columns)
-        if odd := sorted(set(wanted) ^ set(have)):
-            raise ValueError(
-                f"Only one of the bags {ids[0]!r} and {name!r} has a column {odd[0]!r}"
-            )
-        if have != wanted and len(set(have)) < max(len(have), len(wanted)):
-            raise ValueError(f"Bag {name!r}: columns that share a name must come in one order")
-        aligned.append(frame if have == wanted else frame[wanted])
-    return aligned
-
-
 def _take(values: NDArray[Any] | None, rows: NDArray[np.int64]) -> NDArray[Any] | None:
     return None if values is None else values[rows]
-
-
-def _texts(values: Iterable[Any] | None, count: int, what: str) -> NDArray[np.object_] | None:
-    if values is None:
-        return None
-    texts = np.array([str(value) for value in values], dtype=object)
-    if len(texts) != count:
-        raise ValueError(f"Expected {count} {what}, got {len(texts)}")
-    return texts
-
-
-def _coords(values: ArrayLike | None, count: int) -> NDArray[np.float64] | None:
-    if values is None:
-        return None
-    coords = np.array(values, dtype=np.float64)
-    if coords.shape != (count, 2):
-        raise ValueError(f"Expected coords of shape ({count}, 2), got {coords.shape}")
-    return coords
-
-
-def _bag_ids(ids: Iterable[Any] | None, count: int) -> NDArray[np.object_]:
-    if count == 0:
-        raise ValueError("There are no bags")
-    names = _texts(range(count) if ids is None else ids, count, "bag ids")
-    assert names is not None
-    name, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise ValueError(f"The id {name!r} is given to {times} bags")
-    return names
-
-
-def _as_instances(values: Any, copy: bool, what: str = "The instance matrix") -> Any:
-    """Convert to a C-ordered or canonical CSR matrix of floats; a 1-D object array stays."""
-    sparse = _is_sparse(values)
-    try:
-        array = values if sparse else np.asarray(values)
-    except ValueError:
-        raise ValueError(f"{what} has rows of different lengths") from None
-    if array.dtype == object and array.ndim == 1:
-        return array.copy()
-    if array.ndim != 2:
-        raise ValueError(f"{what} must be 2-D, with a row per instance; its shape is {array.shape}")
-    if array.dtype.kind not in "biufO":
-        raise ValueError(f"{what} holds {array.dtype} values, not real numbers")
-    dtype = np.float32 if array.dtype in (np.float16, np.float32) else np.float64
-    if sparse:
-        from scipy.sparse import csr_array
-
-        matrix = csr_array(array, dtype=dtype, copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-        return matrix
-    try:
-        # The view keeps the caller's own array writeable.
-        return np.array(array, dtype=dtype, order="C", copy=copy or None).view()
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{what} holds a value that is not a number: {error}") from None
-
-
-def _holds_vectors(bag: Any) -> bool:
-    if _is_table(bag):
-        return True
-    return isinstance(next(iter(bag)), Number | np.bool_ | list | tuple | np.ndarray)
-
-
-def _stack(bags: Sequence[Any], ids: NDArray[np.object_], vectors: bool | None) -> tuple[Any, Any]:
-    """Return all the instances in one matrix, and each bag's size."""
-    sizes = []
-    for name, bag in zip(ids, bags, strict=True):
-        try:
-            sizes.append(bag.shape[0] if _is_sparse(bag) else len(bag))
-        except TypeError:
-            raise ValueError(f"Bag {name!r} is not a collection of instances: {bag!r}") from None
-        if isinstance(bag, str | bytes):
-            raise ValueError(f"Bag {name!r} is one string, not a collection of instances")
-        if sizes[-1] == 0:
-            raise ValueError(f"Bag {name!r} is empty")
-    if not (_holds_vectors(bags[0]) if vectors is None else vectors):
-        instances = (instance for bag in bags for instance in bag)
-        return np.fromiter(instances, dtype=object, count=sum(sizes)), sizes
-
-    matrices = [_as_instances(b, False, f"Bag {n!r}") for n, b in zip(ids, bags, strict=True)]
-    for name, matrix in zip(ids, matrices, strict=True):
-        if matrix.ndim != 2:
-            raise ValueError(f"Bag {name!r} is not a 2-D array; see `vectors=False` of Bags")
-        if matrix.shape[1] != matrices[0].shape[1]:
-            raise ValueError(
-                f"Bags differ in width: bag {name!r} has {matrix.shape[1]} features "
-                f"and bag {ids[0]!r} has {matrices[0].shape[1]}"
-            )
-    if any(map(_is_sparse, matrices)):
-        from scipy.sparse import csr_array, vstack
-
-        return vstack([csr_array(matrix) for matrix in matrices], format="csr"), sizes
-    return np.concatenate(matrices), sizes
 
 
 def _hash_instances(bags: Bags) -> str:

@@ -13,11 +13,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace.learners._rows import Rows
+from bagspace.learners.solvers.rows import Rows
 
 Vector = NDArray[np.float64]
 # The instances, each bag's first row, and each bag's weight, negated for a negative bag.
-Problem = tuple[Rows, NDArray[np.int64], Vector]
+WeightedBags = tuple[Rows, NDArray[np.int64], Vector]
 
 # Added to every distance, so that a negative instance on the concept point costs a finite amount.
 _FLOOR = 1e-12
@@ -93,7 +93,7 @@ def _noisy_or(distances: Vector, offsets: NDArray[np.int64], weights: Vector) ->
 
 
 @_compiled
-def loss_and_gradient(problem: Problem, concept: Vector) -> tuple[float, Vector]:
+def loss_and_gradient(problem: WeightedBags, concept: Vector) -> tuple[float, Vector]:
     """The weighted negative log-likelihood of the bags' labels, and its gradient."""
     rows, offsets, weights = problem
     dense, values, columns, starts = rows
@@ -166,7 +166,7 @@ def _uphill(gradient: Vector, moves: Vector, changes: Vector, curves: Vector, co
 
 @_compiled
 def _line_search(
-    problem: Problem, concept: Vector, loss: float, gradient: Vector, uphill: Vector
+    problem: WeightedBags, concept: Vector, loss: float, gradient: Vector, uphill: Vector
 ) -> tuple[Vector, float, Vector]:
     """Go down to a point that meets Wolfe's conditions, or else to the lowest one tried."""
     best = concept, loss, gradient
@@ -195,7 +195,7 @@ def _line_search(
 
 
 @_compiled
-def minimize(problem: Problem, start: Vector, max_iter: int) -> tuple[Vector, float]:
+def minimize(problem: WeightedBags, start: Vector, max_iter: int) -> tuple[Vector, float]:
     """L-BFGS from `start`; returns the concept and its loss.
 
     It is compiled with the loss because one of SciPy's iterations costs several times an

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace.learners._rows import Rows
+from bagspace.learners.solvers.rows import Rows
 
 Vector = NDArray[np.float64]
 

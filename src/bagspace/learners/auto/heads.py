@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
-from bagspace.learners._auto.features import squared_distances, unit, whitening
-from bagspace.learners._auto.task import Task
+from bagspace.bags.scaling import learn_scaling
 from bagspace.learners._base import Floats
-from bagspace.learners._scaling import learn_scaling
+from bagspace.learners.auto.features import squared_distances, unit, whitening
+from bagspace.learners.auto.training import Training
 
 BASIS_SIZE = 500
 # Averaging over penalties did better than choosing one, on sets of this size.
@@ -24,10 +24,10 @@ class Ridge:
     def __init__(self, *, rbf: bool = False, standardize: bool = False) -> None:
         self.rbf, self.standardize = rbf, standardize
 
-    def fit(self, vectors: Floats, task: Task) -> Floats:
+    def fit(self, vectors: Floats, training: Training) -> Floats:
         self.mean, scale = learn_scaling(vectors)
         self.scale = scale if self.standardize else 1.0
-        rows = task.sample_bags(BASIS_SIZE)
+        rows = training.sample_bags(BASIS_SIZE)
         self.basis = (vectors[rows] - self.mean) / self.scale
         self.width = float(unit(2 * self.basis.var(axis=0).sum()))
         kernel = self._kernel(vectors)
@@ -35,7 +35,7 @@ class Ridge:
         self.centre = kernel.mean(axis=0)
         points = (kernel - self.centre) @ projection
         radius = unit(np.sqrt((points**2).sum() / len(points)))
-        slopes, held_out = solve_ridge(np.c_[points / radius, np.ones(len(points))], task)
+        slopes, held_out = solve_ridge(np.c_[points / radius, np.ones(len(points))], training)
         self.slopes, self.bias = projection @ slopes[:-1] / radius, slopes[-1]
         return held_out
 
@@ -49,9 +49,9 @@ class Ridge:
         return points @ self.basis.T
 
 
-def solve_ridge(design: Floats, task: Task) -> tuple[Floats, Floats]:
+def solve_ridge(design: Floats, training: Training) -> tuple[Floats, Floats]:
     """Return the coefficients and the held-out scores, in which every penalty has an equal say."""
-    weights, targets = task.weights[:, None], task.targets
+    weights, targets = training.weights[:, None], training.targets
     spectrum, axes = np.linalg.eigh(design.T @ (weights * design))
     points = design @ axes
     weighted = weights * points
@@ -61,12 +61,12 @@ def solve_ridge(design: Floats, task: Task) -> tuple[Floats, Floats]:
         diagonal = (spectrum + penalty)[:, None]
         slopes = moments / diagonal
         scores = points @ slopes
-        if task.has_groups:
-            for _, test in task.folds:
+        if training.has_groups:
+            for _, test in training.folds:
                 gram = np.diagflat(diagonal) - weighted[test].T @ points[test]
                 rest = moments - weighted[test].T @ targets[test]
                 scores[test] = points[test] @ np.linalg.solve(gram, rest)
-        elif task.folds:
+        elif training.folds:
             leverage = (weighted * points) @ (1 / diagonal)
             scores = (scores - leverage * targets) / (1 - leverage)
         spread = np.maximum(scores.std(axis=0), 1e-6)
@@ -82,20 +82,20 @@ class Forest:
         self.n_trees, self.leaf_size = n_trees, leaf_size
         self.members: list[ExtraTreesRegressor] = []
 
-    def fit(self, vectors: Floats, task: Task) -> Floats:
-        held_out = np.empty_like(task.targets)
-        for train, test in task.splits:
-            self.grow(vectors[train], task.targets[train], task.weights[train], task)
+    def fit(self, vectors: Floats, training: Training) -> Floats:
+        held_out = np.empty_like(training.targets)
+        for train, test in training.splits:
+            self.grow(vectors[train], training.targets[train], training.weights[train], training)
             held_out[test] = self.scores(vectors[test], member=-1)
         return held_out
 
-    def grow(self, vectors: Floats, targets: Floats, weights: Floats, task: Task) -> None:
+    def grow(self, vectors: Floats, targets: Floats, weights: Floats, training: Training) -> None:
         """Add one fold's trees."""
         member = ExtraTreesRegressor(
-            self.n_trees // len(task.splits),
+            self.n_trees // len(training.splits),
             max_features="sqrt",
             min_samples_leaf=self.leaf_size,
-            random_state=task.seed + len(self.members),
+            random_state=training.seed + len(self.members),
         )
         columns = targets[:, 0] if targets.shape[1] == 1 else targets
         self.members.append(member.fit(_single(vectors), columns, sample_weight=weights))

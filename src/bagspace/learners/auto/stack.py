@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from bagspace.learners._auto.task import Folds
 from bagspace.learners._base import Floats
 from bagspace.learners._calibration import fit_sigmoid
+from bagspace.learners.auto.training import Folds
 
 # The ridge penalty on the weights, counted in bags: small sets get more nearly equal weights.
 _SHRINKAGE = 8.0

@@ -2,7 +2,7 @@
 
 A family of views shares one computation. It has `VIEWS`, each name with its meaning, and `cost`,
 an estimate in operations. `fit` (held out) and `scores` return an array for each of `VIEWS`,
-with a row per bag and the columns of `Task.targets`.
+with a row per bag and the columns of `Training.targets`.
 """
 
 from typing import ClassVar
@@ -10,8 +10,10 @@ from typing import ClassVar
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._auto.features import (
+from bagspace.learners._base import Floats
+from bagspace.learners.auto.features import (
     Columns,
     Ranks,
     bag_means,
@@ -21,10 +23,8 @@ from bagspace.learners._auto.features import (
     unit,
     whitening,
 )
-from bagspace.learners._auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge
-from bagspace.learners._auto.task import Task
-from bagspace.learners._base import Floats
-from bagspace.learners._segments import TABLE_SIZE, bag_runs
+from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge
+from bagspace.learners.auto.training import Training
 
 Scores = list[tuple[str, Floats]]
 
@@ -39,16 +39,16 @@ class VectorViews:
     VIEWS: ClassVar[dict[str, str]]
     heads: list[Ridge | Forest]
 
-    def _learn(self, task: Task) -> list[Floats]:
+    def _learn(self, training: Training) -> list[Floats]:
         """Return the vectors of the training bags."""
         raise NotImplementedError
 
     def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
         raise NotImplementedError
 
-    def fit(self, task: Task) -> Scores:
-        parts = zip(self.VIEWS, self._learn(task), self.heads, strict=True)
-        return [(name, head.fit(vectors, task)) for name, vectors, head in parts]
+    def fit(self, training: Training) -> Scores:
+        parts = zip(self.VIEWS, self._learn(training), self.heads, strict=True)
+        return [(name, head.fit(vectors, training)) for name, vectors, head in parts]
 
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
         parts = zip(self.VIEWS, self._describe(bags, source), self.heads, strict=True)
@@ -65,17 +65,17 @@ class PointSetViews(VectorViews):
     }
 
     @staticmethod
-    def cost(task: Task) -> float:
-        bags = task.bags
-        rows = bags.sizes[task.sample_bags(BASIS_SIZE)].sum()
+    def cost(training: Training) -> float:
+        bags = training.bags
+        rows = bags.sizes[training.sample_bags(BASIS_SIZE)].sum()
         directions = 1 if len(bags) <= BASIS_SIZE else 2
         return directions * float(rows) * (bags.instances.size + _PAIR * bags.n_instances)
 
-    def _learn(self, task: Task) -> list[Floats]:
+    def _learn(self, training: Training) -> list[Floats]:
         self.heads = [Ridge(), *(Ridge(rbf=True, standardize=True) for _ in range(2))]
-        bags, chosen = task.bags, task.sample_bags(BASIS_SIZE)
+        bags, chosen = training.bags, training.sample_bags(BASIS_SIZE)
         self.prototypes = bags if len(chosen) == len(bags) else bags[chosen]
-        measures = self._measures(bags, task.source)
+        measures = self._measures(bags, training.source)
         self.length = float(unit(measures[2:].mean()))
         return self._vectors(measures)
 
@@ -113,17 +113,17 @@ class LandmarkViews(VectorViews):
     }
 
     @staticmethod
-    def cost(task: Task) -> float:
-        rows = task.bags.n_instances
-        return float(rows) * min(rows, _LANDMARKS) * (dense_width(task.bags) + _PAIR)
+    def cost(training: Training) -> float:
+        rows = training.bags.n_instances
+        return float(rows) * min(rows, _LANDMARKS) * (dense_width(training.bags) + _PAIR)
 
-    def _learn(self, task: Task) -> list[Floats]:
-        self.columns = Columns(task.bags, task.standardize)
-        self._place(self.columns(task.bags.instances[task.sample_instances(_LANDMARKS)]))
+    def _learn(self, training: Training) -> list[Floats]:
+        self.columns = Columns(training.bags, training.standardize)
+        self._place(self.columns(training.bags.instances[training.sample_instances(_LANDMARKS)]))
         among = squared_distances(self.landmarks, self.landmarks)
         self.width = float(unit(among.mean())) / 4
         self.projection = whitening(np.exp(-among / self.width), 1e-6)
-        nearest, embedding = self._pool(task.bags)
+        nearest, embedding = self._pool(training.bags)
         self.reach = float(unit(np.median(nearest)))
         return self._vectors(nearest, embedding)
 
@@ -174,16 +174,16 @@ class StatisticViews(VectorViews):
     }
 
     @staticmethod
-    def cost(task: Task) -> float:
-        bags, width = task.bags, dense_width(task.bags)
+    def cost(training: Training) -> float:
+        bags, width = training.bags, dense_width(training.bags)
         trees = 50 * N_TREES * np.log2(len(bags)) * np.sqrt(3 * width)
         return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
 
-    def _learn(self, task: Task) -> list[Floats]:
+    def _learn(self, training: Training) -> list[Floats]:
         self.heads = [Forest(), Ridge(rbf=True, standardize=True)]
-        self.columns = Columns(task.bags, standardize=True)
-        statistics = self._statistics(task.bags)
-        self.ranks = Ranks(statistics[task.sample_bags(BASIS_SIZE)])
+        self.columns = Columns(training.bags, standardize=True)
+        statistics = self._statistics(training.bags)
+        self.ranks = Ranks(statistics[training.sample_bags(BASIS_SIZE)])
         return [statistics, self.ranks(statistics)]
 
     def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:

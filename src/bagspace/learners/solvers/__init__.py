@@ -1,0 +1,1 @@
+"""The numerical routines of the learners, as plain functions on arrays."""
