@@ -1,16 +1,61 @@
-# The built-in methods. A config defines a method of its own with the same keys.
-mind: {class: bagspace.learners.MInD}
-minimax: {class: bagspace.learners.Minimax}
-simple_mil: {class: bagspace.learners.SimpleMIL}
-miles: {class: bagspace.learners.MILES}
-mi_svm: {class: bagspace.learners.MiSVM}
-milboost: {class: bagspace.learners.MILBoost}
-em_dd: {class: bagspace.learners.EMDD}
-diverse_density: {class: bagspace.learners.DiverseDensity}
-apr: {class: bagspace.learners.APR}
-citation_knn: {class: bagspace.learners.CitationKNN}
-set_kernel: {class: bagspace.learners.SetKernelSVM}
-migraph: {class: bagspace.learners.MiGraph}
-mild_b: {class: bagspace.learners.MILDBag}
-mild_i: {class: bagspace.learners.MILDInstance}
-auto: {class: bagspace.learners.AutoMIL}
+# The built-in methods, in the order of the tables. A config defines a method of its own with the
+# same keys, which config/README.md explains; a subclass of one of these inherits them.
+#
+# Colours are Okabe and Ito's for the first seven, and Paul Tol's for the rest. Nobody tells fifteen
+# colours apart, so no two methods share a marker either. Costs are fitted to one fold of Musk1,
+# Musk2, Elephant, Brown Creeper and African.
+em_dd:
+  {class: bagspace.learners.EMDD, title: EM-DD, colour: "#CC79A7", marker: D, scores_instances: true,
+   cost: {per_value: 2.0e-7, per_entry: 1.5e-8}}
+mi_svm:
+  {class: bagspace.learners.MiSVM, title: mi-SVM, colour: "#E69F00", marker: v, scores_instances: true,
+   cost: {per_value: 5.0e-7, per_entry: 4.0e-8}}
+milboost:
+  {class: bagspace.learners.MILBoost, title: MILBoost, colour: "#56B4E9", marker: P,
+   scores_instances: true, cost: {per_value: 2.0e-7, per_entry: 1.0e-8}}
+miles:
+  {class: bagspace.learners.MILES, title: MILES, colour: "#0072B2", marker: s, scores_instances: true,
+   matrices: [{measure: nearest, only_if: {kernel: [rbf]}}], cost: {per_value: 5.0e-8, per_entry: 6.0e-8}}
+minimax:
+  {class: bagspace.learners.Minimax, title: Minimax, colour: "#009E73", marker: ^,
+   cost: {per_value: 1.0e-8, per_entry: 2.0e-9}}
+mind:
+  {class: bagspace.learners.MInD, title: MInD, colour: "#D55E00", marker: o, scores_instances: true,
+   scale: paper, matrices: &to_every_bag [{measure: meanmin, only_if: {prototypes: [null, sparse]}}],
+   cost: {per_entry: 1.0e-8}}
+simple_mil:
+  {class: bagspace.learners.SimpleMIL, title: SimpleMIL, colour: "#000000", marker: X,
+   scores_instances: true, cost: {per_value: 1.0e-7}}
+mild_b:
+  {class: bagspace.learners.MILDBag, title: MILD-B, colour: "#332288", marker: <,
+   matrices: [{measure: nearest}], cost: {per_entry: 1.0e-8}}
+mild_i:
+  {class: bagspace.learners.MILDInstance, title: MILD-I, colour: "#44AA99", marker: ">",
+   scores_instances: true, matrices: [{measure: nearest}], cost: {per_value: 3.0e-8, per_entry: 9.0e-8}}
+mild_disambiguation:
+  {class: bagspace.learners.MILDDisambiguation, tasks: [], title: MILD, colour: "#332288", marker: <,
+   matrices: [{measure: nearest}]}
+apr:
+  {class: bagspace.learners.APR, title: APR, colour: "#AA4499", marker: p, scores_instances: true,
+   cost: {per_value: 2.0e-7, per_entry: 1.0e-8}}
+diverse_density:
+  {class: bagspace.learners.DiverseDensity, title: Diverse Density, colour: "#777777", marker: "*",
+   scores_instances: true, cost: {per_value: 6.0e-7, per_entry: 1.0e-8}}
+citation_knn:
+  {class: bagspace.learners.CitationKNN, title: Citation-kNN, colour: "#882255", marker: d,
+   matrices: [{measure: minmin}, {measure: maxmin}], cost: {per_entry: 5.0e-9}}
+set_kernel:
+  {class: bagspace.learners.SetKernelSVM, title: Set kernel, colour: "#999933", marker: h,
+   matrices: [{measure: kernel, params: {gamma: null, weighting: uniform}}], cost: {passes: 2.5}}
+migraph:
+  {class: bagspace.learners.MiGraph, title: miGraph, colour: "#117733", marker: H,
+   matrices: [{measure: kernel, params: {gamma: null, weighting: graph}}], cost: {passes: 3}}
+auto:
+  {class: bagspace.learners.AutoMIL, title: AutoMIL, colour: "#663333", marker: "8",
+   scores_instances: true, scale: none, scales_itself: true, matrices: [{measure: nearest}],
+   cost: {per_fit: 0.6, per_value: 1.3e-6, per_entry: 2.0e-7, passes: 1}}
+
+# These serve no task alone: they are steps of pipelines, or parts of an experiment.
+bag_dissimilarity: {class: bagspace.learners.BagDissimilarity, tasks: [], scale: paper, matrices: *to_every_bag}
+bag_scaler: {class: bagspace.learners.BagScaler, tasks: [], scale: none, scales_itself: true}
+nearest_neighbours: {tasks: [], title: Nearest neighbours, colour: "#004488", marker: x}

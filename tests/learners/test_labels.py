@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bagspace.learners._labels import bag_weights, encode_labels, infer_pos_label
+from bagspace.tasks.labels import bag_weights, encode_labels, infer_pos_label
 
 IDS = np.array(list("abcd"), dtype=object)
 
@@ -66,6 +66,6 @@ def test_weights():
 
 
 def test_labels_and_scaling_need_no_scikit_learn():
-    code = "import sys, bagspace.learners._labels, bagspace.bags.scaling; print(*sys.modules)"
+    code = "import sys, bagspace.tasks.labels, bagspace.bags.scaling; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "sklearn" not in modules

@@ -11,7 +11,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.cli._console import counted, listed
 from bagspace.io import Dataset
-from bagspace.learners._labels import encode_labels
+from bagspace.tasks.labels import encode_labels
 
 _SCALE_RATIO = 100
 _SIZE_AUC, _SIZE_P = 0.7, 0.01

@@ -26,7 +26,7 @@ def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, An
     """
     import numpy as np
 
-    from bagspace.learners._labels import encode_labels
+    from bagspace.tasks.labels import encode_labels
     from bagspace.study.own_data import find_positive
 
     if dataset.y is None:

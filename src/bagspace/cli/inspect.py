@@ -94,7 +94,7 @@ def _facts(dataset: "Dataset") -> Iterator[tuple[str, str]]:
 
 
 def _classes(y: Any) -> Iterator[tuple[str, str]]:
-    from bagspace.learners._labels import infer_pos_label
+    from bagspace.tasks.labels import infer_pos_label
 
     if y is None:
         yield "Labels", "none"

@@ -1,1 +1,1 @@
-"""Splits, supervised fitting, scoring and statistics. Only `statistics` is public."""
+"""Splits, fitting a fold, tuning and statistics. Only `statistics` is public."""

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+from bagspace.evaluation.specs import SCALES_ITSELF
+
 
 def import_object(path: str) -> Any:
     """Import `package.module.name`."""
@@ -20,7 +22,8 @@ def build(spec: Any, *, source: Any = None, seed: int = 0) -> Any:
 
     `{"class": path, "params": {...}}` is an instance and `{"function": path}` the object at that
     path. Unless the spec sets them, every `random_state` is `seed`, and our own estimators get
-    `source` and no scaling, because the workflow has scaled their bags.
+    `source` and no scaling, because the workflow has scaled their bags, unless they are declared
+    to scale for themselves.
     """
     if isinstance(spec, list):
         return [build(item, source=source, seed=seed) for item in spec]
@@ -34,9 +37,11 @@ def build(spec: Any, *, source: Any = None, seed: int = 0) -> Any:
     kind = import_object(spec["class"])
     params = build(spec.get("params", {}), source=source, seed=seed)
     implied: dict[str, Any] = {"random_state": seed}
-    if any(base.__module__.startswith("bagspace.") for base in getattr(kind, "__mro__", ())):
-        # AutoMIL is handed unscaled bags, since choosing a scaling is part of its work.
-        implied |= {"source": source} | ({} if kind.__name__ == "AutoMIL" else {"scale": None})
+    is_ours = any(base.__module__.startswith("bagspace.") for base in getattr(kind, "__mro__", ()))
+    if is_ours or SCALES_ITSELF in spec:
+        implied["source"] = source
+    if is_ours and not spec.get(SCALES_ITSELF):
+        implied["scale"] = None
     if isinstance(params.get("steps"), list):  # A Pipeline wants tuples, which YAML lacks.
         params["steps"] = [tuple(step) for step in params["steps"]]
     accepted = inspect.signature(kind).parameters

@@ -1,6 +1,7 @@
 """A dataset as the workflow stores it: bags, labels and what governs their splits."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ from numpy.typing import NDArray
 
 from bagspace._files import PathLike, atomic_path
 from bagspace.bags import Bags
+from bagspace.bags.scaling import apply_scaling, learn_scaling
+from bagspace.tasks.catalog import CLASSIFICATION, TASKS
+from bagspace.tasks.target import Labels, Target
 
 _FORMAT_VERSION = 1
-_OPTIONAL = ("groups", "is_test")
 
 
 @dataclass(frozen=True)
@@ -19,43 +22,52 @@ class Problem:
     """`labels` are the user's own, as text; `positive` is one of them where that is known."""
 
     bags: Bags
-    labels: NDArray[np.str_]
+    labels: Labels
     positive: str | None = None
     groups: NDArray[np.str_] | None = None
     is_test: NDArray[np.bool_] | None = None
+    task: str = CLASSIFICATION.name
 
-    @property
+    @cached_property
+    def target(self) -> Target:
+        return TASKS[self.task].target_class().of(self.labels, self.positive)
+
+    @cached_property
     def y(self) -> NDArray[Any]:
-        """What methods are given: 1 and 0 where the positive class is known, else the labels."""
-        if self.positive is None:
-            return self.labels
-        return (self.labels == self.positive).astype(np.int64)
+        """What methods are given."""
+        return self.target.y(self.labels)
 
     @property
-    def class_names(self) -> list[str]:
-        """The user's name for each of the sorted classes of `y`."""
-        names: list[str] = np.unique(self.labels).tolist()
-        if self.positive is None:
-            return names
-        names.remove(self.positive)
-        return [names[0] if len(names) == 1 else f"not {self.positive}", self.positive]
+    def strata(self) -> NDArray[Any]:
+        return self.target.strata(self.y)
 
     def with_bags(self, bags: Bags) -> "Problem":
         return replace(self, bags=bags)
 
+    def scaled_on(self, train: NDArray[np.int64]) -> Bags:
+        """All the bags, z-scored by the training bags alone, so that a fold has one matrix."""
+        return apply_scaling(self.bags, *learn_scaling(self.bags[train].instances))
+
     def save(self, path: PathLike) -> None:
-        matrix = self.bags.instances
+        bags, matrix = self.bags, self.bags.instances
+        names = {
+            "ids": bags.ids,
+            "feature_names": bags.feature_names,
+            "instance_ids": bags.instance_ids,
+        }
         arrays: dict[str, Any] = {
             "version": _FORMAT_VERSION,
-            "offsets": self.bags.offsets,
-            "ids": self.bags.ids.astype(str),
+            "offsets": bags.offsets,
+            "coords": bags.coords,
             "labels": self.labels,
-            **{name: getattr(self, name) for name in (*_OPTIONAL, "positive")},
+            "positive": self.positive,
+            "groups": self.groups,
+            "is_test": self.is_test,
+            "task": self.task,
+            **{key: texts.astype(str) for key, texts in names.items() if texts is not None},
         }
-        if self.bags.feature_names is not None:
-            arrays["feature_names"] = self.bags.feature_names.astype(str)
-        if self.bags.is_sparse:
-            arrays |= {part: getattr(matrix, part) for part in ("data", "indices", "indptr")}
+        if bags.is_sparse:
+            arrays |= {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
             arrays["shape"] = matrix.shape
         else:
             arrays["instances"] = matrix
@@ -74,9 +86,12 @@ class Problem:
 
                 parts = (file["data"], file["indices"], file["indptr"])
                 matrix = csr_array(parts, shape=tuple(file["shape"]))
-            names = file.get("feature_names")
-            bags = Bags.from_offsets(
-                matrix, file["offsets"], file["ids"], feature_names=names, copy=False
+            extras = {key: file.get(key) for key in ("feature_names", "instance_ids", "coords")}
+            return cls(
+                Bags.from_offsets(matrix, file["offsets"], file["ids"], copy=False, **extras),
+                file["labels"],
+                str(file["positive"]) if "positive" in file else None,
+                file.get("groups"),
+                file.get("is_test"),
+                str(file.get("task", CLASSIFICATION.name)),
             )
-            positive = str(file["positive"]) if "positive" in file else None
-            return cls(bags, file["labels"], positive, *(file.get(name) for name in _OPTIONAL))

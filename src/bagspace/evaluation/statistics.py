@@ -180,6 +180,8 @@ def wilcoxon_holm(
     >>> float(wilcoxon_holm(results, "a").loc["b", "p_holm"])
     0.03125
     """
+    from statsmodels.stats.multitest import multipletests
+
     if reference not in results.columns:
         raise ValueError(f"The reference {reference!r} is not among {list(results.columns)}")
     filled = _filled(results, missing, chance)
@@ -195,7 +197,7 @@ def wilcoxon_holm(
             "ties": (differences == 0).sum(axis=0),
             "losses": (differences < 0).sum(axis=0),
             "p_value": p_values,
-            "p_holm": _holm(p_values),
+            "p_holm": multipletests(p_values, method="holm")[1],
         },
         index=others.columns,
     )
@@ -214,13 +216,6 @@ def _signed_rank_p(differences: NDArray[np.float64]) -> float:
     signed = np.sign(untied) * stats.rankdata(np.abs(untied))
     test = stats.permutation_test((signed,), np.sum, permutation_type="samples", n_resamples=np.inf)
     return float(test.pvalue)
-
-
-def _holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:
-    order = np.argsort(p_values)
-    adjusted = np.empty_like(p_values)
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
 
 
 def _filled(results: pd.DataFrame, missing: str, chance: float) -> pd.DataFrame:

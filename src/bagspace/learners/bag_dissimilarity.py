@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.learners._base import Floats
-from bagspace.learners._labels import encode_labels
+from bagspace.tasks.labels import encode_labels
 from bagspace.learners._prototypes import DissimilaritySpace
 
 

@@ -11,7 +11,7 @@ from bagspace.bags.segments import TABLE_SIZE, bag_runs, singletons, tie_width
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import BagEstimator, Codes, Floats
 from bagspace.learners._checks import check_choice
-from bagspace.learners._labels import bag_weights, encode_labels, positive_index
+from bagspace.tasks.labels import bag_weights, encode_labels, positive_index
 
 
 class MILDDisambiguation(TransformerMixin, BagEstimator):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bagspace import io
 from bagspace.bags import Bags
 from bagspace.evaluation.problem import Problem
-from bagspace.learners._labels import encode_labels, infer_pos_label
+from bagspace.tasks.labels import encode_labels, infer_pos_label
 
 _NOT_FOR_THE_READER = ("name", "title", "path", "test", "positive", "stamps")
 _TEST_PREFIX = "test:"

@@ -37,11 +37,34 @@ def infer_pos_label(classes: Iterable[Any]) -> Any:
     return None
 
 
+def find_positive(classes: list[str], wanted: str | None) -> str | None:
+    """The class that a user's `wanted` names, or the one that is plainly positive, if any."""
+    if wanted is None:
+        inferred: str | None = infer_pos_label(classes)
+        return inferred
+    for same in (str, _meaning):
+        if len(found := [name for name in classes if same(name) == same(wanted)]) == 1:
+            return found[0]
+    raise ValueError(f"The positive label {wanted!r} is none of {', '.join(map(repr, classes))}")
+
+
+def rest_of(classes: list[str], positive: str) -> str:
+    """What to call the bags that are not of the positive class."""
+    others = [name for name in classes if name != positive]
+    return others[0] if len(others) == 1 else f"not {positive}"
+
+
+def as_text(values: Any) -> NDArray[np.str_]:
+    """Labels or groups as text, in which 1.0 from one file and 1 from another are the same."""
+    items = np.asarray(values).tolist()
+    return np.array([str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in items])
+
+
 def _meaning(label: Any) -> float | str:
     try:
         return float(label)
     except (TypeError, ValueError):
-        return str(label).strip().lower()
+        return str(label).strip().casefold()
 
 
 def encode_labels(y: Any, ids: NDArray[np.object_]) -> tuple[NDArray[Any], NDArray[np.int64]]:

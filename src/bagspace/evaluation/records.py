@@ -1,0 +1,114 @@
+"""What is asked of an evaluation, and what comes of it. The planner reads this."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+# An object as a config describes it, in nested `class` and `params`.
+Spec = dict[str, Any]
+
+
+class Level(StrEnum):
+    """What is taken of a cell."""
+
+    BAGS = "bags"
+    PROBABILITIES = "probabilities"  # The bags' scores are these, even where there are margins.
+    INSTANCES = "instances"
+    FIT = "fit"  # The time alone.
+    MATRIX = "matrix"  # Nothing is fitted: the properties of its matrix are measured.
+
+
+@dataclass(frozen=True)
+class MatrixSpec:
+    """What the store is asked for. A measure or a metric is a name or a spec."""
+
+    measure: Any
+    metric: Any = "sqeuclidean"
+    params: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelled:
+    """The columns of `scores.csv` that tell the cells of an experiment apart."""
+
+    method: str
+    measure: str = ""
+    classifier: str = ""
+    setting: str = ""
+    value: str | int | float = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cell(Labelled):
+    """One estimator on one dataset, or a file of `predictions`. Its folds fill a table's cell.
+
+    Its bags are z-scored over the dataset (`standard`), on each training `fold`, or not at all
+    (`none`). It reads `matrices` from the store if it `uses_store`, and its values pass through
+    the code of `measures`, stored or not.
+    """
+
+    estimator: Spec | None = None
+    grid: dict[str, list[Any]] = field(default_factory=dict)
+    inner_folds: int = 3
+    predictions: str | None = None
+    scale: str = "none"
+    matrices: tuple[MatrixSpec, ...] = ()
+    measures: tuple[str, ...] = ()
+    uses_store: bool = True
+    level: Level = Level.BAGS
+    bags_per_class: int | None = None
+    flipped_percent: int = 0
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """Stratified folds, unless the dataset has a test set of its own."""
+
+    repeats: int
+    folds: int
+
+
+@dataclass(frozen=True)
+class Subsamples:
+    """Test bags held out, and the others ranked so that any number per class can be drawn."""
+
+    repeats: int
+    test_fraction: float
+    folds: int = 1
+
+
+@dataclass(frozen=True)
+class FixedSplit:
+    """The first so many bags train, and the rest are tested."""
+
+    n_training_bags: int
+    repeats: int = 1
+    folds: int = 1
+
+
+Splitting = CrossValidation | Subsamples | FixedSplit
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit: a cell, the indices of its training and test bags, and its seed."""
+
+    cell: Cell
+    repeat: int
+    fold: int
+    seed: int
+    train: list[int]
+    test: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What a fold gave. `status` is ok, error, timeout or crashed."""
+
+    status: str = "ok"
+    message: str = ""
+    metrics: dict[str, float] = field(default_factory=dict)
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    scores: list[Any] | None = None
+    predicted: list[Any] | None = None

@@ -1,0 +1,81 @@
+"""What a study must know of each method, as plain data. The planner reads this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
+
+import msgspec
+
+from bagspace._code import ancestors
+from bagspace._files import project_file, read_project_yaml
+from bagspace.tasks.catalog import CLASSIFICATION
+
+DECLARATIONS = project_file("config/methods.yaml")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """CPU seconds for one fold, from the data's shape. They are good to a factor of about three."""
+
+    per_fit: float = 0.02
+    per_value: float = 0.0  # of the instance matrix
+    per_entry: float = 0.0  # of the table of instances by bags
+    passes: float = 0.0  # over all pairs of instances
+
+
+@dataclass(frozen=True)
+class WantedMatrix:
+    """A stored matrix that a method reads, `only_if` its parameters have these values or none.
+
+    The method's own `measure`, `metric` and `measure_params` refine it, and so does any of its
+    parameters that has a name in `params`.
+    """
+
+    measure: str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    only_if: Mapping[str, list[Any]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Method:
+    """An entry of `config/methods.yaml`. The defaults are those of a class that we do not know."""
+
+    estimator: str = ""  # The import path that a config calls `class`.
+    title: str | None = None
+    colour: str | None = None
+    marker: str | None = None
+    tasks: tuple[str, ...] = (CLASSIFICATION.name,)
+    scale: Literal["standard", "none", "paper"] = "standard"
+    scales_itself: bool = False
+    matrices: tuple[WantedMatrix, ...] = ()
+    scores_instances: bool = False
+    cost: Cost = Cost(per_value=5e-7, per_entry=5e-8)
+
+    def updated(self, entry: Mapping[str, Any]) -> "Method":
+        """The same, with whatever a config's entry declares."""
+        given = {"estimator": entry.get("class", self.estimator), **entry}
+        return msgspec.convert(msgspec.to_builtins(self) | given, Method)
+
+
+@cache
+def declared_methods() -> dict[str, Method]:
+    """Everything that we declare, by its name."""
+    entries = read_project_yaml(DECLARATIONS)
+    return {name: Method().updated(entry) for name, entry in entries.items()}
+
+
+def builtin_methods() -> dict[str, Method]:
+    """The methods that a user can name."""
+    return {name: method for name, method in declared_methods().items() if method.tasks}
+
+
+def inherited(class_path: str) -> Method | None:
+    """The declaration of a class or of its nearest base that has one, found without importing."""
+    return next(filter(None, map(_by_class().get, ancestors(class_path))), None)
+
+
+@cache
+def _by_class() -> dict[str, Method]:
+    methods = declared_methods().values()
+    return {ancestors(method.estimator)[0]: method for method in methods if method.estimator}

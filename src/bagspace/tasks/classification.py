@@ -1,0 +1,126 @@
+"""Classification: one of two or more classes for each bag."""
+
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Self
+
+import numpy as np
+
+from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.tasks.labels import as_text, encode_labels, find_positive, rest_of
+from bagspace.tasks.target import Labels, Predictions, Target, Values
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    """The user's names of the classes. With `has_positive` there are two, the positive one last.
+
+    Methods are then given 1 and 0, and otherwise the names. The truth is an index into `classes`.
+    """
+
+    classes: list[str]
+    has_positive: bool
+
+    @staticmethod
+    def read(
+        files: Mapping[str, Values], ids: Values, positive: str | None
+    ) -> tuple[Labels, str | None]:
+        training = next(iter(files.values()))
+        encode_labels(training, ids)  # Refuses one class, and continuous targets.
+        for name, labels in files.items():
+            if unseen := np.setdiff1d(as_text(labels), as_text(training)).tolist():
+                raise ValueError(f"{name} has the label {unseen[0]!r}, which no training bag has")
+        labels = np.concatenate([as_text(part) for part in files.values()])
+        return labels, find_positive(np.unique(labels).tolist(), positive)
+
+    @classmethod
+    def of(cls, labels: Labels, positive: str | None) -> Self:
+        names = np.unique(labels).tolist()
+        if positive is None:
+            return cls(names, has_positive=False)
+        return cls([rest_of(names, positive), positive], has_positive=True)
+
+    def y(self, labels: Labels) -> Values:
+        return (labels == self.classes[1]).astype(np.int64) if self.has_positive else labels
+
+    def truth(self, y: Values) -> Values:
+        index = {label: code for code, label in enumerate(self._given)}
+        try:
+            return np.array([index[label] for label in np.asarray(y).tolist()], dtype=np.int64)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"Predicted {error}, which is none of {list(index)}") from None
+
+    def strata(self, y: Values) -> Values:
+        return y
+
+    def suffices(self, truth: Values) -> bool:
+        return len(np.unique(truth)) == len(self.classes)
+
+    def summary(self, y: Values) -> dict[str, Any]:
+        counts = np.bincount(self.truth(y)).tolist()
+        if self.has_positive:
+            return {"positive_bags": counts[1], "negative_bags": counts[0]}
+        listed = ", ".join(f"{c}: {n}" for c, n in zip(self.classes, counts, strict=True))
+        return {"positive_bags": None, "negative_bags": None, "classes": listed}
+
+    def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
+        """Toward the second of two classes, and else a column per class."""
+        if hasattr(model, "decision_function") and not probabilities:
+            scores = model.decision_function(bags)
+        elif hasattr(model, "predict_proba"):
+            scores = model.predict_proba(bags)
+        else:
+            raise ValueError(f"{type(model).__name__} has no decision_function or predict_proba")
+        scores, count = np.asarray(scores, dtype=np.float64), len(self.classes)
+        if missing := np.setdiff1d(self._given, trained_on).tolist():
+            raise ValueError(f"The training bags have none of class {missing[0]!r}")
+        if scores.shape == (len(bags), 1):
+            scores = scores[:, 0]
+        order = np.argsort(np.asarray(getattr(model, "classes_", self._given)))
+        if scores.shape == (len(bags), count):
+            scores = scores[:, order[1]] if count == 2 else scores[:, order]
+        elif scores.shape == (len(bags),) and count == 2:
+            scores = scores if order[1] == 1 else -scores
+        else:
+            raise ValueError(
+                f"Got scores of shape {scores.shape} for {len(bags)} bags and {count} classes"
+            )
+        if not np.isfinite(scores).all():
+            raise ValueError("The method gave a score that is NaN or infinite")
+        return scores
+
+    def metrics(self, predictions: Predictions) -> dict[str, float]:
+        """A metric of scores is the positive class's, or else the mean of each against the rest."""
+        truth, scores, predicted = predictions
+        columns = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        codes = [1] if self.has_positive else range(len(self.classes))
+        found = {}
+        for metric in CLASSIFICATION.metrics:
+            compute = resolve_name(metric.function)
+            if metric.uses == "scores" and self.suffices(truth):
+                each = [compute(truth == code, columns[:, code]) for code in codes]
+                found[metric.name] = float(np.mean(each))
+            elif metric.uses == "predictions" and predicted is not None:
+                with warnings.catch_warnings():
+                    warnings.simplefilter("ignore", UserWarning)  # A fold may lack a class.
+                    found[metric.name] = float(compute(truth, predicted))
+        return found
+
+    @property
+    def score_columns(self) -> list[str]:
+        return ["score"] if len(self.classes) == 2 else [f"score_{name}" for name in self.classes]
+
+    def show(self, value: int) -> str:
+        return self.classes[value]
+
+    def parse(self, cell: str, number: Callable[[str], float]) -> int:
+        if cell not in self.classes:
+            raise ValueError(f"the predicted label {cell!r} is none of {self.classes}")
+        return self.classes.index(cell)
+
+    @property
+    def _given(self) -> list[Any]:
+        """The classes as methods know them."""
+        return [0, 1] if self.has_positive else list(self.classes)

@@ -1,0 +1,91 @@
+"""What a task must be able to do, so that the study need know nothing else of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Labels = NDArray[np.str_]
+Values = NDArray[Any]
+
+
+class Predictions(NamedTuple):
+    """What a method says of some bags, beside the `truth`. Imported scores may lack `predicted`."""
+
+    truth: Values
+    scores: Values
+    predicted: Values | None
+
+    @classmethod
+    def pooled(cls, parts: list[Self]) -> Self:
+        """Those of several folds as one."""
+        truth, scores, predicted = zip(*parts, strict=True)
+        is_whole = all(part is not None for part in predicted)
+        joined = np.concatenate(predicted) if is_whole else None
+        return cls(np.concatenate(truth), np.concatenate(scores), joined)
+
+
+@dataclass(frozen=True)
+class Target(ABC):
+    """Describes what one dataset's labels mean. Its fields are plain data, stored with results.
+
+    A dataset keeps its labels as the user's own text. `y` makes of them what methods are given,
+    and `truth` makes of `y` what metrics and predictions are expressed in.
+    """
+
+    @staticmethod
+    @abstractmethod
+    def read(
+        files: Mapping[str, Values], ids: Values, positive: str | None
+    ) -> tuple[Labels, str | None]:
+        """Check each file's labels, and return them all as text, and the positive one.
+
+        The first file has the training bags, which `ids` name.
+        """
+
+    @classmethod
+    @abstractmethod
+    def of(cls, labels: Labels, positive: str | None) -> Self:
+        """Describe what `read` returned."""
+
+    @abstractmethod
+    def y(self, labels: Labels) -> Values: ...
+
+    @abstractmethod
+    def truth(self, y: Values) -> Values: ...
+
+    @abstractmethod
+    def strata(self, y: Values) -> Values:
+        """The classes of bags that a split keeps in proportion."""
+
+    @abstractmethod
+    def suffices(self, truth: Values) -> bool:
+        """Whether these bags alone can train a method, and define every metric."""
+
+    @abstractmethod
+    def summary(self, y: Values) -> dict[str, Any]:
+        """Its columns of Table 1."""
+
+    @abstractmethod
+    def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
+        """A fitted model's continuous scores, checked. `trained_on` is its training `y`."""
+
+    @abstractmethod
+    def metrics(self, predictions: Predictions) -> dict[str, float]:
+        """Those of the task's metrics that these bags define."""
+
+    @property
+    @abstractmethod
+    def score_columns(self) -> list[str]:
+        """What a file of predictions calls the scores."""
+
+    @abstractmethod
+    def show(self, value: Any) -> Any:
+        """A value of `truth` or `predicted` as a file of predictions has it."""
+
+    @abstractmethod
+    def parse(self, cell: str, number: Callable[[str], float]) -> Any:
+        """Undo `show`. `number` reads a number as the file writes it."""
