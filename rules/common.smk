@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bagspace._files import project_file
 from bagspace._hashing import stamp
-from bagspace._sources import source_hash
+from bagspace._code import code_hash as source_hash
 from bagspace.datasets.registry import dataset_info
 from bagspace.evaluation.supervisor import start_launcher
 from bagspace.reporting.catalog import REPORTS

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
+from bagspace._code import code_hash as source_hash
 from bagspace._files import atomic_path, write_text
 from bagspace._memory import TooLargeError, require_memory
-from bagspace._sources import source_hash
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

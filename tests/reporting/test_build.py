@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 from synthetic_scores import TABLE5, cell, every_experiment, grid, join
 
+from bagspace._code import locate
 from bagspace._csv import read_csv
-from bagspace._sources import locate
 from bagspace.bags import Bags
 from bagspace.reporting import _style
 from bagspace.reporting._names import METHODS

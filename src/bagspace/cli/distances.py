@@ -11,7 +11,7 @@ from bagspace.cli._console import progress, say
 from bagspace.cli._outputs import check_file
 from bagspace.cli._reading import File, Reading, matched, read_unlabelled, reads_bags
 from bagspace.cli._settings import Cores, read_parameters, threads
-from bagspace.distances._registry import MEASURES
+from bagspace.distances.catalog import MEASURES
 
 
 @reads_bags(labels=False)

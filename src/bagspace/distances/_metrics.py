@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.distances._dense import squared_distances
 from bagspace.distances._tiles import Tile
 from bagspace.distances._work import Matrix, Run, Work, check_range
+from bagspace.distances.kernels.dense import squared_distances
 
 # SciPy would estimate their parameters from each tile, and so give every tile another metric.
 _FITTED_TO_DATA = ("seuclidean", "se", "s", "mahalanobis", "mahal", "mah")
@@ -31,7 +31,7 @@ def instance_distances(work: Work) -> Tile:
 def _squared(work: Work) -> Tile:
     left, right, dtype = work.bags.instances, work.others.instances, work.dtype
     if _is_sparse_enough(work.bags.whole, work.others.whole):
-        from bagspace.distances._sparse import sparse_distances
+        from bagspace.distances.kernels.sparse import sparse_distances
 
         return sparse_distances(left, right, dtype)
 

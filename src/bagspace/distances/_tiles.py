@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagspace.distances._folds import fold_columns, fold_rows
 from bagspace.distances._work import TILE, Matrix, Run
+from bagspace.distances.kernels.reductions import reduce_columns, reduce_rows
 
 # A value for each pair of instances of two runs. The caller may overwrite the result.
 Tile = Callable[[Run, Run], Matrix]
@@ -19,29 +19,31 @@ class Sides(NamedTuple):
     backward: Matrix
 
 
-def fold_instances(tile: Tile, a: Run, b: Run, fold: str, *, both: bool = True) -> Sides:
+def reduce_instances(tile: Tile, a: Run, b: Run, reduction: str, *, both: bool = True) -> Sides:
     """The "min" or "sum" from each instance over each bag. Without `both`, no backward rows."""
-    join = np.minimum if fold == "min" else np.add
+    join = np.minimum if reduction == "min" else np.add
     forward: dict[int, Matrix] = {}
     backward: dict[int, Matrix] = {}
     for i, p in enumerate(pieces(a)):
         for j, q in enumerate(pieces(b)):
             values = tile(p, q)
-            part = fold_columns(values, q.offsets, fold)
+            part = reduce_columns(values, q.offsets, reduction)
             forward[i] = join(forward[i], part) if j else part
-            part = fold_rows(values, p.offsets if both else p.offsets[:1], fold)
+            part = reduce_rows(values, p.offsets if both else p.offsets[:1], reduction)
             backward[j] = join(backward[j], part) if i else part
     return Sides(_joined(list(forward.values()), 0), _joined(list(backward.values()), 1))
 
 
-def fold_bags(sides: Sides, a: Run, b: Run, fold: str) -> tuple[Matrix, Matrix]:
-    """Fold the remaining instances. Both results are bags of `a` × bags of `b`."""
-    return fold_rows(sides.forward, a.offsets, fold), fold_columns(sides.backward, b.offsets, fold)
+def reduce_bags(sides: Sides, a: Run, b: Run, reduction: str) -> tuple[Matrix, Matrix]:
+    """Reduce the remaining instances. Both results are bags of `a` × bags of `b`."""
+    return reduce_rows(sides.forward, a.offsets, reduction), reduce_columns(
+        sides.backward, b.offsets, reduction
+    )
 
 
 def pair_means(tile: Tile, a: Run, b: Run) -> Matrix:
     """The mean over each two bags' instance pairs, with no rounding that depends on their order."""
-    by_rows, by_columns = fold_bags(fold_instances(tile, a, b, "sum"), a, b, "sum")
+    by_rows, by_columns = reduce_bags(reduce_instances(tile, a, b, "sum"), a, b, "sum")
     return (by_rows + by_columns) / (2 * np.outer(a.sizes, b.sizes))
 
 

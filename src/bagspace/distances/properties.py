@@ -64,7 +64,7 @@ def _checked(distances: ArrayLike) -> Matrix:
 
 def _count_violations(matrix: Matrix) -> int:
     if len(matrix) > _FEW:
-        from bagspace.distances._triangles import count_shortcuts
+        from bagspace.distances.kernels.triangles import count_shortcuts
 
         return int(count_shortcuts(matrix, _SLACK))
     return sum(

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from bagspace.distances._measures import Measure
+from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Metric, Progress, Work
+from bagspace.distances.catalog import MEASURES
 
 
 class DistanceSource:
@@ -36,7 +37,7 @@ class DistanceSource:
         """Dissimilarities between bags; see `bag_distances`."""
         if symmetrize not in ("mean", "max", "min", None):
             raise ValueError(f"symmetrize must be 'mean', 'max', 'min' or None, not {symmetrize!r}")
-        chosen = Measure.between_bags(measure, params)
+        chosen = BoundMeasure(measure, params, known=MEASURES)
         work = Work.checked(bags, others, metric, dtype, n_jobs, progress)
         return self._values(chosen, work, symmetrize)
 
@@ -50,7 +51,9 @@ class DistanceSource:
         dtype: Any = "float64",
     ) -> Matrix:
         """From each instance to each bag; see `nearest_instance_distances`."""
-        return self._values(Measure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs))
+        return self._values(
+            BoundMeasure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs)
+        )
 
     def kernel(
         self,
@@ -66,10 +69,10 @@ class DistanceSource:
         Under `weighting="graph"` (miGraph), w is 1 / the number of instances of the same bag,
         itself included, within that bag's mean distance between two instances. Otherwise it is 1.
         """
-        measure = Measure("kernel", {"gamma": gamma, "weighting": weighting})
+        measure = BoundMeasure("kernel", {"gamma": gamma, "weighting": weighting})
         return self._values(measure, Work.checked(bags, others, n_jobs=n_jobs))
 
-    def _values(self, measure: Measure, work: Work, symmetrize: str | None = None) -> Matrix:
+    def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         return measure.values(work, symmetrize)
 
     def __sklearn_clone__(self) -> Self:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bagspace.distances._registry import MEASURES, module_of
+from bagspace.distances.catalog import CATALOG, MEASURES
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ REPORTS: dict[str, Report] = {
             "mild_toy",
         ),
         # Measures are loaded by name, which the hash of the sources cannot follow.
-        loads=tuple(map(module_of, (*MEASURES, "nearest"))),
+        loads=tuple(CATALOG[name].module for name in (*MEASURES, "nearest")),
     ),
     "projections": _report("projections", needs=("bags",), figures=("figure6_projections",)),
     "noise": _experiments("noise", "concept_time"),

@@ -14,7 +14,7 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from bagspace._files import PathLike, project_file, write_text
 from bagspace.datasets.registry import dataset_names
-from bagspace.distances._registry import MEASURES
+from bagspace.distances.catalog import MEASURES
 from bagspace.study.methods import (
     builtin_methods,
     estimator_spec,

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from bagspace._code import code_hash as source_hash
 from bagspace._csv import read_csv
-from bagspace._sources import source_hash
 from bagspace.reporting.catalog import REPORTS
 from bagspace.study.journal import count_retries
 from bagspace.study.plan import Plan

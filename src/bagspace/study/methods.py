@@ -12,10 +12,11 @@ from typing import Any
 import yaml
 
 from bagspace import learners
+from bagspace._code import code_hash as source_hash
 from bagspace._files import project_file
 from bagspace._hashing import digest, stamp
-from bagspace._sources import source_hash
-from bagspace.distances._registry import MEASURES, code_hash
+from bagspace.distances.catalog import MEASURES
+from bagspace.distances.catalog import values_hash as code_hash
 
 Spec = dict[str, Any]
 

@@ -10,10 +10,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from bagspace._code import code_hash as source_hash
+from bagspace._code import locate
 from bagspace._hashing import digest, stamp
-from bagspace._sources import locate, source_hash
 from bagspace.datasets.registry import dataset_info
-from bagspace.distances._registry import POINT_SET
+from bagspace.distances.catalog import CATALOG
 from bagspace.evaluation.score_format import LABELS
 from bagspace.study.config import FILE_KEYS, Config
 from bagspace.study.experiments import UNCACHED, Cell, CellMaker
@@ -247,7 +248,7 @@ class Plan:
             name = f"{name if name.isidentifier() else 'own'}-{digest(request)[:8]}"
         if (key := (dataset, scale, name)) not in self.matrices:
             self.matrices[key] = request | {"code": code_stamp(request)}
-            if measure in POINT_SET:
+            if isinstance(measure, str) and measure in CATALOG and CATALOG[measure].statistic:
                 table = self._add_matrix(dataset, scale, request | {"measure": "nearest"})
                 self.matrices[key]["table"] = table[2]
         return key

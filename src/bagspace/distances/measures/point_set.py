@@ -1,4 +1,4 @@
-"""Bag measures that are the "min", "mean" or "max" of the distances to the nearest instances."""
+"""minmin, meanmin and maxmin: a statistic of the distances to the nearest instances."""
 
 from itertools import pairwise
 
@@ -9,28 +9,28 @@ from bagspace.distances._work import Matrix, Run, Work, combine
 
 
 def reduce_table(table: Matrix, offsets: NDArray[np.int64], statistic: str) -> Matrix:
-    """Reduce each bag's rows of a nearest-instance table, to the same bits as `reduce_tiles`."""
-    fold = {"min": np.minimum, "mean": np.add, "max": np.maximum}[statistic]
+    """Reduce each bag's rows of a nearest-instance table, to the same bits as `compute`."""
+    reduction = {"min": np.minimum, "mean": np.add, "max": np.maximum}[statistic]
     result = np.empty((len(offsets) - 1, table.shape[1]), dtype=table.dtype)
     for row, (start, stop) in zip(result, pairwise(offsets), strict=True):
-        fold.reduce(table[start:stop], axis=0, out=row)
+        reduction.reduce(table[start:stop], axis=0, out=row)
     if statistic == "mean":
         result /= np.diff(offsets)[:, None]
     return result
 
 
-def reduce_tiles(work: Work, statistic: str, symmetrize: str | None) -> Matrix:
+def compute(work: Work, statistic: str, symmetrize: str | None) -> Matrix:
     """Get both directions from one pass over the instance pairs, without holding the table."""
     # Local, so that reducing a stored table does not load Numba.
     from bagspace.distances._metrics import instance_distances
-    from bagspace.distances._tiles import fold_bags, fold_instances
+    from bagspace.distances._tiles import reduce_bags, reduce_instances
 
     result = work.allocate()
     distances = instance_distances(work)
-    fold = "sum" if statistic == "mean" else statistic
+    reduction = "sum" if statistic == "mean" else statistic
 
     def task(a: Run, b: Run) -> None:
-        forward, backward = fold_bags(fold_instances(distances, a, b, "min"), a, b, fold)
+        forward, backward = reduce_bags(reduce_instances(distances, a, b, "min"), a, b, reduction)
         if statistic == "mean":
             forward /= a.sizes[:, None]
             backward /= b.sizes

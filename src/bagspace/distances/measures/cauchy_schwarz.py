@@ -4,8 +4,6 @@ import numpy as np
 
 from bagspace.distances._work import Matrix, Work, positive_number
 
-SYMMETRIC = True
-
 
 def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0) -> Matrix:
     """−log( K(A, B) / √(K(A, A) K(B, B)) ), where K = Σ exp(−c / (2 (2σ)²))."""

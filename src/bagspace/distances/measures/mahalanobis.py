@@ -9,13 +9,11 @@ from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.distances._work import Matrix, Run, Work, check_range
 
-SYMMETRIC = True
-
 
 def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
     """Δμᵀ S⁺ Δμ for S = ½Σ_A + ½Σ_B, shrunk to (1 − shrinkage) S + shrinkage (tr S / d) I."""
     # Local, so that reading a stored matrix does not load Numba.
-    from bagspace.distances._quadratic import NO_SPREAD, Summaries, quadratic_forms
+    from bagspace.distances.kernels.quadratic import NO_SPREAD, Summaries, quadratic_forms
 
     if work.metric not in ("sqeuclidean", "euclidean"):
         raise ValueError(f"mahalanobis works on the features and takes no metric: {work.metric!r}")

@@ -12,17 +12,17 @@ from bagspace.distances._work import Matrix
 _CODES = {"min": 0, "sum": 1, "max": 2}
 
 
-def fold_rows(tile: Matrix, offsets: NDArray[np.int64], fold: str) -> Matrix:
+def reduce_rows(tile: Matrix, offsets: NDArray[np.int64], reduction: str) -> Matrix:
     """One row for each bag."""
     result = np.empty((len(offsets) - 1, tile.shape[1]), dtype=tile.dtype)
-    _down(tile, offsets, _CODES[fold], result)
+    _down(tile, offsets, _CODES[reduction], result)
     return result
 
 
-def fold_columns(tile: Matrix, offsets: NDArray[np.int64], fold: str) -> Matrix:
+def reduce_columns(tile: Matrix, offsets: NDArray[np.int64], reduction: str) -> Matrix:
     """One column for each bag."""
     result = np.empty((len(tile), len(offsets) - 1), dtype=tile.dtype)
-    _across(tile, offsets, _CODES[fold], result)
+    _across(tile, offsets, _CODES[reduction], result)
     return result
 
 

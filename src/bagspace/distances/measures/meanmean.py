@@ -5,8 +5,6 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.distances._work import Matrix, Run, Work, check_range, runs
 
-SYMMETRIC = True
-
 
 def compute(work: Work) -> Matrix:
     if work.metric == "sqeuclidean" and not (work.bags.is_sparse or work.others.is_sparse):

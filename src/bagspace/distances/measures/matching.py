@@ -3,13 +3,11 @@
 from bagspace.distances._plans import Solvers, solve_pairs
 from bagspace.distances._work import Matrix, Work
 
-SYMMETRIC = True
-
 
 def compute(work: Work) -> Matrix:
     """Instances of the larger bag that stay unmatched cost nothing."""
     # Local, so that reading a stored matrix does not load Numba.
-    from bagspace.distances._assignment import matching_costs
+    from bagspace.distances.kernels.assignment import matching_costs
 
     solvers = Solvers(
         "matching", matching_costs, _by_scipy, few_instances=128, few_pairs=2**16, bytes_per_cost=24

@@ -7,8 +7,6 @@ import numpy as np
 from bagspace.distances._plans import Solvers, solve_pairs
 from bagspace.distances._work import Matrix, Work
 
-SYMMETRIC = True
-
 _MAX_ITERATIONS = 2**31 - 1
 _OPTIMAL = 1
 
@@ -16,7 +14,7 @@ _OPTIMAL = 1
 def compute(work: Work, *, squared: bool = False) -> Matrix:
     """The ground distance is Euclidean, or else the chosen metric; `squared` squares it."""
     # Local, so that reading a stored matrix does not load Numba.
-    from bagspace.distances._transport import transport_costs
+    from bagspace.distances.kernels.transport import transport_costs
 
     if not isinstance(squared, bool | np.bool_):
         raise ValueError(f"squared must be True or False, not {squared!r}")

@@ -7,13 +7,13 @@ def compute(work: Work) -> Matrix:
     """The table, with a row per instance of `work.bags` and a column per bag of `work.others`."""
     # Local, so that reading a stored table does not load Numba.
     from bagspace.distances._metrics import instance_distances
-    from bagspace.distances._tiles import fold_instances
+    from bagspace.distances._tiles import reduce_instances
 
     table = work.allocate(work.bags.n_instances)
     distances = instance_distances(work)
 
     def task(a: Run, b: Run) -> None:
-        sides = fold_instances(distances, a, b, "min", both=work.is_mirrored)
+        sides = reduce_instances(distances, a, b, "min", both=work.is_mirrored)
         table[a.rows, b.bags] = sides.forward
         if work.is_mirrored:
             table[b.rows, a.bags] = sides.backward.T

@@ -5,8 +5,6 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.distances._work import Matrix, Work, positive_number, runs
 
-SYMMETRIC = True
-
 
 def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
     """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c)."""

@@ -1,6 +1,5 @@
 """What decides a stored matrix's values, which is what its name is made from."""
 
-import hashlib
 import json
 import sys
 from collections.abc import Callable
@@ -9,26 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._sources import locate, source_hash
-from bagspace.distances._measures import Measure
-from bagspace.distances._registry import code_hash
+from bagspace._code import code_hash, locate
+from bagspace._hashing import digest
+from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
+from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
-
-# Python runs the code that it imported, whatever has happened to the files since.
-_code_hash = cache(code_hash)
 
 
 class NotStorableError(ValueError):
     """Nothing lasting identifies these values."""
 
 
-def recipe(measure: Measure, work: Work) -> dict[str, Any]:
+def recipe(measure: BoundMeasure, work: Work) -> dict[str, Any]:
     """Describe the matrix among all of `work.bags.whole`."""
     bags, definition = work.bags.whole, measure.definition
     found: dict[str, Any] = {"bags": bags.fingerprint, "dtype": work.dtype}
     if isinstance(definition, str):
-        found |= {"measure": definition, "code": _code_hash(definition)}
+        found |= {"measure": definition, "code": values_hash(definition)}
     elif isinstance(definition, PrecomputedMeasure):
         ids = digest(bags.ids.tolist())
         found |= {"measure": "precomputed", "content": definition.digest, "ids": ids}
@@ -37,11 +34,6 @@ def recipe(measure: Measure, work: Work) -> dict[str, Any]:
     found["metric"] = work.metric if isinstance(work.metric, str) else _identify(work.metric)
     found["params"] = {name: _plain(name, value) for name, value in measure.params.items()}
     return found
-
-
-def digest(value: Any) -> str:
-    """Hash anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:24]
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -72,4 +64,4 @@ def _identify(function: Callable[..., Any]) -> str:
 @cache
 def _function_hash(function: Callable[..., Any]) -> str:
     # Keyed by the function, so that reloading its module takes a new hash.
-    return source_hash(function.__module__)
+    return code_hash(function.__module__)

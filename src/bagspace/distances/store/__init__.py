@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from bagspace._files import PathLike
+from bagspace._hashing import digest
 from bagspace._memory import TooLargeError
-from bagspace.distances import _arrays
-from bagspace.distances._keys import NotStorableError, digest, recipe
-from bagspace.distances._measures import Measure
-from bagspace.distances._point_set import reduce_table
+from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Metric, Work, combine
 from bagspace.distances.source import DistanceSource
+from bagspace.distances.store import arrays
+from bagspace.distances.store.keys import NotStorableError, recipe
 
 
 class DistanceStore(DistanceSource):
@@ -63,7 +63,7 @@ class DistanceStore(DistanceSource):
         computes the rest.
         """
         work = _whole(Work.checked(bags, None, metric, dtype, n_jobs))
-        entry = _Entry(self.path, Measure(measure, params), work)
+        entry = _Entry(self.path, BoundMeasure(measure, params), work)
         if block is None:
             entry.matrix()
             return entry.path
@@ -72,7 +72,7 @@ class DistanceStore(DistanceSource):
             raise ValueError(f"block must be (i, n) with 0 <= i < n, not {block!r}")
         return entry.build_block(int(index), int(count))
 
-    def _values(self, measure: Measure, work: Work, symmetrize: str | None = None) -> Matrix:
+    def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         bags, others = work.bags, work.others
         try:
             if bags.whole is not others.whole and recipe(measure, work) != recipe(
@@ -94,7 +94,7 @@ class DistanceStore(DistanceSource):
 class _Entry:
     """One matrix of a store, whether it is there yet or not."""
 
-    def __init__(self, folder: Path, measure: Measure, work: Work) -> None:
+    def __init__(self, folder: Path, measure: BoundMeasure, work: Work) -> None:
         self.folder, self.measure, self.work = folder, measure, work
         self.recipe = recipe(measure, work)
         self.path = folder.absolute() / f"{self.recipe['measure']}-{digest(self.recipe)}.npy"
@@ -115,7 +115,7 @@ class _Entry:
         return self._stored(self.path.with_stem(f"{self.path.stem}-{symmetrize}"), make)
 
     def build_block(self, index: int, count: int) -> Path:
-        if _arrays.load(self.path) is not None:
+        if arrays.load(self.path) is not None:
             return self.path
         path = self._block_path(index, count)
         self._stored(path, lambda: self._compute_block(*self._blocks(count)[index]))
@@ -124,15 +124,15 @@ class _Entry:
     def _stored(
         self, path: Path, make: Callable[[], Matrix], then: Callable[[], None] = lambda: None
     ) -> Matrix:
-        if (found := _arrays.load(path)) is not None:
+        if (found := arrays.load(path)) is not None:
             return found
         from filelock import FileLock
 
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             # Another process may have made it while this one waited.
-            if (found := _arrays.load(path)) is None:
-                _arrays.save(path, found := make(), self.recipe)
+            if (found := arrays.load(path)) is None:
+                arrays.save(path, found := make(), self.recipe)
                 then()
         return found
 
@@ -147,7 +147,7 @@ class _Entry:
         starts = bags.offsets if self.is_table else np.arange(len(bags) + 1)
         result = self.work.allocate(int(starts[-1]))
         for index, (first, stop) in enumerate(self._blocks(count)):
-            if (part := _arrays.load(self._block_path(index, count))) is None:
+            if (part := arrays.load(self._block_path(index, count))) is None:
                 part = self._compute_block(first, stop)
             result[starts[first] : starts[stop], len(bags) - part.shape[1] :] = part
             if self._is_triangular:
@@ -181,13 +181,12 @@ class _Entry:
     def _table(self) -> Matrix | None:
         if self.measure.statistic is None:
             return None
-        return _arrays.load(_Entry(self.folder, Measure("nearest"), self.work).path)
+        return arrays.load(_Entry(self.folder, BoundMeasure("nearest"), self.work).path)
 
     def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
-        assert self.measure.statistic is not None
         offsets = self.work.bags.offsets[first : stop + 1]
         rows = table[offsets[0] : offsets[-1]]
-        return reduce_table(rows, offsets - offsets[0], self.measure.statistic)
+        return self.measure.module.reduce_table(rows, offsets - offsets[0], self.measure.statistic)
 
     def _block_path(self, index: int, count: int) -> Path:
         return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
@@ -197,7 +196,7 @@ class _Entry:
 
     def _remove_blocks(self) -> None:
         for path in self._block_files():
-            _arrays.remove(path)
+            arrays.remove(path)
 
 
 def _whole(work: Work) -> Work:

@@ -1,0 +1,73 @@
+"""What each measure is, as plain data. The planner reads this, so it imports nothing heavy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Literal
+
+from bagspace._code import code_hash
+from bagspace._hashing import digest
+
+# These read features as bits, counts or shares, which z-scores no longer are.
+UNSCALED_METRICS = (
+    *("tanimoto", "jaccard", "dice", "hamming", "rogerstanimoto", "russellrao"),
+    *("sokalsneath", "yule", "braycurtis", "jensenshannon"),
+)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A measure between bags, or another matrix that learners are built on."""
+
+    name: str
+    title: str
+    module: str
+    family: Literal["point_set", "distribution", "building_block"]
+    symmetric: bool = False
+    statistic: Literal["min", "mean", "max"] | None = None  # of the nearest-instance table
+    cost: float = 1  # in passes over the instance pairs
+    scaling: str | None = None  # what it needs whatever the dataset
+    paper_scaling: str | None = None
+    paper_params: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+
+_IN = "bagspace.distances.measures"
+_point_set = partial(Measure, module=f"{_IN}.point_set", family="point_set")
+_distribution = partial(
+    Measure, family="distribution", symmetric=True, cost=10, paper_scaling="standard"
+)
+_ENTRIES = (
+    _point_set("minmin", "minmin", statistic="min", symmetric=True),
+    _point_set("meanmin", "meanmin", statistic="mean"),
+    _point_set("maxmin", "maxmin", statistic="max"),
+    Measure("meanmean", "meanmean", f"{_IN}.meanmean", "point_set", True, paper_scaling="none"),
+    _distribution("mahalanobis", "Mahalanobis", f"{_IN}.mahalanobis"),
+    _distribution("emd", "EMD", f"{_IN}.emd"),
+    _distribution(
+        "cauchy_schwarz",
+        "Cauchy-Schwarz",
+        f"{_IN}.cauchy_schwarz",
+        scaling="standard",
+        paper_params={"sigma_scale": 0.5},
+    ),
+    _distribution("matching", "Matching", f"{_IN}.matching"),
+    Measure("nearest", "Nearest instances", f"{_IN}.nearest", "building_block"),
+    Measure("kernel", "Set kernel", f"{_IN}.kernel", "building_block", symmetric=True),
+)
+CATALOG = {entry.name: entry for entry in _ENTRIES}
+MEASURES = tuple(entry.name for entry in _ENTRIES if entry.family != "building_block")
+
+
+@cache
+def values_hash(name: str | None) -> str:
+    """Hash all code that decides a measure's stored values; for None, what all measures share.
+
+    Of this file only the entry's own fields count, and so `UNSCALED_METRICS` does not.
+    """
+    if name is None:
+        others = [__name__, _IN, "bagspace.distances.precomputed"]
+        return code_hash("bagspace.distances.store", ignore=others)
+    entry = CATALOG[name]
+    own = code_hash(entry.module, ignore=[__name__])
+    table = values_hash("nearest") if entry.statistic else None
+    return digest(values_hash(None), own, entry.symmetric, entry.statistic, table)
