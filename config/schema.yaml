@@ -1,11 +1,15 @@
 # Every key of a study's config, with its default. config/README.md explains them.
+# bagspace.study.schema adds what the code declares: the metrics, tasks, measures and experiments.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
 required: [name, datasets]
 properties:
   version: {type: integer, minimum: 1, default: 1}
-  name: &name {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$"}
+  name: &name
+    type: string
+    pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,79}$"
+    description: "a plain name: letters, digits, _, . and -, because it names files"
   results: &text {type: string, minLength: 1}
   cache: *text
   mirror: *text
@@ -14,7 +18,7 @@ properties:
   folds: {type: integer, minimum: 2, maximum: 100000, default: 10}
   repeats: {type: integer, minimum: 1, maximum: 1000, default: 5}
   scaling: {type: string, enum: [dataset, fold, none], default: dataset}
-  metric: {type: string, enum: [auc, average_precision, accuracy, balanced_accuracy], default: auc}
+  metric: {type: string, default: auc}
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}
   folds_per_job: {type: integer, minimum: 1, default: 100}
   retry_failed: {type: boolean, default: false}
@@ -83,12 +87,37 @@ properties:
       properties:
         name: *name
         method: *name
-        class: &import {type: string, pattern: "^[A-Za-z_]\\w*(\\.[A-Za-z_]\\w*)+$"}
+        class: &import
+          type: string
+          pattern: "^[A-Za-z_]\\w*(\\.[A-Za-z_]\\w*)+$"
+          description: an import path such as package.Name
         params: {type: object}
         grid: {type: object, minProperties: 1, additionalProperties: {type: array, minItems: 1}}
         inner_folds: {type: integer, minimum: 2}
-        scale: &scale {type: string, enum: [standard, none]}
         predictions: &files {type: object, minProperties: 1, additionalProperties: *text}
+        # What methods.yaml declares of ours.
+        like: *name
+        title: *text
+        colour: {type: string, pattern: "^#[0-9A-Fa-f]{6}$", description: 'a colour such as "#0072B2"'}
+        marker: {type: string, enum: [o, s, D, d, ^, v, <, ">", p, P, h, H, X, "8", "*"]}
+        tasks: {type: array, items: {type: string}, minItems: 1}
+        scale: &scale {type: string, enum: [standard, none, paper]}
+        scales_itself: {type: boolean}
+        scores_instances: {type: boolean}
+        matrices:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [measure]
+            properties:
+              measure: {type: string}
+              params: {type: object}
+              only_if: {type: object, additionalProperties: {type: array, minItems: 1}}
+        cost:
+          type: object
+          additionalProperties: false
+          properties: {per_fit: &cost {type: number, minimum: 0}, per_value: *cost, per_entry: *cost, passes: *cost}
   measures:
     type: array
     default: []
@@ -105,110 +134,4 @@ properties:
         metric: *text
         scale: *scale
 
-  experiments:
-    type: object
-    additionalProperties: false
-    default: {}
-    properties:
-      comparison:
-        type: object
-        additionalProperties: false
-        properties: &section
-          enabled: &enabled {type: boolean, default: true}
-          datasets: *names
-          repeats: {type: integer, minimum: 1, maximum: 1000}
-      measures:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          classifiers:
-            <<: *names
-            items: {type: string, enum: [svm, logistic, sparse]}
-            default: [logistic, svm]
-      properties: &datasets_only
-        type: object
-        additionalProperties: false
-        properties: {enabled: *enabled, datasets: *names}
-      projections: *datasets_only
-      illustrations: {type: object, additionalProperties: false, properties: {enabled: *enabled}}
-      curves:
-        type: object
-        additionalProperties: false
-        properties:
-          enabled: *enabled
-          datasets: *names
-          methods:
-            <<: *names
-            default: [em_dd, mi_svm, milboost, miles, minimax, mind, simple_mil]
-          iterations: {type: integer, minimum: 1, maximum: 1000, default: 20}
-          test_fraction: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.2}
-          bags_per_class:
-            <<: &counts {type: array, items: {type: integer, minimum: 1}, minItems: 1, uniqueItems: true}
-            default: [5, 10, 20, 40]
-      noise:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          methods: {<<: *names, default: [mild_b, mild_i, apr, diverse_density, mind]}
-          flipped_percent:
-            <<: *counts
-            items: {type: integer, minimum: 0, maximum: 50}
-            default: [0, 10, 20, 30]
-      directions:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          directions:
-            <<: *names
-            items: {type: string, enum: [to, from, both, mean, max, min]}
-            default: [to, from, both, mean]
-      prototypes:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          counts: {<<: *counts, default: [2, 5, 10, 20, 50]}
-      neighbours:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          k: {<<: *counts, default: [1, 3, 5]}
-      sigma:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          sigma_scale:
-            <<: *counts
-            items: {type: number, exclusiveMinimum: 0}
-            default: [0.0625, 0.125, 0.25, 0.5, 1, 2, 4]
-      miles_kernel: {type: object, additionalProperties: false, properties: *section}
-      fixed_split:
-        type: object
-        additionalProperties: false
-        properties:
-          enabled: *enabled
-          datasets: *names
-          methods: {<<: *names, default: [em_dd, mi_svm, milboost, miles, minimax, mind]}
-      likely_causes:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          measures:
-            <<: *names
-            items: {type: string, enum: [minmin, meanmin, maxmin, meanmean]}
-            default: [meanmin, maxmin, meanmean]
-      instances:
-        type: object
-        additionalProperties: false
-        properties:
-          <<: *section
-          methods:
-            <<: *names
-            default: [mind, simple_mil, miles, mi_svm, milboost, em_dd, diverse_density, apr,
-                      mild_i, auto]
+  experiments: {type: object, additionalProperties: false, default: {}}

@@ -1,8 +1,8 @@
 # How to read the cells of the MInD paper's tables. docs/reproduction.md gives the evidence.
 # `where` selects cells by the columns of reproduction.csv, and the first entry that fits applies.
 
-# Cells that hold something other than their headings say. `holds` names it; without that, the
-# cell is not comparable.
+# Cells that hold something other than their headings say. `holds` names it, and the `source`
+# of ours where that is another experiment than the table's.
 readings:
   - where: {dataset: [concept25, concept50, distribution25, distribution50, multiconcept25, multiconcept50]}
     comparable: false
@@ -29,12 +29,12 @@ readings:
     holds: {dataset: web4_full}
     note: *counts
   - where: {dataset: [web1], method: [mi_svm, minimax]}
-    holds: {dataset: web1_full}
+    holds: {dataset: web1_full, source: fixed_split}
     note: &split >-
       The paper's mi-SVM and Minimax on Web have no standard error, and appear to come from the
       makers' fixed split.
   - where: {dataset: [web4], method: [mi_svm, minimax]}
-    holds: {dataset: web4_full}
+    holds: {dataset: web4_full, source: fixed_split}
     note: *split
 
 # Why ours differs. An exact cause is proved; a likely one brings ours near the paper's.

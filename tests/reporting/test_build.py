@@ -11,7 +11,8 @@ from synthetic_scores import TABLE5, cell, every_experiment, grid, join
 from bagspace._code import locate
 from bagspace._csv import read_csv
 from bagspace.bags import Bags
-from bagspace.reporting import _style
+from bagspace import _style
+from bagspace.reporting._looks import look_of
 from bagspace.reporting._names import METHODS
 from bagspace.reporting._paper import paper_table
 from bagspace.reporting.build import build_report
@@ -277,7 +278,7 @@ def test_curves_draw_their_csv(tmp_path, figures):
         drawn = pd.read_csv(tmp_path / "figures" / f"{name}.csv")[["bags_per_class", column]]
         np.testing.assert_allclose(line.get_xydata(), expected)
         np.testing.assert_allclose(drawn, expected, rtol=1e-6)
-        assert line.get_color() == _style.look("miles")["color"]
+        assert line.get_color() == look_of("miles")["color"]
 
 
 def test_all_prototypes_are_as_many_as_the_training_bags(tmp_path, figures):
@@ -286,10 +287,10 @@ def test_all_prototypes_are_as_many_as_the_training_bags(tmp_path, figures):
 
 
 def test_every_method_has_its_own_colour_and_marker():
-    looks = [_style.look(name) for name in METHODS if name != "mild_disambiguation"]
+    looks = [look_of(name) for name in METHODS if name != "mild_disambiguation"]
     for key in ("color", "marker"):
         assert len({look[key] for look in looks}) == len(looks)
-    assert _style.look("mine") not in [*looks, _style.look("yours")]
+    assert look_of("mine") not in [*looks, look_of("yours")]
 
 
 @pytest.mark.parametrize(

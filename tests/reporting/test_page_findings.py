@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic_scores import cell, join
 
-from bagspace.reporting._markup import Cell, Table, to_markdown
+from bagspace.reporting._markup import Entry, Table, to_markdown
 from bagspace.reporting._reports import comparison, experiments
 from bagspace.reporting.build import build_report
 from bagspace.reporting.page import findings, overviews
@@ -137,7 +137,7 @@ def test_an_experiment_is_averaged_where_every_option_finished(results_of):
 
 @given(st.text("a<>&*_[]|\\`$#!()-:/.é", min_size=1), st.sampled_from(["9.5 ± 1.0", "12"]))
 def test_a_table_is_read_back_as_it_was_written(name, value):
-    cells = [Cell(value, True, "†", "93.4"), Cell("failed", mark=" (0/3)")]
+    cells = [Entry(value, True, "†", "93.4"), Entry("failed", mark=" (0/3)")]
     table = Table(
         "A.", ["Dataset", "Flipped"], [name, "B"], [([name, "10"], cells)], ["N. " + name]
     )

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from synthetic_scores import cell, join
 
-from bagspace.reporting._study import Context
+from bagspace.reporting._results import Context
 from bagspace.reporting._summary import summarize
 
 

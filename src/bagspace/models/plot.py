@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bagspace._files import PathLike
 from bagspace.models._explain import Explanation
-from bagspace.reporting._style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figure, save, style
+from bagspace._style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figure, save, style
 
 MOST_BAGS = 40
 _BARS = 8

@@ -4,7 +4,8 @@ import math
 
 from matplotlib.figure import Figure
 
-from bagspace.reporting import _style
+from bagspace import _style
+from bagspace.reporting._looks import look_of
 from bagspace.reporting._significance import Significance
 
 
@@ -25,7 +26,9 @@ def critical_difference_diagram(tests: Significance) -> Figure:
         ax=ax,
         label_fmt_left="{label}",
         label_fmt_right="{label}",
-        color_palette={name: _style.look(name)["color"] for name in ranks.index},
+        color_palette={
+            name: look_of(name, context.own_methods)["color"] for name in ranks.index
+        },
         marker_props={"s": 0},
         elbow_props={"linewidth": 0.9},
     )
@@ -38,7 +41,14 @@ def critical_difference_diagram(tests: Significance) -> Figure:
         label.set(text=f"{title} ({ranks[name]:.2f})", color="black")
         label.set_x(1 - 2 * pad if left else count + 2 * pad)
         elbow.set_xdata([1 - pad if left else count + pad, ranks[name], ranks[name]])
-        ax.plot(ranks[name], 0, **_style.look(name), markersize=6, zorder=4, clip_on=False)
+        ax.plot(
+            ranks[name],
+            0,
+            **look_of(name, context.own_methods),
+            markersize=6,
+            zorder=4,
+            clip_on=False,
+        )
     lowest = min(label.get_position()[1] for label in artists["labels"])
     ax.plot([1, 1 + width], [2.2, 2.2], color="black", marker="|", clip_on=False)
     ax.text(1 + width / 2, 2.5, f"Critical difference {width:.2f}", ha="center", va="bottom")

@@ -39,7 +39,7 @@ _PDFLATEX_LETTERS = frozenset(
 
 
 @dataclass(frozen=True)
-class Cell:
+class Entry:
     """Our value, what follows it in plain type, and the paper's value."""
 
     text: str
@@ -48,24 +48,24 @@ class Cell:
     paper: str = ""
 
 
-Row = tuple[Sequence[str], Sequence[Cell]]
+Row = tuple[Sequence[str], Sequence[Entry]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table of plain text. Each row has its labels, then its cells."""
+    """A table of plain text. Each row has its labels, then its entries."""
 
-    caption: str
     stubs: Sequence[str]
     columns: Sequence[str]
     rows: Sequence[Row]
-    notes: Sequence[str]
+    notes: Sequence[str] = ()
     footer: Row | None = None
+    caption: str = ""
 
     @property
     def flush_left(self) -> bool:
         """Estimates line up on their left, because marks of any length follow them."""
-        return any("±" in cell.text for _, cells in self.rows for cell in cells)
+        return any("±" in entry.text for _, entries in self.rows for entry in entries)
 
     @property
     def all_rows(self) -> list[Row]:
@@ -81,8 +81,8 @@ def to_markdown(table: Table) -> str:
             [":--"] * len(table.stubs)
             + [":--" if table.flush_left else "--:"] * len(table.columns),
         ]
-        for labels, cells in without_repeats(table.all_rows):
-            lines.append([*map(_markdown, labels), *map(_markdown_cell, cells)])
+        for labels, entries in without_repeats(table.all_rows):
+            lines.append([*map(_markdown, labels), *map(_markdown_entry, entries)])
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     return "\n\n".join([*parts, " ".join(map(_markdown, table.notes))]) + "\n"
 
@@ -118,9 +118,9 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
     """Name a group only in its first row."""
     shown: list[Row] = []
     above = None
-    for labels, cells in rows:
+    for labels, entries in rows:
         repeated = len(labels) > 1 and labels[0] == above
-        shown.append((["" if repeated else labels[0], *labels[1:]], cells))
+        shown.append((["" if repeated else labels[0], *labels[1:]], entries))
         above = labels[0]
     return shown
 
@@ -128,12 +128,14 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
 def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     rows, header = table.all_rows[row_slice], table.columns[columns]
     lines = [r"\toprule", " & ".join(map(_latex, (*table.stubs, *header))) + r" \\", r"\midrule"]
-    for i, (labels, cells) in enumerate(without_repeats(rows)):
+    for i, (labels, entries) in enumerate(without_repeats(rows)):
         if rows[i] is table.footer:
             lines.append(r"\midrule")
         elif i and len(labels) > 1 and labels[0]:
             lines.append(r"\addlinespace")
-        lines.append(" & ".join([*map(_latex, labels), *map(_latex_cell, cells[columns])]) + r" \\")
+        lines.append(
+            " & ".join([*map(_latex, labels), *map(_latex_entry, entries[columns])]) + r" \\"
+        )
     body = "\n".join(lines)
     alignment = "l" * len(table.stubs) + ("l" if table.flush_left else "r") * len(header)
     return (
@@ -144,15 +146,15 @@ def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     )
 
 
-def _markdown_cell(cell: Cell) -> str:
-    text = f"**{_markdown(cell.text)}**" if cell.bold else _markdown(cell.text)
-    return text + cell.mark + (f" [{cell.paper}]" if cell.paper else "")
+def _markdown_entry(entry: Entry) -> str:
+    text = f"**{_markdown(entry.text)}**" if entry.bold else _markdown(entry.text)
+    return text + entry.mark + (f" [{entry.paper}]" if entry.paper else "")
 
 
-def _latex_cell(cell: Cell) -> str:
-    text = _latex(cell.text).replace(r" $\pm$ ", r"\,$\pm$\,")
-    paper = f" {{\\scriptsize[{_latex(cell.paper)}]}}" if cell.paper else ""
-    return (f"\\textbf{{{text}}}" if cell.bold else text) + _latex(cell.mark) + paper
+def _latex_entry(entry: Entry) -> str:
+    text = _latex(entry.text).replace(r" $\pm$ ", r"\,$\pm$\,")
+    paper = f" {{\\scriptsize[{_latex(entry.paper)}]}}" if entry.paper else ""
+    return (f"\\textbf{{{text}}}" if entry.bold else text) + _latex(entry.mark) + paper
 
 
 def _one_line(text: str) -> str:

@@ -1,80 +1,26 @@
-"""What readers call things, in the order of the paper."""
+"""What readers call things, and their order, as they are declared."""
 
 import math
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-DATASETS = {
-    "concept25": "Concept 25",
-    "concept50": "Concept 50",
-    "distribution25": "Distribution 25",
-    "distribution50": "Distribution 50",
-    "multiconcept25": "Multi-concept 25",
-    "multiconcept50": "Multi-concept 50",
-    "musk1": "Musk1",
-    "musk2": "Musk2",
-    "fox": "Fox",
-    "tiger": "Tiger",
-    "elephant": "Elephant",
-    "african": "African",
-    "beach": "Beach",
-    "ajax_orange": "AjaxOrange",
-    "alt_atheism": "alt.atheism",
-    "comp_graphics": "comp.graphics",
-    "brown_creeper": "Brown Creeper",
-    "winter_wren": "Winter Wren",
-    "web1": "Web1",
-    "web4": "Web4",
-    "web1_full": "Web1 (113 bags)",
-    "web4_full": "Web4 (113 bags)",
-}
-METHODS = {
-    "em_dd": "EM-DD",
-    "mi_svm": "mi-SVM",
-    "milboost": "MILBoost",
-    "miles": "MILES",
-    "minimax": "Minimax",
-    "mind": "MInD",
-    "simple_mil": "SimpleMIL",
-    "mild_b": "MILD-B",
-    "mild_i": "MILD-I",
-    "mild_disambiguation": "MILD",
-    "apr": "APR",
-    "diverse_density": "Diverse Density",
-    "citation_knn": "Citation-kNN",
-    "set_kernel": "Set kernel",
-    "migraph": "miGraph",
-    "auto": "AutoMIL",
-    "nearest_neighbours": "Nearest neighbours",
-}
-DISTRIBUTION_MEASURES = {
-    "mahalanobis": "Mahalanobis",
-    "emd": "EMD",
-    "matching": "Matching",
-    "cauchy_schwarz": "Cauchy-Schwarz",
-}
-METRICS = {
-    "auc": "AUC",
-    "average_precision": "Average precision",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-}
+from bagspace.datasets.registry import registry
+from bagspace.distances.catalog import CATALOG, MEASURES
+from bagspace.learners.catalog import declared_methods
+
+_DATASETS = sorted(registry().values(), key=lambda info: not info.artificial)
 TITLES: dict[str, dict[str, str]] = {
-    "dataset": DATASETS,
-    "method": METHODS,
-    "measure": {name: name for name in ("minmin", "meanmin", "maxmin", "meanmean")}
-    | DISTRIBUTION_MEASURES,
+    "dataset": {info.name: info.title for info in _DATASETS},
+    "method": {name: method.title or name for name, method in declared_methods().items()},
+    "measure": {name: CATALOG[name].title for name in MEASURES},
     "classifier": {"logistic": "Logistic", "svm": "SVM", "sparse": "1-norm SVM"},
     "property": {"nef": "NEF (%)", "ner": "NER", "nmf": "NMF (%)"},
-    "direction": {"to": "To", "from": "From", "both": "Both", "mean": "Averaged"},
-    "convention": {"ours": "As in the study", "likely": "With the likely cause"},
-    "kernel": {"rbf": "RBF", "linear": "Linear"},
 }
 
 
 def ordered(key: str, names: Iterable[str]) -> list[str]:
-    """Distinct values of a key column: the paper's, then the rest as they come.
+    """Distinct values of a key column: the declared ones, then the rest as they come.
 
     A setting, which has no titles, starts with its numbers from the least.
     """

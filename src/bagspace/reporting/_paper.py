@@ -6,12 +6,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
-import yaml
 
-from bagspace._files import project_file
-from bagspace.reporting._study import Context
+from bagspace._files import project_file, read_project_yaml
+from bagspace.reporting._results import Context
 
-TABLE5_METHODS = ("em_dd", "mi_svm", "milboost", "miles", "minimax", "mind")
 TABLE1_COLUMNS = {
     "positive_bags": "Positive bags",
     "negative_bags": "Negative bags",
@@ -56,6 +54,24 @@ def paper_table(name: str) -> pd.DataFrame:
     return pd.read_csv(project_file(f"data/paper/{name}.csv"))
 
 
+def printed_scores(name: str) -> pd.DataFrame:
+    """A table of AUCs with every key column. Those of measures are of MInD."""
+    table, implied = paper_table(name), {"method": "mind", "classifier": "", "measure": ""}
+    return table.assign(**{key: value for key, value in implied.items() if key not in table})
+
+
+def printed_values(name: str, keys: Sequence[str]) -> pd.DataFrame:
+    """Any of the tables, with a row per printed cell: `keys`, `paper_value` and `paper_se`."""
+    table = paper_table(name).rename(columns={"property": "quantity"})
+    if "auc" in table:
+        table = printed_scores(name).rename(columns={"auc": "value"}).assign(quantity="auc")
+    elif "quantity" not in table:
+        table = table.melt("dataset", var_name="quantity")
+    table = table.dropna(subset="value").reset_index(drop=True)
+    table = table.rename(columns={"value": "paper_value", "se": "paper_se"})
+    return table.assign(**{key: "" for key in keys if key not in table})
+
+
 def reading_of(cell: Mapping[Any, Any]) -> Reading:
     return _first(Reading, "readings", cell)
 
@@ -82,8 +98,10 @@ def beside_paper(
 ) -> pd.DataFrame:
     """Add a `paper_*` column for each of the printed table's columns of values."""
     values = paper.set_index(list(keys)).dropna(how="all").add_prefix("paper_").reset_index()
-    # A user's dataset may have the name of a benchmark.
+    # A user's dataset or measure may have the name of one of ours.
     applies = ~values["dataset"].isin(list(context.own))
+    if "measure" in keys:
+        applies &= ~values["measure"].isin(list(context.own_measures))
     applies &= "auc" not in paper or context.metric == "auc"
     text = dict.fromkeys(keys, str)
     return frame.astype(text).merge(values[applies].astype(text), on=list(keys), how="left")
@@ -96,4 +114,4 @@ def _first(kind: type[_R], section: str, cell: Mapping[Any, Any]) -> _R:
 
 @cache
 def _remarks() -> dict[str, Any]:
-    return dict(yaml.safe_load(project_file("data/paper/readings.yaml").read_bytes()))
+    return dict(read_project_yaml(project_file("data/paper/readings.yaml")))

@@ -1,8 +1,8 @@
 """Figures of the cells of `summarize`, with a panel per dataset."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from bagspace.reporting import _style
+from bagspace import _style
+from bagspace.reporting._looks import look_of
 from bagspace.reporting._names import ordered
-from bagspace.reporting._study import Context
-from bagspace.reporting._tables import NOTHING, write_data
+from bagspace.reporting._results import Context
+from bagspace.reporting._tables import NOTHING
 
 _SPREAD = "Mean ± one standard error."
 
@@ -27,27 +28,22 @@ class Quantity:
     column: str
     label: str
     log: bool = False
+    ceiling: float = math.inf
 
     @property
     def error(self) -> str:
         return "se" if self.column == "mean" else f"{self.column}_se"
 
 
-FIT_TIME = Quantity("fit_seconds", "Training time (CPU s)", log=True)
-TEST_TIME = Quantity("predict_seconds", "Test time (CPU s)", log=True)
+TIMES = {
+    "fit_seconds": Quantity("fit_seconds", "Training time (CPU s)", log=True),
+    "predict_seconds": Quantity("predict_seconds", "Test time (CPU s)", log=True),
+}
 
 
 def score(context: Context) -> Quantity:
-    return Quantity("mean", context.score_label)
-
-
-def write_figure(
-    stem: Path, draw: Callable[[], Figure], data: pd.DataFrame, context: Context | None = None
-) -> None:
-    """Write what `draw` returns as PDF and PNG, and beside them the data that it draws."""
-    write_data(stem, data, context)
-    with _style.style():
-        _style.save(draw(), stem.with_suffix(".pdf"), stem.with_suffix(".png"))
+    metric = context.scored_by
+    return Quantity("mean", metric.label, ceiling=metric.scale * metric.bounds[1])
 
 
 def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Context) -> Figure:
@@ -67,15 +63,16 @@ def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Co
         if not name:
             ax.set_axis_off()
             continue
-        _draw_curves(ax, cells[cells["dataset"] == name].dropna(subset=x.column), x, y)
+        _draw_curves(ax, cells[cells["dataset"] == name].dropna(subset=x.column), x, y, context)
         ax.set_xlabel(x.label if y == ys[-1] else "")
         ax.set_ylabel(y.label if i % columns == 0 else "")
         if y == ys[0]:
             ax.set_title(_style.wrapped(context.title("dataset", name), 80 // columns))
-    methods = ordered("method", cells["method"])
-    _style.add_legend(
-        figure, {context.title("method", name): _style.look(name) for name in methods}
-    )
+    looks = {
+        context.title("method", name): look_of(name, context.own_methods)
+        for name in ordered("method", cells["method"])
+    }
+    _style.add_legend(figure, looks)
     _style.add_notes(figure, [_SPREAD, *_caveats(cells, context)])
     return figure
 
@@ -100,7 +97,8 @@ def dots(
     for i, (ax, dataset) in enumerate(zip(axes, datasets, strict=True)):
         part = cells[cells["dataset"] == dataset]
         for record in part.to_dict("records"):
-            row, look = float(names.index(record[category])), _style.look(record["method"])
+            row = float(names.index(record[category]))
+            look = look_of(record["method"], context.own_methods)
             if by_classifier:
                 row += 0.6 * ((series.index(record["classifier"]) + 0.5) / len(series) - 0.5)
                 look = looks[record["classifier"]]
@@ -125,19 +123,19 @@ def dots(
 def _classifier_look(name: str) -> dict[str, Any]:
     """MInD's own look for its own SVM, and the same but hollow for logistic regression."""
     if name == "logistic":
-        return _style.look("mind") | {"markerfacecolor": "white"}
-    return _style.look("mind" if name == "svm" else name)
+        return look_of("mind") | {"markerfacecolor": "white"}
+    return look_of("mind" if name == "svm" else name)
 
 
-def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity) -> None:
+def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity, context: Context) -> None:
     for method, line in cells.sort_values(x.column).groupby("method"):
-        look = _style.look(method)
+        look = look_of(method, context.own_methods)
         at, mean, error = (line[name].to_numpy(float) for name in (x.column, y.column, y.error))
         low = _lower(mean, error, y)
         ax.fill_between(at, low, mean + error, color=look["color"], alpha=0.15, linewidth=0)
         if len(at) == 1:
             ax.vlines(at, low, mean + error, color=look["color"])
-        ax.plot(at, mean, **look, zorder=3 if method == "mind" else 2)
+        ax.plot(at, mean, **look, zorder=3 if method == context.reference else 2)
         for record in line.dropna(subset=y.column).to_dict("records"):
             _mark_failures(ax, record, (record[x.column], record[y.column]), look)
     # The axis also spans the values at which every fold failed.
@@ -205,13 +203,14 @@ def _scale(ax: Axes, axis: Axis, quantity: Quantity, cells: pd.DataFrame) -> Non
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        if quantity.column == "mean":
+        if math.isfinite(quantity.ceiling):
             ax.autoscale_view()
             low, high = axis.get_view_interval()
-            # A narrow axis would make much of nothing, and no score passes 100.
-            margin = max(0, 4 - (high - low)) / 2
-            high = min(high + margin, 100 + 0.04 * max(4, high - low))
-            ax.set(**{f"{which}lim": (min(low - margin, high - 4), high)})
+            # A narrow axis would make much of nothing, and no score passes the ceiling.
+            least = 0.04 * quantity.ceiling
+            margin = max(0, least - (high - low)) / 2
+            high = min(high + margin, quantity.ceiling + 0.04 * max(least, high - low))
+            ax.set(**{f"{which}lim": (min(low - margin, high - least), high)})
 
 
 def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:
@@ -222,4 +221,5 @@ def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:
 
 def _nothing(cells: pd.DataFrame, context: Context) -> Figure:
     failed = len(cells) > 0 and not cells["folds_ok"].any()
-    return _style.message([NOTHING, *(["Every fold failed."] * failed), *context.omissions()])
+    why = ["Every fold failed."] if failed else []
+    return _style.message([NOTHING, *why, *context.omissions()])

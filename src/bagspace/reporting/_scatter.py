@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from bagspace.reporting import _style
+from bagspace import _style
 
 _MARKERS = "+o^xsvD"
 _LAYERS = 16

@@ -6,9 +6,9 @@ from functools import partial
 
 import pandas as pd
 
-from bagspace.reporting._markup import Cell, Table
-from bagspace.reporting._study import Context
-from bagspace.reporting._tables import Record, fixed, pivot
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._results import Context
+from bagspace.reporting._tables import Record, estimate, fixed, pivot
 
 TIME_COLUMNS = ("fit_seconds", "fit_seconds_se", "predict_seconds", "predict_seconds_se")
 _DETAILS = ("folds_ok", "folds", "bold", "p_paired", "p_corrected", "note")
@@ -24,7 +24,7 @@ def score_data(
 
 
 def score_table(
-    cells: pd.DataFrame, rows: Mapping[str, str], column: str, context: Context, caption: str
+    cells: pd.DataFrame, rows: Mapping[str, str], column: str, context: Context
 ) -> Table:
     """Mean ± standard error, with bold, failed folds and the paper's value."""
     notes = [
@@ -45,15 +45,15 @@ def score_table(
         names = cells["dataset"][chosen.astype(bool)].unique()
         if titles := ", ".join(context.title("dataset", name) for name in names):
             notes.append(f"{titles}: {remark}.")
-    cell = partial(_score_cell, alpha=context.alpha)
-    return pivot(cells, rows, column, cell, context, caption=caption, notes=notes)
+    return pivot(cells, rows, column, partial(_score_entry, context=context), context, notes)
 
 
-def time_cell(record: Record, name: str) -> Cell:
+def time_entry(record: Record, name: str) -> Entry:
     """Seconds to three digits, ± their standard error."""
     mean = record[name]
     digits = min(4, max(0, 2 - math.floor(math.log10(mean)))) if mean > 0 else 0
-    return Cell(_estimate(record, mean, record[f"{name}_se"], digits), mark=_count(record))
+    text = estimate(mean, record[f"{name}_se"], digits)
+    return Entry(text or _why_empty(record), mark=_count(record))
 
 
 def failure_notes(cells: pd.DataFrame) -> list[str]:
@@ -74,20 +74,18 @@ def _protocol(cells: pd.DataFrame, context: Context) -> str:
     return f" over {counts[0]}{f' to {counts[-1]}' if len(counts) > 1 else ''} test sets"
 
 
-def _score_cell(record: Record, alpha: float) -> Cell:
-    spared = not record["bold"] and record["p_corrected"] >= alpha
-    return Cell(
-        _estimate(record, record["mean"], record["se"], 1),
+def _score_entry(record: Record, context: Context) -> Entry:
+    spared = not record["bold"] and record["p_corrected"] >= context.alpha
+    return Entry(
+        context.shown(record["mean"], record["se"]) or _why_empty(record),
         bold=record["bold"],
         mark="†" if spared else _count(record),
         paper=fixed(record.get("paper_auc")),
     )
 
 
-def _estimate(record: Record, mean: float, error: float, digits: int) -> str:
-    if pd.isna(mean):
-        return "no score" if record["folds_ok"] else "failed"
-    return " ± ".join(filter(None, [fixed(mean, digits), fixed(error, digits)]))
+def _why_empty(record: Record) -> str:
+    return "no score" if record["folds_ok"] else "failed"
 
 
 def _count(record: Record) -> str:

@@ -8,10 +8,9 @@ import pandas as pd
 
 from bagspace.evaluation.statistics import friedman_test, rank_results, wilcoxon_holm
 from bagspace.reporting._names import ordered
-from bagspace.reporting._study import Context
+from bagspace.reporting._results import Context
 
 _FORMAT_VERSION = 1
-CHANCE_AUC = 50
 
 
 class Significance:
@@ -19,22 +18,45 @@ class Significance:
 
     def __init__(self, cells: pd.DataFrame, context: Context) -> None:
         self.cells, self.context = cells, context
-        # Under the other metrics chance depends on the classes, which the scores do not tell.
-        self.missing = context.missing if context.metric == "auc" else "last"
+        # Under some metrics chance depends on the classes, which the scores do not tell.
+        self.missing = "last" if context.chance is None else context.missing
         complete = cells[cells["complete"].astype(bool)]
         # A dataset on which nothing finished says nothing about the methods.
         self.results = complete.pivot(index="dataset", columns="method", values="mean").reindex(
             index=ordered("dataset", complete["dataset"]),
             columns=ordered("method", cells["method"]),
         )
-        self._rule: dict[str, Any] = {"missing": self.missing, "chance": CHANCE_AUC}
+        sign = context.scored_by.sign
+        self._rule: dict[str, Any] = {
+            "missing": self.missing,
+            "chance": sign * (context.chance or 0),
+        }
+        self.ranks = self.mean_ranks(self.results).dropna()
         n_datasets, n_methods = self.results.shape
-        self.friedman, self._wilcoxon = None, None
+        self.friedman, self.wilcoxon = None, None
         if n_datasets > 1 and n_methods > 1 and context.reference in self.results.columns:
-            self._wilcoxon = wilcoxon_holm(self.results, context.reference, **self._rule)
-            self._wilcoxon["significant"] = self._wilcoxon["p_holm"] < context.alpha
+            self.wilcoxon = wilcoxon_holm(sign * self.results, context.reference, **self._rule)
+            self.wilcoxon["significant"] = self.wilcoxon["p_holm"] < context.alpha
         if n_datasets > 1 and n_methods > 2:
-            self.friedman = friedman_test(self.results, alpha=context.alpha, **self._rule)
+            self.friedman = friedman_test(sign * self.results, alpha=context.alpha, **self._rule)
+
+    def mean_ranks(self, results: pd.DataFrame) -> pd.Series:
+        return rank_results(self.context.scored_by.sign * results, **self._rule).mean()
+
+    @property
+    def methods_differ(self) -> bool:
+        return self.friedman is not None and self.friedman.f_p_value < self.context.alpha
+
+    @property
+    def shown_p(self) -> str:
+        assert self.friedman is not None
+        p_value = self.friedman.f_p_value
+        return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+    def separates(self, a: str, b: str) -> bool:
+        """Whether Nemenyi's test tells two methods apart."""
+        assert self.friedman is not None
+        return bool(self.friedman.nemenyi.loc[a, b] < self.context.alpha)
 
     def grid(self) -> pd.DataFrame:
         """A row for every ranked pair of dataset and method, with NaN where it is missing."""
@@ -44,7 +66,6 @@ class Significance:
         """The contents of friedman.json."""
         results, grid = self.results, self.grid()
         paired = self.cells.dropna(subset="p_paired")
-        ranks = rank_results(results, **self._rule).mean().dropna()
         record = {
             "version": _FORMAT_VERSION,
             "test": "friedman" if self.friedman else "paired" if len(paired) else "none",
@@ -57,7 +78,7 @@ class Significance:
             "skipped": list(self.context.skipped),
             "left_out": [dict(entry) for entry in self.context.excluded],
             "missing_results": _rows(grid.loc[grid["value"].isna(), ["dataset", "method"]]),
-            "ranks": ranks.to_dict(),
+            "ranks": self.ranks.to_dict(),
             **dict.fromkeys(["statistic", "p_value", "iman_davenport", "critical_difference"]),
             "pairwise": [],
             "wilcoxon_holm": self._wilcoxon_record(),
@@ -78,20 +99,22 @@ class Significance:
                 "paired tests against the best of each dataset.",
                 *self._wilcoxon_sentences(),
             ]
-        p_value = "< 0.001" if test.f_p_value < 0.001 else f"= {test.f_p_value:.3f}"
-        finding = "differ" if test.f_p_value < self.context.alpha else "are not shown to differ"
-        sentences = [
+        finding = "differ" if self.methods_differ else "are not shown to differ"
+        return [
             f"Friedman's test over {n_datasets} datasets: the methods {finding} "
-            f"(Iman-Davenport p {p_value}). Nemenyi's critical difference at "
+            f"(Iman-Davenport {self.shown_p}). Nemenyi's critical difference at "
             f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}.",
             *self._wilcoxon_sentences(),
+            *self.missing_sentences(),
         ]
-        if count := int(self.results.isna().to_numpy().sum()):
-            rule = "last" if self.missing == "last" else "as chance"
-            sentences.append(
-                f"Results that failed or were not run ({count} of {self.results.size}) rank {rule}."
-            )
-        return sentences
+
+    def missing_sentences(self) -> list[str]:
+        if not (count := int(self.results.isna().to_numpy().sum())):
+            return []
+        rule = "last" if self.missing == "last" else "as chance"
+        return [
+            f"Results that failed or were not run ({count} of {self.results.size}) rank {rule}."
+        ]
 
     def _friedman_record(self) -> dict[str, Any]:
         if not (test := self.friedman):
@@ -102,7 +125,7 @@ class Significance:
                 "b": b,
                 "rank_difference": float(test.ranks[a] - test.ranks[b]),
                 "p_value": float(test.nemenyi.loc[a, b]),
-                "significant": bool(test.nemenyi.loc[a, b] < self.context.alpha),
+                "significant": self.separates(a, b),
             }
             for a, b in combinations(test.ranks.index, 2)
         ]
@@ -115,15 +138,15 @@ class Significance:
         }
 
     def _wilcoxon_record(self) -> dict[str, Any] | None:
-        if self._wilcoxon is None:
+        if self.wilcoxon is None:
             return None
-        tests = _rows(self._wilcoxon.reset_index(names="method"))
+        tests = _rows(self.wilcoxon.reset_index(names="method"))
         return {"reference": self.context.reference, "tests": tests}
 
     def _wilcoxon_sentences(self) -> list[str]:
-        if self._wilcoxon is None:
+        if self.wilcoxon is None:
             return []
-        names = self._wilcoxon.index[self._wilcoxon["significant"]]
+        names = self.wilcoxon.index[self.wilcoxon["significant"]]
         others = (
             ", ".join(self.context.title("method", name) for name in names) or "no other method"
         )

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.evaluation.score_format import POOLED, TIMES
+from bagspace.evaluation.score_format import POOLED, TIMES, is_pooled
 from bagspace.evaluation.statistics import paired_t_test
 from bagspace.reporting._names import in_order
-from bagspace.reporting._study import Context
+from bagspace.reporting._results import Context
+from bagspace.tasks.catalog import Metric
 
 _STATISTICS = (
     *("mean", "se", "n_train", "folds_ok", "folds", "complete", "pooled", "note"),
@@ -38,7 +39,7 @@ def summarize(
     """Average the folds of each cell, and test it against the best cell of its row.
 
     `rows`, which include "dataset", and `columns` name the key columns. `mean` and `se` are the
-    context's metric × 100 over the folds that are ok. Only `complete` cells are tested.
+    context's metric, scaled, over the folds that are ok. Only `complete` cells are tested.
     """
     keys = [*rows, *columns]
     if len(twice := scores[scores.duplicated([*keys, "repeat", "fold"])]):
@@ -49,7 +50,7 @@ def summarize(
             n_rows=len(part.drop_duplicates(["repeat", "fold"])),
             n_folds=part["fold"].nunique(),
             fixed=name in context.fixed_test,
-            pooled=part["message"].str.contains(POOLED, regex=False).any(),
+            pooled=any(map(is_pooled, part["status"], part["message"])),
         )
         for name, part in scores.groupby("dataset", sort=False)
     }
@@ -59,22 +60,29 @@ def summarize(
         cells, samples = [], []
         for column_key, folds in row.groupby(list(columns), sort=False):
             names = dict(zip(keys, (*row_key, *column_key), strict=True))
-            samples.append(_sample(folds, context.metric, protocol))
+            samples.append(_sample(folds, context.scored_by, protocol))
             cells.append(names | _cell(folds, samples[-1], context.metric, protocol))
-        _test_against_best(cells, samples, protocol, context.alpha)
+        _test_against_best(cells, samples, protocol, context)
         records += cells
     return pd.DataFrame(records, columns=[*keys, *_STATISTICS])
 
 
-def _sample(folds: pd.DataFrame, metric: str, protocol: _Protocol) -> dict[Any, float]:
+def best_first(cells: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Sort cells by their score, those with failed folds last."""
+    ascending = [False, not context.scored_by.higher_is_better]
+    return cells.sort_values(["complete", "mean"], ascending=ascending, ignore_index=True)
+
+
+def _sample(folds: pd.DataFrame, metric: Metric, protocol: _Protocol) -> dict[Any, float]:
     """A cell's scores by test set."""
     units: dict[Any, list[float]] = {}
     for repeat, fold, status, value in zip(
-        folds["repeat"], folds["fold"], folds["status"], folds[metric], strict=True
+        folds["repeat"], folds["fold"], folds["status"], folds[metric.name], strict=True
     ):
         if status == "ok" and not math.isnan(value):
             # A pooled score stands in every fold of its repeat, and must count once.
-            units.setdefault(repeat if protocol.pooled else (repeat, fold), []).append(100 * value)
+            unit = repeat if protocol.pooled else (repeat, fold)
+            units.setdefault(unit, []).append(metric.scale * value)
     return {unit: sum(values) / len(values) for unit, values in units.items()}
 
 
@@ -115,12 +123,15 @@ def _mean_and_error(values: NDArray[np.float64]) -> tuple[float, float]:
 
 
 def _test_against_best(
-    cells: list[dict[str, Any]], samples: list[dict[Any, float]], protocol: _Protocol, alpha: float
+    cells: list[dict[str, Any]],
+    samples: list[dict[Any, float]],
+    protocol: _Protocol,
+    context: Context,
 ) -> None:
     entrants = [pair for pair in zip(cells, samples, strict=True) if pair[0]["complete"]]
     if not entrants:
         return
-    best, top = max(entrants, key=lambda pair: pair[0]["mean"])
+    best, top = max(entrants, key=lambda pair: context.scored_by.sign * pair[0]["mean"])
     for cell, sample in entrants:
         # Pooled repeats score the very same bags, so a test would find any lead significant.
         if cell is not best and not (protocol.fixed or protocol.pooled):
@@ -131,4 +142,4 @@ def _test_against_best(
                 ratio = 1 / (protocol.n_folds - 1)
                 cell["p_corrected"] = paired_t_test(a, b, test_train_ratio=ratio)
         tied = math.isclose(cell["mean"], best["mean"], rel_tol=1e-10)
-        cell["bold"] = tied or cell.get("p_paired", math.nan) >= alpha
+        cell["bold"] = tied or cell.get("p_paired", math.nan) >= context.alpha

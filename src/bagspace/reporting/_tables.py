@@ -1,33 +1,20 @@
-"""Writing a table in its three formats."""
+"""From rows of data to a table, its numbers and its CSV file."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from bagspace._csv import write_csv
-from bagspace._files import write_text
-from bagspace.reporting._markup import Cell, Table, to_latex, to_markdown
+from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._names import ordered
-from bagspace.reporting._study import Context
+from bagspace.reporting._results import Context
 
 Record = Mapping[str, Any]
 NOTHING = "There are no results to show."
 ABSENT = "–"
-
-
-def write_table(stem: Path, data: pd.DataFrame, table: Table, context: Context) -> None:
-    """Write `data` as CSV and `table` as Markdown and LaTeX, each saying what was skipped."""
-    omissions = context.omissions()
-    if not context.skipped:
-        omissions.append("No dataset was skipped.")
-    table = replace(table, notes=[*(table.notes if table.rows else [NOTHING]), *omissions])
-    write_data(stem, data, context)
-    write_text(stem.with_suffix(".md"), to_markdown(table))
-    write_text(stem.with_suffix(".tex"), to_latex(table, stem.name))
 
 
 def write_data(stem: Path, data: pd.DataFrame, context: Context | None = None) -> None:
@@ -49,33 +36,43 @@ def pivot(
     data: pd.DataFrame,
     rows: Mapping[str, str],
     column: str,
-    cell: Callable[[Record], Cell],
+    entry: Callable[[Record], Entry],
     context: Context,
-    *,
-    caption: str,
-    notes: Sequence[str],
+    notes: Sequence[str] = (),
 ) -> Table:
     """Lay out a row per cell as a table. `rows` maps key columns to their headings."""
     names = ordered(column, data[column])
-    grid: dict[tuple[str, ...], dict[str, Cell]] = {}
+    grid: dict[tuple[str, ...], dict[str, Entry]] = {}
     for record in data.to_dict("records"):
-        grid.setdefault(tuple(record[key] for key in rows), {})[record[column]] = cell(record)
+        grid.setdefault(tuple(record[key] for key in rows), {})[record[column]] = entry(record)
     body = [
         (
             [context.title(key, name) for key, name in zip(rows, labels, strict=True)],
-            [cells.get(name, Cell(ABSENT)) for name in names],
+            [cells.get(name, Entry(ABSENT)) for name in names],
         )
         for labels, cells in grid.items()
     ]
     if any(len(cells) < len(names) for cells in grid.values()):
         notes = [*notes, "A dash: not run."]
     columns = [context.title(column, name) for name in names]
-    return Table(caption, list(rows.values()), columns, body, notes)
+    return Table(list(rows.values()), columns, body, notes)
 
 
 def fixed(value: Any, digits: int = 1) -> str:
     """A number with so many decimals, or nothing if it is missing."""
     return "" if pd.isna(value) else f"{value:.{digits}f}"
+
+
+def estimate(mean: float, error: float, digits: int = 1) -> str:
+    """A mean, and its standard error if it has one."""
+    return " ± ".join(filter(None, [fixed(mean, digits), fixed(error, digits)]))
+
+
+def seconds(value: float) -> str:
+    """A time, to two digits or in whole seconds."""
+    if not value > 0:
+        return ABSENT
+    return fixed(value, min(4, max(0, 1 - math.floor(math.log10(value)))))
 
 
 def _plain(value: Any) -> Any:

@@ -1,7 +1,7 @@
-"""Writing one report of the catalog."""
+"""Making the tables and figures of one target."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from bagspace._files import PathLike
-from bagspace.reporting._study import Context, Study
-from bagspace.reporting.catalog import REPORTS
+from bagspace.experiments import declared_experiments
+from bagspace.reporting._report import Report
+from bagspace.reporting._results import Context, Results
 from bagspace.reporting.scores import read_scores
 
 
@@ -24,7 +25,7 @@ def build_report(
     properties: pd.DataFrame | None = None,
     bags: Mapping[str, tuple[Any, Any]] | None = None,
 ) -> None:
-    """Write all of `REPORTS[key].outputs` under `folder`, even if there is little to show.
+    """Write all the files of the target `key` under `folder`, even if there is little to show.
 
     Parameters
     ----------
@@ -34,8 +35,10 @@ def build_report(
         Any of `skipped` (names of datasets), `excluded` (dicts of experiment, method and
         dataset), `titles` (of datasets), `own` (users' datasets, which the paper has no value
         for), `metric`, `folds`, `repeats`, `fixed_test` (datasets with one test set), `missing`
-        ("last" or "chance"), `alpha`, `reference` (the method that others are tested against) and
-        `published` (methods whose comparison scores were taken from the published study).
+        ("last" or "chance"), `alpha`, `reference` (the method that others are tested against),
+        `published` (methods whose comparison scores were taken from the published study),
+        `own_methods` (users' methods, each with any of a `title`, `colour` and `marker`) and
+        `own_measures`.
     scores : DataFrame, optional
         As from `read_scores`.
     datasets : DataFrame, optional
@@ -54,16 +57,43 @@ def build_report(
     ...     "31.0 [31.2]" in Path(folder, "tables/table4_properties.md").read_text("utf-8")
     True
     """
-    if key not in REPORTS:
-        raise ValueError(f"There is no report {key!r}; choose from {', '.join(REPORTS)}")
+    given: dict[str, Any] = {
+        "scores": scores,
+        "datasets": datasets,
+        "properties": properties,
+        "bags": bags,
+    }
+    compose_report(key, context, **given).write(Path(folder))
+
+
+def compose_report(
+    key: str,
+    context: Mapping[str, Any],
+    *,
+    scores: pd.DataFrame | None = None,
+    datasets: pd.DataFrame | None = None,
+    properties: pd.DataFrame | None = None,
+    bags: Mapping[str, tuple[Any, Any]] | None = None,
+    drawn: Path | None = None,
+) -> Report:
+    """As `build_report`, with nothing drawn or written yet. For `drawn`, see `Results`."""
+    targets = [name for name, found in declared_experiments().items() if found.part_of is None]
+    if key not in targets:
+        raise ValueError(f"There is no report {key!r}; choose from {', '.join(targets)}")
     if unknown := set(context) - {field.name for field in fields(Context)}:
         raise ValueError(f"The context has unknown keys: {', '.join(sorted(unknown))}")
-    study = Study(
-        Path(folder),
-        Context(**context),
-        read_scores() if scores is None else scores,
-        pd.DataFrame() if datasets is None else datasets,
-        pd.DataFrame() if properties is None else properties,
-        bags or {},
-    )
-    getattr(import_module(REPORTS[key].modules[0]), f"report_{key}")(study)
+    report = Report()
+    for experiment in declared_experiments()[key].parts:
+        settings = Context(**context)
+        results = Results(
+            experiment.name,
+            settings if experiment.takes_outside_scores else replace(settings, published=()),
+            read_scores() if scores is None else scores,
+            pd.DataFrame() if datasets is None else datasets,
+            pd.DataFrame() if properties is None else properties,
+            bags or {},
+            drawn,
+        )
+        for view in experiment.views:
+            import_module(view.module).render(view, results, report)
+    return report

@@ -9,7 +9,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from bagspace._files import PathLike
 from bagspace.bags import as_bags
-from bagspace.reporting import _style
+from bagspace import _style
 from bagspace.reporting._scatter import draw_projection
 
 

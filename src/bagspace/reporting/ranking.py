@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from bagspace.reporting._study import Context
-from bagspace.reporting._summary import summarize
+from bagspace.experiments.comparison import COMPARISON
+from bagspace.reporting._results import Context
+from bagspace.reporting._summary import best_first, summarize
 
 
 def rank_methods(
@@ -37,7 +38,7 @@ def rank_methods(
     >>> ranking[["method", "worse"]].to_numpy().tolist()
     [['b', False], ['a', True]]
     """
-    chosen = scores[scores["experiment"] == "comparison"]
+    chosen = scores[scores["experiment"] == COMPARISON.name]
     names = chosen["dataset"].unique().tolist()
     if dataset is None and len(names) == 1:
         dataset = names[0]
@@ -45,7 +46,7 @@ def rank_methods(
         raise ValueError(f"dataset must be one that the comparison has scores for: {names}")
     context = Context(metric=metric, alpha=alpha)
     cells = summarize(chosen[chosen["dataset"] == dataset], ["dataset"], ["method"], context)
-    cells = cells.sort_values(["complete", "mean"], ascending=False, ignore_index=True)
+    cells = best_first(cells, context)
     worse = [
         None if pd.isna(p_value) and not bold else not bold
         for bold, p_value in zip(cells["bold"], cells["p_paired"], strict=True)

@@ -6,7 +6,8 @@ import pandas as pd
 
 from bagspace._csv import read_csv
 from bagspace._files import PathLike
-from bagspace.evaluation.score_format import COLUMNS, LABELS, METRICS
+from bagspace.evaluation.score_format import COLUMNS, LABELS
+from bagspace.tasks.catalog import METRICS
 
 _TEXT = ("experiment", "dataset", *LABELS, "status", "message")
 
@@ -15,7 +16,7 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
     """Read files in the format of `scores.csv` into one table, with a row per fold.
 
     Names such as `NA` and `007` stay text, and so does `value`. Unused text cells are empty
-    strings and missing numbers are NaN.
+    strings and missing numbers are NaN, as are those of a metric that a file has no column for.
 
     Examples
     --------
@@ -26,15 +27,15 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
     columns: dict[str, list[str | float]] = {name: [] for name in COLUMNS}
     for path in paths:
         header, rows = read_csv(path)
-        if absent := [name for name in COLUMNS if name not in header]:
+        if absent := [name for name in COLUMNS if name not in (*header, *METRICS)]:
             raise ValueError(f"{path} is not a file of scores: it lacks {', '.join(absent)}")
-        positions = {name: header.index(name) for name in COLUMNS}
         for number, row in enumerate(rows, start=2):
             if len(row) != len(header):
                 raise ValueError(f"{path}, row {number}: {len(row)} cells for {len(header)} names")
-            for name, position in positions.items():
+            cells = dict(zip(header, row, strict=True))
+            for name, column in columns.items():
                 try:
-                    columns[name].append(_parse(name, row[position]))
+                    column.append(_parse(name, cells.get(name, "")))
                 except ValueError as error:
                     raise ValueError(f"{path}, row {number}, column {name}: {error}") from None
     return pd.DataFrame(
@@ -51,6 +52,7 @@ def _parse(name: str, cell: str) -> str | float:
     if name in ("repeat", "fold"):
         return int(cell)
     number = float(cell) if cell else math.nan
-    if name in METRICS and (number < 0 or number > 1 + 1e-9):
-        raise ValueError(f"{cell} does not lie between 0 and 1")
+    low, high = METRICS[name].bounds if name in METRICS else (-math.inf, math.inf)
+    if number < low - 1e-9 or number > high + 1e-9:
+        raise ValueError(f"{cell} does not lie between {low:g} and {high:g}")
     return number

@@ -3,56 +3,58 @@
 import copy
 import difflib
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from bagspace._files import PathLike, project_file, write_text
+from bagspace._files import PathLike, write_text
 from bagspace.datasets.registry import dataset_names
 from bagspace.distances.catalog import MEASURES
-from bagspace.study.methods import (
-    builtin_methods,
-    estimator_spec,
-    grid_values,
-    imported_modules,
-    module_exists,
-    nodes,
-    our_learners,
-)
-from bagspace.study.published import published_defaults
+from bagspace.evaluation.specs import imported_modules, instance, nodes
+from bagspace.experiments import declared_learners, described_method, printed_names
+from bagspace.learners.catalog import builtin_methods
+from bagspace.study.published.manifest import published_defaults
+from bagspace.study.schema import config_schema
 from bagspace.study.yaml_reader import ConfigError, parse_yaml, read_yaml
 
 FORMAT_VERSION = 1
 Config = dict[str, Any]
 
-# What a benchmark's entry may set; the other keys describe a file.
-_BENCHMARK_KEYS = {"name", "title", "scaling", "folds", "row_blocks"}
+# These keys of a dataset say how it is studied, and the others describe a file.
+PROTOCOL_KEYS = ("name", "title", "scaling", "folds", "row_blocks")
 FILE_KEYS = ("path", "test", "label_table")
+LOOK_KEYS = ("title", "colour", "marker")
 
 
 def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None = None) -> Config:
     """Return the resolved config. Later files, and then `overrides`, replace earlier values.
 
-    The result is itself a valid config, and resolves to itself.
+    The result is itself a valid config, and resolves to itself. The folders of its modules are
+    added to `sys.path`.
     """
     config: Config = {}
     for file in files:
-        _merge(config, read_yaml(Path(file), _schema()))
+        _merge(config, read_yaml(Path(file), config_schema()))
     if overrides:
-        _merge(config, parse_yaml(yaml.safe_dump(dict(overrides)), _schema(), "--config"))
+        _merge(config, parse_yaml(yaml.safe_dump(dict(overrides)), config_schema(), "--config"))
     origin = str(files[-1]) if files else "The config"
     try:
         config |= {k: v for k, v in published_defaults(config).items() if k not in config}
         _validate(config)
-        _fill(config, _schema())
+        _fill(config, config_schema())
         _check_names(config)
-        _check_methods(config)
+        _check_objects(config)
         _find_files(config, [Path(file).parent for file in files])
+        # Last, so that a user's file can hide no module of Snakemake's.
+        sys.path += [folder for folder in config["import_paths"] if folder not in sys.path]
+        _check_methods(config)
     except ConfigError as error:
         raise ConfigError(f"{origin}: {error}") from None
     return config
@@ -71,12 +73,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ConfigError:
     return ConfigError(f"unknown {kind} {name!r}. {advice}")
 
 
-@cache
-def _schema() -> dict[str, Any]:
-    text = project_file("config/schema.yaml").read_text(encoding="utf-8")
-    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
-
-
 def _merge(config: Config, update: Mapping[str, Any]) -> None:
     for key, value in update.items():
         if isinstance(value, dict) and isinstance(config.get(key), dict):
@@ -89,7 +85,7 @@ def _validate(config: Config) -> None:
     version = config.get("version", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ConfigError(f"version {version} needs a newer bagspace")
-    errors = Draft202012Validator(_schema()).iter_errors(config)
+    errors = Draft202012Validator(config_schema()).iter_errors(config)
     # A misspelt key also leaves a required one missing, and is the better thing to report.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         place = ".".join(map(str, error.absolute_path))
@@ -103,10 +99,7 @@ def _describe(error: ValidationError) -> str:
         key = next(key for key in given if key not in schema["properties"])
         return str(unknown("key", str(key), schema["properties"]))
     if error.validator == "pattern":
-        is_import = "\\w" in schema["pattern"]
-        wanted = "an import path such as package.Name" if is_import else "a plain name"
-        rule = "" if is_import else ": letters, digits, _, . and -, because it names files"
-        return f"{given!r} is not {wanted}{rule}"
+        return f"{given!r} is not {schema['description']}"
     return error.message
 
 
@@ -133,7 +126,7 @@ def _check_names(config: Config) -> None:
         for entry in entries:
             _check_entry(kind, entry, builtin, own_keys)
         known[kind] = list(dict.fromkeys([*builtin, *(entry["name"] for entry in entries)]))
-    known["experiment"] = list(_schema()["properties"]["experiments"]["properties"])
+    known["experiment"] = list(config_schema()["properties"]["experiments"]["properties"])
 
     used = [("dataset", name) for name in config["skip"]]
     used.append(("method", config["statistics"]["reference"]))
@@ -152,9 +145,10 @@ def _check_names(config: Config) -> None:
 
 def _check_entry(kind: str, entry: Config, builtin: list[str], own_keys: tuple[str, ...]) -> None:
     name, given = entry["name"], [key for key in own_keys if key in entry]
-    if name in builtin:
-        # Changed, a built-in would stand beside the paper's figures under a name that misleads.
-        if extra := sorted(set(entry) - (_BENCHMARK_KEYS if kind == "dataset" else {"name"})):
+    # A user's own may have the name of a built-in, which a later release may have added. Under a
+    # name from the paper's tables, it would stand beside figures that are not its own.
+    if name in builtin and (not given or name in printed_names(kind)):
+        if extra := sorted(set(entry) - set(PROTOCOL_KEYS if kind == "dataset" else ["name"])):
             raise ConfigError(
                 f"{name!r} is a built-in {kind} and takes no {extra[0]!r}. "
                 f"Give your own another name, and one of: {', '.join(own_keys)}"
@@ -165,35 +159,44 @@ def _check_entry(kind: str, entry: Config, builtin: list[str], own_keys: tuple[s
         raise ConfigError(f"the {kind} {name!r} needs exactly one of: {', '.join(own_keys)}")
     elif kind in entry and entry[kind] not in builtin:
         raise unknown(kind, entry[kind], builtin)
-    elif given[0] in ("predictions", "matrix") and len(entry) > 2:
+    elif entry.get("like", builtin[0]) not in builtin:
+        raise unknown(kind, entry["like"], builtin)
+    elif "like" in entry and "class" not in entry:
+        raise ConfigError(f"the {kind} {name!r} needs a `class` to be `like` another")
+    elif given[0] in ("predictions", "matrix") and set(entry) - {"name", *given, *LOOK_KEYS}:
         raise ConfigError(f"the {kind} {name!r} takes nothing beside {given[0]!r}")
 
 
-def _check_methods(config: Config) -> None:
+def _check_objects(config: Config) -> None:
     """Refuse what the schema cannot see within `params` and `grid`."""
-    own = [entry["name"] for entry in config["measures"] if entry["name"] not in MEASURES]
     for entry in (*config["methods"], *config["measures"]):
-        inner = [{"class": "", "params": entry.get("params", {})}, entry.get("grid")]
-        for node in nodes(inner):
+        for node in nodes([{"class": "", "params": entry.get("params", {})}, entry.get("grid")]):
             _check_object(entry["name"], node)
+
+
+def _check_methods(config: Config) -> None:
+    own = [entry["name"] for entry in config["measures"] if len(entry) > 1]
     for entry in config["methods"]:
+        name = entry["name"]
         if "predictions" in entry:
-            if any(entry["name"] in s.get("methods", ()) for s in config["experiments"].values()):
-                raise ConfigError(f"{entry['name']}: `predictions` can enter only the comparison")
+            if any(name in s.get("methods", ()) for s in config["experiments"].values()):
+                raise ConfigError(f"{name}: `predictions` can enter only the comparison")
             continue
-        ours = [params for _, params in our_learners(estimator_spec(entry))]
-        tried = grid_values(entry.get("grid", {})) if ours else []
-        for points, known in (ours, [*MEASURES, *own]), (tried, [*MEASURES]):
-            for measure in (point.get("measure") for point in points):
-                if isinstance(measure, list):
-                    raise ConfigError(f"{entry['name']}: to try several measures, use `grid`")
-                if isinstance(measure, str) and measure not in known:
-                    if measure in own:
-                        raise ConfigError(
-                            f"{entry['name']}: a grid cannot name the measure {measure!r}. "
-                            "Give it a method of its own, which names it in `params`"
-                        )
-                    raise unknown("measure", measure, known)
+        estimator = instance(described_method(entry).estimator, **entry.get("params", {}))
+        learners = declared_learners(estimator)
+        named = [node.get("params", {}).get("measure") for _, node in learners]
+        axes = entry.get("grid", {}).items() if learners else ()
+        tried = [v for key, values in axes if key.split("__")[-1] == "measure" for v in values]
+        for measure in (*named, *tried):
+            if isinstance(measure, list):
+                raise ConfigError(f"{name}: to try several measures, use `grid`")
+            if isinstance(measure, str) and measure not in (*MEASURES, *own):
+                raise unknown("measure", measure, [*MEASURES, *own])
+            if measure in tried and measure in own:
+                raise ConfigError(
+                    f"{name}: a grid cannot name the measure {measure!r}. "
+                    "Give it a method of its own, which names it in `params`"
+                )
 
 
 def _check_object(owner: str, node: Config) -> None:
@@ -226,12 +229,20 @@ def _find_files(config: Config, folders: list[Path]) -> None:
         files = entry.get("predictions", entry.get("matrix", {}))
         files |= {d: find(f, entry["name"]) for d, f in files.items() if d not in config["skip"]}
         for module in imported_modules(entry):
-            if module_exists(module, config["import_paths"]):
+            if _module_exists(module, config["import_paths"]):
                 continue
-            beside = [str(folder) for folder in folders if module_exists(module, [str(folder)])]
+            beside = [str(folder) for folder in folders if _module_exists(module, [str(folder)])]
             if not beside:
                 raise ConfigError(
                     f"{entry['name']}: there is no module {module!r}. Install it, put it in the "
                     "working folder, or name its folder in `import_paths`"
                 )
             config["import_paths"].append(beside[0])
+
+
+def _module_exists(module: str, folders: Sequence[str]) -> bool:
+    """Whether the top-level package is installed, in the working folder or in `folders`."""
+    top, search = module.partition(".")[0], [str(Path(f).resolve()) for f in (".", *folders)]
+    if not top.isidentifier():
+        return False
+    return top in sys.modules or bool(PathFinder.find_spec(top, search) or find_spec(top))

@@ -1,68 +1,29 @@
 """From a config to the jobs of a study. The Snakefile reads this, so it imports nothing heavy."""
 
 import os
-import sys
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from bagspace._code import code_hash as source_hash
-from bagspace._code import locate
+from bagspace._code import unlocated
 from bagspace._hashing import digest, stamp
 from bagspace.datasets.registry import dataset_info
 from bagspace.distances.catalog import CATALOG
-from bagspace.evaluation.score_format import LABELS
-from bagspace.study.config import FILE_KEYS, Config
-from bagspace.study.experiments import UNCACHED, Cell, CellMaker
-from bagspace.study.methods import Spec, code_stamp, default_scale, import_paths, matrices_used
-from bagspace.study.published import REDRAWN, published_folder, read_manifest
+from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, Splitting
+from bagspace.evaluation.specs import imported_modules
+from bagspace.experiments import ConfigEntry, Experiment, Scope, StudyDataset, declared_experiments
+from bagspace.study.code import spec_code
+from bagspace.study.config import FILE_KEYS, PROTOCOL_KEYS, Config
+from bagspace.study.jobs import FitJob, MatrixJob, PropertyJob, Source, SplitJob
+from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
 
-_NO_FITS = ("properties", "projections", "illustrations")
-# Threads are worth reserving from about here; under it, starting the job takes most of its time.
-_MANY_INSTANCES = 20_000
-_MOST_THREADS = 8
-# The dataset's keys that decide how it is studied, not what it holds.
-_PROTOCOL_KEYS = ("title", "scaling", "folds", "row_blocks")
+Wildcards = Any  # Snakemake's, which the library does not import.
+
+# These say where and how a run happens, and changing them must redo nothing.
 _SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed")
-
-
-@cache
-def step_code(module: str) -> str:
-    """A hash of one step's own code. Learners and measures have theirs."""
-    assert locate(f"bagspace.{module}"), f"{module} has moved, so editing it would rerun nothing"
-    return source_hash(f"bagspace.{module}", ignore=["bagspace.distances"])
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """One dataset of a study, and the protocol that applies to it."""
-
-    entry: Mapping[str, Any]
-    title: str
-    artificial: bool
-    mind_scale: str
-    scaling: str
-    folds: int
-    threads: int
-
-    @property
-    def is_own(self) -> bool:
-        return "path" in self.entry
-
-    @property
-    def has_fixed_test(self) -> bool:
-        return "test" in self.entry
-
-    def scaled(self, scale: str) -> str:
-        """How bags that a method wants at `scale` are scaled: `none`, `standard` or `fold`."""
-        if "none" in (scale, self.scaling):
-            return "none"
-        return "fold" if self.scaling == "fold" else "standard"
 
 
 class Plan:
@@ -70,234 +31,238 @@ class Plan:
 
     Attributes
     ----------
-    datasets : dict of Dataset
+    datasets : dict of StudyDataset
         Those that are not skipped.
-    sections : dict
-        The settings of each experiment that runs, with its `datasets`.
-    matrices : dict
-        `(dataset, scale, name)` to what the store is asked for.
-    jobs : dict
-        `(experiment, dataset, unit, batch)` to the cells and folds of one fitting job.
-    properties : dict
-        For each dataset, each measure's key in `matrices`.
+    settings : dict
+        Those of each experiment that is asked for, with its `datasets` and `repeats`.
+    matrices : dict of MatrixJob
+        By dataset, scale and name.
+    jobs : dict of FitJob
+        By experiment, dataset, unit (a measure or a method) and batch.
+    properties : dict of PropertyJob
+        By dataset.
+    fitted, reports : list of str
+        The experiments that have folds, and the targets that have something to show.
     published : dict
-        For each dataset, the methods whose fold scores are taken from the published study.
+        For each experiment and dataset, the methods whose scores are the published study's.
     """
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.folder = Path(config.get("results", f"results/{config['name']}")).expanduser()
-        if set("{}") & set(str(self.folder)):
-            raise ConfigError(
-                "`results` cannot contain { or }, which Snakemake takes for wildcards"
-            )
-        if self.folder.resolve() == REDRAWN.resolve():
-            raise ConfigError(f"{REDRAWN} is kept for `snakemake published`: choose another name")
+        self.folder = _results_folder(config)
         cache_folder = config.get("cache") or os.environ.get("BAGSPACE_CACHE") or "cache"
         self.cache = str(Path(cache_folder).expanduser())
-        # These say where and how a run happens, and changing them must redo nothing.
         self.saved_config = {k: v for k, v in config.items() if k not in _SETTINGS_OF_A_RUN}
-        # Last, so that a user's file can hide no module of Snakemake's.
-        sys.path += [folder for folder in config["import_paths"] if folder not in sys.path]
 
         entries = [entry for entry in config["datasets"] if entry["name"] not in config["skip"]]
         self.datasets = {entry["name"]: self._dataset(entry) for entry in entries}
         self.skipped = [e["name"] for e in config["datasets"] if e["name"] in config["skip"]]
-        self.notices: list[str] = []
+        self.notices = [
+            f"The source of {name} cannot be found, so editing it will redo nothing."
+            for name in unlocated(*imported_modules([config["methods"], config["measures"]]))
+        ]
         self.excluded: list[dict[str, str]] = []
-        self.sections = self._sections()
-        self.matrices: dict[tuple[str, str, str], Spec] = {}
-        self.jobs: dict[tuple[str, str, str, str], dict[str, Any]] = {}
-        self.properties: dict[str, dict[str, tuple[str, str, str]]] = {}
-        for experiment, section in self.sections.items():
-            for dataset in section["datasets"]:
-                if experiment == "properties":
-                    self._add_properties(dataset)
-                elif experiment not in _NO_FITS:
-                    self._add_jobs(experiment, section, dataset)
-        self.experiments = list(dict.fromkeys(key[0] for key in self.jobs))
+        self.settings: dict[str, dict[str, Any]] = {}
+        self.matrices: dict[tuple[str, str, str], MatrixJob] = {}
+        self.jobs: dict[tuple[str, str, str, str], FitJob] = {}
+        self.properties: dict[str, PropertyJob] = {}
+        self.reports: list[str] = []
+        self._splittings: dict[tuple[str | None, str], Splitting] = {}
+        for experiment in declared_experiments().values():
+            if (settings := self._settings(experiment)) is not None:
+                self.settings[experiment.name] = settings
+                try:
+                    self._add(experiment, settings)
+                except ValueError as error:
+                    raise ConfigError(f"{experiment.name}: {error}") from None
+        self.fitted = list(dict.fromkeys(job.experiment for job in self.jobs.values()))
         self.published = self._published() if config["published"] else {}
 
-    def source(self, name: str) -> dict[str, Any]:
-        """What a dataset's bags are built from, with a stamp that changes when that does."""
-        entry = {k: v for k, v in self.datasets[name].entry.items() if k not in _PROTOCOL_KEYS}
-        if self.datasets[name].is_own:
-            files = [entry[key] for key in FILE_KEYS if key in entry]
-            return entry | {"stamps": {file: stamp(file) for file in files}}
-        return entry | {"stamps": dataset_info(name).digest}
+    def job(self, wildcards: Wildcards) -> FitJob:
+        return self.jobs[wildcards.experiment, wildcards.dataset, wildcards.unit, wildcards.batch]
 
-    def reader_code(self, name: str) -> str:
-        """A hash of the code that reads a dataset."""
-        if self.datasets[name].is_own:
-            return digest(*map(step_code, ("study.own_data", "io._read", "io._match")))
-        return step_code("datasets.load")
+    def matrix(self, wildcards: Wildcards) -> MatrixJob:
+        return self.matrices[wildcards.dataset, wildcards.scale, wildcards.matrix]
 
-    def repeats(self, name: str) -> int:
-        """The most repeats that an experiment wants of a dataset."""
-        wanted = [
-            section["repeats"]
-            for experiment, section in self.sections.items()
-            if name in section["datasets"]
-            and experiment not in (*_NO_FITS, "curves", "fixed_split")
-        ]
-        return max(wanted, default=1)
+    def n_blocks(self, wildcards: Wildcards) -> int:
+        """Reducing a stored table is too quick to be worth splitting."""
+        blocks = self.datasets[wildcards.dataset].entry.get("row_blocks", 1)
+        return 1 if self.matrix(wildcards).table else int(blocks)
 
-    def _published(self) -> dict[str, list[str]]:
-        if "comparison" not in self.experiments:
-            raise ConfigError("published: list a method of your own under `methods`, to be ranked")
-        manifest, section = (
-            read_manifest(published_folder(self.config)),
-            self.sections["comparison"],
-        )
-        listed = {entry["name"] for entry in self.config["methods"]}
-        run = {"seed": self.config["seed"], "repeats": section["repeats"]}
-        taken: dict[str, list[str]] = {}
-        for name in section["datasets"]:
-            dataset, taken[name] = self.datasets[name], []
-            manifest.check(name, run | {"folds": dataset.folds, "scaling": dataset.scaling})
-            for method in (method for method in manifest.methods if method not in listed):
-                place = {"experiment": "comparison", "dataset": name, "method": method}
-                if self._is_excluded(place) or place in manifest.contexts["comparison"]["excluded"]:
-                    self.excluded.append(place)
-                else:
-                    taken[name].append(method)
-        return taken
+    def source(self, name: str) -> Source:
+        dataset = self.datasets[name]
+        if dataset.info:
+            return Source(name, dataset.info.digest, task=dataset.task)
+        reading = {key: value for key, value in dataset.entry.items() if key not in PROTOCOL_KEYS}
+        stamps = {reading[key]: stamp(reading[key]) for key in FILE_KEYS if key in reading}
+        files = {key: reading.pop(key, None) for key in ("path", "test", "positive")}
+        return Source(name, stamps, **files, reading=reading, task=dataset.task)
 
-    def _dataset(self, entry: Mapping[str, Any]) -> Dataset:
+    def split_job(self, name: str, experiment: str | None = None) -> SplitJob:
+        """An experiment's own splits, or the study's folds in as many repeats as any wants."""
+        unused = CrossValidation(1, self.datasets[name].folds)
+        return SplitJob(name, self.config["seed"], self._splittings.get((experiment, name), unused))
+
+    def _dataset(self, entry: ConfigEntry) -> StudyDataset:
         info = None if "path" in entry else dataset_info(entry["name"])
         scaling = self.config["scaling"]
-        return Dataset(
+        return StudyDataset(
             entry,
-            title=entry.get("title", info.title if info else entry["name"]),
-            artificial=bool(info and info.artificial),
-            mind_scale=(info.mind_scale or "none") if info else "standard",
+            info,
             scaling=entry.get("scaling", scaling if info or scaling == "none" else "fold"),
             folds=1 if "test" in entry else entry.get("folds", self.config["folds"]),
-            threads=1 if info and info.n_instances < _MANY_INSTANCES else _MOST_THREADS,
         )
 
-    def _sections(self) -> dict[str, dict[str, Any]]:
-        config = self.config
-        implied: dict[str, Any] = {"comparison": {}} if config["methods"] else {}
-        if config["measures"]:
-            implied |= {"measures": {"classifiers": ["logistic", "svm"]}, "properties": {}}
-        sections = {}
-        for name, given in {**implied, **config["experiments"]}.items():
-            if given.get("enabled", True):
-                repeats = given.get("iterations", config["repeats"])
-                datasets = self._datasets_of(name, given)
-                sections[name] = {"repeats": repeats, **given, "datasets": datasets}
-        if "noise" in sections:
-            sections["concept_time"] = {**sections["noise"], "repeats": 1}
-        return sections
+    def _settings(self, experiment: Experiment) -> dict[str, Any] | None:
+        """The experiment's section with its defaults, or None if it is not to run."""
+        section = self.config["experiments"].get(experiment.report)
+        is_implied = experiment.settings is None or self.config.get(experiment.implied_by or "")
+        if (section is None and not is_implied) or not (section or {}).get("enabled", True):
+            return None
+        schemas = (experiment.settings or {}).items()
+        defaults = {key: schema["default"] for key, schema in schemas if "default" in schema}
+        settings = {"repeats": self.config["repeats"], **defaults, **(section or {})}
+        if "datasets" not in settings:
+            names = [dataset.name for dataset in experiment.datasets([*self.datasets.values()])]
+        else:
+            names = [name for name in settings["datasets"] if name in self.datasets]
+            absent = ", ".join(sorted({*settings["datasets"]} - {*names, *self.skipped}))
+            if absent and not experiment.part_of:
+                self.notices.append(f"{experiment.name} leaves out {absent}: not among `datasets`.")
+        repeats = settings.get(str(experiment.repeats), experiment.repeats)
+        return settings | {"datasets": names, "repeats": repeats}
 
-    def _datasets_of(self, experiment: str, section: Mapping[str, Any]) -> list[str]:
-        if "datasets" in section:
-            absent = set(section["datasets"]) - set(self.datasets) - set(self.skipped)
-            if absent:
-                names = ", ".join(sorted(absent))
-                self.notices.append(f"{experiment} leaves out {names}: not among `datasets`.")
-            return [name for name in section["datasets"] if name in self.datasets]
-        if experiment == "instances":
-            return [
-                name
-                for name, dataset in self.datasets.items()
-                if dataset.is_own or dataset_info(name).has_instance_labels
-            ]
-        if experiment == "fixed_split":
-            return [
-                name
-                for name, dataset in self.datasets.items()
-                if not dataset.is_own and dataset_info(name).n_training_bags
-            ]
-        real = [name for name, dataset in self.datasets.items() if not dataset.artificial]
-        return list(self.datasets) if experiment == "measures" or not real else real
+    def _add(self, experiment: Experiment, settings: dict[str, Any]) -> None:
+        methods, measures = ({e["name"]: e for e in self.config[k]} for k in ("methods", "measures"))
+        needs_data = any(view.needs for view in experiment.views)
+        has_results = experiment.cells is None and (settings["datasets"] or not needs_data)
+        for name in settings["datasets"] if experiment.cells else ():
+            scope = Scope(self.datasets[name], settings, methods, measures)
+            cells = self._cells(experiment, scope)
+            self._add_properties(name, [cell for cell in cells if cell.level == Level.MATRIX])
+            if fitted := [cell for cell in cells if cell.level != Level.MATRIX]:
+                self._add_fits(experiment, scope, fitted)
+            has_results = has_results or bool(cells)
+        if has_results and experiment.report not in self.reports:
+            self.reports.append(experiment.report)
 
-    def _cells(self, experiment: str, section: Mapping[str, Any], name: str) -> list[Cell]:
-        dataset, cells = self.datasets[name], []
-        artificial = dataset.artificial and experiment != "properties"
-        maker = CellMaker(self.config, name, artificial, dataset.is_own)
-        for cell in maker.cells("measures" if experiment == "properties" else experiment, section):
-            place = {"experiment": experiment, "dataset": name, "method": cell["method"]}
-            place |= {"measure": cell["measure"]} if "measure" in cell else {}
-            if self._is_excluded(place):
-                self.excluded += [] if place in self.excluded else [place]
-                continue
-            usual = default_scale(cell.get("estimator"), cell.get("grid", {}), dataset.mind_scale)
-            cells.append(cell | {"scale": dataset.scaled(cell.get("scale", usual))})
+    def _cells(self, experiment: Experiment, scope: Scope) -> list[Cell]:
+        assert experiment.cells is not None
+        cells = []
+        for cell in experiment.cells(scope):
+            place = {"experiment": experiment.name, "dataset": scope.dataset.name}
+            place |= {"method": cell.method} | ({"measure": cell.measure} if cell.measure else {})
+            if not self._is_excluded(place | {"experiment": experiment.report}):
+                cells.append(cell if experiment.uses_store else replace(cell, uses_store=False))
+            elif place not in self.excluded:
+                self.excluded.append(place)
         return cells
 
     def _is_excluded(self, place: dict[str, str]) -> bool:
-        if place["experiment"] == "concept_time":
-            place = place | {"experiment": "noise"}
         return any(
             all(place.get(key) in names for key, names in rule.items())
             for rule in self.config["exclude"]
         )
 
-    def _add_properties(self, name: str) -> None:
-        for cell in self._cells("properties", {"classifiers": ["svm"]}, name):
-            scale = "standard" if cell["scale"] == "fold" else cell["scale"]
-            key = self._add_matrix(name, scale, matrices_used(cell["estimator"])[0])
-            self.properties.setdefault(name, {})[cell["measure"]] = key
+    def _add_properties(self, dataset: str, cells: list[Cell]) -> None:
+        matrices = {}
+        for cell in cells:
+            scale = "standard" if cell.scale == "fold" else cell.scale
+            name = self._add_matrix(dataset, scale, cell.matrices[0])
+            matrices[cell.measure] = name, scale, self.matrices[dataset, scale, name]
+        if matrices:
+            is_benchmark = not self.datasets[dataset].is_own
+            self.properties[dataset] = PropertyJob(dataset, is_benchmark, matrices)
 
-    def _add_matrix(self, dataset: str, scale: str, request: Spec) -> tuple[str, str, str]:
-        measure = request["measure"]
-        name = measure if isinstance(measure, str) else "own"
-        if name == "own" or request["params"] or request["metric"] != "sqeuclidean":
-            name = f"{name if name.isidentifier() else 'own'}-{digest(request)[:8]}"
-        if (key := (dataset, scale, name)) not in self.matrices:
-            self.matrices[key] = request | {"code": code_stamp(request)}
-            if isinstance(measure, str) and measure in CATALOG and CATALOG[measure].statistic:
-                table = self._add_matrix(dataset, scale, request | {"measure": "nearest"})
-                self.matrices[key]["table"] = table[2]
-        return key
+    def _add_matrix(self, dataset: str, scale: str, spec: MatrixSpec) -> str:
+        """Plan a matrix, and the table that it is reduced from. Return its name."""
+        measure = CATALOG.get(spec.measure) if isinstance(spec.measure, str) else None
+        name = measure.name if measure else "own"
+        if spec != MatrixSpec(name):
+            name = f"{name}-{digest(asdict(spec))[:8]}"
+        if (dataset, scale, name) not in self.matrices:
+            table = None
+            if measure and measure.statistic:
+                table = self._add_matrix(dataset, scale, MatrixSpec("nearest", spec.metric))
+            code = spec_code(asdict(spec), [measure.name] if measure else [])
+            self.matrices[dataset, scale, name] = MatrixJob(spec, code, table)
+        return name
 
-    def _add_jobs(self, experiment: str, section: Mapping[str, Any], name: str) -> None:
-        dataset, size = self.datasets[name], self.config["folds_per_job"]
-        is_curve = experiment == "curves"
-        repeats = 1 if dataset.has_fixed_test and not is_curve else section["repeats"]
-        folds = list(product(range(repeats), range(1 if is_curve else dataset.folds)))
-        if experiment == "fixed_split":
-            if dataset.is_own or not dataset_info(name).n_training_bags:
-                raise ConfigError(f"fixed_split: the makers of {name} fixed no split")
-            if dataset.scaling == "fold":
-                raise ConfigError("fixed_split needs `scaling: dataset` or `scaling: none`")
-            folds = [(0, 0)]
-        units: dict[str, list[Cell]] = defaultdict(list)
-        for cell in self._cells(experiment, section, name):
-            by_measure = experiment in ("measures", "likely_causes") and "measure" in cell
-            units[cell["measure" if by_measure else "method"]].append(cell)
+    def _add_fits(self, experiment: Experiment, scope: Scope, cells: list[Cell]) -> None:
+        dataset, size = scope.dataset, self.config["folds_per_job"]
+        splits_of = experiment.name if experiment.splits else None
+        splitting = self._add_splitting(experiment, scope)
+        units: dict[tuple[str, str], list[Cell]] = defaultdict(list)
+        for cell in cells:
+            units[cell.measure or cell.method, cell.scale].append(cell)
 
-        for unit, cells in units.items():
-            scale, cached = cells[0]["scale"], experiment not in UNCACHED
-            requests = [r for cell in cells if cached for r in matrices_used(cell.get("estimator"))]
-            matrices = sorted({self._add_matrix(name, scale, r)[2] for r in requests})
-            described = [self._describe(cell) for cell in cells]
-            tasks = [[index, *fold] for index in range(len(cells)) for fold in folds]
-            for batch, start in enumerate(range(0, len(tasks), size)):
-                self.jobs[experiment, name, unit, str(batch)] = {
-                    "experiment": experiment,
-                    "dataset": name,
-                    "scale": scale,
-                    "cached": cached,
-                    "matrices": matrices,
-                    "cells": described,
-                    "folds": tasks[start : start + size],
-                    "seed": self.config["seed"],
-                    "time_limit": self.config["time_limit"],
-                    # Only a grid's choice depends on the metric.
-                    "metric": self.config["metric"] if "grid" in cells[0] else "auc",
-                }
+        batches: dict[str, int] = defaultdict(int)
+        for (unit, scale), own in units.items():
+            # Matrices for each fold are built on the study's folds alone.
+            is_planned = not (scale == "fold" and splits_of)
+            specs = [s for cell in own if cell.uses_store and is_planned for s in cell.matrices]
+            folds = [*product(range(len(own)), range(splitting.repeats), range(splitting.folds))]
+            job = FitJob(
+                experiment=experiment.name,
+                dataset=dataset.name,
+                cells=tuple(own),
+                codes=tuple(map(_cell_code, own)),
+                folds=(),
+                splits_of=splits_of,
+                matrices=tuple(sorted({self._add_matrix(dataset.name, scale, s) for s in specs})),
+                seed=self.config["seed"],
+                time_limit=self.config["time_limit"],
+                metric=self.config["metric"] if any(cell.grid for cell in own) else None,
+            )
+            for start in range(0, len(folds), size):
+                key = experiment.name, dataset.name, unit, str(batches[unit])
+                self.jobs[key] = replace(job, folds=tuple(folds[start : start + size]))
+                batches[unit] += 1
 
-    def _describe(self, cell: Cell) -> Cell:
-        labelled = dict.fromkeys(LABELS, "") | cell
-        if "predictions" in cell:
-            return labelled | {
-                "code": digest(stamp(cell["predictions"]), step_code("study.imports"))
-            }
-        spec = [cell["estimator"], cell.get("grid")]
-        # A trial fit of a user's code could hang or crash before any limit for folds applies.
-        is_trusted = all(p.startswith(("bagspace.", "sklearn.")) for p in import_paths(spec))
-        code = digest(code_stamp(spec), step_code("evaluation.fold"))
-        return labelled | {"code": code, "warm_up": is_trusted}
+    def _add_splitting(self, experiment: Experiment, scope: Scope) -> Splitting:
+        dataset = scope.dataset
+        if experiment.splits:
+            own = self._splittings[experiment.name, dataset.name] = experiment.splits(scope)
+            return own
+        repeats = 1 if dataset.has_fixed_test else scope.settings["repeats"]
+        wanted = CrossValidation(repeats, dataset.folds)
+        if repeats > self.split_job(dataset.name).splitting.repeats:
+            self._splittings[None, dataset.name] = wanted
+        return wanted
+
+    def _published(self) -> dict[str, dict[str, list[str]]]:
+        names = [name for name in self.fitted if declared_experiments()[name].takes_outside_scores]
+        if not names:
+            raise ConfigError("published: list a method of your own under `methods`, to be ranked")
+        manifest = read_manifest(published_folder(self.config))
+        listed = {entry["name"] for entry in self.config["methods"]}
+        taken: dict[str, dict[str, list[str]]] = {}
+        for experiment in names:
+            settings, absent = self.settings[experiment], manifest.contexts[experiment]["excluded"]
+            for name in settings["datasets"]:
+                dataset, methods = self.datasets[name], []
+                protocol = {"folds": dataset.folds, "scaling": dataset.scaling}
+                manifest.check(name, {**self.config, "repeats": settings["repeats"], **protocol})
+                for method in (method for method in manifest.methods if method not in listed):
+                    place = {"experiment": experiment, "dataset": name, "method": method}
+                    if self._is_excluded(place) or place in absent:
+                        self.excluded.append(place)
+                    else:
+                        methods.append(method)
+                taken.setdefault(experiment, {})[name] = methods
+        return taken
+
+
+def _cell_code(cell: Cell) -> str:
+    if cell.predictions:
+        return stamp(cell.predictions)
+    return spec_code([cell.estimator, cell.grid], cell.measures)
+
+
+def _results_folder(config: Config) -> Path:
+    folder = Path(config.get("results", f"results/{config['name']}")).expanduser()
+    if set("{}") & set(str(folder)):
+        raise ConfigError("`results` cannot contain { or }, which Snakemake takes for wildcards")
+    if folder.resolve() == REDRAWN.resolve():
+        raise ConfigError(f"{REDRAWN} is kept for `snakemake published`: choose another name")
+    return folder

@@ -1,20 +1,24 @@
-"""Memory and time for a cluster to reserve, estimated from a dataset's size."""
+"""Cores, memory and time for a cluster to reserve, estimated from a dataset's size."""
 
 import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from bagspace.datasets.registry import dataset_info
-from bagspace.study.layout import Layout, Wildcards
+from bagspace.distances.catalog import CATALOG
+from bagspace.study.jobs import FitJob, MatrixJob
+from bagspace.study.plan import Plan, Wildcards
 
 # Snakemake, Python with scikit-learn and Numba, and room to spare.
 _BASE_MB = 1000
 _BASE_MINUTES = 10
 # A slow core, since asking for too much time only costs a place in the queue.
 _OPERATIONS_PER_MINUTE = 1e11
-_SLOW_MEASURES = ("emd", "mahalanobis", "cauchy_schwarz")
-_SLOWDOWN = 10
+_UNKNOWN_COST = max(measure.cost for measure in CATALOG.values())
+# Threads are worth reserving from about here; under it, starting the job takes most of its time.
+_MANY_INSTANCES = 20_000
+_MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -41,10 +45,17 @@ class _Size:
 
 
 class Needs:
-    """Functions for the rules' `resources`. Each request doubles with each attempt."""
+    """Functions for the rules' `resources`. Each request doubles with each attempt.
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    `summary` is the path of a dataset's row of Table 1, with the wildcard `{dataset}`.
+    """
+
+    def __init__(self, plan: Plan, summary: str) -> None:
+        self._plan, self._summary = plan, summary
+
+    def threads(self, wildcards: Wildcards) -> int:
+        info = self._plan.datasets[wildcards.dataset].info
+        return 1 if info and info.n_instances < _MANY_INSTANCES else _MOST_THREADS
 
     def data_memory(self, wildcards: Wildcards, attempt: int) -> int:
         """For jobs that read or draw whole datasets; parsing holds several copies."""
@@ -58,14 +69,15 @@ class Needs:
         return _megabytes(4 * size.data_bytes + size.table_bytes + 3 * size.matrix_bytes, attempt)
 
     def distance_time(self, wildcards: Wildcards, attempt: int) -> int:
-        plan, measure = self._layout.plan, self._layout.matrix(wildcards)["measure"]
-        operations = self._size(wildcards).pair_operations
-        if not isinstance(measure, str) or measure in _SLOW_MEASURES:
-            operations *= _SLOWDOWN
+        plan, measure = self._plan, self._plan.matrix(wildcards).spec.measure
+        declared = CATALOG.get(measure) if isinstance(measure, str) else None
+        cost = declared.cost if declared else _UNKNOWN_COST
+        operations = cost * self._size(wildcards).pair_operations
         if wildcards.scale == "fold":
-            operations *= plan.datasets[wildcards.dataset].folds * plan.repeats(wildcards.dataset)
+            splitting = plan.split_job(wildcards.dataset).splitting
+            operations *= splitting.folds * splitting.repeats
         if wildcards.get("block") is not None:
-            operations /= self._layout.n_blocks(wildcards)
+            operations /= plan.n_blocks(wildcards)
         return _minutes(operations, attempt)
 
     def property_memory(self, wildcards: Wildcards, attempt: int) -> int:
@@ -73,7 +85,7 @@ class Needs:
         return _megabytes(size.data_bytes + 8 * size.matrix_bytes, attempt)
 
     def property_time(self, wildcards: Wildcards, attempt: int) -> int:
-        n_measures = len(self._layout.plan.properties[wildcards.dataset])
+        n_measures = len(self._plan.properties[wildcards.dataset].matrices)
         return _minutes(4 * n_measures * self._size(wildcards).bags ** 3, attempt)
 
     def fit_memory(self, wildcards: Wildcards, attempt: int) -> int:
@@ -83,24 +95,23 @@ class Needs:
 
     def fit_time(self, wildcards: Wildcards, attempt: int) -> int:
         """A job that runs out of time loses one fold: the next attempt keeps the others."""
-        job, size = self._layout.job(wildcards), self._size(wildcards)
-        limit = job["time_limit"] / 60 * _OPERATIONS_PER_MINUTE
+        job, size = self._plan.job(wildcards), self._size(wildcards)
+        limit = job.time_limit / 60 * _OPERATIONS_PER_MINUTE
         per_fold = min(2 * size.pair_operations + 5 * size.bags**3 + 2e9, limit)
         # One fold may use its whole limit, and must be stopped by us and not by the scheduler.
-        return _minutes(len(job["folds"]) * per_fold + limit, attempt)
+        return _minutes(len(job.folds) * per_fold + limit, attempt)
 
     def _size(self, wildcards: Wildcards) -> _Size:
         """The size of the job's dataset, or of the largest if it has none."""
-        names = [name] if (name := wildcards.get("dataset")) else self._layout.plan.datasets
+        names = [name] if (name := wildcards.get("dataset")) else self._plan.datasets
         return max(map(self._size_of, names), key=lambda size: size.data_bytes)
 
     def _size_of(self, name: str) -> _Size:
-        dataset = self._layout.plan.datasets[name]
-        if not dataset.is_own:
-            info = dataset_info(name)
+        dataset = self._plan.datasets[name]
+        if info := dataset.info:
             return _Size(info.n_bags, info.n_instances, info.n_features)
         try:
-            counts = json.loads(Path(self._layout.path("summary", dataset=name)).read_bytes())
+            counts = json.loads(Path(self._summary.format(dataset=name)).read_bytes())
         except FileNotFoundError:
             # Until the file has been read, take every four of its bytes for a value.
             paths = [Path(dataset.entry[key]) for key in ("path", "test") if key in dataset.entry]

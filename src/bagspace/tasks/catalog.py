@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from bagspace.tasks.target import Target
 
+LOADED_BY_NAME = "bagspace.tasks"
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -30,6 +32,11 @@ class Metric:
     def sign(self) -> int:
         """Multiplied by this, higher is better."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def spoken(self) -> str:
+        """Its title within a sentence."""
+        return self.title if self.title[1:] != self.title[1:].lower() else self.title.lower()
 
     @property
     def label(self) -> str:

@@ -1,7 +1,7 @@
 """Classification: one of two or more classes for each bag."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -25,14 +25,14 @@ class Classes(Target):
 
     @staticmethod
     def read(
-        files: Mapping[str, Values], ids: Values, positive: str | None
+        files: Sequence[tuple[str, Values]], ids: Values, positive: str | None
     ) -> tuple[Labels, str | None]:
-        training = next(iter(files.values()))
+        training = files[0][1]
         encode_labels(training, ids)  # Refuses one class, and continuous targets.
-        for name, labels in files.items():
+        for name, labels in files:
             if unseen := np.setdiff1d(as_text(labels), as_text(training)).tolist():
                 raise ValueError(f"{name} has the label {unseen[0]!r}, which no training bag has")
-        labels = np.concatenate([as_text(part) for part in files.values()])
+        labels = np.concatenate([as_text(part) for _, part in files])
         return labels, find_positive(np.unique(labels).tolist(), positive)
 
     @classmethod

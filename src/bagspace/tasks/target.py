@@ -1,7 +1,7 @@
 """What a task must be able to do, so that the study need know nothing else of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -39,9 +39,9 @@ class Target(ABC):
     @staticmethod
     @abstractmethod
     def read(
-        files: Mapping[str, Values], ids: Values, positive: str | None
+        files: Sequence[tuple[str, Values]], ids: Values, positive: str | None
     ) -> tuple[Labels, str | None]:
-        """Check each file's labels, and return them all as text, and the positive one.
+        """Check the labels of each named file, and return them all as text, and the positive one.
 
         The first file has the training bags, which `ids` name.
         """

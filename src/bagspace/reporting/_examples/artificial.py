@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from bagspace.datasets.artificial import generate
 from bagspace.distances.pairwise import bag_distances
-from bagspace.reporting import _style
+from bagspace import _style
 from bagspace.reporting._names import TITLES
 from bagspace.reporting._scatter import draw_instances
 

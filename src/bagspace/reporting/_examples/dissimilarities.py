@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bagspace.bags import Bags
+from bagspace.distances.catalog import CATALOG
 from bagspace.distances.pairwise import bag_distances, nearest_instance_distances
-from bagspace.reporting import _style
-from bagspace.reporting._names import DISTRIBUTION_MEASURES
+from bagspace import _style
 
 _NAMES = ("B₁", "B₂")
 _LOOKS: dict[str, dict[str, Any]] = {
@@ -19,7 +19,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "B2": {"color": _style.NEGATIVE, "marker": "s", "linestyle": "", "markersize": 5},
 }
 _TITLES = dict(zip(_LOOKS, _NAMES, strict=True))
-_POINT_SET = ("minmin", "meanmin", "maxmin")
+_MINIMUM_MEASURES = [name for name, measure in CATALOG.items() if measure.statistic]
 _SIGMA = 0.2
 
 
@@ -75,7 +75,7 @@ def minimum_distances() -> pd.DataFrame:
     data[["x", "y"]] = bags.instances
     data[["nearest_x", "nearest_y"]] = bags.instances[pairs.argmin(axis=1)]
     data["squared_distance"] = pairs.min(axis=1)
-    for measure in _POINT_SET:
+    for measure in _MINIMUM_MEASURES:
         data[measure] = bag_distances(bags, measure=measure, symmetrize=None)[owner, 1 - owner]
     return data
 
@@ -90,7 +90,7 @@ def draw_minimum_distances(data: pd.DataFrame) -> Figure:
             x, y = (row.x + row.nearest_x) / 2, (row.y + row.nearest_y) / 2
             box = {"color": "white", "pad": 1.5}
             ax.text(x, y, f"{row.squared_distance:g}", ha="center", va="center", bbox=box)
-        values = ", ".join(f"{measure} {bag[measure].iloc[0]:.3g}" for measure in _POINT_SET)
+        values = ", ".join(f"{measure} {bag[measure].iloc[0]:.3g}" for measure in _MINIMUM_MEASURES)
         ax.set_aspect("equal")
         ax.set_title(f"From {_TITLES[name]} to {other}\n{values}")
     _bag_legend(figure)
@@ -139,7 +139,7 @@ def draw_distributions(data: pd.DataFrame) -> Figure:
             ax.plot(at, 0 * at, **_LOOKS[name], clip_on=False, zorder=3)
         ax.set(xlabel="Feature", ylabel="Mass" if measure == "emd" else "Density")
         ax.set(xlim=(data["x"].min(), data["x"].max()), ylim=(0, 1.05 * data["height"].max()))
-        ax.set_title(f"{model}\n{DISTRIBUTION_MEASURES[measure]} {part['value'].iloc[0]:.2f}")
+        ax.set_title(f"{model}\n{CATALOG[measure].title} {part['value'].iloc[0]:.2f}")
     _bag_legend(figure)
     note = f"Three models of a bag, and the measure that each gives (σ = {_SIGMA} in the middle)."
     _style.add_notes(figure, [note])

@@ -13,7 +13,8 @@ from bagspace.bags import Bags
 from bagspace.learners.apr import APR
 from bagspace.learners.disambiguation import MILDDisambiguation
 from bagspace.learners.diverse_density import DiverseDensity
-from bagspace.reporting import _style
+from bagspace import _style
+from bagspace.reporting._looks import look_of
 
 # The first instances of bags 1 to 4 are the concept. Li and Yeung print no coordinates.
 _BAGS = [
@@ -36,7 +37,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "Labelled positive": {"color": _style.POSITIVE, "marker": "+", "linestyle": ""},
     "Labelled negative": {"color": _style.NEGATIVE, "marker": "o", "linestyle": "", "ms": 3},
 }
-_KEPT: dict[str, Any] = _style.look("mild_disambiguation") | {"marker": "o", "linestyle": ""}
+_KEPT: dict[str, Any] = look_of("mild_disambiguation") | {"marker": "o", "linestyle": ""}
 _KEPT |= {"markerfacecolor": "none", "markersize": 8.5}
 
 
@@ -71,8 +72,8 @@ def draw_concepts(data: pd.DataFrame) -> Figure:
         ax.set(xlim=(0, 10), ylim=(0, 10), aspect="equal", title=title, xlabel="Feature 1")
     axes[0].set_ylabel("Feature 2")
     methods = {
-        "APR's box": _style.look("apr") | {"marker": ""},
-        "Diverse Density": _style.look("diverse_density") | {"linestyle": "--"},
+        "APR's box": look_of("apr") | {"marker": ""},
+        "Diverse Density": look_of("diverse_density") | {"linestyle": "--"},
         "Kept by MILD": _KEPT,
     }
     _style.add_legend(figure, _MARKS | methods)
@@ -90,7 +91,7 @@ def _draw_panel(ax: Axes, part: pd.DataFrame) -> None:
         # A side is infinite where the method ignores that feature.
         bounds = np.clip([row.x_min, row.y_min, row.x_max, row.y_max], -1e3, 1e3)
         corner, size = bounds[:2], bounds[2:] - bounds[:2]
-        look = _style.look(row.shape)
+        look = look_of(row.shape)
         if row.shape == "instance":
             ax.plot(*corner, **(positive if row.label else negative))
             ax.annotate(row.bag, corner, (-8, 4), textcoords="offset points", fontsize=6.5)

@@ -1,7 +1,8 @@
 """Putting the page together."""
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,37 +11,50 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bagspace._files import PathLike, write_text
+from bagspace.experiments import Output, declared_experiments
 from bagspace.reporting._markup import without_repeats
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page import findings, overviews
-from bagspace.reporting.page.caption import caption, position
-from bagspace.reporting.page.overviews import COMPARISON
-from bagspace.reporting.page.results import Results
+from bagspace.reporting._results import Context
+from bagspace.reporting.page.section import Finding, Section
 
 # Figures are saved at 200 dots per inch, and their small print wants about 125 on a screen.
 _SCREEN_SCALE = 0.625
 
 
+@dataclass(frozen=True)
+class _Picture:
+    output: Output
+    png: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """The folds of one method that ended in one way, with the commonest message."""
+
+    method: str
+    status: str
+    count: int
+    places: list[str]
+    message: str
+    other_messages: int
+
+
 def write_page(
     folder: PathLike,
+    sections: Mapping[str, Section],
     contexts: Mapping[str, Mapping[str, Any]],
     scores: pd.DataFrame,
     provenance: Mapping[str, Any],
 ) -> None:
-    """Write `report.html` from the tables and figures that lie in `folder`.
-
-    Parameters
-    ----------
-    folder : path
-    contexts : dict
-        The context that each report of the study was built with, by its key in the catalog.
-    scores : DataFrame
-        As from `read_scores`.
-    provenance : dict
-        The contents of `provenance.json`.
-    """
-    results = Results(Path(folder), contexts, scores)
-    has_comparison, has_paper = results.has(COMPARISON), results.has("reproduction")
+    """Write `report.html`, from each report's section and context and the figures in `folder`."""
+    parts = [sections[name] for name in declared_experiments() if name in sections]
+    each = {name: Context(**context) for name, context in contexts.items()}
+    whole = max(each.values(), key=lambda context: len(context.titles))
+    findings = [finding for part in parts for finding in part.findings]
+    if failed := int((scores["status"] != "ok").sum()):
+        text = f"{failed:,} of {len(scores):,} folds did not finish."
+        findings.insert(0, Finding("Failures", text, "failures"))
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -50,52 +64,46 @@ def write_page(
     )
     page = environment.get_template("page.html").render(
         without_repeats=without_repeats,
-        datasets=list(results.contexts["datasets"].titles.values()),
+        datasets=list(whole.titles.values()),
         n_folds=len(scores),
-        verdict=findings.verdict(results) if has_comparison else [],
-        standings=overviews.standings(results) if has_comparison else None,
-        findings=findings.findings(results),
-        tables=[_table(results, name) for name in _shown(results, ".md") if name != "reproduction"],
-        figures=[_figure(results, name) for name in _shown(results, ".png")],
-        paper=_table(results, "reproduction") if has_paper else None,
-        differing=overviews.differing_cells(results) if has_paper else None,
-        failures=overviews.failures(results),
-        omissions=overviews.omissions(results.contexts),
+        summary=next((part for part in parts if part.verdict), Section()),
+        reproduced=next((part for part in parts if part.paper), Section()),
+        findings=findings,
+        tables=[table for part in parts for table in part.tables],
+        figures=[_picture(Path(folder), figure) for part in parts for figure in part.figures],
+        failures=_failures(scores, whole),
+        omissions=_omissions(whole, each),
         provenance=provenance,
         config=yaml.safe_dump(provenance["config"], sort_keys=False, allow_unicode=True),
     )
-    write_text(results.folder / "report.html", page)
+    write_text(Path(folder, "report.html"), page)
 
 
-def _shown(results: Results, suffix: str) -> Iterator[str]:
-    """The tables or figures in reading order, without empty tables or the same thing twice."""
-    hidden = set()
-    if results.has(COMPARISON):
-        narrow, full = results.tests("friedman"), results.tests()
-        is_own = set(results.data(COMPARISON)["dataset"]) <= set(results.context(COMPARISON).own)
-        if is_own or narrow["methods"] in ([], full["methods"]):
-            hidden = {"table5_comparison", "critical_difference"}
-    for key in sorted(results.contexts, key=position):
-        for file in map(Path, REPORTS[key].outputs):
-            is_wanted = file.suffix == suffix and file.stem not in hidden
-            if is_wanted and (suffix == ".png" or results.has(file.stem)):
-                yield file.stem
-
-
-def _table(results: Results, name: str) -> dict[str, Any]:
-    return {"name": name, "caption": caption(name), "table": results.table(name)}
-
-
-def _figure(results: Results, name: str) -> dict[str, Any]:
-    png = (results.folder / "figures" / f"{name}.png").read_bytes()
+def _picture(folder: Path, output: Output) -> _Picture:
+    png = (folder / "figures" / f"{output.name}.png").read_bytes()
     # A PNG's header holds its width and height at these places.
     width, height = (round(_SCREEN_SCALE * int.from_bytes(png[i : i + 4])) for i in (16, 20))
-    tests = name.replace("critical_difference", "friedman")
-    is_unranked = tests != name and results.tests(tests)["test"] != "friedman"
-    return {
-        "name": name,
-        "caption": caption("unranked" if is_unranked else name),
-        "png": base64.b64encode(png).decode(),
-        "width": width,
-        "height": height,
-    }
+    return _Picture(output, base64.b64encode(png).decode(), width, height)
+
+
+def _failures(scores: pd.DataFrame, context: Context) -> list[_Failure]:
+    found = []
+    failed = scores[scores["status"] != "ok"]
+    for (method, status), folds in failed.groupby(["method", "status"], sort=False):
+        messages = folds["message"].value_counts()
+        places = [
+            f"{experiment}: {', '.join(context.title('dataset', d) for d in names.unique())}"
+            for experiment, names in folds.groupby("experiment", sort=False)["dataset"]
+        ]
+        title, commonest = context.title("method", method), messages.index[0]
+        found.append(_Failure(title, status, len(folds), places, commonest, len(messages) - 1))
+    return found
+
+
+def _omissions(whole: Context, contexts: Mapping[str, Context]) -> list[str]:
+    """Sentences on the datasets and pairs that the configuration leaves out."""
+    sentences = replace(whole, excluded=(), published=()).omissions()
+    for name, context in contexts.items():
+        left_out = replace(context.about(name), skipped=(), published=()).omissions()
+        sentences += [f"Experiment “{name}”. {sentence}" for sentence in left_out]
+    return sentences

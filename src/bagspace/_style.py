@@ -1,0 +1,127 @@
+"""The look of every figure."""
+
+import textwrap
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from bagspace._files import PathLike, atomic_path
+from bagspace.learners.catalog import declared_methods
+
+# The text width of a two-column journal page, in inches.
+WIDTH = 7.0
+POSITIVE, NEGATIVE, GREY = "#D55E00", "#0072B2", "#666666"
+CLASS_COLOURS = (POSITIVE, NEGATIVE, "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000")
+
+_RC: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#E6E6E6",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4.5,
+    "legend.frameon": False,
+    "savefig.dpi": 200,
+    # Publishers refuse Type 3 fonts.
+    "pdf.fonttype": 42,
+    # A name such as $x$ is not a formula.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw and save within this; it overrides the user's matplotlibrc and then restores it."""
+    with matplotlib.style.context(["default", _RC]):
+        yield
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure of so many inches that needs no display."""
+    figure = Figure(figsize=(width, height), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def panel_grid(count: int, *, most: int, height: float) -> tuple[Figure, list[Axes], int]:
+    """A figure of `count` panels in even rows of at most `most`, and the number in a row."""
+    rows = -(-count // most)
+    columns = -(-count // rows)
+    figure = new_figure(WIDTH if columns > 1 else 0.65 * WIDTH, rows * height + 0.3)
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(count)], columns
+
+
+def wrapped(text: str, width: int) -> str:
+    """Break a long name, and cut it after three lines."""
+    return textwrap.fill(text, width, max_lines=3, placeholder="…")
+
+
+def shortened(text: str) -> str:
+    """Keep a name to one line. Variants of a method differ at the end, so the middle goes."""
+    line = " ".join(text.split())
+    return line if len(line) <= 40 else f"{line[:20]}…{line[-19:]}"
+
+
+def add_notes(figure: Figure, sentences: Sequence[str]) -> None:
+    """Put small print under the figure, and make room for it."""
+    lines = textwrap.wrap(
+        " ".join(sentences), int(19.5 * figure.get_figwidth()), break_on_hyphens=False
+    )
+    figure.set_figheight(figure.get_figheight() + 0.12 * len(lines))
+    figure.supxlabel("\n".join(lines), fontsize=6.5, color=GREY)
+
+
+def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
+    """Put a legend of labels and their lines' properties above the panels, and make room."""
+    texts = [shortened(label) for label in looks]
+    room = 15 * figure.get_figwidth()
+    longest = max(map(len, texts))
+    fits = sum(len(text) + 6 for text in texts) <= room
+    rows = 1 if fits else -(-len(texts) // max(1, int(room // (longest + 6))))
+    figure.set_figheight(figure.get_figheight() + 0.2 * rows)
+    legend = figure.legend(
+        [Line2D([], [], **properties) for properties in looks.values()],
+        ["-"] * len(texts),
+        loc="outside upper center",
+        ncols=-(-len(texts) // rows),
+        columnspacing=1.2,
+        handletextpad=0.4,
+    )
+    # Set afterwards, because Matplotlib may drop a label that starts with an underscore.
+    for artist, text in zip(legend.get_texts(), texts, strict=True):
+        artist.set_text(text)
+
+
+def message(sentences: Sequence[str]) -> Figure:
+    """A figure that says why there is nothing to draw."""
+    lines = textwrap.wrap(" ".join(sentences), 70)
+    figure = new_figure(0.65 * WIDTH, 0.8 + 0.15 * len(lines))
+    figure.text(0.5, 0.5, "\n".join(lines), ha="center", va="center")
+    return figure
+
+
+def save(figure: Figure, *paths: PathLike) -> None:
+    """Write the figure atomically, in the format of each path's suffix."""
+    # Laid out once, it is drawn once per file and not twice.
+    if (engine := figure.get_layout_engine()) and figure.axes:
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    for path in paths:
+        undated = {"metadata": {"CreationDate": None}} if Path(path).suffix == ".pdf" else {}
+        with atomic_path(path) as scratch:
+            figure.savefig(scratch, **undated)  # type: ignore[arg-type]

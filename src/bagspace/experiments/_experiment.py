@@ -1,0 +1,118 @@
+"""What an experiment declares."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any
+
+from bagspace.evaluation.records import Cell, Splitting
+from bagspace.experiments._scope import Scope, StudyDataset
+from bagspace.experiments._views import View
+
+Schema = Mapping[str, Any]
+
+NAME: Schema = {"type": "string"}  # The config checks that something has it.
+COUNT: Schema = {"type": "integer", "minimum": 1}
+REPEATS: Schema = {**COUNT, "maximum": 1000}
+
+
+def several(item: Schema, default: Iterable[Any] | None = None) -> Schema:
+    """The schema of a setting that lists distinct values."""
+    schema = {"type": "array", "items": item, "minItems": 1, "uniqueItems": True}
+    return schema if default is None else schema | {"default": list(default)}
+
+
+def one_of(names: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(names)}
+
+
+# The settings that most experiments have.
+ON_DATASETS: dict[str, Schema] = {"datasets": several(NAME)}
+REPEATED: dict[str, Schema] = {**ON_DATASETS, "repeats": REPEATS}
+
+
+def real(datasets: list[StudyDataset]) -> list[StudyDataset]:
+    """Those that are not artificial, unless all are."""
+    return [dataset for dataset in datasets if not dataset.artificial] or datasets
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """Its name is that of its target, of its section of the config and of its rows of scores.
+
+    Attributes
+    ----------
+    name : str
+    place, topic : int, str
+        Where it stands on the page, and under which heading in Snakemake's own report.
+    views : tuple of View
+        Its tables and figures.
+    settings : dict of JSON schemas, or None
+        The keys of its section. It runs if the config has that section, or lists anything under
+        the key `implied_by`. With None it has no section, and runs wherever it has datasets.
+    part_of : str, optional
+        The experiment whose section, exclusions and target it shares.
+    datasets : function
+        Chooses from the study's datasets, where its section names none.
+    cells : function, optional
+        What it fits on one dataset.
+    splits : function, optional
+        How it splits one dataset, if not into the study's folds.
+    repeats : int or str
+        A number, or the setting that holds it.
+    uses_store : bool
+        False if its times are to include the dissimilarities.
+    takes_outside_scores : bool
+        Whether imported predictions and published scores enter it.
+    """
+
+    name: str
+    place: int
+    topic: str = "Further experiments"
+    views: tuple[View, ...]
+    settings: Mapping[str, Schema] | None = field(default_factory=lambda: REPEATED)
+    implied_by: str | None = None
+    part_of: str | None = None
+    datasets: Callable[[list[StudyDataset]], list[StudyDataset]] = real
+    cells: Callable[[Scope], Iterable[Cell]] | None = None
+    splits: Callable[[Scope], Splitting] | None = None
+    repeats: int | str = "repeats"
+    uses_store: bool = True
+    takes_outside_scores: bool = False
+
+    @property
+    def report(self) -> str:
+        """The name of the target that shows it."""
+        return self.part_of or self.name
+
+    @property
+    def parts(self) -> list["Experiment"]:
+        """Itself, and those that share its target."""
+        return [other for other in declared_experiments().values() if other.report == self.name]
+
+    @property
+    def outputs(self) -> list[str]:
+        """Every file that its target writes, relative to the study's folder."""
+        return [file for view in self.all_views for file in view.files]
+
+    @property
+    def all_views(self) -> list[View]:
+        return [view for part in self.parts for view in part.views]
+
+    @property
+    def reads(self) -> list[str]:
+        """The experiments whose scores its target shows."""
+        others = [name for view in self.all_views for name in view.also_reads]
+        return [*(part.name for part in self.parts), *others]
+
+
+@cache
+def declared_experiments() -> dict[str, Experiment]:
+    """Every experiment by its name, in the order of the page."""
+    names = (module.name for module in iter_modules([str(Path(__file__).parent)]))
+    modules = (import_module(f"{__package__}.{name}") for name in names if name[0] != "_")
+    found = [experiment for module in modules for experiment in module.EXPERIMENTS]
+    return {experiment.name: experiment for experiment in sorted(found, key=lambda e: e.place)}

@@ -1,0 +1,178 @@
+"""What an experiment makes its cells of: one dataset, its settings, and the config's entries."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bagspace.datasets.registry import DatasetInfo
+from bagspace.distances.catalog import CATALOG, Measure
+from bagspace.evaluation.records import Cell, Spec
+from bagspace.evaluation.specs import SCALES_ITSELF, instance
+from bagspace.experiments._needs import (
+    declared_learners,
+    measures_used,
+    wanted_matrices,
+    wanted_scale,
+)
+from bagspace.learners.catalog import Method, declared_methods, inherited
+from bagspace.tasks.catalog import CLASSIFICATION
+
+# An item of a config's `datasets`, `methods` or `measures`, as the schema has checked it.
+ConfigEntry = Mapping[str, Any]
+
+PRECOMPUTED = "bagspace.distances.PrecomputedMeasure"
+# With none of these, an entry leaves the declaration to its class.
+_DECLARING_KEYS = ("like", "method", "matrices", "scales_itself")
+
+
+@dataclass(frozen=True)
+class StudyDataset:
+    """One dataset of a study, and its protocol. A user's own has no `info`."""
+
+    entry: ConfigEntry
+    info: DatasetInfo | None
+    scaling: str
+    folds: int
+    task: str = CLASSIFICATION.name
+
+    @property
+    def name(self) -> str:
+        return str(self.entry["name"])
+
+    @property
+    def title(self) -> str:
+        return str(self.entry.get("title", self.info.title if self.info else self.name))
+
+    @property
+    def is_own(self) -> bool:
+        return self.info is None
+
+    @property
+    def artificial(self) -> bool:
+        return bool(self.info and self.info.artificial)
+
+    @property
+    def has_fixed_test(self) -> bool:
+        return "test" in self.entry
+
+    def scaled(self, scale: str) -> str:
+        """How bags that a method wants at `scale` are scaled: `none`, `standard` or `fold`."""
+        if scale == "paper":
+            scale = (self.info.mind_scale or "none") if self.info else "standard"
+        if "none" in (scale, self.scaling):
+            return "none"
+        return "fold" if self.scaling == "fold" else "standard"
+
+
+def described_method(entry: ConfigEntry) -> Method:
+    """An entry of `methods`: what it declares, over what it varies, is like, or inherits."""
+    if "class" not in entry and "predictions" not in entry:
+        base = declared_methods()[entry.get("method", entry["name"])]
+    elif "like" in entry:
+        base = declared_methods()[entry["like"]]
+    else:
+        base = inherited(entry["class"]) or Method() if "class" in entry else Method()
+    return base.updated(entry)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Makes the cells of one experiment on one dataset. `labels` are further fields of a cell."""
+
+    dataset: StudyDataset
+    settings: Mapping[str, Any]
+    methods: Mapping[str, ConfigEntry]
+    measures: Mapping[str, ConfigEntry]
+
+    def named(self, names: Iterable[str], **labels: Any) -> Iterator[Cell]:
+        """The config's methods, or built-in ones, unless they lack a file for this dataset."""
+        for name in names:
+            entry = self.methods.get(name, {"name": name})
+            if "predictions" not in entry:
+                yield from self._fitted(entry, labels)
+            elif path := entry["predictions"].get(self.dataset.name):
+                yield Cell(method=name, predictions=path, **labels)
+
+    def variant(self, name: str, params: Spec | None = None, **labels: Any) -> Cell:
+        """A built-in method with other parameters."""
+        estimator = instance(declared_methods()[name].estimator, **params or {})
+        return self.cell(name, estimator, **labels)
+
+    def under_measure(self, name: str, params: Spec, **labels: Any) -> Iterator[Cell]:
+        """MInD under a measure of Tables 2 to 4, unless that has no matrix for this dataset.
+
+        On a benchmark, what the measure's entry leaves open is as the paper had it.
+        """
+        entry = self.measures.get(name, {"name": name})
+        if (measure := self.built_in_measure(name)) and self.dataset.info and "metric" not in entry:
+            entry = {"scale": measure.paper_scaling, "params": dict(measure.paper_params), **entry}
+        if (own := self._measure_params(entry)) is not None:
+            yield self.variant(
+                "mind", own | params, scale=entry.get("scale"), measure=name, **labels
+            )
+
+    def built_in_measure(self, name: str) -> Measure | None:
+        """The measure that an entry names or varies; None for a user's function or matrix."""
+        entry = self.measures.get(name, {})
+        is_own = "function" in entry or "matrix" in entry
+        return None if is_own else CATALOG[entry.get("measure", name)]
+
+    def cell(
+        self,
+        method: str,
+        estimator: Spec,
+        *,
+        declared: Method | None = None,
+        scale: str | None = None,
+        **labels: Any,
+    ) -> Cell:
+        """Any estimator, with the scaling and the matrices that the learners within it want."""
+        cell = Cell(method=method, estimator=(estimator := deepcopy(estimator)), **labels)
+        learners = declared_learners(estimator, declared)
+        matrices = wanted_matrices(learners, cell.grid)
+        for learner, node in learners:
+            node[SCALES_ITSELF] = learner.scales_itself
+        return replace(
+            cell,
+            scale=self.dataset.scaled(scale or wanted_scale(learners, cell.grid)),
+            matrices=tuple(matrices),
+            measures=tuple(measures_used(learners, cell.grid)),
+            # Asked for a few columns, the store would compute the whole matrix.
+            uses_store=bool(matrices) or not learners,
+        )
+
+    def _fitted(self, entry: ConfigEntry, labels: Mapping[str, Any]) -> Iterator[Cell]:
+        method, scale = described_method(entry), None
+        if self.dataset.task not in method.tasks:
+            raise ValueError(f"{entry['name']} does not serve {self.dataset.task}")
+        declared = method if any(key in entry for key in _DECLARING_KEYS) else None
+        estimator = instance(method.estimator, **deepcopy(entry.get("params", {})))
+        for _, node in declared_learners(estimator, declared):
+            params = node.get("params", {})
+            if isinstance(name := params.get("measure"), str) and name in self.measures:
+                if (own := self._measure_params(self.measures[name])) is None:
+                    return
+                # What the method itself sets is the more particular, and stands.
+                params |= own | params | {"measure": own["measure"]}
+                if "measure_params" in own:
+                    params["measure_params"] = own["measure_params"] | params["measure_params"]
+                scale = self.measures[name].get("scale", scale)
+        tuning = {key: entry[key] for key in ("grid", "inner_folds") if key in entry}
+        scale = entry.get("scale", scale)
+        yield self.cell(
+            entry["name"], estimator, declared=declared, scale=scale, **tuning, **labels
+        )
+
+    def _measure_params(self, entry: ConfigEntry) -> Spec | None:
+        """MInD's parameters for an entry of `measures`."""
+        if "matrix" in entry:
+            path = entry["matrix"].get(self.dataset.name)
+            return None if path is None else {"measure": instance(PRECOMPUTED, matrix=path)}
+        own = {"function": entry["function"]} if "function" in entry else None
+        params = {"measure": own or entry.get("measure", entry["name"])}
+        if metric := entry.get("metric"):
+            params["metric"] = {"function": metric} if "." in metric else metric
+        if entry.get("params"):
+            params["measure_params"] = entry["params"]
+        return params

@@ -1,0 +1,175 @@
+"""The ways in which an experiment can be shown, as plain data. `bagspace.reporting` draws them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+
+@dataclass(frozen=True)
+class Output:
+    """A table or a figure: the stem of its files, and its title and caption on the page."""
+
+    name: str
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class TableOutput(Output):
+    """`heading` stands above it in Markdown and LaTeX, if the caption is not to."""
+
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Plot(Output):
+    """A panel per dataset: lines along the setting if that has an `axis`, and else dots."""
+
+    axis: str = ""
+    log: bool = False
+    shows: tuple[Literal["score", "fit_seconds", "predict_seconds"], ...] = ("score",)
+    score_label: str = "{}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """Some tables and figures. A subclass names the module of `reporting.views` that draws it.
+
+    It reads its own experiment's scores, those in `also_reads`, and what it `needs` of "datasets",
+    "properties" and "bags".
+    """
+
+    renderer: ClassVar[str]
+    needs: ClassVar[tuple[str, ...]] = ()
+
+    tables: tuple[TableOutput, ...] = ()
+    figures: tuple[Output, ...] = ()
+    documents: tuple[str, ...] = ()
+    also_reads: tuple[str, ...] = ()
+
+    @property
+    def module(self) -> str:
+        return f"bagspace.reporting.views.{self.renderer}"
+
+    @property
+    def files(self) -> list[str]:
+        return [
+            *(f"tables/{t.name}.{suffix}" for t in self.tables for suffix in ("csv", "md", "tex")),
+            *(f"tables/{name}.json" for name in self.documents),
+            *(
+                f"figures/{f.name}.{suffix}"
+                for f in self.figures
+                for suffix in ("pdf", "png", "csv")
+            ),
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByMethod(View):
+    """A column per method, and a row per dataset and value of the `setting`, if there is one.
+
+    The finding compares the methods at the `least` or the greatest value, which it words as
+    `condition`. Cells stand beside those of the paper's table `printed`.
+    """
+
+    renderer = "scores"
+
+    figures: tuple[Plot, ...]
+    setting: str = ""
+    setting_title: str = ""
+    condition: str = ""
+    least: bool = False
+    times: bool = False
+    printed: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BySetting(View):
+    """A row per dataset, and a column per value of the `setting`.
+
+    A value is headed by its `titles` or else as `label`, and is `spoken` so in the finding. If
+    values count training bags, the column `true_count` says how many there really were.
+    """
+
+    renderer = "scores"
+
+    figures: tuple[Plot, ...]
+    setting: str
+    titles: Mapping[str, str] = field(default_factory=dict)
+    label: str = "{}"
+    spoken: str = "{}"
+    times: bool = False
+    true_count: str = ""
+
+
+class FitTimes(View):
+    """The time to fit each method, where nothing is scored."""
+
+    renderer = "fit_times"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking(View):
+    """Methods over datasets, with tests: all of them, or only these `methods`."""
+
+    renderer = "ranking"
+
+    printed: str
+    methods: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ByMeasure(View):
+    """A table for each family of measures. Users' own join the first."""
+
+    renderer = "measures"
+
+    families: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions(View):
+    """Cells under our convention and under the paper's, beside those of the `printed` tables."""
+
+    renderer = "conventions"
+
+    printed: tuple[str, ...]
+    titles: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class PrintedTable:
+    """One of the paper's tables, and the `source` of ours: an experiment, or what views need."""
+
+    name: str
+    title: str
+    source: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts(View):
+    """Every printed cell beside ours."""
+
+    renderer = "verdicts"
+    needs = ("datasets", "properties")
+
+    printed: tuple[PrintedTable, ...]
+
+
+class Sizes(View):
+    renderer = "sizes"
+    needs = ("datasets",)
+
+
+class Properties(View):
+    renderer = "properties"
+    needs = ("properties",)
+
+
+class Projections(View):
+    renderer = "projections"
+    needs = ("bags",)
+
+
+class Illustrations(View):
+    renderer = "illustrations"

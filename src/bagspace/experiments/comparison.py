@@ -1,0 +1,65 @@
+"""Table 5, its extension to every method, and the tests over datasets."""
+
+from bagspace.experiments._experiment import Experiment
+from bagspace.experiments._printed import printed_names
+from bagspace.experiments._views import Output, Ranking, TableOutput
+
+TABLE5 = "table5_comparison"
+PAPER_METHODS = tuple(printed_names("method"))
+
+_SAME_SPLITS = "Within a dataset, every method has the same training and test bags."
+_RANKS = (
+    "Two methods differ significantly only if their ranks are a critical difference apart. With "
+    "one dataset or under three methods, the figure shows scores instead."
+)
+
+_OF_THE_PAPER = Ranking(
+    printed=TABLE5,
+    methods=PAPER_METHODS,
+    tables=(
+        TableOutput(
+            TABLE5,
+            "The MInD paper's methods",
+            "The comparison, narrowed to the methods that the MInD paper sets side by side. "
+            + _SAME_SPLITS,
+            "Table 5. MInD and the methods that its paper compares it with.",
+        ),
+    ),
+    documents=("friedman",),
+    figures=(
+        Output(
+            "critical_difference",
+            "Ranks of the MInD paper's methods",
+            f"The mean rank of each method that the MInD paper compares. {_RANKS}",
+        ),
+    ),
+)
+_OF_ALL = Ranking(
+    printed=TABLE5,
+    tables=(
+        TableOutput(
+            "table5_extended",
+            "All methods",
+            f"Every method of the comparison. {_SAME_SPLITS}",
+            "Table 5, extended. All methods.",
+        ),
+    ),
+    documents=("friedman_extended",),
+    figures=(
+        Output(
+            "critical_difference_extended",
+            "Ranks of all methods",
+            f"Each method's mean rank over the datasets. {_RANKS}",
+        ),
+    ),
+)
+COMPARISON = Experiment(
+    name="comparison",
+    place=10,
+    topic="Comparison of methods",
+    implied_by="methods",
+    cells=lambda scope: scope.named(scope.methods),
+    takes_outside_scores=True,
+    views=(_OF_THE_PAPER, _OF_ALL),
+)
+EXPERIMENTS = [COMPARISON]

@@ -1,0 +1,78 @@
+"""Figures 7 and 8: score, training time and test time against the size of the training set."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from bagspace.evaluation.records import Cell, Subsamples
+from bagspace.experiments._experiment import COUNT, NAME, ON_DATASETS, REPEATS, Experiment, several
+from bagspace.experiments._scope import Scope
+from bagspace.experiments._views import ByMethod, Plot, TableOutput
+from bagspace.experiments.comparison import PAPER_METHODS
+
+_SIZE = "bags_per_class"
+
+
+def _cells(scope: Scope) -> Iterator[Cell]:
+    for name in scope.settings["methods"]:
+        for size in scope.settings[_SIZE]:
+            yield from scope.named([name], setting=_SIZE, value=size, bags_per_class=size)
+
+
+_along_size = partial(Plot, axis="Training bags per class", log=True)
+_CURVES = ByMethod(
+    setting=_SIZE,
+    setting_title="Bags per class",
+    condition="With {} training bags per class",
+    least=True,
+    times=True,
+    tables=(
+        TableOutput(
+            "curves",
+            "Learning curves",
+            "Each method's score when it may train on only so many bags of each class.",
+            "Learning curves. A class with fewer training bags gives all that it has.",
+        ),
+    ),
+    figures=(
+        _along_size(
+            "figure7_learning_curves",
+            "Learning curves",
+            "Score against the number of training bags in each class. Within an iteration, the "
+            "test bags stay the same along a curve.",
+        ),
+        _along_size(
+            "figure8_training_time",
+            "Training time",
+            "CPU time to train, against the number of training bags in each class. It includes "
+            "computing the dissimilarities. Both axes are logarithmic.",
+            shows=("fit_seconds",),
+        ),
+        _along_size(
+            "test_time",
+            "Test time",
+            "CPU time to score all the test bags, against the number of training bags in each "
+            "class. Both axes are logarithmic.",
+            shows=("predict_seconds",),
+        ),
+    ),
+)
+_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
+EXPERIMENTS = [
+    Experiment(
+        name="curves",
+        place=70,
+        topic="Learning curves",
+        settings={
+            **ON_DATASETS,
+            "methods": several(NAME, default=[*PAPER_METHODS, "simple_mil"]),
+            "iterations": {**REPEATS, "default": 20},
+            "test_fraction": {**_FRACTION, "default": 0.2},
+            _SIZE: several(COUNT, default=[5, 10, 20, 40]),
+        },
+        cells=_cells,
+        repeats="iterations",
+        splits=lambda scope: Subsamples(scope.settings["repeats"], scope.settings["test_fraction"]),
+        uses_store=False,
+        views=(_CURVES,),
+    )
+]

@@ -1,0 +1,27 @@
+"""How well methods that saw only the labels of bags find the positive instances."""
+
+from bagspace.evaluation.records import Level
+from bagspace.experiments._experiment import NAME, REPEATED, Experiment, several
+from bagspace.experiments._views import ByMethod, Plot, TableOutput
+from bagspace.learners.catalog import builtin_methods
+
+_ABLE = [name for name, method in builtin_methods().items() if method.scores_instances]
+_SHOWN = (
+    "instances",
+    "Finding the positive instances",
+    "Methods train on the labels of bags alone, and are scored here on the labelled instances of "
+    "the test bags.",
+)
+_SCORES = ByMethod(
+    tables=(TableOutput(*_SHOWN),), figures=(Plot(*_SHOWN, score_label="{} over instances"),)
+)
+EXPERIMENTS = [
+    Experiment(
+        name="instances",
+        place=100,
+        settings=REPEATED | {"methods": several(NAME, default=_ABLE)},
+        datasets=lambda some: [d for d in some if not d.info or d.info.has_instance_labels],
+        cells=lambda scope: scope.named(scope.settings["methods"], level=Level.INSTANCES),
+        views=(_SCORES,),
+    )
+]

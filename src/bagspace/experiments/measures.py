@@ -1,0 +1,82 @@
+"""Tables 2 to 4: MInD under each measure, and the properties of each measure's matrix."""
+
+from collections.abc import Iterator
+
+from bagspace.evaluation.records import Cell, Level
+from bagspace.experiments._experiment import ON_DATASETS, REPEATED, Experiment, one_of, several
+from bagspace.experiments._scope import Scope
+from bagspace.experiments._views import ByMeasure, Output, Properties, TableOutput
+
+TABLE2, TABLE3, TABLE4 = "table2_point_set", "table3_distribution", "table4_properties"
+
+
+def _classified(scope: Scope) -> Iterator[Cell]:
+    for name in scope.measures:
+        measure = scope.built_in_measure(name)
+        # The artificial problems were made to tell the point-set measures apart.
+        is_tabled_apart = measure and measure.name == name and measure.family == "distribution"
+        if not (scope.dataset.artificial and is_tabled_apart):
+            for head in scope.settings["classifiers"]:
+                yield from scope.under_measure(name, {"classifier": head}, classifier=head)
+
+
+def _measured(scope: Scope) -> Iterator[Cell]:
+    for name in scope.measures:
+        yield from scope.under_measure(name, {}, level=Level.MATRIX)
+
+
+_SCORES = ByMeasure(
+    families=("point_set", "distribution"),
+    tables=(
+        TableOutput(
+            TABLE2,
+            "Bags as point sets",
+            "MInD under the measures that compare two bags through the distances between their "
+            "instances.",
+            "Table 2. MInD with bags as point sets.",
+        ),
+        TableOutput(
+            TABLE3,
+            "Bags as distributions",
+            "MInD under the measures that treat a bag as a sample from a distribution.",
+            "Table 3. MInD with bags as distributions.",
+        ),
+    ),
+    figures=(
+        Output(
+            "measures",
+            "MInD under each measure",
+            "The same classifier on different dissimilarities between bags, with a panel for each "
+            "dataset.",
+        ),
+    ),
+)
+_PROPERTIES = TableOutput(
+    TABLE4,
+    "Properties of the dissimilarities",
+    "How far each matrix of dissimilarities is from Euclidean and from metric. Zero means that it "
+    "is so. MInD needs neither property, because it uses the dissimilarities as features.",
+    "Table 4. How far the dissimilarity matrices are from Euclidean and from metric.",
+)
+_HEADS = several(one_of(["svm", "logistic", "sparse"]), default=["logistic", "svm"])
+EXPERIMENTS = [
+    Experiment(
+        name="measures",
+        place=30,
+        topic="Dissimilarity measures",
+        implied_by="measures",
+        settings=REPEATED | {"classifiers": _HEADS},
+        datasets=list,
+        cells=_classified,
+        views=(_SCORES,),
+    ),
+    Experiment(
+        name="properties",
+        place=40,
+        topic="Dissimilarity measures",
+        implied_by="measures",
+        settings=ON_DATASETS,
+        cells=_measured,
+        views=(Properties(tables=(_PROPERTIES,)),),
+    ),
+]

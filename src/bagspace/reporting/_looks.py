@@ -1,0 +1,25 @@
+"""How a method is drawn, the same in every figure."""
+
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+from bagspace._style import CLASS_COLOURS
+from bagspace.learners.catalog import declared_methods
+
+
+def look_of(method: str, own_methods: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, Any]:
+    """A method's colour, marker and line.
+
+    A user's are hollow and dashed, and follow from its name unless its entry gives them.
+    """
+    own, declared = (own_methods or {}).get(method), declared_methods().get(method)
+    if own is None and declared and declared.colour:
+        return {"color": declared.colour, "marker": declared.marker, "linestyle": "-"}
+    first, second = divmod(zlib.crc32(method.encode()), len(CLASS_COLOURS))
+    return {
+        "color": (own or {}).get("colour", CLASS_COLOURS[second]),
+        "marker": (own or {}).get("marker", "os^Dv<>pPX*"[first % 11]),
+        "linestyle": "--",
+        "markerfacecolor": "white",
+    }

@@ -1,0 +1,80 @@
+"""What the views of one target make: files to write, and a section of the page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from bagspace._files import write_json, write_text
+from bagspace.experiments import Output, TableOutput
+from bagspace.reporting._markup import Table, to_latex, to_markdown
+from bagspace.reporting._results import Context
+from bagspace.reporting._tables import NOTHING, write_data
+from bagspace.reporting.page.section import Captioned, Finding, Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass
+class Report:
+    """Tables and figures by name. `data` has the CSV files, by their stem within the folder."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
+    figures: dict[str, Callable[[], "Figure"]] = field(default_factory=dict)
+    data: dict[str, tuple[pd.DataFrame, Context | None]] = field(default_factory=dict)
+    documents: dict[str, Any] = field(default_factory=dict)
+    section: Section = field(default_factory=Section)
+
+    def add_table(
+        self,
+        output: TableOutput,
+        data: pd.DataFrame,
+        table: Table,
+        context: Context,
+        *,
+        on_page: bool = True,
+    ) -> None:
+        """Add a table, headed as declared and saying what was skipped."""
+        omissions = context.omissions()
+        if not context.skipped:
+            omissions.append("No dataset was skipped.")
+        notes = [*(table.notes if table.rows else [NOTHING]), *omissions]
+        table = replace(table, caption=output.heading or output.caption, notes=notes)
+        self.tables[output.name], self.data[f"tables/{output.name}"] = table, (data, context)
+        if on_page and table.rows:
+            self.section.tables.append(Captioned(output, table))
+
+    def add_figure(
+        self,
+        output: Output,
+        draw: Callable[[], "Figure"],
+        data: pd.DataFrame,
+        context: Context | None = None,
+        *,
+        on_page: bool = True,
+    ) -> None:
+        self.figures[output.name], self.data[f"figures/{output.name}"] = draw, (data, context)
+        if on_page:
+            self.section.figures.append(output)
+
+    def add_finding(self, table: Output, text: str) -> None:
+        """Say what a table shows, if there is anything to say."""
+        if text:
+            self.section.findings.append(Finding(table.title, text, f"table-{table.name}"))
+
+    def write(self, folder: Path) -> None:
+        for stem, (data, context) in self.data.items():
+            write_data(folder / stem, data, context)
+        for name, table in self.tables.items():
+            write_text(folder / f"tables/{name}.md", to_markdown(table))
+            write_text(folder / f"tables/{name}.tex", to_latex(table, name))
+        for name, document in self.documents.items():
+            write_json(folder / f"tables/{name}.json", document)
+        for name, draw in self.figures.items():
+            from bagspace import _style  # A report of tables needs no Matplotlib.
+
+            with _style.style():
+                _style.save(draw(), folder / f"figures/{name}.pdf", folder / f"figures/{name}.png")

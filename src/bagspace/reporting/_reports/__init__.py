@@ -1,1 +1,0 @@
-"""The modules that `bagspace.reporting.catalog` names."""

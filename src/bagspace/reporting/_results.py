@@ -1,0 +1,138 @@
+"""What a report is given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bagspace._csv import read_csv
+from bagspace.reporting._names import TITLES
+from bagspace.tasks.catalog import METRICS, Metric
+
+
+@dataclass(frozen=True)
+class Context:
+    """The settings of a study that decide how its results are shown; see `build_report`."""
+
+    skipped: Sequence[str] = ()
+    excluded: Sequence[Mapping[str, str]] = ()
+    titles: Mapping[str, str] = field(default_factory=dict)
+    own: Collection[str] = ()
+    metric: str = "auc"
+    folds: int | None = None
+    repeats: int | None = None
+    fixed_test: Collection[str] = ()
+    missing: str = "last"
+    alpha: float = 0.05
+    reference: str = "mind"
+    published: Sequence[str] = ()
+    own_methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    own_measures: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.metric not in METRICS:
+            raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}")
+        if not 0 < self.alpha < 1:
+            raise ValueError(f"alpha must lie between 0 and 1, not {self.alpha}")
+
+    @property
+    def scored_by(self) -> Metric:
+        return METRICS[self.metric]
+
+    @property
+    def score_label(self) -> str:
+        return self.scored_by.label
+
+    @property
+    def chance(self) -> float | None:
+        """What guessing scores, in the units of the tables."""
+        metric = self.scored_by
+        return None if metric.chance is None else metric.scale * metric.chance
+
+    def shown(self, mean: float, error: float = math.nan) -> str:
+        """A score as the tables print it, and its standard error if it has one."""
+        digits = 3 - round(math.log10(self.scored_by.scale))
+        return " ± ".join(f"{value:.{digits}f}" for value in (mean, error) if not pd.isna(value))
+
+    def title(self, key: str, name: str) -> str:
+        """What readers call a value of a key column."""
+        if key == "dataset" and (name in self.titles or name in self.own):
+            return self.titles.get(name) or name
+        if key == "method" and name in self.own_methods:
+            return self.own_methods[name].get("title", name)
+        if key == "measure" and name in self.own_measures:
+            return name
+        return TITLES.get(key, {}).get(name, name)
+
+    def about(self, *experiments: str) -> Context:
+        """The same, with only the omissions that bear on these experiments."""
+        return replace(self, excluded=[e for e in self.excluded if e["experiment"] in experiments])
+
+    def only(self, methods: Collection[str]) -> Context:
+        """The same, with only the omissions that bear on these methods."""
+        excluded = [entry for entry in self.excluded if entry["method"] in methods]
+        return replace(
+            self, excluded=excluded, published=[m for m in self.published if m in methods]
+        )
+
+    def omissions(self) -> list[str]:
+        """Sentences that say what is absent on purpose."""
+        sentences = []
+        if self.skipped:
+            titles = ", ".join(self.title("dataset", name) for name in self.skipped)
+            sentences.append(f"Skipped datasets: {titles}.")
+        places: dict[str, list[str]] = {}
+        for entry in self.excluded:
+            method = self.title("method", entry["method"])
+            if entry.get("measure"):
+                method += f" with {self.title('measure', entry['measure'])}"
+            places.setdefault(method, []).append(self.title("dataset", entry["dataset"]))
+        if places:
+            pairs = "; ".join(f"{method} on {', '.join(on)}" for method, on in places.items())
+            sentences.append(f"Left out by the configuration: {pairs}.")
+        if self.published:
+            titles = ", ".join(self.title("method", name) for name in self.published)
+            sentences.append(
+                f"Published fold scores on the same splits, not refitted here: {titles}."
+            )
+        return sentences
+
+
+@dataclass(frozen=True)
+class Results:
+    """What the views of one `experiment` are given.
+
+    In place of bags, a published study has the data of its figures, in the folder `drawn`.
+    """
+
+    experiment: str
+    study_context: Context
+    scores: pd.DataFrame
+    datasets: pd.DataFrame
+    properties: pd.DataFrame
+    bags: Mapping[str, tuple[Any, Any]]
+    drawn: Path | None = None
+
+    @property
+    def context(self) -> Context:
+        return self.study_context.about(self.experiment)
+
+    def scores_of(self, experiment: str) -> pd.DataFrame:
+        return self.scores[self.scores["experiment"] == experiment]
+
+    def own_scores(self, setting: str = "") -> pd.DataFrame:
+        """The experiment's rows, with `value` named after its setting."""
+        return self.scores_of(self.experiment).rename(columns={"value": setting or "value"})
+
+    def drawn_data(self, figure: str, text: Iterable[str]) -> pd.DataFrame | None:
+        """A published figure's data. In the `text` columns, 007 and NA stay as they are."""
+        if self.drawn is None:
+            return None
+        header, rows = read_csv(path := self.drawn / f"{figure}.csv")
+        data, cells = pd.read_csv(path), pd.DataFrame(rows, columns=header)
+        return data.assign(**{name: cells[name] for name in text if name in cells})

@@ -1,0 +1,34 @@
+"""What one target contributes to the page, in a form that is kept between jobs."""
+
+from dataclasses import dataclass, field
+
+from bagspace.experiments import Output
+from bagspace.reporting._markup import Table
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A few sentences, and the anchor of their evidence on the page."""
+
+    title: str
+    text: str
+    anchor: str
+
+
+@dataclass(frozen=True)
+class Captioned:
+    output: Output
+    table: Table
+
+
+@dataclass
+class Section:
+    """`verdict` and `standings` open the page; `paper` and `differing` have a part of their own."""
+
+    tables: list[Captioned] = field(default_factory=list)
+    figures: list[Output] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    verdict: list[str] = field(default_factory=list)
+    standings: Table | None = None
+    paper: Captioned | None = None
+    differing: Table | None = None

@@ -1,0 +1,132 @@
+"""What a comparison of methods shows, in sentences."""
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+from scipy.special import stdtrit
+
+from bagspace.reporting._findings import in_prose
+from bagspace.reporting._results import Context
+from bagspace.reporting._significance import Significance
+from bagspace.reporting._summary import best_first
+
+
+def verdict(tests: Significance) -> list[str]:
+    cells, context = tests.cells, tests.context
+    if not cells["complete"].any():
+        return ["No method has a score on all its folds, so there is nothing to compare."]
+    if tests.friedman:
+        sentences = [*_over_datasets(tests), *_against_reference(tests)]
+    else:
+        parts = (part for _, part in cells.groupby("dataset", sort=False))
+        sentences = [sentence for part in parts for sentence in _on_dataset(part, context)]
+    if context.published:
+        fitted = [name for name in cells["method"].unique() if name not in context.published]
+        sentences.append(
+            f"Only {_methods(fitted, context)} ran here. The fold scores of the other methods are "
+            "the published ones, on the same splits, and their times come from another run."
+        )
+        if tests.friedman:
+            sentences += [_place(name, tests) for name in fitted]
+    return sentences
+
+
+def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
+    dataset, metric = context.title("dataset", cells["dataset"].iloc[0]), context.scored_by
+    done = best_first(cells[cells["complete"]], context)
+    if len(done):
+        best = done.iloc[0]
+        tied = done[done["mean"] == best["mean"]]
+        most = "highest" if metric.higher_is_better else "lowest"
+        lead = f"share the {most}" if len(tied) > 1 else f"has the {most}"
+        lead = lead if len(done) > 1 else "has the only complete"
+        score = context.shown(best["mean"], best["se"])
+        if metric.bounds == (0, 1):
+            score += f" out of {metric.scale}"
+        yield f"On {dataset}, {_methods(tied['method'], context)} {lead} {metric.spoken}: {score}."
+        yield from _against_best(done.drop(tied.index), context)
+        if context.chance is not None and not _beats(context.chance, best, context):
+            side = "above" if metric.higher_is_better else "below"
+            guessed = f"the {context.chance:g} that guessing gives"
+            yield f"Even this score is not clearly {side} {guessed}."
+    if len(failed := cells[~cells["complete"]]):
+        yield f"{dataset} has no complete result for {_methods(failed['method'], context)}."
+
+
+def _against_best(others: pd.DataFrame, context: Context) -> Iterator[str]:
+    tested = others.dropna(subset="p_paired")
+    if len(others) and tested.empty:
+        cause = "pooled predictions" if others["pooled"].any() else "one test set"
+        yield f"With {cause} there is no test of significance, so the order may be chance."
+    worse = tested[~tested["bold"]]
+    doubtful = worse["p_corrected"] >= context.alpha
+    for part, words in (
+        (tested[tested["bold"]], "The lead over {} is not significant."),
+        (worse[~doubtful], "The lead over {} is significant."),
+        (
+            worse[doubtful],
+            "The lead over {} is significant in a plain paired t-test, but not once the test "
+            "allows for overlapping training sets.",
+        ),
+    ):
+        if len(part):
+            yield words.format(_methods(part["method"], context))
+
+
+def _beats(chance: float, cell: pd.Series, context: Context) -> bool:
+    quantile = stdtrit(cell["folds"] - 1, 1 - context.alpha / 2)
+    error = 0 if pd.isna(cell["se"]) else cell["se"] * quantile
+    return bool(context.scored_by.sign * (cell["mean"] - chance) > error)
+
+
+def _over_datasets(tests: Significance) -> Iterator[str]:
+    ranks, context = tests.ranks.sort_values(kind="stable"), tests.context
+    tied = ranks.index[ranks == ranks.iloc[0]]
+    yield (
+        f"Of {len(ranks)} methods on {len(tests.results)} datasets, {_methods(tied, context)} "
+        f"{'has' if len(tied) == 1 else 'share'} the best mean rank, {ranks.iloc[0]:.2f}."
+    )
+    if not tests.methods_differ:
+        yield f"Friedman's test does not show that the methods differ ({tests.shown_p})."
+    else:
+        yield f"Friedman's test finds that the methods differ ({tests.shown_p})."
+        if behind := [name for name in ranks.index if tests.separates(tied[0], name)]:
+            rest = len(ranks) - len(behind) - len(tied)
+            but = f", but not of the other {rest if rest > 1 else 'one'}" if rest else ""
+            yield f"Nemenyi's test puts the best ahead of {_methods(behind, context)}{but}."
+        else:
+            yield "Yet Nemenyi's test does not separate the best from any other method."
+    yield from tests.missing_sentences()
+
+
+def _against_reference(tests: Significance) -> Iterator[str]:
+    if tests.wilcoxon is None:
+        return
+    context, is_apart = tests.context, tests.wilcoxon["significant"]
+    name = context.title("method", context.reference)
+    apart, alike = list(is_apart.index[is_apart]), list(is_apart.index[~is_apart])
+    if not apart:
+        outcome = f"does not separate {name} from any other method"
+    elif len(apart) <= len(alike):
+        outcome = f"separates {name} only from {_methods(apart, context)}"
+    else:
+        but = f" but {_methods(alike, context)}" if alike else ""
+        outcome = f"separates {name} from every other method{but}"
+    yield f"Wilcoxon's test, with Holm's correction, {outcome}."
+
+
+def _place(name: str, tests: Significance) -> str:
+    ranks = tests.ranks
+    apart = [
+        other for other in ranks.index if tests.methods_differ and tests.separates(name, other)
+    ]
+    ahead = int((ranks[apart] > ranks[name]).sum())
+    return (
+        f"{tests.context.title('method', name)} is number {1 + (ranks < ranks[name]).sum()} of "
+        f"{len(ranks)}, with a mean rank of {ranks[name]:.2f}: significantly ahead of "
+        f"{ahead or 'none'} of the others, and significantly behind {len(apart) - ahead or 'none'}."
+    )
+
+
+def _methods(names: Iterable[str], context: Context) -> str:
+    return in_prose(context.title("method", name) for name in names)

@@ -1,0 +1,63 @@
+"""The methods from best to worst, as the page opens with them."""
+
+import math
+
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._results import Context
+from bagspace.reporting._significance import Significance
+from bagspace.reporting._summary import best_first
+from bagspace.reporting._tables import ABSENT, Record, fixed, seconds
+
+_DOUBTFUL = "perhaps worse"
+
+
+def standings(tests: Significance) -> Table:
+    """By their score on one dataset, and else by their mean rank."""
+    cells, context = tests.cells, tests.context
+    if cells["dataset"].nunique() == 1:
+        return _on_one_dataset(tests)
+    ranked, count, rows = cells[cells["complete"].astype(bool)], len(tests.results), []
+    for method, rank in tests.ranks.sort_values(kind="stable").items():
+        own = ranked[ranked["method"] == method]
+        mark = f" ({len(own)}/{count})" if len(own) < count else ""
+        mean = Entry(context.shown(own["mean"].mean()) or ABSENT, mark=mark)
+        entries = [Entry(fixed(rank, 2)), mean, Entry(f"{own['bold'].sum()} of {count}")]
+        rows.append(([_method(str(method), context)], entries))
+    notes = [
+        f"Ranks are among {len(tests.ranks)} methods on {count} datasets, and 1 is best.",
+        "In the lead: best on a dataset, or not worse than the best by a paired t-test.",
+    ]
+    if any(entries[1].mark for _, entries in rows):
+        notes.append("(m/n): a mean over only m of n datasets, and not comparable with the others.")
+    return Table(
+        ["Method"], ["Mean rank", f"Mean {context.score_label}", "In the lead"], rows, notes
+    )
+
+
+def _on_one_dataset(tests: Significance) -> Table:
+    cells, context, rows = tests.cells, tests.context, []
+    for cell in best_first(cells, context).to_dict("records"):
+        score = Entry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
+        others = Entry(_against_best(cell, context.alpha)), Entry(seconds(cell["fit_seconds"]))
+        rows.append(([_method(cell["method"], context)], [score, *others]))
+    notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
+    if cells["p_paired"].notna().any():
+        notes.append(f"Against the best: a paired t-test at {100 * context.alpha:g}%.")
+    if any(entries[1].text == _DOUBTFUL for _, entries in rows):
+        notes.append("Perhaps: not once the test allows for overlapping training sets.")
+    notes.append("Fit: CPU seconds per fold, without the distances that methods share.")
+    return Table(["Method"], [context.score_label, "Against the best", "Fit (s)"], rows, notes)
+
+
+def _against_best(cell: Record, alpha: float) -> str:
+    if cell["folds_ok"] < cell["folds"]:
+        return f"{cell['folds'] - cell['folds_ok']:.0f} of {cell['folds']:.0f} folds failed"
+    if math.isnan(cell["p_paired"]):
+        return "best" if cell["bold"] else "not tested"
+    if cell["bold"]:
+        return "not shown worse"
+    return _DOUBTFUL if cell["p_corrected"] >= alpha else "worse"
+
+
+def _method(name: str, context: Context) -> str:
+    return context.title("method", name) + (" (published)" if name in context.published else "")

@@ -1,0 +1,42 @@
+"""The datasets' sizes."""
+
+import pandas as pd
+
+from bagspace.experiments import Sizes
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._names import in_order
+from bagspace.reporting._paper import TABLE1_COLUMNS, as_held, beside_paper, footnotes, paper_table
+from bagspace.reporting._report import Report
+from bagspace.reporting._results import Results
+from bagspace.reporting._tables import ABSENT, Record, fixed
+
+
+def render(view: Sizes, results: Results, report: Report) -> None:
+    (output,), context = view.tables, results.context
+    data = results.datasets.reindex(columns=["dataset", *TABLE1_COLUMNS, "classes"])
+    data[list(TABLE1_COLUMNS)] = data[list(TABLE1_COLUMNS)].apply(pd.to_numeric)
+    printed = paper_table(output.name).melt("dataset", var_name="quantity")
+    held = as_held(printed).pivot(index="dataset", columns="quantity", values="value")
+    paper = held[list(TABLE1_COLUMNS)].reset_index()
+    data = beside_paper(in_order(data, ["dataset"]), paper, ["dataset"], context)
+    data["classes"] = [text if isinstance(text, str) else "" for text in data.pop("classes")]
+    texts = {"classes": "Bags by class"} if any(data["classes"]) else {}
+    rows = [
+        (
+            [context.title("dataset", record["dataset"])],
+            [_entry(record, name) for name in TABLE1_COLUMNS]
+            + [Entry(record[name]) for name in texts],
+        )
+        for record in data.to_dict("records")
+    ]
+    notes = ["A bag's size is its number of instances."]
+    if data["paper_instances"].notna().any():
+        notes.append("In square brackets: the MInD paper's value.")
+        notes += footnotes(printed, data["dataset"], context)
+    table = Table(["Dataset"], [*TABLE1_COLUMNS.values(), *texts.values()], rows, notes)
+    report.add_table(output, data, table, context)
+
+
+def _entry(record: Record, name: str) -> Entry:
+    ours = fixed(record[name], 1 if name == "mean_bag_size" else 0)
+    return Entry(ours or ABSENT, paper=fixed(record[f"paper_{name}"], 0))

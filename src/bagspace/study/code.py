@@ -1,0 +1,60 @@
+"""The hashes of all that a job runs, which decide with its data whether it is redone."""
+
+import ast
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from bagspace._code import code_hash, file_hash
+from bagspace._files import project_file
+from bagspace._hashing import digest, stamp
+from bagspace.distances.catalog import values_hash
+from bagspace.evaluation.specs import import_paths, nodes
+from bagspace.experiments import PRECOMPUTED, declared_experiments
+from bagspace.learners.catalog import DECLARATIONS
+from bagspace.reporting import page
+
+# This keeps a job's log and record, and no value passes through it.
+_BOOKKEEPING = "bagspace.study.run.job"
+# Each job has the hashes of the measures that it uses, so that editing one spares the others.
+_MEASURES = ("bagspace.distances.catalog", "bagspace.distances.measures")
+
+
+def script_modules(script: str) -> list[str]:
+    """What one of the workflow's scripts imports of ours."""
+    tree = ast.parse(project_file(f"scripts/{script}.py").read_bytes())
+    names = [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    return [name for name in names if name.startswith("bagspace.") and name != _BOOKKEEPING]
+
+
+@cache
+def script_code(script: str) -> str:
+    """A hash of a script and of the library behind it. Learners and measures have their own."""
+    library = code_hash(*script_modules(script), ignore=_MEASURES)
+    return digest(file_hash(project_file(f"scripts/{script}.py")), library)
+
+
+def spec_code(spec: Any, measures: Iterable[str]) -> str:
+    """A hash of the code and files that a spec names, and of these built-in measures."""
+    files = [node["params"]["matrix"] for node in nodes(spec) if node.get("class") == PRECOMPUTED]
+    named = _named_code(*import_paths(spec))
+    return digest(named, [*map(stamp, files)], values_hash(None), [*map(values_hash, measures)])
+
+
+def report_code(report: str) -> str:
+    """A hash of how a target is shown: its views, their code, and the facts that they print."""
+    views = declared_experiments()[report].all_views
+    drawing = code_hash(*(view.module for view in views))
+    facts = [stamp(DECLARATIONS), stamp(project_file("data/paper"))]
+    return digest(script_code("make_report"), drawing, [*map(repr, views)], facts)
+
+
+def page_code() -> str:
+    templates = sorted(Path(page.__file__).parent.glob("page.*"))
+    return digest(script_code("write_page"), [*map(stamp, templates)])
+
+
+@cache
+def _named_code(*paths: str) -> str:
+    return code_hash(*paths, ignore=_MEASURES)

@@ -1,0 +1,70 @@
+"""What each report is told of the study, and what a published study says of itself."""
+
+from typing import Any
+
+from bagspace.distances.catalog import CATALOG
+from bagspace.experiments import View, declared_experiments
+from bagspace.experiments.comparison import COMPARISON
+from bagspace.learners.catalog import declared_methods
+from bagspace.study.config import LOOK_KEYS
+from bagspace.study.plan import Plan
+from bagspace.study.published.manifest import Manifest
+
+
+def report_context(plan: Plan, report: str) -> dict[str, Any]:
+    """The context of `build_report`. A change here redraws the report, so it holds no more."""
+    config, settings = plan.config, plan.settings[report]
+    read = declared_experiments()[report].reads
+    datasets = {name: plan.datasets[name] for name in settings["datasets"]}
+    if not datasets:
+        return {}
+    folds = {dataset.folds for dataset in datasets.values() if not dataset.has_fixed_test}
+    rare = {
+        "published": _published_methods(plan) if report in plan.published else [],
+        "own_methods": _own_looks(plan),
+        "own_measures": [e["name"] for e in config["measures"] if len(e) > 1 and e["name"] in CATALOG],
+    }
+    return {
+        "skipped": plan.skipped,
+        "excluded": [place for place in plan.excluded if place["experiment"] in read],
+        "titles": {name: dataset.title for name, dataset in datasets.items()},
+        "own": [name for name, dataset in datasets.items() if dataset.is_own],
+        "fixed_test": [name for name, dataset in datasets.items() if dataset.has_fixed_test],
+        "metric": config["metric"],
+        "folds": folds.pop() if len(folds) == 1 else config["folds"],
+        "repeats": settings["repeats"],
+        **config["statistics"],
+        **{key: value for key, value in rare.items() if value},
+    }
+
+
+def report_contexts(plan: Plan) -> dict[str, dict[str, Any]]:
+    return {report: report_context(plan, report) for report in plan.reports}
+
+
+def planned_manifest(plan: Plan) -> Manifest:
+    """The part of a published study's manifest that no job is needed for."""
+    config = plan.config
+    settings = plan.settings.get(COMPARISON.name, {"datasets": [], "repeats": config["repeats"]})
+    datasets = [plan.datasets[name] for name in settings["datasets"]]
+    protocol = {key: config[key] for key in ("seed", "folds", "scaling")}
+    return Manifest(
+        protocol=protocol | {"repeats": settings["repeats"]},
+        methods=[*_published_methods(plan), *(entry["name"] for entry in config["methods"])],
+        splits={d.name: {"folds": d.folds, "scaling": d.scaling} for d in datasets if not d.is_own},
+        contexts=report_contexts(plan),
+        summaries=[],
+        properties=[],
+    )
+
+
+def _published_methods(plan: Plan) -> list[str]:
+    lists = (names for datasets in plan.published.values() for names in datasets.values())
+    return list(dict.fromkeys(name for names in lists for name in names))
+
+
+def _own_looks(plan: Plan) -> dict[str, dict[str, str]]:
+    """Users' methods that say how they look, or that have the name of one of ours."""
+    entries = [entry for entry in plan.config["methods"] if len(entry) > 1]
+    looks = {e["name"]: {key: e[key] for key in LOOK_KEYS if key in e} for e in entries}
+    return {name: look for name, look in looks.items() if look or name in declared_methods()}

@@ -1,0 +1,99 @@
+"""What the planner hands to each kind of job. A result is redone when its job changes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from bagspace.evaluation.records import Cell, Level, MatrixSpec, Splitting
+from bagspace.tasks.catalog import CLASSIFICATION
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where a run keeps and finds things. No result depends on them."""
+
+    cache: str
+    mirror: str | None = None
+    import_paths: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> Self:
+        return cls(config["cache"], config.get("mirror"), tuple(config["import_paths"]))
+
+    @property
+    def store(self) -> str:
+        """The folder of matrices that all studies with this cache share."""
+        return f"{self.cache}/distances"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a dataset's bags are built from: a benchmark's name, or files and how to read them.
+
+    `stamps` changes when the data does: it is the manifest's digest, or a stamp of each file.
+    """
+
+    name: str
+    stamps: str | dict[str, str]
+    path: str | None = None
+    test: str | None = None
+    positive: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    task: str = CLASSIFICATION.name
+
+
+@dataclass(frozen=True)
+class SplitJob:
+    dataset: str
+    seed: int
+    splitting: Splitting
+
+
+@dataclass(frozen=True)
+class MatrixJob:
+    """One matrix, or one for each fold. It is reduced from the matrix named `table`, if any."""
+
+    spec: MatrixSpec
+    code: str
+    table: str | None = None
+
+
+@dataclass(frozen=True)
+class PropertyJob:
+    """The name and the scaling of each measure's matrix, and what it is."""
+
+    dataset: str
+    is_benchmark: bool
+    matrices: dict[str, tuple[str, str, MatrixJob]]
+
+
+@dataclass(frozen=True)
+class FitJob:
+    """Folds of some cells on one dataset, each as its cell's index, its repeat and its fold.
+
+    `codes` has a hash of what each cell runs. `splits_of` names the experiment whose own splits
+    it uses, if not the study's folds. Only a grid's choice depends on the `metric`.
+    """
+
+    experiment: str
+    dataset: str
+    cells: tuple[Cell, ...]
+    codes: tuple[str, ...]
+    folds: tuple[tuple[int, int, int], ...]
+    splits_of: str | None
+    matrices: tuple[str, ...]
+    seed: int
+    time_limit: float
+    metric: str | None
+
+    @property
+    def scale(self) -> str:
+        return self.cells[0].scale
+
+    @property
+    def scores_instances(self) -> bool:
+        return any(cell.level == Level.INSTANCES for cell in self.cells)
+
+    @property
+    def is_imported(self) -> bool:
+        return self.cells[0].predictions is not None

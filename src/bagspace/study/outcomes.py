@@ -1,0 +1,54 @@
+"""The file that a fitting job leaves: all that `collect_scores` needs, so that it reads no bags."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bagspace._files import PathLike, write_text
+from bagspace.evaluation.records import Labelled, Outcome
+from bagspace.tasks.catalog import CLASSIFICATION, METRICS
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoredFold(Labelled, Outcome):
+    """An outcome in its place, with its test `bags` and the key of the environment that made it."""
+
+    n_train: int | None
+    repeat: int
+    fold: int
+    bags: list[str] = field(default_factory=list)
+    truth: list[Any] = field(default_factory=list)
+    made_by: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """`target` has the fields of the task's `Target`; published folds have none."""
+
+    version: int = FORMAT_VERSION
+    experiment: str
+    dataset: str
+    task: str = CLASSIFICATION.name
+    target: dict[str, Any] | None = None
+    environments: dict[str, Any] = field(default_factory=dict)
+    folds: list[ScoredFold]
+
+    def write(self, path: PathLike) -> None:
+        write_text(path, msgspec.json.encode(self).decode())
+
+
+def read_outcomes(path: PathLike) -> Outcomes:
+    record = msgspec.json.decode(Path(path).read_bytes())
+    if record["version"] > FORMAT_VERSION:
+        raise ValueError(f"{path} was written by a newer bagspace")
+    if record["version"] == 1:
+        # It had the metrics among a fold's other fields, and the classes among the file's.
+        for fold in record["folds"]:
+            fold["metrics"] = {name: fold[name] for name in METRICS if name in fold}
+        if "classes" in record:
+            record["target"] = {key: record[key] for key in ("classes", "has_positive")}
+    return msgspec.convert(record, Outcomes)

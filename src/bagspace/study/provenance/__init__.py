@@ -1,0 +1,1 @@
+"""What made each result, and whether it would still be made so."""

@@ -1,0 +1,58 @@
+"""Whether a result was made by what would make it now. Only its record is believed.
+
+Snakemake's own answer rests on file times and on `.snakemake/`, which knows results by their
+paths. It is wrong once they are renamed or copied, or that folder is deleted.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bagspace._code import is_unedited
+from bagspace._hashing import file_digest
+from bagspace.study.provenance.records import (
+    Record,
+    files_within,
+    read_record,
+    read_records,
+    recipe_of,
+    record_path,
+)
+
+# A larger input is taken to be what its own job wrote, so that starting a run stays quick.
+_READ_AT_MOST = 64 * 2**20
+
+
+class Audit:
+    """Checks the results in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._checksums: dict[str, str | None] = {}
+
+    def is_stale(
+        self, params: Mapping[str, Any], inputs: Sequence[str], outputs: Sequence[str]
+    ) -> bool:
+        """Whether a job has results that these parameters, inputs and users' files did not make."""
+        record = read_record(record_path(self._folder, outputs[0]))
+        if record is None:
+            return any(Path(output).exists() for output in outputs)
+        if record.recipe != recipe_of(params) or not is_unedited(record.user_code):
+            return True
+        names = files_within(self._folder, inputs)
+        return record.inputs != {name: self._checksum(name) for name in names}
+
+    def _checksum(self, name: str) -> str | None:
+        if name not in self._checksums:
+            file = self._folder / name
+            if file.is_file() and file.stat().st_size <= _READ_AT_MOST:
+                self._checksums[name] = file_digest(file)
+            else:
+                maker = self._makers.get(name)
+                self._checksums[name] = maker.outputs[name] if maker else None
+        return self._checksums[name]
+
+    @cached_property
+    def _makers(self) -> dict[str, Record]:
+        return read_records(self._folder)

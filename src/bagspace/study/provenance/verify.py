@@ -1,0 +1,163 @@
+"""Checking a study's scores: against folds fitted anew, or against another run."""
+
+import random
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bagspace._csv import read_csv
+from bagspace.evaluation.records import Level
+from bagspace.evaluation.score_format import KEY, LABELS, is_pooled
+from bagspace.study.config import load_config
+from bagspace.study.jobs import FitJob, Places
+from bagspace.study.plan import Plan
+from bagspace.study.provenance.records import ancestry, read_records
+from bagspace.study.provenance.summary import read_provenance
+from bagspace.study.provenance.trace import altered
+from bagspace.study.published.manifest import SCORES
+from bagspace.study.steps.bags import build_bags, label_instances
+from bagspace.study.steps.collect import collect_scores
+from bagspace.study.steps.fit import fit_folds
+from bagspace.study.steps.prepare import scale_bags, split_bags
+from bagspace.tasks.catalog import METRICS
+
+Key = tuple[str, ...]
+Scores = dict[Key, dict[str, str]]
+
+# Sums may round differently elsewhere, and one swapped pair of bags moves an AUC by far more.
+_TOLERANCE = 1e-6
+
+
+@dataclass
+class Verdict:
+    """How many folds were compared, what differs, and what may explain it."""
+
+    compared: int = 0
+    differences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def compare_runs(first: Path, second: Path) -> Verdict:
+    """Compare two studies' scores, timings aside."""
+    ours, theirs = _read(first), _read(second)
+    verdict = _compare(ours, theirs)
+    for folder, own, other in (first, ours, theirs), (second, theirs, ours):
+        if only := [key for key in own if key not in other]:
+            verdict.differences.append(
+                f"{len(only)} folds are only in {folder}, such as {_name(only[0])}"
+            )
+    if all((folder / "provenance.json").is_file() for folder in (first, second)):
+        keys = ("commit", "dirty", "python", "packages", "blas", "hardware", "config", "datasets")
+        sides = [{key: read_provenance(f).get(key) for key in keys} for f in (first, second)]
+        verdict.notes += _changes(sides[0], sides[1], "")
+    return verdict
+
+
+def recompute(
+    folder: Path, n_folds: int, seed: int, progress: Callable[[int, int], None] | None = None
+) -> Verdict:
+    """Fit a sample of folds again, from the data's source and with no stored matrix."""
+    recorded = _read(folder)
+    plan = Plan(load_config([], read_provenance(folder)["config"]))
+    planned = {
+        _planned_key(job, entry): (job, entry)
+        for job in plan.jobs.values()
+        for entry in job.folds
+        if not job.is_imported and job.cells[entry[0]].level != Level.FIT
+    }
+    fitted = [key for key in planned if recorded.get(key, {}).get("status") == "ok"]
+    if not fitted:
+        raise ValueError(f"{folder} has no fitted fold to recompute")
+
+    fresh: Scores = {}
+    sample = random.Random(seed).sample(fitted, min(n_folds, len(fitted)))
+    with tempfile.TemporaryDirectory(prefix="bagspace-") as scratch:
+        for done, key in enumerate(sample):
+            if progress:
+                progress(done, len(sample))
+            if key in fresh:
+                continue
+            # A fold of any repeat that lacks a class has the whole cell pooled.
+            whole = is_pooled(recorded[key]["status"], recorded[key]["message"])
+            keys = [other for other in fitted if other[:-2] == key[:-2]] if whole else [key]
+            job = replace(planned[key][0], folds=tuple(planned[other][1] for other in keys))
+            fresh |= _refit(plan, job, Path(scratch))
+    verdict = _compare(recorded, fresh)
+    records = read_records(folder)
+    changed = altered(folder, ancestry(records, ["report.html", "scores.csv"]))
+    verdict.differences += [f"{path} {state}" for path, state in changed.items()]
+    return verdict
+
+
+def _refit(plan: Plan, job: FitJob, scratch: Path) -> Scores:
+    """Run the steps of the rules that lead to a job's scores."""
+    source, places = plan.source(job.dataset), Places.of(plan.config | {"cache": plan.cache})
+    folder = scratch / job.dataset
+    raw, scaled, splits = folder / "raw.npz", folder / "scaled.npz", folder / "splits.csv"
+    if not raw.exists():
+        build_bags(source, places, raw, folder / "summary.json")
+        scale_bags(raw, scaled)
+    split_bags(plan.split_job(job.dataset, job.splits_of), raw, splits)
+    labels = str(folder / "labels.npy") if job.scores_instances else None
+    if labels:
+        label_instances(source, places, labels)
+
+    bags, outcomes = scaled if job.scale == "standard" else raw, folder / "outcomes.json"
+    uncached, log = replace(places, cache=str(scratch)), str(folder / "log")
+    fit_folds(job, uncached, str(bags), str(splits), outcomes, instance_labels=labels, log=log)
+    collect_scores([outcomes], folder / "scores.csv", folder / "predictions")
+    return _read(folder)
+
+
+def _planned_key(job: FitJob, entry: tuple[int, int, int]) -> Key:
+    labels = [getattr(job.cells[entry[0]], name) for name in LABELS]
+    return tuple(map(str, (job.experiment, job.dataset, *labels, *entry[1:])))
+
+
+def _read(folder: Path) -> Scores:
+    path = next((f for f in (folder / "scores.csv", folder / SCORES) if f.is_file()), None)
+    if path is None:
+        raise ValueError(f"{folder} has no scores.csv: is it a finished study?")
+    header, cells = read_csv(path)
+    if absent := [name for name in (*KEY, "status", "message") if name not in header]:
+        raise ValueError(f"{path} has no column {absent[0]!r}")
+    if not set(header) & set(METRICS):
+        raise ValueError(f"{path} has no column of a metric, such as {next(iter(METRICS))!r}")
+    rows = [dict.fromkeys(header, "") | dict(zip(header, row, strict=False)) for row in cells]
+    return {tuple(row[name] for name in KEY): row for row in rows}
+
+
+def _compare(ours: Scores, theirs: Scores) -> Verdict:
+    verdict = Verdict()
+    for key in (key for key in ours if key in theirs):
+        verdict.compared += 1
+        # A run has no column for a metric that came after it.
+        names = [n for n in ("status", "n_train", *METRICS) if n in ours[key] and n in theirs[key]]
+        pairs = {name: (ours[key][name], theirs[key][name]) for name in names}
+        if found := [
+            f"{n} {a or '-'} against {b or '-'}" for n, (a, b) in pairs.items() if _differ(a, b)
+        ]:
+            verdict.differences.append(f"{_name(key)}: {', '.join(found)}")
+    return verdict
+
+
+def _differ(first: str, second: str) -> bool:
+    try:
+        return not abs(float(first) - float(second)) <= _TOLERANCE
+    except ValueError:
+        return first != second
+
+
+def _name(key: Key) -> str:
+    return f"{' '.join(filter(None, key[:-2]))}, repeat {key[-2]}, fold {key[-1]}"
+
+
+def _changes(first: Any, second: Any, place: str) -> Iterator[str]:
+    if isinstance(first, dict) and isinstance(second, dict):
+        for key in {**first, **second}:
+            yield from _changes(first.get(key), second.get(key), f"{place}.{key}".lstrip("."))
+    elif first != second:
+        is_short = len(f"{first}{second}") < 120
+        yield f"{place}: {first} against {second}" if is_short else f"{place} differs"

@@ -1,0 +1,1 @@
+"""Publishing a study, redrawing it, and ranking new methods against it."""

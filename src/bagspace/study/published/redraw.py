@@ -1,0 +1,44 @@
+"""Tables, figures and the page from a published study, with no dataset and no fit."""
+
+import gzip
+from pathlib import Path
+
+import pandas as pd
+from joblib import Parallel, delayed
+
+from bagspace._files import PathLike, write_json, write_text
+from bagspace.reporting.build import Report, compose_report
+from bagspace.reporting.page.build import write_page
+from bagspace.reporting.page.section import Section
+from bagspace.reporting.scores import read_scores
+from bagspace.study.provenance.summary import read_provenance
+from bagspace.study.published.manifest import SCORES, read_manifest
+
+
+def redraw_study(source: Path, folder: Path, *, n_jobs: int = 1) -> None:
+    """Write under `folder` all that the study in `source` showed its readers."""
+    contexts, provenance = read_manifest(source).contexts, read_provenance(source)
+    scores = read_scores(source / SCORES)
+    write_json(folder / "provenance.json", provenance)
+    write_text(folder / "scores.csv", gzip.decompress((source / SCORES).read_bytes()).decode())
+    sections = Parallel(n_jobs)(delayed(_redraw)(source, folder, key, scores) for key in contexts)
+    write_page(folder, dict(zip(contexts, sections, strict=True)), contexts, scores, provenance)
+
+
+def published_report(source: PathLike, key: str, scores: pd.DataFrame) -> Report:
+    """One target's tables and figures, computed anew from the fold scores."""
+    manifest = read_manifest(source)
+    return compose_report(
+        key,
+        manifest.contexts[key],
+        scores=scores,
+        datasets=pd.DataFrame(manifest.summaries),
+        properties=pd.DataFrame(manifest.properties),
+        drawn=Path(source, "figures"),
+    )
+
+
+def _redraw(source: Path, folder: Path, key: str, scores: pd.DataFrame) -> Section:
+    report = published_report(source, key, scores)
+    report.write(folder)
+    return report.section

@@ -1,0 +1,1 @@
+"""Running a job: its log, its supervised worker and its journal."""

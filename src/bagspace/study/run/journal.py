@@ -1,0 +1,76 @@
+"""A job's finished folds, kept as it goes, so that running it again repeats only what it must."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bagspace._code import is_unedited
+from bagspace._files import PathLike, write_text
+from bagspace.evaluation.records import Outcome
+
+
+@dataclass(frozen=True)
+class JournalLine:
+    """A fold's outcome, under a key that hashes all that was known to bear on it beforehand."""
+
+    key: str
+    outcome: Outcome
+    made_by: dict[str, Any]
+    user_code: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Header:
+    retries: int
+    version: int = 2
+
+
+class Journal:
+    """The folds of the job that writes `output`. `kept` has those of earlier runs that hold."""
+
+    def __init__(self, output: PathLike, keys: list[str], retries: int = 0) -> None:
+        done = {line.key: line for line in _lines(output) if line.outcome.status == "ok"}
+        wanted = (done[key] for key in keys if key in done)
+        self.kept = {line.key: line for line in wanted if is_unedited(line.user_code)}
+        self._path = _path(output)
+        write_text(self._path, "".join(map(_encoded, (_Header(retries), *self.kept.values()))))
+
+    def add(self, line: JournalLine) -> None:
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write(_encoded(line))
+
+
+def forget(output: PathLike) -> None:
+    """Have every fold of the job fitted again."""
+    _path(output).unlink(missing_ok=True)
+
+
+def count_retries(output: PathLike, retry_failed: bool) -> int:
+    """How often the job's failed folds have been retried, this run included.
+
+    As a rule's parameter, the count reruns the job when it rises, and is at rest afterwards.
+    """
+    retries = 0
+    with suppress(FileNotFoundError, msgspec.DecodeError), _path(output).open("rb") as file:
+        retries = msgspec.json.decode(file.readline(), type=_Header).retries
+    is_retried = retry_failed and any(line.outcome.status != "ok" for line in _lines(output))
+    return retries + is_retried
+
+
+def _path(output: PathLike) -> Path:
+    return Path(output).with_suffix(".journal")
+
+
+def _encoded(line: JournalLine | _Header) -> str:
+    return msgspec.json.encode(line).decode() + "\n"
+
+
+def _lines(output: PathLike) -> Iterator[JournalLine]:
+    # A killed job may leave half a line. Version 1 has other lines, all made by other code.
+    with suppress(FileNotFoundError, msgspec.DecodeError), _path(output).open("rb") as file:
+        file.readline()
+        yield from (msgspec.json.decode(line, type=JournalLine) for line in file)

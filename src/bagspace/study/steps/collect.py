@@ -1,0 +1,88 @@
+"""The steps that gather jobs' outcomes into `scores.csv` and `predictions/`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace._csv import write_csv
+from bagspace._files import PathLike, write_text
+from bagspace.evaluation.score_format import COLUMNS, LABELS, POOLED, TIMES, join_notes
+from bagspace.study.outcomes import ScoredFold, read_outcomes
+from bagspace.tasks.catalog import TASKS
+from bagspace.tasks.target import Predictions, Target
+
+_PREDICTION_KEYS = (*LABELS[1:], "repeat", "fold")
+
+
+def collect_scores(jobs: Sequence[PathLike], scores: PathLike, predictions: PathLike) -> None:
+    """Write one experiment's row per fold, and a file of predictions per dataset and method."""
+    folds: dict[tuple[str, str, str], list[ScoredFold]] = defaultdict(list)
+    targets: dict[str, Target] = {}
+    for outcomes in map(read_outcomes, jobs):
+        if outcomes.target is not None:
+            targets[outcomes.dataset] = TASKS[outcomes.task].target_class()(**outcomes.target)
+        for fold in outcomes.folds:
+            folds[outcomes.experiment, outcomes.dataset, fold.method].append(fold)
+
+    Path(predictions).mkdir(parents=True, exist_ok=True)
+    rows = []
+    for (experiment, dataset, method), own in folds.items():
+        if scored := [fold for fold in own if fold.scores is not None]:
+            target = targets[dataset]
+            header = (*_PREDICTION_KEYS, "bag", "label", "predicted", *target.score_columns)
+            path = Path(predictions, dataset, f"{method}.csv")
+            write_csv(path, header, _prediction_rows(scored, target))
+            own = _pooled(own, target)
+        rows += [_row(experiment, dataset, fold) for fold in own]
+    write_csv(scores, COLUMNS, rows)
+
+
+def merge_scores(parts: Sequence[PathLike], output: PathLike) -> None:
+    """Join the experiments' files."""
+    bodies = [Path(part).read_text(encoding="utf-8").partition("\n")[2] for part in parts]
+    write_text(output, "".join([",".join(COLUMNS) + "\n", *bodies]))
+
+
+def _row(experiment: str, dataset: str, fold: ScoredFold) -> list[Any]:
+    row = {"experiment": experiment, "dataset": dataset, **vars(fold), **fold.metrics}
+    row |= {name: round(row[name], 6) for name in TIMES if row[name] is not None}
+    return [row.get(name) for name in COLUMNS]
+
+
+def _prediction_rows(folds: list[ScoredFold], target: Target) -> Iterator[list[Any]]:
+    for fold in folds:
+        keys = [getattr(fold, name) for name in _PREDICTION_KEYS]
+        for index, (bag, score) in enumerate(zip(fold.bags, fold.scores or (), strict=True)):
+            predicted = target.show(fold.predicted[index]) if fold.predicted else None
+            scores = score if isinstance(score, list) else [score]
+            yield [*keys, bag, target.show(fold.truth[index]), predicted, *scores]
+
+
+def _pooled(folds: list[ScoredFold], target: Target) -> list[ScoredFold]:
+    """Where a fold lacks a class, score each repeat of its cell on all its predictions at once."""
+    cells: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+    for index, fold in enumerate(folds):
+        if fold.scores is not None:
+            cells[tuple(getattr(fold, name) for name in LABELS)].append(index)
+    result = list(folds)
+    for cell in cells.values():
+        # A fixed test set or a learning curve has one fold to a repeat, and nothing to pool.
+        is_single = len({folds[i].fold for i in cell}) == 1
+        if is_single or all(target.suffices(np.array(folds[i].truth)) for i in cell):
+            continue
+        for repeat in {folds[i].repeat for i in cell}:
+            members = [i for i in cell if folds[i].repeat == repeat]
+            metrics = target.metrics(Predictions.pooled([_predictions(folds[i]) for i in members]))
+            for i in members:
+                message = join_notes(folds[i].message, POOLED)
+                result[i] = replace(folds[i], metrics=metrics, message=message)
+    return result
+
+
+def _predictions(fold: ScoredFold) -> Predictions:
+    predicted = None if fold.predicted is None else np.array(fold.predicted)
+    return Predictions(np.array(fold.truth), np.array(fold.scores), predicted)

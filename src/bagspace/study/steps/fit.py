@@ -1,0 +1,64 @@
+"""The step that fits a batch of folds."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from bagspace._code import borrow_user_code
+from bagspace._environment import made_by
+from bagspace._files import PathLike
+from bagspace._hashing import digest, file_digest
+from bagspace.evaluation.problem import Problem
+from bagspace.evaluation.records import Fold, Outcome
+from bagspace.evaluation.score_format import LABELS
+from bagspace.study.jobs import FitJob, Places
+from bagspace.study.run.journal import Journal, JournalLine
+from bagspace.study.run.supervisor import Supervisor
+from bagspace.study.run.worker import Greeting
+from bagspace.study.steps.folds import folds_of, write_outcomes
+
+
+def fit_folds(
+    job: FitJob,
+    places: Places,
+    bags: str,
+    splits: str,
+    output: PathLike,
+    *,
+    instance_labels: str | None = None,
+    log: str | None = None,
+    code: str = "",
+    retries: int = 0,
+) -> None:
+    """Fit the job's folds in a supervised worker, and write each one's outcome.
+
+    Folds of an earlier run are kept if they had the same data, cell, bags and `code`.
+    """
+    folds = folds_of(job, splits)
+    shared = [code, job.metric, [file_digest(path) for path in (bags, instance_labels) if path]]
+    keys = [
+        digest(shared, job.codes[index], vars(fold) | {"cell": asdict(fold.cell)})
+        for (index, *_), fold in zip(job.folds, folds, strict=True)
+    ]
+    journal = Journal(output, keys, retries)
+    search_path = [str(Path(folder).resolve()) for folder in (".", *places.import_paths)]
+    greeting = Greeting(bags, places.store, job.metric, instance_labels, log, search_path)
+
+    results = []
+    with Supervisor(greeting, job.time_limit) as supervisor:
+        for key, fold in zip(keys, folds, strict=True):
+            if (line := journal.kept.get(key)) is None:
+                outcome, user_code = supervisor.run(fold)
+                journal.add(line := JournalLine(key, outcome, made_by(), user_code))
+            borrow_user_code(line.user_code)
+            if log:
+                _note(log, fold, line.outcome)
+            results.append((fold, line.outcome, line.made_by))
+    write_outcomes(output, job, Problem.load(bags), results)
+
+
+def _note(log: str, fold: Fold, outcome: Outcome) -> None:
+    labels = {name: getattr(fold.cell, name) for name in LABELS}
+    labels |= {"repeat": fold.repeat, "fold": fold.fold}
+    place = ", ".join(f"{name} {value}" for name, value in labels.items() if value != "")
+    with Path(log).open("a", encoding="utf-8") as file:
+        print(f"{place}: {outcome.status} {outcome.message}", file=file)
