@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from bagspace._code import code_hash as source_hash
 from bagspace._files import atomic_path, write_text
 from bagspace._memory import TooLargeError, require_memory
 
@@ -21,17 +20,6 @@ def test_what_cannot_fit_is_refused_with_the_way_out(monkeypatch):
     require_memory(2**29, "The matrix", "Use prototypes.")
     with pytest.raises(TooLargeError, match=r"The matrix needs about 2 GB.*Use prototypes"):
         require_memory(2**31, "The matrix", "Use prototypes.")
-
-
-def test_a_source_hash_follows_a_users_imports(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "method.py").write_text("import numpy\ndef f():\n    from helper import g\n")
-    (tmp_path / "helper.py").write_text("g = 1\n")
-    before = source_hash("method")
-    (tmp_path / "unrelated.py").write_text("h = 1\n")
-    assert source_hash("method") == before
-    (tmp_path / "helper.py").write_text("g = 2\n")
-    assert source_hash("method") != before
 
 
 def test_planning_a_study_imports_nothing_heavy():

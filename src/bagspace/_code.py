@@ -94,9 +94,11 @@ class _Walk:
         for name in names:
             passed, rest = self.finder.along(name)
             files = [module for module in passed if module.file]
-            if not files or (rest and not passed[-1].file):
+            if not files or (rest and passed[-1].folders and not passed[-1].meanings(rest)):
                 self.unlocated.add(name)
-            elif files[0].owner is Owner.INSTALLED and files[0].name not in _LIBRARIES:
+            if not files:
+                continue
+            if files[0].owner is Owner.INSTALLED and files[0].name not in _LIBRARIES:
                 self.pending += [(module, False) for module in self.finder.below(files[0])]
             elif files[0].owner in (Owner.INSTALLED, Owner.PYTHON):
                 self.hashed[files[-1].name] = files[-1]
@@ -131,7 +133,7 @@ class _Walk:
         if not passed or passed[-1].owner not in (Owner.BAGSPACE, Owner.USER):
             yield from (module for module in passed if module.owner is Owner.USER)
             return
-        last = passed[-1]
+        last, head = passed[-1], rest.partition(".")[0]
         if rest:
             onward = last.meanings(rest)
         else:
@@ -139,9 +141,9 @@ class _Walk:
         # Our own packages only hand names on, and would tie every learner to every other.
         if last.owner is Owner.USER:
             yield from passed
-        elif not last.folders or not last.lazy_names or (rest and not onward):
+        elif not last.lazy_names or not last.folders or (rest and head not in last.lazy_names):
             yield last
-        if (step := f"{last.name}.{rest.partition('.')[0]}") not in seen:
+        if (step := f"{last.name}.{head}") not in seen:
             for meaning in onward:
                 yield from self._reached(meaning, is_used, (*seen, step))
 
@@ -239,8 +241,9 @@ def _as_imported(path: str, names: Mapping[str, Any]) -> str | None:
     """Python runs the code that it imported, whatever has happened to the file since."""
     spec = names.get("__spec__")
     if path not in _first_seen or _first_seen[path][0] is not spec:
+        # The code that was imported is gone if so, and must equal no other.
         is_edited = _is_newer_than_bytecode(path, names.get("__cached__"))
-        _first_seen[path] = spec, "edited" if is_edited else file_hash(path)
+        _first_seen[path] = spec, os.urandom(8).hex() if is_edited else file_hash(path)
     return _first_seen[path][1]
 
 

@@ -139,7 +139,9 @@ def _entries(folder: Path) -> set[str]:
 def _from_hooks(name: str, folders: list[str] | None) -> Iterator[Module]:
     """Ask the finders that editable installs add."""
     for hook in sys.meta_path:
-        spec = None if hook is PathFinder else hook.find_spec(name, folders)
+        if hook is PathFinder or not hasattr(hook, "find_spec"):
+            continue
+        spec = hook.find_spec(name, folders)
         if spec and spec.origin and Path(spec.origin).is_file():
             below = tuple(map(Path, spec.submodule_search_locations or ()))
             yield Module(name, Path(spec.origin), below)

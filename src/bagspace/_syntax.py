@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -55,48 +55,48 @@ def _read(content: bytes, file: Path, module: str) -> Source:
         with warnings.catch_warnings(action="ignore"):
             return _Reader(file, module).read(ast.parse(content))
     except (SyntaxError, ValueError, RecursionError):
-        return Source(hashlib.sha256(content).hexdigest()[:16], is_readable=False)
+        return Source(_hash(content), is_readable=False)
 
 
 class _Reader:
     def __init__(self, file: Path, module: str) -> None:
         self.file, self.module, self.source = file, module, Source()
         self.package = module.split(".") if file.stem == "__init__" else module.split(".")[:-1]
-        self.words: list[str] = []
         self.nodes: dict[type, list[Any]] = defaultdict(list)
 
     def read(self, tree: ast.Module) -> Source:
-        self._spell(tree)
-        self.source.hash = hashlib.sha256(" ".join(self.words).encode()).hexdigest()[:16]
+        self.source.hash = _hash(self._spell(tree).encode())
         self._bind(tree.body, self.source.names)
         self._find_imports()
         self._find_loading()
         return self.source
 
-    def _spell(self, node: Any) -> None:
-        """Write a tree out as words, and sort its nodes by kind.
+    def _spell(self, tree: ast.Module) -> str:
+        """Write a tree out level by level, and sort its nodes by kind.
 
         Empty fields are left out, since each version of Python adds some.
         """
-        kind, words = type(node), self.words
-        if not isinstance(node, ast.AST):
-            words.append(ascii(node))
-            return
-        self.nodes[kind].append(node)
-        if kind is ast.If and _is_type_checking(node):
-            node = ast.If(ast.Constant(False), [], node.orelse)  # type: ignore[attr-defined]
-        words.append(kind.__name__)
-        for name in node._fields:
-            value = getattr(node, name, None)
-            if type(value) is list:
-                items = [item for item in value if not _is_idle(item, kind)]
-            else:
-                items = [] if value is None else [value]
-            if items and name not in _SPELLING:
-                words.append(name)
-                for item in items:
-                    self._spell(item)
-        words.append(")")
+        words, nodes = [], self.nodes
+        queue: list[Any] = [tree]
+        for node in queue:
+            kind = type(node)
+            if (fields := _fields(kind)) is None:
+                words.append(ascii(node))
+                continue
+            nodes[kind].append(node)
+            words.append(kind.__name__)
+            if kind is ast.If and _is_type_checking(node):
+                fields = ("orelse",)
+            for name in fields:
+                value = getattr(node, name)
+                if type(value) is list:
+                    if value := [item for item in value if not _is_idle(item, kind)]:
+                        words.append(f".{name}*{len(value)}")
+                        queue += value
+                elif value is not None:
+                    words.append(f".{name}")
+                    queue.append(value)
+        return " ".join(words)
 
     def _bind(self, statements: list[ast.stmt], names: dict[str, list[str]]) -> None:
         """Follow the top level in order, since a base is whatever its name meant at that line."""
@@ -117,6 +117,8 @@ class _Reader:
                     source.is_lazy = True
                 case ast.FunctionDef(name="__getattr__") | ast.Assign([ast.Name("__getattr__")]):
                     source.is_lazy = True
+                case ast.FunctionDef(name=name) | ast.Assign([ast.Name(name)]):
+                    bound = [(name, [f"{self.module}.{name}"])]
                 case ast.If() if _is_type_checking(node):
                     self._bind(node.body, source.declared)
                     self._bind(node.orelse, names)
@@ -157,7 +159,8 @@ class _Reader:
                 source.taken.add(meaning)
         source.used |= meanings["*"]
         inner = {node.value for node in self.nodes[ast.Attribute]}
-        for node in {*self.nodes[ast.Name], *self.nodes[ast.Attribute]} - inner:
+        names = [node for node in self.nodes[ast.Name] if node.id in meanings]
+        for node in {*names, *self.nodes[ast.Attribute]} - inner:
             name, dot, rest = _dotted(node).partition(".")
             source.used.update(meaning + dot + rest for meaning in meanings.get(name, ()))
 
@@ -212,6 +215,18 @@ class _Reader:
                 if name in ("Path", "str", "fspath", "join", "abspath", "realpath", "normpath"):
                     return str(Path(*map(self._text, parts)))
         raise LookupError
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+@cache
+def _fields(kind: type) -> tuple[str, ...] | None:
+    """The fields that count of a kind of node; None for a plain value."""
+    if not issubclass(kind, ast.AST):
+        return None
+    return tuple(name for name in kind._fields if name not in _SPELLING)
 
 
 def _dotted(node: ast.expr) -> str:

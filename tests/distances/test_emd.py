@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 from bagspace import bag_distances
-from bagspace.distances import DistanceStore, _emd
+from bagspace.distances import DistanceStore
+from bagspace.distances.measures import emd as emd_module
 
 
 def emd(a, b, **params):
@@ -59,7 +60,7 @@ def test_both_directions_round_alike(size):
 
 
 def test_an_unfinished_solution_is_an_error_and_is_not_stored(monkeypatch, tmp_path):
-    monkeypatch.setattr(_emd, "_MAX_ITERATIONS", 10)
+    monkeypatch.setattr(emd_module, "_MAX_ITERATIONS", 10)
     with (
         pytest.warns(UserWarning),
         pytest.raises(ValueError, match="No exact emd between bags '0' and '1'"),

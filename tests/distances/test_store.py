@@ -1,8 +1,8 @@
 import importlib
 import json
-import shutil
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,12 @@ import pytest
 from distances import naive
 from numpy.testing import assert_array_equal
 
-from bagspace import Bags, _sources, bag_distances
+from bagspace import Bags, bag_distances
 from bagspace.distances import MEASURES, DistanceSource, DistanceStore, PrecomputedMeasure
-from bagspace.distances._measures import Measure
-from bagspace.distances._registry import POINT_SET, code_hash
+from bagspace.distances._dispatch import BoundMeasure
+from bagspace.distances.catalog import CATALOG, values_hash
 
+POINT_SET = [name for name, entry in CATALOG.items() if entry.statistic]
 BAGS = Bags(naive.random_bags(0, 30, (2, 40)))
 TEST, TRAIN = BAGS[[17, 3, 29]], BAGS[np.arange(28, 3, -2)]
 
@@ -27,13 +28,13 @@ def store(tmp_path):
 @pytest.fixture
 def computed(monkeypatch):
     """The measure and the number of rows of everything that gets computed."""
-    calls, directed = [], Measure.directed
+    calls, directed = [], BoundMeasure.directed
 
     def spy(measure, work):
         calls.append((measure.definition, len(work.bags)))
         return directed(measure, work)
 
-    monkeypatch.setattr(Measure, "directed", spy)
+    monkeypatch.setattr(BoundMeasure, "directed", spy)
     return calls
 
 
@@ -98,7 +99,7 @@ def test_the_name_follows_what_decides_the_values(store):
         store.build(BAGS, "emd", dtype="float32"),
     ]
     assert len({first, *others}) == 5
-    assert json.loads(first.with_suffix(".json").read_text())["code"] == code_hash("emd")
+    assert json.loads(first.with_suffix(".json").read_text())["code"] == values_hash("emd")
 
 
 @pytest.mark.parametrize("measure", [*MEASURES, "nearest"])
@@ -197,6 +198,7 @@ def test_editing_an_own_function_changes_the_name(store, tmp_path, monkeypatch, 
         importlib.invalidate_caches()
         module = importlib.reload(importlib.import_module(f"own_{role}"))
         paths.append(store.build([[[0]], [[1]]], **{"measure": "minmin", role: module.constant}))
+    del sys.modules[f"own_{role}"]
     assert [np.load(path)[0, 1] for path in paths] == [1, 22]
 
 
@@ -223,26 +225,78 @@ def test_precomputed_values_follow_the_ids_of_both_sides(store):
     assert store.distances(a, b, measure=measure, symmetrize=None) == 3
 
 
-@pytest.mark.parametrize(
-    ("file", "changed"),
-    [
-        *((f"_{name}.py", {name}) for name in (*MEASURES, "kernel")),
-        ("_transport.py", {"emd"}),
-        ("_assignment.py", {"matching"}),
-        ("_point_set.py", set(POINT_SET)),
-        ("_nearest.py", {"nearest"}),
-        ("store.py", set()),
-    ],
-)
-def test_an_edit_changes_only_its_own_hashes(tmp_path, monkeypatch, file, changed):
-    names = (*MEASURES, "nearest", "kernel")
-    before = {name: code_hash(name) for name in names}
-    package = _sources._PACKAGE_PARENT / "bagspace"
-    shutil.copytree(package, tmp_path / "bagspace", ignore=shutil.ignore_patterns("__pycache__"))
-    monkeypatch.setattr(_sources, "_PACKAGE_PARENT", tmp_path)
-    with (tmp_path / "bagspace" / "distances" / file).open("a") as source:
-        source.write("EDITED = True\n")
-    assert {name for name in names if code_hash(name) != before[name]} == changed
+HIDDEN_HELPER = """
+import importlib
+def gap(a, b):
+    with open("calls", "a") as log: log.write(".")
+    return importlib.import_module("hel" + "per").VALUE
+"""
+
+
+def run(code, folder):
+    process = python(code, folder)
+    output = process.communicate(timeout=120)[0]
+    assert process.returncode == 0
+    return output.strip()
+
+
+@pytest.mark.parametrize("options", ["measure=own.gap", "measure='meanmin', metric=own.gap"])
+def test_a_helper_seen_only_at_run_time_is_noticed(tmp_path, options):
+    (tmp_path / "own.py").write_text(HIDDEN_HELPER)
+    (tmp_path / "helper.py").write_text("VALUE = 1")
+    first = "measure='nearest', metric=own.gap" if "metric" in options else options
+    run(f"import own; store.build(bags, {first}, block=(0, 1))", tmp_path)
+    # Merging, reducing and symmetrising never call the function, and so never load its helper.
+    run(f"import own; store.build(bags, {first})", tmp_path)
+    read = (
+        "import own; from bagspace._code import loaded_user_code\n"
+        f"print(store.distances(bags, bags, {options}, symmetrize='max')[0, 1])\n"
+        "print(any(file.endswith('helper.py') for file in loaded_user_code()))"
+    )
+    (tmp_path / "calls").unlink()
+    (tmp_path / "helper.py").write_text("VALUE = 1  # as before")
+    assert run(read, tmp_path).split() == ["1.0", "True"]
+    assert not (tmp_path / "calls").exists()
+    (tmp_path / "helper.py").write_text("VALUE = 22")
+    assert run(read, tmp_path).split() == ["22.0", "True"]
+
+
+@pytest.mark.parametrize("is_hidden", [True, False])
+def test_a_copied_project_shares_matrices_only_if_its_helpers_are_known(tmp_path, is_hidden):
+    read = (
+        f"import own; store = DistanceStore({str(tmp_path / 'store')!r})\n"
+        "print(store.distances(bags, bags, measure=own.gap, symmetrize=None)[0, 1])"
+    )
+    for name, value in (("first", 1), ("copy", 2 if is_hidden else 1)):
+        (folder := tmp_path / name).mkdir()
+        own = HIDDEN_HELPER if is_hidden else HIDDEN_HELPER.replace('" + "', "")
+        (folder / "own.py").write_text(own)
+        (folder / "helper.py").write_text(f"VALUE = {value}")
+        assert float(run(read, folder)) == value
+    assert (folder / "calls").exists() == is_hidden
+
+
+@pytest.mark.parametrize("load", ["import helper", "helper = __import__('hel' + 'per')"])
+def test_an_edit_counts_from_when_it_is_reloaded(tmp_path, load):
+    (tmp_path / "own.py").write_text(f"{load}\ndef gap(a, b): return helper.VALUE")
+    (tmp_path / "helper.py").write_text("VALUE = 1")
+    code = (
+        "import importlib, own, pathlib\n"
+        "def show(): print(store.distances(bags, bags, measure=own.gap, symmetrize=None)[0, 1])\n"
+        "show(); pathlib.Path('helper.py').write_text('VALUE = 22')\n"
+        "show(); importlib.reload(own.helper); show()"
+    )
+    assert run(code, tmp_path).split() == ["1.0", "1.0", "22.0"]
+
+
+def test_a_file_of_an_earlier_release_is_not_served(store):
+    path = store.build(BAGS, "meanmean")
+    expected = np.load(path)
+    path.unlink()
+    np.save(path, expected + 1)
+    record = {"format": 1, "crc32": f"{zlib.crc32(path.read_bytes()):08x}"}
+    path.with_suffix(".json").write_text(json.dumps(record))
+    assert_array_equal(store.distances(BAGS, BAGS, measure="meanmean", symmetrize=None), expected)
 
 
 def test_a_clone_shares_the_store(store):

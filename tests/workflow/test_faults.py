@@ -193,7 +193,7 @@ def test_editing_the_library_reruns_what_depends_on_the_edit(clean, finished, tm
     learner = rerun_after_editing("learners/minimax.py", "--dry-run")
     assert fits_in(learner) == {"comparison/musk1/minimax", "comparison/concept25/minimax"}
 
-    measure = rerun_after_editing("distances/_cauchy_schwarz.py", "results/tiny/scores.csv")
+    measure = rerun_after_editing("distances/measures/cauchy_schwarz.py", "results/tiny/scores.csv")
     assert fits_in(measure) == {"measures/musk1/cauchy_schwarz"}
     assert rules_in(measure)["build_distances"] == 1
     assert "build_nearest_table" not in rules_in(measure)

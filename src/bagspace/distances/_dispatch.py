@@ -1,6 +1,6 @@
 """From what a caller names as a measure to its directed values."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from itertools import product
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.distances._work import Matrix, Run, Work, combine
-from bagspace.distances.catalog import CATALOG, MEASURES
+from bagspace.distances.catalog import CATALOG
 from bagspace.distances.precomputed import PrecomputedMeasure
 
 # So that no measure's code enters the hash of another. `code_hash` reads this.
@@ -19,20 +19,14 @@ class BoundMeasure:
     """A built-in measure, a user's function or a precomputed matrix, with its parameters."""
 
     def __init__(
-        self,
-        definition: Any,
-        params: Mapping[str, Any] | None = None,
-        *,
-        known: Container[str] = CATALOG,
+        self, definition: Any, params: Any = None, *, known: Collection[str] = CATALOG
     ) -> None:
         self.definition, self.params = definition, dict(params or {})
         self.module: Any = None
         self.symmetric, self.statistic = False, None
         if isinstance(definition, str):
             if definition not in known:
-                raise ValueError(
-                    f"Unknown measure {definition!r}; choose from {', '.join(MEASURES)}"
-                )
+                raise ValueError(f"Unknown measure {definition!r}; choose from {', '.join(known)}")
             entry = CATALOG[definition]
             self.module = import_module(entry.module)
             self.symmetric, self.statistic = entry.symmetric, entry.statistic

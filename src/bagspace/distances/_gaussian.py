@@ -7,7 +7,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances._metrics import instance_distances
-from bagspace.distances._tiles import pair_means, reduce_bags, reduce_instances
+from bagspace.distances._tiles import pair_means, reduce_bags
 from bagspace.distances._work import Matrix, Run, Work, runs
 
 # Exponents stop here, short of subnormal numbers, which are slow.
@@ -57,9 +57,7 @@ def _log_means(
         if plain.min() > _UNDERFLOW:
             return np.log(plain)
         # Log-sum-exp: take each two bags' largest term out of their sum.
-        least = reduce_bags(reduce_instances(distances, a, b, "min"), a, b, "min")[0].astype(
-            np.float64
-        )
+        least = reduce_bags(distances, a, b, "min", "min")[0].astype(np.float64)
         shifted = np.log(means(a, b, least)) - gamma * least
         return np.where(plain > _UNDERFLOW, np.log(plain), shifted)
 

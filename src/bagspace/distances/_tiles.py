@@ -34,16 +34,15 @@ def reduce_instances(tile: Tile, a: Run, b: Run, reduction: str, *, both: bool =
     return Sides(_joined(list(forward.values()), 0), _joined(list(backward.values()), 1))
 
 
-def reduce_bags(sides: Sides, a: Run, b: Run, reduction: str) -> tuple[Matrix, Matrix]:
-    """Reduce the remaining instances. Both results are bags of `a` × bags of `b`."""
-    return reduce_rows(sides.forward, a.offsets, reduction), reduce_columns(
-        sides.backward, b.offsets, reduction
-    )
+def reduce_bags(tile: Tile, a: Run, b: Run, inner: str, outer: str) -> tuple[Matrix, Matrix]:
+    """Per direction, the `outer` over a bag's instances of the `inner` over the other bag's."""
+    forward, backward = reduce_instances(tile, a, b, inner)
+    return reduce_rows(forward, a.offsets, outer), reduce_columns(backward, b.offsets, outer)
 
 
 def pair_means(tile: Tile, a: Run, b: Run) -> Matrix:
     """The mean over each two bags' instance pairs, with no rounding that depends on their order."""
-    by_rows, by_columns = reduce_bags(reduce_instances(tile, a, b, "sum"), a, b, "sum")
+    by_rows, by_columns = reduce_bags(tile, a, b, "sum", "sum")
     return (by_rows + by_columns) / (2 * np.outer(a.sizes, b.sizes))
 
 

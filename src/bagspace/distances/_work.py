@@ -1,7 +1,5 @@
 """One computation between two sets of bags, cut into tiles and spread over threads."""
 
-import os
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -66,7 +64,13 @@ class Work:
             )
         if not (isinstance(metric, str) or callable(metric)):
             raise ValueError(f"metric must be a name or a function, not {metric!r}")
-        return cls(rows, columns, metric, _float_type(dtype), _thread_count(n_jobs), progress)
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}")
+        if n_jobs and n_jobs < 0:
+            from joblib.parallel import ThreadingBackend  # Takes a tenth of a second.
+
+            n_jobs = ThreadingBackend().effective_n_jobs(n_jobs)
+        return cls(rows, columns, metric, _float_type(dtype), int(n_jobs or 1), progress)
 
     @property
     def is_square(self) -> bool:
@@ -97,7 +101,7 @@ class Work:
         half = self.is_mirrored if half is None else half
         rows, columns = runs(self.bags, size), runs(self.others, size)
         pairs = [(a, b) for i, a in enumerate(rows) for b in columns[i if half else 0 :]]
-        pending = deque(pairs)
+        pending, total = iter(pairs), len(pairs)
         finished: list[object] = []
         reported = 0
 
@@ -105,19 +109,19 @@ class Work:
             nonlocal reported
             while self.progress and reported < len(finished):
                 reported += 1
-                self.progress(reported, len(pairs))
+                self.progress(reported, total)
 
         # Each thread, this one too, takes its next tile itself. A thread that only handed tiles
         # out would wake for each, and hold the others up at the interpreter lock.
         def drain(after_each: Callable[[], None] = lambda: None) -> None:
             try:
-                while (pair := _pop(pending)) is not None:
+                for pair in pending:
                     finished.append(task(*pair))
                     after_each()
             finally:
-                pending.clear()  # After an error or an interrupt, the others stop too.
+                pairs.clear()  # After an error or an interrupt, the others stop too.
 
-        n_helpers = min(self.n_jobs, len(pairs)) - 1
+        n_helpers = min(self.n_jobs, total) - 1
         with ThreadPoolExecutor(max(n_helpers, 1)) as pool:
             helpers = [pool.submit(drain) for _ in range(n_helpers)]
             drain(report)
@@ -139,13 +143,6 @@ class Work:
 
         self.each_tile(task, size=size, half=half)
         return result
-
-
-def _pop(pending: deque[tuple[Run, Run]]) -> tuple[Run, Run] | None:
-    try:
-        return pending.popleft()
-    except IndexError:
-        return None
 
 
 def runs(bags: Bags, size: int) -> list[Run]:
@@ -196,13 +193,3 @@ def _float_type(dtype: Any) -> str:
         if (name := np.dtype(dtype).name) in ("float64", "float32"):
             return name
     raise ValueError(f"dtype must be 'float64' or 'float32', not {dtype!r}")
-
-
-def _thread_count(n_jobs: int | None) -> int:
-    if n_jobs is None:
-        return 1
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}")
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-    return int(n_jobs) if n_jobs > 0 else max(cores + 1 + int(n_jobs), 1)

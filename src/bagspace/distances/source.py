@@ -51,9 +51,8 @@ class DistanceSource:
         dtype: Any = "float64",
     ) -> Matrix:
         """From each instance to each bag; see `nearest_instance_distances`."""
-        return self._values(
-            BoundMeasure("nearest"), Work.checked(bags, others, metric, dtype, n_jobs)
-        )
+        work = Work.checked(bags, others, metric, dtype, n_jobs)
+        return self._values(BoundMeasure("nearest"), work)
 
     def kernel(
         self,

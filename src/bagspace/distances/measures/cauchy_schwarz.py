@@ -7,7 +7,6 @@ from bagspace.distances._work import Matrix, Work, positive_number
 
 def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0) -> Matrix:
     """−log( K(A, B) / √(K(A, A) K(B, B)) ), where K = Σ exp(−c / (2 (2σ)²))."""
-    # Local, so that reading a stored matrix does not load Numba.
     from bagspace.distances._gaussian import log_cosines
 
     if sigma is None and not work.bags.is_vector:

@@ -13,7 +13,6 @@ _OPTIMAL = 1
 
 def compute(work: Work, *, squared: bool = False) -> Matrix:
     """The ground distance is Euclidean, or else the chosen metric; `squared` squares it."""
-    # Local, so that reading a stored matrix does not load Numba.
     from bagspace.distances.kernels.transport import transport_costs
 
     if not isinstance(squared, bool | np.bool_):
@@ -21,9 +20,8 @@ def compute(work: Work, *, squared: bool = False) -> Matrix:
     solvers = Solvers(
         "emd", transport_costs, _by_pot, few_instances=64, few_pairs=2**15, bytes_per_cost=48
     )
-    if work.metric == "sqeuclidean":
-        return solve_pairs(work, solvers, None if squared else np.sqrt)
-    return solve_pairs(work, solvers, np.square if squared else None)
+    plain, square = (np.sqrt, None) if work.metric == "sqeuclidean" else (None, np.square)
+    return solve_pairs(work, solvers, square if squared else plain)
 
 
 def _by_pot(costs: Matrix, row_id: str, column_id: str) -> float:

@@ -8,7 +8,6 @@ from bagspace.distances._work import Matrix, Work, positive_number, runs
 
 def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
     """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c)."""
-    # Local, so that reading a stored matrix does not load Numba.
     from bagspace.distances._gaussian import log_cosines
 
     if weighting not in ("uniform", "graph"):

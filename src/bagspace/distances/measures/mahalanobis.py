@@ -12,7 +12,6 @@ from bagspace.distances._work import Matrix, Run, Work, check_range
 
 def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
     """Δμᵀ S⁺ Δμ for S = ½Σ_A + ½Σ_B, shrunk to (1 − shrinkage) S + shrinkage (tr S / d) I."""
-    # Local, so that reading a stored matrix does not load Numba.
     from bagspace.distances.kernels.quadratic import NO_SPREAD, Summaries, quadratic_forms
 
     if work.metric not in ("sqeuclidean", "euclidean"):

@@ -6,7 +6,6 @@ from bagspace.distances._work import Matrix, Work
 
 def compute(work: Work) -> Matrix:
     """Instances of the larger bag that stay unmatched cost nothing."""
-    # Local, so that reading a stored matrix does not load Numba.
     from bagspace.distances.kernels.assignment import matching_costs
 
     solvers = Solvers(

@@ -5,7 +5,6 @@ from bagspace.distances._work import Matrix, Run, Work
 
 def compute(work: Work) -> Matrix:
     """The table, with a row per instance of `work.bags` and a column per bag of `work.others`."""
-    # Local, so that reading a stored table does not load Numba.
     from bagspace.distances._metrics import instance_distances
     from bagspace.distances._tiles import reduce_instances
 

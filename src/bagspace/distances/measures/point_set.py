@@ -21,16 +21,15 @@ def reduce_table(table: Matrix, offsets: NDArray[np.int64], statistic: str) -> M
 
 def compute(work: Work, statistic: str, symmetrize: str | None) -> Matrix:
     """Get both directions from one pass over the instance pairs, without holding the table."""
-    # Local, so that reducing a stored table does not load Numba.
     from bagspace.distances._metrics import instance_distances
-    from bagspace.distances._tiles import reduce_bags, reduce_instances
+    from bagspace.distances._tiles import reduce_bags
 
     result = work.allocate()
     distances = instance_distances(work)
     reduction = "sum" if statistic == "mean" else statistic
 
     def task(a: Run, b: Run) -> None:
-        forward, backward = reduce_bags(reduce_instances(distances, a, b, "min"), a, b, reduction)
+        forward, backward = reduce_bags(distances, a, b, "min", reduction)
         if statistic == "mean":
             forward /= a.sizes[:, None]
             backward /= b.sizes

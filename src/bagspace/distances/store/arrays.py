@@ -13,20 +13,20 @@ from bagspace._files import atomic_path, write_json
 from bagspace.distances._work import Matrix
 
 FORMAT = 1
+Record = dict[str, Any]
 
 
-def save(path: Path, array: Matrix, recipe: dict[str, Any]) -> None:
+def save(path: Path, array: Matrix, recipe: Record) -> None:
     """Write the array and then its record, each atomically."""
     with atomic_path(path) as scratch:
         np.save(scratch, array, allow_pickle=False)
         checksum = _checksum(scratch)
     record = {"format": FORMAT, **recipe, "shape": array.shape, "crc32": checksum}
-    record["made_by"] = made_by()
-    write_json(path.with_suffix(".json"), record)
+    write_json(path.with_suffix(".json"), record | {"made_by": made_by()})
 
 
-def load(path: Path) -> Matrix | None:
-    """Map the array into memory, or return None if it is missing or damaged."""
+def load(path: Path) -> tuple[Matrix, Record] | None:
+    """Map the array into memory and read its record; None if either is missing or damaged."""
     try:
         stats = path.stat(), path.with_suffix(".json").stat()
         return _verified(path, *((s.st_ino, s.st_size, s.st_mtime_ns) for s in stats))
@@ -40,7 +40,7 @@ def remove(path: Path) -> None:
 
 
 @lru_cache(maxsize=32)
-def _verified(path: Path, *_stamps: tuple[int, int, int]) -> Matrix | None:
+def _verified(path: Path, *_stamps: tuple[int, int, int]) -> tuple[Matrix, Record] | None:
     """The stamps make the cache miss, and so the checksum be read again, when a file changes."""
     try:
         record = json.loads(path.with_suffix(".json").read_bytes())
@@ -52,9 +52,9 @@ def _verified(path: Path, *_stamps: tuple[int, int, int]) -> Matrix | None:
             f"{path} is in format {version}, and this bagspace reads up to {FORMAT}. "
             "Upgrade bagspace, or use another cache folder."
         )
-    if record.get("crc32") != _checksum(path):
+    if record.get("crc32") != _checksum(path) or not {"helpers", "homes"} <= set(record):
         return None
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), record
 
 
 def _checksum(path: Path) -> str:

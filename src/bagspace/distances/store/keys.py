@@ -3,37 +3,77 @@
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache, reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bagspace._code import code_hash, locate
+from bagspace._code import code_hash, file_hash, hashed_modules, imported_user_code, locate
 from bagspace._hashing import digest
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
 
+# Python runs the code that it imported, even if a package has been installed again since.
+_installed_hash = cache(code_hash)
+
 
 class NotStorableError(ValueError):
     """Nothing lasting identifies these values."""
 
 
-def recipe(measure: BoundMeasure, work: Work) -> dict[str, Any]:
-    """Describe the matrix among all of `work.bags.whole`."""
-    bags, definition = work.bags.whole, measure.definition
-    found: dict[str, Any] = {"bags": bags.fingerprint, "dtype": work.dtype}
-    if isinstance(definition, str):
-        found |= {"measure": definition, "code": values_hash(definition)}
-    elif isinstance(definition, PrecomputedMeasure):
-        ids = digest(bags.ids.tolist())
-        found |= {"measure": "precomputed", "content": definition.digest, "ids": ids}
-    else:
-        found |= {"measure": "function", "function": _identify(definition)}
-    found["metric"] = work.metric if isinstance(work.metric, str) else _identify(work.metric)
-    found["params"] = {name: _plain(name, value) for name, value in measure.params.items()}
-    return found
+@dataclass
+class Recipe:
+    """The `key` that names a matrix, the files of users' functions, and those in the key."""
+
+    key: dict[str, Any]
+    homes: list[str] = field(default_factory=list)
+    covered: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, measure: BoundMeasure, work: Work) -> "Recipe":
+        """Describe the matrix among all of `work.bags.whole`."""
+        bags, definition = work.bags.whole, measure.definition
+        found = cls({"bags": bags.fingerprint, "dtype": work.dtype, "code": values_hash(None)})
+        key = found.key
+        if isinstance(definition, str):
+            key |= {"measure": definition, "code": values_hash(definition)}
+        elif isinstance(definition, PrecomputedMeasure):
+            # The content stands for the code that read it.
+            lookup = _installed_hash(PrecomputedMeasure.__module__, ignore=("bagspace.io",))
+            key |= {"measure": "precomputed", "content": definition.digest, "lookup": lookup}
+            key["ids"] = digest(bags.ids.tolist())
+        else:
+            key |= {"measure": "function", "function": found._identify(definition)}
+        key["metric"] = found._identify(work.metric) if callable(work.metric) else work.metric
+        key["params"] = {name: _plain(name, value) for name, value in measure.params.items()}
+        return found
+
+    def helpers(self) -> dict[str, str]:
+        """Users' code that a function may have reached in ways that its source does not show."""
+        loaded = imported_user_code() if self.homes else {}
+        return {file: hashed for file, hashed in loaded.items() if file not in self.covered}
+
+    def _identify(self, function: Callable[..., Any]) -> str:
+        """A closure, a bound method or a notebook's function has state that no file shows."""
+        module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
+        home: Any = sys.modules.get(module)
+        found = reduce(lambda parent, part: getattr(parent, part, None), name.split("."), home)
+        if found is not function or module == "__main__" or locate(module) is None:
+            raise NotStorableError(
+                f"Cannot store the values of {function!r}: define it at the top level of a module"
+            )
+        loaded, file = imported_user_code(), str(Path(home.__file__).resolve())
+        self.homes.append(file)
+        if file not in loaded:
+            return f"{module}:{name}:{_installed_hash(module)}"
+        self.covered |= {str(path.resolve()) for path in hashed_modules(module).values()}
+        if edited := [p for p in self.covered & loaded.keys() if file_hash(p) != loaded[p]]:
+            raise NotStorableError(f"{edited[0]} has changed since it was imported: reload it")
+        return f"{module}:{name}:{digest(loaded[file], code_hash(module))}"
 
 
 def _plain(name: str, value: Any) -> Any:
@@ -47,21 +87,3 @@ def _plain(name: str, value: Any) -> Any:
             "text, lists and dictionaries"
         ) from None
     return value
-
-
-def _identify(function: Callable[..., Any]) -> str:
-    """A closure, a bound method or a notebook's function has state that no source file shows."""
-    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", "")
-    home = sys.modules.get(module or "")
-    found = reduce(lambda parent, part: getattr(parent, part, None), name.split("."), home)
-    if found is not function or module in (None, "__main__") or locate(str(module)) is None:
-        raise NotStorableError(
-            f"Cannot store the values of {function!r}: define it at the top level of a module"
-        )
-    return f"{module}:{name}:{_function_hash(function)}"
-
-
-@cache
-def _function_hash(function: Callable[..., Any]) -> str:
-    # Keyed by the function, so that reloading its module takes a new hash.
-    return code_hash(function.__module__)

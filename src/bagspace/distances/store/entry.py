@@ -1,0 +1,138 @@
+"""One matrix of a store: finding it, and making it whole, in blocks or from the table."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from bagspace._code import borrow_user_code, file_hash
+from bagspace._hashing import digest
+from bagspace.distances._dispatch import BoundMeasure
+from bagspace.distances._work import Matrix, Work, combine
+from bagspace.distances.store import arrays
+from bagspace.distances.store.keys import Recipe
+
+
+class Entry:
+    """One matrix of a store, whether it is there yet or not."""
+
+    def __init__(self, folder: Path, measure: BoundMeasure, work: Work) -> None:
+        self.folder, self.measure, self.work = folder, measure, work
+        self.recipe = recipe = Recipe.of(measure, work)
+        self.path = folder.absolute() / f"{recipe.key['measure']}-{digest(recipe.key)}.npy"
+        self.inherited: dict[str, str] = {}
+        self.is_table = measure.definition == "nearest"
+
+    def matrix(self) -> Matrix:
+        return self._stored(self.path, self._assemble, then=self._remove_blocks)
+
+    def symmetrized(self, symmetrize: str | None) -> Matrix:
+        """Stored too, because combining the directions would cost a fold more than reading does."""
+        if symmetrize is None or self.measure.is_symmetric(self.work):
+            return self.matrix()
+
+        def make() -> Matrix:
+            directed = self.matrix()
+            return combine(directed, directed.T, symmetrize)
+
+        return self._stored(self.path.with_stem(f"{self.path.stem}-{symmetrize}"), make)
+
+    def build_block(self, index: int, count: int) -> Path:
+        if self._load(self.path) is not None:
+            return self.path
+        path = self._block_path(index, count)
+        self._stored(path, lambda: self._compute_block(*self._blocks(count)[index]))
+        return path
+
+    def _load(self, path: Path) -> Matrix | None:
+        """What was made with helpers that have changed since counts as absent."""
+        matrix, record = arrays.load(path) or (None, {})
+        if helpers := record.get("helpers"):
+            loaded = self.recipe.helpers()
+            now = {file: loaded.get(file) or file_hash(file) for file in helpers}
+            # A copy of the function in another folder has other helpers.
+            if now != helpers or record["homes"] != self.recipe.homes:
+                return None
+            self.inherited |= helpers
+            borrow_user_code(helpers)
+        return matrix
+
+    def _stored(
+        self, path: Path, make: Callable[[], Matrix], then: Callable[[], None] = lambda: None
+    ) -> Matrix:
+        if (found := self._load(path)) is not None:
+            return found
+        from filelock import FileLock
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            # Another process may have made it while this one waited.
+            if (found := self._load(path)) is None:
+                found, recipe = make(), self.recipe
+                helpers = self.inherited | recipe.helpers()
+                arrays.save(path, found, {**recipe.key, "helpers": helpers, "homes": recipe.homes})
+                then()
+        return found
+
+    def _assemble(self) -> Matrix:
+        if (table := self._table()) is not None:
+            return self._reduce(table, 0, len(self.work.bags))
+        counts = [int(path.stem.rpartition("-")[2]) for path in self._block_files()]
+        if not counts:
+            return self.measure.directed(self.work)
+        count = max(counts, key=lambda n: counts.count(n) / n)
+        bags = self.work.bags
+        starts = bags.offsets if self.is_table else np.arange(len(bags) + 1)
+        result = self.work.allocate(int(starts[-1]))
+        for index, (first, stop) in enumerate(self._blocks(count)):
+            if (part := self._load(self._block_path(index, count))) is None:
+                part = self._compute_block(first, stop)
+            result[starts[first] : starts[stop], len(bags) - part.shape[1] :] = part
+            if self._is_triangular:
+                result[stop:, first:stop] = part[:, stop - first :].T
+        return result
+
+    @property
+    def _is_triangular(self) -> bool:
+        """A symmetric measure's blocks leave out what lies below the diagonal."""
+        return self.measure.is_symmetric(self.work) and self.measure.statistic is None
+
+    def _blocks(self, count: int) -> list[tuple[int, int]]:
+        """The first and the end bag of each block, cut to share the instance pairs evenly."""
+        shares = np.arange(count + 1) / count
+        if self._is_triangular:
+            shares = 1 - np.sqrt(1 - shares)
+        offsets = self.work.bags.offsets
+        return list(pairwise(np.searchsorted(offsets, shares * offsets[-1]).tolist()))
+
+    def _compute_block(self, first: int, stop: int) -> Matrix:
+        bags = self.work.bags
+        if first == stop:
+            return np.empty((0, len(bags) - first), dtype=self.work.dtype)
+        if (table := self._table()) is not None:
+            return self._reduce(table, first, stop)
+        rows = bags[first:stop]
+        sides = [rows, bags[stop:]] if self._is_triangular else [bags]
+        works = [replace(self.work, bags=rows, others=side) for side in sides if len(side)]
+        return np.hstack([self.measure.directed(work) for work in works])
+
+    def _table(self) -> Matrix | None:
+        if self.measure.statistic is None:
+            return None
+        return self._load(Entry(self.folder, BoundMeasure("nearest"), self.work).path)
+
+    def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
+        offsets = self.work.bags.offsets[first : stop + 1]
+        return self.measure.module.reduce_table(table, offsets, self.measure.statistic)
+
+    def _block_path(self, index: int, count: int) -> Path:
+        return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
+
+    def _block_files(self) -> list[Path]:
+        return sorted(self.path.parent.glob(f"{self.path.stem}-block-*-of-*.npy"))
+
+    def _remove_blocks(self) -> None:
+        for path in self._block_files():
+            arrays.remove(path)
