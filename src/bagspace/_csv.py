@@ -1,8 +1,10 @@
 """CSV files in which users' text stays text, on the standard library alone."""
 
 import csv
+import gzip
 import math
 import re
+import zlib
 from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
@@ -27,19 +29,33 @@ def unguard(text: str) -> str:
 
 
 def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    """Write UTF-8 atomically. None and NaN are empty; text that looks like a number is quoted."""
-    with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        file.write(_line(header))
-        file.writelines(map(_line, rows))
+    """Write UTF-8 atomically. None and NaN are empty; text that looks like a number is quoted.
+
+    A path that ends in .gz is compressed, and the same rows give the same bytes.
+    """
+    with atomic_path(path) as scratch:
+        with scratch.open("w", encoding="utf-8", newline="") as file:
+            file.write(_line(header))
+            file.writelines(map(_line, rows))
+        if _is_packed(path):
+            scratch.write_bytes(gzip.compress(scratch.read_bytes(), mtime=0))
 
 
 def read_csv(path: PathLike) -> tuple[list[str], list[list[str]]]:
     """Return the header and the rows, each cell as the text that `write_csv` was given."""
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
-        rows = [[unguard(cell) for cell in row] for row in csv.reader(file) if row]
+    opener = gzip.open if _is_packed(path) else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+            rows = [[unguard(cell) for cell in row] for row in csv.reader(file) if row]
+    except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError, csv.Error) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
     if not rows:
         raise ValueError(f"{path} is empty")
     return rows[0], rows[1:]
+
+
+def _is_packed(path: PathLike) -> bool:
+    return Path(path).suffix == ".gz"
 
 
 def _is_formula(text: str) -> bool:

@@ -1,6 +1,5 @@
 """Dissimilarities that were computed elsewhere."""
 
-import csv
 import hashlib
 import json
 import os
@@ -10,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._csv import unguard
 from bagspace.bags import Bags
 from bagspace.distances._work import Matrix
 
@@ -105,14 +103,8 @@ def _number(cell: Any) -> float:
         return np.nan
 
 
-def _read(path: Path) -> tuple[list[str], list[str], list[list[str]]]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            delimiter = max(",\t;", key=file.readline().count)
-            file.seek(0)
-            lines = [line for line in csv.reader(file, delimiter=delimiter) if line]
-    except (OSError, UnicodeDecodeError, csv.Error) as error:
-        raise ValueError(f"Cannot read {path} as a CSV file in UTF-8: {error}") from None
-    header = lines[0] if lines else []
-    rows, columns = [unguard(line[0]) for line in lines[1:]], list(map(unguard, header[1:]))
-    return rows, columns, [line[1:] for line in lines[1:]]
+def _read(path: Path) -> tuple[list[str], list[str], Matrix]:
+    from bagspace.io.delimited import read_cells
+
+    table = read_cells(path)
+    return table.text(0), table.header[1:], table.numbers(range(1, len(table.header)))

@@ -128,7 +128,7 @@ class Plan:
     def reader_code(self, name: str) -> str:
         """A hash of the code that reads a dataset."""
         if self.datasets[name].is_own:
-            return digest(*map(step_code, ("study.own_data", "io._read", "io._match")))
+            return digest(*map(step_code, ("study.own_data", "io.read", "io.match")))
         return step_code("datasets.load")
 
     def repeats(self, name: str) -> int:

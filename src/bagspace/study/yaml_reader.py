@@ -1,6 +1,5 @@
 """Reading YAML as a schema says, so that `positive: no` stays a word and `007` a name."""
 
-import codecs
 import math
 import re
 import warnings
@@ -9,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+
+from bagspace._text import decode
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?[eE][+-]?\d+")
@@ -36,11 +37,10 @@ def read_yaml(path: Path, schema: Mapping[str, Any]) -> dict[str, Any]:
         raise ConfigError(f"Cannot read the config {path}: {error.strerror}") from None
     if len(raw) > _MAX_BYTES:
         raise ConfigError(f"{path} is over {_MAX_BYTES // 2**20} MB, too large for a config")
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = raw.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
+        text = decode(raw, str(path))
+    except ValueError as error:
+        raise ConfigError(str(error)) from None
     # What comes with text that is copied from a web page.
     text = _LAYOUT.sub(lambda space: space[0].replace("\xa0", " "), _FENCE.sub("", text))
     return parse_yaml(text, schema, str(path))

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+from pyarrow import compute, types
 
-from bagspace.io import _limits
-from bagspace.io._request import ReadError, Request, quoted, reading
-from bagspace.io._table import TEXT, Table
+from bagspace.io import limits
+from bagspace.io.errors import ReadError, quoted, reading
+from bagspace.io.input_table import TEXT, Column, InputTable, from_columns
+from bagspace.io.options import ReadOptions
 
 
-def read(path: Path, _request: Request) -> Table:
+def read(path: Path, _options: ReadOptions) -> InputTable:
     from pyarrow import parquet
 
     with reading(path, "a Parquet file"), path.open("rb") as stream:
@@ -20,28 +21,22 @@ def read(path: Path, _request: Request) -> Table:
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         chunks = (group.column(i) for group in groups for i in range(group.num_columns))
         size = sum(c.num_values * (4 if c.physical_type == "FLOAT" else 8) for c in chunks)
-        _limits.require_room(path, 3 * size)  # As Arrow, as columns and as a matrix.
+        limits.require_room(path, 3 * size)  # As Arrow, as columns and as a matrix.
         table = file.read(use_threads=False)
-        if not table.num_rows:
-            raise ReadError(f"{path}: has no rows of data")
         pairs = zip(table.column_names, table.columns, strict=True)
         columns = [part for name, column in pairs for part in _flat(path, name.strip(), column)]
-    return Table(
-        path,
-        [name for name, _ in columns],
-        table.num_rows,
-        lambda index: columns[index][1],
-        lambda row: f"{path}, row {row + 1}",
-    )
+    names, numbers = [name for name, _ in columns], np.arange(1, len(table) + 1)
+    return from_columns(path, names, numbers, [values for _, values in columns])
 
 
-def _flat(path: Path, name: str, column: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+def _flat(path: Path, name: str, column: pa.ChunkedArray) -> Iterator[tuple[str, Column]]:
     """A column of equally long lists of numbers, such as embeddings, gives one per position."""
-    from pyarrow import compute, types
-
     kind = column.type
     is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
-    if not (is_list and (types.is_floating(kind.value_type) or types.is_integer(kind.value_type))):
+    is_vector = is_list and (
+        types.is_floating(kind.value_type) or types.is_integer(kind.value_type)
+    )
+    if not (is_vector and len(column)):
         yield name, _values(column)
         return
     lengths = compute.list_value_length(column).fill_null(0).to_numpy()
@@ -50,19 +45,17 @@ def _flat(path: Path, name: str, column: Any) -> Iterator[tuple[str, NDArray[Any
             f"{path}, row {odd[0] + 1}, column {quoted(name)}: has {lengths[odd[0]]} values "
             f"and the first row has {lengths[0]}"
         )
-    values = _values(compute.list_flatten(column)).reshape(len(lengths), lengths[0])
-    yield from ((f"{name}_{i}", values[:, i]) for i in range(lengths[0]))
+    values, width = _values(compute.list_flatten(column)), int(lengths[0])
+    yield from ((f"{name}_{i}", values[i::width]) for i in range(width))
 
 
-def _values(column: Any) -> NDArray[Any]:
-    from pyarrow import types
-
+def _values(column: pa.ChunkedArray) -> Column:
     if types.is_decimal(column.type):
         column = column.cast("float64")
     kind = column.type
     is_exact = (types.is_integer(kind) or types.is_boolean(kind)) and not column.null_count
     if is_exact or types.is_floating(kind):
-        values: NDArray[Any] = column.to_numpy()
+        values = column.to_numpy()
         return values.astype(np.float32) if values.dtype == np.float16 else values
     texts = (v.decode(errors="replace") if isinstance(v, bytes) else v for v in column.to_pylist())
-    return np.array(["" if text is None else str(text) for text in texts], dtype=TEXT)
+    return pa.array(["" if text is None else str(text) for text in texts], TEXT)

@@ -3,18 +3,21 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.io import _limits
-from bagspace.io._missing import fill_column, fill_matrix
-from bagspace.io._names import find_many, is_reserved, key, rank
-from bagspace.io._numbers import MISSING, Notation, is_amount
-from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._roles import Roles, free_columns
-from bagspace.io._table import Table, positions
+from bagspace.io import limits
+from bagspace.io.columns.missing import fill_column, fill_matrix
+from bagspace.io.columns.names import find_many, is_reserved, key, rank
+from bagspace.io.columns.numbers import MISSING, find_notation, is_amount
+from bagspace.io.columns.roles import free_columns
+from bagspace.io.errors import listed, quoted
+from bagspace.io.input_table import InputTable, Roles, positions
+from bagspace.io.options import ReadOptions
 
 # In fewer rows a measurement may count 1, 2, 3 by chance.
 _SURE_COUNT = 10
@@ -30,28 +33,37 @@ class Features:
     coords: NDArray[Any] | None
 
 
-def feature_candidates(table: Table, roles: Roles, request: Request) -> list[int]:
-    """The columns that may hold features, before their contents are seen."""
+def read_features(
+    table: InputTable, roles: Roles, codes: NDArray[Any], options: ReadOptions
+) -> Features:
+    """`codes` are the rows' bags."""
     if table.matrix is not None:
-        return []
+        return _from_matrix(table, options)
+    return _from_columns(table, roles, codes, options)
+
+
+def _candidates(table: InputTable, roles: Roles, options: ReadOptions) -> list[int]:
+    """The columns that may hold features, before their contents are seen."""
     free = set(
         free_columns(table, {r: c for r, c in roles.items() if r not in ("features", "axes")})
     )
-    if request.features:
-        return [i for i in find_many(table, table.names, request.features, "features") if i in free]
+    if options.features:
+        return [i for i in find_many(table, table.names, options.features, "features") if i in free]
     return [index for index in table.roles.get("features", sorted(free)) if index in free]
 
 
-def from_columns(
-    table: Table, roles: Roles, codes: NDArray[Any], notation: Notation, request: Request
+def _from_columns(
+    table: InputTable, roles: Roles, codes: NDArray[Any], options: ReadOptions
 ) -> Features:
     """Parse the features, and record in `roles` which columns became what."""
+    candidates = _candidates(table, roles, options)
+    notation = find_notation(table, candidates + roles.get("coords", []), options)
     named, axes = set(roles.get("features", ())), roles.get("axes", [])
     declared = "features" in table.roles
     columns: dict[int, NDArray[Any]] = {}
     left_out: dict[str, list[str]] = {}
-    counting = _Counting(table, codes, request)
-    for index in feature_candidates(table, roles, request):
+    counting = _Counting(table, codes, options)
+    for index in candidates:
         name = table.names[index]
         judged = index not in named and index not in axes and table.named and not declared
         reason = _reason_in_name(name) if judged else None
@@ -62,22 +74,23 @@ def from_columns(
             if reason is None:
                 columns[index] = values
                 continue
-        if (name and table.named) or (table.text(index) != "").any():
+        if (name and table.named) or any(table.text(index)):
             left_out.setdefault(reason, []).append(name or f"column {index + 1}")
     for reason, names in left_out.items():
-        request.notice(f"{table.path}: not used as features ({reason}): {listed(names)}")
-    _take_axes(table, roles, columns, request)
+        options.notice(f"{table.path}: not used as features ({reason}): {listed(names)}")
+    _take_axes(table, roles, columns, options)
     _check_names(table, list(columns), left_out)
     single = all(values.dtype == np.float32 for values in columns.values())
-    matrix = np.empty((table.n_rows, len(columns)), dtype=np.float32 if single else np.float64)
+    matrix = np.empty((len(table), len(columns)), dtype=np.float32 if single else np.float64)
     filled = 0
     for position, (index, values) in enumerate(columns.items()):
         matrix[:, position] = values
-        filled += fill_column(matrix[:, position], index, notation, request.impute)
-    _report_filled(table, filled, request)
+        filled += fill_column(matrix[:, position], index, notation, options.impute)
+    _report_filled(table, filled, options)
     roles["features"] = list(columns)
     names = [table.names[index] for index in columns]
-    return Features(matrix, names if table.named else None, _coords(roles, notation))
+    coords = notation.matrix(roles["coords"], "a coordinate") if roles.get("coords") else None
+    return Features(matrix, names if table.named else None, coords)
 
 
 def _reason_in_name(name: str) -> str | None:
@@ -87,12 +100,12 @@ def _reason_in_name(name: str) -> str | None:
     return "named as labels are" if is_label else "named as an index, id or group is"
 
 
-def _reason_in_cells(table: Table, index: int, values: NDArray[Any]) -> str | None:
+def _reason_in_cells(table: InputTable, index: int, values: NDArray[Any]) -> str | None:
     """A few words among numbers are faults to report; a few numbers among words are not."""
     if (bad := ~np.isfinite(values)).mean() <= 0.5:
         return None
-    words = Counter(table.text(index)[bad].tolist())
-    words = Counter({word: n for word, n in words.items() if word.lower() not in MISSING})
+    cells = compress(table.text(index), bad)
+    words = Counter(cell for cell in cells if cell.lower() not in MISSING)
     if not words:
         return "empty" if bad.all() else None
     amounts = sum(n for word, n in words.items() if is_amount(word)) + int((~bad).sum())
@@ -102,13 +115,9 @@ def _reason_in_cells(table: Table, index: int, values: NDArray[Any]) -> str | No
 class _Counting:
     """Tells a column that numbers the rows, through the file or within each bag."""
 
-    def __init__(self, table: Table, codes: NDArray[Any], request: Request) -> None:
-        self._path, self._request = table.path, request
-        sizes, through = np.bincount(codes), np.arange(len(codes))
-        within = np.empty_like(through)
-        within[np.argsort(codes, kind="stable")] = through - np.repeat(
-            sizes.cumsum() - sizes, sizes
-        )
+    def __init__(self, table: InputTable, codes: NDArray[Any], options: ReadOptions) -> None:
+        self._path, self._options = table.path, options
+        through, within = np.arange(len(codes)), pd.Series(codes).groupby(codes).cumcount().values
         self._counts = [count for count in (through, within, codes) if count.max() >= 2]
         stems = (_NUMBERED.fullmatch(name) for name in table.names)
         self._series = Counter(stem[1] for stem in stems if stem)
@@ -123,31 +132,33 @@ class _Counting:
         if len(values) >= _SURE_COUNT and not in_series:
             return "they only count rows or bags"
         if len(values) >= _SURE_COUNT or not stem:
-            self._request.notice(
+            self._options.notice(
                 f"{self._path}: the feature {quoted(name)} counts rows or bags; "
                 "if it is an index, leave it out with ignore="
             )
         return None
 
 
-def _take_axes(table: Table, roles: Roles, columns: dict[int, Any], request: Request) -> None:
+def _take_axes(
+    table: InputTable, roles: Roles, columns: dict[int, Any], options: ReadOptions
+) -> None:
     """x and y are where an instance lies, unless they, perhaps with z, are all that it has."""
     axes = roles.pop("axes", [])
     others = [key(table.names[index]) for index in columns if index not in axes]
-    is_read = request.features or all(index in columns for index in axes)
-    is_open = request.coords is None and set(axes).isdisjoint(roles.get("features", ()))
+    is_read = options.features or all(index in columns for index in axes)
+    is_open = options.coords is None and set(axes).isdisjoint(roles.get("features", ()))
     if axes and is_read and is_open and others and "z" not in others:
         roles["coords"] = axes
         for index in axes:
             columns.pop(index, None)
         names = listed([table.names[index] for index in axes])
-        request.notice(
+        options.notice(
             f"{table.path}: took {names} for coordinates; to use them as features, "
             "give coords=False or name them with features="
         )
 
 
-def _check_names(table: Table, columns: list[int], left_out: dict[str, list[str]]) -> None:
+def _check_names(table: InputTable, columns: list[int], left_out: dict[str, list[str]]) -> None:
     if not columns:
         why = "".join(f"; {reason}: {listed(names)}" for reason, names in left_out.items())
         raise table.error(f"has no column of features{why}")
@@ -156,36 +167,25 @@ def _check_names(table: Table, columns: list[int], left_out: dict[str, list[str]
         raise table.error(f"{times} columns are named {quoted(name)}; rename all but one")
 
 
-def _coords(roles: Roles, notation: Notation) -> NDArray[Any] | None:
-    if not roles.get("coords"):
-        return None
-    coords = np.column_stack([notation.parse(index) for index in roles["coords"]])
-    if len(bad := np.argwhere(~np.isfinite(coords))):
-        row, index = bad[0, 0], roles["coords"][bad[0, 1]]
-        cell = quoted(notation.table.text(index)[row])
-        raise ReadError(f"{notation.table.cell_name(row, index)}: {cell} is not a coordinate")
-    return coords
-
-
-def _report_filled(table: Table, count: int, request: Request) -> None:
+def _report_filled(table: InputTable, count: int, options: ReadOptions) -> None:
     if count:
-        way = "zero" if request.impute == "zero" else f"their column's {request.impute}"
-        request.notice(f"{table.path}: missing values were set to {way}, {count} in all")
+        way = "zero" if options.impute == "zero" else f"their column's {options.impute}"
+        options.notice(f"{table.path}: missing values were set to {way}, {count} in all")
 
 
-def from_matrix(table: Table, request: Request) -> Features:
+def _from_matrix(table: InputTable, options: ReadOptions) -> Features:
     """Check the features of a format that holds them as a matrix."""
     matrix, names = table.matrix, table.matrix_names
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not min(matrix.shape):
         raise table.error(f"its features are {matrix.dtype} of shape {matrix.shape}, not a matrix")
-    _limits.require_width(table.path, matrix.shape[1])
+    limits.require_width(table.path, matrix.shape[1])
     matrix = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
     shown = names or positions(matrix.shape[1])
-    if request.features or request.ignore:
-        dropped = set(find_many(table, shown, request.ignore or [], "ignore"))
-        chosen = find_many(table, shown, request.features or ["*"], "features")
+    if options.features or options.ignore:
+        dropped = set(find_many(table, shown, options.ignore or [], "ignore"))
+        chosen = find_many(table, shown, options.features or ["*"], "features")
         if not (kept := [index for index in chosen if index not in dropped]):
             raise table.error("has no column of features left")
         matrix, shown = matrix[:, kept], [shown[index] for index in kept]
-    _report_filled(table, fill_matrix(matrix, table, shown, request.impute), request)
-    return Features(matrix, names and shown, None if request.coords is False else table.coords)
+    _report_filled(table, fill_matrix(matrix, table, shown, options.impute), options)
+    return Features(matrix, names and shown, None if options.coords is False else table.coords)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from bagspace._files import PathLike
 from bagspace.bags import Bags
-from bagspace.io._dataset import Dataset, assemble
-from bagspace.io._folder import own_label_table
-from bagspace.io._formats import READERS, detect
-from bagspace.io._request import ReadWarning, Request
+from bagspace.io.dataset import Dataset, assemble
+from bagspace.io.errors import ReadWarning
+from bagspace.io.formats.folder import own_label_table
+from bagspace.io.formats.registry import FOLDER, detect
+from bagspace.io.options import ReadOptions
 
 _Names = str | Sequence[str] | None
 
@@ -134,21 +135,21 @@ def read_bags(
 
 
 def _read(path: PathLike, **options: Any) -> Dataset:
-    dataset = read_quietly(Path(path).expanduser(), Request(**options))
+    dataset = read_quietly(Path(path).expanduser(), ReadOptions(**options))
     for notice in dataset.notices:
         warnings.warn(notice, ReadWarning, stacklevel=3)
     return dataset
 
 
-def read_quietly(path: Path, request: Request) -> Dataset:
+def read_quietly(path: Path, options: ReadOptions) -> Dataset:
     """Read without warning of the notices."""
-    kind = detect(path, request)
-    if request.label_table:
-        request.label_table = Path(request.label_table).expanduser()
-    needs_table = request.label is not False or request.group
-    if kind == "folder" and needs_table and not request.label_table:
-        request.label_table = own_label_table(path)
-    table = READERS[kind](path, request)
+    kind = detect(path, options)
+    if options.label_table:
+        options.label_table = Path(options.label_table).expanduser()
+    needs_table = options.label is not False or options.group
+    if kind is FOLDER and needs_table and not options.label_table:
+        options.label_table = own_label_table(path)
+    table = kind.read(path, options)
     if not needs_table:
-        request.label_table = None
-    return assemble(table, request, kind)
+        options.label_table = None
+    return assemble(table, options, kind.name)

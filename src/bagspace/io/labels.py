@@ -2,47 +2,54 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.io._numbers import MISSING, TRUTH, find_notation, is_number
-from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._table import Table, unify
+from bagspace.io.columns.numbers import MISSING, TRUTH, find_notation, is_number
+from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.input_table import InputTable, unify
+from bagspace.io.options import ReadOptions
 
 _NO_LABEL = MISSING | {"inf", "-inf"}
 
 
-def factorise(texts: Sequence[str]) -> tuple[NDArray[np.int64], list[str]]:
-    """Number the distinct values in order of first appearance; return the numbers and them."""
-    seen: dict[str, int] = {}
-    codes = np.array([seen.setdefault(text, len(seen)) for text in texts], dtype=np.int64)
-    return codes, list(seen)
+def number_ids(
+    table: InputTable, index: int, texts: list[str]
+) -> tuple[NDArray[np.int64], list[str]]:
+    """Each row's bag, counted in order of first appearance, and the bags' ids."""
+    if "" in texts:
+        raise ReadError(
+            f"{table.cell_name(texts.index(''), index)}: the bag id is empty. Give every row its "
+            "bag, and delete rows of units or totals"
+        )
+    codes, ids = pd.factorize(np.array(texts, dtype=object))
+    return codes, ids.tolist()
 
 
-def label_values(table: Table, index: int, request: Request) -> list[Any]:
+def label_values(table: InputTable, index: int, options: ReadOptions) -> list[Any]:
     """Each row's label as a whole number, number, truth value or text; None where missing."""
-    cells = unify(table.text(index).tolist())
+    cells = unify(table.text(index))
     counts = Counter(cell for cell in cells if cell.lower() not in _NO_LABEL)
     values: dict[str, Any]
     if all(cell.lower() in TRUTH for cell in counts):
         values = {cell: TRUTH[cell.lower()] for cell in counts}
     elif all(re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,17})", cell) for cell in counts):
         values = {cell: int(cell) for cell in counts}
-    elif not (values := _as_numbers(table, index, cells, counts, request)):
-        values = _as_words(table, index, counts, request)
+    elif not (values := _as_numbers(table, index, cells, counts, options)):
+        values = _as_words(table, index, counts, options)
     return [values.get(cell) for cell in cells]
 
 
 def _as_numbers(
-    table: Table, index: int, cells: list[str], counts: Counter[str], request: Request
+    table: InputTable, index: int, cells: list[str], counts: Counter[str], options: ReadOptions
 ) -> dict[str, Any]:
     # Codes such as 01 and 007 are names.
     if not all(is_number(cell) and not re.fullmatch(r"0\d+|\d{16,}", cell) for cell in counts):
         return {}
-    parsed = find_notation(table, [index], request).parse(index).tolist()
+    parsed = find_notation(table, [index], options).parse(index).tolist()
     values = {cell: value for cell, value in zip(cells, parsed, strict=True) if cell in counts}
     if not np.isfinite(list(values.values())).all():
         return {}
@@ -50,7 +57,9 @@ def _as_numbers(
     return {cell: int(value) if whole else value for cell, value in values.items()}
 
 
-def _as_words(table: Table, index: int, counts: Counter[str], request: Request) -> dict[str, Any]:
+def _as_words(
+    table: InputTable, index: int, counts: Counter[str], options: ReadOptions
+) -> dict[str, Any]:
     """A word in another case is a slip, not a class. Single letters keep their case."""
     usual: dict[str, str] = {}
     values = {
@@ -60,26 +69,22 @@ def _as_words(table: Table, index: int, counts: Counter[str], request: Request) 
     where = f"{table.path}, column {quoted(table.names[index])}"
     for word, spelling in values.items():
         if word != spelling:
-            request.notice(f"{where}: took the label {quoted(word)} for {quoted(spelling)}")
+            options.notice(f"{where}: took the label {quoted(word)} for {quoted(spelling)}")
     if 0 < len(words := [word for word in counts if not is_number(word)]) < len(counts):
-        request.notice(f"{where}: the labels are numbers and also {listed(words)}; all are text")
+        options.notice(f"{where}: the labels are numbers and also {listed(words)}; all are text")
     return values
 
 
 def _first_conflict(values: list[Any], codes: NDArray[Any]) -> tuple[list[Any], int | None]:
     """Each bag's first value, and the first row that contradicts its bag's."""
-    first: list[Any] = [None] * (int(codes.max()) + 1)
-    conflict = None
-    for row, (code, value) in enumerate(zip(codes.tolist(), values, strict=True)):
-        if first[code] is None:
-            first[code] = value
-        elif conflict is None and value is not None and value != first[code]:
-            conflict = row
-    return first, conflict
+    cells = pd.Series(values, dtype=object)
+    first = cells.groupby(codes).first().to_numpy()
+    conflicts = np.flatnonzero(cells.notna() & (cells != first[codes]))
+    return first.tolist(), int(conflicts[0]) if len(conflicts) else None
 
 
 def per_bag(
-    table: Table, index: int, values: list[Any], codes: NDArray[Any], ids: list[str], what: str
+    table: InputTable, index: int, values: list[Any], codes: NDArray[Any], ids: list[str], what: str
 ) -> list[Any]:
     """The one value that each bag's rows give, or None where they give none."""
     first, row = _first_conflict(values, codes)
@@ -91,18 +96,18 @@ def per_bag(
     return first
 
 
-def group_values(table: Table, index: int) -> list[Any]:
-    return [cell or None for cell in unify(table.text(index).tolist())]
+def group_values(table: InputTable, index: int) -> list[Any]:
+    return [cell or None for cell in unify(table.text(index))]
 
 
-def complete(table: Table, values: list[Any], ids: list[str], what: str) -> NDArray[Any]:
+def complete(table: InputTable, values: list[Any], ids: list[str], what: str) -> NDArray[Any]:
     if missing := [name for name, value in zip(ids, values, strict=True) if value is None]:
         way_out = ". To read no labels, give label=False" if what == "label" else ""
         raise table.error(f"these bags have no {what}: {listed(missing)}{way_out}")
     return np.array(values, dtype=object if what == "group" else None)
 
 
-def _binary(table: Table, values: list[Any]) -> tuple[Any, Any] | None:
+def _binary(table: InputTable, values: list[Any]) -> tuple[Any, Any] | None:
     """The negative and the positive value, if the labels are such a pair."""
     found = set(values) - {None}
     positive = table.positive if table.positive in found else 1
@@ -112,30 +117,31 @@ def _binary(table: Table, values: list[Any]) -> tuple[Any, Any] | None:
     return (low, high) if positive == table.positive or low in (0, -1) else None
 
 
-def instance_labels(table: Table, index: int, request: Request) -> NDArray[np.int64] | None:
+def instance_labels(
+    table: InputTable, index: int, options: ReadOptions
+) -> NDArray[np.int64] | None:
     """A column of instance labels as 1, 0, and −1 for unlabelled."""
-    values = label_values(table, index, request)
+    values = label_values(table, index, options)
     if not (found := set(values) - {None}) <= {-1, 0, 1}:
-        request.notice(f"{table.path}: {quoted(table.names[index])} is not 0 or 1, so is not used")
+        options.notice(f"{table.path}: {quoted(table.names[index])} is not 0 or 1, so is not used")
         return None
     codes = {None: -1, -1: -1 if 0 in found else 0, 0: 0, 1: 1}
     return np.array([codes[value] for value in values], dtype=np.int64)
 
 
 def bag_labels(
-    table: Table, index: int, codes: NDArray[Any], ids: list[str], request: Request
+    table: InputTable, index: int, codes: NDArray[Any], ids: list[str], options: ReadOptions
 ) -> tuple[NDArray[Any] | None, NDArray[np.int64] | None]:
     """The label of each bag and, if a binary label varies within a bag, of each row."""
-    values = label_values(table, index, request)
+    values = label_values(table, index, options)
     if all(value is None for value in values):
-        request.notice(f"{table.path}: the label column {quoted(table.names[index])} is empty")
+        options.notice(f"{table.path}: the label column {quoted(table.names[index])} is empty")
         return None, None
     first, row = _first_conflict(values, codes)
     if row is None or not (pair := _binary(table, values)):
-        return complete(
-            table, per_bag(table, index, values, codes, ids, "label"), ids, "label"
-        ), None
-    request.notice(
+        labels = per_bag(table, index, values, codes, ids, "label")
+        return complete(table, labels, ids, "label"), None
+    options.notice(
         f"{table.path}: the label varies within bags such as {quoted(ids[codes[row]])}, so it was "
         "taken for instance labels: a bag is positive if any of its instances is"
     )

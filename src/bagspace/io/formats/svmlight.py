@@ -3,14 +3,16 @@
 import math
 import re
 from array import array
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from bagspace.io import _limits
-from bagspace.io._request import ReadError, Request, quoted
-from bagspace.io._table import Table, from_matrix
-from bagspace.io._text import records
+from bagspace.io import limits
+from bagspace.io.errors import ReadError, quoted
+from bagspace.io.input_table import InputTable, from_matrix
+from bagspace.io.options import ReadOptions
+from bagspace.io.text import records
 
 _STARTS = (
     re.compile(r"([^\s:,]+):([^\s:,]+):([^\s:,]+)(?:\s+|$)"),
@@ -19,19 +21,19 @@ _STARTS = (
 _PAIR = re.compile(r"([0-9]{1,18}):([^_]+)")
 
 
-def recognises(line: str) -> bool:
+def recognises(lines: list[str], _suffix: str, _options: ReadOptions) -> bool:
     """Whether a line has an instance, a bag and a label, and then an index with its value."""
-    starts = (pattern.match(line) for pattern in _STARTS)
+    starts = (pattern.match(line) for line in lines for pattern in _STARTS)
     pair = re.compile(r"\s*\d+:[-+.\deE]+([\s,]+\d+:|[\s,]*$|\s*#)")
-    return any(start and pair.match(line, start.end()) for start in starts)
+    return any(start and pair.match(start.string, start.end()) for start in starts)
 
 
-def read(path: Path, request: Request) -> Table:
+def read(path: Path, options: ReadOptions) -> InputTable:
     from scipy.sparse import csr_array
 
     heads, numbers, offsets = [], [], [0]
     indices, values = array("q"), array("d")
-    for number, line in records(path, request, comments="#%"):
+    for number, line in records(path, options, comments="#%"):
         where = f"{path}, row {number}"
         line = re.split(r"\s#", line, maxsplit=1)[0].rstrip()
         if not (start := _STARTS[0].match(line) or _STARTS[1].match(line)):
@@ -39,7 +41,7 @@ def read(path: Path, request: Request) -> Table:
                 f"{where}: expected instance:bag:label or instance,bag,label at the start of "
                 f"{quoted(line)}"
             )
-        pairs = _pairs(where, line[start.end() :], request)
+        pairs = _pairs(where, line[start.end() :], options)
         indices.extend(pairs)
         values.extend(pairs.values())
         offsets.append(len(values))
@@ -49,24 +51,22 @@ def read(path: Path, request: Request) -> Table:
         raise ReadError(f"{path}: has no index:value pairs")
     columns = np.asarray(indices)
     first, last = min(int(columns.min()), 1), int(columns.max())
-    _limits.require_width(path, last + 1 - first)
+    limits.require_width(path, last + 1 - first)
     narrow = np.int32 if len(values) < 2**31 else np.int64
     matrix = csr_array(
         (np.asarray(values), (columns - first).astype(narrow), np.array(offsets, dtype=narrow)),
         shape=(len(heads), last + 1 - first),
     )
-    instance, bag, label = map(list, zip(*heads, strict=True))
-    return from_matrix(
-        path,
-        matrix,
-        {"instance": instance, "bag": bag, "label": label},
+    instance, bag, label = np.array(heads, dtype=object).T
+    return replace(
+        from_matrix(path, matrix, {"instance": instance, "bag": bag, "label": label}),
         # Named by index, two files agree even if only one of them uses index 0.
         matrix_names=[str(index) for index in range(first, last + 1)],
         row_name=lambda row: f"{path}, row {numbers[row]}",
     )
 
 
-def _pairs(where: str, text: str, request: Request) -> dict[int, float]:
+def _pairs(where: str, text: str, options: ReadOptions) -> dict[int, float]:
     pairs: dict[int, float] = {}
     for token in text.replace(",", " ").split():
         if not (pair := _PAIR.fullmatch(token)):
@@ -76,7 +76,7 @@ def _pairs(where: str, text: str, request: Request) -> dict[int, float]:
         try:
             pairs[index] = float(pair[2])
         except ValueError:
-            if not request.impute or any(map(str.isdigit, pair[2])):
+            if not options.impute or any(map(str.isdigit, pair[2])):
                 raise ReadError(
                     f"{where}, column '{index}': {quoted(pair[2])} is not a number"
                 ) from None

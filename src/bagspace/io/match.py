@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.io._request import ReadWarning, listed
+from bagspace.io.errors import ReadWarning, listed
 
 
 def match_features(bags: Bags, feature_names: Iterable[str] | None, n_features: int) -> Bags:

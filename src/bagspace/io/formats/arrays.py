@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from bagspace.io._request import ReadError, listed, reading
+from bagspace.io.errors import ReadError, listed, reading
 
 SUFFIXES = (".npy", ".npz", ".h5", ".hdf5")
 

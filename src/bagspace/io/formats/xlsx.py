@@ -3,68 +3,73 @@
 import datetime
 import warnings
 import zipfile
-from collections.abc import Container, Iterator
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bagspace.io import _limits
-from bagspace.io._grid import HEAD_ROWS, filled, from_grid, names_bag, not_blank
-from bagspace.io._request import ReadError, Request, listed, quoted, reading
-from bagspace.io._table import STORED, Row, Table, number_text
+from bagspace.io import grid, limits
+from bagspace.io.errors import ReadError, listed, quoted, reading
+from bagspace.io.input_table import STORED, InputTable, Row, cell_text, from_rows
+from bagspace.io.options import ReadOptions
 
 # Memory per byte of XML, when cells are streamed and when all are loaded.
 _STREAMED, _LOADED = 2, 15
 
 
-def read(path: Path, request: Request, ids: Container[str] = (), skip: str | None = None) -> Table:
-    """`skip` names a sheet that is already taken."""
+def read(path: Path, options: ReadOptions) -> InputTable:
     import openpyxl
 
     with reading(path, "an .xlsx workbook"), path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles that it drops.
         streamed = _can_stream(path)
         book = openpyxl.load_workbook(file, read_only=streamed, data_only=True, keep_links=False)
-        sheet = _choose(path, [s for s in book.worksheets if s.title != skip], request)
-        return from_grid(path, _rows(sheet), request, ids, typed=True, sheet=sheet.title)
+        sheet = _choose(
+            path, [s for s in book.worksheets if s.title != options.bags_sheet], options
+        )
+        head = grid.head(_rows(sheet))
+        layout = grid.find_layout(path, head, options)
+        if layout.header:  # A sheet's row has no length of its own.
+            unnamed = max(len(cells) for _, cells in head) - len(layout.headings)
+            layout = replace(layout, headings=layout.headings + [""] * unnamed)
+        rows = grid.data_rows(path, _rows(sheet), layout, options, ragged=True)
+        table = from_rows(path, layout.names, rows)
+    grid.refuse_summary(table)
+    return replace(table, named=bool(layout.header), sheet=sheet.title)
 
 
 def _can_stream(path: Path) -> bool:
     """Check the size. Merged cells are seen only when the whole workbook is loaded."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-        _limits.require_size(path, size, _limits.MAX_WORKBOOK_BYTES)
-        _limits.require_room(path, size * _STREAMED, _limits.LEANER_FORMAT)
+        limits.require_size(path, size, limits.MAX_WORKBOOK_BYTES)
+        limits.require_room(path, size * _STREAMED, limits.LEANER_FORMAT)
         sheets = [name for name in archive.namelist() if "worksheets/" in name]
         if not sheets:
             raise ReadError(f"{path}: is an archive, not an .xlsx workbook; unpack it first")
         if not any(b"mergeCell " in archive.read(name) for name in sheets):
             return True
-    _limits.require_room(path, size * _LOADED, _limits.LEANER_FORMAT)
+    limits.require_room(path, size * _LOADED, limits.LEANER_FORMAT)
     return False
 
 
-def _choose(path: Path, sheets: list[Any], request: Request) -> Any:
+def _choose(path: Path, sheets: list[Any], options: ReadOptions) -> Any:
     titles = [sheet.title for sheet in sheets]
-    if request.sheet:
+    if options.sheet:
         for sheet in sheets:
-            if sheet.title.strip().casefold() == request.sheet.strip().casefold():
+            if sheet.title.strip().casefold() == options.sheet.strip().casefold():
                 return sheet
-        raise ReadError(f"{path}: has no sheet {quoted(request.sheet)}. It has {listed(titles)}")
-    heads = {
-        sheet: [cells for _, cells in islice(not_blank(_rows(sheet)), HEAD_ROWS)]
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
-    }
+        raise ReadError(f"{path}: has no sheet {quoted(options.sheet)}. It has {listed(titles)}")
+    heads = {sheet: grid.head(_rows(sheet)) for sheet in sheets if sheet.sheet_state == "visible"}
     used = [sheet for sheet, head in heads.items() if head]
-    tables = [s for s in used if any(filled(c) > 1 and names_bag(c, request) for c in heads[s])]
+    tables = [s for s in used if any(grid.is_header(cells, options) for _, cells in heads[s])]
     if not used:
         raise ReadError(f"{path}: is empty")
     if len(candidates := tables or used) > 1:
         names = listed([sheet.title for sheet in candidates])
         raise ReadError(f"{path}: has tables on the sheets {names}; choose one with sheet=")
     if len(used) > 1:
-        request.notice(f"{path}: read only the sheet {quoted(candidates[0].title)}")
+        options.notice(f"{path}: read only the sheet {quoted(candidates[0].title)}")
     return candidates[0]
 
 
@@ -91,7 +96,7 @@ def _text(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return STORED + number_text(value)
+        return STORED + cell_text(value)
     if type(value) is int and set(cell.number_format) == {"0"}:
         return str(value).zfill(len(cell.number_format))  # The id 007, stored as 7.
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():

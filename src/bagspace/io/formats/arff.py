@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from bagspace.io._request import ReadError, Request, quoted
-from bagspace.io._table import Row, Table, from_rows
-from bagspace.io._text import records
+from bagspace.io.errors import ReadError, quoted
+from bagspace.io.input_table import InputTable, Roles, Row, from_rows
+from bagspace.io.options import ReadOptions
+from bagspace.io.text import records
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
@@ -17,21 +19,26 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _Records = Iterator[tuple[int, str]]
 
 
-def read(path: Path, request: Request) -> Table:
-    text = records(path, request, comments="%")
+def recognises(lines: list[str], _suffix: str, _options: ReadOptions) -> bool:
+    return lines[0].lower().startswith("@relation")
+
+
+def read(path: Path, options: ReadOptions) -> InputTable:
+    text = records(path, options, comments="%")
     outer, inner, relation = _attributes(path, text)
-    rows = _rows(path, text, len(outer), request)
+    rows = _rows(path, text, len(outer), options)
     if relation is None:
         return from_rows(path, outer, rows)
     del outer[relation]
     # Weka puts the id first. Without one, bags are numbered.
     names = [*(["bag"] if relation == 0 else []), *outer]
-    roles = {
+    roles: Roles = {
         "bag": [0],
         "label": list(range(max(relation, 1), len(names))),
         "features": list(range(len(names), len(names) + len(inner))),
     }
-    return from_rows(path, names + inner, _instances(path, rows, relation, len(inner)), roles=roles)
+    table = from_rows(path, names + inner, _instances(path, rows, relation, len(inner)))
+    return replace(table, roles=roles)
 
 
 def _attributes(path: Path, text: _Records) -> tuple[list[str], list[str], int | None]:
@@ -79,7 +86,7 @@ def _fitted(values: list[str], width: int) -> list[str]:
     return values[:width] if not any(values[width:]) else values
 
 
-def _rows(path: Path, text: _Records, width: int, request: Request) -> Iterator[Row]:
+def _rows(path: Path, text: _Records, width: int, options: ReadOptions) -> Iterator[Row]:
     for number, line in text:
         if line.startswith("{"):
             raise ReadError(f"{path}, row {number}: sparse ARFF is not read; save it as dense")
@@ -89,7 +96,7 @@ def _rows(path: Path, text: _Records, width: int, request: Request) -> Iterator[
             # Weka's own conversion weighs a bag by its size, which says nothing new.
             sizes = {1, *(len(value.strip().splitlines()) for value in values)}
             if float(weight[1]) not in sizes:
-                request.notice(f"{path}: the weights of its rows are not used")
+                options.notice(f"{path}: the weights of its rows are not used")
         if len(values) != width:
             raise ReadError(
                 f"{path}, row {number}: has {len(values)} values for {width} attributes"

@@ -1,23 +1,24 @@
 """What reading gives, and the steps from a table to it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
-from bagspace.io import _features, _labels
-from bagspace.io._label_table import Joined, join
-from bagspace.io._names import rank
-from bagspace.io._numbers import MISSING, find_notation
-from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._roles import Roles, asked_roles, find_bag, find_others, free_columns
-from bagspace.io._table import Table, unify
+from bagspace.io import labels
+from bagspace.io.columns.features import read_features
+from bagspace.io.columns.names import rank
+from bagspace.io.columns.numbers import MISSING
+from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
+from bagspace.io.errors import listed, quoted
+from bagspace.io.input_table import InputTable, Role, Roles, unify
+from bagspace.io.joins import Joined, join, read_label_table
+from bagspace.io.options import ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,34 +57,40 @@ class Dataset:
     format: str
 
 
-def assemble(table: Table, request: Request, kind: str) -> Dataset:
+def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     """Give each column its role, and group the rows into bags."""
     # In a folder the file is the bag, and `bag` names a column of the label table.
-    own = replace(request, bag=None) if kind == "folder" else request
+    own = replace(options, bag=None) if table.path.is_dir() else options
     roles = asked_roles(table, replace(own, label=None, group=None) if own.label_table else own)
     bag = find_bag(table, roles)
-    codes, ids = _bag_codes(table, bag[0], request)
-    joined = join(table, table.names[bag[0]], ids, request) if request.label_table else Joined()
-    settled: dict[str, Any] = dict.fromkeys(joined.values, False)
-    own = replace(own, **settled)
+    codes, ids = _bag_codes(table, bag[0], options)
+    joined = Joined()
+    if options.label_table:
+        second = read_label_table(Path(options.label_table), table, ids, options)
+        joined = join(table, second, table.names[bag[0]], ids, options)
+    own = replace(
+        own,
+        label=False if "label" in joined.values else own.label,
+        group=False if "group" in joined.values else own.group,
+    )
     roles = {**asked_roles(table, own), "bag": bag}
     _set_aside(table, roles, joined)
     find_others(table, roles, codes, own)
 
     y, marks = joined.values.get("label"), None
     for index in roles["instance_label"]:
-        marks = _labels.instance_labels(table, index, request)
+        marks = labels.instance_labels(table, index, options)
     source = roles.get("label") or (roles["instance_label"] if own.label is None else [])
     for index in source:
-        y, varying = _labels.bag_labels(table, index, codes, ids, request)
+        y, varying = labels.bag_labels(table, index, codes, ids, options)
         marks = varying if marks is None else marks
     groups = joined.values.get("group")
     for index in roles.get("group", []):
-        cells = _labels.group_values(table, index)
-        values = _labels.per_bag(table, index, cells, codes, ids, "group")
-        groups = _labels.complete(table, values, ids, "group")
+        cells = labels.group_values(table, index)
+        values = labels.per_bag(table, index, cells, codes, ids, "group")
+        groups = labels.complete(table, values, ids, "group")
 
-    features = _read_features(table, roles, codes, own)
+    features = read_features(table, roles, codes, own)
     # Rows already in order are not copied: a folder's matrix may take most of the memory.
     order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
     instance = roles.get("instance")
@@ -92,7 +99,9 @@ def assemble(table: Table, request: Request, kind: str) -> Dataset:
         np.concatenate([[0], np.cumsum(np.bincount(codes))]),
         ids,
         feature_names=features.names,
-        instance_ids=table.text(instance[0])[order].tolist() if instance else None,
+        instance_ids=np.array(table.text(instance[0]), object)[order].tolist()
+        if instance
+        else None,
         coords=None if features.coords is None else features.coords[order],
         copy=False,
     )
@@ -100,41 +109,35 @@ def assemble(table: Table, request: Request, kind: str) -> Dataset:
         _notice_label_like(table, roles, bags, own)
     columns = _describe(table, roles, joined, features.names)
     marks = None if marks is None else marks[order]
-    return Dataset(bags, y, groups, marks, columns, tuple(request.notices), kind)
+    return Dataset(bags, y, groups, marks, columns, tuple(options.notices), kind)
 
 
-def _bag_codes(table: Table, index: int, request: Request) -> tuple[NDArray[np.int64], list[str]]:
-    texts = table.text(index)
-    if len(empty := np.flatnonzero(texts == "")):
-        raise ReadError(
-            f"{table.cell_name(empty[0], index)}: the bag id is empty. Give every row its bag, "
-            "and delete rows of units or totals"
-        )
-    starts = np.flatnonzero(np.concatenate([[True], texts[1:] != texts[:-1]]))
-    runs, ids = _labels.factorise(unify(texts[starts].tolist()))
-    codes = np.repeat(runs, np.diff(starts, append=len(texts)))
-    _notice_odd_ids(table, ids, request)
-    if rank(table.names[index], "bag") not in (0, 1) and not (request.bag or table.roles):
-        request.notice(
+def _bag_codes(
+    table: InputTable, index: int, options: ReadOptions
+) -> tuple[NDArray[np.int64], list[str]]:
+    codes, ids = labels.number_ids(table, index, unify(table.text(index)))
+    _notice_odd_ids(table, ids, options)
+    if rank(table.names[index], "bag") not in (0, 1) and not (options.bag or table.roles):
+        options.notice(
             f"{table.path}: took {quoted(table.names[index])} for the bag column, which gives "
             f"{len(ids)} bags; to choose another, give bag="
         )
     return codes, ids
 
 
-def _notice_odd_ids(table: Table, ids: list[str], request: Request) -> None:
+def _notice_odd_ids(table: InputTable, ids: list[str], options: ReadOptions) -> None:
     """Ids are never changed, but some are more likely slips than names."""
     plain = [
         " ".join(normalize("NFKC", name).casefold().split()).removesuffix(".0") for name in ids
     ]
     counts = Counter(plain)
     if twins := [name for name, key in zip(ids, plain, strict=True) if counts[key] > 1]:
-        request.notice(f"{table.path}: these ids look alike and are separate bags: {listed(twins)}")
+        options.notice(f"{table.path}: these ids look alike and are separate bags: {listed(twins)}")
     if blanks := [name for name in ids if name.lower() in MISSING and name != "NA"]:
-        request.notice(f"{table.path}: took {listed(blanks)} for a bag's id, not a missing value")
+        options.notice(f"{table.path}: took {listed(blanks)} for a bag's id, not a missing value")
 
 
-def _set_aside(table: Table, roles: Roles, joined: Joined) -> None:
+def _set_aside(table: InputTable, roles: Roles, joined: Joined) -> None:
     """A column that the label table replaces must not stay behind as a feature."""
     if table.named:
         replaced = [
@@ -143,34 +146,24 @@ def _set_aside(table: Table, roles: Roles, joined: Joined) -> None:
         roles["ignored"] = roles.get("ignored", []) + replaced
 
 
-def _read_features(
-    table: Table, roles: Roles, codes: NDArray[Any], request: Request
-) -> _features.Features:
-    if table.matrix is not None:
-        return _features.from_matrix(table, request)
-    numeric = _features.feature_candidates(table, roles, request) + roles.get("coords", [])
-    notation = find_notation(table, numeric, request)
-    return _features.from_columns(table, roles, codes, notation, request)
-
-
-def _notice_label_like(table: Table, roles: Roles, bags: Bags, request: Request) -> None:
+def _notice_label_like(table: InputTable, roles: Roles, bags: Bags, options: ReadOptions) -> None:
     """Labels under unusual names would pass for features, and give the answer away."""
     is_usual = any(rank(table.names[index], "label") == 0 for index in roles.get("label", []))
-    if is_usual or request.label is False or len(bags) < 2 or bags.n_instances < len(bags) + 4:
+    if is_usual or options.label is False or len(bags) < 2 or bags.n_instances < len(bags) + 4:
         return
     low, high = (
         way.reduceat(bags.instances, bags.offsets[:-1]) for way in (np.minimum, np.maximum)
     )
     steady = np.flatnonzero((low == high).all(axis=0))
     if names := [table.names[roles["features"][i]] for i in steady if len(set(low[:, i])) == 2]:
-        request.notice(
+        options.notice(
             f"{table.path}: these features have two values and one per bag, as labels do: "
             f"{listed(names)}. If they are labels, give label= or ignore="
         )
 
 
 def _describe(
-    table: Table, roles: Roles, joined: Joined, features: list[str] | None
+    table: InputTable, roles: Roles, joined: Joined, features: list[str] | None
 ) -> dict[str, tuple[str, ...]]:
     used = {role: columns for role, columns in roles.items() if role != "ignored"}
     used["ignored"] = free_columns(table, used)
@@ -178,5 +171,4 @@ def _describe(
     names |= {role: (name,) for role, name in joined.names.items()}
     if features:
         names["features"] = tuple(features)
-    order = ("bag", "label", "group", "instance", "instance_label", "coords", "features", "ignored")
-    return {role: names[role] for role in order if names.get(role)}
+    return {role: names[role] for role in get_args(Role) if names.get(role)}

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.io._numbers import MISSING, Notation
-from bagspace.io._request import ReadError, quoted
-from bagspace.io._table import Table
+from bagspace.io.columns.numbers import MISSING, Notation
+from bagspace.io.errors import ReadError, quoted
+from bagspace.io.input_table import InputTable
 
 _WAY_OUT = "Correct it, leave the column out with ignore=, or fill such cells with impute="
 
@@ -25,7 +25,9 @@ def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: An
     if not len(rows := np.flatnonzero(bad := ~np.isfinite(values))):
         return 0
     table = notation.table
-    for row, cell in zip(rows.tolist(), table.text(index)[rows].tolist(), strict=True):
+    cells = table.text(index)
+    for row in rows.tolist():
+        cell = cells[row]
         # A cell such as "<0.5" or "3 mg" holds a value, which imputing would throw away.
         has_value = any(map(str.isdigit, cell)) and cell.lower() not in MISSING
         if has_value or not impute:
@@ -41,7 +43,7 @@ def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: An
     return len(rows)
 
 
-def fill_matrix(matrix: Any, table: Table, names: list[str], impute: Any) -> int:
+def fill_matrix(matrix: Any, table: InputTable, names: list[str], impute: Any) -> int:
     """Fill a dense or CSR matrix in place, and return how many values needed it."""
     dense = isinstance(matrix, np.ndarray)
     stored = matrix if dense else matrix.data

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from bagspace.io import _arrays, _csv, _limits
-from bagspace.io._numbers import is_number
-from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._table import TEXT, Table, from_matrix
+from bagspace.io import delimited, limits
+from bagspace.io.columns.numbers import is_number
+from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.formats.arrays import SUFFIXES, open_bag
+from bagspace.io.input_table import TEXT, InputTable, from_matrix
+from bagspace.io.options import ReadOptions
 
 _TABLE = re.compile(r"(.+)\.(csv|tsv)(\.(gz|bz2|xz))?", re.IGNORECASE)
 _LABELS = re.compile(r"(bag_)?labels?\.(csv|tsv|txt|xlsx|parquet)(\.gz)?", re.IGNORECASE)
@@ -26,11 +29,11 @@ def own_label_table(folder: Path) -> Path | None:
     return folder / found[0] if found else None
 
 
-def read(path: Path, request: Request) -> Table:
-    files = _bag_files(path, request)
-    if next(iter(files.values())).suffix.lower() in _arrays.SUFFIXES:
-        return _from_arrays(path, files, request)
-    return _from_tables(path, files, request)
+def read(path: Path, options: ReadOptions) -> InputTable:
+    files = _bag_files(path, options)
+    if next(iter(files.values())).suffix.lower() in SUFFIXES:
+        return _from_arrays(path, files, options)
+    return _from_tables(path, files, options)
 
 
 def _in_order(file: Path) -> tuple[list[Any], str]:
@@ -39,16 +42,16 @@ def _in_order(file: Path) -> tuple[list[Any], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.name
 
 
-def _bag_files(folder: Path, request: Request) -> dict[str, Path]:
+def _bag_files(folder: Path, options: ReadOptions) -> dict[str, Path]:
     """Each bag's id and file."""
-    labels = Path(request.label_table).resolve() if request.label_table else None
+    labels = Path(options.label_table).resolve() if options.label_table else None
     entries = [
         file
         for file in sorted(folder.iterdir(), key=_in_order)
         if not (file.name.startswith((".", "~$")) or _LABELS.fullmatch(file.name))
         and file.resolve() != labels
     ]
-    arrays = {file: file.stem for file in entries if file.suffix.lower() in _arrays.SUFFIXES}
+    arrays = {file: file.stem for file in entries if file.suffix.lower() in SUFFIXES}
     tables = {file: match[1] for file in entries if (match := _TABLE.fullmatch(file.name))}
     others = [file.name for file in entries if file not in (arrays or tables)]
     if not (ids := arrays or tables):
@@ -62,7 +65,7 @@ def _bag_files(folder: Path, request: Request) -> dict[str, Path]:
         twins = [file.name for file in ids if ids[file] == name]
         raise ReadError(f"{folder}: bag {quoted(name)} has several files: {listed(twins)}")
     if others:
-        request.notice(f"{folder}: not read as bags: {listed(others)}")
+        options.notice(f"{folder}: not read as bags: {listed(others)}")
     return {name: file for file, name in ids.items()}
 
 
@@ -76,11 +79,11 @@ def _locator(offsets: NDArray[Any], name: Callable[[int, int], str]) -> Callable
     return row_name
 
 
-def _from_arrays(folder: Path, files: dict[str, Path], request: Request) -> Table:
+def _from_arrays(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
     """Read the headers first, so that one matrix can be allocated and filled in place."""
     paths, shapes, single, placed = list(files.values()), [], True, []
     for path in paths:
-        with _arrays.open_bag(path) as (features, coords):
+        with open_bag(path) as (features, coords):
             shapes.append(features.shape)
             single &= features.dtype.kind == "f" and features.dtype.itemsize <= 4
             placed.append(coords is not None)
@@ -89,82 +92,76 @@ def _from_arrays(folder: Path, files: dict[str, Path], request: Request) -> Tabl
         if shape[1] != width:
             raise ReadError(f"{path}: has {shape[1]} features and other bags have {width}")
     sizes = [shape[0] for shape in shapes]
-    _limits.require_width(folder, width)
-    _limits.require_room(folder, sum(sizes) * (width * (4 if single else 8) + 64))
+    limits.require_width(folder, width)
+    limits.require_room(folder, sum(sizes) * (width * (4 if single else 8) + 64))
     offsets = np.concatenate([[0], np.cumsum(sizes)])
     matrix = np.empty((offsets[-1], width), dtype=np.float32 if single else np.float64)
     places = np.empty((offsets[-1], 2)) if all(placed) else None
     if any(placed) and places is None:
-        request.notice(f"{paths[placed.index(False)]}: has no coords, so none are kept")
+        options.notice(f"{paths[placed.index(False)]}: has no coords, so none are kept")
     for path, start, stop in zip(paths, offsets, offsets[1:], strict=False):
-        with _arrays.open_bag(path) as (features, coords):
+        with open_bag(path) as (features, coords):
             features.read_direct(matrix[start:stop])
             if places is not None:
                 coords.read_direct(places[start:stop])
-    return from_matrix(
-        folder,
-        matrix,
-        {"bag": np.repeat(np.array(list(files), dtype=TEXT), sizes)},
+    return replace(
+        from_matrix(folder, matrix, {"bag": np.repeat(np.array(list(files), object), sizes)}),
         coords=places,
         row_name=_locator(offsets, lambda bag, row: f"{paths[bag]}, row {row + 1}"),
     )
 
 
-def _from_tables(folder: Path, files: dict[str, Path], request: Request) -> Table:
+def _from_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
     """Stack the tables by their columns' names, with the files' names as one more column."""
     # A cell of a few characters takes several times as much once it is parsed.
     size = sum(path.stat().st_size for path in files.values())
-    _limits.require_room(folder, 4 * size, _limits.LEANER_FORMAT)
-    tables = [_csv.read(path, request) for path in files.values()]
+    limits.require_room(folder, 4 * size, limits.LEANER_FORMAT)
+    tables = [delimited.read(path, options) for path in files.values()]
     if all(map(_has_numbered_header, tables)):
-        request.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
+        options.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
         tables = list(map(_with_header, tables))
-    orders = _shared_columns(folder, tables, request)
+    orders = _shared_columns(folder, tables, options)
     names = [tables[0].names[index] for index in orders[0]]
-    sizes = [table.n_rows for table in tables]
-    ids = np.repeat(np.array(list(files), dtype=TEXT), sizes)
-
-    def column(index: int) -> NDArray[Any]:
-        if index == len(names):
-            return ids
-        return np.concatenate([t.column(o[index]) for t, o in zip(tables, orders, strict=True)])
-
+    sizes = [len(table) for table in tables]
+    parts = [[t.columns[i] for i in order] for t, order in zip(tables, orders, strict=True)]
+    columns = [pa.chunked_array(part).combine_chunks() for part in zip(*parts, strict=True)]
+    ids = pa.array(np.repeat(np.array(list(files), object), sizes), TEXT)
     return replace(
         tables[0],
         path=folder,
         names=[*names, "file name"],
-        n_rows=len(ids),
-        column=column,
+        columns=[*columns, ids],
         row_name=_locator(np.cumsum([0, *sizes]), lambda bag, row: tables[bag].row_name(row)),
         roles={"bag": [len(names)]},
     )
 
 
-def _first_row(table: Table) -> list[str]:
-    return [str(table.column(index)[0]).strip() for index in range(len(table.names))]
+def _first_row(table: InputTable) -> list[str]:
+    return [column[0].as_py().strip() for column in table.columns]
 
 
-def _has_numbered_header(table: Table) -> bool:
+def _has_numbered_header(table: InputTable) -> bool:
     """pandas heads an array's columns with 0, 1, ..., and its index with nothing."""
-    if table.named or table.n_rows < 2 or str(table.column(0)[0]) not in ("", "0"):
+    if table.named or len(table) < 2:
         return False
     cells = _first_row(table)
     numbers = cells if cells[0] else cells[1:]
     return numbers == [str(number) for number in range(len(numbers))]
 
 
-def _with_header(table: Table) -> Table:
+def _with_header(table: InputTable) -> InputTable:
     return replace(
         table,
         names=_first_row(table),
         named=True,
-        n_rows=table.n_rows - 1,
-        column=lambda index: table.column(index)[1:],
+        columns=[column[1:] for column in table.columns],
         row_name=lambda row: table.row_name(row + 1),
     )
 
 
-def _shared_columns(folder: Path, tables: list[Table], request: Request) -> list[list[int]]:
+def _shared_columns(
+    folder: Path, tables: list[InputTable], options: ReadOptions
+) -> list[list[int]]:
     """For each table, where the columns are that all of them have. Only text may be lacking."""
     first = tables[0]
     if all(table.names == first.names for table in tables):
@@ -175,12 +172,12 @@ def _shared_columns(folder: Path, tables: list[Table], request: Request) -> list
         if table.named != first.named:
             raise table.error(f"only one of this file and {first.path.name} has a header")
         for index in sorted(set(range(len(table.names))) - {place[name] for name in shared}):
-            name, cells = table.names[index], table.text(index).tolist()
+            name, cells = table.names[index], table.text(index)
             if any(map(is_number, cells)):
                 pairs = zip(tables, places, strict=True)
                 if lacking := next((t for t, p in pairs if name.casefold() not in p), None):
                     raise lacking.error(f"has no column {quoted(name)}, as {table.path.name} has")
                 raise table.error(f"several columns are named {quoted(name)}; rename all but one")
             if any(cells):
-                request.notice(f"{folder}: left out {quoted(name)}, which only some files have")
+                options.notice(f"{folder}: left out {quoted(name)}, which only some files have")
     return [[place[name] for name in shared] for place in places]

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from bagspace.io._request import listed, quoted
-from bagspace.io._table import Table
+from bagspace.io.errors import MissingColumnError, listed, quoted
+from bagspace.io.input_table import InputTable
 
 _ID = r"(_?(id|name|no|nr|num|number|idx|index))?"
 _PERSON = rf"(patient|subject|case|donor|participant){_ID}"
@@ -70,16 +70,18 @@ def same_names(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if plain and key(name) == plain]
 
 
-def find_one(table: Table, wanted: str, option: str) -> int:
+def find_one(table: InputTable, wanted: str, option: str) -> int:
     found = same_names(table.names, wanted)
     if not found:
-        raise table.error(_absent(table.names, wanted, option))
+        raise _absent(table, table.names, wanted, option)
     if len(found) > 1:
         raise table.error(f"{len(found)} columns are named {quoted(wanted)}; rename all but one")
     return found[0]
 
 
-def find_many(table: Table, names: Sequence[str], wanted: Sequence[str], option: str) -> list[int]:
+def find_many(
+    table: InputTable, names: Sequence[str], wanted: Sequence[str], option: str
+) -> list[int]:
     """The columns that names, patterns such as "f*", or lists such as "a,b" stand for."""
     exact: dict[str, list[int]] = {}
     for index, name in enumerate(names):
@@ -89,7 +91,7 @@ def find_many(table: Table, names: Sequence[str], wanted: Sequence[str], option:
         for part in [entry] if entry in exact else filter(None, map(str.strip, entry.split(","))):
             found = exact.get(part) or _matching(names, part)
             if not found:
-                raise table.error(_absent(names, part, option))
+                raise _absent(table, names, part, option)
             chosen += found
     return list(dict.fromkeys(chosen))
 
@@ -101,5 +103,10 @@ def _matching(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if fnmatchcase(name.casefold(), pattern)]
 
 
-def _absent(names: Sequence[str], wanted: str, option: str) -> str:
-    return f"has no column {quoted(wanted)}, which {option}= names. It has {listed(names, 20)}"
+def _absent(table: InputTable, names: Sequence[str], wanted: str, option: str) -> ValueError:
+    error = MissingColumnError(
+        f"{table.path}: has no column {quoted(wanted)}, which {option}= names. "
+        f"It has {listed(names, 20)}"
+    )
+    error.option = option
+    return error

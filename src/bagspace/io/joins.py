@@ -4,17 +4,17 @@ import re
 import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from bagspace.io import _csv, _parquet, _xlsx
-from bagspace.io._formats import detect
-from bagspace.io._labels import complete, factorise, group_values, label_values, per_bag
-from bagspace.io._names import find_one, same_names, usual_columns
-from bagspace.io._request import ReadError, Request, listed, quoted
-from bagspace.io._roles import only
-from bagspace.io._table import Table
+from bagspace.io.columns.names import find_one, same_names, usual_columns
+from bagspace.io.columns.roles import only
+from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.formats.registry import CSV, FOLDER, detect
+from bagspace.io.input_table import InputTable, Role
+from bagspace.io.labels import complete, group_values, label_values, number_ids, per_bag
+from bagspace.io.options import ReadOptions
 
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$")
 
@@ -23,26 +23,25 @@ _FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$")
 class Joined:
     """For the roles "label" and "group", a value for each bag and the column's name."""
 
-    values: dict[str, NDArray[Any]] = field(default_factory=dict)
-    names: dict[str, str] = field(default_factory=dict)
+    values: dict[Role, NDArray[Any]] = field(default_factory=dict)
+    names: dict[Role, str] = field(default_factory=dict)
 
 
-def join(main: Table, bag_column: str, ids: list[str], request: Request) -> Joined:
-    """Read `request.label_table`, and put what it says in the order of `ids`."""
-    known = {_normal(name): name for name in ids} | {name: name for name in ids}
-    table = _read(main, set(known), request)
+def join(
+    main: InputTable, table: InputTable, bag_column: str, ids: list[str], options: ReadOptions
+) -> Joined:
+    """Put what a label table says in the order of `ids`, which are those of the `main` file."""
+    known = _spellings(ids)
     by_file = main.path.is_dir()
-    bag = _id_column(table, request.bag or bag_column, known, by_file)
-    texts = table.text(bag).tolist()
-    if "" in texts:
-        raise ReadError(f"{table.cell_name(texts.index(''), bag)}: the bag id is empty")
-    codes, listed_ids = factorise([_resolve(text, known, by_file) for text in texts])
-    _check_ids(main, table, ids, listed_ids, request)
+    bag = _id_column(table, options.bag or bag_column, known, by_file)
+    texts = [_resolve(text, known, by_file) for text in table.text(bag)]
+    codes, listed_ids = number_ids(table, bag, texts)
+    _check_ids(main, table, ids, listed_ids, options)
     position = {name: index for index, name in enumerate(listed_ids)}
     joined = Joined()
-    for role, index in _columns(main, table, bag, request).items():
+    for role, index in _columns(main, table, bag, options).items():
         cells = (
-            label_values(table, index, request) if role == "label" else group_values(table, index)
+            label_values(table, index, options) if role == "label" else group_values(table, index)
         )
         values = per_bag(table, index, cells, codes, listed_ids, role)
         joined.values[role] = complete(table, [values[position[name]] for name in ids], ids, role)
@@ -50,16 +49,20 @@ def join(main: Table, bag_column: str, ids: list[str], request: Request) -> Join
     return joined
 
 
-def _read(main: Table, ids: set[str], request: Request) -> Table:
-    path = Path(request.label_table)
+def read_label_table(
+    path: Path, main: InputTable, ids: list[str], options: ReadOptions
+) -> InputTable:
     # These options describe the main file. A folder has no sheets, so there they are the table's.
-    own = replace(request, format=None, sheet=request.sheet if main.sheet is None else None)
-    kind = detect(path, own)
-    if kind == "xlsx":
-        return _xlsx.read(path, own, ids, skip=main.sheet if path.samefile(main.path) else None)
-    if kind == "folder":
+    own = replace(options, format=None, sheet=options.sheet if main.sheet is None else None)
+    if (kind := detect(path, own)) is FOLDER:
         raise ReadError(f"{path}: is a folder; label_table= takes a CSV, .xlsx or Parquet file")
-    return _parquet.read(path, own) if kind == "parquet" else _csv.read(path, own, ids)
+    own.bag_ids = _spellings(ids)
+    own.bags_sheet = main.sheet if path.samefile(main.path) else None
+    return (kind if kind.is_table else CSV).read(path, own)
+
+
+def _spellings(ids: list[str]) -> dict[str, str]:
+    return {_normal(name): name for name in ids} | {name: name for name in ids}
 
 
 def _normal(name: str) -> str:
@@ -76,13 +79,13 @@ def _resolve(text: str, known: dict[str, str], by_file: bool) -> str:
     return next((known[spelling] for spelling in spellings if spelling in known), text)
 
 
-def _id_column(table: Table, name: str, known: dict[str, str], by_file: bool) -> int:
+def _id_column(table: InputTable, name: str, known: dict[str, str], by_file: bool) -> int:
     """The column named as the bags' own, or else the one that holds most of their ids."""
     if len(found := same_names(table.names, name)) == 1:
         return found[0]
     ids, columns = set(known.values()), range(len(table.names))
     hits = [
-        len(ids & {_resolve(text, known, by_file) for text in set(table.text(index).tolist())})
+        len(ids & {_resolve(text, known, by_file) for text in set(table.text(index))})
         for index in columns
     ]
     usual = usual_columns(table.names, "bag", columns)
@@ -95,12 +98,12 @@ def _id_column(table: Table, name: str, known: dict[str, str], by_file: bool) ->
             f"no column holds bag ids such as {listed(list(known), 3)}. "
             f"It has {listed(table.names)}"
         )
-    distinct = {tuple(table.text(index).tolist()): index for index in reversed(best)}
+    distinct = {tuple(table.text(index)): index for index in reversed(best)}
     return only(table, "bag", sorted(distinct.values()))[0]
 
 
 def _check_ids(
-    main: Table, table: Table, ids: list[str], found: list[str], request: Request
+    main: InputTable, table: InputTable, ids: list[str], found: list[str], options: ReadOptions
 ) -> None:
     present, wanted = set(found), set(ids)
     unlisted = [name for name in ids if name not in present]
@@ -121,19 +124,24 @@ def _check_ids(
     if unlisted or (spare and by_file):
         raise table.error("; ".join(faults))
     if spare:
-        request.notice(f"{table.path}: {faults[0]}")
+        options.notice(f"{table.path}: {faults[0]}")
 
 
-def _columns(main: Table, table: Table, bag: int, request: Request) -> dict[str, int]:
+def _columns(
+    main: InputTable, table: InputTable, bag: int, options: ReadOptions
+) -> dict[Role, int]:
     """The label and group columns. One that the table lacks is left to the main file."""
-    columns = {}
-    for role in ("group", "label"):
-        name = getattr(request, role)
+    columns: dict[Role, int] = {}
+    asked: dict[Role, str | Literal[False] | None] = {
+        "group": options.group,
+        "label": options.label,
+    }
+    for role, name in asked.items():
         if name and (same_names(table.names, name) or not same_names(main.names, name)):
             columns[role] = find_one(table, name, role)
-    if request.label is None:
+    if options.label is None:
         free = [i for i in range(len(table.names)) if i != bag and i != columns.get("group")]
-        free = [index for index in free if table.names[index] and (table.text(index) != "").any()]
+        free = [index for index in free if table.names[index] and any(table.text(index))]
         found = usual_columns(table.names, "label", free) or free
         if found:
             columns["label"] = only(table, "label", found)[0]

@@ -1,20 +1,45 @@
 """Finding the table in a grid of cells: its header, and the titles and notes around it."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import chain, islice, takewhile
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import median_high
-from typing import Any
 
-from bagspace.io._names import key, rank
-from bagspace.io._numbers import MISSING, is_number
-from bagspace.io._request import ReadError, Request, quoted
-from bagspace.io._table import Row, Table, from_rows, positions
+import numpy as np
+from numpy.typing import NDArray
+from pyarrow import compute
+
+from bagspace.io.columns.names import key, rank
+from bagspace.io.columns.numbers import MISSING, is_number
+from bagspace.io.errors import ReadError, quoted
+from bagspace.io.input_table import Column, InputTable, Row, positions
+from bagspace.io.options import ReadOptions
 
 HEAD_ROWS = 60
 # A header is told by this many of its cells, however wide the table.
 _GLANCE = 200
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+_COMMENT = re.compile(r"^\s*(#|//|```)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's header, or None; a heading for each column; and the row on which its data start."""
+
+    header: list[str] | None
+    headings: list[str]
+    start: int
+
+    @property
+    def names(self) -> list[str]:
+        return [" ".join(heading.split()) for heading in self.headings]
+
+    @property
+    def needed(self) -> int:
+        """How many cells a row must have: up to the last column with a name."""
+        return max((i + 1 for i, name in enumerate(self.names) if name), default=len(self.headings))
 
 
 def filled(cells: list[str]) -> int:
@@ -25,15 +50,23 @@ def not_blank(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if any(map(str.strip, row[1])))
 
 
-def names_bag(cells: list[str], request: Request) -> bool:
+def head(rows: Iterable[Row]) -> list[Row]:
+    return list(islice(not_blank(rows), HEAD_ROWS))
+
+
+def is_header(cells: list[str], options: ReadOptions) -> bool:
+    return filled(cells) > 1 and names_bag(cells, options)
+
+
+def names_bag(cells: list[str], options: ReadOptions) -> bool:
     """Whether a row holds the name of a bag column, as a header would."""
-    asked = key(request.bag) if request.bag and not request.bag.isdigit() else None
+    asked = key(options.bag) if options.bag and not options.bag.isdigit() else None
     words = (cell for cell in cells if cell and not cell.lstrip(" -")[:1].isdigit())
     return any(key(word) == asked or rank(word, "bag") is not None for word in words)
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return cells[0].lstrip().startswith(("#", "//", "```"))
+    return bool(_COMMENT.match(cells[0]))
 
 
 def _has_numbers(cells: list[str]) -> bool:
@@ -48,17 +81,17 @@ def _is_like(first: list[str], second: list[str]) -> bool:
     return starts_alike and all(is_number(a) or not is_number(b) for a, b in known)
 
 
-def _locate(head: list[list[str]], request: Request, ids: Container[str]) -> tuple[int, bool]:
+def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     usual = median_high(map(filled, head[len(head) // 2 :]))
     wide = [i for i, cells in enumerate(head) if 2 * filled(cells) > usual]
     wide = [i for i in wide if not _is_comment(head[i]) or len(head[i]) == len(head[-1])] or wide
     named: list[int] = []
     for i in wide:
-        if any(cell.strip() in ids for cell in head[i][:_GLANCE]) and not named:
+        if any(cell.strip() in options.bag_ids for cell in head[i][:_GLANCE]) and not named:
             return (i, False) if i == wide[0] else (wide[wide.index(i) - 1], True)
         is_data = _has_numbers(head[i]) and filled(head[i]) >= usual
-        if names_bag(head[i], request) and not (named and is_data):
+        if names_bag(head[i], options) and not (named and is_data):
             named.append(i)
         if is_data or (named and filled(head[named[-1]]) >= usual):
             break
@@ -70,41 +103,32 @@ def _locate(head: list[list[str]], request: Request, ids: Container[str]) -> tup
     is_stacked = 0 < len(wordy) < min(len(wide), 4)
     first = max(wordy, key=lambda i: filled(head[i])) if is_stacked else wide[0]
     below = head[min(first + 1, len(head) - 1)]
-    return first, not (_has_numbers(head[first]) and _is_like(head[first], below))
+    is_data = _has_numbers(head[first]) and _is_like(head[first], below)
+    return first, options.has_header or not is_data
 
 
-def from_grid(
-    path: Path, grid: Iterable[Row], request: Request, ids: Container[str] = (), **facts: Any
-) -> Table:
-    """Make a table of rows of cells. A row with one of `ids` in it is data, never a header."""
-    rows = not_blank(grid)
-    if not (head := list(islice(rows, HEAD_ROWS))):
+def find_layout(path: Path, head: list[Row], options: ReadOptions) -> Layout:
+    """Find the table in the first rows. A row with a known bag id in it is never a header."""
+    if not head:
         raise ReadError(f"{path}: is empty")
-    start, named = _locate([cells for _, cells in head], request, ids)
-    top, header = head[start]
-    if any(not (_is_comment(cells) or cells[0].startswith("sep=")) for _, cells in head[:start]):
-        request.notice(f"{path}: the table starts at row {top}; what is above it was skipped")
-    body = head[start + named :]
-    names = [" ".join(cell.split()) for cell in header] if named else positions(len(header))
-    if named and _has_row_names(names, body):
-        names = ["", *names]
-    if facts.get("typed"):  # A sheet's row has no length of its own.
-        names += [""] * (max(len(cells) for _, cells in head) - len(names)) if named else []
-    is_header = (lambda cells: cells == header) if named else (lambda _: False)
-    regular = _regular(path, chain(body, rows), names, is_header, request, facts.get("typed"))
-    table = from_rows(path, names, regular, named=named, **facts)
-    _refuse_summary(table)
-    return table
+    first, named = _locate([cells for _, cells in head], options)
+    top, header = head[first]
+    if any(not (_is_comment(cells) or cells[0].startswith("sep=")) for _, cells in head[:first]):
+        options.notice(f"{path}: the table starts at row {top}; what is above it was skipped")
+    if not named:
+        return Layout(None, positions(len(header)), top)
+    if not (body := head[first + 1 :]):
+        raise ReadError(f"{path}: has no rows of data")
+    return Layout(header, ["", *header] if _has_row_names(header, body) else header, body[0][0])
 
 
-def _refuse_summary(table: Table) -> None:
+def refuse_summary(table: InputTable) -> None:
     """A last row that starts with a word such as "Total" is not an instance."""
-    for index in range(len(table.names)):
-        cells = table.column(index)
-        if last := cells[-1].strip():
-            if last.casefold().rstrip(":") in _SUMMARIES and (cells == cells[-1]).sum() == 1:
+    for index, cells in enumerate(table.columns):
+        if last := cells[-1].as_py().strip():
+            if last.casefold().rstrip(":") in _SUMMARIES and table.text(index).count(last) == 1:
                 raise ReadError(
-                    f"{table.cell_name(table.n_rows - 1, index)}: {quoted(last)} looks like a "
+                    f"{table.cell_name(len(table) - 1, index)}: {quoted(last)} looks like a "
                     "summary of the rows above. Delete the row or, if it is data, move it up"
                 )
             return
@@ -118,20 +142,22 @@ def _has_row_names(names: list[str], body: list[Row]) -> bool:
     )
 
 
-def _regular(
-    path: Path,
-    rows: Iterable[Row],
-    names: list[str],
-    is_header: Callable[[list[str]], bool],
-    request: Request,
-    ragged: bool | None,
+def look_like_data(columns: list[Column], layout: Layout) -> NDArray[np.bool_]:
+    """Which of a table's whole rows `data_rows` would pass without a second look."""
+    first, last = (compute.utf8_trim_whitespace(columns[i]) for i in (0, layout.needed - 1))
+    is_comment = np.asarray(compute.match_substring_regex(first, _COMMENT.pattern))
+    repeats_header = np.asarray(compute.equal(first, (layout.header or [""])[0].strip()))
+    return ~(is_comment | repeats_header | np.asarray(compute.equal(last, "")))
+
+
+def data_rows(
+    path: Path, rows: Iterable[Row], layout: Layout, options: ReadOptions, ragged: bool = False
 ) -> Iterator[Row]:
     """Yield the rows of data with a cell for each name; skip comments, notes and headers."""
-    width = len(names)
-    needed = max((i + 1 for i, name in enumerate(names) if name), default=width)
+    width, needed = len(layout.headings), layout.needed
     note, previous = None, 0
-    for number, cells in rows:
-        if is_header(cells):
+    for number, cells in not_blank(rows):
+        if number < layout.start or cells == layout.header:
             continue
         if len(cells) < needed or not cells[needed - 1] or _is_comment(cells):
             if _is_comment(cells) and not (len(cells) >= needed and _has_numbers(cells[1:])):
@@ -152,7 +178,7 @@ def _regular(
         yield number, cells
     if note:
         text = quoted(" ".join(note[1]).strip())
-        request.notice(f"{path}: skipped the note below the table, from row {note[0]}: {text}")
+        options.notice(f"{path}: skipped the note below the table, from row {note[0]}: {text}")
 
 
 def _misfit(path: Path, number: int, cells: list[str], width: int) -> ReadError:

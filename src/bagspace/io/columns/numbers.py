@@ -1,16 +1,19 @@
 """Numbers as people write them: decimal commas, thousands marks, words for a missing value."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
-from bagspace.io._request import ReadError, Request, quoted
-from bagspace.io._table import STORED, Table
+from bagspace.io.errors import ReadError, quoted
+from bagspace.io.input_table import STORED, Column, InputTable
+from bagspace.io.options import ReadOptions
 
 _FAILED = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # Formulas.
 MISSING = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null", *_FAILED})
@@ -57,31 +60,39 @@ class Notation:
     `seen` is the cell that shows the mark.
     """
 
-    table: Table
+    table: InputTable
     mark: str
     grouped: bool = False
     seen: str = ""
 
     def parse(self, index: int) -> NDArray[Any]:
         """A column as floats, with NaN for each cell that is no number."""
-        cells = self.table.column(index)
-        if cells.dtype.kind != "T":
+        cells = self.table.columns[index]
+        if isinstance(cells, np.ndarray):
             return cells if cells.dtype == np.float32 else cells.astype(np.float64)
-        # Python would read the conformer 12_1 as 121.
-        foreign = "_." if self.mark == "," else "_"
-        if not any(_holds(cells, char).any() for char in foreign):
-            with suppress(ValueError):
-                pointed = cells if self.mark == "." else np.strings.replace(cells, ",", ".")
-                return pointed.astype(np.float64)
-        texts = cells.tolist()
+        # Among decimal commas a point groups digits, which Arrow cannot read.
+        if self.mark == "." or not len(rows_with(cells, "[.]")):
+            pointed = cells if self.mark == "." else compute.replace_substring(cells, ",", ".")
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(compute.ascii_trim_whitespace(pointed).cast(pa.float64()))
+        texts = cells.to_pylist()
         values = {cell: self._value(cell) for cell in dict.fromkeys(texts)}
         if values.keys() and all(cell.strip().lower() in TRUTH for cell in values):
             values = {cell: TRUTH[cell.strip().lower()] for cell in values}
         self._refuse_doubt(index, texts, [cell for cell in values if values[cell] == values[cell]])
         return np.array([values[cell] for cell in texts], dtype=np.float64)
 
+    def matrix(self, indices: Sequence[int], kind: str) -> NDArray[Any]:
+        """Columns in which every cell must be a finite number, which an error calls `kind`."""
+        values = np.column_stack([self.parse(index) for index in indices])
+        if len(bad := np.argwhere(~np.isfinite(values))):
+            row, index = bad[0, 0], indices[bad[0, 1]]
+            cell = quoted(self.table.text(index)[row])
+            raise ReadError(f"{self.table.cell_name(row, index)}: {cell} is not {kind}")
+        return values
+
     def _is_stored(self, cell: str) -> bool:
-        return self.table.typed and cell.startswith(STORED)
+        return self.table.sheet is not None and cell.startswith(STORED)
 
     def _value(self, cell: str) -> float:
         if self._is_stored(cell):
@@ -105,34 +116,33 @@ class Notation:
         return f" with the decimal mark {self.mark!r}" + (f" of {self.seen}" if self.seen else "")
 
 
-def _holds(cells: NDArray[Any], char: str) -> NDArray[np.bool_]:
-    return np.strings.find(cells, char) >= 0
+def rows_with(cells: Column, pattern: str) -> NDArray[np.intp]:
+    """The rows of a column of text in which a regular expression is found."""
+    return np.flatnonzero(compute.match_substring_regex(cells, pattern))
 
 
-def _ambiguous(table: Table, row: int, index: int) -> ReadError:
+def _ambiguous(table: InputTable, row: int, index: int) -> ReadError:
     return ReadError(
         f"{table.cell_name(row, index)}: {quoted(table.text(index)[row])} may have a decimal "
         "mark or a thousands mark; say which is the decimal mark with decimal='.' or decimal=','"
     )
 
 
-def find_notation(table: Table, columns: Iterable[int], request: Request) -> Notation:
+def find_notation(table: InputTable, columns: Iterable[int], options: ReadOptions) -> Notation:
     """Take the decimal mark from the option, or from the first number that leaves no doubt."""
-    if request.decimal:
-        return Notation(table, request.decimal, grouped=True)
+    if options.decimal:
+        return Notation(table, options.decimal, grouped=True)
     doubts: dict[str, tuple[int, int]] = {}
     among_whole = False
     for index in columns:
-        if (cells := table.column(index)).dtype.kind != "T":
+        if isinstance(cells := table.columns[index], np.ndarray):
             continue
-        marked = _holds(cells, ",") | _holds(cells, ".")
-        if table.typed:
-            marked &= ~np.strings.startswith(cells, STORED)
-        for row in np.flatnonzero(marked).tolist():
-            text = _tidy(cells[row])
+        marked = rows_with(cells, "[.,]" if table.sheet is None else f"^([^{STORED}].*)?[.,]")
+        for row in marked.tolist():
+            text = _tidy(cells[row].as_py())
             if _EITHER.fullmatch(text):
                 doubts.setdefault(text[-4], (row, index))
-                among_whole = among_whole or not marked.all()
+                among_whole = among_whole or len(marked) < len(cells)
             elif marks := [mark for mark, form in _NUMBER.items() if form.fullmatch(text)]:
                 seen = f"{quoted(text)} in column {quoted(table.names[index])}"
                 return Notation(table, marks[0], _OTHER[marks[0]] in text, seen)
@@ -142,7 +152,7 @@ def find_notation(table: Table, columns: Iterable[int], request: Request) -> Not
     mark, (row, index) = max(doubts.items(), key=lambda doubt: doubt[0] == ",")
     if len(doubts) > 1 or table.delimiter != ";" or (among_whole and mark == "."):
         raise _ambiguous(table, row, index)
-    request.notice(
+    options.notice(
         f"{table.cell_name(row, index)}: took {mark!r} in {quoted(table.text(index)[row])} for "
         "the decimal mark; if it marks thousands, give decimal="
     )

@@ -1,0 +1,59 @@
+"""What reading raises and warns of, and the wording that its messages share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from bagspace._memory import TooLargeError
+
+
+class ReadWarning(UserWarning):
+    """A file was read, and the reader made a choice that you should know of.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", ReadWarning)  # Accept only files that need no choice.
+    """
+
+
+class ReadError(ValueError):
+    """A fault in the input, with a message that already says where it is."""
+
+
+class MissingFileError(ReadError, FileNotFoundError):
+    """Caught both by those who expect bad input and by those who expect a missing file."""
+
+
+class MissingColumnError(ReadError):
+    """The file lacks a column that the option called `option` names."""
+
+    option: str
+
+
+def listed(values: Sequence[object], most: int = 10) -> str:
+    """Quote values for a message, on one line of bounded length."""
+    shown = ", ".join(quoted(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 80 else f"{text[:77]}...")
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a parsing library raises on a damaged file into one line that names it."""
+    try:
+        yield
+    except (ReadError, TooLargeError):
+        raise
+    except FileNotFoundError:
+        raise MissingFileError(f"{path}: there is no such file or folder") from None
+    except PermissionError as error:
+        raise ReadError(f"{path}: cannot be opened ({error.strerror})") from error
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise ReadError(f"{path}: truncated, damaged or not {kind} ({cause})") from error

@@ -1,0 +1,103 @@
+"""The formats that are read, and telling which one a file has."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from bagspace.io import delimited
+from bagspace.io.errors import ReadError, reading
+from bagspace.io.formats import arff, arrays, c45, folder, matlab, parquet, svmlight, xlsx
+from bagspace.io.input_table import InputTable
+from bagspace.io.options import ReadOptions, check_choice
+from bagspace.io.text import records
+
+
+@dataclass(frozen=True)
+class Format:
+    """A reader, and how its files are known.
+
+    Attributes
+    ----------
+    alias : str
+        A second name that `format=` takes.
+    signature : bytes
+        How its files start. This counts for more than a suffix.
+    recognises : callable
+        For text under an unknown suffix: tells by the first lines, the suffix and the options.
+    is_table : bool
+        Its files have plain rows and columns, so that one can be a label table.
+    """
+
+    name: str
+    read: Callable[[Path, ReadOptions], InputTable]
+    suffixes: tuple[str, ...] = ()
+    alias: str | None = None
+    signature: bytes | None = None
+    recognises: Callable[[list[str], str, ReadOptions], bool] | None = None
+    is_table: bool = False
+
+
+CSV = Format("csv", delimited.read, (".csv", ".tsv"), alias="tsv", is_table=True)
+FOLDER = Format("folder", folder.read)
+_FORMATS = (
+    CSV,
+    Format("xlsx", xlsx.read, (".xlsx", ".xlsm"), signature=b"PK\x03\x04", is_table=True),
+    Format("parquet", parquet.read, (".parquet", ".pq"), signature=b"PAR1\x15", is_table=True),
+    Format("arff", arff.read, (".arff",), recognises=arff.recognises),
+    Format("c45", c45.read, alias="c4.5", recognises=c45.recognises),
+    Format("matlab", matlab.read, (".mat",), alias="mat", signature=b"MATLAB 5.0 MAT"),
+    Format(
+        "svmlight",
+        svmlight.read,
+        (".svm", ".svmlight", ".libsvm"),
+        alias="svm",
+        recognises=svmlight.recognises,
+    ),
+    FOLDER,
+)
+FORMATS = tuple(kind.name for kind in _FORMATS)
+
+_UNREAD = {
+    **dict.fromkeys(arrays.SUFFIXES, "holds one bag; give the folder that has a file for each"),
+    **dict.fromkeys(
+        (".pt", ".pth", ".pkl", ".pickle", ".joblib"),
+        "is a pickle, which is never loaded; save each bag as .npy in one folder",
+    ),
+    **dict.fromkeys((".ods", ".numbers"), "is not read; save it as .xlsx or CSV"),
+    ".names": "only names the attributes; give the .data file beside it",
+}
+
+
+def detect(path: Path, options: ReadOptions) -> Format:
+    """The format: as asked for, or else by the first bytes, the suffix and the first lines."""
+    wanted = str(options.format or "").lower()
+    if not (asked := next((kind for kind in _FORMATS if wanted in (kind.name, kind.alias)), None)):
+        check_choice("format", wanted, FORMATS)
+    with reading(path, "a file"):
+        if not path.exists():
+            raise FileNotFoundError
+        if asked and path.is_dir() != (asked is FOLDER):
+            raise ReadError(f"{path}: is not what format= says, {asked.name!r}")
+        if path.is_dir():
+            return FOLDER
+        if not path.is_file():
+            raise ReadError(f"{path}: is a pipe or device; save its contents to a file")
+        with path.open("rb") as file:
+            start = file.read(16)
+    return asked or _recognise(path, start, options)
+
+
+def _recognise(path: Path, start: bytes, options: ReadOptions) -> Format:
+    suffix = Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name.lower())).suffix
+    if suffix in _UNREAD:
+        raise ReadError(f"{path}: {_UNREAD[suffix]}")
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReadError(f"{path}: is an old or encrypted workbook; save it as plain .xlsx or CSV")
+    found = [kind for kind in _FORMATS if kind.signature and start.startswith(kind.signature)]
+    found += [kind for kind in _FORMATS if suffix in kind.suffixes]
+    if not found:
+        lines = [line for _, line in islice(records(path, options, "#%|"), 20)] or [""]
+        found = [k for k in _FORMATS if k.recognises and k.recognises(lines, suffix, options)]
+    return found[0] if found else CSV

@@ -1,0 +1,134 @@
+"""The form into which every reader puts its file: columns with a row per instance."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from bagspace.io.errors import ReadError, quoted
+
+TEXT = pa.large_string()
+# In a sheet, a cell that starts with this held a number, not typed text.
+STORED = " "
+# Python's strings cost several times what Arrow's do, so few are alive at a time.
+_CELLS_PER_BLOCK = 500_000
+
+Row = tuple[int, list[str]]  # Its number in the file, and its cells.
+Column: TypeAlias = Any  # An Arrow array of `TEXT`, or NumPy's numbers with NaN for an empty cell.
+Role = Literal[
+    "bag", "label", "group", "instance", "instance_label", "coords", "axes", "features", "ignored"
+]
+Roles = dict[Role, list[int]]  # The positions of each role's columns.
+
+
+@dataclass
+class InputTable:
+    """Columns of text or numbers, and whatever their format says about them.
+
+    Attributes
+    ----------
+    row_name : callable
+        Tells a user where a row is: its file, and its number there.
+    named : bool
+        False if the file has no header, so that `names` are "1", "2", ...
+    roles : dict
+        The columns that the format itself reserves for a role. Others are found by name.
+    matrix : array or sparse matrix
+        The features, where the format keeps them apart. `matrix_names` and `coords` go with it.
+    positive : str
+        The format's word for a positive instance, if it has one.
+    """
+
+    path: Path
+    names: list[str]
+    columns: list[Column]
+    row_name: Callable[[int], str]
+    named: bool = True
+    roles: Roles = field(default_factory=dict)
+    matrix: Any = None
+    matrix_names: list[str] | None = None
+    coords: NDArray[Any] | None = None
+    positive: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def text(self, index: int) -> list[str]:
+        """A column as text without surrounding space; whole numbers have no decimals."""
+        return [cell_text(value) for value in np.asarray(self.columns[index]).tolist()]
+
+    def cell_name(self, row: int, index: int) -> str:
+        return f"{self.row_name(int(row))}, column {quoted(self.names[index])}"
+
+    def error(self, message: str) -> ReadError:
+        return ReadError(f"{self.path}: {message}")
+
+
+def cell_text(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value).strip()
+    if value != value:
+        return ""
+    return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
+
+
+def unify(texts: list[str]) -> list[str]:
+    """Spell alike the texts that differ only in how an accent is encoded, as the first does."""
+    first: dict[str, str] = {}
+    spelling = {
+        text: first.setdefault(normalize("NFC", text), text) for text in dict.fromkeys(texts)
+    }
+    return [spelling[text] for text in texts]
+
+
+def positions(count: int) -> list[str]:
+    """The names of columns that have none."""
+    return [str(number) for number in range(1, count + 1)]
+
+
+def to_columns(rows: Iterable[Row], width: int) -> tuple[list[int], list[Column]]:
+    """The rows' numbers, and their cells by column."""
+    numbers: list[int] = []
+    chunks: list[list[Column]] = [[] for _ in range(width)]
+    stream = iter(rows)
+    while block := list(islice(stream, max(64, _CELLS_PER_BLOCK // width))):
+        numbers += [number for number, _ in block]
+        by_column = zip(*(cells for _, cells in block), strict=True)
+        for column, cells in zip(chunks, by_column, strict=True):
+            column.append(pa.array(cells, TEXT))
+    return numbers, [pa.chunked_array(column, TEXT) for column in chunks]
+
+
+def from_columns(
+    path: Path, names: list[str], numbers: ArrayLike, columns: list[Column]
+) -> InputTable:
+    """`numbers` are those of the rows in the file."""
+    if not len(lines := np.asarray(numbers)):
+        raise ReadError(f"{path}: has no rows of data")
+    return InputTable(path, names, columns, lambda row: f"{path}, row {lines[row]}")
+
+
+def from_rows(path: Path, names: list[str], rows: Iterable[Row]) -> InputTable:
+    """Collect rows that all have a cell for each name."""
+    return from_columns(path, names, *to_columns(rows, len(names)))
+
+
+def from_matrix(path: Path, matrix: Any, by_role: Mapping[Role, NDArray[Any]]) -> InputTable:
+    """Put a matrix of features beside a column for each role. Text comes as objects."""
+    n_rows = matrix.shape[0]
+    for role, values in by_role.items():
+        if values.shape != (n_rows,):
+            raise ReadError(f"{path}: has {values.size} {role} entries for {n_rows} instances")
+    columns = [pa.array(v, TEXT) if v.dtype == object else v for v in by_role.values()]
+    roles = {role: [index] for index, role in enumerate(by_role)}
+    return InputTable(
+        path, [*by_role], columns, lambda row: f"{path}, row {row + 1}", roles=roles, matrix=matrix
+    )

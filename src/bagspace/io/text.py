@@ -1,0 +1,61 @@
+"""Text files, whatever their compression, encoding and line ends."""
+
+import bz2
+import gzip
+import io
+import lzma
+from collections.abc import Iterator
+from pathlib import Path
+
+from bagspace._text import WINDOWS_1252, decode, find_encoding
+from bagspace.io import limits
+from bagspace.io.errors import ReadError, reading
+from bagspace.io.options import ReadOptions
+
+_PACKERS = {b"\x1f\x8b": gzip, b"\xfd7zXZ\0": lzma} | {b"BZh%d1AY" % n: bz2 for n in range(1, 10)}
+# Text is held as lines, as bytes, and twice as columns; a cell has an offset in each, a number,
+# and a place in the matrix.
+_COPIES, _BYTES_PER_CELL = 4, 32
+
+
+def read_lines(path: Path, options: ReadOptions) -> list[str]:
+    """The lines, without their ends."""
+    with reading(path, "a text file"):
+        raw = _unpack(path)
+    try:
+        encoding = options.encoding or find_encoding(raw, str(path))
+    except ValueError as error:
+        raise ReadError(f"{error}. For text in another encoding, give encoding=") from None
+    if encoding == WINDOWS_1252 and not options.encoding:
+        options.notice(
+            f"{path}: is not UTF-8 and was read as Windows-1252; "
+            "if names look wrong, give encoding="
+        )
+    text = decode(raw, str(path), encoding).replace("\r\n", "\n").replace("\r", "\n")
+    # Joined files have byte-order marks in the middle; DOS ends a file with Ctrl-Z.
+    return [line.lstrip("\ufeff") for line in text.rstrip("\x1a").split("\n")]
+
+
+def _unpack(path: Path) -> bytes:
+    """Read in blocks, to refuse what is too large before it fills the memory."""
+    limits.require_size(path, path.stat().st_size, limits.MAX_TEXT_BYTES)
+    with path.open("rb") as file:
+        start = file.read(8)
+    packer = next((module for magic, module in _PACKERS.items() if start.startswith(magic)), io)
+    blocks, size, cells = [], 0, 0
+    with packer.open(path, "rb") as stream:
+        while block := stream.read(2**22):
+            blocks.append(block)
+            size += len(block)
+            cells += max(block.count(mark) for mark in b",;\t| \n")
+            limits.require_size(path, size, limits.MAX_TEXT_BYTES)
+            needed = size * _COPIES + cells * _BYTES_PER_CELL
+            limits.require_room(path, needed, limits.LEANER_FORMAT)
+    return b"".join(blocks)
+
+
+def records(path: Path, options: ReadOptions, comments: str) -> Iterator[tuple[int, str]]:
+    """Yield the number and stripped text of each line that is neither blank nor a comment."""
+    for number, line in enumerate(read_lines(path, options), 1):
+        if (text := line.strip()) and text[0] not in comments:
+            yield number, text
