@@ -1,4 +1,5 @@
 import csv
+import gzip
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,36 @@ def test_no_cell_starts_a_formula(tmp_path, text):
     with (tmp_path / "a.csv").open(newline="") as file:
         assert list(csv.reader(file)) == [[f"'{text}"]] * 2
     assert read_csv(tmp_path / "a.csv") == ([text], [[text]])
+
+
+def test_compressed_file_holds_the_plain_one_and_no_name_or_time(tmp_path):
+    for name in ("a.csv", "a.csv.gz", "b.csv.gz"):
+        write_csv(tmp_path / name, ["bag", "score"], [["=é", 0.5]])
+    packed = (tmp_path / "a.csv.gz").read_bytes()
+    assert gzip.decompress(packed) == (tmp_path / "a.csv").read_bytes()
+    assert packed == (tmp_path / "b.csv.gz").read_bytes()
+    assert packed[4:8] == bytes(4)
+    assert read_csv(tmp_path / "a.csv.gz") == (["bag", "score"], [["=é", "0.5"]])
+
+
+PACKED = gzip.compress(b"bag,score\na,0.5\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        PACKED[:-9],
+        PACKED[:10] + b"\xff" * 20,
+        PACKED[:-8] + bytes(8),
+        b"bag",
+        gzip.compress(b"\xff"),
+    ],
+    ids=["cut", "garbled", "wrong checksum", "not compressed", "not text"],
+)
+def test_damaged_file_is_named(tmp_path, content):
+    (tmp_path / "a.csv.gz").write_bytes(content)
+    with pytest.raises(ValueError, match=r"a\.csv\.gz is damaged"):
+        read_csv(tmp_path / "a.csv.gz")
 
 
 def test_other_programs_read_ids_and_numbers(tmp_path):

@@ -27,11 +27,17 @@ def find_encoding(raw: bytes, origin: str) -> str:
     """The name of the encoding that `decode` takes."""
     from charset_normalizer import from_bytes
 
-    # The library's threshold and ranking are made for prose, and misread short tables.
+    # The library's tests of noise and language are made for prose, and misread short tables.
     matches = from_bytes(
-        raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        raw,
+        cp_isolation=_ENCODINGS,
+        threshold=math.inf,
+        language_threshold=math.inf,
+        preemptive_behaviour=False,
     )
-    best = max(matches, key=lambda match: _plainness(str(match)), default=None)
+    # It can file Windows-1252 under UTF-16, as the two texts may have the same hash.
+    readings = [reading for match in matches for reading in (match, *match.submatch)]
+    best = max(readings, key=lambda reading: _plainness(str(reading)), default=None)
     if best is None or "\0" in str(best):
         raise ValueError(
             f"{origin}: is truncated, damaged or not a text file in UTF-8, UTF-16 or Windows-1252"

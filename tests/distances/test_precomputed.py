@@ -33,11 +33,11 @@ def test_a_missing_bag_is_named():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (TEXT.replace("8", "x"), "Row 'NA', column '7' of d.csv holds 'x'"),
-        (TEXT[:-3], "Row 'NA' of d.csv has 2 values, not 3"),
+        (TEXT.replace("8", "x"), "d.csv, row 4, column '7': 'x' is not a finite number"),
+        (TEXT[:-3], "d.csv, row 4: has 3 cells and the table 4"),
         (TEXT.replace("\nNA", "\n7"), "'7' names 2 rows"),
-        ("", "no row"),
-        (None, "Cannot read"),
+        ("", "d.csv: is empty"),
+        (None, "d.csv: there is no such file"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from bagspace.io.errors import MissingColumnError
+
 GAP = "bag,f1,f2\na,1,5\n\na,{},6\nb,2,7\nb,9,8\n"
 BARE = "bag,f1\na,1\nb,2\na,3\n007,4\n"
 
@@ -35,6 +37,13 @@ def test_named_columns(read):
 )
 def test_ambiguous_or_absent_columns(refused, header, options, message):
     refused(f"{header}\na,1,1\nb,0,0\n", message, **options)
+
+
+@pytest.mark.parametrize("option", ["instance", "coords", "features", "ignore"])
+def test_absent_column_tells_which_option_named_it(read, option):
+    with pytest.raises(MissingColumnError) as caught:
+        read(BARE, **{option: "absent"})
+    assert caught.value.option == option
 
 
 @pytest.mark.parametrize("options", [{"label": "label_b"}, {"label": False}])

@@ -37,12 +37,15 @@ SAME = {
     "tabs and decimal commas": GERMAN.replace(";", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "aligned": CLEAN.replace(",", "   "),
+    "space before a quote": CLEAN.replace(",", ", ")
+    .replace("0.5", '"0.5"')
+    .replace("-1200", '"-1,200.0"'),
+    "one row with a trailing delimiter": CLEAN.replace("-1200", "-1200,"),
     "padded": CLEAN.replace(",", " , "),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "two encodings": CLEAN.encode().replace("é,1,1".encode(), "é,1,1".encode("cp1252")),
     "decomposed accent": CLEAN.replace("é,1,1", "e\u0301,1,1"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -98,12 +101,13 @@ def test_clean_file_gives_no_notice(read, write):
     assert (bags.feature_names.tolist(), y.tolist()) == (["f1", "f2"], [1, 0])
 
 
-def test_reading_a_csv_imports_nothing_heavy(write):
+def test_reading_a_csv_imports_no_other_format_or_learner(write):
     code = "import sys, bagspace; bagspace.read_bags(sys.argv[1]); print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", code, write(CLEAN)], capture_output=True, text=True
     )
-    assert {"numpy", "pandas", "scipy", "pyarrow", "h5py"} & set(done.stdout.split()) == {"numpy"}
+    watched = {"pyarrow", "scipy", "sklearn", "h5py", "openpyxl"}
+    assert watched & set(done.stdout.split()) == {"pyarrow"}
 
 
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -126,6 +130,27 @@ def test_round_trip(read, contents, rows, dialect):
     assert contents(read(text.getvalue(), decimal=mark)) == expected
 
 
+def test_numbers_have_the_bits_that_python_gives_them(read):
+    rng = np.random.default_rng(0)
+    digits, powers = rng.integers(10**17, 10**18, (2000, 2)), rng.integers(-340, 290, 2000)
+    cells = [f"{a}.{b}e{power}" for (a, b), power in zip(digits, powers, strict=True)]
+    cells += ["-0", "9007199254740993", "2.2250738585072011e-308", "2.4703282292062328e-324"]
+    values = read("bag,f1\n" + "".join(f"a,{cell}\n" for cell in cells)).bags.instances
+    assert values.tobytes() == np.array([float(cell) for cell in cells]).tobytes()
+
+
+def test_rows_keep_their_order_and_numbers_among_what_is_skipped(read, refused):
+    lines = [f"a,ok,{value}.5" for value in range(40)]
+    lines[10] = 'a,"two\nlines",10.5'
+    lines[20] += ","
+    lines[30] = '# a comment,"on\ntwo lines"\n\nbag,remark,f1\n' + lines[30]
+    text = "A title\nbag,remark,f1\n" + "\n".join(lines)
+    assert read(text).bags[0].ravel().tolist() == [value + 0.5 for value in range(40)]
+    for cell in ("5.5", "15.5", "20.5", "35.5"):
+        row = text[: text.index(f",{cell}")].count("\n") + 1
+        refused(text.replace(f",{cell}", ",x"), f"row {row}, column 'f1'")
+
+
 def test_ids_stay_as_they_are(read):
     ids = ["007", "7", "1e3", "NA", "=1+1", "<b>", "a_b&c", "../x", "$(x)"]
     data = read("bag,f1\n" + "".join(f"{name},0.5\n" for name in ids))
@@ -144,6 +169,11 @@ def test_table_without_a_header(read, refused, contents):
     refused(body, "has no header.*bag=")
     data = read(body, bag=1, label="2")
     assert (contents(data), data.bags.feature_names) == (BAGS, None)
+
+
+def test_windows_1252_is_read_with_a_notice(read):
+    assert "read as Windows-1252" in read(CLEAN.encode("cp1252")).notices[0]
+    assert read(CLEAN.encode("cp1252"), encoding="cp1252").notices == ()
 
 
 def test_other_encoding(read):
@@ -187,6 +217,7 @@ def test_semicolons_settle_a_doubtful_comma_with_a_notice(read):
         (workbook(a=ROWS)[:900], "truncated"),
         (parquet_file(bag=["a"], f1=[1.0])[:-20], "truncated"),
         (bytes(range(256)), "not a text file"),
+        (CLEAN.encode().replace("é,1,1".encode(), "é,1,1".encode("cp1252")), "mixes UTF-8"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "save it as plain .xlsx"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",

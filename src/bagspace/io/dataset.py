@@ -165,7 +165,7 @@ def _notice_label_like(table: InputTable, roles: Roles, bags: Bags, options: Rea
 def _describe(
     table: InputTable, roles: Roles, joined: Joined, features: list[str] | None
 ) -> dict[str, tuple[str, ...]]:
-    used = {role: columns for role, columns in roles.items() if role != "ignored"}
+    used: Roles = {role: columns for role, columns in roles.items() if role != "ignored"}
     used["ignored"] = free_columns(table, used)
     names = {role: tuple(table.names[index] for index in used[role]) for role in used}
     names |= {role: (name,) for role, name in joined.names.items()}

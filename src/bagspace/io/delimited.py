@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,9 @@ class TextTable:
 
     def numbers(self, indices: Sequence[int]) -> NDArray[np.float64]:
         """Columns as a matrix, under their decimal mark. A cell that is no number is an error."""
+        if not indices:
+            raise self._table.error("has no column of numbers")
+        # Programs write these tables and group no digits, so without a comma there is no doubt.
         has_commas = any(len(rows_with(self._table.columns[index], ",")) for index in indices)
         options = ReadOptions(decimal=None if has_commas else ".")
         return find_notation(self._table, indices, options).matrix(indices, "a finite number")
@@ -82,6 +85,7 @@ def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
     plain &= np.r_[True, plain[:-1]] & np.r_[plain[1:], False]
     others = (next(_split(path, lines, delimiter, number)) for number in numbers[~plain].tolist())
     kept, columns = to_columns(grid.data_rows(path, others, layout, options), len(layout.names))
+    # The rows that were judged to be data go back to their places among the plain ones.
     both = pa.concat_tables([parsed, pa.table(columns, names=parsed.column_names)])
     numbers = np.r_[numbers[fits], kept].astype(np.int64)
     rows = np.flatnonzero(np.r_[plain[fits], np.ones(len(kept), dtype=bool)])
@@ -130,10 +134,8 @@ def _parse(
 def _split(path: Path, lines: list[str], delimiter: str, number: int = 1) -> Iterator[Row]:
     """Yield each row's cells from the line `number` on, with the line on which it starts."""
     # The blank line at the end is a row of its own, unless an open quotation swallows it.
-    source = (
-        lines[i] + "\n" if i < len(lines) else "\n" for i in range(number - 1, len(lines) + 1)
-    )
-    reader, first = csv.reader(source, delimiter=delimiter, skipinitialspace=True), number
+    texts = chain((lines[i] + "\n" for i in range(number - 1, len(lines))), ["\n"])
+    reader, first = csv.reader(texts, delimiter=delimiter, skipinitialspace=True), number
     with suppress(csv.Error):
         for cells in reader:
             # A cell may span lines, but not swallow whole rows.
@@ -155,25 +157,21 @@ def _fit(
     path: Path, lines: list[str], delimiter: str, options: ReadOptions
 ) -> tuple[bool, bool, float]:
     """Score a delimiter: does it give columns, a header as wide as the rows, and even rows?"""
-    size, head = 0, []
-    for line in lines:
-        if size > 2**18 and len(head) >= 6:
-            break
-        size += len(line) + 1
-        head.append(line.strip() if delimiter == " " else line)
+    count = max(6, 2**18 // (1 + max(map(len, lines[: grid.HEAD_ROWS]))))
+    head = [line.strip() if delimiter == " " else line for line in lines[:count]]
     rows: list[list[str]] = []
     with suppress(ReadError):  # The head may end within a quoted cell.
         for _, cells in islice(grid.not_blank(_split(path, head, delimiter)), grid.HEAD_ROWS):
             rows.append(cells)
     widths = Counter(len(cells) for cells in rows[len(rows) // 2 :] if len(cells) > 1)
     headers = [cells for cells in rows if grid.is_header(cells, options)]
-    if options.has_header:
-        headers += rows[:1]
     ending = "".join((head if head[-1] else head[:-1])[-2:])
     if delimiter == " " and (";" in ending or "|" in ending):
         return False, False, 0
     if not widths:
         return bool(headers) and delimiter != " ", False, delimiter == ","
-    width, count = widths.most_common(1)[0]
+    width, times = widths.most_common(1)[0]
+    if options.has_header and len(rows[0]) == width:
+        headers.append(rows[0])
     has_header = any(abs(len(cells) - width) <= (delimiter != " ") for cells in headers)
-    return True, has_header, count / (len(rows) - len(rows) // 2) > 0.5
+    return True, has_header, times / (len(rows) - len(rows) // 2) > 0.5

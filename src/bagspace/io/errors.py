@@ -50,7 +50,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         yield
     except (ReadError, TooLargeError):
         raise
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         raise MissingFileError(f"{path}: there is no such file or folder") from None
     except PermissionError as error:
         raise ReadError(f"{path}: cannot be opened ({error.strerror})") from error

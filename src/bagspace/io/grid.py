@@ -43,7 +43,7 @@ class Layout:
 
 
 def filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def not_blank(rows: Iterable[Row]) -> Iterator[Row]:
@@ -55,7 +55,7 @@ def head(rows: Iterable[Row]) -> list[Row]:
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
-    return filled(cells) > 1 and names_bag(cells, options)
+    return names_bag(cells, options) and filled(cells) > 1
 
 
 def names_bag(cells: list[str], options: ReadOptions) -> bool:
@@ -84,7 +84,8 @@ def _is_like(first: list[str], second: list[str]) -> bool:
 def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     usual = median_high(map(filled, head[len(head) // 2 :]))
-    wide = [i for i, cells in enumerate(head) if 2 * filled(cells) > usual]
+    corner = int(options.has_header)  # The header of a matrix may start with an empty cell.
+    wide = [i for i, cells in enumerate(head) if 2 * filled(cells) + corner > usual]
     wide = [i for i in wide if not _is_comment(head[i]) or len(head[i]) == len(head[-1])] or wide
     named: list[int] = []
     for i in wide:

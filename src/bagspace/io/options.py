@@ -25,7 +25,7 @@ class ReadOptions:
     encoding: str | None = None
     impute: str | bool | None = None
     format: str | None = None
-    # No user sets these three: they are what is known of a table that goes with the bags.
+    # No user sets these three: they are what the caller already knows of a table.
     bag_ids: Container[str] = ()
     bags_sheet: str | None = None
     has_header: bool = False

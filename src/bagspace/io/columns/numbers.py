@@ -87,8 +87,8 @@ class Notation:
         values = np.column_stack([self.parse(index) for index in indices])
         if len(bad := np.argwhere(~np.isfinite(values))):
             row, index = bad[0, 0], indices[bad[0, 1]]
-            cell = quoted(self.table.text(index)[row])
-            raise ReadError(f"{self.table.cell_name(row, index)}: {cell} is not {kind}")
+            cell, where = self.table.text(index)[row], self.table.cell_name(row, index)
+            raise ReadError(f"{where}: {quoted(cell)} is not {kind}{self.hint(cell)}")
         return values
 
     def _is_stored(self, cell: str) -> bool:

@@ -15,7 +15,7 @@ from bagspace.io import delimited, limits
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.errors import ReadError, listed, quoted
 from bagspace.io.formats.arrays import SUFFIXES, open_bag
-from bagspace.io.input_table import TEXT, InputTable, from_matrix
+from bagspace.io.input_table import TEXT, InputTable, from_matrix, positions
 from bagspace.io.options import ReadOptions
 
 _TABLE = re.compile(r"(.+)\.(csv|tsv)(\.(gz|bz2|xz))?", re.IGNORECASE)
@@ -119,44 +119,32 @@ def _from_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> 
     tables = [delimited.read(path, options) for path in files.values()]
     if all(map(_has_numbered_header, tables)):
         options.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
-        tables = list(map(_with_header, tables))
+        tables = [delimited.read(t.path, replace(options, has_header=True)) for t in tables]
     orders = _shared_columns(folder, tables, options)
     names = [tables[0].names[index] for index in orders[0]]
     sizes = [len(table) for table in tables]
-    parts = [[t.columns[i] for i in order] for t, order in zip(tables, orders, strict=True)]
-    columns = [pa.chunked_array(part).combine_chunks() for part in zip(*parts, strict=True)]
+    parts = (
+        pa.table([table.columns[index] for index in order], names=positions(len(names)))
+        for table, order in zip(tables, orders, strict=True)
+    )
     ids = pa.array(np.repeat(np.array(list(files), object), sizes), TEXT)
     return replace(
         tables[0],
         path=folder,
         names=[*names, "file name"],
-        columns=[*columns, ids],
+        columns=[*pa.concat_tables(parts).columns, ids],
         row_name=_locator(np.cumsum([0, *sizes]), lambda bag, row: tables[bag].row_name(row)),
         roles={"bag": [len(names)]},
     )
-
-
-def _first_row(table: InputTable) -> list[str]:
-    return [column[0].as_py().strip() for column in table.columns]
 
 
 def _has_numbered_header(table: InputTable) -> bool:
     """pandas heads an array's columns with 0, 1, ..., and its index with nothing."""
     if table.named or len(table) < 2:
         return False
-    cells = _first_row(table)
+    cells = [column[0].as_py().strip() for column in table.columns]
     numbers = cells if cells[0] else cells[1:]
     return numbers == [str(number) for number in range(len(numbers))]
-
-
-def _with_header(table: InputTable) -> InputTable:
-    return replace(
-        table,
-        names=_first_row(table),
-        named=True,
-        columns=[column[1:] for column in table.columns],
-        row_name=lambda row: table.row_name(row + 1),
-    )
 
 
 def _shared_columns(

@@ -76,8 +76,7 @@ def detect(path: Path, options: ReadOptions) -> Format:
     if not (asked := next((kind for kind in _FORMATS if wanted in (kind.name, kind.alias)), None)):
         check_choice("format", wanted, FORMATS)
     with reading(path, "a file"):
-        if not path.exists():
-            raise FileNotFoundError
+        path.stat()  # Raises if there is nothing there.
         if asked and path.is_dir() != (asked is FOLDER):
             raise ReadError(f"{path}: is not what format= says, {asked.name!r}")
         if path.is_dir():
