@@ -115,7 +115,7 @@ def test_a_method_refines_the_measure_that_it_names(load):
 def test_an_edited_reader_reads_own_data_again(load, monkeypatch):
     plan, read = Plan(load(OWN)), Path.read_bytes
     before = plan.reader_code("d")
-    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "_arff.py"))
+    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "arff.py"))
     monkeypatch.setattr("bagspace.study.plan.step_code", step_code.__wrapped__)
     assert plan.reader_code("d") != before
 

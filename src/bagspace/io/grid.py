@@ -55,7 +55,7 @@ def head(rows: Iterable[Row]) -> list[Row]:
 
 
 def is_header(cells: list[str], options: ReadOptions) -> bool:
-    return names_bag(cells, options) and filled(cells) > 1
+    return filled(cells) > 1 and names_bag(cells, options)
 
 
 def names_bag(cells: list[str], options: ReadOptions) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from bagspace.io.errors import MissingColumnError, listed, quoted
 from bagspace.io.input_table import InputTable
@@ -37,6 +38,7 @@ _USUAL = {
 _PATTERNS = {role: [re.compile(text) for text in texts] for role, texts in _USUAL.items()}
 
 
+@lru_cache(maxsize=2**14)  # Each file of a folder has the same names.
 def key(name: str) -> str:
     """A name without its case and punctuation: "Bag ID" and "bagId" both give "bag_id"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=I[dD]$)", "_", unicodedata.normalize("NFKC", name))
