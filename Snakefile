@@ -6,17 +6,19 @@ min_version("9.0")
 
 
 include: "rules/common.smk"
+include: "rules/inputs.smk"
 
 
-study = load_study()
-path, log_for, plan = study.path, study.log, study.plan
-needs = Needs(study)
+plan = load_plan()
+RESULTS = plan.folder
+needs = Needs(plan, lambda name: file_of(rules.build_bags.output.summary, dataset=name))
+redo_stale_results()
 
 
 wildcard_constraints:
     dataset="[^/]+",
     scale="none|standard|fold",
-    experiment="[a-z_]+",
+    experiment="[a-z0-9_]+",
     unit="[^/]+",
     matrix="[^/]+",
     batch="[0-9]+",
@@ -33,19 +35,20 @@ include: "rules/published.smk"
 rule all:
     default_target: True
     input:
-        path("config"),
-        path("scores"),
-        path("provenance"),
-        study.all_report_outputs(),
-        path("page"),
+        RESULTS / "config.yaml",
+        RESULTS / "scores.csv",
+        RESULTS / "provenance.json",
+        report_files(),
+        RESULTS / "report.html",
 
 
 rule splits:
     input:
-        expand(path("splits"), dataset=plan.datasets),
+        each_dataset(rules.split_folds.output.splits, plan.datasets),
 
 
 onstart:
+    forget_forced_folds()
     start_launcher()
     lift_rate_limit()
 

@@ -240,35 +240,6 @@ datasets:
     untested: true # The counts are approximate.
     second_source:
       counts: {positive: 60, negative: 1440, by: *paper}
-  web1:
-    title: Web1
-    credit: Zhou, Jiang and Li (2005)
-    counts: [17, 58, 2212, 5863]
-    mind_scale: standard
-    layout: wheel
-    files: [wheel]
-    member: web_recommendation_1
-    sparse: true
-    # The wheel calls bags 1 to 21 positive, which is wrong for 28 bags. These are RGMIL's labels.
-    positive_ids: [
-      [1, 1], [8, 9], [16, 16], [21, 22], [39, 39], [57, 57], [60, 62], [65, 67], [71, 71],
-      [73, 74]]
-    second_source:
-      counts: {positive: 17, negative: 58, by: the makers' table}
-      copy:
-        name: RGMIL
-        files: [rgmil_web1]
-        labels: "aabf141af837dc39"
-  web4:
-    title: Web4
-    credit: Zhou, Jiang and Li (2005)
-    counts: [55, 20, 2291, 6059]
-    mind_scale: standard
-    layout: rgmil
-    files: [rgmil_web4]
-    sparse: true
-    count_parts: [75]
-    second_source: null # The makers count 56 positive bags.
   alt_atheism:
     title: alt.atheism
     credit: Zhou, Sun and Li (2009)
@@ -335,6 +306,35 @@ datasets:
         name: hja_birdsong
         files: [birds_features, birds_bag_labels]
         labels: "d308e63bca5a25f1"
+  web1:
+    title: Web1
+    credit: Zhou, Jiang and Li (2005)
+    counts: [17, 58, 2212, 5863]
+    mind_scale: standard
+    layout: wheel
+    files: [wheel]
+    member: web_recommendation_1
+    sparse: true
+    # The wheel calls bags 1 to 21 positive, which is wrong for 28 bags. These are RGMIL's labels.
+    positive_ids: [
+      [1, 1], [8, 9], [16, 16], [21, 22], [39, 39], [57, 57], [60, 62], [65, 67], [71, 71],
+      [73, 74]]
+    second_source:
+      counts: {positive: 17, negative: 58, by: the makers' table}
+      copy:
+        name: RGMIL
+        files: [rgmil_web1]
+        labels: "aabf141af837dc39"
+  web4:
+    title: Web4
+    credit: Zhou, Jiang and Li (2005)
+    counts: [55, 20, 2291, 6059]
+    mind_scale: standard
+    layout: rgmil
+    files: [rgmil_web4]
+    sparse: true
+    count_parts: [75]
+    second_source: null # The makers count 56 positive bags.
   mutagenesis1:
     title: Mutagenesis1
     credit: Srinivasan, Muggleton and King (1995)

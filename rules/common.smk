@@ -1,26 +1,33 @@
+import atexit
+import shutil
 import sys
+import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
+from snakemake.dag import DAG
+
+from bagspace._csv import read_csv
 from bagspace._files import project_file
 from bagspace._hashing import stamp
-from bagspace._code import code_hash as source_hash
-from bagspace.datasets.registry import dataset_info
-from bagspace.evaluation.supervisor import start_launcher
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page import caption as captions
+from bagspace.experiments import declared_experiments
+from bagspace.study import code, contexts
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.job import ERROR_PREFIX, causes
-from bagspace.study.layout import Layout
-from bagspace.study.plan import Plan, step_code
-from bagspace.study.published import REDRAWN, published_folder
+from bagspace.study.plan import Plan
+from bagspace.study.provenance.stale import Audit
+from bagspace.study.published.manifest import REDRAWN, published_folder
 from bagspace.study.resources import Needs
+from bagspace.study.run import journal
+from bagspace.study.run.job import ERROR_PREFIX, causes
+from bagspace.study.run.supervisor import start_launcher
 
 ENVIRONMENT = str(project_file("environment.yml"))
 STARTED = time.time()
+FORCED = []  # The outputs of the jobs that the user forced.
 
 
-def load_study():
+def load_plan():
     """Read the config, and plan the study.
 
     A `configfile:` directive would be merged under the user's file, which would then inherit the
@@ -37,7 +44,48 @@ def load_study():
     if workflow.is_main_process:
         for notice in plan.notices:
             logger.warning(notice)
-    return Layout(plan)
+    return plan
+
+
+def code_of(script):
+    """The `code` among a rule's parameters, hashed only if the rule is needed."""
+    return lambda _: code.script_code(script)
+
+
+def redo_stale_results():
+    """Force each job whose record differs from what it would run now.
+
+    Snakemake has no option for that: `--forcerun` would make targets of their files.
+    """
+    update_needrun = DAG.update_needrun
+    audits, seen = {folder: Audit(folder) for folder in (RESULTS, REDRAWN)}, set()
+
+    async def update_with_stale(dag, *arguments, **options):
+        ours = [job for job in dag.jobs if job not in seen and "code" in job.rule.params.keys()]
+        seen.update(ours)
+        for job in ours:
+            inputs, outputs = [*map(str, job.input)], [*map(str, job.output)]
+            audit = audits[REDRAWN if job.rule is rules.published.rule else RESULTS]
+            if job.rule in dag.forcerules or dag.forcefiles.intersection(outputs):
+                FORCED.append(outputs[0])
+            elif audit.is_stale(job.params, inputs, outputs):
+                dag.forcefiles.update(job.output)
+        await update_needrun(dag, *arguments, **options)
+
+    if workflow.is_main_process:
+        DAG.update_needrun = update_with_stale
+
+
+def forget_forced_folds():
+    """Any other job keeps those folds of its journal that still hold."""
+    for output in FORCED:
+        journal.forget(output)
+
+
+@cache
+def retries_of(output):
+    """Read once, because the job changes its journal and Snakemake may ask again."""
+    return journal.count_retries(output, config["retry_failed"])
 
 
 def lift_rate_limit():
@@ -49,20 +97,32 @@ def lift_rate_limit():
         workflow.scheduler.job_rate_limiter = None
 
 
-def captioned(output, category):
-    """Enter a table's CSV file, a figure's PNG or the page in `snakemake --report`."""
-    file = Path(output)
-    kind = {".html": "page", ".png": "figure"}.get(file.suffix)
-    if not (kind or (file.parent.name, file.suffix) == ("tables", ".csv")):
-        return output
-    caption = captions.caption(output)
-    labels = {"Result": caption.title, "Kind": kind or "table"}
-    return report(output, caption=str(caption.file), category=category, labels=labels)
+@cache
+def caption_folder():
+    folder = tempfile.mkdtemp(prefix="bagspace-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
-def page_code():
-    template = [captions.FOLDER, *sorted(captions.FOLDER.parent.glob("page.*"))]
-    return [source_hash("bagspace.reporting.page.build"), *map(stamp, template)]
+def caption_file(name, text):
+    """`snakemake --report` reads its captions from files."""
+    file = caption_folder() / f"{name}.rst"
+    file.write_text(text, encoding="utf-8")
+    return str(file)
+
+
+def report_outputs(name):
+    """A target's files. Its tables' CSV files and its PNGs are entered in `snakemake --report`."""
+    experiment = declared_experiments()[name]
+    files = {file: RESULTS / file for file in experiment.outputs}
+    for view in experiment.all_views:
+        shown = [(f"tables/{table.name}.csv", table, "table") for table in view.tables]
+        shown += [(f"figures/{figure.name}.png", figure, "figure") for figure in view.figures]
+        for file, output, kind in shown:
+            caption = caption_file(f"{kind}-{output.name}", output.caption)
+            labels = {"Result": output.title, "Kind": kind}
+            files[file] = report(files[file], caption, experiment.topic, labels=labels)
+    return list(files.values())
 
 
 def is_redrawing():
@@ -74,15 +134,16 @@ def report_success():
     if is_redrawing():
         logger.info(f"The results are in {REDRAWN.resolve()}")
         return
-    if count := study.n_failed():
+    tables = [read_csv(path) for path in scores_of(plan.fitted) if Path(path).is_file()]
+    if count := sum(row[head.index("status")] != "ok" for head, rows in tables for row in rows):
         logger.warning(
             f"Some folds failed ({count}): see the status and message columns of the scores. "
             "`--config retry_failed=true` fits them again."
         )
-    logger.info(f"The results are in {plan.folder.resolve()}")
+    logger.info(f"The results are in {RESULTS.resolve()}")
 
 
 def report_failure():
     """Say last what went wrong, where Snakemake's own messages would bury it."""
-    for cause in causes(plan.folder / "logs", STARTED):
+    for cause in causes(RESULTS / "logs", STARTED):
         print(cause, file=sys.stderr)

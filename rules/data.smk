@@ -1,41 +1,43 @@
 rule save_config:
     output:
-        config=path("config"),
+        config=RESULTS / "config.yaml",
     log:
-        log_for("save_config"),
+        RESULTS / "logs/save_config.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
         config=lambda _: plan.saved_config,
+        code=code_of("save_config"),
     script:
         "../scripts/save_config.py"
 
 
 rule download_dataset:
     output:
-        pointer=path("download"),
+        pointer=RESULTS / "work/downloads/{dataset}.json",
     log:
-        log_for("download_dataset/{dataset}"),
+        RESULTS / "logs/download_dataset/{dataset}.log",
     # First, so that a dataset that cannot be had stops the run before any long work.
     priority: 100
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        stamp=lambda wildcards: dataset_info(wildcards.dataset).digest,
+        stamp=lambda wildcards: plan.source(wildcards.dataset).stamps,
+        code=code_of("download_dataset"),
     script:
         "../scripts/download_dataset.py"
 
 
 rule build_bags:
     input:
-        download=study.downloads,
+        download=downloads,
     output:
-        bags=path("bags", scale="none"),
-        summary=path("summary"),
+        bags=RESULTS / "work/bags/{dataset}/none.npz",
+        summary=RESULTS / "work/bags/{dataset}/summary.json",
     log:
-        log_for("build_bags/{dataset}"),
+        RESULTS / "logs/build_bags/{dataset}.log",
     priority: 90
     conda:
         ENVIRONMENT
@@ -44,103 +46,68 @@ rule build_bags:
         runtime=needs.data_time,
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
-        code=lambda wildcards: plan.reader_code(wildcards.dataset),
+        code=code_of("build_bags"),
     script:
         "../scripts/build_bags.py"
 
 
 rule scale_bags:
     input:
-        bags=path("bags", scale="none"),
+        bags=rules.build_bags.output.bags,
     output:
-        bags=path("bags", scale="standard"),
+        bags=RESULTS / "work/bags/{dataset}/standard.npz",
     log:
-        log_for("scale_bags/{dataset}"),
+        RESULTS / "logs/scale_bags/{dataset}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        code=step_code("bags.scaling"),
+        code=code_of("scale_bags"),
     script:
         "../scripts/scale_bags.py"
 
 
 rule label_instances:
     input:
-        download=study.downloads,
+        download=downloads,
     output:
-        labels=path("instance_labels"),
+        labels=RESULTS / "work/bags/{dataset}/instance_labels.npy",
     log:
-        log_for("label_instances/{dataset}"),
+        RESULTS / "logs/label_instances/{dataset}.log",
     priority: 100
     localrule: True
     conda:
         ENVIRONMENT
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
-        code=step_code("datasets.instance_labels"),
+        code=code_of("label_instances"),
     script:
         "../scripts/label_instances.py"
 
 
 rule split_folds:
     input:
-        bags=path("bags", scale="none"),
+        bags=rules.build_bags.output.bags,
     output:
-        splits=path("splits"),
+        splits=RESULTS / "splits/{dataset}.csv",
     log:
-        log_for("split_folds/{dataset}"),
+        RESULTS / "logs/split_folds/{dataset}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        seed=config["seed"],
-        folds=lambda wildcards: plan.datasets[wildcards.dataset].folds,
-        repeats=lambda wildcards: plan.repeats(wildcards.dataset),
-        code=step_code("evaluation.split_files"),
+        job=lambda wildcards: plan.split_job(wildcards.dataset, wildcards.get("experiment")),
+        code=code_of("split_folds"),
     script:
         "../scripts/split_folds.py"
 
 
-rule split_as_made:
-    input:
-        bags=path("bags", scale="none"),
+use rule split_folds as split_for_experiment with:
     output:
-        splits=path("fixed_split"),
+        splits=RESULTS / "splits/{experiment}/{dataset}.csv",
     log:
-        log_for("split_as_made/{dataset}"),
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=needs.data_memory,
-        runtime=needs.data_time,
-    params:
-        n_training_bags=lambda wildcards: dataset_info(wildcards.dataset).n_training_bags,
-        code=step_code("evaluation.split_files"),
-    script:
-        "../scripts/split_as_made.py"
-
-
-rule split_curves:
-    input:
-        bags=path("bags", scale="none"),
-    output:
-        splits=path("curve_splits"),
-    log:
-        log_for("split_curves/{dataset}"),
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=needs.data_memory,
-        runtime=needs.data_time,
-    params:
-        seed=config["seed"],
-        test_fraction=lambda _: plan.sections["curves"]["test_fraction"],
-        iterations=lambda _: plan.sections["curves"]["iterations"],
-        code=step_code("evaluation.split_files"),
-    script:
-        "../scripts/split_curves.py"
+        RESULTS / "logs/split_for_experiment/{experiment}/{dataset}.log",

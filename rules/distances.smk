@@ -3,63 +3,61 @@
 
 rule build_distances:
     input:
-        unpack(study.matrix_inputs),
+        unpack(matrix_inputs),
     output:
-        pointer=path("matrix"),
+        pointer=RESULTS / "work/distances/{dataset}/{scale}/{matrix}.json",
     log:
-        log_for("build_distances/{dataset}/{scale}/{matrix}"),
+        RESULTS / "logs/build_distances/{dataset}/{scale}/{matrix}.log",
     wildcard_constraints:
         matrix="(?!nearest)[^/]+",
     priority: 10
     conda:
         ENVIRONMENT
-    threads: study.threads
+    threads: needs.threads
     resources:
         mem_mb=needs.distance_memory,
         runtime=needs.distance_time,
     params:
-        request=study.matrix,
+        matrix=plan.matrix,
+        code=code_of("build_distances"),
     script:
         "../scripts/build_distances.py"
 
 
 use rule build_distances as build_nearest_table with:
-    output:
-        pointer=path("matrix", matrix="nearest{variant}"),
-    log:
-        log_for("build_nearest_table/{dataset}/{scale}/nearest{variant}"),
     wildcard_constraints:
-        variant="[^/]*",
+        matrix="nearest[^/]*",
 
 
 use rule build_distances as build_row_block with:
     input:
-        unpack(study.block_inputs),
+        unpack(block_inputs),
     output:
-        pointer=path("block"),
+        pointer=RESULTS / "work/distances/{dataset}/{scale}/{matrix}/block{block}.json",
     log:
-        log_for("build_row_block/{dataset}/{scale}/{matrix}/{block}"),
+        RESULTS / "logs/build_row_block/{dataset}/{scale}/{matrix}/{block}.log",
     wildcard_constraints:
         matrix="[^/]+",
     params:
-        request=study.matrix,
-        n_blocks=study.n_blocks,
+        matrix=plan.matrix,
+        n_blocks=plan.n_blocks,
+        code=code_of("build_distances"),
 
 
 rule measure_properties:
     input:
-        unpack(study.property_inputs),
+        unpack(property_inputs),
     output:
-        properties=path("properties"),
+        properties=RESULTS / "work/properties/{dataset}.json",
     log:
-        log_for("measure_properties/{dataset}"),
+        RESULTS / "logs/measure_properties/{dataset}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.property_memory,
         runtime=needs.property_time,
     params:
-        matrices=study.property_matrices,
-        code=source_hash("bagspace.distances.properties"),
+        job=lambda wildcards: plan.properties[wildcards.dataset],
+        code=code_of("measure_properties"),
     script:
         "../scripts/measure_properties.py"

@@ -1,84 +1,89 @@
 rule fit_folds:
     input:
-        unpack(study.job_inputs),
+        unpack(fit_inputs),
     output:
-        outcomes=path("fitted"),
+        outcomes=RESULTS / "work/folds/{experiment}/{dataset}/{unit}/{batch}.json",
     log:
-        log_for("fit_folds/{experiment}/{dataset}/{unit}/{batch}"),
+        RESULTS / "logs/fit_folds/{experiment}/{dataset}/{unit}/{batch}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.fit_memory,
         runtime=needs.fit_time,
     params:
-        job=study.job,
-        retries=study.retries,
+        job=plan.job,
+        retries=lambda _, output: retries_of(str(output.outcomes)),
+        code=code_of("fit_folds"),
     script:
         "../scripts/fit_folds.py"
 
 
 rule import_predictions:
     input:
-        unpack(study.job_inputs),
+        unpack(fit_inputs),
     output:
-        outcomes=path("imported"),
+        outcomes=RESULTS / "work/imported/{experiment}/{dataset}/{unit}/{batch}.json",
     log:
-        log_for("import_predictions/{experiment}/{dataset}/{unit}/{batch}"),
+        RESULTS / "logs/import_predictions/{experiment}/{dataset}/{unit}/{batch}.log",
     conda:
         ENVIRONMENT
     resources:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        job=study.job,
+        job=plan.job,
+        code=code_of("import_predictions"),
     script:
         "../scripts/import_predictions.py"
 
 
 rule collect_scores:
     input:
-        outcomes=lambda wildcards: study.outcomes(wildcards.experiment),
+        outcomes=all_outcomes,
     output:
-        scores=path("experiment_scores"),
-        predictions=directory(path("predictions")),
+        scores=RESULTS / "scores/{experiment}.csv",
+        predictions=directory(RESULTS / "predictions/{experiment}"),
     log:
-        log_for("collect_scores/{experiment}"),
+        RESULTS / "logs/collect_scores/{experiment}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        code=step_code("study.collect_steps"),
+        code=code_of("collect_scores"),
     script:
         "../scripts/collect_scores.py"
 
 
 rule merge_scores:
     input:
-        scores=expand(path("experiment_scores"), experiment=plan.experiments),
+        scores=scores_of(plan.fitted),
     output:
-        scores=path("scores"),
+        scores=RESULTS / "scores.csv",
     log:
-        log_for("merge_scores"),
+        RESULTS / "logs/merge_scores.log",
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        code=code_of("merge_scores"),
     script:
         "../scripts/merge_scores.py"
 
 
 rule write_provenance:
     input:
-        scores=path("scores"),
-        outcomes=study.outcomes(),
+        scores=rules.merge_scores.output.scores,
+        outcomes=fitted_outcomes(),
     output:
-        provenance=path("provenance"),
+        provenance=RESULTS / "provenance.json",
     log:
-        log_for("write_provenance"),
+        RESULTS / "logs/write_provenance.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
         config=lambda _: plan.saved_config,
         sources=lambda _: [plan.source(name) for name in plan.datasets],
+        code=code_of("write_provenance"),
     script:
         "../scripts/write_provenance.py"

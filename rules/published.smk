@@ -4,28 +4,30 @@ PUBLISHED = published_folder(config)
 
 rule export_published:
     input:
-        unpack(study.export_inputs),
+        unpack(export_inputs),
+        scores=rules.merge_scores.output.scores,
+        provenance=rules.write_provenance.output.provenance,
     output:
-        folder=directory(path("export")),
+        folder=directory(RESULTS / "published"),
     log:
-        log_for("export_published"),
+        RESULTS / "logs/export_published.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        manifest=lambda _: study.manifest(),
-        code=lambda _: step_code("study.published_steps"),
+        manifest=lambda _: contexts.planned_manifest(plan),
+        code=code_of("export_published"),
     script:
         "../scripts/export_published.py"
 
 
 rule import_published:
     input:
-        splits=path("splits"),
+        splits=rules.split_folds.output.splits,
     output:
-        outcomes=path("published"),
+        outcomes=RESULTS / "work/published/{experiment}/{dataset}.json",
     log:
-        log_for("import_published/{dataset}"),
+        RESULTS / "logs/import_published/{experiment}/{dataset}.log",
     # Before any fit, which splits other than the published ones would waste.
     priority: 80
     localrule: True
@@ -33,10 +35,10 @@ rule import_published:
         ENVIRONMENT
     params:
         folder=lambda _: str(PUBLISHED),
-        methods=lambda wildcards: plan.published[wildcards.dataset],
-        repeats=lambda _: plan.sections["comparison"]["repeats"],
+        methods=lambda wildcards: plan.published[wildcards.experiment][wildcards.dataset],
+        repeats=lambda wildcards: plan.settings[wildcards.experiment]["repeats"],
         stamp=lambda _: stamp(PUBLISHED),
-        code=lambda _: step_code("study.published_steps"),
+        code=code_of("import_published"),
     script:
         "../scripts/import_published.py"
 
@@ -58,6 +60,6 @@ rule published:
     params:
         source=lambda _: str(PUBLISHED),
         stamp=lambda _: stamp(PUBLISHED) if PUBLISHED.is_dir() else None,
-        code=lambda _: [page_code(), *map(study.report_code, REPORTS), step_code("study.redraw")],
+        code=lambda _: code.redraw_code(),
     script:
         "../scripts/redraw_published.py"

@@ -1,42 +1,52 @@
-report: str(captions.FOLDER / "workflow.rst")
+report: caption_file(
+    "workflow",
+    "A study of multiple instance learning, made with bagspace. The results are grouped by topic: "
+    "tables as CSV files, and figures as pictures. The page under Overview puts them into words.",
+)
 
 
 # A rule for each group of tables and figures. Its name is the target: `snakemake comparison`.
-for key in study.reports():
+for key in plan.reports:
 
     rule:
         name:
             key
         input:
-            **study.report_inputs(key),
+            **report_inputs(key),
         output:
-            [captioned(file, captions.topic(key)) for file in study.report_outputs(key)],
+            report_outputs(key),
+            section=RESULTS / f"work/sections/{key}.json",
         log:
-            log_for(f"make_report/{key}"),
+            RESULTS / f"logs/make_report/{key}.log",
         conda:
             ENVIRONMENT
         params:
-            folder=lambda _: str(plan.folder),
-            context=lambda _, key=key: study.report_context(key),
-            code=study.report_code(key),
+            context=lambda _, key=key: contexts.report_context(plan, key),
+            code=lambda _, key=key: code.report_code(key),
         script:
             "../scripts/make_report.py"
 
 
 rule report:
     input:
-        scores=path("scores"),
-        provenance=path("provenance"),
-        reports=study.all_report_outputs(),
+        scores=rules.merge_scores.output.scores,
+        provenance=rules.write_provenance.output.provenance,
+        sections=[getattr(rules, key).output.section for key in plan.reports],
+        reports=report_files(),
     output:
-        page=captioned(path("page"), "Overview"),
+        page=report(
+            RESULTS / "report.html",
+            caption_file("page", "Findings, tables, figures, failures and provenance in one file."),
+            "Overview",
+            labels={"Result": "The whole study on one page", "Kind": "page"},
+        ),
     log:
-        log_for("write_page"),
+        RESULTS / "logs/write_page.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        contexts=lambda _: study.report_contexts(),
-        code=lambda _: page_code(),
+        contexts=lambda _: contexts.report_contexts(plan),
+        code=lambda _: code.page_code(),
     script:
         "../scripts/write_page.py"

@@ -1,6 +1,7 @@
-from bagspace.study.data_steps import build_bags
-from bagspace.study.job import job
+from bagspace.study.jobs import Places
+from bagspace.study.run.job import job
+from bagspace.study.steps.bags import build_bags
 
 with job(snakemake):
-    output = snakemake.output
-    build_bags(snakemake.params.source, snakemake.config, output.bags, output.summary)
+    source, output = snakemake.params.source, snakemake.output
+    build_bags(source, Places.of(snakemake.config), output.bags, output.summary)

@@ -1,11 +1,12 @@
-from bagspace.study.distance_steps import build_distances, open_store
-from bagspace.study.job import job
+from bagspace.study.jobs import Places
+from bagspace.study.run.job import job
+from bagspace.study.steps.distances import build_distances, open_store
 
 with job(snakemake):
     block = snakemake.wildcards.get("block")
     build_distances(
-        open_store(snakemake.config),
-        snakemake.params.request,
+        open_store(Places.of(snakemake.config)),
+        snakemake.params.matrix,
         snakemake.input.bags,
         snakemake.input.get("splits"),
         snakemake.output.pointer,

@@ -1,5 +1,7 @@
-from bagspace.study.download_steps import download_dataset
-from bagspace.study.job import job
+from bagspace.study.jobs import Places
+from bagspace.study.run.job import job
+from bagspace.study.steps.download import download_dataset
 
 with job(snakemake):
-    download_dataset(snakemake.wildcards.dataset, snakemake.config, snakemake.output.pointer)
+    places = Places.of(snakemake.config)
+    download_dataset(snakemake.wildcards.dataset, places, snakemake.output.pointer)

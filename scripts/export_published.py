@@ -1,5 +1,5 @@
-from bagspace.study.job import job
-from bagspace.study.published_steps import export_published
+from bagspace.study.published.export import export_published
+from bagspace.study.run.job import job
 
 with job(snakemake):
     inputs = {name: files for name, files in snakemake.input.items() if name != "provenance"}

@@ -1,14 +1,16 @@
-from bagspace.study.fit_steps import fit_folds
-from bagspace.study.job import job
+from bagspace.study.jobs import Places
+from bagspace.study.run.job import job
+from bagspace.study.steps.fit import fit_folds
 
 with job(snakemake):
     fit_folds(
         snakemake.params.job,
-        snakemake.config,
+        Places.of(snakemake.config),
         snakemake.input.bags,
         snakemake.input.splits,
         snakemake.output.outcomes,
         instance_labels=snakemake.input.get("instance_labels"),
         log=snakemake.log[0],
+        code=snakemake.params.code,
         retries=snakemake.params.retries,
     )

@@ -1,5 +1,5 @@
-from bagspace.study.imports import import_predictions
-from bagspace.study.job import job
+from bagspace.study.run.job import job
+from bagspace.study.steps.imports import import_predictions
 
 with job(snakemake):
     inputs = snakemake.input

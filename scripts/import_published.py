@@ -1,7 +1,14 @@
-from bagspace.study.job import job
-from bagspace.study.published_steps import import_published
+from bagspace.study.published.take import import_published
+from bagspace.study.run.job import job
 
 with job(snakemake):
-    params, dataset = snakemake.params, snakemake.wildcards.dataset
-    splits, output = snakemake.input.splits, snakemake.output.outcomes
-    import_published(params.folder, dataset, params.methods, params.repeats, splits, output)
+    params, wildcards = snakemake.params, snakemake.wildcards
+    import_published(
+        params.folder,
+        wildcards.experiment,
+        wildcards.dataset,
+        params.methods,
+        params.repeats,
+        snakemake.input.splits,
+        snakemake.output.outcomes,
+    )

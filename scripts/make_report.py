@@ -1,6 +1,7 @@
-from bagspace.study.job import job
-from bagspace.study.report_steps import make_report
+from bagspace.study.run.job import job
+from bagspace.study.steps.report import make_report
 
 with job(snakemake):
-    params = snakemake.params
-    make_report(snakemake.rule, params.folder, params.context, **dict(snakemake.input.items()))
+    folder, context = snakemake.config["results"], snakemake.params.context
+    inputs = dict(snakemake.input.items())
+    make_report(snakemake.rule, folder, context, snakemake.output.section, **inputs)

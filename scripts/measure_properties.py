@@ -1,10 +1,8 @@
-from bagspace.study.distance_steps import measure_properties, open_store
-from bagspace.study.job import job
+from bagspace.study.jobs import Places
+from bagspace.study.run.job import job
+from bagspace.study.steps.distances import open_store
+from bagspace.study.steps.properties import measure_properties
 
 with job(snakemake):
-    measure_properties(
-        open_store(snakemake.config),
-        snakemake.wildcards.dataset,
-        snakemake.params.matrices,
-        snakemake.output.properties,
-    )
+    store, scaled = open_store(Places.of(snakemake.config)), dict(snakemake.input.items())
+    measure_properties(store, snakemake.params.job, scaled, snakemake.output.properties)

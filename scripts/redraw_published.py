@@ -1,9 +1,8 @@
 from pathlib import Path
 
-from bagspace.study.job import job
-from bagspace.study.redraw import redraw_study
+from bagspace.study.published.redraw import redraw_study
+from bagspace.study.run.job import job
 
-# The job's record belongs with what it draws, not with the study of the config.
-snakemake.config["results"] = str(Path(snakemake.output.page).parent)
-with job(snakemake):
-    redraw_study(snakemake.params.source, snakemake.config["results"], n_jobs=snakemake.threads)
+folder = Path(snakemake.output.page).parent
+with job(snakemake, folder):
+    redraw_study(Path(snakemake.params.source), folder, n_jobs=snakemake.threads)

@@ -1,10 +1,8 @@
 from pathlib import Path
 
-from bagspace.reporting.page.build import write_page
-from bagspace.reporting.scores import read_scores
-from bagspace.study.job import job
-from bagspace.study.provenance import read_provenance
+from bagspace.study.run.job import job
+from bagspace.study.steps.page import assemble_page
 
 with job(snakemake):
-    folder, scores = Path(snakemake.output.page).parent, read_scores(snakemake.input.scores)
-    write_page(folder, snakemake.params.contexts, scores, read_provenance(folder))
+    folder, inputs = Path(snakemake.output.page).parent, snakemake.input
+    assemble_page(folder, inputs.sections, snakemake.params.contexts, inputs.scores)

@@ -1,5 +1,5 @@
-from bagspace.study.job import job
-from bagspace.study.provenance import write_provenance
+from bagspace.study.provenance.summary import write_provenance
+from bagspace.study.run.job import job
 
 with job(snakemake):
     params, output = snakemake.params, snakemake.output

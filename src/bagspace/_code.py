@@ -203,9 +203,16 @@ def ancestors(class_path: str) -> list[str]:
 def loaded_user_code() -> dict[str, str]:
     """The hash of each file of users' code that this process's results may rest on, by its path.
 
-    That is what it imported, and what went into the stored matrices that it read.
+    That is what it imported, and what went into the stored matrices that it read. Paths start
+    from the working folder, so that a copied project is compared with its own files.
     """
-    return _borrowed | imported_user_code()
+    files = _borrowed | imported_user_code()
+    return {os.path.relpath(path): hashed for path, hashed in files.items()}
+
+
+def is_unedited(files: Mapping[str, str]) -> bool:
+    """Whether files still have the hashes that `loaded_user_code` gave."""
+    return all(file_hash(path) == hashed for path, hashed in files.items())
 
 
 def borrow_user_code(files: Mapping[str, str]) -> None:

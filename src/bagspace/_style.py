@@ -1,7 +1,6 @@
 """The look of every figure."""
 
 import textwrap
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bagspace._files import PathLike, atomic_path
-from bagspace.learners.catalog import declared_methods
 
 # The text width of a two-column journal page, in inches.
 WIDTH = 7.0

@@ -11,8 +11,9 @@ from bagspace.cli._console import counted, listed, tell
 from bagspace.cli._labels import positive_advice
 from bagspace.datasets.registry import dataset_names
 from bagspace.evaluation.estimators import import_object
+from bagspace.experiments import described_method
+from bagspace.learners.catalog import builtin_methods
 from bagspace.study.config import unknown
-from bagspace.study.methods import builtin_methods
 
 Entry = dict[str, Any]
 
@@ -40,8 +41,7 @@ def without_need_of_positive(entries: list[Entry], y: Any) -> list[Entry]:
     needy = [
         entry["name"]
         for entry in entries
-        if "class" not in entry
-        and import_object(builtin_methods()[entry["name"]]["class"]).needs_pos_label
+        if "class" not in entry and import_object(described_method(entry).estimator).needs_pos_label
     ]
     need = f"{listed(needy, len(needy))} must know which class holds the concept"
     if len(needy) == len(entries):

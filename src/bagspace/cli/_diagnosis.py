@@ -62,7 +62,7 @@ def _duplicates(bags: Bags, y: Any) -> Iterator[str]:
         alike[hashlib.sha256(b"".join(sorted(_row_hashes(bag)))).digest()].append(index)
     if not (sets := [members for members in alike.values() if len(members) > 1]):
         return
-    shown = [" = ".join(bags.ids[members[:4]]) + " = ..." * (len(members) > 4) for members in sets]
+    shown = [" = ".join([*bags.ids[some[:4]], *(["..."] if some[4:] else [])]) for some in sets]
     clashes = 0 if y is None else sum(len(set(y[members])) > 1 for members in sets)
     yield (
         f"Duplicate bags hold the same instances: {listed(shown)}. On both sides of a split they "

@@ -26,8 +26,7 @@ def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, An
     """
     import numpy as np
 
-    from bagspace.tasks.labels import encode_labels
-    from bagspace.study.own_data import find_positive
+    from bagspace.tasks.labels import encode_labels, find_positive, rest_of
 
     if dataset.y is None:
         raise ValueError(f"{path} has no labels. Give --label COLUMN or --label-table FILE")
@@ -39,7 +38,7 @@ def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, An
     if len(names) == 2:
         return dataset.y, classes.tolist()[index]
     tell("note", f"{positive!r} is set against the other {len(names) - 1} classes together.")
-    return np.where(codes == index, positive, f"not {positive}"), positive
+    return np.where(codes == index, positive, rest_of(names, positive)), positive
 
 
 def positive_advice(y: Any) -> str:

@@ -85,7 +85,7 @@ def _flag(name: str) -> str:
 
 def as_options(message: str) -> str:
     """Reword the reader's advice, such as `label=`, for the command line."""
-    return _KEYWORD.sub(lambda match: _flag(match[1]) + " none" * bool(match[2]), message)
+    return _KEYWORD.sub(lambda match: _flag(match[1]) + (" none" if match[2] else ""), message)
 
 
 def read(path: Path, reading: Mapping[str, Any]) -> "Dataset":
@@ -105,6 +105,8 @@ def read_unlabelled(path: Path, reading: Reading, trained: Reading | None = None
 
     A new file need not have every column that the training file had, such as its labels.
     """
+    from bagspace.io.errors import MissingColumnError
+
     trained = trained or {}
     reused = {name: trained[name] for name in _REUSED if name in trained and name not in reading}
     roles = (reading.get("label", trained.get("label")), trained.get("group"))
@@ -113,14 +115,12 @@ def read_unlabelled(path: Path, reading: Reading, trained: Reading | None = None
         options: Reading = reused | reading | {"label": False}
         try:
             return read(path, options | {"ignore": [*options.get("ignore", ()), *unused]}).bags
-        except ValueError as error:
-            named = {match[1] for match in _KEYWORD.finditer(str(error))}
-            # Another bag column would make other bags, so that choice is left to the user.
-            dropped = named & set(reused) - {"bag"}
-            if "ignore" in named and unused:
+        except MissingColumnError as error:
+            if error.option == "ignore" and unused:
                 unused.pop()
-            elif dropped:
-                reused = {name: value for name, value in reused.items() if name not in dropped}
+            # Another bag column would make other bags, so that choice is left to the user.
+            elif error.option in reused and error.option != "bag":
+                del reused[error.option]
             else:
                 raise
 

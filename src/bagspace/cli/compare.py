@@ -14,6 +14,7 @@ from bagspace.cli._outputs import check_apart, check_folder
 from bagspace.cli._reading import File, Reading, read, reads_bags
 from bagspace.cli._settings import Cores, threads
 from bagspace.cli._snakemake import run, workflow_command
+from bagspace.tasks.catalog import METRICS
 
 _DEFAULT_METHODS = ("mind", "minimax", "simple_mil", "miles", "milboost", "mild_b", "auto")
 # What the workflow writes in its folder, and so replaces.
@@ -49,9 +50,7 @@ def compare(
     ] = 1,
     metric: Annotated[
         str,
-        typer.Option(
-            metavar="NAME", help="Rank by auc, average_precision, accuracy or balanced_accuracy."
-        ),
+        typer.Option(metavar="NAME", help=f"Rank by one of {', '.join(METRICS)}."),
     ] = "auc",
     scaling: Annotated[
         str,
@@ -83,6 +82,7 @@ def compare(
     """
     from bagspace.cli import _comparison
     from bagspace.cli._estimate import estimate_seconds, in_words
+    from bagspace.experiments import described_method
     from bagspace.study.config import load_config
 
     files = {"path": file, "test": test, "label_table": reading.get("label_table")}
@@ -112,10 +112,10 @@ def compare(
     config = load_config([], settings)
 
     cores, n_fits = threads(cores), 1 if test else folds * repeats
-    names = [entry["name"] for entry in entries]
-    seconds = estimate_seconds(dataset.bags, len(set(y.tolist())), names, n_fits, scaling, cores)
+    chosen = [described_method(entry) for entry in entries]
+    seconds = estimate_seconds(dataset.bags, len(set(y.tolist())), chosen, n_fits, scaling, cores)
     protocol = f"tested on {test}" if test else f"{repeats} x {folds} folds"
-    say(f"Comparing {counted(len(names), 'method')} on {counted(len(y), 'bag')}, {protocol}.")
+    say(f"Comparing {counted(len(chosen), 'method')} on {counted(len(y), 'bag')}, {protocol}.")
     say(f"Estimated time: {in_words(seconds)} on {counted(cores, 'core')}.")
     del dataset  # The jobs need the memory.
     _run_quietly(config, out, cores)
@@ -131,7 +131,7 @@ def _check_results_folder(out: Path, inputs: list[Any]) -> None:
 
 
 def _run_quietly(config: dict[str, Any], out: Path, cores: int) -> None:
-    from bagspace.study.job import ERROR_PREFIX
+    from bagspace.study.run.job import ERROR_PREFIX
 
     place = [f"--directory={out.absolute()}", "--cores", str(cores), "--nocolor"]
     command = [*workflow_command(config, out), *place]
@@ -156,7 +156,7 @@ def _run_quietly(config: dict[str, Any], out: Path, cores: int) -> None:
 
 
 def _show_ranking(out: Path, metric: str) -> None:
-    from bagspace.reporting._names import METHODS, METRICS
+    from bagspace.learners.catalog import Method, builtin_methods
     from bagspace.reporting.ranking import rank_methods
     from bagspace.reporting.scores import read_scores
 
@@ -165,15 +165,15 @@ def _show_ranking(out: Path, metric: str) -> None:
     rows = [
         [
             place if row["folds_ok"] == row["folds"] and not isnan(row["mean"]) else "",
-            METHODS.get(row["method"], row["method"]),
+            builtin_methods().get(row["method"], Method()).title or row["method"],
             row["method"],
-            *("" if isnan(value) else f"{value:.1f}" for value in (row["mean"], row["se"])),
+            *(METRICS[metric].shown(value) for value in (row["mean"], row["se"])),
             _verdict(row, place),
         ]
         for place, row in enumerate(ranking, start=1)
     ]
     say()
-    header = ["Rank", "Method", "Name", METRICS[metric], "SE", "Against the best"]
+    header = ["Rank", "Method", "Name", METRICS[metric].title, "SE", "Against the best"]
     show_table(header, rows, right=[0, 3, 4])
     say()
     failed = scores[scores["status"] != "ok"]

@@ -85,12 +85,12 @@ def _check_replaceable(out: Path) -> None:
 
 def _unfitted(method: str, parameters: dict[str, Any], cores: int) -> Any:
     from bagspace.evaluation.estimators import import_object
+    from bagspace.learners.catalog import builtin_methods
     from bagspace.study.config import unknown
-    from bagspace.study.methods import builtin_methods
 
-    if (spec := builtin_methods().get(method)) is None:
+    if method not in builtin_methods():
         raise unknown("method", method, builtin_methods())
-    model = import_object(spec["class"])(**spec.get("params", {}))
+    model = import_object(builtin_methods()[method].estimator)()
     known = [name for name in model.get_params() if name not in ("source", "pos_label")]
     for name in parameters:
         if name not in known:

@@ -41,7 +41,7 @@ def study(
     Examples:
       bagspace study
       bagspace study --config my_study.yaml --dry-run
-      bagspace study --config paper skip=ajax_orange,web4 --cores 8
+      bagspace study --config paper skip=ajax_orange --cores 8
       bagspace study splits
     """
     raise typer.Exit(run(study_command(arguments or [])))
@@ -51,25 +51,25 @@ def study_command(arguments: list[str]) -> list[str]:
     """Resolve and save the config, and return the command that runs the study."""
     from bagspace.study.config import load_config
 
-    request = _Request(arguments)
-    if not request.files:
+    given = _Arguments(arguments)
+    if not given.files:
         default = "config.yaml" if Path("config.yaml").is_file() else "quick"
         tell("note", f"No --config is given, so this runs `--config {default}`.")
-        request.files.append(_config_file(default))
-    files = request.files
-    if request.directory is not None:
+        given.files.append(_config_file(default))
+    files = given.files
+    if given.directory is not None:
         files = [file.absolute() for file in files]
-        request.directory.mkdir(parents=True, exist_ok=True)
-    with contextlib.chdir(request.directory or "."):
-        config = load_config(files, request.overrides)
+        given.directory.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(given.directory or "."):
+        config = load_config(files, given.overrides)
         _protect_configs(files, Path(config.get("results", f"results/{config['name']}")))
         command = workflow_command(config, Path())
-    has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, request.others))
-    return [*command, *request.others, *([] if has_cores else ["--cores", "all"])]
+    has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, given.others))
+    return [*command, *given.others, *([] if has_cores else ["--cores", "all"])]
 
 
 @dataclass
-class _Request:
+class _Arguments:
     """The arguments that concern the config, and the `others`, which are Snakemake's."""
 
     arguments: list[str]

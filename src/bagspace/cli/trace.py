@@ -19,7 +19,7 @@ def trace(
       bagspace trace results/quick/tables/table5_comparison.csv
       bagspace trace results/quick/figures/noise.pdf --all
     """
-    from bagspace.study.trace import trace as chain
+    from bagspace.study.provenance.trace import trace as chain
 
     for line in chain(file, everything=everything):
         say(line)

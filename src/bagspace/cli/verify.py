@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bagspace.cli._console import progress, say
+from bagspace.cli._console import counted, progress, say
 
 _SHOWN = 20
 
@@ -28,7 +28,7 @@ def verify(
       bagspace verify results/quick --sample 20
       bagspace verify results/paper data/published
     """
-    from bagspace.study.verify import compare_runs, recompute
+    from bagspace.study.provenance.verify import compare_runs, recompute
 
     if other is None:
         with progress("Recomputing folds") as advance:
@@ -41,7 +41,7 @@ def verify(
         if len(lines) > _SHOWN:
             say(f"{kind}: and {len(lines) - _SHOWN:,} more")
     count = len(verdict.differences)
-    found = f"{count:,} difference{'s' * (count > 1)}" if count else "the scores are the same"
-    say(f"Compared {verdict.compared:,} fold{'s' * (verdict.compared != 1)}: {found}.")
+    found = counted(count, "difference") if count else "the scores are the same"
+    say(f"Compared {counted(verdict.compared, 'fold')}: {found}.")
     if count:
         raise typer.Exit(1)

@@ -9,9 +9,7 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-import yaml
-
-from bagspace._files import project_file
+from bagspace._files import project_file, read_project_yaml
 
 _VERSION = 1
 
@@ -95,8 +93,7 @@ class DatasetInfo:
 @cache
 def _manifest() -> dict[str, Any]:
     path = project_file("data/datasets.yaml")
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    manifest: dict[str, Any] = yaml.load(path.read_text(encoding="utf-8"), loader)
+    manifest: dict[str, Any] = read_project_yaml(path)
     if manifest["version"] > _VERSION:
         raise ValueError(f"{path} has version {manifest['version']}; upgrade bagspace to read it")
     return manifest

@@ -68,8 +68,10 @@ class DistanceSource:
         Under `weighting="graph"` (miGraph), w is 1 / the number of instances of the same bag,
         itself included, within that bag's mean distance between two instances. Otherwise it is 1.
         """
-        measure = BoundMeasure("kernel", {"gamma": gamma, "weighting": weighting})
-        return self._values(measure, Work.checked(bags, others, n_jobs=n_jobs))
+        work = Work.checked(bags, others, n_jobs=n_jobs)
+        # The usual width has one name in a store, which a study can give before it reads the bags.
+        width = None if gamma == 1 / work.bags.n_features else gamma
+        return self._values(BoundMeasure("kernel", {"gamma": width, "weighting": weighting}), work)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         return measure.values(work, symmetrize)

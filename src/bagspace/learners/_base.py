@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from bagspace.bags import Bags, as_bags
 from bagspace.learners._calibration import best_threshold, fit_sigmoid, inner_folds
 from bagspace.learners._checks import align_features, check_choice, match_storage, record_features
+from bagspace.learners.bag_scaler import BagScaler
 from bagspace.tasks.labels import (
     bag_weights,
     class_index,
@@ -19,7 +20,6 @@ from bagspace.tasks.labels import (
     one_per_bag,
     positive_index,
 )
-from bagspace.learners.bag_scaler import BagScaler
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int64]

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.learners._base import Floats
-from bagspace.tasks.labels import encode_labels
 from bagspace.learners._prototypes import DissimilaritySpace
+from bagspace.tasks.labels import encode_labels
 
 
 class BagDissimilarity(TransformerMixin, DissimilaritySpace):

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from bagspace._files import PathLike
-from bagspace.models._explain import Explanation
 from bagspace._style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figure, save, style
+from bagspace.models._explain import Explanation
 
 MOST_BAGS = 40
 _BARS = 8

@@ -26,9 +26,7 @@ def critical_difference_diagram(tests: Significance) -> Figure:
         ax=ax,
         label_fmt_left="{label}",
         label_fmt_right="{label}",
-        color_palette={
-            name: look_of(name, context.own_methods)["color"] for name in ranks.index
-        },
+        color_palette={name: look_of(name, context.own_methods)["color"] for name in ranks.index},
         marker_props={"s": 0},
         elbow_props={"linewidth": 0.9},
     )

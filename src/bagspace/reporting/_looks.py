@@ -8,7 +8,9 @@ from bagspace._style import CLASS_COLOURS
 from bagspace.learners.catalog import declared_methods
 
 
-def look_of(method: str, own_methods: Mapping[str, Mapping[str, str]] | None = None) -> dict[str, Any]:
+def look_of(
+    method: str, own_methods: Mapping[str, Mapping[str, str]] | None = None
+) -> dict[str, Any]:
     """A method's colour, marker and line.
 
     A user's are hollow and dashed, and follow from its name unless its entry gives them.

@@ -56,8 +56,7 @@ class Context:
 
     def shown(self, mean: float, error: float = math.nan) -> str:
         """A score as the tables print it, and its standard error if it has one."""
-        digits = 3 - round(math.log10(self.scored_by.scale))
-        return " ± ".join(f"{value:.{digits}f}" for value in (mean, error) if not pd.isna(value))
+        return " ± ".join(filter(None, map(self.scored_by.shown, (mean, error))))
 
     def title(self, key: str, name: str) -> str:
         """What readers call a value of a key column."""

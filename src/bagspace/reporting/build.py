@@ -10,7 +10,7 @@ import pandas as pd
 
 from bagspace._files import PathLike
 from bagspace.experiments import declared_experiments
-from bagspace.reporting._report import Report
+from bagspace.reporting._report import Report as Report
 from bagspace.reporting._results import Context, Results
 from bagspace.reporting.scores import read_scores
 

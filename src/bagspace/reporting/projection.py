@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from bagspace import _style
 from bagspace._files import PathLike
 from bagspace.bags import as_bags
-from bagspace import _style
 from bagspace.reporting._scatter import draw_projection
 
 

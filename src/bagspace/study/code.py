@@ -9,7 +9,7 @@ from typing import Any
 from bagspace._code import code_hash, file_hash
 from bagspace._files import project_file
 from bagspace._hashing import digest, stamp
-from bagspace.distances.catalog import values_hash
+from bagspace.distances.catalog import UNSCALED_METRICS, values_hash
 from bagspace.evaluation.specs import import_paths, nodes
 from bagspace.experiments import PRECOMPUTED, declared_experiments
 from bagspace.learners.catalog import DECLARATIONS
@@ -39,7 +39,8 @@ def spec_code(spec: Any, measures: Iterable[str]) -> str:
     """A hash of the code and files that a spec names, and of these built-in measures."""
     files = [node["params"]["matrix"] for node in nodes(spec) if node.get("class") == PRECOMPUTED]
     named = _named_code(*import_paths(spec))
-    return digest(named, [*map(stamp, files)], values_hash(None), [*map(values_hash, measures)])
+    shared = values_hash(None), UNSCALED_METRICS
+    return digest(named, [*map(stamp, files)], shared, [*map(values_hash, measures)])
 
 
 def report_code(report: str) -> str:
@@ -53,6 +54,13 @@ def report_code(report: str) -> str:
 def page_code() -> str:
     templates = sorted(Path(page.__file__).parent.glob("page.*"))
     return digest(script_code("write_page"), [*map(stamp, templates)])
+
+
+def redraw_code() -> str:
+    reports = {experiment.report for experiment in declared_experiments().values()}
+    return digest(
+        script_code("redraw_published"), page_code(), [*map(report_code, sorted(reports))]
+    )
 
 
 @cache

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bagspace.distances.catalog import CATALOG
-from bagspace.experiments import View, declared_experiments
+from bagspace.experiments import declared_experiments
 from bagspace.experiments.comparison import COMPARISON
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
@@ -22,7 +22,9 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
     rare = {
         "published": _published_methods(plan) if report in plan.published else [],
         "own_methods": _own_looks(plan),
-        "own_measures": [e["name"] for e in config["measures"] if len(e) > 1 and e["name"] in CATALOG],
+        "own_measures": [
+            e["name"] for e in config["measures"] if len(e) > 1 and e["name"] in CATALOG
+        ],
     }
     return {
         "skipped": plan.skipped,

@@ -133,7 +133,9 @@ class Plan:
         return settings | {"datasets": names, "repeats": repeats}
 
     def _add(self, experiment: Experiment, settings: dict[str, Any]) -> None:
-        methods, measures = ({e["name"]: e for e in self.config[k]} for k in ("methods", "measures"))
+        methods, measures = (
+            {e["name"]: e for e in self.config[k]} for k in ("methods", "measures")
+        )
         needs_data = any(view.needs for view in experiment.views)
         has_results = experiment.cells is None and (settings["datasets"] or not needs_data)
         for name in settings["datasets"] if experiment.cells else ():

@@ -2,12 +2,11 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from bagspace.distances.catalog import CATALOG
-from bagspace.study.jobs import FitJob, MatrixJob
 from bagspace.study.plan import Plan, Wildcards
 
 # Snakemake, Python with scikit-learn and Numba, and room to spare.
@@ -47,11 +46,11 @@ class _Size:
 class Needs:
     """Functions for the rules' `resources`. Each request doubles with each attempt.
 
-    `summary` is the path of a dataset's row of Table 1, with the wildcard `{dataset}`.
+    `summary_of` gives the path of a dataset's row of Table 1.
     """
 
-    def __init__(self, plan: Plan, summary: str) -> None:
-        self._plan, self._summary = plan, summary
+    def __init__(self, plan: Plan, summary_of: Callable[[str], str]) -> None:
+        self._plan, self._summary_of = plan, summary_of
 
     def threads(self, wildcards: Wildcards) -> int:
         info = self._plan.datasets[wildcards.dataset].info
@@ -111,7 +110,7 @@ class Needs:
         if info := dataset.info:
             return _Size(info.n_bags, info.n_instances, info.n_features)
         try:
-            counts = json.loads(Path(self._summary.format(dataset=name)).read_bytes())
+            counts = json.loads(Path(self._summary_of(name)).read_bytes())
         except FileNotFoundError:
             # Until the file has been read, take every four of its bytes for a value.
             paths = [Path(dataset.entry[key]) for key in ("path", "test") if key in dataset.entry]

@@ -1,5 +1,6 @@
 """The tasks and their metrics, as plain data. The planner reads this, so it imports little."""
 
+import math
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Literal
@@ -37,6 +38,10 @@ class Metric:
     def spoken(self) -> str:
         """Its title within a sentence."""
         return self.title if self.title[1:] != self.title[1:].lower() else self.title.lower()
+
+    def shown(self, scaled: float) -> str:
+        """A scaled value as tables print it; nothing for NaN."""
+        return "" if math.isnan(scaled) else f"{scaled:.{3 - round(math.log10(self.scale))}f}"
 
     @property
     def label(self) -> str:

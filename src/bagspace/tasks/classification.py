@@ -1,7 +1,7 @@
 """Classification: one of two or more classes for each bag."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -115,7 +115,7 @@ class Classes(Target):
     def show(self, value: int) -> str:
         return self.classes[value]
 
-    def parse(self, cell: str, number: Callable[[str], float]) -> int:
+    def parse(self, cell: str) -> int:
         if cell not in self.classes:
             raise ValueError(f"the predicted label {cell!r} is none of {self.classes}")
         return self.classes.index(cell)

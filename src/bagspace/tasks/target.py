@@ -1,7 +1,7 @@
 """What a task must be able to do, so that the study need know nothing else of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -87,5 +87,5 @@ class Target(ABC):
         """A value of `truth` or `predicted` as a file of predictions has it."""
 
     @abstractmethod
-    def parse(self, cell: str, number: Callable[[str], float]) -> Any:
-        """Undo `show`. `number` reads a number as the file writes it."""
+    def parse(self, cell: str) -> Any:
+        """Undo `show`."""

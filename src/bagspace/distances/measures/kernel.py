@@ -7,13 +7,14 @@ from bagspace.distances._work import Matrix, Work, positive_number, runs
 
 
 def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
-    """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c)."""
+    """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c), by default with 1 / d."""
     from bagspace.distances._gaussian import log_cosines
 
     if weighting not in ("uniform", "graph"):
         raise ValueError(f"weighting must be 'uniform' or 'graph', not {weighting!r}")
     weigh = _graph_weights if weighting == "graph" else None
-    values = log_cosines(work, positive_number("gamma", gamma), weigh)
+    width = 1 / work.bags.n_features if gamma is None else positive_number("gamma", gamma)
+    values = log_cosines(work, width, weigh)
     return np.exp(values, out=values)
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from bagspace import _style
 from bagspace.datasets.artificial import generate
 from bagspace.distances.pairwise import bag_distances
-from bagspace import _style
 from bagspace.reporting._names import TITLES
 from bagspace.reporting._scatter import draw_instances
 

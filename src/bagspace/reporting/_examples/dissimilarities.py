@@ -8,10 +8,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bagspace import _style
 from bagspace.bags import Bags
 from bagspace.distances.catalog import CATALOG
 from bagspace.distances.pairwise import bag_distances, nearest_instance_distances
-from bagspace import _style
 
 _NAMES = ("B₁", "B₂")
 _LOOKS: dict[str, dict[str, Any]] = {

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Rectangle
 
+from bagspace import _style
 from bagspace.bags import Bags
 from bagspace.learners.apr import APR
 from bagspace.learners.disambiguation import MILDDisambiguation
 from bagspace.learners.diverse_density import DiverseDensity
-from bagspace import _style
 from bagspace.reporting._looks import look_of
 
 # The first instances of bags 1 to 4 are the concept. Li and Yeung print no coordinates.

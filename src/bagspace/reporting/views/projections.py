@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace.experiments import Projections
 from bagspace import _style
+from bagspace.experiments import Projections
 from bagspace.reporting._names import ordered
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Context, Results

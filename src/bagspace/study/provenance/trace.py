@@ -10,8 +10,8 @@ import msgspec
 
 from bagspace._hashing import file_digest
 from bagspace.study.jobs import Source
-from bagspace.study.provenance.summary import describe_source
 from bagspace.study.provenance.records import FOLDER, Record, ancestry, read_records
+from bagspace.study.provenance.summary import describe_source
 
 _SHOWN = 3
 
@@ -79,7 +79,7 @@ def _maker(job: Record) -> str:
 def _product(job: Record, folder: Path, asked: str) -> str:
     name = asked if asked in job.outputs else next(iter(job.outputs))
     stored = ""
-    if "request" in job.params and (folder / name).is_file():
+    if {"matrix", "request"} & set(job.params) and (folder / name).is_file():
         files = json.loads((folder / name).read_bytes())["files"]
         more = f" and {len(files) - 1} more" if len(files) > 1 else ""
         stored = f"  in the cache as {files[0]}{more}" if files else ""

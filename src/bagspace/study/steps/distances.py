@@ -1,7 +1,7 @@
 """The steps that fill the store and describe its matrices."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
@@ -12,15 +12,15 @@ from bagspace.distances import DistanceStore
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.split_files import fold_indices, read_splits
-from bagspace.study.jobs import MatrixJob, Places, PropertyJob
+from bagspace.study.jobs import MatrixJob, Places
 
 # Above this the table is not stored, and the bag measures are reduced tile by tile without it.
 _LARGEST_TABLE_BYTES = 4 * 2**30
 
 
 def open_store(places: Places) -> DistanceStore:
-    """The store of a run. Users' modules become importable, as they are in a fit."""
-    sys.path[:0] = [".", *places.import_paths]
+    """The store of a run. Users' modules become importable."""
+    sys.path += [".", *places.import_paths]
     return DistanceStore(places.store)
 
 

@@ -1,8 +1,5 @@
 """The step that puts a benchmark's files in the cache."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from bagspace._files import PathLike, write_json
 from bagspace.datasets.download import fetch
 from bagspace.datasets.registry import dataset_info, file_info

@@ -1,86 +1,82 @@
 """Scoring predictions that were made elsewhere, on the study's splits."""
 
-import csv
-import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bagspace._csv import unguard
+from bagspace._environment import made_by
 from bagspace._files import PathLike
 from bagspace.evaluation.problem import Problem
-from bagspace.evaluation.scoring import metrics
-from bagspace.study.fit_steps import Job, make_tasks, write_outcomes
+from bagspace.evaluation.records import Fold, Outcome
+from bagspace.io.delimited import TextTable, read_cells
+from bagspace.study.jobs import FitJob
+from bagspace.study.steps.folds import folds_of, write_outcomes
+from bagspace.tasks.target import Predictions
 
-Rows = dict[tuple[int, str], dict[str, Any]]
+
+@dataclass(frozen=True)
+class _Row:
+    scores: Any
+    predicted: Any | None
+    fold: int | None
 
 
-def import_predictions(job: Job, bags: PathLike, splits: PathLike, output: PathLike) -> None:
+_Rows = dict[tuple[int, str], _Row]  # By repeat and bag.
+
+
+def import_predictions(job: FitJob, bags: PathLike, splits: PathLike, output: PathLike) -> None:
     """Score the job's folds from its file. A fold that the file does not cover is an error."""
-    problem, tasks = Problem.load(bags), make_tasks(job, splits)
-    path = Path(job["cells"][0]["predictions"])
+    problem, path = Problem.load(bags), Path(str(job.cells[0].predictions))
     rows = _read(path, problem)
-    write_outcomes(output, job, problem, tasks, [_score(t, rows, problem, path) for t in tasks])
+    results = [(f, _score(f, rows, problem, path), made_by()) for f in folds_of(job, splits)]
+    write_outcomes(output, job, problem, results)
 
 
-def _score(task: dict[str, Any], rows: Rows, problem: Problem, path: Path) -> dict[str, Any]:
-    ids = problem.bags.ids[task["test"]]
-    if missing := [name for name in ids if (task["repeat"], name) not in rows]:
+def _score(fold: Fold, rows: _Rows, problem: Problem, path: Path) -> Outcome:
+    ids, target = problem.bags.ids[fold.test], problem.target
+    if missing := [name for name in ids if (fold.repeat, name) not in rows]:
         message = f"{path.name} has no score for {len(missing)} test bags, such as {missing[0]!r}"
-        return {"status": "error", "message": message}
-    found = [rows[task["repeat"], name] for name in ids]
+        return Outcome(status="error", message=message)
+    found = [rows[fold.repeat, name] for name in ids]
     for name, row in zip(ids, found, strict=True):
-        if row["fold"] not in (None, task["fold"]):
+        if row.fold not in (None, fold.fold):
             raise ValueError(
-                f"{path}: bag {name!r} is tested in fold {task['fold']} of repeat "
-                f"{task['repeat']}, not {row['fold']}. Were the scores made on other splits?"
+                f"{path}: bag {name!r} is tested in fold {fold.fold} of repeat {fold.repeat}, "
+                f"not {row.fold}. Were the scores made on other splits?"
             )
-    scores = np.array([row["scores"] for row in found])
-    codes = [row["predicted"] for row in found]
-    predicted = None if None in codes else np.array(codes, dtype=np.int64)
-    truth = np.unique(problem.y, return_inverse=True)[1][task["test"]]
-    values = metrics(truth, scores, predicted, has_positive=problem.positive is not None)
-    listed = None if predicted is None else codes
-    return {"status": "ok", **values, "scores": scores.tolist(), "predicted": listed}
+    scores, listed = [row.scores for row in found], [row.predicted for row in found]
+    predicted = None if None in listed else listed
+    truth = target.truth(problem.y[fold.test])
+    given = Predictions(truth, np.array(scores), None if predicted is None else np.array(predicted))
+    return Outcome(metrics=target.metrics(given), scores=scores, predicted=predicted)
 
 
-def _read(path: Path, problem: Problem) -> Rows:
-    classes, known = problem.class_names, set(problem.bags.ids)
-    columns = ["score"] if len(classes) == 2 else [f"score_{name}" for name in classes]
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            delimiter = max(",;\t", key=file.readline().count)
-            file.seek(0)
-            table = list(csv.DictReader(file, delimiter=delimiter, restval=""))
-    except (UnicodeDecodeError, csv.Error):
-        raise ValueError(f"{path} is not a CSV file in UTF-8") from None
-    if absent := [name for name in ("bag", *columns) if not table or name not in table[0]]:
+def _read(path: Path, problem: Problem) -> _Rows:
+    table, target, known = read_cells(path), problem.target, set(problem.bags.ids)
+    if absent := [name for name in ("bag", *target.score_columns) if name not in table.header]:
         raise ValueError(f"{path} needs rows with the column {absent[0]!r}")
+    scores = table.numbers([table.header.index(name) for name in target.score_columns]).tolist()
+    columns = (_cells(table, name, len(scores)) for name in ("bag", "repeat", "fold", "predicted"))
 
-    rows: Rows = {}
-    for line, row in enumerate(table, start=2):
+    rows: _Rows = {}
+    for index, (bag, repeat, fold, predicted) in enumerate(zip(*columns, strict=True)):
         try:
-            key = (int(row.get("repeat", 0)), unguard(row["bag"]))
-            if key[1] not in known:
-                raise ValueError(f"the dataset has no bag {key[1]!r}")
+            key = (0 if repeat is None else int(repeat), str(bag))
+            if bag not in known:
+                raise ValueError(f"the dataset has no bag {bag!r}")
             if key in rows:
-                raise ValueError(f"bag {key[1]!r} has a second score in repeat {key[0]}")
-            rows[key] = _parse(row, columns, classes)
+                raise ValueError(f"bag {bag!r} has a second score in repeat {key[0]}")
+            rows[key] = _Row(
+                scores[index] if len(scores[index]) > 1 else scores[index][0],
+                target.parse(predicted) if predicted else None,
+                None if fold is None else int(fold),
+            )
         except ValueError as error:
-            raise ValueError(f"{path}, row {line}: {error}") from None
+            raise ValueError(f"{table.row_name(index)}: {error}") from None
     return rows
 
 
-def _parse(row: dict[str, str], columns: list[str], classes: list[str]) -> dict[str, Any]:
-    scores = [float(row[name]) for name in columns]
-    if not all(map(math.isfinite, scores)):
-        raise ValueError("a score is NaN or infinite")
-    predicted = unguard(row.get("predicted", ""))
-    if predicted and predicted not in classes:
-        raise ValueError(f"the predicted label {predicted!r} is none of {classes}")
-    return {
-        "scores": scores[0] if len(scores) == 1 else scores,
-        "predicted": classes.index(predicted) if predicted else None,
-        "fold": int(row["fold"]) if "fold" in row else None,
-    }
+def _cells(table: TextTable, name: str, count: int) -> list[str] | list[None]:
+    return table.text(table.header.index(name)) if name in table.header else [None] * count

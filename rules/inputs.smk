@@ -1,0 +1,119 @@
+# Which outputs of other rules a job reads, where that depends on the plan.
+
+
+def file_of(output, **wildcards):
+    return str(output).format(**wildcards)
+
+
+def each_dataset(output, names):
+    return [file_of(output, dataset=name) for name in names]
+
+
+def bags_of(dataset, scale):
+    """Scaling per fold starts from the unscaled bags."""
+    maker = rules.scale_bags if scale == "standard" else rules.build_bags
+    return file_of(maker.output.bags, dataset=dataset)
+
+
+def matrix_of(dataset, scale, name):
+    return file_of(rules.build_distances.output.pointer, dataset=dataset, scale=scale, matrix=name)
+
+
+def scores_of(experiments):
+    output = rules.collect_scores.output.scores
+    return [file_of(output, experiment=name) for name in experiments if name in plan.fitted]
+
+
+def downloads(wildcards):
+    info = plan.datasets[wildcards.dataset].info
+    return [rules.download_dataset.output.pointer] if info and info.files else []
+
+
+def block_inputs(wildcards):
+    inputs = {"bags": bags_of(wildcards.dataset, wildcards.scale)}
+    if wildcards.scale == "fold":
+        inputs["splits"] = file_of(rules.split_folds.output.splits, dataset=wildcards.dataset)
+    if table := plan.matrix(wildcards).table:
+        inputs["table"] = matrix_of(wildcards.dataset, wildcards.scale, table)
+    return inputs
+
+
+def matrix_inputs(wildcards):
+    output, count = rules.build_row_block.output.pointer, plan.n_blocks(wildcards)
+    blocks = [file_of(output, block=index, **dict(wildcards.items())) for index in range(count)]
+    return block_inputs(wildcards) | {"blocks": blocks if count > 1 else []}
+
+
+def property_inputs(wildcards):
+    """The matrices, and the bags under the name of their scaling."""
+    dataset, measured = wildcards.dataset, plan.properties[wildcards.dataset].matrices.values()
+    matrices = [matrix_of(dataset, scale, name) for name, scale, _ in measured]
+    return {scale: bags_of(dataset, scale) for _, scale, _ in measured} | {"matrices": matrices}
+
+
+def fit_inputs(wildcards):
+    job = plan.job(wildcards)
+    splitter = rules.split_for_experiment if job.splits_of else rules.split_folds
+    inputs = {
+        "bags": bags_of(job.dataset, job.scale),
+        "splits": file_of(splitter.output.splits, dataset=job.dataset, experiment=job.splits_of),
+        "matrices": [matrix_of(job.dataset, job.scale, name) for name in job.matrices],
+    }
+    if job.scores_instances:
+        inputs["instance_labels"] = file_of(
+            rules.label_instances.output.labels, dataset=job.dataset
+        )
+    return inputs
+
+
+def fitted_outcomes(experiment=None):
+    """The output of every job of one experiment, or of all."""
+    return [
+        file_of(
+            (rules.import_predictions if job.is_imported else rules.fit_folds).output.outcomes,
+            experiment=name,
+            dataset=dataset,
+            unit=unit,
+            batch=batch,
+        )
+        for (name, dataset, unit, batch), job in plan.jobs.items()
+        if experiment in (None, name)
+    ]
+
+
+def all_outcomes(wildcards):
+    """An experiment's folds, with the published ones, which no job of this study fitted."""
+    name, output = wildcards.experiment, rules.import_published.output.outcomes
+    taken = [file_of(output, experiment=name, dataset=d) for d in plan.published.get(name, ())]
+    return taken + fitted_outcomes(name)
+
+
+def report_inputs(name):
+    experiment = declared_experiments()[name]
+    needs = {need for view in experiment.all_views for need in view.needs}
+    shown = [plan.datasets[dataset] for dataset in plan.settings[name]["datasets"]]
+    # Bags are shown as MInD sees them, with one scaling for the whole dataset.
+    scales = {d.name: "none" if d.scaled("paper") == "none" else "standard" for d in shown}
+    inputs = {
+        "datasets": each_dataset(rules.build_bags.output.summary, plan.datasets),
+        "properties": each_dataset(rules.measure_properties.output.properties, plan.properties),
+        "bags": [bags_of(dataset, scale) for dataset, scale in scales.items()],
+    }
+    wanted = {need: files if need in needs else [] for need, files in inputs.items()}
+    return wanted | {"scores": scores_of(experiment.reads)}
+
+
+def report_files():
+    return [
+        RESULTS / file for name in plan.reports for file in declared_experiments()[name].outputs
+    ]
+
+
+def export_inputs(_):
+    benchmarks = contexts.planned_manifest(plan).splits
+    return {
+        "reports": report_files(),
+        "datasets": each_dataset(rules.build_bags.output.summary, plan.datasets),
+        "properties": each_dataset(rules.measure_properties.output.properties, plan.properties),
+        "splits": each_dataset(rules.split_folds.output.splits, benchmarks),
+    }

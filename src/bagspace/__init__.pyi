@@ -1,0 +1,7 @@
+from .bags import Bags as Bags
+from .datasets import load_dataset as load_dataset
+from .distances import bag_distances as bag_distances
+from .io import read_bags as read_bags
+from .learners import MInD as MInD
+
+__version__: str
