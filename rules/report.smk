@@ -1,8 +1,11 @@
-report: caption_file(
+ABOUT = caption_file(
     "workflow",
     "A study of multiple instance learning, made with bagspace. The results are grouped by topic: "
     "tables as CSV files, and figures as pictures. The page under Overview puts them into words.",
 )
+
+
+report: ABOUT
 
 
 # A rule for each group of tables and figures. Its name is the target: `snakemake comparison`.
@@ -36,7 +39,9 @@ rule report:
     output:
         page=report(
             RESULTS / "report.html",
-            caption_file("page", "Findings, tables, figures, failures and provenance in one file."),
+            caption_file(
+                "page", "Findings, tables, figures, failures and provenance in one file."
+            ),
             "Overview",
             labels={"Result": "The whole study on one page", "Kind": "page"},
         ),
