@@ -8,10 +8,10 @@ from pathlib import Path
 
 from bagspace._environment import made_by
 from bagspace._files import write_text
-from benchmarks import peers, scale
+from benchmarks import peers, scale, solvers
 from benchmarks.harness import Outcome
 
-CASES = {case.name: case for case in (*peers.CASES, *scale.CASES)}
+CASES = {case.name: case for case in (*peers.CASES, *solvers.CASES, *scale.CASES)}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _PACKAGES = ("numpy", "scipy", "numba", "pot", "scikit-learn")
 
@@ -28,7 +28,8 @@ def main(arguments: list[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     if options.list:
         for case in CASES.values():
-            print(f"{case.name:26}{case.work}{' (only when named)' * case.on_request}")
+            note = " (only when named)" if case.on_request else ""
+            print(f"{case.name:26}{case.work}{note}")
         return 0
     if options.thin < 1:
         parser.error("--thin must be 1 or more")

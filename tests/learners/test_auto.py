@@ -13,6 +13,7 @@ from scipy.sparse import random_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 from scipy.stats import percentileofscore
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge as ScikitRidge
 from sklearn.metrics import roc_auc_score
@@ -26,6 +27,7 @@ from bagspace.learners.auto import bag_views, features, heads
 from bagspace.learners.auto.instance_views import BoostingViews
 from bagspace.learners.auto.stack import Stack, view_weights
 from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.trees import Trees
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(max_examples=15, deadline=None, derandomize=True)
@@ -234,3 +236,13 @@ def test_many_views_of_noise_inspire_no_confidence():
         Stack(rng.normal(size=(60, 12)), y, np.ones(60), inner_folds(y, None)) for _ in range(20)
     ]
     assert np.median([stack.log_odds(rng.normal(size=(99, 12))).std() for stack in stacks]) < 0.2
+
+
+@pytest.mark.parametrize("n_targets", [1, 3])
+def test_stored_trees_predict_as_scikit_learns(n_targets):
+    rng = np.random.default_rng(0)
+    rows, targets = rng.normal(size=(90, 4)).astype(np.float32), rng.normal(size=(60, n_targets))
+    forest = ExtraTreesRegressor(7, min_samples_leaf=2, random_state=0)
+    forest.fit(rows[:60], targets.squeeze())
+    trees = Trees([member.tree_ for member in forest.estimators_])
+    assert_allclose(trees.predict(rows).squeeze(), forest.predict(rows), rtol=1e-14)

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from bagspace import learners
 from bagspace._files import project_file
 
@@ -14,3 +16,13 @@ def test_the_examples_run():
 
 def test_every_export_is_described():
     assert [name for name in learners.__all__ if f"`{name}`" not in PAGE] == []
+
+
+@pytest.mark.parametrize("name", learners.__all__)
+def test_a_docstring_describes_every_parameter(name):
+    cls = getattr(learners, name)
+    text = next(
+        (base.__doc__ for base in cls.__mro__[:2] if "Parameters\n" in (base.__doc__ or "")), ""
+    )
+    entries = re.findall(r"^ *([\w, ]+?)(?: : .*)?$", text, re.MULTILINE)
+    assert set(cls().get_params()) <= {word for entry in entries for word in entry.split(", ")}

@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagspace.learners import OneNormSVM
+from bagspace.learners._linear import LogisticClassifier
 from bagspace.learners.solvers.hinge import fit_hinge
-from bagspace.learners.solvers.logistic import fit_logistic
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
-# Wide, tall, and large enough both ways for the working set and the preconditioner.
+# Wide, tall, and large enough both ways for the working set.
 SHAPES = [(20, 60), (200, 5), (500, 450)]
 
 
@@ -56,11 +56,14 @@ def test_an_svm_whose_optimum_is_constant_still_ranks():
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_the_logistic_regression_is_scikit_learns(shape):
-    rows, signs, costs = problem(*shape)
-    peer = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(rows, signs, costs)
-    ours = np.append(*fit_logistic(rows, signs, costs))
-    assert_allclose(ours, np.append(peer.coef_, peer.intercept_), atol=1e-5)
+@pytest.mark.parametrize("C", [1e-4, 1, 1e4])
+def test_the_logistic_regression_is_at_its_optimum(shape, C):
+    rows, signs, weights = problem(*shape)
+    model = LogisticClassifier(C).fit(rows, signs, weights)
+    pulls = C * weights * signs * expit(-signs * model.decision_function(rows))
+    # The objective's gradient is zero, for the weights and for the bias.
+    assert_allclose(model.coef_[0], pulls @ rows, atol=1e-6 * max(C, 1))
+    assert pulls.sum() == pytest.approx(0, abs=1e-6 * max(C, 1))
 
 
 @given(st.integers(6, 80), st.integers(1, 150), st.sampled_from([0.01, 1, 100]), st.integers(0, 99))

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import skops.io
@@ -19,6 +21,7 @@ from bagspace.learners import (
     disambiguation,
     mild_instance,
 )
+from bagspace.learners._gaussian_svm import GaussianSVM
 
 TRAIN, Y = planted((20, 12), shift=1)
 TEST, _ = planted(seed=1, shift=1)
@@ -120,3 +123,13 @@ def test_bad_semi_supervision():
         MILDBag(semi_supervised=SVC()).fit(TRAIN, Y, unlabelled=TEST)
     with pytest.raises(ValueError, match="has 1 features"):
         MILDBag().fit(TRAIN, Y, unlabelled=[[[0.0]]])
+
+
+@pytest.mark.parametrize("gamma", ["auto", 0.03])
+def test_the_svm_scores_as_libsvm_from_what_is_stored(gamma):
+    rows = np.random.default_rng(0).normal(size=(80, 20))
+    y = rows[:50, 0] > 0
+    ours, theirs = copy.deepcopy(GaussianSVM(gamma=gamma).fit(rows[:50], y)), SVC(gamma=gamma)
+    expected = theirs.fit(rows[:50], y).decision_function(rows)
+    np.testing.assert_allclose(ours.decision_function(rows), expected, atol=1e-13)
+    assert_array_equal(ours.predict(rows), theirs.predict(rows))

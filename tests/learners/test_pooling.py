@@ -1,6 +1,6 @@
 import numpy as np
 
-from bagspace.learners._pooling import bag_argmax, mean_log_odds, noisy_or_log_odds
+from bagspace.bags.segments import bag_argmax, mean_log_odds, noisy_or_log_odds
 
 OFFSETS = np.array([0, 2, 4, 5])
 EXTREME = np.array([-900.0, -900.0, 900.0, 800.0, 0.0])

@@ -1,11 +1,15 @@
 """Model files that released versions wrote must go on loading, with the same scores.
 
-Never rewrite a folder of `earlier_files`: users hold such files. If a class or an attribute has to
-change, convert it on loading. Run this file as a script to add the folder of a new version.
+Never rewrite a folder of `earlier_files`: users hold such files. If an attribute has to change,
+convert it on loading. To add a folder, run this file as a script with the folder's name and, if
+not all are wanted, the models' names.
 """
 
 import json
+import sys
 import warnings
+import zipfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +18,13 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
-import bagspace
 from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.models import load_model, model_info, save_model
-from bagspace.models._file import _ALLOWED_TYPES
+from bagspace.models._contents import objects_in, stored_classes
 
 FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
@@ -40,68 +45,95 @@ def outputs(model):
     return found, model.predict(bags).tolist()
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@cache
+def fitted_models():
+    bags, y = made_up_bags(6), ["yes", "no"] * 3
+    classes = {name: getattr(learners, name) for name in learners.__all__}
+    models = {
+        name: cls().fit(bags, y) for name, cls in classes.items() if hasattr(cls, "predict_proba")
+    }
+    sparse = bags.with_instances(csr_array(bags.instances))
+    table = pd.DataFrame(bag_distances(bags), index=bags.ids, columns=bags.ids)
+    return models | {
+        "logistic": MInD(classifier="logistic").fit(bags, y),
+        "sparse": MInD(classifier="sparse", C=10).fit(sparse, y),
+        "precomputed": MInD(PrecomputedMeasure(table)).fit(bags, y),
+        "three_classes": learners.MiSVM().fit(bags, [5, 6, 7] * 2),
+        "semi_supervised": learners.MILDBag().fit(bags, y, unlabelled=made_up_bags(2, 2.0)),
+        "pipeline": make_pipeline(learners.BagDissimilarity(), LogisticRegression()).fit(bags, y),
+    }
+
+
+def load(path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".*was fitted by bagspace")
+        if path.stem == "pipeline":  # Only the user's own steps depend on scikit-learn's version.
+            warnings.simplefilter("ignore", InconsistentVersionWarning)
+        return load_model(path)
+
+
+def stored_names(model):
+    """Each attribute of our objects in a model, as "kind.name"."""
+    kinds, names = {cls: kind for kind, cls in stored_classes().items()}, set()
+    for value in objects_in(model):
+        if type(value) in kinds:
+            parameters = value.get_params(deep=False) if hasattr(value, "get_params") else {}
+            names |= {f"{kinds[type(value)]}.{name}" for name in value.__getstate__() | parameters}
+    return names
+
+
+each_file = pytest.mark.parametrize("path", FILES, ids=lambda p: f"{p.parent.name}-{p.stem}")
+
+
+@each_file
 def test_an_earlier_file_gives_the_same_scores(path):
     scores, labels = json.loads(path.with_name("outputs.json").read_text())[path.stem]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*was fitted by bagspace")
-        warnings.simplefilter("ignore", InconsistentVersionWarning)
-        model = load_model(path)
-
+    model = load(path)
     found, predicted = outputs(model)
     assert predicted == labels
     for method, expected in scores.items():
-        np.testing.assert_allclose(found[method], expected, rtol=1e-5, atol=1e-6)
+        np.testing.assert_allclose(found[method], expected, rtol=1e-9, atol=1e-9)
     assert model_info(path).feature_names == ["a", "b"]
     # Both need every parameter that the class has by now.
     assert type(clone(model)) is type(model)
     np.testing.assert_allclose(model.predict_proba(made_up_bags(2)).sum(axis=1), 1)
 
 
+@each_file
+def test_no_stored_name_changed_without_a_migration(path):
+    """A new parameter takes its default. Convert any other change in the class's `__setstate__`."""
+    assert stored_names(load(path)) == stored_names(fitted_models()[path.stem])
+
+
+@each_file
+def test_an_earlier_file_can_be_saved_in_the_present_format(path, tmp_path):
+    model = load(path)
+    save_model(model, tmp_path / path.name)
+    assert outputs(load(tmp_path / path.name)) == outputs(model)
+    with zipfile.ZipFile(tmp_path / path.name) as archive:
+        assert ("foreign.skops" in archive.namelist()) == (path.stem == "pipeline")
+
+
 def test_the_files_hold_every_class_that_can_be_saved():
-    from skops.io import get_untrusted_types
-
-    held = {name for path in FILES for name in get_untrusted_types(file=path)}
-    assert {name for name in _ALLOWED_TYPES if name.startswith("bagspace.")} <= held
-
-
-def fitted_models():
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-
-    bags, y = made_up_bags(6), ["yes", "no"] * 3
-    for name in learners.__all__:
-        if hasattr(cls := getattr(learners, name), "predict_proba") and name != "AutoMIL":
-            yield name, cls().fit(bags, y)
-    yield "AutoMIL", pruned(learners.AutoMIL().fit(bags[:4], y[:4]))
-    yield "logistic", MInD(classifier="logistic").fit(bags, y)
-    sparse = bags.with_instances(csr_array(bags.instances))
-    yield "sparse", MInD(classifier="sparse", C=10).fit(sparse, y)
-    table = pd.DataFrame(bag_distances(bags), index=bags.ids, columns=bags.ids)
-    yield "precomputed", MInD(PrecomputedMeasure(table)).fit(bags, y)
-    yield "three_classes", learners.MiSVM().fit(bags, [5, 6, 7] * 2)
-    yield "semi_supervised", learners.MILDBag().fit(bags, y, unlabelled=made_up_bags(2, 2.0))
-    yield "pipeline", make_pipeline(learners.BagDissimilarity(), LogisticRegression()).fit(bags, y)
+    paths = [path for path in FILES if not path.parent.name.startswith("0.1.0")]
+    held = {type(value) for path in paths for value in objects_in(load(path))}
+    assert [kind for kind, cls in stored_classes().items() if cls not in held] == []
 
 
-def pruned(auto):
-    """Two trees of each forest show the layout as well as hundreds."""
-    for family in auto._families:
-        for head in (*getattr(family, "heads", ()), getattr(family, "forest", None)):
-            for member in getattr(head, "members", ()):
-                member.estimators_, member.n_estimators = member.estimators_[:2], 2
-    return auto
+def test_miles_from_before_its_costs_parameter_is_balanced():
+    assert load(FOLDER / "0.1.0" / "MILES.skops").get_params()["costs"] == "balanced"
 
 
-def write_files():
-    folder, expected = FOLDER / bagspace.__version__, {}
-    folder.mkdir(parents=True)
-    for name, model in fitted_models():
+def write_files(folder, names):
+    folder.mkdir()
+    lines = []
+    for name in names or fitted_models():
+        model = fitted_models()[name]
         save_model(model, folder / f"{name}.skops")
-        expected[name] = outputs(model)
-    lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in expected.items())
+        lines.append(f"  {json.dumps(name)}: {json.dumps(outputs(model))}")
     (folder / "outputs.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    write_files()
+    write_files(FOLDER / sys.argv[1], sys.argv[2:])

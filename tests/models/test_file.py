@@ -1,21 +1,34 @@
+import io
 import json
+import operator
 import pickle
+import re
+import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
 from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from skops.io import get_untrusted_types
 
-from bagspace import MInD
+from bagspace import Bags, MInD, learners
 from bagspace.distances import DistanceStore
-from bagspace.evaluation.estimators import import_object
-from bagspace.learners import BagDissimilarity, MILDBag
+from bagspace.learners import BagDissimilarity, BagScaler, MILDBag, Minimax
+from bagspace.learners.parts import PARTS
 from bagspace.models import load_model, model_info, save_model
-from bagspace.study.methods import builtin_methods
+
+CLASSIFIERS = [
+    name for name in learners.__all__ if hasattr(getattr(learners, name), "predict_proba")
+]
+VERSION_1 = Path(__file__).with_name("earlier_files") / "0.1.0"
 
 
 @pytest.fixture
@@ -34,27 +47,66 @@ def reloaded(model, path):
     return load_model(path)
 
 
+def members(source):
+    with zipfile.ZipFile(source) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 def edit(path, member, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members[member] = change(members[member].decode())
+    """A change that returns None removes the member."""
+    contents = members(path)
+    contents[member] = change(contents[member])
     with zipfile.ZipFile(path, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
+        for name, content in contents.items():
+            if content is not None:
+                archive.writestr(name, content)
+
+
+def assert_names_nothing_private(path):
+    contents = members(path)
+    text = contents["model.json"].decode()
+    assert not re.search("sklearn\\.|scipy|bagspace", text)
+    assert not [cls for cls in PARTS.values() if f'"{cls.__name__}"' in text]
+    if "foreign.skops" in contents:
+        assert b'"bagspace.' not in members(io.BytesIO(contents["foreign.skops"]))["schema.json"]
+
+
+@pytest.fixture
+def own_module(tmp_path, monkeypatch):
+    """A user's module, which leaves a file `ran` when it is imported."""
+    (tmp_path / "stranger.py").write_text(
+        "from pathlib import Path\n"
+        "from bagspace import MInD\n"
+        "Path(__file__).with_name('ran').touch()\n"
+        "class Head: ...\n"
+        "class Mine(MInD):\n"
+        "    def __getstate__(self):\n"
+        "        state = super().__getstate__()\n"
+        "        state['kept'] = state.pop('_head')\n"
+        "        return state\n"
+        "    def __setstate__(self, state):\n"
+        "        state['_head'] = state.pop('kept')\n"
+        "        vars(self).update(state)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path / "ran"
+    sys.modules.pop("stranger", None)
 
 
 @pytest.mark.parametrize("kind", ["two classes", "three classes, sparse"])
-@pytest.mark.parametrize("method", builtin_methods())
+@pytest.mark.parametrize("method", CLASSIFIERS)
 def test_every_method_comes_back_the_same(method, kind, planted, path):
     bags, y = planted(("yes", "no") if kind == "two classes" else (5, 6, 7))
     if kind != "two classes":
         bags = bags.with_instances(csr_array(bags.instances))
-    model = import_object(builtin_methods()[method]["class"])().fit(bags, y)
+    model = getattr(learners, method)().fit(bags, y)
     loaded = reloaded(model, path)
     np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
     np.testing.assert_array_equal(loaded.predict(bags), model.predict(bags))
     if hasattr(model, "instance_scores"):
         np.testing.assert_array_equal(loaded.instance_scores(bags), model.instance_scores(bags))
+    assert_names_nothing_private(path)
+    assert "foreign.skops" not in members(path)
 
 
 @pytest.mark.parametrize(
@@ -90,21 +142,101 @@ def test_the_header(saved):
 def test_neither_the_store_nor_other_bags_are_saved(planted, path, tmp_path):
     bags, y = planted()
     save_model(MInD(source=DistanceStore(tmp_path / "secret")).fit(bags[:10], y[:10]), path)
-    with zipfile.ZipFile(path) as archive:
-        schema = archive.read("schema.json")
-    assert b"bag9" in schema and b"bag10" not in schema and b"secret" not in schema
+    stored = b"".join(members(path).values())
+    assert b"bag9" in stored and b"bag10" not in stored and b"secret" not in stored
 
 
-def test_a_foreign_type_is_refused_before_it_is_imported(saved, tmp_path, monkeypatch):
-    module = "from pathlib import Path\nPath(__file__).with_name('ran').touch()\nclass Head: ...\n"
-    (tmp_path / "stranger.py").write_text(module)
-    monkeypatch.syspath_prepend(tmp_path)
-    edit(saved, "schema.json", lambda text: text.replace("bagspace.learners._head", "stranger"))
+def test_arrays_are_named_and_stored_once(saved):
+    arrays = np.load(saved)
+    model = load_model(saved)
+    np.testing.assert_array_equal(arrays["model/scaler_/mean_"], model.scaler_.mean_)
+    assert [name for name in arrays if name.endswith("instances")] == ["model/_bags/instances"]
+    assert model.prototypes_ is model._bags and model.classifier_ is model._head.classifier
+
+
+def test_a_built_in_model_loads_without_skops(saved):
+    code = "import sys, bagspace.models as m; m.load_model(sys.argv[1]); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code, saved], text=True).split()
+    assert "bagspace.learners.mind" in modules and "skops" not in modules
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dtype": np.float32, "C": np.float32(0.5), "prototypes": np.array([3, 1])},
+        {"class_weight": {np.int64(1): 2, 0: 1.5}, "prototypes": (0, 1), "pos_label": np.int8(0)},
+        {"random_state": np.random.RandomState(0), "prototypes": 3},
+        {"measure": "mahalanobis", "measure_params": {"shrinkage": 0.5}},
+    ],
+)
+def test_settings_keep_their_types(settings, planted, path):
+    bags, y = planted((0, 1))
+    model = MInD(**settings).fit(bags, y)
+    loaded = reloaded(model, path)
+    assert repr(loaded).partition(" at 0x")[0] == repr(model).partition(" at 0x")[0]
+    np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
+
+
+def test_instances_that_are_not_vectors(path):
+    bags = Bags([["ab", "b"], ["abc"], ["x", "xy"], ["y"]])
+    trusted = ["operator.ne", "_operator.ne"]
+    model = MInD(metric=operator.ne).fit(bags, [1, 1, 0, 0])
+    save_model(model, path, trusted=trusted)
+    loaded = load_model(path, trusted=trusted)
+    np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        make_pipeline(BagScaler(), MInD(classifier=ExtraTreesClassifier(3, random_state=0))),
+        GridSearchCV(Pipeline([("last", MInD())]), {"last": [MInD(), Minimax()]}, cv=2),
+        CalibratedClassifierCV(MInD(), cv=2),
+        VotingClassifier([("a", MInD()), ("b", Minimax())], voting="soft"),
+    ],
+    ids=lambda wrapper: type(wrapper).__name__,
+)
+def test_learners_inside_a_wrapper_take_the_lasting_form(wrapper, planted, path):
+    from skops.io import dumps
+
+    bags, y = planted()
+    model = wrapper.fit(bags, y)
+    # What skops would ask to be trusted beside our own classes.
+    trusted = [name for name in get_untrusted_types(data=dumps(model)) if "bagspace" not in name]
+    save_model(model, path, trusted=trusted)
+    loaded = load_model(path, trusted=trusted)
+    np.testing.assert_array_equal(loaded.predict_proba(bags), model.predict_proba(bags))
+    assert_names_nothing_private(path)
+
+
+def test_a_subclass_must_be_trusted_before_it_is_imported(own_module, planted, path):
+    from stranger import Mine
+
+    bags, y = planted()
+    model = Mine().fit(bags, y)
+    with pytest.raises(ValueError, match=r"The model holds stranger\.Mine"):
+        save_model(model, path)
+    save_model(model, path, trusted=["stranger.Mine"])
+    assert_names_nothing_private(path)
+
+    del sys.modules["stranger"]
+    own_module.unlink()
+    with pytest.raises(ValueError, match=r"holds stranger\.Mine"):
+        load_model(path)
+    assert not own_module.exists()
+    loaded = load_model(path, trusted=["stranger.Mine"])
+    assert type(loaded).__name__ == "Mine"
+    np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
+
+
+def test_a_foreign_type_in_version_1_is_refused_before_it_is_imported(own_module, path):
+    shutil.copy(VERSION_1 / "MInD.skops", path)
+    edit(path, "schema.json", lambda text: text.replace(b"bagspace.learners._head", b"stranger"))
     with pytest.raises(ValueError, match=r"holds stranger\.Head"):
-        load_model(saved)
-    assert not (tmp_path / "ran").exists()
-    load_model(saved, trusted=["stranger.Head"])
-    assert (tmp_path / "ran").exists()
+        load_model(path)
+    assert not own_module.exists()
+    load_model(path, trusted=["stranger.Head"])
+    assert own_module.exists()
 
 
 def test_what_could_not_be_loaded_is_not_saved(planted, saved):
@@ -132,7 +264,7 @@ def test_versions(saved):
     header(bagspace_version="0.0.1")
     with pytest.warns(UserWarning, match=r"fitted by bagspace 0\.0\.1"):
         load_model(saved)
-    header(version=2)
+    header(version=3)
     with pytest.raises(ValueError, match="newer bagspace"):
         load_model(saved)
 
@@ -154,4 +286,27 @@ def test_a_flipped_byte_is_noticed(saved):
     content[largest.header_offset + largest.compress_size // 2 + 50] ^= 1
     saved.write_bytes(content)
     with pytest.raises(ValueError, match="Cannot load"):
+        load_model(saved)
+
+
+def pickled_array(_):
+    np.save(buffer := io.BytesIO(), np.array([None]), allow_pickle=True)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("model.json", lambda text: text[:100], "damaged"),
+        ("model.json", lambda text: None, "model.json"),
+        ("model.json", lambda text: text.replace(b'"MInD"', b'"Future"'), "has no 'Future'"),
+        ("model.json", lambda text: text.replace(b'"array"', b'"list"'), "no known form"),
+        ("model/_y.npy", lambda data: None, "model/_y.npy"),
+        ("model/_y.npy", lambda data: data[:-8], "damaged"),
+        ("model/_y.npy", pickled_array, "allow_pickle"),
+    ],
+)
+def test_a_damaged_member_gives_one_error(saved, member, change, cause):
+    edit(saved, member, change)
+    with pytest.raises(ValueError, match=f"Cannot load .*model.skops.*{cause}"):
         load_model(saved)

@@ -37,7 +37,7 @@ def apply_scaling(bags: Bags, mean: NDArray[Any] | None, scale: NDArray[Any]) ->
         scaled.data /= scale[scaled.indices]
     else:
         scaled = np.empty_like(bags.instances)
-        for rows in _row_blocks(scaled):
+        for rows in row_blocks(scaled):
             scaled[rows] = (bags.instances[rows] - (0.0 if mean is None else mean)) / scale
     return bags.with_instances(scaled)
 
@@ -46,10 +46,10 @@ def _dense_moments(matrix: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[n
     """Return each column's mean and variance, exact for a constant column."""
     origin = matrix[0].astype(np.float64)
     total, squares = np.zeros((2, matrix.shape[1]))
-    for rows in _row_blocks(matrix):
+    for rows in row_blocks(matrix):
         total += (matrix[rows] - origin).sum(axis=0)
     mean = origin + total / len(matrix)
-    for rows in _row_blocks(matrix):
+    for rows in row_blocks(matrix):
         centred = matrix[rows] - mean
         squares += np.einsum("ij,ij->j", centred, centred)
     return mean, squares / len(matrix)
@@ -66,6 +66,7 @@ def _sparse_moments(matrix: Any) -> tuple[NDArray[np.float64], NDArray[np.float6
     return mean, (squares + n_zeros * mean**2) / n_rows
 
 
-def _row_blocks(matrix: NDArray[Any]) -> Iterator[slice]:
-    step = max(1, _BLOCK // matrix.shape[1])
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
+def row_blocks(matrix: Any, size: int = _BLOCK) -> Iterator[slice]:
+    """Slices of rows that hold at most `size` values, or one longer row."""
+    step = max(1, size // matrix.shape[1])
+    return (slice(start, start + step) for start in range(0, matrix.shape[0], step))

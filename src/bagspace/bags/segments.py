@@ -12,9 +12,9 @@ from bagspace.bags import Bags
 TABLE_SIZE = 2**22
 
 
-def singletons(instances: Any, ids: Any = None) -> Bags:
+def singletons(instances: Any, ids: Any = None, **names: Any) -> Bags:
     """Make a bag of each instance, so that distances to bags become distances to instances."""
-    return Bags.from_offsets(instances, np.arange(instances.shape[0] + 1), ids, copy=False)
+    return Bags.from_offsets(instances, np.arange(instances.shape[0] + 1), ids, copy=False, **names)
 
 
 def bag_runs(bags: Bags, max_instances: int) -> Iterator[Bags]:
@@ -43,3 +43,40 @@ def shares(table: NDArray[Any], bags: Bags, statistic: str) -> NDArray[np.float6
     extreme = (np.minimum if statistic == "min" else np.maximum).reduceat(table, starts)[owner]
     is_extreme = np.abs(table - extreme) <= tie_width(extreme)
     return is_extreme / np.add.reduceat(is_extreme, starts, dtype=np.float64)[owner]
+
+
+def bag_means(values: NDArray[Any], bags: Bags) -> NDArray[Any]:
+    """The mean of each bag's rows."""
+    return np.add.reduceat(values, bags.offsets[:-1]) / bags.sizes[:, None]
+
+
+def extremes_and_means(values: NDArray[Any], bags: Bags) -> list[NDArray[Any]]:
+    """The minimum, the maximum and the mean of each bag's rows."""
+    extremes = [fold.reduceat(values, bags.offsets[:-1]) for fold in (np.minimum, np.maximum)]
+    return [*extremes, bag_means(values, bags)]
+
+
+def bag_max(scores: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[Any]:
+    """Each bag's highest score."""
+    return np.maximum.reduceat(scores, offsets[:-1])
+
+
+def bag_argmax(scores: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The row of each bag's highest score; the first, if several tie."""
+    tops = np.flatnonzero(scores == np.repeat(bag_max(scores, offsets), np.diff(offsets)))
+    return tops[np.searchsorted(tops, offsets[:-1])]
+
+
+def mean_log_odds(log_odds: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[Any]:
+    """The log-odds of the mean of each bag's probabilities."""
+    positive = np.logaddexp.reduceat(-np.logaddexp(0, -log_odds), offsets[:-1])
+    return positive - np.logaddexp.reduceat(-np.logaddexp(0, log_odds), offsets[:-1])
+
+
+def noisy_or_log_odds(log_odds: NDArray[Any], offsets: NDArray[np.int64]) -> NDArray[Any]:
+    """The log-odds of 1 − Π(1 − p) for each bag; the probability itself soon rounds to 1."""
+    # Tiny odds simply add up, so they can be raised clear of underflow and lowered afterwards.
+    shift = np.maximum(-40 - bag_max(log_odds, offsets), 0)
+    raised = log_odds + np.repeat(shift, np.diff(offsets))
+    surprise = np.add.reduceat(np.logaddexp(0, raised), offsets[:-1])
+    return surprise + np.log(-np.expm1(-surprise)) - shift

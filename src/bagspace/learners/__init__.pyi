@@ -17,3 +17,5 @@ from .minimax import Minimax as Minimax
 from .one_norm_svm import OneNormSVM as OneNormSVM
 from .set_kernel import SetKernelSVM as SetKernelSVM
 from .simple_mil import SimpleMIL as SimpleMIL
+
+__all__: list[str]

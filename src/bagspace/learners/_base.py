@@ -1,17 +1,22 @@
 """What every learner does the same way."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
+from bagspace.bags.segments import bag_max
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._calibration import best_threshold, fit_sigmoid, inner_folds
-from bagspace.learners._checks import align_features, check_choice, match_storage, record_features
+from bagspace.learners._checks import TakesBags, check_choice, match_storage
+from bagspace.learners._docstrings import with_shared_entries
 from bagspace.learners._labels import (
     bag_weights,
     class_index,
@@ -21,9 +26,6 @@ from bagspace.learners._labels import (
 )
 from bagspace.learners.bag_scaler import BagScaler
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.int64]
-
 # These read features as bits, counts or shares, which z-scores no longer are.
 _UNSCALED_METRICS = (
     *("tanimoto", "jaccard", "dice", "hamming", "rogerstanimoto", "russellrao"),
@@ -31,11 +33,16 @@ _UNSCALED_METRICS = (
 )
 
 
-class BagEstimator(BaseEstimator):
-    """Checks and scales bags, given a `scale` parameter and perhaps `metric` and `measure`."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class BagEstimator(TakesBags):
+    """Checks and scales bags, heeding any `metric`, `measure` and `source` of a subclass."""
 
-    scale: str | None
-    n_features_in_: int
+    scale: str | None = "standard"
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__ and cls.__module__.startswith("bagspace."):
+            cls.__doc__ = with_shared_entries(cls.__doc__)
 
     def _learn_input(self, bags: Any) -> Bags:
         """Forget any earlier fit, learn the columns and their scaling, and apply it."""
@@ -43,7 +50,7 @@ class BagEstimator(BaseEstimator):
             delattr(self, name)
         check_choice("scale", self.scale, ("standard", None))
         bags = as_bags(bags, objects=self._has_own_distance())
-        record_features(self, bags)
+        self._record_features(bags)
         self._is_sparse = bags.is_sparse
         unscaled = self._has_own_distance() or getattr(self, "metric", None) in _UNSCALED_METRICS
         self.scaler_ = None if unscaled or self.scale is None else BagScaler().fit(bags)
@@ -52,32 +59,29 @@ class BagEstimator(BaseEstimator):
     def _prepare(self, bags: Any) -> Bags:
         """Check bags and bring them into the space of the training bags."""
         if not self.n_features_in_:
-            return as_bags(
-                bags if isinstance(bags, Bags) else Bags(bags, vectors=False), objects=True
-            )
-        bags = match_storage(align_features(self, as_bags(bags)), self._is_sparse)
+            objects = bags if isinstance(bags, Bags) else Bags(bags, vectors=False)
+            return as_bags(objects, objects=True)
+        bags = match_storage(self._align_features(as_bags(bags)), self._is_sparse)
         return bags if self.scaler_ is None else self.scaler_.transform(bags)
 
     def _has_own_distance(self) -> bool:
         is_named = isinstance(getattr(self, "measure", ""), str)
         return callable(getattr(self, "metric", None)) or not is_named
 
+    def _distance_source(self) -> DistanceSource:
+        return getattr(self, "source", None) or DistanceSource()
+
     def __getstate__(self) -> dict[str, Any]:
         # A source names a folder on this machine, and changes no result.
         state = dict(super().__getstate__())
         return state | {"source": None} if "source" in state else state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        tags.input_tags.sparse = True
-        return tags
 
-
+@dataclass(eq=False, repr=False, kw_only=True)
 class BagClassifier(ClassifierMixin, BagEstimator):
     """The base of all learners. A subclass solves one clean two-class problem.
 
-    Its `__init__` stores `scale`, `pos_label`, `class_weight` and its own parameters, and it has:
+    As a dataclass, it adds its own parameters to `scale`, `pos_label` and `class_weight`. It has:
 
     `_fit(bags, y, weights)`
         Check the parameters (see `_checks`) and set fitted attributes. `bags` is a valid, scaled
@@ -105,8 +109,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     _has_natural_zero: ClassVar[bool] = True
     _is_multiclass: ClassVar[bool] = False
 
-    pos_label: Any
-    class_weight: Any
+    pos_label: Any = None
+    class_weight: Any = None
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         raise NotImplementedError
@@ -262,3 +266,27 @@ class BagClassifier(ClassifierMixin, BagEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
+
+
+class SymmetricClassifier(BagClassifier):
+    """A learner in which no class is special, so that it takes any number of them at once."""
+
+    needs_pos_label = False
+    _is_multiclass = True
+
+
+class InstanceLearner(BagClassifier):
+    """A bag scores as its best instance, unless a subclass pools in another way."""
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        raise NotImplementedError
+
+    def _score(self, bags: Bags) -> Floats:
+        return bag_max(self._score_instances(bags), bags.offsets)
+
+    def _units(self) -> tuple[Floats, Floats]:
+        """Each feature's origin and unit: the caller's value is origin + unit × the scaled one."""
+        origin = np.zeros(self.n_features_in_)
+        if self.scaler_ is None:
+            return origin, origin + 1
+        return origin if self.scaler_.mean_ is None else self.scaler_.mean_, self.scaler_.scale_

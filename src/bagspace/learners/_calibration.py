@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 # Scores that tell nothing still keep their order.
 _MIN_SLOPE = 1e-3
@@ -19,7 +20,7 @@ def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any])
     values, ranks = np.unique(scores, return_inverse=True)
     if len(values) == 1:
         positives_lead = weights[y == 1].sum() > weights[y == 0].sum()
-        return float(values[0] - positives_lead * max(1.0, abs(values[0])))
+        return float(values[0] - max(1.0, abs(values[0])) if positives_lead else values[0])
     gain = np.cumsum(np.bincount(ranks, np.where(y == 1, -weights, weights)))[:-1]
     is_best = gain >= gain.max() - 1e-9 * weights.sum()
     cut = np.argmax(np.where(is_best, np.diff(values), -1.0))
@@ -34,8 +35,6 @@ def inner_folds(
 
     The list is empty where a class has too few bags or groups for that.
     """
-    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
-
     units = np.arange(len(y)) if groups is None else groups
     n_folds = min(at_most, *(len(np.unique(units[y == code])) for code in np.unique(y)))
     if n_folds < min(at_most, 3):

@@ -5,6 +5,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
@@ -28,31 +30,38 @@ def check_count(name: str, value: Any, minimum: int = 1) -> None:
         raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
 
 
-def record_features(estimator: Any, bags: Bags) -> None:
-    """Set `n_features_in_`, and `feature_names_in_` if the bags have names."""
-    estimator.n_features_in_ = bags.n_features
-    vars(estimator).pop("feature_names_in_", None)
-    if bags.feature_names is not None:
-        estimator.feature_names_in_ = bags.feature_names
+class TakesBags(BaseEstimator):
+    """An estimator that remembers the features of its training bags."""
 
+    def _record_features(self, bags: Bags) -> None:
+        self.n_features_in_ = bags.n_features
+        self.__dict__.pop("feature_names_in_", None)
+        if bags.feature_names is not None:
+            self.feature_names_in_ = bags.feature_names
 
-def align_features(estimator: Any, bags: Bags) -> Bags:
-    """Return the bags with the columns seen in `fit`, by name where both have names."""
-    wanted, given = getattr(estimator, "feature_names_in_", None), bags.feature_names
-    if wanted is not None and given is not None and not np.array_equal(wanted, given):
-        columns = {name: column for column, name in enumerate(given)}
-        if missing := [name for name in wanted if name not in columns]:
-            raise ValueError(f"The bags lack the feature {missing[0]!r}, which was used in fit")
-        if len(columns) < len(given) or len(set(wanted)) < len(wanted):
-            raise ValueError("Features that share a name must come in the order used in fit")
-        bags = bags.with_instances(bags.instances[:, [columns[name] for name in wanted]])
-        bags.feature_names = wanted
-    if bags.n_features != estimator.n_features_in_:
-        raise ValueError(
-            f"Bag {bags.ids[0]!r} has {bags.n_features} features, but "
-            f"{type(estimator).__name__} was fitted on {estimator.n_features_in_}"
-        )
-    return bags
+    def _align_features(self, bags: Bags) -> Bags:
+        """Return the bags with the columns seen in `fit`, by name where both have names."""
+        wanted, given = getattr(self, "feature_names_in_", None), bags.feature_names
+        if wanted is not None and given is not None and not np.array_equal(wanted, given):
+            columns = {name: column for column, name in enumerate(given)}
+            if missing := [name for name in wanted if name not in columns]:
+                raise ValueError(f"The bags lack the feature {missing[0]!r}, which was used in fit")
+            if len(columns) < len(given) or len(set(wanted)) < len(wanted):
+                raise ValueError("Features that share a name must come in the order used in fit")
+            bags = bags.with_instances(bags.instances[:, [columns[name] for name in wanted]])
+            bags.feature_names = wanted
+        if bags.n_features != self.n_features_in_:
+            raise ValueError(
+                f"Bag {bags.ids[0]!r} has {bags.n_features} features, but "
+                f"{type(self).__name__} was fitted on {self.n_features_in_}"
+            )
+        return bags
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.sparse = True
+        return tags
 
 
 def match_storage(bags: Bags, sparse: bool) -> Bags:
@@ -60,8 +69,6 @@ def match_storage(bags: Bags, sparse: bool) -> Bags:
     if bags.is_sparse == sparse:
         return bags
     if sparse:
-        from scipy.sparse import csr_array
-
         return bags.with_instances(csr_array(bags.instances))
     size = bags.n_instances * bags.n_features * bags.instances.dtype.itemsize
     require_memory(size, "A dense copy of these sparse bags", "Pass fewer bags at a time.")

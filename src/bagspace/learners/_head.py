@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_regressor
+from sklearn.model_selection import check_cv
 from sklearn.utils.validation import has_fit_parameter
 
 from bagspace.bags.scaling import learn_scaling
@@ -13,6 +14,7 @@ from bagspace.learners._calibration import inner_folds
 from bagspace.learners._checks import check_choice
 from bagspace.learners._linear import Floats, HingeClassifier, LinearClassifier, LogisticClassifier
 from bagspace.learners.one_norm_svm import OneNormSVM
+from bagspace.learners.parts import part
 
 _NAMED = {
     None: HingeClassifier,
@@ -42,6 +44,7 @@ def is_linear(classifier: Any) -> bool:
     return any(base.__name__ == "LinearClassifierMixin" for base in type(classifier).__mro__)
 
 
+@part("head")
 class Head:
     """Standardises columns and fits a classifier to them. `vectors` is overwritten."""
 
@@ -96,8 +99,6 @@ def _weight_argument(classifier: Any, weights: Floats) -> dict[str, Floats]:
 
 def _keep_groups_whole(classifier: Any, y: NDArray[Any], groups: NDArray[Any]) -> None:
     """Give a classifier that tunes itself folds that respect the groups."""
-    from sklearn.model_selection import check_cv
-
     for name, cv in classifier.get_params().items():
         if name.rpartition("__")[2] != "cv":
             continue

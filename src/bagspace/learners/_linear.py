@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from bagspace.learners._arrays import Floats
 from bagspace.learners._checks import check_positive
+from bagspace.learners.parts import part
 from bagspace.learners.solvers.hinge import fit_hinge
-from bagspace.learners.solvers.logistic import fit_logistic
-
-Floats = NDArray[np.float64]
 
 
 def class_signs(y: NDArray[Any]) -> list[Floats]:
@@ -61,13 +61,20 @@ class LinearClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
 
 
+@part("hinge classifier")
 class HingeClassifier(LinearClassifier):
     """The model of `SVC(kernel="linear")`."""
 
     _solve = staticmethod(fit_hinge)
 
 
+@part("logistic classifier")
 class LogisticClassifier(LinearClassifier):
-    """The model of `LogisticRegression`."""
+    """The model of `LogisticRegression`, at its optimum."""
 
-    _solve = staticmethod(fit_logistic)
+    @staticmethod
+    def _solve(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, float]:
+        # On nearly collinear columns L-BFGS stops short, and a Hessian is slow to form.
+        model = LogisticRegression(solver="newton-cg", tol=1e-10, max_iter=1000)
+        model.fit(rows, signs, sample_weight=costs)
+        return model.coef_[0], float(model.intercept_[0])

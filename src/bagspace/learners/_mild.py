@@ -1,5 +1,6 @@
 """What MILD's two classifiers share."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from bagspace.learners._base import BagClassifier
@@ -7,14 +8,15 @@ from bagspace.learners._checks import check_positive
 from bagspace.learners.disambiguation import MILDDisambiguation
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MILDClassifier(BagClassifier):
     """An RBF SVM that builds on the disambiguation."""
 
-    C: float
-    gamma: float | None
-    criterion: str
-    n_jobs: int | None
-    source: Any
+    C: float = 10.0
+    gamma: float | None = None
+    criterion: str = "accuracy"
+    n_jobs: int | None = None
+    source: Any = None
 
     def _start(self) -> MILDDisambiguation:
         """Check the SVM's parameters, and return the disambiguation that is to be fitted."""

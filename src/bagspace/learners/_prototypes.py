@@ -1,5 +1,6 @@
 """Choosing prototype bags, and describing bags by their dissimilarities to them."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any
 
@@ -8,7 +9,6 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from bagspace.bags import Bags
-from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import BagEstimator, Codes, Floats
 from bagspace.learners._checks import check_choice, check_count
 from bagspace.learners._head import Head
@@ -17,18 +17,20 @@ from bagspace.learners.one_norm_svm import OneNormSVM
 _DIRECTIONS = ("mean", "max", "min", "to", "from", "both")
 
 
+@dataclass(eq=False, repr=False)
 class DissimilaritySpace(BagEstimator):
     """What `BagDissimilarity` and `MInD` share."""
 
-    measure: Any
-    direction: str
-    prototypes: Any
-    metric: Any
-    measure_params: dict[str, Any] | None
-    dtype: Any
-    n_jobs: int | None
-    random_state: Any
-    source: DistanceSource | None
+    measure: Any = "meanmin"
+    _: KW_ONLY
+    direction: str = "mean"
+    prototypes: Any = None
+    metric: Any = "sqeuclidean"
+    measure_params: dict[str, Any] | None = None
+    dtype: Any = "float64"
+    n_jobs: int | None = None
+    random_state: Any = 0
+    source: Any = None
 
     @property
     def _selects_by_svm(self) -> bool:
@@ -102,6 +104,3 @@ class DissimilaritySpace(BagEstimator):
             n_jobs=self.n_jobs,
             dtype=self.dtype,
         )
-
-    def _distance_source(self) -> DistanceSource:
-        return self.source or DistanceSource()

@@ -1,8 +1,7 @@
 """Axis-parallel rectangles by iterated discrimination (Dietterich et al., 1997)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from scipy.special import ndtr, ndtri
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats
+from bagspace.bags.scaling import row_blocks
+from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._calibration import best_threshold
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._instance_learner import InstanceLearner
 from bagspace.learners.solvers.box_growth import grow
 from bagspace.learners.solvers.rows import as_rows, frozen, recentre, to_dense
 
@@ -25,6 +24,7 @@ _BLOCK = 2**16
 _SLIT = 1e-9
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class APR(InstanceLearner):
     """A small box that holds an instance of every positive bag and shuts out negative bags.
 
@@ -45,10 +45,7 @@ class APR(InstanceLearner):
         The share of a kernel, centred in the tight box, that falls within its bounds.
     epsilon : float
         The share of the density that is left outside the widened bounds.
-    scale : "standard" or None
-        Whether to z-score the features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where its name does not tell.
+    {scale, pos_label}
     class_weight : "balanced" or dict, optional
         If given, the decision moves from the box's surface to the distance that has the best
         weighted accuracy on the training bags. The box stays the same.
@@ -70,19 +67,10 @@ class APR(InstanceLearner):
     ([4.0, 4.0], [5.0, 6.0])
     """
 
-    def __init__(
-        self,
-        *,
-        n_starts: int = 32,
-        margin: float = 1.0,
-        tau: float = 0.999,
-        epsilon: float = 0.01,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-    ) -> None:
-        self.n_starts, self.margin, self.tau, self.epsilon = n_starts, margin, tau, epsilon
-        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
+    n_starts: int = 32
+    margin: float = 1.0
+    tau: float = 0.999
+    epsilon: float = 0.01
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_count("n_starts", self.n_starts)
@@ -124,9 +112,7 @@ class APR(InstanceLearner):
 
 
 def _dense_blocks(instances: Any) -> Iterator[Floats]:
-    count, width = instances.shape
-    step = max(1, _BLOCK // width)
-    return (to_dense(instances[start : start + step]) for start in range(0, count, step))
+    return (to_dense(instances[rows]) for rows in row_blocks(instances, _BLOCK))
 
 
 def _excesses(instances: Any, lower: Floats, upper: Floats) -> Iterator[Floats]:

@@ -38,12 +38,10 @@ class BagDissimilarity(TransformerMixin, DissimilaritySpace):
         metric of bits or shares, or a distance of your own.
     dtype : {"float64", "float32"}
         The precision of the distances.
-    n_jobs : int, optional
-        Threads for the distances.
+    {n_jobs}
     random_state : int, RandomState or None
         Draws the random prototypes.
-    source : DistanceSource, optional
-        Where distances come from. It is not saved with the model.
+    {source}
 
     Attributes
     ----------
@@ -58,31 +56,6 @@ class BagDissimilarity(TransformerMixin, DissimilaritySpace):
     >>> BagDissimilarity("minmin", scale=None).fit(train).transform([[[2.0], [9.0]]]).tolist()
     [[1.0, 1.0]]
     """
-
-    def __init__(
-        self,
-        measure: Any = "meanmin",
-        *,
-        direction: str = "mean",
-        prototypes: Any = None,
-        metric: Any = "sqeuclidean",
-        measure_params: dict[str, Any] | None = None,
-        scale: str | None = "standard",
-        dtype: Any = "float64",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        source: Any = None,
-    ) -> None:
-        self.measure = measure
-        self.direction = direction
-        self.prototypes = prototypes
-        self.metric = metric
-        self.measure_params = measure_params
-        self.scale = scale
-        self.dtype = dtype
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.source = source
 
     def fit(self, bags: Any, y: Any = None) -> Self:
         """Learn the scaling and choose the prototypes."""

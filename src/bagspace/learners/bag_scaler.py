@@ -2,15 +2,15 @@
 
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.scaling import apply_scaling, learn_scaling
-from bagspace.learners._checks import align_features, match_storage, record_features
+from bagspace.learners._checks import TakesBags, match_storage
 
 
-class BagScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class BagScaler(TransformerMixin, TakesBags, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Give each feature mean 0 and variance 1 over all instances.
 
     Sparse bags are not centred, so that they stay sparse. A constant feature is not divided.
@@ -33,20 +33,14 @@ class BagScaler(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  #
     def fit(self, bags: Any, y: Any = None) -> Self:
         """Learn each feature's mean and standard deviation."""
         bags = as_bags(bags)
-        record_features(self, bags)
+        self._record_features(bags)
         self.mean_, self.scale_ = learn_scaling(bags.instances)
         return self
 
     def transform(self, bags: Any) -> Bags:
         """Return scaled bags with the same ids."""
         check_is_fitted(self)
-        bags = align_features(self, as_bags(bags))
+        bags = self._align_features(as_bags(bags))
         if self.mean_ is not None:
             bags = match_storage(bags, sparse=False)
         return apply_scaling(bags, self.mean_, self.scale_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
-        tags.input_tags.sparse = True
-        return tags

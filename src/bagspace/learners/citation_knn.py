@@ -1,19 +1,20 @@
 """Citation-kNN."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import tie_width
-from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._checks import check_choice, check_count
 
 _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 
 
-class CitationKNN(BagClassifier):
+@dataclass(eq=False, repr=False, kw_only=True)
+class CitationKNN(SymmetricClassifier):
     """Let a bag's nearest training bags vote, and those that would count it among their nearest.
 
     The method of Wang and Zucker (2000). A bag scores the positive share of its votes, less one
@@ -46,31 +47,12 @@ class CitationKNN(BagClassifier):
     [0.5]
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
-
-    def __init__(
-        self,
-        *,
-        n_references: int = 2,
-        n_citers: int = 4,
-        hausdorff: str = "minimal",
-        metric: Any = "sqeuclidean",
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.n_references = n_references
-        self.n_citers = n_citers
-        self.hausdorff = hausdorff
-        self.metric = metric
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.source = source
+    n_references: int = 2
+    n_citers: int = 4
+    hausdorff: str = "minimal"
+    metric: Any = "sqeuclidean"
+    n_jobs: int | None = None
+    source: Any = None
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_count("n_references", self.n_references)
@@ -91,7 +73,7 @@ class CitationKNN(BagClassifier):
         return (share[:, 1] if share.shape[1] == 2 else share) - 0.5
 
     def _distances(self, bags: Bags) -> Floats:
-        measure, source = _MEASURES[self.hausdorff], self.source or DistanceSource()
+        measure, source = _MEASURES[self.hausdorff], self._distance_source()
         options = {"metric": self.metric, "n_jobs": self.n_jobs}
         return source.distances(bags, self._bags, measure=measure, symmetrize="max", **options)
 

@@ -1,5 +1,6 @@
 """MILD's disambiguation: the instance of each positive bag that best separates the bags."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,10 @@ from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import BagEstimator, Codes, Floats
 from bagspace.learners._checks import check_choice
 from bagspace.learners._labels import bag_weights, encode_labels, positive_index
+from bagspace.learners.solvers.rows import to_dense
 
 
+@dataclass(eq=False, repr=False)
 class MILDDisambiguation(TransformerMixin, BagEstimator):
     """Keep the most telling instance of each positive bag (Li and Yeung, 2010).
 
@@ -25,14 +28,7 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
     ----------
     criterion : {"accuracy", "balanced_accuracy"}
         With a rare class, plain accuracy is hardly above the majority's share for any instance.
-    scale : {"standard", None}
-        Whether to z-score features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where the labels do not tell.
-    n_jobs : int, optional
-        Threads for the distances.
-    source : DistanceSource, optional
-        Where distances come from. It is not saved with the model.
+    {scale, pos_label, n_jobs, source}
 
     Attributes
     ----------
@@ -53,37 +49,19 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
 
     needs_pos_label = True
 
-    def __init__(
-        self,
-        criterion: str = "accuracy",
-        *,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.criterion = criterion
-        self.scale = scale
-        self.pos_label = pos_label
-        self.n_jobs = n_jobs
-        self.source = source
+    criterion: str = "accuracy"
+    _: KW_ONLY
+    pos_label: Any = None
+    n_jobs: int | None = None
+    source: Any = None
 
     def fit(self, bags: Any, y: Any) -> Self:
         """Choose the instances, given bags of two classes."""
-        self._fit(bags, y)
+        self.fit_transform(bags, y)
         return self
 
     def fit_transform(self, bags: Any, y: Any = None) -> Floats:
         """Fit, and return the training bags' distances, which fitting has computed already."""
-        return self._fit(bags, y)
-
-    def transform(self, bags: Any) -> Floats:
-        """Return the Euclidean distance from each bag (rows) to each kept instance."""
-        check_is_fitted(self, "concepts_")
-        squared = DistanceSource().nearest(self.concepts_, self._prepare(bags), n_jobs=self.n_jobs)
-        return np.sqrt(squared.T)
-
-    def _fit(self, bags: Any, y: Any) -> Floats:
         check_choice("criterion", self.criterion, ("accuracy", "balanced_accuracy"))
         bags = self._learn_input(bags)
         classes, codes = encode_labels(y, bags.ids)
@@ -91,7 +69,7 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
             raise ValueError(f"The disambiguation takes two classes, not {len(classes)}")
         is_positive = codes == positive_index(self, classes)
         weights = bag_weights(None if self.criterion == "accuracy" else "balanced", classes, codes)
-        positives, source = bags[is_positive], self.source or DistanceSource()
+        positives, source = bags[is_positive], self._distance_source()
         kept, precisions, distances, first = [], [], [], 0
         for run in bag_runs(positives, TABLE_SIZE // len(bags)):
             table = np.sqrt(source.nearest(run, bags, n_jobs=self.n_jobs))
@@ -106,6 +84,12 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
         self.precision_ = np.concatenate(precisions)
         self.concepts_ = singletons(bags.instances[self.concept_rows_], positives.ids)
         return np.vstack(distances).T
+
+    def transform(self, bags: Any) -> Floats:
+        """Return the Euclidean distance from each bag (rows) to each kept instance."""
+        check_is_fitted(self, "concepts_")
+        squared = DistanceSource().nearest(self.concepts_, self._prepare(bags), n_jobs=self.n_jobs)
+        return np.sqrt(squared.T)
 
 
 def _best_accuracy(table: Floats, is_positive: Any, weights: Floats) -> Floats:
@@ -129,7 +113,6 @@ def _best_rows(bags: Bags, *merits: Floats) -> Codes:
     for start, flags in zip(bags.offsets, bags.split(is_best), strict=False):
         rows = start + np.flatnonzero(flags)
         if len(rows) > 1:
-            values = bags.instances[rows].toarray() if bags.is_sparse else bags.instances[rows]
-            rows = rows[np.lexsort(values.T)]
+            rows = rows[np.lexsort(to_dense(bags.instances[rows]).T)]
         best.append(rows[0])
     return np.array(best)

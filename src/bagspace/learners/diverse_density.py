@@ -1,15 +1,23 @@
 """Diverse Density (Maron and Lozano-Pérez, 1998)."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
-from bagspace.learners._base import Floats
-from bagspace.learners._concept_learner import ConceptLearner
-from bagspace.learners.solvers.density import WeightedBags, minimize
+import numpy as np
+from sklearn.utils import check_random_state
+
+from bagspace.bags import Bags
+from bagspace.learners._base import Codes, Floats, InstanceLearner
+from bagspace.learners._checks import check_count, check_positive
+from bagspace.learners.solvers.density import WeightedBags, concept_distances, minimize
+from bagspace.learners.solvers.rows import as_rows, frozen, recentre, to_dense
+
+# The search squares a gradient that holds the squares of the features.
+_LARGEST = 1e50
 
 
-class DiverseDensity(ConceptLearner):
+@dataclass(eq=False, repr=False, kw_only=True)
+class DiverseDensity(InstanceLearner):
     """Find the point that is near an instance of every positive bag and far from negative ones.
 
     An instance x is positive with probability exp(−Σ s²(x − t)²), and a bag with the noisy-OR
@@ -24,10 +32,7 @@ class DiverseDensity(ConceptLearner):
         Every feature's s at the start.
     max_iter : int
         The most L-BFGS iterations from each start.
-    scale : "standard" or None
-        Whether to z-score the features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where its name does not tell.
+    {scale, pos_label}
     class_weight : "balanced" or dict, optional
         Weights each bag in the likelihood and in the choice of the threshold.
     random_state : int, RandomState or None
@@ -49,20 +54,36 @@ class DiverseDensity(ConceptLearner):
     [5.0, 5.0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_starts: int = 10,
-        initial_scale: float = 0.1,
-        max_iter: int = 100,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_starts, self.initial_scale, self.max_iter = n_starts, initial_scale, max_iter
-        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
-        self.random_state = random_state
+    _has_natural_zero = False
+
+    n_starts: int = 10
+    initial_scale: float = 0.1
+    max_iter: int = 100
+    random_state: Any = 0
 
     def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
+        """Return the concept that is reached from `start`, and its loss."""
         return minimize(problem, start, int(self.max_iter))
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_count("n_starts", self.n_starts)
+        check_count("max_iter", self.max_iter)
+        check_positive("initial_scale", self.initial_scale)
+        instances, shift = recentre(bags.instances)
+        if float(max(instances.max(), -instances.min())) > _LARGEST:
+            raise ValueError(f"Features above {_LARGEST:g} overflow the search: scale them")
+        problem = as_rows(instances), frozen(bags.offsets, np.int64), weights * (2 * y - 1)
+        candidates = bags.rows_of(np.flatnonzero(y))
+        rows = check_random_state(self.random_state).permutation(candidates)[: self.n_starts]
+        scales = np.full(bags.n_features, float(self.initial_scale))
+        starts = (np.concatenate([to_dense(instances[[row]])[0], scales]) for row in rows)
+        found = (self._search(instances, problem, start) for start in starts)
+        concept, self.loss_ = min(found, key=lambda result: result[1])
+        self._point, self._scales = concept[: len(shift)] + shift, np.abs(concept[len(shift) :])
+        origin, unit = self._units()
+        self.concept_, self.scales_ = origin + unit * self._point, self._scales / unit
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        instances, shift = recentre(bags.instances)
+        concept = np.concatenate([self._point - shift, self._scales])
+        return -concept_distances(as_rows(instances), concept)

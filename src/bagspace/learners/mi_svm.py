@@ -1,7 +1,6 @@
 """mi-SVM (Andrews, Tsochantaridis and Hofmann, 2003)."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,14 @@ from sklearn.utils import check_random_state
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats
+from bagspace.bags.segments import bag_argmax
+from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._pooling import bag_argmax
 from bagspace.learners.solvers.dual_svm import solve_dual
 from bagspace.learners.solvers.rows import as_rows
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MiSVM(InstanceLearner):
     """A linear SVM on instances whose labels it revises itself.
 
@@ -33,10 +32,7 @@ class MiSVM(InstanceLearner):
     tol, max_iter : float, int
         The SVM solver's tolerance, and its most passes in a round. Reaching them is normal:
         the next round goes on from there.
-    scale : "standard" or None
-        Whether to z-score the features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where its name does not tell.
+    {scale, pos_label}
     class_weight : "balanced" or dict, optional
         Multiplies C for the instances that have that class's label at the time.
     random_state : int, RandomState or None
@@ -58,21 +54,11 @@ class MiSVM(InstanceLearner):
     [0, 1, 1, 0, 0, 0, 0, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        max_rounds: int = 50,
-        tol: float = 0.1,
-        max_iter: int = 1000,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.C, self.max_rounds, self.tol, self.max_iter = C, max_rounds, tol, max_iter
-        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
-        self.random_state = random_state
+    C: float = 1.0
+    max_rounds: int = 50
+    tol: float = 0.1
+    max_iter: int = 1000
+    random_state: Any = 0
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_positive("C", self.C)
@@ -104,7 +90,8 @@ class MiSVM(InstanceLearner):
         labels = in_positive_bag
         alphas, plane = np.zeros(bags.n_instances), np.zeros(instances.shape[1] + 1)
         seeds = check_random_state(self.random_state)
-        for self.n_rounds_ in range(1, self.max_rounds + 1):  # noqa: B020
+        for done in range(self.max_rounds):
+            self.n_rounds_ = done + 1
             signs, costs = 2.0 * labels - 1, np.where(labels, positive_costs, negative_costs)
             plane[:-1], plane[-1] = (alphas * signs) @ instances, alphas @ signs
             limits = float(self.tol), int(self.max_iter), int(seeds.randint(2**31 - 1))

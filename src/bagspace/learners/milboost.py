@@ -1,22 +1,20 @@
 """MILBoost (Viola, Platt and Zhang, 2006)."""
 
-from __future__ import annotations
-
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats
+from bagspace.bags.segments import noisy_or_log_odds
+from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._pooling import noisy_or_log_odds
 from bagspace.learners.solvers.rows import to_dense
 from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MILBoost(InstanceLearner):
     """Boosted decision stumps on instances, under the noisy-OR likelihood of the bags' labels.
 
@@ -30,10 +28,7 @@ class MILBoost(InstanceLearner):
         The number of stumps; fewer are fitted if none can raise the likelihood.
     max_step : float
         The largest weight of a stump.
-    scale : "standard" or None
-        Whether to z-score the features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where its name does not tell.
+    {scale, pos_label}
     class_weight : "balanced" or dict, optional
         Weights each bag in the likelihood.
 
@@ -50,17 +45,8 @@ class MILBoost(InstanceLearner):
     [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        n_rounds: int = 100,
-        max_step: float = 10.0,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-    ) -> None:
-        self.n_rounds, self.max_step = n_rounds, max_step
-        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
+    n_rounds: int = 100
+    max_step: float = 10.0
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_count("n_rounds", self.n_rounds)

@@ -1,14 +1,15 @@
 """MILD at the level of bags."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.svm import SVC
 
 from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats
+from bagspace.learners._gaussian_svm import GaussianSVM, SelfTraining
 from bagspace.learners._head import Head
 from bagspace.learners._mild import MILDClassifier
 
@@ -16,6 +17,7 @@ from bagspace.learners._mild import MILDClassifier
 _CONFIDENT = 0.5
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MILDBag(MILDClassifier):
     """Classify bags by their distances to the instances that MILD's disambiguation keeps.
 
@@ -48,28 +50,7 @@ class MILDBag(MILDClassifier):
     [1, 0]
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        gamma: float | None = None,
-        criterion: str = "accuracy",
-        semi_supervised: Any = None,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.criterion = criterion
-        self.semi_supervised = semi_supervised
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.source = source
+    semi_supervised: Any = None
 
     def fit(self, bags: Any, y: Any, groups: Any = None, *, unlabelled: Any = None) -> Self:
         """Learn from bags and their labels, and from any `unlabelled` bags.
@@ -84,7 +65,7 @@ class MILDBag(MILDClassifier):
         vectors = self._start().fit_transform(bags, y)
         svm = {"C": self.C, "gamma": self.gamma or "auto"}
         if unlabelled is None:
-            self.classifier_ = SVC(**svm)
+            self.classifier_ = GaussianSVM(**svm)
         else:
             self.classifier_ = self._semi_supervised(svm, y, weights)
             vectors = np.vstack([vectors, self.disambiguation_.transform(unlabelled)])
@@ -93,11 +74,9 @@ class MILDBag(MILDClassifier):
 
     def _semi_supervised(self, svm: dict[str, Any], y: Codes, weights: Floats) -> Any:
         if self.semi_supervised is None:
-            from sklearn.semi_supervised import SelfTrainingClassifier
-
             by_class = {code: float(weights[y == code].mean()) for code in (0, 1)}
-            learner = _MarginSVC(**svm, class_weight=by_class)
-            return SelfTrainingClassifier(learner, threshold=float(expit(_CONFIDENT)))
+            learner = GaussianSVM(**svm, class_weight=by_class)
+            return SelfTraining(learner, threshold=float(expit(_CONFIDENT)))
         if self.class_weight is not None:
             raise ValueError("Give class weights to the semi_supervised estimator itself")
         estimator = clone(self.semi_supervised)
@@ -108,10 +87,3 @@ class MILDBag(MILDClassifier):
 
     def _score(self, bags: Bags) -> Floats:
         return self._head.scores(self.disambiguation_.transform(bags))
-
-
-class _MarginSVC(SVC):
-    """Self-training asks for probabilities; a squashed margin serves, and needs no inner folds."""
-
-    def predict_proba(self, X: Any) -> Floats:
-        return expit(np.outer(self.decision_function(X), [-1, 1]))

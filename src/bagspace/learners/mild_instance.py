@@ -9,9 +9,8 @@ from sklearn.svm import SVC
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
-from bagspace.bags.segments import TABLE_SIZE, bag_runs
-from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import Codes, Floats
+from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
+from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._mild import MILDClassifier
 
 _FIRST_NEGATIVES = 300
@@ -20,7 +19,7 @@ _TOLERANCE = 1e-3
 _WAY_OUT = "Use fewer instances, or MILDBag."
 
 
-class MILDInstance(MILDClassifier):
+class MILDInstance(MILDClassifier, InstanceLearner):
     """Classify instances by their distances to the training bags; a bag scores its maximum.
 
     An RBF SVM learns the instances that MILD's disambiguation keeps against all those of the
@@ -55,27 +54,6 @@ class MILDInstance(MILDClassifier):
 
     _has_natural_zero = False
 
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        gamma: float | None = None,
-        criterion: str = "accuracy",
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.criterion = criterion
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.source = source
-
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         positives = self._start().fit(bags, y).concept_rows_
         negatives = bags.rows_of(np.flatnonzero(y == 0))
@@ -90,10 +68,10 @@ class MILDInstance(MILDClassifier):
             vectors, positives, negatives, self.C
         )
         self.support_vectors_ = vectors[support]
-        self._fitted_scores = np.maximum.reduceat(scores, bags.offsets[:-1])
+        self._fitted_scores = bag_max(scores, bags.offsets)
 
     def _distances(self, bags: Bags) -> Floats:
-        table = (self.source or DistanceSource()).nearest(bags, self._bags, n_jobs=self.n_jobs)
+        table = self._distance_source().nearest(bags, self._bags, n_jobs=self.n_jobs)
         return np.sqrt(table, out=table)
 
     def _standard(self, table: Floats) -> NDArray[np.float32]:
@@ -111,9 +89,6 @@ class MILDInstance(MILDClassifier):
             vectors = self._standard(self._distances(run)).astype(np.float64)
             scores.append(_gaussian(vectors, support) @ self.dual_coef_)
         return np.concatenate(scores) + self.intercept_
-
-    def _score(self, bags: Bags) -> Floats:
-        return np.maximum.reduceat(self._score_instances(bags), bags.offsets[:-1])
 
 
 def _gaussian(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:

@@ -1,5 +1,6 @@
 """MILES: multiple instance learning via embedded instance selection."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,15 @@ from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._checks import check_choice, check_positive
 from bagspace.learners._linear import class_signs
 from bagspace.learners.solvers.one_norm import fit_one_norm
+from bagspace.learners.solvers.rows import to_dense
 
 
-class MILES(BagClassifier):
+@dataclass(eq=False, repr=False)
+class MILES(SymmetricClassifier):
     """Describe a bag by its similarity to every training instance, and let a 1-norm SVM choose.
 
     The method of Chen, Bi and Wang (2006). The similarity to instance t is the largest
@@ -32,16 +35,12 @@ class MILES(BagClassifier):
     costs : {"balanced", "plain"}
         Under "balanced" each weight costs 1 / (2 × training instances) and each error C / its
         class's size. "plain" minimises ‖w‖₁ + C Σ errors.
-    scale : {"standard", None}
-        Whether to z-score features on the training bags.
+    {scale}
     pos_label : optional
         The class that explanations speak for, if not the usual one or else `classes_[1]`.
     class_weight : None, "balanced" or dict
         Multiplies the costs of errors. Balanced costs are not balanced twice.
-    n_jobs : int, optional
-        Threads for the distances.
-    source : DistanceSource, optional
-        Where distances come from. It is not saved with the model.
+    {n_jobs, source}
 
     Attributes
     ----------
@@ -61,32 +60,13 @@ class MILES(BagClassifier):
     [1, 0]
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
-    costs = "balanced"  # For models that were saved without this parameter.
-
-    def __init__(
-        self,
-        kernel: str = "rbf",
-        *,
-        sigma: float | str = 10.0,
-        C: float = 1.0,
-        costs: str = "balanced",
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.sigma = sigma
-        self.C = C
-        self.costs = costs
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.source = source
+    kernel: str = "rbf"
+    _: KW_ONLY
+    sigma: float | str = 10.0
+    C: float = 1.0
+    costs: str = "balanced"
+    n_jobs: int | None = None
+    source: Any = None
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_choice("kernel", self.kernel, ("rbf", "linear"))
@@ -112,12 +92,12 @@ class MILES(BagClassifier):
         if self.costs == "plain":
             return self.C * weights
         costs = 2 * n_instances * self.C * (1 if self.class_weight == "balanced" else weights)
-        return costs / np.where(signs > 0, *_class_sizes(signs))
+        return costs / np.where(signs > 0, np.sum(signs > 0), np.sum(signs < 0))
 
     def _training_similarities(self, bags: Bags) -> Floats:
         if self.kernel == "linear":
             return _largest_products(bags.instances, bags)
-        table = (self.source or DistanceSource()).nearest(bags, bags, n_jobs=self.n_jobs)
+        table = self._distance_source().nearest(bags, bags, n_jobs=self.n_jobs)
         self.sigma_ = float((np.sqrt(table.mean()) or 1) if self.sigma == "auto" else self.sigma)
         return self._gaussian(table)
 
@@ -146,16 +126,11 @@ class MILES(BagClassifier):
         return np.concatenate(scores)
 
 
-def _class_sizes(signs: Floats) -> tuple[Any, Any]:
-    return np.count_nonzero(signs > 0), np.count_nonzero(signs < 0)
-
-
 def _largest_products(points: Any, bags: Bags) -> Floats:
     """For each point and bag, the largest inner product with one of the bag's instances."""
     table = np.empty((points.shape[0], len(bags)))
     step = max(TABLE_SIZE // bags.n_instances, 1)
     for start in range(0, len(table), step):
-        products = points[start : start + step] @ bags.instances.T
-        products = products.toarray() if bags.is_sparse else products
+        products = to_dense(points[start : start + step] @ bags.instances.T)
         table[start : start + step] = np.maximum.reduceat(products, bags.offsets[:-1], axis=1)
     return table

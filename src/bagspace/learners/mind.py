@@ -1,5 +1,6 @@
 """MInD: multiple instance learning with bag dissimilarities."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners._attribution import DIVISIBLE_MEASURES, Attribution
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._head import Head, is_linear, make_classifier
 from bagspace.learners._prototypes import DissimilaritySpace
 
@@ -17,7 +18,8 @@ _REFERENCE_INSTANCES = 20_000
 _INSTANCES_AT_ONCE = 2048
 
 
-class MInD(BagClassifier, DissimilaritySpace):
+@dataclass(eq=False, repr=False)
+class MInD(SymmetricClassifier, DissimilaritySpace):
     """Classify bags by their standardised dissimilarities to prototype bags.
 
     The method of Cheplygina, Tax and Loog (2015). A linear model explains its scores with
@@ -36,15 +38,12 @@ class MInD(BagClassifier, DissimilaritySpace):
         As for `BagDissimilarity`.
     pos_label : optional
         The class that explanations speak for, if not the usual one or else `classes_[1]`.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors.
+    {class_weight}
 
     Attributes
     ----------
-    prototypes_ : Bags
-        The prototypes after scaling, with their ids.
-    prototype_indices_ : ndarray or None
-        Their places among the training bags; None if they were given as bags.
+    prototypes_, prototype_indices_
+        As for `BagDissimilarity`.
     classifier_ : estimator
         Fitted on the standardised columns, with 1 for the positive class.
     intercept_ : float, or ndarray of shape (n_classes,)
@@ -60,41 +59,9 @@ class MInD(BagClassifier, DissimilaritySpace):
     1
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
-
-    def __init__(
-        self,
-        measure: Any = "meanmin",
-        classifier: Any = "svm",
-        *,
-        C: float = 1.0,
-        direction: str = "mean",
-        prototypes: Any = None,
-        metric: Any = "sqeuclidean",
-        measure_params: dict[str, Any] | None = None,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        dtype: Any = "float64",
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        source: Any = None,
-    ) -> None:
-        self.measure = measure
-        self.classifier = classifier
-        self.C = C
-        self.direction = direction
-        self.prototypes = prototypes
-        self.metric = metric
-        self.measure_params = measure_params
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.dtype = dtype
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.source = source
+    classifier: Any = "svm"
+    _: KW_ONLY
+    C: float = 1.0
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         classifier = make_classifier(self.classifier, self.C)

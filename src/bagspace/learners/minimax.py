@@ -1,26 +1,22 @@
 """Minimax: a bag as the extremes of its features."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._checks import check_choice
 from bagspace.learners._head import Head, make_classifier
 
-_STATISTICS: dict[Any, Any] = {
-    "min": np.min,
-    "max": np.max,
-    "mean": np.mean,
-    "median": np.median,
-    "std": np.std,
-}
+_STATISTICS = ("min", "max", "mean", "median", "std")
 
 
-class Minimax(BagClassifier):
+@dataclass(eq=False, repr=False)
+class Minimax(SymmetricClassifier):
     """Classify bags by each feature's minimum and maximum, standardised.
 
     Parameters
@@ -31,12 +27,10 @@ class Minimax(BagClassifier):
         What is taken of each feature over a bag.
     C : float
         The cost of errors in the three named classifiers.
-    scale : {"standard", None}
-        Whether to z-score features on the training bags first.
+    {scale}
     pos_label : optional
         The positive class. It makes no difference to this method.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors.
+    {class_weight}
 
     Attributes
     ----------
@@ -50,25 +44,10 @@ class Minimax(BagClassifier):
     [1, 0]
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
-
-    def __init__(
-        self,
-        classifier: Any = "svm",
-        *,
-        statistics: Sequence[str] = ("min", "max"),
-        C: float = 1.0,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-    ) -> None:
-        self.classifier = classifier
-        self.statistics = statistics
-        self.C = C
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
+    classifier: Any = "svm"
+    _: KW_ONLY
+    statistics: Sequence[str] = ("min", "max")
+    C: float = 1.0
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         self.classifier_ = make_classifier(self.classifier, self.C)
@@ -90,5 +69,5 @@ class Minimax(BagClassifier):
             # Every statistic of a column of zeros is zero.
             used = np.unique(bag.indices) if bags.is_sparse else slice(None)
             values = bag[:, used].toarray() if bags.is_sparse else bag
-            vector[:, used] = [_STATISTICS[name](values, axis=0) for name in names]
+            vector[:, used] = [getattr(np, name)(values, axis=0) for name in names]
         return vectors.reshape(len(bags), -1)

@@ -1,18 +1,19 @@
 """An SVM on the normalised set kernel."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.svm import SVC
 
 from bagspace.bags import Bags
-from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._checks import check_positive
 from bagspace.learners._linear import class_signs
 
 
-class SetKernelSVM(BagClassifier):
+@dataclass(eq=False, repr=False, kw_only=True)
+class SetKernelSVM(SymmetricClassifier):
     """An SVM on the sum of RBF kernels between two bags' instances (Gärtner et al., 2002).
 
     The kernel is normalised, so that each bag has a similarity of 1 to itself.
@@ -25,8 +26,7 @@ class SetKernelSVM(BagClassifier):
         The instance kernel is exp(−gamma ‖x − x′‖²). The default is 1 / the number of features.
     pos_label : optional
         The positive class. It makes no difference to this method.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors.
+    {class_weight}
     scale, n_jobs, source
         As for `BagDissimilarity`.
 
@@ -44,28 +44,12 @@ class SetKernelSVM(BagClassifier):
     [1, 0]
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
     _weighting: ClassVar[str] = "uniform"
 
-    def __init__(
-        self,
-        *,
-        C: float = 10.0,
-        gamma: float | None = None,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        source: Any = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.source = source
+    C: float = 10.0
+    gamma: float | None = None
+    n_jobs: int | None = None
+    source: Any = None
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_positive("C", self.C)
@@ -85,6 +69,6 @@ class SetKernelSVM(BagClassifier):
         return self._kernel(bags, self.support_bags_) @ self.dual_coef_ + self.intercept_
 
     def _kernel(self, bags: Bags, others: Bags) -> Floats:
-        return (self.source or DistanceSource()).kernel(
+        return self._distance_source().kernel(
             bags, others, gamma=self.gamma_, weighting=self._weighting, n_jobs=self.n_jobs
         )

@@ -1,7 +1,6 @@
 """SimpleMIL: ordinary supervised learning on instances that inherit their bag's label."""
 
-from __future__ import annotations
-
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats
+from bagspace.bags.segments import bag_max, mean_log_odds, noisy_or_log_odds
+from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._checks import check_choice
-from bagspace.learners._instance_learner import InstanceLearner
-from bagspace.learners._pooling import bag_max, mean_log_odds, noisy_or_log_odds
+from bagspace.learners.parts import Borrowed, part
 
 _POOLINGS = {"max": bag_max, "mean": mean_log_odds, "noisy_or": noisy_or_log_odds}
 # A tree's probabilities of 0 and 1 must give finite log-odds.
@@ -23,6 +22,12 @@ _LEAST_PROBABILITY = 1e-12
 _NEWTON_FEATURES = 300
 
 
+@part("instance logistic")
+class InstanceLogistic(Borrowed, LogisticRegression):
+    _stored = ("solver", "max_iter", "n_features_in_", "classes_", "coef_", "intercept_", "n_iter_")
+
+
+@dataclass(eq=False, repr=False)
 class SimpleMIL(InstanceLearner):
     """Give each instance its bag's label, fit any classifier, and combine its outputs per bag.
 
@@ -33,10 +38,7 @@ class SimpleMIL(InstanceLearner):
         log-odds; without one, its `predict_proba` is used.
     combine : "max", "mean" or "noisy_or"
         How the instances' probabilities make the bag's.
-    scale : "standard" or None
-        Whether to z-score the features on the training bags.
-    pos_label : optional
-        The class that holds the concept, where its name does not tell.
+    {scale, pos_label}
     class_weight : "balanced" or dict, optional
         Weights each bag in the choice of the threshold, and its instances in the fit if the
         classifier takes `sample_weight`.
@@ -55,17 +57,9 @@ class SimpleMIL(InstanceLearner):
 
     _has_natural_zero = False
 
-    def __init__(
-        self,
-        classifier: Any = None,
-        *,
-        combine: str = "max",
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-    ) -> None:
-        self.classifier, self.combine = classifier, combine
-        self.scale, self.pos_label, self.class_weight = scale, pos_label, class_weight
+    classifier: Any = None
+    _: KW_ONLY
+    combine: str = "max"
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_choice("combine", self.combine, _POOLINGS)
@@ -78,7 +72,7 @@ class SimpleMIL(InstanceLearner):
         if self.classifier is None:
             is_narrow = bags.n_features <= min(_NEWTON_FEATURES, bags.n_instances)
             solver = "newton-cholesky" if is_narrow else "lbfgs"
-            return LogisticRegression(solver=solver, max_iter=5000)
+            return InstanceLogistic(solver=solver, max_iter=5000)
         if not any(hasattr(self.classifier, m) for m in ("decision_function", "predict_proba")):
             raise ValueError(
                 "classifier must be a scikit-learn classifier with decision_function or "

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags, as_bags
-from bagspace.distances.precomputed import PrecomputedMeasure
+from bagspace.bags.segments import singletons
+from bagspace.distances import PrecomputedMeasure
 from bagspace.models._predict import (
     Progress,
     batches,
@@ -140,12 +141,10 @@ def _refuse_precomputed(model: Any) -> None:
 def _instance_scores(model: Any, bags: Bags, predicted: NDArray[Any]) -> list[Floats]:
     if hasattr(model, "instance_scores"):
         return list(model.instance_scores(bags))
-    rows = np.arange(bags.n_instances + 1)
-    alone = Bags.from_offsets(bags.instances, rows, feature_names=bags.feature_names, copy=False)
-    scores = class_scores(model, alone)
+    scores = class_scores(model, singletons(bags.instances, feature_names=bags.feature_names))
     if scores.ndim == 2:
         columns = (predicted[:, None] == model.classes_).argmax(axis=1)
-        scores = scores[rows[:-1], columns[bags.bag_of_instance]]
+        scores = scores[np.arange(len(scores)), columns[bags.bag_of_instance]]
     return bags.split(scores)
 
 

@@ -1,5 +1,6 @@
-"""The model file: a skops archive, with a header that can be read without building anything."""
+"""The model file: a zip archive, with a header that can be read without building anything."""
 
+import io
 import json
 import warnings
 import zipfile
@@ -8,34 +9,16 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import bagspace
-from bagspace import learners
 from bagspace._files import PathLike, atomic_path
+from bagspace.models._foreign import UntrustedError, dump_foreign, load_foreign
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = "bagspace.json"
-
-_AUTO_PARTS = (
-    *("bag_views.PointSetViews", "bag_views.LandmarkViews", "bag_views.RankViews"),
-    *("bag_views.StatisticViews", "instance_views.InstanceTreeViews"),
-    *("instance_views.BoostingViews", "features.Columns", "features.Ranks"),
-    *("heads.Ridge", "heads.Forest", "stack.Stack"),
-)
-# All that a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
-# Users' files name these classes and their attributes, so even the private ones cannot be renamed.
-_ALLOWED_TYPES = (
-    *(f"bagspace.learners.auto.{name}" for name in _AUTO_PARTS),
-    "bagspace.bags.container.Bags",
-    "bagspace.distances.precomputed.PrecomputedMeasure",
-    "bagspace.learners._head.Head",
-    "bagspace.learners._linear.HingeClassifier",
-    "bagspace.learners._linear.LogisticClassifier",
-    "bagspace.learners.mild_bag._MarginSVC",
-    "numpy.dtype",
-    "scipy.sparse._csr.csr_array",
-    "scipy.sparse._csr.csr_matrix",
-    "sklearn.tree._tree.Tree",
-)
+_MODEL = "model.json"
+_FOREIGN = "foreign.skops"
 
 
 @dataclass(frozen=True)
@@ -88,8 +71,9 @@ def save_model(
     ...     load_model(f"{folder}/model.skops").predict([[[1], [9]]]).tolist()
     [1]
     """
-    import skops.io
     from sklearn.utils.validation import check_is_fitted
+
+    from bagspace.models._contents import Writer
 
     check_is_fitted(model)
     names = getattr(model, "feature_names_in_", None)
@@ -101,23 +85,35 @@ def save_model(
         bagspace.__version__,
     )
     header = json.dumps({"version": FORMAT_VERSION, **asdict(info)}, default=str)
-    with atomic_path(path) as scratch:
-        skops.io.dump(model, scratch, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-        _refuse_foreign(skops.io.get_untrusted_types(file=scratch), trusted, "The model")
-        with zipfile.ZipFile(scratch, "a", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr(_HEADER, header)
+    writer = Writer()
+    contents = json.dumps(writer.write(model), indent=1)
+    with (
+        atomic_path(path) as scratch,
+        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        archive.writestr(_HEADER, header)
+        archive.writestr(_MODEL, contents)
+        if writer.foreign:
+            archive.writestr(_FOREIGN, dump_foreign(writer.foreign, list(trusted)))
+        for name, array in writer.arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
 def model_info(path: PathLike) -> ModelInfo:
     """Read a model file's feature names and reading options, without loading the model."""
+    return _read_header(path)[1]
+
+
+def _read_header(path: PathLike) -> tuple[int, ModelInfo]:
     with Path(path).open("rb") as file:
         try:
             header = json.loads(zipfile.ZipFile(file).read(_HEADER))
-            if header["version"] <= FORMAT_VERSION:
-                return ModelInfo(**{part.name: header[part.name] for part in fields(ModelInfo)})
+            if (version := header["version"]) <= FORMAT_VERSION:
+                return version, ModelInfo(*(header[part.name] for part in fields(ModelInfo)))
         except Exception:  # Each layer of a damaged archive fails in a way of its own.
             raise ValueError(f"{path} is not a bagspace model, or is damaged") from None
-    raise ValueError(f"{path} has format version {header['version']}, and needs a newer bagspace")
+    raise ValueError(f"{path} has format version {version}, and needs a newer bagspace")
 
 
 def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
@@ -135,21 +131,16 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     -------
     estimator
     """
-    info = model_info(path)
-    import skops.io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    own = list(trusted)
+    version, info = _read_header(path)
     try:
-        model = skops.io.load(path, trusted=[*_ALLOWED_TYPES, *_learner_paths(), *own])
-    except UntrustedTypesFoundException:
-        _refuse_foreign(skops.io.get_untrusted_types(file=path), own, str(path))
-        raise
-    except MemoryError:
+        with zipfile.ZipFile(path) as archive:
+            model = _build(archive, version, list(trusted), str(path))
+    except (UntrustedError, MemoryError):
         raise
     except Exception as error:
         raise ValueError(
-            f"Cannot load {path}, which bagspace {info.bagspace_version} wrote: {error}"
+            f"Cannot load {path}, which bagspace {info.bagspace_version} wrote. It is damaged, "
+            f"or needs other versions of its packages: {error}"
         ) from None
     if info.bagspace_version != bagspace.__version__:
         warnings.warn(
@@ -160,13 +151,24 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     return model
 
 
-def _learner_paths() -> list[str]:
-    return [f"{getattr(learners, name).__module__}.{name}" for name in learners.__all__]
+def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: str) -> Any:
+    from sklearn.base import BaseEstimator
 
+    from bagspace.learners.parts import add_missing_parameters
+    from bagspace.models._contents import Reader, objects_in
+    from bagspace.models._version1 import load_version_1
 
-def _refuse_foreign(found: Iterable[str], trusted: Iterable[str], holder: str) -> None:
-    if foreign := sorted(set(found) - {*_ALLOWED_TYPES, *_learner_paths(), *trusted}):
-        raise ValueError(
-            f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
-            "you trust it, name it in `trusted` of save_model and load_model."
-        )
+    def array(name: str) -> Any:
+        # Only a member that is read to its end is compared with its checksum.
+        return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+
+    if version == 1:
+        model = load_version_1(archive, trusted, holder)
+    else:
+        has_foreign = _FOREIGN in archive.namelist()
+        foreign = load_foreign(archive.read(_FOREIGN), trusted, holder) if has_foreign else []
+        model = Reader(array, foreign).read(json.loads(archive.read(_MODEL)))
+    for value in objects_in(model):
+        if isinstance(value, BaseEstimator):
+            add_missing_parameters(value)
+    return model

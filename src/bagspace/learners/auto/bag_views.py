@@ -10,21 +10,13 @@ from typing import ClassVar
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.bags.segments import TABLE_SIZE, bag_runs
+from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs, extremes_and_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import Floats
-from bagspace.learners.auto.features import (
-    Columns,
-    Ranks,
-    bag_means,
-    dense_width,
-    extremes_and_means,
-    squared_distances,
-    unit,
-    whitening,
-)
-from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge
+from bagspace.learners.auto.features import Columns, Ranks, dense_width, squared_distances, unit
+from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, whitening
 from bagspace.learners.auto.training import Training
+from bagspace.learners.parts import part
 
 Scores = list[tuple[str, Floats]]
 
@@ -55,6 +47,7 @@ class VectorViews:
         return [(name, head.scores(vectors)) for name, vectors, head in parts]
 
 
+@part("point set views")
 class PointSetViews(VectorViews):
     """Euclidean point-set dissimilarities to prototype bags, on the features as given."""
 
@@ -104,6 +97,7 @@ def _directed(bags: Bags, others: Bags, source: DistanceSource) -> Floats:
     return np.concatenate(parts, axis=1)
 
 
+@part("landmark views")
 class LandmarkViews(VectorViews):
     """Similarities of a bag's z-scored instances to a sample of the training instances."""
 
@@ -149,6 +143,7 @@ class LandmarkViews(VectorViews):
         return [np.exp(-nearest / self.reach), embedding]
 
 
+@part("rank views")
 class RankViews(LandmarkViews):
     """The mean embedding of ranked features, which no outlier or unit can sway."""
 
@@ -165,6 +160,7 @@ class RankViews(LandmarkViews):
         return [embedding]
 
 
+@part("statistic views")
 class StatisticViews(VectorViews):
     """Each feature's minimum, maximum and mean over the bag, and the bag's size."""
 
@@ -195,3 +191,6 @@ class StatisticViews(VectorViews):
         rows = [np.hstack(extremes_and_means(values, run)) for run, values in runs]
         # The mean of equal values may differ from them in the last digit, which ranks would show.
         return np.c_[np.concatenate(rows).round(9), bags.sizes]
+
+
+FAMILIES = (PointSetViews, LandmarkViews, RankViews, StatisticViews)

@@ -1,5 +1,6 @@
 """AutoMIL: several views of the bags, weighted by how well they predict held-out bags."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,32 +10,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import singletons
-from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import BagClassifier, Codes, Floats
+from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._calibration import inner_folds
 from bagspace.learners._checks import check_positive
-from bagspace.learners.auto.bag_views import (
-    LandmarkViews,
-    PointSetViews,
-    RankViews,
-    StatisticViews,
-)
-from bagspace.learners.auto.instance_views import BoostingViews, InstanceTreeViews
+from bagspace.learners.auto import bag_views, instance_views
 from bagspace.learners.auto.stack import Stack
 from bagspace.learners.auto.training import Training
 
-_FAMILIES: tuple[Any, ...] = (
-    PointSetViews,
-    LandmarkViews,
-    RankViews,
-    StatisticViews,
-    InstanceTreeViews,
-    BoostingViews,
-)
+_FAMILIES: tuple[Any, ...] = (*bag_views.FAMILIES, *instance_views.FAMILIES)
 _BAGS_AT_ONCE = 1024
 
 
-class AutoMIL(BagClassifier):
+@dataclass(eq=False, repr=False, kw_only=True)
+class AutoMIL(SymmetricClassifier):
     """Combine point-set, distribution, bag-statistic and instance views, with nothing to tune.
 
     Each view is a scaling, a description of a bag and a classifier. Its weight comes from its
@@ -75,25 +63,9 @@ class AutoMIL(BagClassifier):
     1.0
     """
 
-    needs_pos_label = False
-    _is_multiclass = True
-
-    def __init__(
-        self,
-        *,
-        budget: float = 500.0,
-        scale: str | None = "standard",
-        pos_label: Any = None,
-        class_weight: Any = None,
-        random_state: Any = 0,
-        source: Any = None,
-    ) -> None:
-        self.budget = budget
-        self.scale = scale
-        self.pos_label = pos_label
-        self.class_weight = class_weight
-        self.random_state = random_state
-        self.source = source
+    budget: float = 500.0
+    random_state: Any = 0
+    source: Any = None
 
     def _prepare(self, bags: Any) -> Bags:
         # Each view scales for itself.
@@ -109,7 +81,7 @@ class AutoMIL(BagClassifier):
             has_groups=self._groups is not None,
             standardize=self.scale is not None,
             seed=int(check_random_state(self.random_state).randint(2**31)),
-            source=self.source or DistanceSource(),
+            source=self._distance_source(),
         )
         costs = {family: family.cost(training) / 1e9 for family in _FAMILIES}
         limit = max(self.budget, min(costs.values()))
@@ -140,7 +112,7 @@ class AutoMIL(BagClassifier):
 
     def _view_scores(self, bags: Bags) -> Floats:
         """Scores with the axes of `_held_out`."""
-        source = self.source or DistanceSource()
+        source = self._distance_source()
         named = [pair for family in self._families for pair in family.scores(bags, source)]
         return np.stack([scores.T for _, scores in named], axis=-1)
 

@@ -1,4 +1,4 @@
-"""Feature scalings, and statistics over each bag's rows."""
+"""Feature scalings and kernels."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners._base import Floats
+from bagspace.learners.parts import part
 from bagspace.learners.solvers.rows import to_dense
 
 _SPARSE_COLUMNS = 1500
@@ -19,6 +20,7 @@ def dense_width(bags: Bags) -> int:
     return min(bags.n_features, _SPARSE_COLUMNS) if bags.is_sparse else bags.n_features
 
 
+@part("columns")
 class Columns:
     """Makes instances dense, centred and perhaps z-scored.
 
@@ -45,6 +47,7 @@ class Columns:
             yield run, self(run.instances)
 
 
+@part("ranks")
 class Ranks:
     """Replaces a value by the share of its column's reference values below it; ties count half."""
 
@@ -59,17 +62,6 @@ class Ranks:
         return np.transpose(counts) / (2 * self.columns.shape[1])
 
 
-def bag_means(values: Floats, bags: Bags) -> Floats:
-    """The mean of each bag's rows."""
-    return np.add.reduceat(values, bags.offsets[:-1]) / bags.sizes[:, None]
-
-
-def extremes_and_means(values: Floats, bags: Bags) -> list[Floats]:
-    """The minimum, the maximum and the mean of each bag's rows."""
-    extremes = [fold.reduceat(values, bags.offsets[:-1]) for fold in (np.minimum, np.maximum)]
-    return [*extremes, bag_means(values, bags)]
-
-
 def squared_distances(rows: Floats, others: Floats) -> Floats:
     """Between rows that lie about the origin. They feed smooth kernels, which forgive rounding."""
     result = rows @ (-2 * others.T)
@@ -81,10 +73,3 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
 def unit(size: Any) -> Any:
     """Something to divide by: the size itself, or 1 where it is zero."""
     return np.where(size > 0, size, 1.0)
-
-
-def whitening(kernel: Floats, cutoff: float) -> Floats:
-    """The W for which the rows of `kernel @ W` have `kernel` as their inner products (Nyström)."""
-    values, vectors = np.linalg.eigh(kernel)
-    kept = values > cutoff * max(values[-1], 0)
-    return vectors[:, kept] / np.sqrt(values[kept])

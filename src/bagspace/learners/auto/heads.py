@@ -5,8 +5,10 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from bagspace.bags.scaling import learn_scaling
 from bagspace.learners._base import Floats
-from bagspace.learners.auto.features import squared_distances, unit, whitening
+from bagspace.learners.auto.features import squared_distances, unit
 from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.trees import Trees
+from bagspace.learners.parts import part
 
 BASIS_SIZE = 500
 # Averaging over penalties did better than choosing one, on sets of this size.
@@ -14,6 +16,7 @@ PENALTIES = (0.01, 0.1, 1.0)
 N_TREES = 200
 
 
+@part("ridge")
 class Ridge:
     """Kernel ridge regression on the classes, averaged over three penalties.
 
@@ -49,6 +52,13 @@ class Ridge:
         return points @ self.basis.T
 
 
+def whitening(kernel: Floats, cutoff: float) -> Floats:
+    """The W for which the rows of `kernel @ W` have `kernel` as their inner products (Nyström)."""
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values > cutoff * max(values[-1], 0)
+    return vectors[:, kept] / np.sqrt(values[kept])
+
+
 def solve_ridge(design: Floats, training: Training) -> tuple[Floats, Floats]:
     """Return the coefficients and the held-out scores, in which every penalty has an equal say."""
     weights, targets = training.weights[:, None], training.targets
@@ -75,12 +85,13 @@ def solve_ridge(design: Floats, training: Training) -> tuple[Floats, Floats]:
     return axes @ total_slopes, total_scores
 
 
+@part("forest")
 class Forest:
     """Extra trees, an equal number on each inner fold; new rows get the mean of them all."""
 
     def __init__(self, n_trees: int = N_TREES, leaf_size: int = 1) -> None:
         self.n_trees, self.leaf_size = n_trees, leaf_size
-        self.members: list[ExtraTreesRegressor] = []
+        self.members: list[Trees] = []
 
     def fit(self, vectors: Floats, training: Training) -> Floats:
         held_out = np.empty_like(training.targets)
@@ -98,14 +109,15 @@ class Forest:
             random_state=training.seed + len(self.members),
         )
         columns = targets[:, 0] if targets.shape[1] == 1 else targets
-        self.members.append(member.fit(_single(vectors), columns, sample_weight=weights))
+        member.fit(_single(vectors), columns, sample_weight=weights)
+        self.members.append(Trees([tree.tree_ for tree in member.estimators_]))
 
     def scores(self, vectors: Floats, member: int | None = None) -> Floats:
         members = self.members if member is None else [self.members[member]]
         rows = _single(vectors)
-        return np.mean([m.predict(rows).reshape(len(rows), -1) for m in members], axis=0)
+        return np.mean([trees.predict(rows) for trees in members], axis=0)
 
 
 def _single(vectors: Floats) -> Floats:
     """Trees work in float32, and refuse what overflows it."""
-    return np.clip(vectors, -1e30, 1e30).astype(np.float32)
+    return np.clip(vectors, -1e30, 1e30).astype(np.float32, order="C")

@@ -5,19 +5,22 @@ from typing import ClassVar
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import bag_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import Floats
 from bagspace.learners.auto.bag_views import Scores
-from bagspace.learners.auto.features import Columns, bag_means, dense_width
+from bagspace.learners.auto.features import Columns, dense_width
 from bagspace.learners.auto.heads import Forest
 from bagspace.learners.auto.training import Training
 from bagspace.learners.milboost import MILBoost
+from bagspace.learners.parts import part
 
 _SAMPLE = 3000
 _TREES = 50
 _ROUNDS = 60
 
 
+@part("instance tree views")
 class InstanceTreeViews:
     """Extra trees on instances that inherit their bag's class, pooled by a soft maximum."""
 
@@ -58,6 +61,7 @@ class InstanceTreeViews:
         return np.concatenate(parts)
 
 
+@part("boosting views")
 class BoostingViews:
     """MILBoost on each inner fold, with each class in turn as the one that holds the concept.
 
@@ -87,6 +91,9 @@ class BoostingViews:
 
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
         return _readings(np.mean([_log_odds(models, bags) for models in self.members], axis=0))
+
+
+FAMILIES = (InstanceTreeViews, BoostingViews)
 
 
 def _log_odds(models: list[MILBoost], bags: Bags) -> Floats:

@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from bagspace.learners._base import Floats
 from bagspace.learners._calibration import fit_sigmoid
 from bagspace.learners.auto.training import Folds
+from bagspace.learners.parts import part
 
 # The ridge penalty on the weights, counted in bags: small sets get more nearly equal weights.
 _SHRINKAGE = 8.0
@@ -18,6 +19,7 @@ _LIMIT = 3.0
 _FLOOR = 1e-3
 
 
+@part("stack")
 class Stack:
     """The log-odds of one class, learned from held-out scores with a column per view.
 

@@ -1,15 +1,10 @@
 """Growing a small axis-parallel box that holds an instance of every bag."""
 
-from __future__ import annotations
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from bagspace.learners._arrays import Floats, Indices
 from bagspace.learners.solvers.rows import Rows
-
-Vector = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
 # Gains below this share are rounding: they must not break ties.
 _CLEARLY_LESS = 1 - 1e-9
@@ -20,7 +15,7 @@ _compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
 
 
 @_compiled
-def _growth(rows: Rows, first: int, last: int, lower: Vector, upper: Vector) -> Vector:
+def _growth(rows: Rows, first: int, last: int, lower: Floats, upper: Floats) -> Floats:
     """How much each of these instances would add to the sum of the box's sides."""
     dense, values, columns, starts = rows
     costs = np.empty(last - first)
@@ -44,7 +39,7 @@ def _growth(rows: Rows, first: int, last: int, lower: Vector, upper: Vector) -> 
 
 
 @_compiled
-def _read_row(rows: Rows, i: int, point: Vector) -> None:
+def _read_row(rows: Rows, i: int, point: Floats) -> None:
     dense, values, columns, starts = rows
     for k in range(len(point)):
         point[k] = dense[i, k] if len(dense) else 0.0
@@ -55,8 +50,8 @@ def _read_row(rows: Rows, i: int, point: Vector) -> None:
 
 @_compiled
 def _backfit(
-    rows: Rows, offsets: Indices, bags: Indices, chosen: Indices, points: Vector, after: Vector
-) -> tuple[Vector, Vector]:
+    rows: Rows, offsets: Indices, bags: Indices, chosen: Indices, points: Floats, after: Floats
+) -> tuple[Floats, Floats]:
     """Revise each bag's choice given the others' until none changes; returns the box.
 
     `after[:, i]` is room for the box of the choices after the i-th.

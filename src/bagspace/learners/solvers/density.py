@@ -4,8 +4,6 @@ A concept is one vector: the point t, then the scales s. An instance x belongs t
 probability exp(−Σ s²(x − t)²), and a bag is positive if any of its instances belongs.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -13,11 +11,11 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from bagspace.learners._arrays import Floats
 from bagspace.learners.solvers.rows import Rows
 
-Vector = NDArray[np.float64]
 # The instances, each bag's first row, and each bag's weight, negated for a negative bag.
-WeightedBags = tuple[Rows, NDArray[np.int64], Vector]
+WeightedBags = tuple[Rows, NDArray[np.int64], Floats]
 
 # Added to every distance, so that a negative instance on the concept point costs a finite amount.
 _FLOOR = 1e-12
@@ -30,7 +28,7 @@ _compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error
 
 
 @_compiled
-def concept_distances(rows: Rows, concept: Vector) -> Vector:
+def concept_distances(rows: Rows, concept: Floats) -> Floats:
     """Σ s²(x − t)² for every instance x."""
     dense, values, columns, starts = rows
     width = dense.shape[1]
@@ -56,7 +54,7 @@ def concept_distances(rows: Rows, concept: Vector) -> Vector:
 
 
 @_compiled
-def _noisy_or(distances: Vector, offsets: NDArray[np.int64], weights: Vector) -> float:
+def _noisy_or(distances: Floats, offsets: NDArray[np.int64], weights: Floats) -> float:
     """Return the negative log-likelihood, and overwrite each distance with its derivative."""
     loss = 0.0
     for bag in range(len(weights)):
@@ -93,7 +91,7 @@ def _noisy_or(distances: Vector, offsets: NDArray[np.int64], weights: Vector) ->
 
 
 @_compiled
-def loss_and_gradient(problem: WeightedBags, concept: Vector) -> tuple[float, Vector]:
+def loss_and_gradient(problem: WeightedBags, concept: Floats) -> tuple[float, Floats]:
     """The weighted negative log-likelihood of the bags' labels, and its gradient."""
     rows, offsets, weights = problem
     dense, values, columns, starts = rows
@@ -128,7 +126,7 @@ def loss_and_gradient(problem: WeightedBags, concept: Vector) -> tuple[float, Ve
 
 
 @_compiled
-def _dot(a: Vector, b: Vector) -> float:
+def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for k in range(len(a)):
         total += a[k] * b[k]
@@ -136,13 +134,13 @@ def _dot(a: Vector, b: Vector) -> float:
 
 
 @_compiled
-def _add(target: Vector, factor: float, source: Vector) -> None:
+def _add(target: Floats, factor: float, source: Floats) -> None:
     for k in range(len(target)):
         target[k] += factor * source[k]
 
 
 @_compiled
-def _uphill(gradient: Vector, moves: Vector, changes: Vector, curves: Vector, count: int) -> Vector:
+def _uphill(gradient: Floats, moves: Floats, changes: Floats, curves: Floats, count: int) -> Floats:
     """The inverse Hessian's estimate times the gradient, by the two-loop recursion."""
     direction = gradient.copy()
     shares = np.empty(_HISTORY)
@@ -166,8 +164,8 @@ def _uphill(gradient: Vector, moves: Vector, changes: Vector, curves: Vector, co
 
 @_compiled
 def _line_search(
-    problem: WeightedBags, concept: Vector, loss: float, gradient: Vector, uphill: Vector
-) -> tuple[Vector, float, Vector]:
+    problem: WeightedBags, concept: Floats, loss: float, gradient: Floats, uphill: Floats
+) -> tuple[Floats, float, Floats]:
     """Go down to a point that meets Wolfe's conditions, or else to the lowest one tried."""
     best = concept, loss, gradient
     slope = -_dot(gradient, uphill)
@@ -195,7 +193,7 @@ def _line_search(
 
 
 @_compiled
-def minimize(problem: WeightedBags, start: Vector, max_iter: int) -> tuple[Vector, float]:
+def minimize(problem: WeightedBags, start: Floats, max_iter: int) -> tuple[Floats, float]:
     """L-BFGS from `start`; returns the concept and its loss.
 
     It is compiled with the loss because one of SciPy's iterations costs several times an

@@ -4,25 +4,21 @@ scikit-learn's `LinearSVC` runs the same algorithm but always from zero, and mi-
 dozens of problems that differ in a few labels.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from bagspace.learners._arrays import Floats
 from bagspace.learners.solvers.rows import Rows
-
-Vector = NDArray[np.float64]
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 def solve_dual(
     rows: Rows,
-    norms: Vector,
-    signs: Vector,
-    costs: Vector,
-    alphas: Vector,
-    weights: Vector,
+    norms: Floats,
+    signs: Floats,
+    costs: Floats,
+    alphas: Floats,
+    weights: Floats,
     tol: float,
     max_iter: int,
     seed: int,

@@ -9,11 +9,11 @@ import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.exceptions import ConvergenceWarning
 
-Floats = NDArray[np.float64]
+from bagspace.learners._arrays import Floats
+
 Solver = Callable[[Floats], Floats]
 
 _TOLERANCE = 1e-9

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
+from bagspace.learners._arrays import Floats, Indices
 
 _FEATURES_PER_ROUND = 40
 _CANDIDATES = 200

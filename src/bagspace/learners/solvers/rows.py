@@ -1,7 +1,5 @@
 """One form for dense and sparse instances, so that each compiled loop has one signature."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

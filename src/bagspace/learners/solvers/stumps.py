@@ -1,7 +1,5 @@
 """Decision stumps on columns that are sorted once, and the noisy-OR likelihood that guides them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -10,10 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from bagspace._memory import require_memory
-from bagspace.learners.solvers.rows import frozen
-
-Vector = NDArray[np.float64]
-Indices = NDArray[np.int64]
+from bagspace.learners._arrays import Floats, Indices
 
 
 class SortedColumns:
@@ -32,7 +27,7 @@ class SortedColumns:
         self._starts = np.concatenate([[0], np.cumsum(sizes)])
         self._can_cut = self._values[:-1] < self._values[1:]
 
-    def best_stump(self, weights: Vector) -> tuple[int, float, Vector]:
+    def best_stump(self, weights: Floats) -> tuple[int, float, Floats]:
         """The stump h that maximises |Σ weight · h(x)|: its feature, threshold and values.
 
         Ties go to the first feature and the lowest threshold. A threshold of −∞ is the constant
@@ -55,7 +50,7 @@ class SortedColumns:
         return feature, threshold, votes
 
 
-def _sort_dense(instances: Vector) -> tuple[Indices, Vector, NDArray[np.bool_], Indices]:
+def _sort_dense(instances: Floats) -> tuple[Indices, Floats, NDArray[np.bool_], Indices]:
     columns = np.ascontiguousarray(instances.T)
     rows = np.argsort(columns, axis=1)
     values = np.take_along_axis(columns, rows, axis=1)
@@ -65,7 +60,7 @@ def _sort_dense(instances: Vector) -> tuple[Indices, Vector, NDArray[np.bool_], 
     return rows[kept], values[kept], is_pivot[kept], kept.sum(axis=1)
 
 
-def _sort_sparse(instances: Any) -> tuple[Indices, Vector, NDArray[np.bool_], Indices]:
+def _sort_sparse(instances: Any) -> tuple[Indices, Floats, NDArray[np.bool_], Indices]:
     entries, width = instances.tocoo(), instances.shape[1]
     columns = np.concatenate([entries.col, np.arange(width)])
     values = np.concatenate([entries.data, np.zeros(width)])
@@ -102,17 +97,13 @@ def _best_cut(
     return cut
 
 
-def likelihood_gradient(scores: Vector, offsets: Indices, weights: Vector) -> Vector:
+@njit(cache=True, nogil=True, error_model="numpy")
+def likelihood_gradient(scores: Floats, offsets: Indices, weights: Floats) -> Floats:
     """The derivative of the bags' log-likelihood by each instance's log-odds.
 
     A bag is positive with probability P = 1 − Π(1 − p). The derivative is p · (1 − P) / P in a
     positive bag and −p in a negative one, which has a negative entry in `weights`.
     """
-    return _gradient(scores, frozen(offsets, np.int64), weights)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _gradient(scores: Vector, offsets: Indices, weights: Vector) -> Vector:
     gradient = np.empty(len(scores))
     for bag in range(len(weights)):
         first, last, weight = offsets[bag], offsets[bag + 1], weights[bag]

@@ -1,0 +1,44 @@
+"""The names under which a model file stores the objects that learners hold.
+
+An exported learner is stored under its own name. Any other class of ours that a fitted learner
+holds needs `@part`, and may then be moved or renamed. The names of its attributes are stored too:
+to change one, convert the old state in `__setstate__`.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+_Class = TypeVar("_Class", bound=type)
+
+PARTS: dict[str, type] = {}
+
+
+def part(kind: str) -> Callable[[_Class], _Class]:
+    """Store a class's objects as `kind`, which must never change."""
+
+    def register(cls: _Class) -> _Class:
+        PARTS[kind] = cls
+        return cls
+
+    return register
+
+
+def add_missing_parameters(estimator: Any) -> None:
+    """Give their defaults to the parameters that a stored estimator did not have."""
+    for name, parameter in inspect.signature(type(estimator)).parameters.items():
+        if parameter.default is not parameter.empty and not hasattr(estimator, name):
+            setattr(estimator, name, parameter.default)
+
+
+class Borrowed:
+    """A scikit-learn estimator as a part. Only `_stored` is kept: the rest varies by version."""
+
+    _stored: ClassVar[tuple[str, ...]]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name in self._stored}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in state.items() if name in self._stored})
+        add_missing_parameters(self)

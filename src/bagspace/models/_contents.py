@@ -1,0 +1,172 @@
+"""A model as JSON and named arrays, and back.
+
+Numbers, texts and lists are themselves. Anything else is a JSON object whose first key gives its
+form. Whatever is not ours is only numbered here, and left to skops.
+"""
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bagspace import learners
+from bagspace.bags import Bags
+from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.parts import PARTS
+
+
+@cache
+def stored_classes() -> dict[str, type]:
+    """Every class of ours that a file can hold, by the name under which it is stored."""
+    # Importing the learners is what fills PARTS.
+    exported = {name: getattr(learners, name) for name in learners.__all__}
+    return {"Bags": Bags, "PrecomputedMeasure": PrecomputedMeasure, **exported, **PARTS}
+
+
+def objects_in(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
+    """The value and all that would be stored with it, each once."""
+    seen = {} if seen is None else seen
+    if id(value) not in seen:
+        seen[id(value)] = value
+        yield value
+        for child in _children(value):
+            yield from objects_in(child, seen)
+
+
+def _children(value: Any) -> Iterable[Any]:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value).flat if value.dtype == object else ()
+    if isinstance(value, list | tuple):
+        return value
+    return (_state(value) or {}).values()
+
+
+def _state(value: Any) -> dict[Any, Any] | None:
+    """A mapping's items, or the attributes that an object stores."""
+    if isinstance(value, type):
+        return None
+    state = value if isinstance(value, dict) else value.__getstate__()
+    return state if isinstance(state, dict) else None
+
+
+class Writer:
+    """Gives the JSON of a value, and collects its `arrays` and its `foreign` objects."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, np.ndarray] = {}
+        self.foreign: list[Any] = []
+        self._kinds = {cls: kind for kind, cls in stored_classes().items()}
+        # Each value is held beside its name, so that no later one gets its id.
+        self._written: dict[int, tuple[str, Any]] = {}
+
+    def write(self, value: Any, name: str = "model") -> Any:
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if type(value) is list:
+            return [self.write(item, f"{name}/{index}") for index, item in enumerate(value)]
+        if id(value) in self._written:
+            return {"same": self._written[id(value)][0]}
+        node = self._node(value, name)
+        self._written[id(value)] = name, value
+        return node
+
+    def _node(self, value: Any, name: str) -> dict[str, Any]:
+        cls = type(value)
+        if cls in self._kinds:
+            return {"kind": self._kinds[cls], "state": self._named(value.__getstate__(), name)}
+        if cls is tuple:
+            return {"tuple": self.write(list(value), name)}
+        if cls is dict:
+            return {"dict": self.write([list(pair) for pair in value.items()], name)}
+        if cls is csr_array:
+            parts = {key: getattr(value, key) for key in ("data", "indices", "indptr")}
+            return {"sparse": self._named(parts, name), "shape": list(map(int, value.shape))}
+        if cls is np.ndarray and value.dtype == object:
+            return {"objects": self.write(list(value.flat), name), "shape": value.shape}
+        if cls is np.ndarray or isinstance(value, np.generic):
+            self.arrays[name] = np.asarray(value)
+            return {"array" if cls is np.ndarray else "scalar": name}
+        if any(type(held) in self._kinds for held in objects_in(value)):
+            if cls is np.ma.MaskedArray:
+                return {"masked": self._named({"data": value.data, "mask": value.mask}, name)}
+            if (state := _state(value)) and all(type(key) is str for key in state):
+                return {"wrapper": self._number(_blank(value)), "state": self._named(state, name)}
+        return {"foreign": self._number(value)}
+
+    def _named(self, state: dict[str, Any], name: str) -> dict[str, Any]:
+        return {key: self.write(value, f"{name}/{key}") for key, value in state.items()}
+
+    def _number(self, value: Any) -> int:
+        self.foreign.append(value)
+        return len(self.foreign) - 1
+
+
+def _blank(wrapper: Any) -> Any:
+    """An empty object of the same class, by which skops checks that the class is trusted."""
+    if isinstance(wrapper, dict):
+        blank = copy.copy(wrapper)
+        blank.clear()
+        return blank
+    blank = object.__new__(type(wrapper))
+    vars(blank)["__getstate__"] = lambda: None
+    return blank
+
+
+class Reader:
+    """Builds a value from its JSON, given its arrays by name and its foreign objects."""
+
+    def __init__(self, array: Callable[[str], np.ndarray], foreign: list[Any]) -> None:
+        self._array, self._foreign = array, foreign
+        self._built: dict[str, Any] = {}
+
+    def read(self, node: Any, name: str = "model") -> Any:
+        if isinstance(node, list):
+            return [self.read(item, f"{name}/{index}") for index, item in enumerate(node)]
+        if isinstance(node, dict):
+            self._built[name] = self._value(node, name)
+            return self._built[name]
+        return node
+
+    def _value(self, node: dict[str, Any], name: str) -> Any:
+        match node:
+            case {"kind": kind, "state": state}:
+                if kind not in stored_classes():
+                    raise ValueError(f"this version of bagspace has no {kind!r}")
+                return _filled(object.__new__(stored_classes()[kind]), self._named(state, name))
+            case {"wrapper": number, "state": state}:
+                return _filled(self._foreign[number], self._named(state, name))
+            case {"foreign": number}:
+                return self._foreign[number]
+            case {"same": other}:
+                return self._built[other]
+            case {"tuple": items}:
+                return tuple(self.read(items, name))
+            case {"dict": pairs}:
+                return dict(self.read(pairs, name))
+            case {"array": member}:
+                return self._array(member)
+            case {"scalar": member}:
+                return self._array(member)[()]
+            case {"objects": items, "shape": shape}:
+                return np.fromiter(self.read(items, name), object, len(items)).reshape(shape)
+            case {"sparse": parts, "shape": shape}:
+                return csr_array(tuple(self._named(parts, name).values()), shape=tuple(shape))
+            case {"masked": parts}:
+                return np.ma.MaskedArray(**self._named(parts, name))
+        raise ValueError(f"{name} has no known form")
+
+    def _named(self, state: dict[str, Any], name: str) -> dict[str, Any]:
+        return {key: self.read(node, f"{name}/{key}") for key, node in state.items()}
+
+
+def _filled(blank: Any, state: dict[str, Any]) -> Any:
+    if isinstance(blank, dict):
+        blank.update(state)
+    elif hasattr(blank, "__setstate__"):
+        blank.__setstate__(state)
+    else:
+        vars(blank).update(state)
+    return blank

@@ -1,0 +1,41 @@
+"""Objects that are not ours, which skops writes and builds if their types are trusted."""
+
+from collections.abc import Collection
+from typing import Any
+
+# What a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
+_ALLOWED_TYPES = (
+    "numpy.dtype",
+    "scipy.sparse._csr.csr_array",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.tree._tree.Tree",
+)
+
+
+class UntrustedError(ValueError):
+    """A model holds a class or function that the caller did not name."""
+
+
+def dump_foreign(value: Any, trusted: Collection[str]) -> bytes:
+    import skops.io
+
+    data = skops.io.dumps(value)
+    _refuse_untrusted(data, trusted, "The model")
+    return data
+
+
+def load_foreign(data: bytes, trusted: Collection[str], holder: str) -> Any:
+    import skops.io
+
+    _refuse_untrusted(data, trusted, holder)
+    return skops.io.loads(data, trusted=[*_ALLOWED_TYPES, *trusted])
+
+
+def _refuse_untrusted(data: bytes, trusted: Collection[str], holder: str) -> None:
+    from skops.io import get_untrusted_types
+
+    if foreign := sorted(set(get_untrusted_types(data=data)) - {*_ALLOWED_TYPES, *trusted}):
+        raise UntrustedError(
+            f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
+            "you trust it, name it in `trusted` of save_model and load_model."
+        )
