@@ -115,7 +115,7 @@ def test_too_few_groups_give_equal_weights_and_say_so():
 
 def test_working_in_pieces_changes_nothing(monkeypatch):
     expected = fitted().decision_function(TEST[:8])
-    monkeypatch.setattr(auto, "_BAGS_AT_ONCE", 5)
+    monkeypatch.setattr(auto.estimator, "_BAGS_AT_ONCE", 5)
     for module in (features, bag_views):
         monkeypatch.setattr(module, "TABLE_SIZE", 30)
     assert_allclose(fitted().decision_function(TEST[:8]), expected, atol=1e-9)
