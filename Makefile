@@ -28,7 +28,7 @@ bench: $(READY)
 
 # Rewrite the docs' generated tables and figures from data/published. The graph needs Graphviz.
 docs: $(READY)
-	$(BIN)/python -m bagspace.study.refresh_docs
+	$(BIN)/python -m tools.refresh_docs
 	$(BIN)/snakemake report --rulegraph --configfile docs/figures/rules.yaml \
 		| dot -Tpng -Gdpi=90 -o docs/figures/rules.png
 

@@ -3,27 +3,27 @@
 from functools import cache
 
 import numpy as np
-import pandas as pd
 from synthetic_scores import grid, join
 
 from bagspace._csv import write_csv
 from bagspace._files import write_json
 from bagspace.bags import Bags
-from bagspace.reporting.build import build_report
-from bagspace.reporting.page.build import write_page
-from bagspace.reporting.scores import read_scores
+from bagspace.evaluation.problem import Problem
+from bagspace.experiments import declared_experiments
 from bagspace.study.config import load_config
-from bagspace.study.layout import Layout
+from bagspace.study.contexts import planned_manifest, report_contexts
 from bagspace.study.plan import Plan
-from bagspace.study.provenance import read_provenance, write_provenance
-from bagspace.study.published_steps import export_published
+from bagspace.study.provenance.summary import write_provenance
+from bagspace.study.published.export import export_published
+from bagspace.study.steps.page import assemble_page
+from bagspace.study.steps.report import make_report
 
 SIZES = {"positive_bags": 47, "negative_bags": 45, "features": 166, "instances": 476}
 SIZES |= {"mean_bag_size": 476 / 92, "min_bag_size": 2, "max_bag_size": 40}
 
 
-def layout_of(**settings):
-    return Layout(Plan(load_config([], {"name": "made_up"} | settings)))
+def plan_of(**settings):
+    return Plan(load_config([], {"name": "made_up"} | settings))
 
 
 def write_splits(path, repeats, shift=0):
@@ -31,43 +31,41 @@ def write_splits(path, repeats, shift=0):
     write_csv(path, ("bag", "label", "repeat", "fold"), rows)
 
 
-def finish(layout, scores):
-    """Write what the workflow would have, had the layout's study given these scores."""
-    plan = layout.plan
-    write_csv(layout.path("scores"), scores.columns, scores.itertuples(index=False))
-    scores = read_scores(layout.path("scores"))
+def finish(plan, scores):
+    """Write what the workflow would have, had the study given these scores. Return some files."""
+    folder, contexts = plan.folder, report_contexts(plan)
+    write_csv(folder / "scores.csv", scores.columns, scores.itertuples(index=False))
     sources = [plan.source(name) for name in plan.datasets]
-    write_provenance(plan.saved_config, sources, [], layout.path("provenance"))
-    summaries, properties = [{"dataset": name, **SIZES} for name in plan.datasets], []
-    for summary in summaries:
-        write_json(layout.path("summary", dataset=summary["dataset"]), summary)
-        write_splits(layout.path("splits", dataset=summary["dataset"]), plan.config["repeats"])
-    for name, measures in plan.properties.items():
-        rows = [{"property": "nef", "dataset": name, "measure": m, "value": 25.5} for m in measures]
-        write_json(layout.path("properties", dataset=name), rows)
-        properties += rows
+    write_provenance(plan.saved_config, sources, [], folder / "provenance.json")
+    files = {"datasets": [], "properties": []}
+    for name in plan.datasets:
+        files["datasets"].append(folder / f"work/bags/{name}/summary.json")
+        write_json(files["datasets"][-1], {"dataset": name, **SIZES})
+        write_splits(folder / f"splits/{name}.csv", plan.config["repeats"])
     bags = Bags(np.random.default_rng(0).normal(size=(4, 3, 5)), ids=["007", "NA", "=1", "d"])
-    shown = plan.sections.get("projections", {}).get("datasets", [])
-    for key, context in layout.report_contexts().items():
-        build_report(
-            key,
-            plan.folder,
-            context,
-            scores=scores,
-            datasets=pd.DataFrame(summaries),
-            properties=pd.DataFrame(properties),
-            bags=dict.fromkeys(shown, (bags, np.array([*"0101"]))),
-        )
-    provenance = read_provenance(plan.folder)
-    write_page(plan.folder, layout.report_contexts(), scores, provenance)
+    shown = plan.settings.get("projections", {}).get("datasets", [])
+    stored = [folder / f"work/bags/{name}/none.npz" for name in shown]
+    for path in stored:
+        Problem(bags, np.array([*"0101"])).save(path)
+    sections = [folder / f"work/sections/{key}.json" for key in contexts]
+    for (key, context), section in zip(contexts.items(), sections, strict=True):
+        inputs = {"scores": [folder / "scores.csv"], "bags": stored, **files}
+        make_report(key, folder, context, section, **inputs)
+    assemble_page(folder, sections, contexts, folder / "scores.csv")
+    return files
 
 
-def export(layout):
-    inputs = layout.export_inputs(None)
-    del inputs["provenance"]
-    config = layout.plan.config | {"results": str(layout.plan.folder)}
-    export_published(config, layout.manifest(), layout.path("export"), **inputs)
-    return layout.plan.folder / "published"
+def export(plan, **files):
+    folder, outputs = plan.folder, (declared_experiments()[key].outputs for key in plan.reports)
+    export_published(
+        plan.config | {"results": str(folder)},
+        planned_manifest(plan),
+        folder / "published",
+        scores=folder / "scores.csv",
+        reports=[folder / file for files in outputs for file in files],
+        splits=sorted(folder.glob("splits/*.csv")),
+        **files,
+    )
 
 
 @cache
@@ -75,7 +73,7 @@ def exported_study(base):
     """The folder of a study with failed folds and an excluded pair; its export is `published/`."""
     folder = base / "made up"
     datasets, methods = ["musk1", "elephant"], ["mind", "miles", "apr", "auto"]
-    layout = layout_of(
+    plan = plan_of(
         results=str(folder),
         import_paths=[str(folder / "code")],
         seed=7,
@@ -94,6 +92,5 @@ def exported_study(base):
     failed = scores.query("method == 'miles' and dataset == 'musk1'").index[0]
     scores.loc[failed, ["auc", "accuracy", "fit_seconds", "predict_seconds"]] = np.nan
     scores.loc[failed, ["status", "message"]] = "error", f"OSError: no file {folder}/work/a.npy"
-    finish(layout, scores)
-    export(layout)
+    export(plan, **finish(plan, scores))
     return folder

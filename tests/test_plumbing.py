@@ -24,8 +24,8 @@ def test_what_cannot_fit_is_refused_with_the_way_out(monkeypatch):
 
 def test_planning_a_study_imports_nothing_heavy():
     code = (
-        "import sys, bagspace, bagspace.study.resources, bagspace.study.job, "
-        "bagspace.evaluation.supervisor;"
+        "import sys, bagspace, bagspace.study.resources, bagspace.study.run.job, "
+        "bagspace.study.run.supervisor;"
         "print({'numpy', 'scipy', 'sklearn', 'pandas', 'numba', 'snakemake'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

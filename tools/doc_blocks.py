@@ -3,53 +3,77 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
-from bagspace.reporting._markup import Cell, Row, Table, to_markdown
+from bagspace.experiments import declared_experiments
+from bagspace.reporting._markup import Entry, Row, Table, to_markdown
 from bagspace.reporting._names import in_order, ordered
-from bagspace.reporting._tables import ABSENT, fixed, pivot
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page import findings, overviews
-from bagspace.reporting.page.overviews import COMPARISON, estimate, seconds
-from bagspace.reporting.page.results import Results
+from bagspace.reporting._results import Context
+from bagspace.reporting._summary import summarize
+from bagspace.reporting._tables import ABSENT, Record, estimate, fixed, pivot, seconds
+from bagspace.reporting.build import Report
+from bagspace.reporting.scores import read_scores
 from bagspace.study.config import unknown
+from bagspace.study.published.manifest import SCORES, read_manifest
+from bagspace.study.published.redraw import published_report
 
 _LEADERS = 5
 
 
-def block(name: str, results: Results) -> str:
+class Published:
+    """A published study's scores and reports."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.scores = folder, read_scores(folder / SCORES)
+        self.contexts = {key: Context(**c) for key, c in read_manifest(folder).contexts.items()}
+        self._reports: dict[str, Report] = {}
+
+    def report(self, key: str) -> Report:
+        if key not in self.contexts:
+            raise ValueError(f"this needs {key}, which the published study lacks")
+        if key not in self._reports:
+            self._reports[key] = published_report(self.folder, key, self.scores)
+        return self._reports[key]
+
+    def cells(self, experiment: str) -> pd.DataFrame:
+        self.report(experiment)
+        scores = self.scores[self.scores["experiment"] == experiment]
+        return summarize(scores, ["dataset", "value"], ["method"], self.contexts[experiment])
+
+
+def block(name: str, study: Published) -> str:
     """A block by its name. Any table's name gives that table, unless a shorter one is defined."""
-    blocks = {table: (table, partial(_as_written, name=table)) for table in _TABLES} | _BLOCKS
-    if name not in blocks:
+    tables = {
+        table.name: partial(_as_written, key=experiment.report, name=table.name)
+        for experiment in declared_experiments().values()
+        for view in experiment.views
+        for table in view.tables
+    }
+    if name not in (blocks := tables | _BLOCKS):
         raise unknown("block", name, blocks)
-    table, make = blocks[name]
-    if not results.has(table):
-        raise ValueError(f"the block {name!r} needs {table}, which the published study lacks")
-    return make(results)
+    return blocks[name](study)
 
 
-def _markdown(table: Table) -> str:
+def _markdown(table: Table | None) -> str:
+    assert table is not None
     return to_markdown(replace(table, caption="")).strip()
 
 
-def _as_written(results: Results, name: str) -> str:
-    return _markdown(results.table(name))
+def _as_written(study: Published, key: str, name: str) -> str:
+    return _markdown(study.report(key).tables[name])
 
 
-def _headline(results: Results) -> str:
-    parts = [_markdown(overviews.standings(results, first=_LEADERS))]
-    parts += [findings.agreement(results)] if results.has("reproduction") else []
-    return "\n\n".join(parts)
+def _headline(study: Published) -> str:
+    standings = study.report("comparison").section.standings
+    assert standings is not None
+    leaders = replace(standings, rows=standings.rows[:_LEADERS])
+    return f"{_markdown(leaders)}\n\n{study.report('reproduction').section.findings[0].text}"
 
 
-def _differing_cells(results: Results) -> str:
-    table = overviews.differing_cells(results)
-    return _markdown(table) if table.rows else "No cell differs from the paper's."
-
-
-def _cpu_time(results: Results) -> str:
-    scores, context = results.scores, results.context(COMPARISON)
+def _cpu_time(study: Published) -> str:
+    scores, context = study.scores, study.contexts["comparison"]
     scores = scores.assign(time=scores[["fit_seconds", "predict_seconds"]].sum(axis=1, min_count=1))
     folds = scores[scores["experiment"] == "comparison"]
     rows: list[Row] = []
@@ -58,19 +82,19 @@ def _cpu_time(results: Results) -> str:
         times = own.loc[own["status"] == "ok", "time"].dropna()
         longest = context.title("dataset", own["dataset"][times.idxmax()]) if len(times) else ABSENT
         texts = [seconds(times.mean()), seconds(times.max()), longest, seconds(times.sum())]
-        count = f"{len(times)}" + f" of {len(own)}" * (len(times) < len(own))
-        rows.append(([context.title("method", method)], [*map(Cell, [*texts, count])]))
+        count = f"{len(times)} of {len(own)}" if len(times) < len(own) else str(len(own))
+        rows.append(([context.title("method", method)], [*map(Entry, [*texts, count])]))
     notes = [
         "CPU time to fit and predict in the comparison, on one thread, over the folds that "
         "finished. The distances that methods share are computed once and are not included.",
         f"The folds of all experiments took {scores['time'].sum() / 60:.1f} CPU minutes.",
     ]
     columns = ["Mean fold (s)", "Longest fold (s)", "Longest on", "Total (s)", "Folds"]
-    return _markdown(Table("", ["Method"], columns, rows, notes))
+    return _markdown(Table(["Method"], columns, rows, notes))
 
 
-def _auto(results: Results) -> str:
-    data, context = results.data(COMPARISON), results.context(COMPARISON)
+def _auto(study: Published) -> str:
+    data, context = study.cells("comparison"), study.contexts["comparison"]
     done = data[data["complete"]].sort_values("mean", ascending=False, kind="stable")
     others = done[~done["method"].isin(["auto", "mind"])].drop_duplicates("dataset")
     parts = [done[done["method"] == "auto"], done[done["method"] == "mind"], others]
@@ -85,57 +109,43 @@ def _auto(results: Results) -> str:
             for part in columns
         ]
         texts.append(context.title("method", columns[2]["method"].get(name, ABSENT)))
-        rows.append(([context.title("dataset", name)], [*map(Cell, texts)]))
-    means = ([f"Mean over {len(shared)}"], [*(Cell(fixed(m)) for m in shared.mean()), Cell("")])
+        rows.append(([context.title("dataset", name)], [*map(Entry, texts)]))
+    means = ([f"Mean over {len(shared)}"], [*(Entry(fixed(m)) for m in shared.mean()), Entry("")])
     notes = [
         f"{context.score_label}, mean ± standard error.",
         "The best other method is picked on these same scores, which flatters it.",
     ]
     headings = ["AutoMIL", "MInD", "Best other", "Which"]
-    return _markdown(Table("", ["Dataset"], headings, rows, notes, footer=means))
+    return _markdown(Table(["Dataset"], headings, rows, notes, footer=means))
 
 
-def _averaged(results: Results, name: str, key: str, heading: str) -> str:
+def _averaged(study: Published, name: str, heading: str) -> str:
     """A row for each method and a column for each value of a setting, averaged over datasets."""
-    data, context = results.data(name), results.context(name)
+    data, context = study.cells(name), study.contexts[name]
     datasets = ordered("dataset", data["dataset"])
     scores = data.assign(mean=data["mean"].where(data["complete"]))
-    means = scores.groupby(["method", key])["mean"].agg(["mean", "count"]).reset_index()
+    means = scores.groupby(["method", "value"])["mean"].agg(["mean", "count"]).reset_index()
     titles = ", ".join(context.title("dataset", dataset) for dataset in datasets)
     notes = [f"{context.score_label}, averaged over {titles}."]
     if (means["count"] < len(datasets)).any():
         notes.append("(m/n): only m of the n datasets have a complete result.")
-    table = pivot(
-        in_order(means, ["method", key]),
-        {"method": "Method"},
-        key,
-        lambda cell: Cell(
-            fixed(cell["mean"]) or ABSENT,
-            mark=f" ({cell['count']}/{len(datasets)})" * (cell["count"] < len(datasets)),
-        ),
-        context,
-        caption="",
-        notes=notes,
-    )
+
+    def entry(cell: Record) -> Entry:
+        mark = f" ({cell['count']}/{len(datasets)})" if cell["count"] < len(datasets) else ""
+        return Entry(fixed(cell["mean"]) or ABSENT, mark=mark)
+
+    rows = in_order(means, ["method", "value"])
+    table = pivot(rows, {"method": "Method"}, "value", entry, context, notes)
     return _markdown(replace(table, columns=[heading.format(value) for value in table.columns]))
 
 
-_TABLES = [
-    name.removeprefix("tables/").removesuffix(".md")
-    for report in REPORTS.values()
-    for name in report.outputs
-    if name.endswith(".md")
-]
-# Each block's name, the table that it needs, and what makes it.
-_BLOCKS: dict[str, tuple[str, Callable[[Results], str]]] = {
-    "headline": (COMPARISON, _headline),
-    "standings": (COMPARISON, lambda results: _markdown(overviews.standings(results))),
-    "significance": (COMPARISON, lambda results: " ".join(findings.verdict(results))),
-    "comparison": (COMPARISON, partial(_as_written, name=COMPARISON)),
-    "cpu_time": (COMPARISON, _cpu_time),
-    "auto": (COMPARISON, _auto),
-    "verdicts": ("reproduction", partial(_as_written, name="reproduction")),
-    "differing_cells": ("reproduction", _differing_cells),
-    "noise": ("noise", lambda r: _averaged(r, "noise", "flipped_percent", "{}% flipped")),
-    "curves": ("curves", lambda r: _averaged(r, "curves", "bags_per_class", "{} per class")),
+_BLOCKS: dict[str, Callable[[Published], str]] = {
+    "headline": _headline,
+    "comparison": partial(_as_written, key="comparison", name="table5_extended"),
+    "cpu_time": _cpu_time,
+    "auto": _auto,
+    "verdicts": partial(_as_written, key="reproduction", name="reproduction"),
+    "differing_cells": lambda study: _markdown(study.report("reproduction").section.differing),
+    "noise": partial(_averaged, name="noise", heading="{}% flipped"),
+    "curves": partial(_averaged, name="curves", heading="{} per class"),
 }

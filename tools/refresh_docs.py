@@ -5,21 +5,20 @@ import re
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from bagspace._files import atomic_path, write_text
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page.results import Results
-from bagspace.study.doc_blocks import block
-from bagspace.study.published import published_folder, read_manifest
-from bagspace.study.redraw import redraw_reports, unpack_scores
+from bagspace.study.published.manifest import published_folder
+from tools.doc_blocks import Published, block
 
-_FIGURES = (
-    "critical_difference",
-    "critical_difference_extended",
-    "figure7_learning_curves",
-    "noise",
-)
+# The figures that the docs show, by the target that draws them.
+_FIGURES = {
+    "comparison": ("critical_difference", "critical_difference_extended"),
+    "curves": ("figure7_learning_curves",),
+    "noise": ("noise",),
+}
 _START = re.compile(r"<!-- generated: (\S+) -->")
 _END = "<!-- end -->"
 
@@ -30,25 +29,20 @@ def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Pat
     A figure is out of date if its picture is missing or the CSV file beside it differs: the
     picture's own bytes vary with Matplotlib and the fonts.
     """
-    contexts = read_manifest(published).contexts
-    keys = {
-        name: key
-        for key in contexts
-        for name in _FIGURES
-        if f"figures/{name}.png" in REPORTS[key].outputs
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        scores = unpack_scores(published, scratch)
-        results = Results(published, contexts, scores)
-        pages = [page for page in (root / "README.md", *root.glob("docs/*.md")) if page.is_file()]
-        # All are filled before any is written, so that a faulty marker changes nothing.
-        filled = {page: _filled(page, results) for page in sorted(pages)}
-        stale = [page for page, text in filled.items() if text != page.read_text(encoding="utf-8")]
-        for page in stale if write else ():
-            write_text(page, filled[page])
+    study = Published(published)
+    pages = [page for page in (root / "README.md", *root.glob("docs/*.md")) if page.is_file()]
+    # All are filled before any is written, so that a faulty marker changes nothing.
+    filled = {page: _filled(page, study) for page in sorted(pages)}
+    stale = [page for page, text in filled.items() if text != page.read_text(encoding="utf-8")]
+    for page in stale if write else ():
+        write_text(page, filled[page])
 
-        redraw_reports(published, scratch, dict.fromkeys(keys.values()), scores)
-        for name in keys:
+    with tempfile.TemporaryDirectory() as scratch:
+        for key in _FIGURES:
+            report = study.report(key)
+            shown = {name: report.figures[name] for name in _FIGURES[key]} if write else {}
+            replace(report, figures=shown).write(Path(scratch))
+        for name in chain.from_iterable(_FIGURES.values()):
             new, old = (Path(top, f"figures/{name}.png") for top in (scratch, root / "docs"))
             stale += [] if _draws_the_same(new, old) else [old]
             for suffix in (".png", ".csv") if write else ():
@@ -57,7 +51,7 @@ def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Pat
     return stale
 
 
-def _filled(page: Path, results: Results) -> str:
+def _filled(page: Path, study: Published) -> str:
     lines: list[str] = []
     name = None
     for number, line in enumerate(page.read_text(encoding="utf-8").split("\n"), start=1):
@@ -71,7 +65,7 @@ def _filled(page: Path, results: Results) -> str:
         if start:
             name = start[1]
             try:
-                lines += ["", block(name, results), ""]
+                lines += ["", block(name, study), ""]
             except ValueError as error:
                 raise ValueError(f"{page}, line {number}: {error}") from None
     if name:
@@ -87,7 +81,7 @@ def _draws_the_same(new: Path, old: Path) -> bool:
 
 
 def _main() -> None:
-    parser = argparse.ArgumentParser("python -m bagspace.study.refresh_docs", description=__doc__)
+    parser = argparse.ArgumentParser("python -m tools.refresh_docs", description=__doc__)
     parser.add_argument("--root", type=Path, default=Path(), help="holds README.md and docs/")
     parser.add_argument("--published", type=Path, default=published_folder({}))
     arguments = parser.parse_args()

@@ -6,11 +6,9 @@ from pathlib import Path
 import pytest
 from synthetic_study import exported_study
 
-from bagspace.reporting.page.results import Results, parse_table
-from bagspace.reporting.scores import read_scores
-from bagspace.study.doc_blocks import block
-from bagspace.study.published import MANIFEST, read_manifest
-from bagspace.study.refresh_docs import refresh_docs
+from bagspace.study.published.manifest import MANIFEST
+from tools.doc_blocks import Published, block
+from tools.refresh_docs import refresh_docs
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = "Before.\n\n<!-- generated: {} -->\nold\n<!-- end -->\n\nAfter `<!-- generated: x -->`.\n"
@@ -23,15 +21,16 @@ def published(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def results(published):
-    scores = read_scores(published.parent / "scores.csv")
-    return Results(published, read_manifest(published).contexts, scores)
+    return Published(published)
+
+
+def lines_of(markdown):
+    rows = [line.strip("| ").split(" | ") for line in markdown.splitlines() if line[:1] == "|"]
+    return rows[2:]
 
 
 def rows_of(markdown):
-    table = parse_table(f"Caption.\n\n{markdown}")
-    return {
-        names[0]: [*names[1:], *(c.text + c.mark for c in cells)] for names, cells in table.rows
-    }
+    return {name: cells for name, *cells in lines_of(markdown)}
 
 
 def test_the_docs_agree_with_the_published_study():
@@ -41,7 +40,7 @@ def test_the_docs_agree_with_the_published_study():
 
 
 def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch):
-    monkeypatch.setattr("bagspace.study.refresh_docs._FIGURES", ("noise",))
+    monkeypatch.setattr("tools.refresh_docs._FIGURES", {"noise": ("noise",)})
     page, figure = tmp_path / "README.md", tmp_path / "docs/figures/noise.png"
     page.write_text(PAGE.format("headline"))
     assert refresh_docs(tmp_path, published) == [page, figure]
@@ -92,7 +91,7 @@ def test_blocks_hold_what_the_fold_scores_give(results):
 
 
 def test_every_differing_cell_is_listed_and_counted(results):
-    verdicts = results.data("reproduction")["verdict"]
+    verdicts = results.report("reproduction").data["tables/reproduction"][0]["verdict"]
     differing, same = verdicts.isin(["higher", "lower"]).sum(), (verdicts == "matches").sum()
-    assert len(parse_table(f"A.\n\n{block('differing_cells', results)}").rows) == differing > 0
+    assert len(lines_of(block("differing_cells", results))) == differing > 0
     assert f"Ours match {same} of the {same + differing} cells" in block("headline", results)

@@ -9,15 +9,30 @@ from bagspace import Bags
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.problem import Problem
-from bagspace.evaluation.scoring import bag_scores, metrics
-from bagspace.evaluation.supervisor import Supervisor
+from bagspace.evaluation.records import Cell, Fold
+from bagspace.evaluation.specs import instance
+from bagspace.study.run.supervisor import Supervisor
+from bagspace.study.run.worker import Greeting
+from bagspace.tasks.classification import Classes
+from bagspace.tasks.target import Predictions
 
-CLASSES = np.array([0, 1])
-TUNED = {
-    "estimator": {"class": "bagspace.learners.MInD"},
-    "grid": {"C": [0.01, 1, 100], "measure": ["minmin", "meanmin"]},
-    "inner_folds": 2,
-}
+CLASSES = Classes(["no", "yes"], has_positive=True)
+TUNED = Cell(
+    method="tuned",
+    estimator=instance("bagspace.learners.MInD"),
+    grid={"C": [0.01, 1, 100], "measure": ["minmin", "meanmin"]},
+    inner_folds=2,
+    scale="fold",
+    uses_store=False,
+)
+
+
+def metrics(truth, scores, predicted):
+    return CLASSES.metrics(Predictions(truth, scores, predicted))
+
+
+def scores_of(model):
+    return CLASSES.scores(model, [None], np.array([0, 1]), probabilities=False)
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 4)), max_size=30))
@@ -44,13 +59,13 @@ def test_one_class_has_no_ranking_metric():
 
 def test_scores_point_to_the_second_class_whatever_the_models_order():
     model = SimpleNamespace(classes_=[1, 0], predict_proba=lambda _: [[0.9, 0.1]])
-    assert bag_scores(model, [None], CLASSES, CLASSES).tolist() == [0.9]
+    assert scores_of(model).tolist() == [0.9]
 
 
 @pytest.mark.parametrize(("scores", "message"), [([np.nan], "NaN"), ([1.0, 2.0], "shape")])
 def test_unusable_scores_are_an_error(scores, message):
     with pytest.raises(ValueError, match=message):
-        bag_scores(SimpleNamespace(decision_function=lambda _: scores), [None], CLASSES, CLASSES)
+        scores_of(SimpleNamespace(decision_function=lambda _: scores))
 
 
 def test_nested_specs_get_the_seed_and_the_source():
@@ -67,32 +82,40 @@ def saved(path, y, seed=0):
     return str(path / "bags.npz")
 
 
+def tuned(path, y, n_train):
+    fold = Fold(TUNED, 0, 0, seed=0, train=range(n_train), test=range(n_train, len(y)))
+    return FoldRunner(saved(path, y), "", "auc", None).run(fold)
+
+
 def test_a_tuned_fold_never_sees_its_test_labels(tmp_path):
     y = np.arange(40) % 2
-    task = {"cell": TUNED, "seed": 0, "train": range(30), "test": range(30, 40)}
-    first = FoldRunner(saved(tmp_path, y), scale_per_fold=True).run(task)
+    first = tuned(tmp_path, y, 30)
     y[30:] = 1 - y[30:]
-    second = FoldRunner(saved(tmp_path, y), scale_per_fold=True).run(task)
-    assert (first["scores"], first["message"]) == (second["scores"], second["message"])
-    assert first["auc"] == pytest.approx(1 - second["auc"])
+    second = tuned(tmp_path, y, 30)
+    assert (first.scores, first.message) == (second.scores, second.message)
+    assert first.metrics["auc"] == pytest.approx(1 - second.metrics["auc"])
 
 
 def test_a_tuned_method_is_at_chance_on_random_labels(tmp_path):
-    task = {"cell": TUNED, "seed": 0, "train": range(60), "test": range(60, 660)}
-    assert FoldRunner(saved(tmp_path, np.arange(660) % 2)).run(task)["auc"] == pytest.approx(
-        0.5, abs=0.08
-    )
+    assert tuned(tmp_path, np.arange(660) % 2, 60).metrics["auc"] == pytest.approx(0.5, abs=0.08)
 
 
 def test_a_sleeping_method_times_out_and_the_next_fold_runs(tmp_path):
     (tmp_path / "sleepy.py").write_text(
         "import time\nclass Sleepy:\n    def fit(self, bags, y):\n        time.sleep(600)\n"
     )
-    settings = {"bags": saved(tmp_path, np.arange(12) % 2)}
-    task = {"seed": 0, "train": list(range(8)), "test": [8, 9, 10, 11]}
-    with Supervisor(settings, 2, search_path=[str(tmp_path)]) as supervisor:
-        statuses = [
-            supervisor.run(task | {"cell": {"estimator": {"class": name}}})["status"]
-            for name in ("sleepy.Sleepy", "bagspace.learners.Minimax")
-        ]
-    assert statuses == ["timeout", "ok"]
+    greeting = Greeting(saved(tmp_path, np.arange(12) % 2), "", None, None, None, [str(tmp_path)])
+    names = ("sleepy.Sleepy", "bagspace.learners.Minimax")
+    cells = [Cell(method="m", estimator=instance(name)) for name in names]
+    with Supervisor(greeting, 2) as supervisor:
+        replies = [supervisor.run(Fold(cell, 0, 0, 0, range(8), range(8, 12))) for cell in cells]
+    assert [outcome.status for outcome, _ in replies] == ["timeout", "ok"]
+
+
+def test_stored_bags_keep_their_coordinates_and_instance_ids(tmp_path):
+    bags = Bags([[[1.0], [2.0]], [[4.0]]], instance_ids=["007", "b", "c"], coords=np.eye(3, 2))
+    Problem(bags, np.array(["a", "b"])).save(tmp_path / "bags.npz")
+    problem = Problem.load(tmp_path / "bags.npz")
+    for kept in (problem.bags, problem.scaled_on(np.array([0]))):
+        assert kept.instance_ids.tolist() == ["007", "b", "c"]
+        np.testing.assert_array_equal(kept.coords, bags.coords)

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from bagspace._files import project_file
 from bagspace.evaluation.statistics import (
@@ -105,7 +104,9 @@ def test_wilcoxon_against_every_change_of_signs(seed):
         expected.append(np.mean(np.abs(sums) >= abs(np.sign(differences) @ ranks)))
     tests = wilcoxon_holm(results, "a")
     np.testing.assert_allclose(tests["p_value"], expected)
-    np.testing.assert_allclose(tests["p_holm"], multipletests(expected, method="holm")[1])
+    steps = sorted(expected)
+    holm = [max((len(steps) - i) * q for i, q in enumerate(steps) if q <= p) for p in expected]
+    np.testing.assert_allclose(tests["p_holm"], np.minimum(holm, 1))
 
 
 def test_wilcoxon_follows_the_rule_for_missing_results():

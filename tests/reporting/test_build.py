@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -8,19 +6,19 @@ import pytest
 from scipy import stats
 from synthetic_scores import TABLE5, cell, every_experiment, grid, join
 
+from bagspace import _style
 from bagspace._code import locate
 from bagspace._csv import read_csv
 from bagspace.bags import Bags
-from bagspace import _style
+from bagspace.experiments import declared_experiments
+from bagspace.learners.catalog import builtin_methods
 from bagspace.reporting._looks import look_of
-from bagspace.reporting._names import METHODS
 from bagspace.reporting._paper import paper_table
 from bagspace.reporting.build import build_report
-from bagspace.reporting.catalog import REPORTS
 
 # As a formula, in a spreadsheet or in Matplotlib, this name fails.
 OWN = r"=$\nosuch$"
-DATA_REPORTS = [key for key in REPORTS if key != "illustrations"]
+DATA_REPORTS = sorted({e.report for e in declared_experiments().values()} - {"illustrations"})
 
 
 @pytest.fixture
@@ -59,19 +57,18 @@ def text(folder, name):
     return (folder / "tables" / name).read_text(encoding="utf-8")
 
 
-def test_the_catalog_is_light_and_names_real_modules_and_distinct_files():
-    code = "import sys, bagspace.reporting.catalog; sys.exit('numpy' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-    assert all(locate(module) for report in REPORTS.values() for module in report.modules)
-    outputs = [path for report in REPORTS.values() for path in report.outputs]
-    assert len(outputs) == len(set(outputs))
+def test_every_view_has_its_renderer_and_every_file_one_view():
+    views = [view for experiment in declared_experiments().values() for view in experiment.views]
+    assert all(locate(view.module) for view in views)
+    files = [file for view in views for file in view.files]
+    assert len(files) == len(set(files))
 
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("key", DATA_REPORTS)
 def test_a_report_writes_its_outputs_and_keeps_names_as_text(tmp_path, results, key):
     build_report(key, tmp_path, {"skipped": ["web4"], "own": [OWN]}, **results)
-    assert files(tmp_path) == set(REPORTS[key].outputs)
+    assert files(tmp_path) == set(declared_experiments()[key].outputs)
     for path in tmp_path.glob("tables/*"):
         assert "web4" in path.read_text(encoding="utf-8").lower(), path
     for path in tmp_path.glob("*/*.csv"):
@@ -87,7 +84,7 @@ def test_a_report_writes_its_outputs_and_keeps_names_as_text(tmp_path, results, 
 def test_with_nothing_to_show_a_report_says_so(tmp_path, results, figures, key, failed):
     scores = results["scores"].assign(status="error") if failed else None
     build_report(key, tmp_path, {"skipped": ["web4"]}, scores=scores)
-    assert files(tmp_path) == set(REPORTS[key].outputs)
+    assert files(tmp_path) == set(declared_experiments()[key].outputs)
     for figure in figures.values():
         assert not figure.axes
         assert figure.texts[0].get_text().startswith("There ")
@@ -287,7 +284,7 @@ def test_all_prototypes_are_as_many_as_the_training_bags(tmp_path, figures):
 
 
 def test_every_method_has_its_own_colour_and_marker():
-    looks = [look_of(name) for name in METHODS if name != "mild_disambiguation"]
+    looks = [look_of(name) for name in builtin_methods()]
     for key in ("color", "marker"):
         assert len({look[key] for look in looks}) == len(looks)
     assert look_of("mine") not in [*looks, look_of("yours")]
@@ -305,3 +302,19 @@ def test_every_method_has_its_own_colour_and_marker():
 def test_bad_arguments_are_named(tmp_path, key, context, cause):
     with pytest.raises(ValueError, match=cause):
         build_report(key, tmp_path, context)
+
+
+def test_a_users_method_is_shown_as_its_entry_says(tmp_path, figures):
+    scores = grid("curves", n=2, folds=1, method=["auto"], value=[5, 10])
+    own = {"auto": {"title": "Ours", "colour": "#123456"}}
+    build_report("curves", tmp_path, {"own_methods": own}, scores=scores)
+    assert "| Ours |" in text(tmp_path, "curves.md")
+    assert figures["test_time"].axes[0].lines[0].get_color() == "#123456"
+
+
+def test_a_users_measure_with_the_name_of_ours_is_not_set_against_the_paper(tmp_path, figures):
+    scores = grid("measures", measure=["matching"], classifier=["svm"])
+    for key in ("measures", "reproduction"):
+        build_report(key, tmp_path, {"own_measures": ["matching"]}, scores=scores)
+    assert table(tmp_path, "table2_point_set")["measure"].tolist() == ["matching"]
+    assert table(tmp_path, "reproduction")["value"].isna().all()

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
+from bagspace.experiments import declared_experiments
 from bagspace.reporting.build import build_report
-from bagspace.reporting.catalog import REPORTS
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def drawn(folder, name):
 
 def test_every_output_is_written(folder):
     written = {path.relative_to(folder).as_posix() for path in folder.glob("*/*")}
-    assert written == set(REPORTS["illustrations"].outputs)
+    assert written == set(declared_experiments()["illustrations"].outputs)
 
 
 def test_the_arrows_give_the_measures(folder):

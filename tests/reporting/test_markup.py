@@ -14,7 +14,7 @@ AWKWARD = ["=1+1", "<b>", "a_b&c", "$(x)", "[1]", "*x", r"\input{x}", "50% #1 ^~
 
 @given(st.text("a<>&*_`|[]()\\~#$!;", min_size=1))
 def test_markdown_shows_any_name_as_it_is(name):
-    table = Table("Caption.", ["Dataset"], [name], [([name], [Entry("1")])], [name])
+    table = Table(["Dataset"], [name], [([name], [Entry("1")])], [name])
     page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(to_markdown(table))
     for tag in ("th", "td", "p"):
         assert f">{escape(name)}</{tag}>" in page
@@ -22,7 +22,7 @@ def test_markdown_shows_any_name_as_it_is(name):
 
 def test_a_large_table_is_split_and_loses_no_cell():
     rows = [([f"d{i}"], [Entry(f"c{i}x{j}y") for j in range(15)]) for i in range(40)]
-    text = to_latex(Table("Caption.", ["Dataset"], [f"m{j}" for j in range(15)], rows, []), "t")
+    text = to_latex(Table(["Dataset"], [f"m{j}" for j in range(15)], rows, []), "t")
     assert text.count(r"\begin{table}") == 6
     assert all(text.count(cell.text) == 1 for _, cells in rows for cell in cells)
 
@@ -30,8 +30,8 @@ def test_a_large_table_is_split_and_loses_no_cell():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_with_any_name(tmp_path):
     cells = [Entry("95.0 ± 1.0", bold=True, mark="†", paper="93.4")] * len(AWKWARD)
-    table = Table("Caption.", ["Dataset"], AWKWARD, [([name], cells) for name in AWKWARD], AWKWARD)
-    body = to_latex(table, "a") + to_latex(Table("Empty.", [], [], [], ["Nothing."]), "b")
+    table = Table(["Dataset"], AWKWARD, [([name], cells) for name in AWKWARD], AWKWARD)
+    body = to_latex(table, "a") + to_latex(Table([], [], [], ["Nothing."]), "b")
     (tmp_path / "a.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}"
         f"\\begin{{document}}\n{body}\\end{{document}}",

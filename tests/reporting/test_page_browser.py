@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from synthetic_scores import cell, grid, join
-from synthetic_study import exported_study, finish, layout_of
+from synthetic_study import exported_study, finish, plan_of
 
 TITLE = '<img src=x onerror="document.title=1"> **R&D** | [a](b) {{ 7*7 }}'
 MESSAGE = "</pre><script>document.title=1</script> " + "long" * 100
@@ -46,13 +46,13 @@ onload = () => {
 def own_page(folder):
     (folder / "mine.csv").write_text("bag,label,x\n")
     methods = [f"a_method_with_a_long_name_{i}" for i in range(14)]
-    layout = layout_of(
+    plan = plan_of(
         results=str(folder),
         datasets=[{"name": "mine", "title": TITLE, "path": str(folder / "mine.csv")}],
         methods=["mind", *({"name": name, "method": "mind"} for name in methods)],
     )
     failed = cell([0.9] * 4 + ["error"], dataset="mine", message=MESSAGE)
-    finish(layout, join(failed, grid("comparison", dataset=["mine"], method=methods)))
+    finish(plan, join(failed, grid("comparison", dataset=["mine"], method=methods)))
     return folder / "report.html"
 
 
@@ -113,6 +113,7 @@ def test_a_users_text_stays_text(seen):
 
 def test_failures_and_skips_are_named(seen):
     text = seen["study desktop"]["text"]
+    assert "1 of 66 folds did not finish." in text
     assert "MILES: error in 1 fold (comparison: Musk1)" in text
     assert "Experiment “comparison”. Left out by the configuration: APR on Elephant." in text
     assert "Nothing was skipped" in seen["own desktop"]["text"]

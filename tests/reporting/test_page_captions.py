@@ -1,20 +1,7 @@
 from synthetic_study import exported_study
 from workflow_runner import Workdir
 
-from bagspace.reporting.catalog import REPORTS
-from bagspace.reporting.page.caption import FOLDER, caption
-from bagspace.study.provenance import read_provenance
-
-
-def test_every_output_has_a_caption_and_every_caption_an_output():
-    used = {
-        caption(name).file for r in REPORTS.values() for name in r.outputs if "json" not in name
-    }
-    assert {file.stem for file in set(FOLDER.iterdir()) - used} == {
-        "report",
-        "unranked",
-        "workflow",
-    }
+from bagspace.study.provenance.summary import read_provenance
 
 
 def test_snakemakes_report_has_the_pages_captions(tmp_path_factory, tmp_path):
@@ -23,7 +10,7 @@ def test_snakemakes_report_has_the_pages_captions(tmp_path_factory, tmp_path):
     workdir.run("--report", "snakemake.html")
     report = (tmp_path / "snakemake.html").read_text(encoding="utf-8")
     page = (study / "report.html").read_text(encoding="utf-8")
-    for words in (caption("noise").title, "training labels is flipped"):
+    for words in ("Label noise", "The test labels stay as they are"):
         assert words in report
         assert words in page
     assert "Further experiments" in report

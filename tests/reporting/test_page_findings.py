@@ -1,34 +1,19 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from synthetic_scores import cell, join
 
-from bagspace.reporting._markup import Entry, Table, to_markdown
-from bagspace.reporting._reports import comparison, experiments
-from bagspace.reporting.build import build_report
-from bagspace.reporting.page import findings, overviews
-from bagspace.reporting.page.results import Results, parse_table
+from bagspace.reporting.build import compose_report
+from bagspace.tasks.catalog import METRICS, Metric
 
 WOBBLE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
 
 
-@pytest.fixture
-def results_of(tmp_path, monkeypatch):
-    """The tables of one report for some scores. Its figures would only take time."""
-    for module in (comparison, experiments):
-        monkeypatch.setattr(module, "write_figure", lambda *_: None)
-
-    def build(*cells, key="comparison", **context):
-        scores = join(*cells)
-        build_report(key, tmp_path, context, scores=scores)
-        return Results(tmp_path, {key: context}, scores)
-
-    return build
+def section_of(*cells, key="comparison", **context):
+    return compose_report(key, context, scores=join(*cells)).section
 
 
-def said(results):
-    return " ".join(findings.verdict(results))
+def said(section):
+    return " ".join(section.verdict)
 
 
 def on_datasets(count, **means):
@@ -39,16 +24,16 @@ def on_datasets(count, **means):
     ]
 
 
-def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart(results_of):
+def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart():
     # The differences have t = 0.7, 3.5 (2.4 corrected) and 42, against a critical 2.78.
-    results = results_of(
+    section = section_of(
         cell([0.9] * 5),
         cell(0.895 + WOBBLE, method="miles"),
         cell(0.875 + WOBBLE, method="apr"),
         cell(0.6 + WOBBLE, method="minimax"),
         cell([1, 1, 1, 1, "timeout"], method="em_dd"),
     )
-    assert findings.verdict(results) == [
+    assert section.verdict == [
         "On Musk1, MInD has the highest AUC: 90.0 ± 0.0 out of 100.",
         "The lead over MILES is not significant.",
         "The lead over Minimax is significant.",
@@ -56,7 +41,7 @@ def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart(results_
         "for overlapping training sets.",
         "Musk1 has no complete result for EM-DD.",
     ]
-    assert [(names[0], cells[1].text) for names, cells in overviews.standings(results).rows] == [
+    assert [(names[0], cells[1].text) for names, cells in section.standings.rows] == [
         ("MInD", "best"),
         ("MILES", "not shown worse"),
         ("APR", "perhaps worse"),
@@ -66,60 +51,57 @@ def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart(results_
 
 
 @pytest.mark.parametrize(("mean", "warns"), [(0.55, True), (0.8, False)])
-def test_a_winner_near_chance_is_called_so(results_of, mean, warns):
-    results = results_of(cell(mean + 5 * WOBBLE), cell(0.4 + WOBBLE, method="apr"))
-    assert ("guessing" in said(results)) == warns
+def test_a_winner_near_chance_is_called_so(mean, warns):
+    section = section_of(cell(mean + 5 * WOBBLE), cell(0.4 + WOBBLE, method="apr"))
+    assert ("guessing" in said(section)) == warns
 
 
-def test_one_test_set_claims_no_significance(results_of):
-    text = said(results_of(cell([0.9]), cell([0.6], method="apr"), fixed_test=["musk1"]))
+def test_one_test_set_claims_no_significance():
+    text = said(section_of(cell([0.9]), cell([0.6], method="apr"), fixed_test=["musk1"]))
     assert "no test of significance" in text
     assert "is significant" not in text
 
 
-def test_pooled_repeats_claim_no_significance(results_of):
+def test_pooled_repeats_claim_no_significance():
     pooled = {"folds": 2, "message": "chose C=1; pooled over the repeat"}
     best, other = np.repeat([0.9] * 5, 2), np.repeat(0.6 + WOBBLE, 2)
-    text = said(results_of(cell(best, **pooled), cell(other, method="apr", **pooled)))
+    text = said(section_of(cell(best, **pooled), cell(other, method="apr", **pooled)))
     assert "With pooled predictions there is no test of significance" in text
 
 
-def test_a_tie_has_no_single_winner(results_of):
-    text = said(results_of(cell([1.0] * 3), cell([1.0] * 3, method="apr")))
+def test_a_tie_has_no_single_winner():
+    text = said(section_of(cell([1.0] * 3), cell([1.0] * 3, method="apr")))
     assert "MInD and APR share the highest AUC" in text
 
 
-def test_nothing_is_concluded_if_every_fold_failed(results_of):
-    results = results_of(cell(["error"] * 3), cell(["crashed"] * 3, method="apr"))
-    assert "nothing to compare" in said(results)
-    assert findings.findings(results)[0].text == "6 of 6 folds did not finish."
+def test_nothing_is_concluded_if_every_fold_failed():
+    section = section_of(cell(["error"] * 3), cell(["crashed"] * 3, method="apr"))
+    assert "nothing to compare" in said(section)
 
 
-def test_few_datasets_show_no_difference(results_of):
-    text = said(results_of(*on_datasets(2, mind=0.9, miles=0.8, apr=0.7)))
+def test_few_datasets_show_no_difference():
+    text = said(section_of(*on_datasets(2, mind=0.9, miles=0.8, apr=0.7)))
     assert "MInD has the best mean rank, 1.00" in text
     assert "does not show that the methods differ" in text
     assert "ahead" not in text
 
 
-def test_many_datasets_separate_only_the_distant(results_of):
+def test_many_datasets_separate_only_the_distant():
     # Over 8 datasets the critical difference of three methods is 1.17.
-    results = results_of(*on_datasets(8, mind=0.9, miles=0.8, apr=0.7), published=["mind", "apr"])
-    text = said(results)
+    section = section_of(*on_datasets(8, mind=0.9, miles=0.8, apr=0.7), published=["mind", "apr"])
+    text = said(section)
     assert "puts the best ahead of APR, but not of the other one." in text
     assert "separates MInD from every other method." in text
     assert "Only MILES ran here." in text
     assert "MILES is number 2 of 3" in text
-    rows = [
-        (names[0], *(c.text for c in cells)) for names, cells in overviews.standings(results).rows
-    ]
+    rows = [(names[0], *(c.text for c in cells)) for names, cells in section.standings.rows]
     assert rows[:2] == [
         ("MInD (published)", "1.00", "90.0", "8 of 8"),
         ("MILES", "2.00", "80.0", "0 of 8"),
     ]
 
 
-def test_an_experiment_is_averaged_where_every_option_finished(results_of):
+def test_an_experiment_is_averaged_where_every_option_finished():
     aucs = {
         "a": ([0.9] * 5, 0.6 + WOBBLE),
         "b": ([0.8] * 5, 0.795 + WOBBLE),
@@ -130,15 +112,24 @@ def test_an_experiment_is_averaged_where_every_option_finished(results_of):
         for name, pair in aucs.items()
         for kernel, values in zip(("rbf", "linear"), pair, strict=True)
     ]
-    text = findings.findings(results_of(*cells, key="miles_kernel"))[-1].text
+    text = section_of(*cells, key="miles_kernel").findings[-1].text
     assert text.startswith("The mean AUC on a and b is highest for RBF (85.0)")
     assert text.endswith("The lead is significant on 1 of the 2 datasets.")
 
 
-@given(st.text("a<>&*_[]|\\`$#!()-:/.é", min_size=1), st.sampled_from(["9.5 ± 1.0", "12"]))
-def test_a_table_is_read_back_as_it_was_written(name, value):
-    cells = [Entry(value, True, "†", "93.4"), Entry("failed", mark=" (0/3)")]
-    table = Table(
-        "A.", ["Dataset", "Flipped"], [name, "B"], [([name, "10"], cells)], ["N. " + name]
-    )
-    assert parse_table(to_markdown(table)) == table
+def test_a_metric_brings_its_direction_its_scale_and_its_chance(monkeypatch):
+    loss = Metric("loss", "Loss", "", "scores", False, scale=1, chance=0.7, bounds=(0, np.inf))
+    monkeypatch.setitem(METRICS, "loss", loss)
+    cells = [c.assign(loss=c["auc"]) for c in on_datasets(8, mind=0.9, miles=0.8, apr=0.7)]
+    assert "APR has the best mean rank, 1.00" in said(section_of(*cells, metric="loss"))
+    section = section_of(*cells[:3], metric="loss")
+    assert section.verdict[0] == "On d0, APR has the lowest loss: 0.700 ± 0.007."
+    assert "not clearly below the 0.7 that guessing gives" in said(section)
+    assert [names[0] for names, _ in section.standings.rows] == ["APR", "MILES", "MInD"]
+
+
+def test_only_a_finished_folds_last_note_marks_it_as_pooled():
+    failed = cell([0.6] * 4 + ["error"], method="em_dd")
+    failed.loc[4, "message"] = "ValueError: x; pooled over the repeat"
+    text = said(section_of(cell(0.9 + WOBBLE), cell([0.6] * 5, method="apr"), failed))
+    assert "The lead over APR is significant." in text

@@ -36,6 +36,11 @@ def test_a_bad_file_is_named(tmp_path, scores, cause):
         read_scores(written(tmp_path / "a.csv", scores))
 
 
+def test_a_file_may_lack_the_column_of_any_metric(tmp_path):
+    scores = read_scores(written(tmp_path / "a.csv", cell([0.5]).drop(columns="accuracy")))
+    assert scores["auc"].tolist() == [0.5] and scores["accuracy"].isna().all()
+
+
 def test_a_truncated_file_is_refused(tmp_path):
     path = written(tmp_path / "a.csv", cell([0.5, 0.6]))
     path.write_text(path.read_text()[:-20])

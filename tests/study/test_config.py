@@ -1,16 +1,12 @@
-from pathlib import Path
-
 import pytest
 
 from bagspace._files import project_file
 from bagspace.datasets import dataset_info
-from bagspace.learners._base import _UNSCALED_METRICS
-from bagspace.study import methods
 from bagspace.study.config import ConfigError, load_config, save_config
-from bagspace.study.layout import Layout
-from bagspace.study.plan import Plan, step_code
+from bagspace.study.plan import Plan
 from bagspace.study.resources import Needs
 
+TABLES = ("comparison", "measures")
 MINIMAL = "name: s\ndatasets: [musk1]\n"
 OWN = "name: s\ndatasets: [{name: d, path: c.yaml}]\n"
 MIND = "methods: [{name: m, method: mind, %s}]\n"
@@ -63,6 +59,10 @@ def test_text_stays_text_and_numbers_are_numbers(load, tmp_path, encoding):
         ("methods: [{name: x, predictions: {musk1: none.csv}}]", "no file 'none.csv'"),
         ("experiments: {curves: {iteration: 3}}", "experiments.curves: unknown key 'iteration'"),
         ("methods:\n\t- mind", "not tabs"),
+        ("methods: [{name: x, class: os.Path, like: mnd}]", "Did you mean 'mind'"),
+        (MIND % "like: miles", "needs a `class`"),
+        (MIND % "colour: red", "'red' is not a colour such as"),
+        ("methods: [{name: mind, class: os.Path}]", "built-in method and takes no 'class'"),
         (MIND % "params: {classifier: {class: sklearn.svm.SVC, C: 9}}", "put 'C' under the"),
         (MIND % "grid: {classifier: [{class: sklearn.svm.SVC, C: 9}]}", "put 'C' under the"),
         (MIND % "params: {measure: {function: a.f, params: {q: 1}}}", "a.f takes no 'params'"),
@@ -95,29 +95,17 @@ def test_mistakes_are_named(load, extra, message):
     ],
 )
 def test_bags_are_not_z_scored_against_the_users_meaning(load, extra, scale):
-    assert Plan(load(OWN + extra)).jobs["comparison", "d", "m", "0"]["scale"] == scale
-
-
-def test_the_workflow_and_the_learners_spare_the_same_metrics():
-    assert methods._UNSCALED_METRICS == _UNSCALED_METRICS
+    assert Plan(load(OWN + extra)).jobs["comparison", "d", "m", "0"].scale == scale
 
 
 def test_a_method_refines_the_measure_that_it_names(load):
     measure = "measures: [{name: w, measure: cauchy_schwarz, params: {sigma: 2, sigma_scale: 3}}]"
     plan = Plan(load(OWN + MIND % "params: {measure: w, measure_params: {sigma: 5}}" + measure))
-    (cell,) = plan.jobs["comparison", "d", "m", "0"]["cells"]
-    assert cell["estimator"]["params"] == {
+    (cell,) = plan.jobs["comparison", "d", "m", "0"].cells
+    assert cell.estimator["params"] == {
         "measure": "cauchy_schwarz",
         "measure_params": {"sigma": 5, "sigma_scale": 3},
     }
-
-
-def test_an_edited_reader_reads_own_data_again(load, monkeypatch):
-    plan, read = Plan(load(OWN)), Path.read_bytes
-    before = plan.reader_code("d")
-    monkeypatch.setattr(Path, "read_bytes", lambda p: read(p) + b"#" * (p.name == "arff.py"))
-    monkeypatch.setattr("bagspace.study.plan.step_code", step_code.__wrapped__)
-    assert plan.reader_code("d") != before
 
 
 def test_skip_arrives_from_the_command_line_as_one_string(load):
@@ -127,11 +115,13 @@ def test_skip_arrives_from_the_command_line_as_one_string(load):
 
 def test_the_paper_is_its_fourteen_datasets_under_its_protocol():
     plan = Plan(load_config([project_file("config/paper.yaml")]))
-    assert len(plan.sections["comparison"]["datasets"]) == 14
-    assert len(plan.jobs["comparison", "web4", "miles", "0"]["folds"]) == 50
-    scales = {key[1:3]: job["scale"] for key, job in plan.jobs.items() if key[0] != "sigma"}
-    assert [scales["musk1", unit] for unit in ("mind", "emd")] == ["none"] * 2
-    assert [scales["musk1", unit] for unit in ("miles", "cauchy_schwarz")] == ["standard"] * 2
+    assert len(plan.settings["comparison"]["datasets"]) == 14
+    assert len(plan.jobs["comparison", "web4", "miles", "0"].folds) == 50
+    scales = {key[1:3]: job.scale for key, job in plan.jobs.items() if key[0] in TABLES}
+    assert [scales["musk1", unit] for unit in ("mind", "meanmin")] == ["none"] * 2
+    assert [scales["musk1", unit] for unit in ("miles", "emd", "matching")] == ["standard"] * 3
+    assert scales["brown_creeper", "meanmean"] == "none"
+    assert plan.jobs["fixed_split", "web1_full", "minimax", "0"].folds == ((0, 0, 0),)
     assert scales["brown_creeper", "mind"] == "standard"
 
 
@@ -140,14 +130,14 @@ def test_the_quick_study_needs_only_pip():
     files = {key for name in plan.datasets for key in dataset_info(name).files}
     files |= {
         key
-        for name in plan.sections["instances"]["datasets"]
+        for name in plan.settings["instances"]["datasets"]
         for key in dataset_info(name).instance_label_files
     }
     assert files == set(dataset_info("musk1").files)
 
 
 def test_requests_grow_with_the_dataset_and_with_each_attempt(load):
-    needs = Needs(Layout(Plan(load("name: s\ndatasets: [musk1, ajax_orange]\nmethods: [miles]"))))
+    needs = Needs(Plan(load("name: s\ndatasets: [musk1, ajax_orange]\nmethods: [miles]")), str)
     small, large = (
         Wildcards(experiment="comparison", dataset=name, unit="miles", batch="0")
         for name in ("musk1", "ajax_orange")

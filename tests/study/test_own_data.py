@@ -1,6 +1,8 @@
 import pytest
 
-from bagspace.study.own_data import find_positive, read_problem
+from bagspace.study.jobs import Source
+from bagspace.study.steps.own_data import read_problem
+from bagspace.tasks.labels import find_positive
 
 TRAIN = "bag,label,patient,x,z\n1,yes,p,1,10\n2,no,q,2,20\n"
 
@@ -11,7 +13,7 @@ def read(tmp_path):
         (tmp_path / "train.csv").write_text(TRAIN)
         (tmp_path / "test.csv").write_text("bag,label,patient,z,x\n" + test)
         paths = {"path": tmp_path / "train.csv", "test": tmp_path / "test.csv"}
-        return read_problem({"name": "d", "group": "patient", **paths})
+        return read_problem(Source("d", {}, **paths, reading={"group": "patient"}))
 
     return read
 
@@ -21,6 +23,16 @@ def test_a_test_file_is_matched_by_column_name_and_may_number_its_bags_anew(read
     assert problem.bags.ids.tolist() == ["1", "2", "test:1"]
     assert problem.bags[2].tolist() == [[3, 30]]
     assert (problem.y.tolist(), problem.is_test.tolist()) == ([1, 0, 0], [False, False, True])
+
+
+def test_a_test_file_keeps_its_instance_ids_and_coordinates(tmp_path):
+    for name, number in ("a", 1), ("b", 2):
+        rows = "".join(f"{name}{y},{y},{name},{number},{y},{number + y}\n" for y in (0, 1))
+        (tmp_path / f"{name}.csv").write_text("bag,label,instance,u,v,f\n" + rows)
+    files = tmp_path / "a.csv", tmp_path / "b.csv"
+    bags = read_problem(Source("d", {}, *files, reading={"coords": ["u", "v"]})).bags
+    assert bags.instance_ids.tolist() == [*"aabb"]
+    assert bags.coords.tolist() == [[1, 0], [1, 1], [2, 0], [2, 1]]
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ import numpy as np
 from bagspace._csv import write_csv
 from bagspace._files import write_json
 from bagspace.cli.compare import _show_ranking
-from bagspace.evaluation.problem import Problem
-from bagspace.evaluation.split_files import write_folds
 from bagspace.reporting.scores import read_scores
-from bagspace.study.collect_steps import collect_scores
 from bagspace.study.config import load_config
-from bagspace.study.data_steps import build_bags
-from bagspace.study.fit_steps import fit_folds
+from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
-from bagspace.study.verify import recompute
+from bagspace.study.provenance.verify import recompute
+from bagspace.study.steps.bags import build_bags
+from bagspace.study.steps.collect import collect_scores
+from bagspace.study.steps.fit import fit_folds
+from bagspace.study.steps.prepare import split_bags
 
 
 def table(path, labels):
@@ -29,11 +29,11 @@ def study(folder, **dataset):
     dataset |= {"name": "d", "path": table(folder / "train.csv", [1] * 3 + [0] * 9)}
     settings = {"name": "s", "folds": 4, "repeats": 2, "datasets": [dataset], "methods": [method]}
     plan = Plan(load_config([], settings))
-    config = plan.config | {"cache": str(folder / "cache")}
+    places = Places(str(folder / "cache"))
     bags, splits, outcomes = (str(folder / name) for name in ("b.npz", "s.csv", "o.json"))
-    build_bags(plan.source("d"), config, bags, folder / "summary.json")
-    write_folds(splits, Problem.load(bags), (0, "d"), 4, 2)
-    fit_folds(plan.jobs["comparison", "d", "m", "0"], config, bags, splits, outcomes)
+    build_bags(plan.source("d"), places, bags, folder / "summary.json")
+    split_bags(plan.split_job("d"), bags, splits)
+    fit_folds(plan.jobs["comparison", "d", "m", "0"], places, bags, splits, outcomes)
     collect_scores([outcomes], folder / "scores.csv", folder / "predictions")
     write_json(folder / "provenance.json", {"version": 1, "config": plan.saved_config})
     return read_scores(folder / "scores.csv")

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from synthetic_study import exported_study, layout_of, write_splits
+from synthetic_study import exported_study, plan_of, write_splits
 from workflow_runner import Workdir, fits_in, rules_in
 
 from bagspace.reporting.scores import read_scores
-from bagspace.study.collect_steps import collect_scores
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.published import MANIFEST, SCORES, read_manifest
-from bagspace.study.published_steps import import_published, published_scores, without_paths
+from bagspace.study.contexts import report_context
+from bagspace.study.published.export import without_paths
+from bagspace.study.published.manifest import MANIFEST, SCORES, read_manifest
+from bagspace.study.published.take import import_published
+from bagspace.study.steps.collect import collect_scores
 
 MINE = {"name": "mine", "method": "mind", "params": {"C": 0.1}}
 
@@ -24,9 +26,9 @@ def study(tmp_path_factory):
 
 @pytest.fixture
 def ranking(study):
-    """The layout of a study that ranks one method against the export."""
+    """The plan of a study that ranks one method against the export."""
     against = {"published": True, "published_folder": str(study / "published"), "methods": [MINE]}
-    return lambda **settings: layout_of(**against | settings)
+    return lambda **settings: plan_of(**against | settings)
 
 
 def test_the_export_names_no_folder_of_this_machine(study):
@@ -36,7 +38,7 @@ def test_the_export_names_no_folder_of_this_machine(study):
         content = gzip.decompress(file.read_bytes()) if file.name == SCORES else file.read_bytes()
         assert study.parent.name.encode() not in content, file
         assert study.name.split()[-1].encode() + b"/" not in content, file
-    assert "OSError: no file a.npy" in published_scores(study / "published")
+    assert "OSError: no file a.npy" in set(read_scores(study / "published" / SCORES)["message"])
 
 
 @pytest.mark.parametrize(
@@ -72,14 +74,14 @@ def test_the_target_published_redraws_the_study_and_touches_nothing_else(study, 
 
 
 def test_a_new_method_takes_the_published_protocol_and_is_the_only_one_fitted(ranking, tmp_path):
-    layout = ranking()
-    config = layout.plan.config
+    plan = ranking()
+    config = plan.config
     assert (config["seed"], config["folds"], config["repeats"]) == (7, 3, 2)
-    assert layout.plan.published == {
+    assert plan.published["comparison"] == {
         "musk1": ["mind", "miles", "apr", "auto"],
         "elephant": ["mind", "miles", "auto"],
     }
-    context = layout.report_context("comparison")
+    context = report_context(plan, "comparison")
     assert context["published"] == ["mind", "miles", "apr", "auto"]
     assert context["excluded"] == [
         {"experiment": "comparison", "dataset": "elephant", "method": "apr"}
@@ -94,8 +96,8 @@ def test_a_new_method_takes_the_published_protocol_and_is_the_only_one_fitted(ra
 
 
 def test_a_listed_or_excluded_method_is_not_taken(ranking):
-    layout = ranking(methods=[MINE, "mind"], exclude=[{"method": ["apr"]}], skip=["elephant"])
-    assert layout.plan.published == {"musk1": ["miles", "auto"]}
+    plan = ranking(methods=[MINE, "mind"], exclude=[{"method": ["apr"]}], skip=["elephant"])
+    assert plan.published["comparison"] == {"musk1": ["miles", "auto"]}
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,13 @@ def test_taken_folds_keep_their_scores_and_say_that_they_are_published(study, tm
     write_splits(tmp_path / "splits.csv", repeats=1)
     taken = tmp_path / "taken.json"
     import_published(
-        study / "published", "musk1", ["mind", "miles"], 1, tmp_path / "splits.csv", taken
+        study / "published",
+        "comparison",
+        "musk1",
+        ["mind", "miles"],
+        1,
+        tmp_path / "splits.csv",
+        taken,
     )
     collect_scores([taken], tmp_path / "scores.csv", tmp_path / "predictions")
     ours = read_scores(tmp_path / "scores.csv")
@@ -138,7 +146,7 @@ def test_other_splits_are_refused(study, tmp_path):
     splits, taken = tmp_path / "splits.csv", tmp_path / "taken.json"
     write_splits(splits, repeats=2, shift=1)
     with pytest.raises(ValueError, match="splits of musk1 are not the published ones"):
-        import_published(study / "published", "musk1", ["mind"], 2, splits, taken)
+        import_published(study / "published", "comparison", "musk1", ["mind"], 2, splits, taken)
     assert not taken.exists()
 
 
@@ -147,7 +155,7 @@ def test_a_newer_or_damaged_export_is_refused(study, tmp_path):
     (folder / MANIFEST).write_text(json.dumps({"version": 2, "more": 1}))
     with pytest.raises(ValueError, match="newer bagspace"):
         read_manifest(folder)
-    for name, read in ((MANIFEST, read_manifest), (SCORES, published_scores)):
+    for name, read in ((MANIFEST, read_manifest), (SCORES, lambda f: read_scores(f / SCORES))):
         (folder / name).write_bytes((study / "published" / name).read_bytes()[:200])
         with pytest.raises(ValueError, match=f"{name} is damaged"):
             read(folder)

@@ -180,16 +180,20 @@ def test_editing_the_library_reruns_what_depends_on_the_edit(clean, finished, tm
         shutil.copy2(ROOT / name, finished.root)
     finished.env["PYTHONPATH"] = str(finished.root / "src")
 
-    def rerun_after_editing(module, *arguments):
+    def rerun_after_editing(module, *arguments, addition="\nEDITED = 1\n"):
         file = finished.root / "src/bagspace" / module
         original = file.read_text()
-        file.write_text(original + "\n# edited\n")
+        file.write_text(original + addition)
         output = finished.run(*arguments)
         file.write_text(original)
         return output
 
-    plot = rerun_after_editing("reporting/_reports/curves.py", "--dry-run")
-    assert set(rules_in(plot)) == {"curves", "report", "all"}
+    comment = rerun_after_editing("evaluation/fold.py", "--dry-run", addition="# Edited.\n")
+    assert "Nothing to be done" in comment
+    plot = rerun_after_editing("reporting/views/fit_times.py", "--dry-run")
+    assert set(rules_in(plot)) == {"noise", "report", "all"}
+    step = rerun_after_editing("study/steps/fit.py", "--dry-run")
+    assert rules_in(step)["fit_folds"] == len(list(clean.results.glob("work/folds/*/*/*/*.json")))
     learner = rerun_after_editing("learners/minimax.py", "--dry-run")
     assert fits_in(learner) == {"comparison/musk1/minimax", "comparison/concept25/minimax"}
 

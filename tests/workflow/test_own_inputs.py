@@ -166,7 +166,7 @@ def test_three_classes_on_a_fixed_test_set(own):
 def test_an_edit_reruns_just_what_depends_on_it(own, tmp_path, file, fits, imports):
     copy = own.copy_to(tmp_path / "copy")
     with (copy.path / file).open("a") as edited:
-        edited.write("\n")
+        edited.write("\nEDITED = 1\n" if file.endswith(".py") else "\n")
     output = copy.run(SCORES, "--dry-run")
     assert fits_in(output) == fits
     assert rules_in(output)["import_predictions"] == imports

@@ -9,8 +9,8 @@ from workflow_runner import COMPARISON, ROOT, fits_in, read_rows, rules_in
 from bagspace import MInD, load_dataset
 from bagspace.learners import MILES, BagScaler
 from bagspace.study.config import load_config
-from bagspace.study.trace import trace
-from bagspace.study.verify import compare_runs, recompute
+from bagspace.study.provenance.trace import trace
+from bagspace.study.provenance.verify import compare_runs, recompute
 
 HEADER = (
     "experiment,dataset,method,measure,classifier,setting,value,n_train,repeat,fold,status,message,"

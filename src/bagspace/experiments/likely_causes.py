@@ -14,7 +14,7 @@ from bagspace.experiments.comparison import TABLE5
 from bagspace.experiments.measures import TABLE2
 
 _OURS: dict[str, Any] = {"setting": "convention", "value": "ours"}
-_LIKELY = _OURS | {"value": "likely"}
+_LIKELY: dict[str, Any] = _OURS | {"value": "likely"}
 # A penalty too small for float64 to see, and a solver that stops only at its limits.
 _UNPENALISED = instance("sklearn.linear_model.LogisticRegression", C=1e300, tol=1e-10, max_iter=500)
 

@@ -37,7 +37,9 @@ class Journal:
         wanted = (done[key] for key in keys if key in done)
         self.kept = {line.key: line for line in wanted if is_unedited(line.user_code)}
         self._path = _path(output)
-        write_text(self._path, "".join(map(_encoded, (_Header(retries), *self.kept.values()))))
+        write_text(
+            self._path, _encoded(_Header(retries)) + "".join(map(_encoded, self.kept.values()))
+        )
 
     def add(self, line: JournalLine) -> None:
         with self._path.open("a", encoding="utf-8") as file:

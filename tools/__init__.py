@@ -1,0 +1,1 @@
+"""What only the developers run. It is not in the wheel."""
