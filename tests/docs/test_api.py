@@ -42,7 +42,8 @@ def test_every_listed_name_exists():
 def test_examples_import_only_public_names():
     names = listed()
     public = names["Results"] | {f"{p}.{name}" for p in PACKAGES for name in names[p]}
-    text = "".join(page.read_text("utf-8") for page in (*DOCS.glob("*.md"), DOCS / "../README.md"))
+    pages = {*DOCS.glob("*.md"), DOCS / "../README.md"} - {DOCS / "extending.md"}
+    text = "".join(page.read_text("utf-8") for page in pages)
     imports = re.findall(r"^from (bagspace[\w.]*) import ([\w, ]+)", text, re.MULTILINE)
     used = {f"{module}.{name.strip()}" for module, some in imports for name in some.split(",")}
     assert used and not used - public

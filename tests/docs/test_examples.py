@@ -6,6 +6,7 @@ their variables, and a shell block holds `bagspace` and `cd` commands.
 
 import os
 import re
+import runpy
 import shlex
 import sys
 from importlib.util import find_spec
@@ -14,9 +15,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import read_rows, succeed, write_rows
+from synthetic_scores import grid
 
 from bagspace._files import project_file
+from bagspace.experiments import declared_experiments
 from bagspace.models import model_info
+from bagspace.reporting.build import compose_report
+from bagspace.study.config import load_config
+from bagspace.study.plan import Plan
+from bagspace.study.schema import config_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -114,6 +121,19 @@ def test_your_method(own_cache):
 
 def test_api():
     assert run_page("api.md")["distances"].shape == (50, 50)
+
+
+def test_extending(monkeypatch):
+    run_page("extending.md")
+    (experiment,) = runpy.run_path("costs.py")["EXPERIMENTS"]
+    monkeypatch.setitem(declared_experiments(), experiment.name, experiment)
+    monkeypatch.setattr("bagspace.study.config.config_schema", config_schema.__wrapped__)
+    settings = {"name": "s", "datasets": ["musk1"], "experiments": {"costs": {"C": [1, 5]}}}
+    (job,) = Plan(load_config([], settings)).jobs.values()
+    assert [cell.estimator["params"] for cell in job.cells] == [{"C": 1}, {"C": 5}]
+    report = compose_report("costs", {}, scores=grid("costs", value=[1, 5]))
+    assert report.tables["costs"].columns == ["C = 1", "C = 5"]
+    assert report.section.findings[0].title == "The cost of errors"
 
 
 def test_measures():

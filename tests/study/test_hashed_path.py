@@ -79,7 +79,7 @@ def all_within(files):
         sys.setprofile(None)
     ours = {path for path in map(Path, called) if path.is_relative_to(PACKAGE)}
     assert ours, "Nothing was seen to run."
-    assert not ours - files - EXEMPT
+    assert [path.name for path in ours - files - EXEMPT] == []
 
 
 class Study:
@@ -115,11 +115,11 @@ def test_reading_scaling_and_splitting(hashed):
     study.table.to_parquet("d.parquet")
     study.table.to_excel("d.xlsx", index=False)
     own = [replace(study.plan.source("d"), path=f"d.{s}") for s in ("csv", "parquet", "xlsx")]
-    benchmarks = Plan(load_config([], {"name": "s", "datasets": ["concept25"]}))
+    benchmark = Plan(load_config([], {"name": "s", "datasets": ["concept25"]})).source("concept25")
     files = hashed(lambda: code.script_code("build_bags"))
     assert set(PACKAGE.glob("io/formats/[!_]*.py")) <= files
     with all_within(files):
-        for source in (*own, benchmarks.source("concept25")):
+        for source in (*own, benchmark):
             build_bags(source, study.places, "bags.npz", "summary.json")
     with all_within(hashed(lambda: code.script_code("scale_bags"))):
         scale_bags("bags.npz", "scaled.npz")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,8 @@ def merge_scores(parts: Sequence[PathLike], output: PathLike) -> None:
 
 
 def _row(experiment: str, dataset: str, fold: ScoredFold) -> list[Any]:
-    row = {"experiment": experiment, "dataset": dataset, **vars(fold), **fold.metrics}
+    row: dict[str, Any] = {"experiment": experiment, "dataset": dataset, **fold.metrics}
+    row |= {field.name: getattr(fold, field.name) for field in fields(fold)}
     row |= {name: round(row[name], 6) for name in TIMES if row[name] is not None}
     return [row.get(name) for name in COLUMNS]
 
