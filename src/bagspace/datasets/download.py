@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from bagspace.datasets.registry import FileInfo, file_info, registry
 _TIMEOUT = 15
 _PIP_TIMEOUT = 600
 
-_Transfer = Callable[[str, Path], None]
+_Transfer = Callable[[str, Path], object]
 
 
 class DatasetUnavailableError(OSError):
@@ -83,7 +84,7 @@ def _routes(file: FileInfo, mirror: str) -> Iterator[tuple[str, _Transfer]]:
     if mirror.lower().startswith(("http://", "https://")):
         yield f"{mirror.rstrip('/')}/{file.path}", _from_http
     elif mirror:
-        yield str(Path(mirror).expanduser() / file.path), _from_folder
+        yield str(Path(mirror).expanduser() / file.path), shutil.copyfile
     offline = os.environ.get("BAGSPACE_OFFLINE", "").lower() not in ("", "0", "false", "no")
     if file.url:
         yield file.url, _refuse if offline else _from_http
@@ -93,10 +94,6 @@ def _routes(file: FileInfo, mirror: str) -> Iterator[tuple[str, _Transfer]]:
 
 def _refuse(_address: str, _scratch: Path) -> None:
     raise OSError("not contacted, because BAGSPACE_OFFLINE is set")
-
-
-def _from_folder(path: str, scratch: Path) -> None:
-    shutil.copyfile(path, scratch)
 
 
 def _from_http(url: str, scratch: Path) -> None:
@@ -130,9 +127,7 @@ def _from_pip(command: str, scratch: Path) -> None:
 
 
 def _without_password(address: str) -> str:
-    scheme, _, rest = address.partition("://")
-    host, slash, path = rest.partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}" if rest else address
+    return re.sub(r"://[^/]*@", "://", address)
 
 
 def _explain(file_key: str, needed_by: list[str], failures: list[str], mirror: str) -> str:

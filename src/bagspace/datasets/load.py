@@ -117,10 +117,9 @@ def _restore_counts(bags: list[Any], parts: list[int]) -> list[Any]:
 
 def _from_c45(_entry: Mapping[str, Any], data: Path) -> _Labelled:
     """A row per instance: image, segment, features, and the segment's own label."""
-    from bagspace.io.options import ReadOptions
     from bagspace.io.read import read_quietly
 
-    dataset = read_quietly(data, ReadOptions(format="c45"))
+    dataset = read_quietly(data, format="c45")
     return dataset.bags, (np.asarray(dataset.y) > 0).astype(np.int64)
 
 

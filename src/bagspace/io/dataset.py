@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, get_args
 from unicodedata import normalize
 
@@ -11,13 +10,13 @@ from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.io import labels
-from bagspace.io.columns.features import read_features
+from bagspace.io.columns.features import parse_features, select_features
 from bagspace.io.columns.names import rank
 from bagspace.io.columns.numbers import MISSING
 from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
 from bagspace.io.errors import listed, quoted
 from bagspace.io.input_table import InputTable, Role, Roles, unify
-from bagspace.io.joins import Joined, join, read_label_table
+from bagspace.io.joins import Joined, join
 from bagspace.io.options import ReadOptions
 
 
@@ -64,10 +63,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     roles = asked_roles(table, replace(own, label=None, group=None) if own.label_table else own)
     bag = find_bag(table, roles)
     codes, ids = _bag_codes(table, bag[0], options)
-    joined = Joined()
-    if options.label_table:
-        second = read_label_table(Path(options.label_table), table, ids, options)
-        joined = join(table, second, table.names[bag[0]], ids, options)
+    joined = join(table, table.names[bag[0]], ids, options)
     own = replace(
         own,
         label=False if "label" in joined.values else own.label,
@@ -90,24 +86,24 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
         values = labels.per_bag(table, index, cells, codes, ids, "group")
         groups = labels.complete(table, values, ids, "group")
 
-    features = read_features(table, roles, codes, own)
+    has_matrix = table.matrix is not None
+    table = select_features(table, own) if has_matrix else parse_features(table, roles, codes, own)
     # Rows already in order are not copied: a folder's matrix may take most of the memory.
     order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
     instance = roles.get("instance")
+    instance_ids = np.array(table.text(instance[0]), object)[order].tolist() if instance else None
     bags = Bags.from_offsets(
-        features.matrix if isinstance(order, slice) else features.matrix[order],
+        table.matrix if isinstance(order, slice) else table.matrix[order],
         np.concatenate([[0], np.cumsum(np.bincount(codes))]),
         ids,
-        feature_names=features.names,
-        instance_ids=np.array(table.text(instance[0]), object)[order].tolist()
-        if instance
-        else None,
-        coords=None if features.coords is None else features.coords[order],
+        feature_names=table.matrix_names,
+        instance_ids=instance_ids,
+        coords=None if table.coords is None else table.coords[order],
         copy=False,
     )
-    if table.matrix is None and "features" not in table.roles and not own.features:
+    if not (has_matrix or "features" in table.roles or own.features):
         _notice_label_like(table, roles, bags, own)
-    columns = _describe(table, roles, joined, features.names)
+    columns = _describe(table, roles, joined)
     marks = None if marks is None else marks[order]
     return Dataset(bags, y, groups, marks, columns, tuple(options.notices), kind)
 
@@ -162,13 +158,11 @@ def _notice_label_like(table: InputTable, roles: Roles, bags: Bags, options: Rea
         )
 
 
-def _describe(
-    table: InputTable, roles: Roles, joined: Joined, features: list[str] | None
-) -> dict[str, tuple[str, ...]]:
+def _describe(table: InputTable, roles: Roles, joined: Joined) -> dict[str, tuple[str, ...]]:
     used: Roles = {role: columns for role, columns in roles.items() if role != "ignored"}
     used["ignored"] = free_columns(table, used)
     names = {role: tuple(table.names[index] for index in used[role]) for role in used}
     names |= {role: (name,) for role, name in joined.names.items()}
-    if features:
-        names["features"] = tuple(features)
+    if table.matrix_names:
+        names["features"] = tuple(table.matrix_names)
     return {role: names[role] for role in get_args(Role) if names.get(role)}

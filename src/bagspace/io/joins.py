@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -14,7 +14,7 @@ from bagspace.io.errors import ReadError, listed, quoted
 from bagspace.io.formats.registry import CSV, FOLDER, detect
 from bagspace.io.input_table import InputTable, Role
 from bagspace.io.labels import complete, group_values, label_values, number_ids, per_bag
-from bagspace.io.options import ReadOptions
+from bagspace.io.options import Name, ReadOptions
 
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$")
 
@@ -27,11 +27,12 @@ class Joined:
     names: dict[Role, str] = field(default_factory=dict)
 
 
-def join(
-    main: InputTable, table: InputTable, bag_column: str, ids: list[str], options: ReadOptions
-) -> Joined:
-    """Put what a label table says in the order of `ids`, which are those of the `main` file."""
-    known = _spellings(ids)
+def join(main: InputTable, bag_column: str, ids: list[str], options: ReadOptions) -> Joined:
+    """What the label table says, if there is one, in the order of the `main` file's `ids`."""
+    if not options.label_table:
+        return Joined()
+    known = {_normal(name): name for name in ids} | {name: name for name in ids}
+    table = _read(Path(options.label_table), main, known, options)
     by_file = main.path.is_dir()
     bag = _id_column(table, options.bag or bag_column, known, by_file)
     texts = [_resolve(text, known, by_file) for text in table.text(bag)]
@@ -49,20 +50,14 @@ def join(
     return joined
 
 
-def read_label_table(
-    path: Path, main: InputTable, ids: list[str], options: ReadOptions
-) -> InputTable:
+def _read(path: Path, main: InputTable, known: dict[str, str], options: ReadOptions) -> InputTable:
     # These options describe the main file. A folder has no sheets, so there they are the table's.
     own = replace(options, format=None, sheet=options.sheet if main.sheet is None else None)
     if (kind := detect(path, own)) is FOLDER:
         raise ReadError(f"{path}: is a folder; label_table= takes a CSV, .xlsx or Parquet file")
-    own.bag_ids = _spellings(ids)
+    own.bag_ids = known
     own.bags_sheet = main.sheet if path.samefile(main.path) else None
     return (kind if kind.is_table else CSV).read(path, own)
-
-
-def _spellings(ids: list[str]) -> dict[str, str]:
-    return {_normal(name): name for name in ids} | {name: name for name in ids}
 
 
 def _normal(name: str) -> str:
@@ -113,8 +108,8 @@ def _check_ids(
     if unlisted:
         faults.append(f"has no row for the bags {listed(unlisted, 20)}")
     if spare:
-        faults.append(f"lists ids with no {'file' if by_file else 'bag'} in {main.path}: ")
-        faults[-1] += listed(spare, 20)
+        lacking = "file" if by_file else "bag"
+        faults.append(f"lists ids with no {lacking} in {main.path}: {listed(spare, 20)}")
     loose = {name.casefold().lstrip("0"): name for name in spare}
     for name in unlisted:
         if twin := loose.get(name.casefold().lstrip("0")):
@@ -132,10 +127,7 @@ def _columns(
 ) -> dict[Role, int]:
     """The label and group columns. One that the table lacks is left to the main file."""
     columns: dict[Role, int] = {}
-    asked: dict[Role, str | Literal[False] | None] = {
-        "group": options.group,
-        "label": options.label,
-    }
+    asked: dict[Role, Name] = {"group": options.group, "label": options.label}
     for role, name in asked.items():
         if name and (same_names(table.names, name) or not same_names(main.names, name)):
             columns[role] = find_one(table, name, role)

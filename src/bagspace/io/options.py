@@ -7,15 +7,17 @@ from typing import Any, Literal
 from bagspace._files import PathLike
 from bagspace.io.errors import listed
 
+Name = str | Literal[False] | None  # A column; False for none, and None to leave it to the reader.
+
 
 @dataclass
 class ReadOptions:
     """The options of `read_dataset`, checked, and the notices that reading has given so far."""
 
     bag: str | None = None
-    label: str | Literal[False] | None = None
-    group: str | Literal[False] | None = None
-    instance: str | Literal[False] | None = None
+    label: Name = None
+    group: Name = None
+    instance: Name = None
     coords: Sequence[str] | Literal[False] | None = None
     features: Sequence[str] | None = None
     ignore: Sequence[str] | None = None

@@ -135,14 +135,15 @@ def read_bags(
 
 
 def _read(path: PathLike, **options: Any) -> Dataset:
-    dataset = read_quietly(Path(path).expanduser(), ReadOptions(**options))
+    dataset = read_quietly(path, **options)
     for notice in dataset.notices:
         warnings.warn(notice, ReadWarning, stacklevel=3)
     return dataset
 
 
-def read_quietly(path: Path, options: ReadOptions) -> Dataset:
-    """Read without warning of the notices."""
+def read_quietly(path: PathLike, **asked: Any) -> Dataset:
+    """As `read_dataset`, without warning of the notices."""
+    path, options = Path(path).expanduser(), ReadOptions(**asked)
     kind = detect(path, options)
     if options.label_table:
         options.label_table = Path(options.label_table).expanduser()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.io import limits
-from bagspace.io.columns.missing import fill_column, fill_matrix
+from bagspace.io.columns.missing import check_cells, fill_matrix
 from bagspace.io.columns.names import find_many, is_reserved, key, rank
 from bagspace.io.columns.numbers import MISSING, find_notation, is_amount
 from bagspace.io.columns.roles import free_columns
@@ -24,24 +24,6 @@ _SURE_COUNT = 10
 _NUMBERED = re.compile(r"(.*?)_?\d+")
 
 
-@dataclass
-class Features:
-    """The matrix and its coordinates, in the order of the file's rows."""
-
-    matrix: Any
-    names: list[str] | None
-    coords: NDArray[Any] | None
-
-
-def read_features(
-    table: InputTable, roles: Roles, codes: NDArray[Any], options: ReadOptions
-) -> Features:
-    """`codes` are the rows' bags."""
-    if table.matrix is not None:
-        return _from_matrix(table, options)
-    return _from_columns(table, roles, codes, options)
-
-
 def _candidates(table: InputTable, roles: Roles, options: ReadOptions) -> list[int]:
     """The columns that may hold features, before their contents are seen."""
     free = set(
@@ -52,10 +34,13 @@ def _candidates(table: InputTable, roles: Roles, options: ReadOptions) -> list[i
     return [index for index in table.roles.get("features", sorted(free)) if index in free]
 
 
-def _from_columns(
+def parse_features(
     table: InputTable, roles: Roles, codes: NDArray[Any], options: ReadOptions
-) -> Features:
-    """Parse the features, and record in `roles` which columns became what."""
+) -> InputTable:
+    """Give a table its matrix, and record in `roles` which columns became what.
+
+    `codes` are the rows' bags.
+    """
     candidates = _candidates(table, roles, options)
     notation = find_notation(table, candidates + roles.get("coords", []), options)
     named, axes = set(roles.get("features", ())), roles.get("axes", [])
@@ -80,24 +65,21 @@ def _from_columns(
         options.notice(f"{table.path}: not used as features ({reason}): {listed(names)}")
     _take_axes(table, roles, columns, options)
     _check_names(table, list(columns), left_out)
-    single = all(values.dtype == np.float32 for values in columns.values())
-    matrix = np.empty((len(table), len(columns)), dtype=np.float32 if single else np.float64)
-    filled = 0
-    for position, (index, values) in enumerate(columns.items()):
-        matrix[:, position] = values
-        filled += fill_column(matrix[:, position], index, notation, options.impute)
-    _report_filled(table, filled, options)
-    roles["features"] = list(columns)
+    for index, values in columns.items():
+        check_cells(values, index, notation, options.impute)
+    # Columns are float32 or float64, so the matrix is float32 only if all of them are.
+    matrix = np.column_stack(list(columns.values()))
     names = [table.names[index] for index in columns]
+    fill_matrix(matrix, table, names, options)
+    roles["features"] = list(columns)
     coords = notation.matrix(roles["coords"], "a coordinate") if roles.get("coords") else None
-    return Features(matrix, names if table.named else None, coords)
+    return replace(table, matrix=matrix, matrix_names=names if table.named else None, coords=coords)
 
 
 def _reason_in_name(name: str) -> str | None:
-    if not is_reserved(name):
-        return None
-    is_label = rank(name, "label") is not None
-    return "named as labels are" if is_label else "named as an index, id or group is"
+    if rank(name, "label") is not None:
+        return "named as labels are"
+    return "named as an index, id or group is" if is_reserved(name) else None
 
 
 def _reason_in_cells(table: InputTable, index: int, values: NDArray[Any]) -> str | None:
@@ -167,14 +149,8 @@ def _check_names(table: InputTable, columns: list[int], left_out: dict[str, list
         raise table.error(f"{times} columns are named {quoted(name)}; rename all but one")
 
 
-def _report_filled(table: InputTable, count: int, options: ReadOptions) -> None:
-    if count:
-        way = "zero" if options.impute == "zero" else f"their column's {options.impute}"
-        options.notice(f"{table.path}: missing values were set to {way}, {count} in all")
-
-
-def _from_matrix(table: InputTable, options: ReadOptions) -> Features:
-    """Check the features of a format that holds them as a matrix."""
+def select_features(table: InputTable, options: ReadOptions) -> InputTable:
+    """Check the matrix of a format that has its own, and keep the columns that are wanted."""
     matrix, names = table.matrix, table.matrix_names
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not min(matrix.shape):
         raise table.error(f"its features are {matrix.dtype} of shape {matrix.shape}, not a matrix")
@@ -187,5 +163,6 @@ def _from_matrix(table: InputTable, options: ReadOptions) -> Features:
         if not (kept := [index for index in chosen if index not in dropped]):
             raise table.error("has no column of features left")
         matrix, shown = matrix[:, kept], [shown[index] for index in kept]
-    _report_filled(table, fill_matrix(matrix, table, shown, options.impute), options)
-    return Features(matrix, names and shown, None if options.coords is False else table.coords)
+    fill_matrix(matrix, table, shown, options)
+    coords = None if options.coords is False else table.coords
+    return replace(table, matrix=matrix, matrix_names=names and shown, coords=coords)

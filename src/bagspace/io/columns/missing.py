@@ -8,24 +8,16 @@ from numpy.typing import NDArray
 from bagspace.io.columns.numbers import MISSING, Notation
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import InputTable
+from bagspace.io.options import ReadOptions
 
 _WAY_OUT = "Correct it, leave the column out with ignore=, or fill such cells with impute="
 
 
-def _stand_in(known: NDArray[Any], impute: str, where: str) -> float:
-    if impute == "zero":
-        return 0.0
-    if not len(known):
-        raise ReadError(f"{where}: the column has no number to take the {impute} of")
-    return float(np.median(known) if impute == "median" else known.mean(dtype=np.float64))
-
-
-def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: Any) -> int:
-    """Fill a parsed column in place, and return how many cells needed it."""
-    if not len(rows := np.flatnonzero(bad := ~np.isfinite(values))):
-        return 0
-    table = notation.table
-    cells = table.text(index)
+def check_cells(values: NDArray[Any], index: int, notation: Notation, impute: Any) -> None:
+    """Refuse, as it was typed, a cell of a parsed column that is no number and cannot be filled."""
+    if not len(rows := np.flatnonzero(~np.isfinite(values))):
+        return
+    cells = notation.table.text(index)
     for row in rows.tolist():
         cell = cells[row]
         # A cell such as "<0.5" or "3 mg" holds a value, which imputing would throw away.
@@ -38,18 +30,16 @@ def fill_column(values: NDArray[Any], index: int, notation: Notation, impute: An
             else:
                 fault = f"{quoted(cell)} is not a number{notation.hint(cell)}"
             way_out = "Correct it, or leave the column out with ignore=" if has_value else _WAY_OUT
-            raise ReadError(f"{table.cell_name(row, index)}: {fault}. {way_out}")
-    values[rows] = _stand_in(values[~bad], impute, table.cell_name(rows[0], index))
-    return len(rows)
+            raise ReadError(f"{notation.table.cell_name(row, index)}: {fault}. {way_out}")
 
 
-def fill_matrix(matrix: Any, table: InputTable, names: list[str], impute: Any) -> int:
-    """Fill a dense or CSR matrix in place, and return how many values needed it."""
+def fill_matrix(matrix: Any, table: InputTable, names: list[str], options: ReadOptions) -> None:
+    """Fill a dense or CSR matrix in place, with a notice."""
     dense = isinstance(matrix, np.ndarray)
     stored = matrix if dense else matrix.data
     # The extremes show NaN and infinity without a temporary of the data's size.
     if not stored.size or np.isfinite([stored.min(), stored.max()]).all():
-        return 0
+        return
     if dense:
         faulty = np.flatnonzero(~(np.isfinite(matrix.min(0)) & np.isfinite(matrix.max(0))))
     else:
@@ -59,9 +49,18 @@ def fill_matrix(matrix: Any, table: InputTable, names: list[str], impute: Any) -
         values = matrix[:, index] if dense else matrix[:, [index]].toarray().ravel()
         rows = np.flatnonzero(bad := ~np.isfinite(values))
         where = f"{table.row_name(int(rows[0]))}, column {quoted(names[index])}"
-        if not impute:
+        if not options.impute:
             fault = "NaN" if np.isnan(values[rows[0]]) else "infinity"
             raise ReadError(f"{where}: holds {fault}. {_WAY_OUT}")
-        matrix[rows, index] = _stand_in(values[~bad], impute, where)
+        matrix[rows, index] = _stand_in(values[~bad], options.impute, where)
         count += len(rows)
-    return count
+    way = "zero" if options.impute == "zero" else f"their column's {options.impute}"
+    options.notice(f"{table.path}: missing values were set to {way}, {count} in all")
+
+
+def _stand_in(known: NDArray[Any], impute: Any, where: str) -> float:
+    if impute == "zero":
+        return 0.0
+    if not len(known):
+        raise ReadError(f"{where}: the column has no number to take the {impute} of")
+    return float(np.median(known) if impute == "median" else known.mean(dtype=np.float64))

@@ -1,21 +1,20 @@
 """Deciding which column is the bag, the label and so on."""
 
 import re
-from typing import Literal
 
 import numpy as np
 
 from bagspace.io.columns.names import find_many, find_one, key, usual_columns
 from bagspace.io.errors import listed
 from bagspace.io.input_table import InputTable, Role, Roles
-from bagspace.io.options import ReadOptions
+from bagspace.io.options import Name, ReadOptions
 
 _PLACE = re.compile(r"((?:coords?|tile|patch|pos)_?)x()|()x(_?(?:coord|pos))")
 
 
 def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
     """The columns that the options name."""
-    single: dict[Role, str | Literal[False] | None] = {
+    single: dict[Role, Name] = {
         "bag": options.bag,
         "label": options.label,
         "group": options.group,
@@ -46,7 +45,7 @@ def free_columns(table: InputTable, roles: Roles) -> list[int]:
     return [index for index in range(len(table.names)) if index not in taken]
 
 
-def candidates(table: InputTable, role: Role, roles: Roles) -> list[int]:
+def _candidates(table: InputTable, role: Role, roles: Roles) -> list[int]:
     """The free columns that the format, or else their names, make most likely for a role."""
     free = free_columns(table, roles)
     if role in table.roles:
@@ -63,7 +62,7 @@ def only(table: InputTable, role: Role, found: list[int]) -> list[int]:
 
 
 def find_bag(table: InputTable, roles: Roles) -> list[int]:
-    if found := roles.get("bag") or only(table, "bag", candidates(table, "bag", roles)):
+    if found := roles.get("bag") or only(table, "bag", _candidates(table, "bag", roles)):
         return found
     if not table.named:
         raise table.error(
@@ -78,7 +77,7 @@ def find_others(table: InputTable, roles: Roles, codes: np.ndarray, options: Rea
     pair = [] if "features" in table.roles else _coordinate_pair(table, roles)
     named = roles.get("features", [])
     if options.label is None and "label" not in roles:
-        found = candidates(table, "label", {**roles, "coords": roles.get("coords", []) + pair})
+        found = _candidates(table, "label", {**roles, "coords": roles.get("coords", []) + pair})
         # Beside x, y is a label only if nothing else is and no bag has two values of it.
         if not found and pair and key(table.names[pair[1]]) == "y" and pair[1] not in named:
             values = table.text(pair[1])
@@ -86,8 +85,8 @@ def find_others(table: InputTable, roles: Roles, codes: np.ndarray, options: Rea
                 found, pair = pair[1:], []
         roles["label"] = only(table, "label", found)
     if options.instance is None:
-        roles["instance"] = candidates(table, "instance", roles)[:1]
-    roles["instance_label"] = candidates(table, "instance_label", roles)[:1]
+        roles["instance"] = _candidates(table, "instance", roles)[:1]
+    roles["instance_label"] = _candidates(table, "instance_label", roles)[:1]
     roles["axes"] = pair
 
 

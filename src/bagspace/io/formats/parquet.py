@@ -32,8 +32,7 @@ def read(path: Path, _options: ReadOptions) -> InputTable:
 def _flat(path: Path, name: str, column: pa.ChunkedArray) -> Iterator[tuple[str, Column]]:
     """A column of equally long lists of numbers, such as embeddings, gives one per position."""
     kind = column.type
-    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
-    is_vector = is_list and (
+    is_vector = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and (
         types.is_floating(kind.value_type) or types.is_integer(kind.value_type)
     )
     if not (is_vector and len(column)):
