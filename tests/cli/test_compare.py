@@ -7,6 +7,7 @@ from command_line import attempt, read_rows, refusal, succeed, write_rows
 
 from bagspace import Bags
 from bagspace.cli._estimate import estimate_seconds, in_words
+from bagspace.learners.catalog import builtin_methods
 
 
 @pytest.fixture
@@ -72,10 +73,19 @@ def test_refusals_leave_nothing(options, cause):
     assert not Path("out").exists()
 
 
+def test_a_folder_in_use_keeps_its_log():
+    Path("out/.snakemake/locks").mkdir(parents=True)
+    Path("out/.snakemake/locks/0.output.lock").write_text("scores.csv\n")
+    (log := Path("out/.snakemake/compare.log")).write_text("1 of 9 steps")
+    assert "Another run is using out" in refusal("compare", "bags.csv", "--out", "out")
+    assert log.read_text() == "1 of 9 steps"
+
+
 def test_the_estimate_follows_the_work():
     def seconds(size, scaling="fold", cores=2):
         bags = Bags(np.zeros((100, size, 50)))
-        return estimate_seconds(bags, 2, ["mind", "miles"], 10, scaling, cores)
+        methods = [builtin_methods()[name] for name in ("mind", "miles")]
+        return estimate_seconds(bags, 2, methods, 10, scaling, cores)
 
     assert in_words(seconds(5)) == "under a minute"
     assert seconds(2000) > 3 * seconds(1000)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.cli._console import counted, listed, tell
-from bagspace.cli._labels import positive_advice
+from bagspace.cli._inputs import positive_advice
 from bagspace.datasets.registry import dataset_names
 from bagspace.evaluation.estimators import import_object
 from bagspace.experiments import described_method

@@ -29,9 +29,9 @@ def tell(kind: str, text: Any) -> None:
     print(f"bagspace: {kind}: {plain(line)}", file=sys.stderr, flush=True)
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
+def counted(count: int, noun: str) -> str:
     """Such as "1 bag" and "1,200 bags"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def listed(items: Sequence[Any], most: int = 5) -> str:

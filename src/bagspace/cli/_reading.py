@@ -1,30 +1,15 @@
-"""The options with which commands read a file, and reading it."""
+"""The options with which commands read a file."""
 
 import functools
 import inspect
 import re
-import warnings
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
-from bagspace.cli._console import progress, tell
-
-if TYPE_CHECKING:
-    from bagspace.bags import Bags
-    from bagspace.io import Dataset
-
 Reading = dict[str, Any]
 Command = Callable[..., None]
-
-File = Annotated[
-    Path,
-    typer.Argument(
-        metavar="FILE", help="A table with a row per instance, or a folder with a file per bag."
-    ),
-]
 
 _OPTIONS = {
     "bag": ("COLUMN", "The column of bag ids, if it has no usual name."),
@@ -43,8 +28,6 @@ _OPTIONS = {
 }
 _CAN_BE_NONE = ("label", "coords")
 _REPEATABLE = ("features", "ignore")
-# The others, such as the sheet, describe the training file alone.
-_REUSED = ("bag", "instance", "coords", "features", "ignore", "decimal", "encoding", "impute")
 _KEYWORD = re.compile(rf"\b({'|'.join(_OPTIONS)})=(False|(?=[\s.,;:)]|$))")
 
 
@@ -86,50 +69,3 @@ def _flag(name: str) -> str:
 def as_options(message: str) -> str:
     """Reword the reader's advice, such as `label=`, for the command line."""
     return _KEYWORD.sub(lambda match: _flag(match[1]) + (" none" if match[2] else ""), message)
-
-
-def read(path: Path, reading: Mapping[str, Any]) -> "Dataset":
-    """Read a file, and pass on what the reader has to say."""
-    from bagspace import io
-
-    with progress(f"Reading {path.name}"), warnings.catch_warnings():
-        warnings.simplefilter("ignore", io.ReadWarning)
-        dataset = io.read_dataset(path, **reading)
-    for notice in dataset.notices:
-        tell("note", as_options(notice))
-    return dataset
-
-
-def read_unlabelled(path: Path, reading: Reading, trained: Reading | None = None) -> "Bags":
-    """Read bags alone, by the user's options and else by those of the training file.
-
-    A new file need not have every column that the training file had, such as its labels.
-    """
-    from bagspace.io.errors import MissingColumnError
-
-    trained = trained or {}
-    reused = {name: trained[name] for name in _REUSED if name in trained and name not in reading}
-    roles = (reading.get("label", trained.get("label")), trained.get("group"))
-    unused = [name for name in roles if name]
-    while True:
-        options: Reading = reused | reading | {"label": False}
-        try:
-            return read(path, options | {"ignore": [*options.get("ignore", ()), *unused]}).bags
-        except MissingColumnError as error:
-            if error.option == "ignore" and unused:
-                unused.pop()
-            # Another bag column would make other bags, so that choice is left to the user.
-            elif error.option in reused and error.option != "bag":
-                del reused[error.option]
-            else:
-                raise
-
-
-def matched(bags: "Bags", names: Any, count: int | None, path: Path) -> "Bags":
-    """The bags of a file with the features of another, in their order."""
-    from bagspace import io
-
-    try:
-        return io.match_features(bags, names, count) if count else bags
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from bagspace.cli._console import counted, listed, progress, say, show_table, tell
-from bagspace.cli._labels import Positive, targets
+from bagspace.cli._inputs import read, targets
+from bagspace.cli._options import Cores, File, Positive, threads
 from bagspace.cli._outputs import check_apart, check_folder
-from bagspace.cli._reading import File, Reading, read, reads_bags
-from bagspace.cli._settings import Cores, threads
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.cli._snakemake import run, workflow_command
 from bagspace.tasks.catalog import METRICS
 
@@ -49,8 +49,7 @@ def compare(
         int, typer.Option(min=1, metavar="N", help="Repeats of the cross-validation.")
     ] = 1,
     metric: Annotated[
-        str,
-        typer.Option(metavar="NAME", help=f"Rank by one of {', '.join(METRICS)}."),
+        str, typer.Option(metavar="NAME", help=f"Rank by one of {', '.join(METRICS)}.")
     ] = "auc",
     scaling: Annotated[
         str,
@@ -124,6 +123,8 @@ def compare(
 
 def _check_results_folder(out: Path, inputs: list[Any]) -> None:
     check_folder(out)
+    if any((locks := out / ".snakemake" / "locks").glob("*.lock")):
+        raise ValueError(f"Another run is using {out}. If it was killed, delete {locks}")
     for name in _RESULTS:
         check_apart(out / name, inputs)
         if (out / name).exists() and not (out / _LOG).exists():
@@ -144,9 +145,6 @@ def _run_quietly(config: dict[str, Any], out: Path, cores: int) -> None:
                 advance(int(steps[1]), int(steps[2]))
             elif line.startswith(ERROR_PREFIX):
                 causes[line.removeprefix(ERROR_PREFIX)] = None
-            elif line.startswith("LockException"):
-                locks = out / ".snakemake" / "locks"
-                causes[f"Another run is using {out}. If it was killed, delete {locks}"] = None
 
         status = run(command, read_line)
     if status:

@@ -8,9 +8,10 @@ import typer
 from bagspace._csv import write_csv
 from bagspace._files import atomic_path
 from bagspace.cli._console import progress, say
+from bagspace.cli._inputs import matched, read_unlabelled
+from bagspace.cli._options import Cores, File, read_parameters, threads
 from bagspace.cli._outputs import check_file
-from bagspace.cli._reading import File, Reading, matched, read_unlabelled, reads_bags
-from bagspace.cli._settings import Cores, read_parameters, threads
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.distances.catalog import MEASURES
 
 

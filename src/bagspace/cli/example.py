@@ -1,5 +1,6 @@
 """`bagspace example`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,8 +46,6 @@ def example(
     Example:
       bagspace example demo
     """
-    import shlex
-
     paths = train, new, config = [folder / name for name in ("bags.csv", "new.csv", "config.yaml")]
     if taken := [path for path in paths if path.exists()]:
         raise ValueError(f"{taken[0]} exists already. Choose another folder")

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from bagspace.cli._console import Advance, counted, progress, say
-from bagspace.cli._labels import Positive, positive_advice, targets
+from bagspace.cli._inputs import positive_advice, read, targets
+from bagspace.cli._options import Cores, File, Positive, read_parameters, threads
 from bagspace.cli._outputs import check_file
-from bagspace.cli._reading import File, Reading, read, reads_bags
-from bagspace.cli._settings import Cores, read_parameters, threads
+from bagspace.cli._reading import Reading, reads_bags
 
 
 @reads_bags(labels=True)

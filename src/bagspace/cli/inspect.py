@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._console import counted, listed, progress, say, show_table
+from bagspace.cli._inputs import read
+from bagspace.cli._options import File
 from bagspace.cli._outputs import check_file
-from bagspace.cli._reading import File, Reading, read, reads_bags
+from bagspace.cli._reading import Reading, reads_bags
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset

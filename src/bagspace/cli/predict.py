@@ -8,10 +8,10 @@ import typer
 
 from bagspace._csv import write_csv
 from bagspace.cli._console import counted, listed, progress, say
-from bagspace.cli._model import ModelFile, model_and_bags
+from bagspace.cli._inputs import model_and_bags
+from bagspace.cli._options import Cores, File, ModelFile
 from bagspace.cli._outputs import check_file
-from bagspace.cli._reading import File, Reading, reads_bags
-from bagspace.cli._settings import Cores
+from bagspace.cli._reading import Reading, reads_bags
 
 
 @reads_bags(labels=False)

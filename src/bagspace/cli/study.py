@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +11,7 @@ import typer
 
 from bagspace._files import project_file
 from bagspace.cli._console import tell
-from bagspace.cli._settings import read_value, split_setting
+from bagspace.cli._options import read_value
 from bagspace.cli._snakemake import run, workflow_command
 
 _PACKAGED = {"quick": "config/config.yaml", "paper": "config/paper.yaml"}
@@ -22,10 +22,7 @@ _SETS_CORES = re.compile(r"--(cores|jobs|profile|executor)(=|$)|-[npkfF]*[cje]")
 
 
 def study(
-    arguments: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="ARGUMENTS", hidden=True),
-    ] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="ARGUMENTS", hidden=True)] = None,
 ) -> None:
     """Run the packaged Snakemake workflow in this folder.
 
@@ -51,80 +48,70 @@ def study_command(arguments: list[str]) -> list[str]:
     """Resolve and save the config, and return the command that runs the study."""
     from bagspace.study.config import load_config
 
-    given = _Arguments(arguments)
-    if not given.files:
+    own, others, directory = _separate(arguments)
+    overrides = _overrides(word for word in own if _is_setting(word))
+    if not (files := [_config_file(word) for word in own if not _is_setting(word)]):
         default = "config.yaml" if Path("config.yaml").is_file() else "quick"
         tell("note", f"No --config is given, so this runs `--config {default}`.")
-        given.files.append(_config_file(default))
-    files = given.files
-    if given.directory is not None:
+        files = [_config_file(default)]
+    if directory is not None:
         files = [file.absolute() for file in files]
-        given.directory.mkdir(parents=True, exist_ok=True)
-    with contextlib.chdir(given.directory or "."):
-        config = load_config(files, given.overrides)
+        directory.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(directory or "."):
+        config = load_config(files, overrides)
         _protect_configs(files, Path(config.get("results", f"results/{config['name']}")))
         command = workflow_command(config, Path())
-    has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, given.others))
-    return [*command, *given.others, *([] if has_cores else ["--cores", "all"])]
+    has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, others))
+    return [*command, *others, *([] if has_cores else ["--cores", "all"])]
 
 
-@dataclass
-class _Arguments:
-    """The arguments that concern the config, and the `others`, which are Snakemake's."""
-
-    arguments: list[str]
-    files: list[Path] = field(default_factory=list)
-    overrides: dict[str, Any] = field(default_factory=dict)
-    others: list[str] = field(default_factory=list)
-    directory: Path | None = None
-
-    def __post_init__(self) -> None:
-        groups: list[list[str]] = [[""]]
-        for word in self.arguments:
-            if word.startswith("-"):
-                groups.append(word.split("=", 1) if self._is_read(word) else [word])
-            else:
-                groups[-1].append(word)
-        for option, *values in groups:
-            self._take(option, values)
-
-    @staticmethod
-    def _is_read(word: str) -> bool:
-        return word.partition("=")[0] in (*_CONFIG_OPTIONS, "--profile", "--directory")
-
-    def _take(self, option: str, values: list[str]) -> None:
-        if not option:
-            self.files += [_config_file(word) for word in values if _is_config(word)]
-            self.others += [word for word in values if not _is_config(word)]
-        elif option in _CONFIG_OPTIONS:
-            self._take_config(option, values)
-        elif option == "--profile" and values:
-            self.others += [option, _profile(values[0]), *values[1:]]
+def _separate(arguments: list[str]) -> tuple[list[str], list[str], Path | None]:
+    """The config's files and settings, Snakemake's arguments, and the folder that they name."""
+    groups = [[""]]  # Each option with the words that follow it.
+    for word in arguments:
+        if word.partition("=")[0] in (*_CONFIG_OPTIONS, "--profile", "--directory"):
+            groups.append(word.split("=", 1))
+        elif word.startswith("-"):
+            groups.append([word])
         else:
-            if option in ("--directory", "-d") and values:
-                self.directory = Path(values[0])
-            self.others += [option, *values]
+            groups[-1].append(word)
+    own = [word for word in groups[0][1:] if _is_config(word)]
+    others = [word for word in groups[0][1:] if not _is_config(word)]
+    directory = None
+    for option, *values in groups[1:]:
+        if option in _CONFIG_OPTIONS:
+            if not values:
+                raise ValueError(f"{option} needs a file, `quick`, `paper` or KEY=VALUE")
+            targets = [word for word in values[1:] if not (_is_setting(word) or _is_config(word))]
+            own += [values[0], *(word for word in values[1:] if word not in targets)]
+            others = targets + others  # First, where no option can swallow them.
+            continue
+        if option == "--profile" and values:
+            values[0] = _profile(values[0])
+        elif option in ("--directory", "-d") and values:
+            directory = Path(values[0])
+        others += [option, *values]
+    return own, others, directory
 
-    def _take_config(self, option: str, values: list[str]) -> None:
-        if not values:
-            raise ValueError(f"{option} needs a file, `quick`, `paper` or KEY=VALUE")
-        for index, word in enumerate(values):
-            if _SETTING.match(word) and not os.path.isfile(word):  # noqa: PTH113  (never raises)
-                self._override(*split_setting(word, option))
-            elif index == 0 or _is_config(word):
-                self.files.append(_config_file(word))
-            else:
-                self.others.insert(0, word)  # A target; first, where no option can swallow it.
 
-    def _override(self, key: str, text: str) -> None:
+def _overrides(settings: Iterable[str]) -> dict[str, Any]:
+    """Settings such as a.b=1 as nested sections."""
+    overrides: dict[str, Any] = {}
+    for setting in settings:
+        key, _, text = setting.partition("=")
         *parents, name = key.split(".")
-        section = self.overrides
+        section = overrides
         for parent in parents:
             if not isinstance(section := section.setdefault(parent, {}), dict):
                 raise ValueError(f"--config sets both {parent} and {key}")
         # Anything else stays text, and the schema says what it is.
         is_nested = text.startswith(("[", "{"))
         section[name] = read_value(text, f"--config {key}") if is_nested else text
+    return overrides
+
+
+def _is_setting(word: str) -> bool:
+    return bool(_SETTING.match(word)) and not os.path.isfile(word)  # noqa: PTH113  (never raises)
 
 
 def _is_config(word: str) -> bool:

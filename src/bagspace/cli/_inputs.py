@@ -1,0 +1,107 @@
+"""Getting what a command works on: bags, their labels, a model."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bagspace.cli._console import progress, tell
+from bagspace.cli._options import threads
+from bagspace.cli._reading import Reading, as_options
+
+if TYPE_CHECKING:
+    from bagspace.bags import Bags
+    from bagspace.io import Dataset
+
+# Other options, such as the sheet, describe the training file alone.
+_REUSED = ("bag", "instance", "coords", "features", "ignore", "decimal", "encoding", "impute")
+
+
+def read(path: Path, reading: Reading) -> "Dataset":
+    """Read a file, and pass on what the reader has to say."""
+    from bagspace.io.read import read_quietly
+
+    with progress(f"Reading {path.name}"):
+        dataset = read_quietly(path, **reading)
+    for notice in dataset.notices:
+        tell("note", as_options(notice))
+    return dataset
+
+
+def read_unlabelled(path: Path, reading: Reading, trained: Reading | None = None) -> "Bags":
+    """Read bags alone, by the user's options and else by those of the training file.
+
+    A new file need not have every column that the training file had, such as its labels.
+    """
+    from bagspace.io.errors import MissingColumnError
+
+    trained = trained or {}
+    reused = {name: trained[name] for name in _REUSED if name in trained and name not in reading}
+    roles = (reading.get("label", trained.get("label")), trained.get("group"))
+    unused = [name for name in roles if name]
+    while True:
+        options: Reading = reused | reading | {"label": False}
+        try:
+            return read(path, options | {"ignore": [*options.get("ignore", ()), *unused]}).bags
+        except MissingColumnError as error:
+            if error.option == "ignore" and unused:
+                unused.pop()
+            # Another bag column would make other bags, so that choice is left to the user.
+            elif error.option in reused and error.option != "bag":
+                del reused[error.option]
+            else:
+                raise
+
+
+def matched(bags: "Bags", names: Any, count: int | None, path: Path) -> "Bags":
+    """The bags of a file with the features of another, in their order."""
+    from bagspace import io
+
+    try:
+        return io.match_features(bags, names, count) if count else bags
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def model_and_bags(
+    model: Path, file: Path, reading: Reading, cores: int | None
+) -> tuple[Any, "Bags"]:
+    """The bags come first, because a fault in them is found sooner than a model loads."""
+    from bagspace.models import load_model, model_info
+
+    info = model_info(model)
+    bags = read_unlabelled(file, reading, info.read_options)
+    bags = matched(bags, info.feature_names, info.n_features, file)
+    with progress(f"Loading {model.name}"):
+        estimator = load_model(model)
+    if not hasattr(estimator, "classes_"):
+        raise ValueError(f"{model} holds a {info.estimator} that is not a classifier")
+    if hasattr(estimator, "n_jobs"):
+        estimator.n_jobs = threads(cores)
+    return estimator, bags
+
+
+def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, Any]:
+    """Return a label per bag, and the positive one if it is known.
+
+    Naming one of several classes as positive sets it against the rest, as the workflow does.
+    """
+    import numpy as np
+
+    from bagspace.tasks.labels import encode_labels, find_positive, rest_of
+
+    if dataset.y is None:
+        raise ValueError(f"{path} has no labels. Give --label COLUMN or --label-table FILE")
+    classes, codes = encode_labels(dataset.y, dataset.bags.ids)
+    names = [str(label) for label in classes.tolist()]
+    if (positive := find_positive(names, wanted)) is None:
+        return dataset.y, None
+    index = names.index(positive)
+    if len(names) == 2:
+        return dataset.y, classes.tolist()[index]
+    tell("note", f"{positive!r} is set against the other {len(names) - 1} classes together.")
+    return np.where(codes == index, positive, rest_of(names, positive)), positive
+
+
+def positive_advice(y: Any) -> str:
+    """How to say which of two classes is positive."""
+    return " or ".join(f"--positive {shlex.quote(str(label))}" for label in sorted(set(y.tolist())))
