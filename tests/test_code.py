@@ -226,3 +226,19 @@ def test_loaded_code_is_the_users_and_as_it_was_imported(write):
         "    print(f'{pathlib.Path(file).stem}:{hashed == file_hash(file)}')"
     )
     assert python(code) == ["far:True", "early:False", "kept:True", "late:False"]
+
+
+def test_an_edit_is_noticed_if_it_came_before_bagspace_was_imported(write):
+    write({"early.py": "x = 1"})
+    code = (
+        "import early, pathlib, time; pathlib.Path('early.py').write_text('x = 22')\n"
+        "time.sleep(0.05); from bagspace._code import *; print(is_unedited(loaded_user_code()))"
+    )
+    assert python(code) == ["False"]
+
+
+def test_a_package_that_loads_names_by_its_own_getattr_is_followed(write):
+    init = "if TYPE_CHECKING:\n    from .a import A\ndef __getattr__(name): ..."
+    write({"lazy/__init__.py": init, "lazy/a.py": "class A: ...", "m.py": "from lazy import A"})
+    assert list(hashed_modules("m")) == ["lazy", "lazy.a", "m"]
+    assert ancestors("m.A") == ["lazy.a.A"]

@@ -6,7 +6,6 @@ Nothing here imports what it hashes. Comments, docstrings, layout and a file's p
 import os
 import struct
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +22,6 @@ UNHASHED = ("bagspace", *(f"bagspace._{n}" for n in ("code", "environment", "mod
 # Specs name classes of these, which are nobody's own package and too large to read at each start.
 _LIBRARIES = ("numpy", "scipy", "sklearn")
 
-_STARTED = time.time()
 # By file: the spec of its last import, and its hash when that import was first seen.
 _first_seen: dict[str, tuple[Any, str | None]] = {}
 _borrowed: dict[str, str] = {}
@@ -141,7 +139,7 @@ class _Walk:
         # Our own packages only hand names on, and would tie every learner to every other.
         if last.owner is Owner.USER:
             yield from passed
-        elif not last.lazy_names or not last.folders or (rest and head not in last.lazy_names):
+        elif not last.lazy_names or (rest and head not in last.lazy_names):
             yield last
         if (step := f"{last.name}.{head}") not in seen:
             for meaning in onward:
@@ -257,12 +255,10 @@ def _as_imported(path: str, names: Mapping[str, Any]) -> str | None:
 def _is_newer_than_bytecode(path: str, bytecode: str | None) -> bool:
     """An import leaves the source's time and size in the header of its `.pyc` file."""
     with suppress(OSError, struct.error):
-        stat = Path(path).stat()
-        if (
-            bytecode not in (None, path)
-            and stat.st_mtime > _STARTED
-            and not sys.dont_write_bytecode
-        ):
-            flags, *stamp = struct.unpack_from("<4x3I", Path(str(bytecode)).read_bytes())
-            return flags == 0 and stamp != [int(stat.st_mtime), stat.st_size]
+        # Where Python may not write, it leaves an outdated file as it is.
+        if bytecode and not sys.dont_write_bytecode and os.access(Path(bytecode).parent, os.W_OK):
+            stat = Path(path).stat()
+            flags, *stamp = struct.unpack_from("<4x3I", Path(bytecode).read_bytes())
+            is_outdated = stamp != [int(stat.st_mtime), stat.st_size]
+            return flags == 0 and bytecode != path and is_outdated
     return False

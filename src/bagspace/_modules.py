@@ -54,11 +54,9 @@ class Module:
 
     @cached_property
     def lazy_names(self) -> dict[str, list[str]]:
-        """What it loads on first use, as its `.pyi` stub or its imports for type checkers say."""
-        if self.file is None or not self.source.is_lazy:
-            return {}
-        stub = self.file.with_suffix(".pyi")
-        return read_source(stub, self.name).names if stub.is_file() else self.source.declared
+        """What a package loads on first use, as its `.pyi` stub says."""
+        stub = self.file.with_name("__init__.pyi") if self.file and self.folders else None
+        return read_source(stub, self.name).names if stub and stub.is_file() else {}
 
     def meanings(self, dotted: str) -> list[str]:
         """What an attribute of this module may stand for."""
@@ -71,7 +69,7 @@ class Finder:
     """One look at the working folder, `sys.path` and the import hooks, after `first` folders."""
 
     def __init__(self, first: Iterable[Path] = ()) -> None:
-        self._roots = [Path(root).absolute() for root in (*first, ".", *sys.path)]
+        self._roots = [root.absolute() for root in (*first, Path(), *map(Path, sys.path))]
         self.find = cache(self._find)
         self._entries = cache(_entries)
 

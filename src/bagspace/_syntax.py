@@ -33,9 +33,6 @@ class Source:
     names: dict[str, list[str]] = field(default_factory=dict)
     stars: list[str] = field(default_factory=list)
     bases: dict[str, list[list[str]]] = field(default_factory=dict)
-    # With a `__getattr__`, the names that it imports for type checkers are loaded on first use.
-    is_lazy: bool = False
-    declared: dict[str, list[str]] = field(default_factory=dict)
 
     def meanings(self, dotted: str) -> list[str]:
         """What a name in this module, with any attributes, may stand for."""
@@ -66,7 +63,7 @@ class _Reader:
 
     def read(self, tree: ast.Module) -> Source:
         self.source.hash = _hash(self._spell(tree).encode())
-        self._bind(tree.body, self.source.names)
+        self._bind(tree.body)
         self._find_imports()
         self._find_loading()
         return self.source
@@ -79,7 +76,7 @@ class _Reader:
         words, nodes = [], self.nodes
         queue: list[Any] = [tree]
         for node in queue:
-            kind = type(node)
+            kind: type = type(node)
             if (fields := _fields(kind)) is None:
                 words.append(ascii(node))
                 continue
@@ -98,7 +95,7 @@ class _Reader:
                     queue.append(value)
         return " ".join(words)
 
-    def _bind(self, statements: list[ast.stmt], names: dict[str, list[str]]) -> None:
+    def _bind(self, statements: list[ast.stmt]) -> None:
         """Follow the top level in order, since a base is whatever its name meant at that line."""
         source = self.source
         for node in statements:
@@ -113,27 +110,22 @@ class _Reader:
                     source.loaded_by_name.append(package)
                 case ast.Assign([ast.Name(name)], ast.Name() | ast.Attribute() as value):
                     bound = [(name, source.meanings(_dotted(value)))]
-                case ast.Assign([ast.Tuple([ast.Name("__getattr__"), *_])]):
-                    source.is_lazy = True
-                case ast.FunctionDef(name="__getattr__") | ast.Assign([ast.Name("__getattr__")]):
-                    source.is_lazy = True
                 case ast.FunctionDef(name=name) | ast.Assign([ast.Name(name)]):
                     bound = [(name, [f"{self.module}.{name}"])]
                 case ast.If() if _is_type_checking(node):
-                    self._bind(node.body, source.declared)
-                    self._bind(node.orelse, names)
+                    self._bind([*node.body, *node.orelse])
                 case ast.If():
-                    self._bind([*node.orelse, *node.body], names)
+                    self._bind([*node.orelse, *node.body])
                 case ast.Try():
                     fallbacks = [line for handler in node.handlers for line in handler.body]
-                    self._bind([*fallbacks, *node.body, *node.orelse], names)
+                    self._bind([*fallbacks, *node.body, *node.orelse])
                 case ast.With():
-                    self._bind(node.body, names)
+                    self._bind(node.body)
             for name, meanings in bound:
-                if name != "*":
-                    names[name] = meanings + names.get(name, [])
-                elif names is source.names:
+                if name == "*":
                     source.stars += meanings
+                else:
+                    source.names[name] = meanings + source.names.get(name, [])
 
     def _aliases(self, node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, str]]:
         for alias in node.names:

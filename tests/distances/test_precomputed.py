@@ -47,6 +47,12 @@ def test_a_bad_file_is_named(tmp_path, text, message):
         PrecomputedMeasure(tmp_path / "d.csv")
 
 
+def test_a_bad_cell_of_a_frame_is_named():
+    frame = pd.DataFrame([[0, 1], ["x", 0]], index=[7, 8], columns=[7, 8])
+    with pytest.raises(ValueError, match=r"Row '8', column '7' of .* holds 'x'"):
+        PrecomputedMeasure(frame)
+
+
 def test_a_matrix_needs_ids():
     with pytest.raises(ValueError, match="bag ids"):
         PrecomputedMeasure(np.zeros((2, 2)))

@@ -289,6 +289,23 @@ def test_an_edit_counts_from_when_it_is_reloaded(tmp_path, load):
     assert run(code, tmp_path).split() == ["1.0", "1.0", "22.0"]
 
 
+def test_reloading_a_helper_alone_stores_no_old_values_under_the_new_name(tmp_path):
+    (tmp_path / "own.py").write_text("from helper import VALUE\ndef gap(a, b): return VALUE")
+    (tmp_path / "helper.py").write_text("VALUE = 1")
+    show = "print(store.distances(bags, bags, measure=own.gap, symmetrize=None)[0, 1])\n"
+    edit = "pathlib.Path('helper.py').write_text('VALUE = 22'); importlib.reload(helper)\n"
+    code = f"import importlib, helper, own, pathlib\n{show}{edit}{show}"
+    assert run(code, tmp_path).split() == ["1.0", "1.0"]
+    assert run(f"import own\n{show}", tmp_path) == "22.0"
+
+
+def test_the_kernel_refuses_instances_that_are_not_vectors(store):
+    with pytest.raises(ValueError, match="rows of numbers"):
+        store.kernel([["a"]], [["b"]], gamma=1)
+    with pytest.raises(ValueError, match="rows of numbers"):
+        store.build([["a"]], "kernel")
+
+
 def test_a_file_of_an_earlier_release_is_not_served(store):
     path = store.build(BAGS, "meanmean")
     expected = np.load(path)

@@ -1,7 +1,6 @@
 """From the instance pairs of two runs of bags to a value per instance and bag, or per two bags."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,15 +11,13 @@ from bagspace.distances.kernels.reductions import reduce_columns, reduce_rows
 Tile = Callable[[Run, Run], Matrix]
 
 
-class Sides(NamedTuple):
-    """Instances of the first run × bags of the second, and bags of the first × instances."""
+def reduce_instances(
+    tile: Tile, a: Run, b: Run, reduction: str, *, both: bool = True
+) -> tuple[Matrix, Matrix]:
+    """The "min" or "sum" from each instance over each bag.
 
-    forward: Matrix
-    backward: Matrix
-
-
-def reduce_instances(tile: Tile, a: Run, b: Run, reduction: str, *, both: bool = True) -> Sides:
-    """The "min" or "sum" from each instance over each bag. Without `both`, no backward rows."""
+    Returns instances of `a` × bags of `b`, and bags of `a` × instances of `b` if `both`.
+    """
     join = np.minimum if reduction == "min" else np.add
     forward: dict[int, Matrix] = {}
     backward: dict[int, Matrix] = {}
@@ -31,7 +28,7 @@ def reduce_instances(tile: Tile, a: Run, b: Run, reduction: str, *, both: bool =
             forward[i] = join(forward[i], part) if j else part
             part = reduce_rows(values, p.offsets if both else p.offsets[:1], reduction)
             backward[j] = join(backward[j], part) if i else part
-    return Sides(_joined(list(forward.values()), 0), _joined(list(backward.values()), 1))
+    return _joined(list(forward.values()), 0), _joined(list(backward.values()), 1)
 
 
 def reduce_bags(tile: Tile, a: Run, b: Run, inner: str, outer: str) -> tuple[Matrix, Matrix]:

@@ -29,10 +29,12 @@ class Measure:
     scaling: str | None = None  # what it needs whatever the dataset
     paper_scaling: str | None = None
     paper_params: Mapping[str, float] = field(default_factory=dict, hash=False)
+    # Whether MInD can divide it among instances: it has a `statistic`, or is a mean over pairs.
+    divisible: bool = False
 
 
 _IN = "bagspace.distances.measures"
-_point_set = partial(Measure, module=f"{_IN}.point_set", family="point_set")
+_point_set = partial(Measure, module=f"{_IN}.point_set", family="point_set", divisible=True)
 _distribution = partial(
     Measure, family="distribution", symmetric=True, cost=10, paper_scaling="standard"
 )
@@ -40,7 +42,9 @@ _ENTRIES = (
     _point_set("minmin", "minmin", statistic="min", symmetric=True),
     _point_set("meanmin", "meanmin", statistic="mean"),
     _point_set("maxmin", "maxmin", statistic="max"),
-    Measure("meanmean", "meanmean", f"{_IN}.meanmean", "point_set", True, paper_scaling="none"),
+    _point_set(
+        "meanmean", "meanmean", module=f"{_IN}.meanmean", symmetric=True, paper_scaling="none"
+    ),
     _distribution("mahalanobis", "Mahalanobis", f"{_IN}.mahalanobis"),
     _distribution("emd", "EMD", f"{_IN}.emd"),
     _distribution(

@@ -45,9 +45,13 @@ class PrecomputedMeasure:
                 f"columns; got a {type(matrix).__name__}"
             )
         self._rows, self._columns = self._index(rows, "row"), self._index(columns, "column")
-        self._values = np.empty((len(rows), len(columns)))
-        for (name, i), row in zip(self._rows.items(), cells, strict=True):
-            self._values[i] = self._numbers(name, row)
+        self._values = np.fromiter(map(_number, cells.flat), np.float64).reshape(cells.shape)
+        if len(bad := np.argwhere(~np.isfinite(self._values))):
+            i, j = bad[0]
+            raise ValueError(
+                f"Row {str(rows[i])!r}, column {str(columns[j])!r} of {self._origin} "
+                f"holds {str(cells[i, j])!r}, which is not a finite number"
+            )
         ids = json.dumps([list(self._rows), list(self._columns)]).encode()
         self._digest = hashlib.sha256(ids + self._values.tobytes()).hexdigest()
 
@@ -69,19 +73,6 @@ class PrecomputedMeasure:
         if times > 1:
             raise ValueError(f"The id {name!r} names {times} {side}s of {self._origin}")
         return {name: i for i, name in enumerate(names)}
-
-    def _numbers(self, name: str, row: Any) -> Matrix:
-        if len(row) != len(self._columns):
-            raise ValueError(
-                f"Row {name!r} of {self._origin} has {len(row)} values, not {len(self._columns)}"
-            )
-        values = np.array([_number(cell) for cell in row])
-        if len(bad := np.flatnonzero(~np.isfinite(values))):
-            raise ValueError(
-                f"Row {name!r}, column {list(self._columns)[bad[0]]!r} of {self._origin} "
-                f"holds {str(row[bad[0]])!r}, which is not a finite number"
-            )
-        return values
 
     def _find(self, bags: Bags, index: dict[str, int], side: str) -> list[int]:
         if missing := [name for name in bags.ids if name not in index]:

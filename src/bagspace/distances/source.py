@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+from bagspace.bags import as_bags
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Metric, Progress, Work
 from bagspace.distances.catalog import MEASURES
@@ -70,7 +71,7 @@ class DistanceSource:
         """
         work = Work.checked(bags, others, n_jobs=n_jobs)
         # The usual width has one name in a store, which a study can give before it reads the bags.
-        width = None if gamma == 1 / work.bags.n_features else gamma
+        width = None if gamma == 1 / as_bags(work.bags).n_features else gamma
         return self._values(BoundMeasure("kernel", {"gamma": width, "weighting": weighting}), work)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagspace.bags import Bags
+from bagspace.bags import Bags, as_bags
 from bagspace.distances._work import Matrix, Work, positive_number, runs
 
 
@@ -13,7 +13,7 @@ def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform
     if weighting not in ("uniform", "graph"):
         raise ValueError(f"weighting must be 'uniform' or 'graph', not {weighting!r}")
     weigh = _graph_weights if weighting == "graph" else None
-    width = 1 / work.bags.n_features if gamma is None else positive_number("gamma", gamma)
+    width = 1 / as_bags(work.bags).n_features if gamma is None else positive_number("gamma", gamma)
     values = log_cosines(work, width, weigh)
     return np.exp(values, out=values)
 

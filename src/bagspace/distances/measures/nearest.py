@@ -12,10 +12,10 @@ def compute(work: Work) -> Matrix:
     distances = instance_distances(work)
 
     def task(a: Run, b: Run) -> None:
-        sides = reduce_instances(distances, a, b, "min", both=work.is_mirrored)
-        table[a.rows, b.bags] = sides.forward
+        forward, backward = reduce_instances(distances, a, b, "min", both=work.is_mirrored)
+        table[a.rows, b.bags] = forward
         if work.is_mirrored:
-            table[b.rows, a.bags] = sides.backward.T
+            table[b.rows, a.bags] = backward.T
 
     work.each_tile(task)
     return table

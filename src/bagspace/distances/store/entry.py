@@ -26,7 +26,7 @@ class Entry:
         self.is_table = measure.definition == "nearest"
 
     def matrix(self) -> Matrix:
-        return self._stored(self.path, self._assemble, then=self._remove_blocks)
+        return self._stored(self.path, self._assemble)
 
     def symmetrized(self, symmetrize: str | None) -> Matrix:
         """Stored too, because combining the directions would cost a fold more than reading does."""
@@ -59,9 +59,7 @@ class Entry:
             borrow_user_code(helpers)
         return matrix
 
-    def _stored(
-        self, path: Path, make: Callable[[], Matrix], then: Callable[[], None] = lambda: None
-    ) -> Matrix:
+    def _stored(self, path: Path, make: Callable[[], Matrix]) -> Matrix:
         if (found := self._load(path)) is not None:
             return found
         from filelock import FileLock
@@ -73,13 +71,14 @@ class Entry:
                 found, recipe = make(), self.recipe
                 helpers = self.inherited | recipe.helpers()
                 arrays.save(path, found, {**recipe.key, "helpers": helpers, "homes": recipe.homes})
-                then()
+                for block in _block_files(path):
+                    arrays.remove(block)
         return found
 
     def _assemble(self) -> Matrix:
         if (table := self._table()) is not None:
             return self._reduce(table, 0, len(self.work.bags))
-        counts = [int(path.stem.rpartition("-")[2]) for path in self._block_files()]
+        counts = [int(path.stem.rpartition("-")[2]) for path in _block_files(self.path)]
         if not counts:
             return self.measure.directed(self.work)
         count = max(counts, key=lambda n: counts.count(n) / n)
@@ -130,9 +129,6 @@ class Entry:
     def _block_path(self, index: int, count: int) -> Path:
         return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
 
-    def _block_files(self) -> list[Path]:
-        return sorted(self.path.parent.glob(f"{self.path.stem}-block-*-of-*.npy"))
 
-    def _remove_blocks(self) -> None:
-        for path in self._block_files():
-            arrays.remove(path)
+def _block_files(whole: Path) -> list[Path]:
+    return sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))

@@ -19,6 +19,8 @@ from bagspace.distances.precomputed import PrecomputedMeasure
 
 # Python runs the code that it imported, even if a package has been installed again since.
 _installed_hash = cache(code_hash)
+# The hash of each user's function at its first use.
+_first_hashes: dict[Callable[..., Any], str] = {}
 
 
 class NotStorableError(ValueError):
@@ -73,7 +75,11 @@ class Recipe:
         self.covered |= {str(path.resolve()) for path in hashed_modules(module).values()}
         if edited := [p for p in self.covered & loaded.keys() if file_hash(p) != loaded[p]]:
             raise NotStorableError(f"{edited[0]} has changed since it was imported: reload it")
-        return f"{module}:{name}:{digest(loaded[file], code_hash(module))}"
+        hashed = digest(loaded[file], code_hash(module))
+        # What a module took with `from helper import` stays, even if the helper is reloaded.
+        if _first_hashes.setdefault(function, hashed) != hashed:
+            raise NotStorableError(f"A module that {module} imports has changed: reload {module}")
+        return f"{module}:{name}:{hashed}"
 
 
 def _plain(name: str, value: Any) -> Any:
