@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
 from bagspace import Bags
-from bagspace.learners import CitationKNN
+from bagspace.learners import CitationKNN, Minimax
 from bagspace.learners._base import BagClassifier
 from bagspace.learners._calibration import best_threshold, fit_sigmoid, inner_folds
 
@@ -114,3 +114,14 @@ def test_the_sigmoid_is_a_logistic_fit_that_never_reverses_the_order():
 def test_inner_folds_shrink_with_the_smallest_class():
     counts = [len(inner_folds(np.repeat([0, 1], [20, n]), None)) for n in (1, 2, 3, 9)]
     assert counts == [0, 0, 3, 5]
+
+
+def test_a_subclass_whose_constructor_takes_only_its_own_parameters_is_calibrated():
+    class Mine(Minimax):
+        def __init__(self, cost=0.1):
+            super().__init__(C=cost)
+            self.cost = cost
+
+    bags, y = noise()
+    expected = Minimax(C=0.1).fit(bags, y).predict_proba(bags)
+    assert_array_equal(Mine().fit(bags, y).predict_proba(bags), expected)

@@ -69,3 +69,7 @@ def test_bad_parameters_are_named(learner, name):
 def test_values_that_would_overflow_are_refused(learner):
     with pytest.raises(ValueError, match="scale them"):
         learner(scale=None).fit([[[-1e200]], [[0.0]]], [1, 0])
+
+
+def test_neither_is_a_kind_of_the_other():
+    assert not isinstance(EMDD(), DiverseDensity) and not isinstance(DiverseDensity(), EMDD)

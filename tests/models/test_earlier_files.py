@@ -6,6 +6,7 @@ not all are wanted, the models' names.
 """
 
 import json
+import pickle
 import sys
 import warnings
 import zipfile
@@ -17,14 +18,16 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.auto import heads
 from bagspace.models import load_model, model_info, save_model
-from bagspace.models._contents import objects_in, stored_classes
+from bagspace.models._contents import objects_in, stored_classes, stored_state
 
 FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
@@ -79,7 +82,7 @@ def stored_names(model):
     for value in objects_in(model):
         if type(value) in kinds:
             parameters = value.get_params(deep=False) if hasattr(value, "get_params") else {}
-            names |= {f"{kinds[type(value)]}.{name}" for name in value.__getstate__() | parameters}
+            names |= {f"{kinds[type(value)]}.{name}" for name in stored_state(value) | parameters}
     return names
 
 
@@ -123,6 +126,34 @@ def test_the_files_hold_every_class_that_can_be_saved():
 
 def test_miles_from_before_its_costs_parameter_is_balanced():
     assert load(FOLDER / "0.1.0" / "MILES.skops").get_params()["costs"] == "balanced"
+
+
+def pickled_as_in_0_1_0(model, old_names):
+    """A real pickle would hold only under one scikit-learn. Protocol 2 has names as plain lines."""
+    data = pickle.dumps(model, protocol=2)
+    for new, old in old_names.items():
+        assert new in data
+        data = data.replace(new, old)
+    return data
+
+
+def test_a_pickled_automil_of_0_1_0_loads(monkeypatch):
+    ensembles, fit = [], ExtraTreesRegressor.fit
+    monkeypatch.setattr(ExtraTreesRegressor, "fit", lambda *a, **k: ensembles.append(fit(*a, **k)))
+    model = learners.AutoMIL().fit(made_up_bags(6), ["yes", "no"] * 3)
+    expected = outputs(model)
+    forests = [value for value in objects_in(model) if isinstance(value, heads.Forest)]
+    for forest in forests:
+        forest.members = [ensembles.pop(0) for _ in forest.members]
+    assert forests and not ensembles
+    names = {b"learners.auto.": b"learners._auto.", b"_auto.estimator": b"auto"}
+    assert outputs(pickle.loads(pickled_as_in_0_1_0(model, names))) == expected
+
+
+def test_a_pickled_semi_supervised_mild_of_0_1_0_loads():
+    model = fitted_models()["semi_supervised"]
+    data = pickled_as_in_0_1_0(model, {b"_gaussian_svm\nGaussianSVM": b"mild_bag\n_MarginSVC"})
+    assert outputs(pickle.loads(data)) == outputs(model)
 
 
 def write_files(folder, names):

@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
 from sklearn.linear_model import Ridge
@@ -21,7 +23,7 @@ from skops.io import get_untrusted_types
 
 from bagspace import Bags, MInD, learners
 from bagspace.distances import DistanceStore
-from bagspace.learners import BagDissimilarity, BagScaler, MILDBag, Minimax
+from bagspace.learners import BagDissimilarity, BagScaler, MILDBag, Minimax, SimpleMIL
 from bagspace.learners.parts import PARTS
 from bagspace.models import load_model, model_info, save_model
 
@@ -124,6 +126,35 @@ def test_a_semi_supervised_model(planted, path):
     model = MILDBag().fit(bags[:10], y[:10], unlabelled=bags[10:])
     loaded = reloaded(model, path)
     np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
+
+
+def test_a_pickle_keeps_all_of_a_learners_own_svm(planted):
+    svm = MILDBag().fit(*planted(("yes", "no"))).classifier_
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(svm)).n_support_, svm.n_support_)
+
+
+def test_a_learners_own_classifier_keeps_the_settings_that_a_user_gives_it(planted, path):
+    bags, y = planted(("yes", "no"))
+    classifier = clone(SimpleMIL().fit(bags, y).classifier_).set_params(fit_intercept=False)
+    model = SimpleMIL(classifier).fit(bags, y)
+    loaded = reloaded(model, path)
+    assert loaded.classifier.fit_intercept is False
+    np.testing.assert_array_equal(loaded.predict_proba(bags), model.predict_proba(bags))
+
+
+def weighted_gap(a, b, reference):
+    return float(np.abs(a.mean(axis=0) - b.mean(axis=0)) @ reference.instances.std(axis=0))
+
+
+def test_our_classes_need_no_trust_inside_what_only_skops_can_open(planted, path):
+    bags, y = planted()
+    model = MInD(partial(weighted_gap, reference=bags)).fit(bags, y)
+    trusted = ["functools.partial", f"{__name__}.weighted_gap"]
+    save_model(model, path, trusted=trusted)
+    loaded = load_model(path, trusted=trusted)
+    np.testing.assert_array_equal(loaded.decision_function(bags), model.decision_function(bags))
+    with pytest.raises(ValueError, match="weighted_gap"):
+        load_model(path, trusted=trusted[:1])
 
 
 def test_a_regression_pipeline(planted, path):

@@ -8,11 +8,9 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
+from bagspace.distances.catalog import CATALOG
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._base import Floats
-
-_STATISTICS = {"minmin": "min", "meanmin": "mean", "maxmin": "max"}
-DIVISIBLE_MEASURES = (*_STATISTICS, "meanmean")
 
 
 @dataclass
@@ -30,6 +28,11 @@ class Attribution:
     source: DistanceSource
     options: dict[str, Any]
 
+    @property
+    def _statistic(self) -> str | None:
+        """None for the mean over all pairs of instances."""
+        return CATALOG[self.measure].statistic
+
     def parts(self, bags: Bags, direction: str) -> Floats:
         """Return a row per instance; a bag's rows add up to its vector of dissimilarities."""
         if direction in ("to", "from"):
@@ -44,18 +47,18 @@ class Attribution:
 
     def _to(self, bags: Bags) -> Floats:
         sizes = bags.sizes[bags.bag_of_instance, None]
-        if self.measure == "meanmean":
+        if self._statistic is None:
             return self._directed(singletons(bags.instances), self.prototypes) / sizes
         table = self.source.nearest(bags, self.prototypes, **self.options)
-        if self.measure == "meanmin":
+        if self._statistic == "mean":
             return table / sizes
-        credit = shares(table, bags, _STATISTICS[self.measure])
+        credit = shares(table, bags, self._statistic)
         return credit * (table - self._usual_to) + self._usual_to / sizes
 
     def _from(self, bags: Bags) -> Floats:
         """Each instance of a prototype passes its term to the instance nearest to it."""
         owner, points = bags.bag_of_instance, singletons(bags.instances)
-        if self.measure == "meanmean":
+        if self._statistic is None:
             return self._directed(self.prototypes, points).T / bags.sizes[owner, None]
         columns, first = [], 0
         for run in bag_runs(self.prototypes, TABLE_SIZE // bags.n_instances):
@@ -63,7 +66,7 @@ class Attribution:
             first += run.n_instances
             costs = DistanceSource().nearest(run, points, **self.options)
             table = np.minimum.reduceat(costs, bags.offsets[:-1], axis=1)
-            credit = shares(table, run, _STATISTICS[self.measure])
+            credit = shares(table, run, self._statistic)
             terms = shares(costs.T, bags, "min") * (credit * (table - usual)).T[owner]
             spread = np.add.reduceat(credit * usual, run.offsets[:-1]) / bags.sizes
             columns.append(np.add.reduceat(terms, run.offsets[:-1], axis=1) + spread.T[owner])
@@ -76,7 +79,7 @@ class Attribution:
     @cached_property
     def _usual_from(self) -> Floats:
         """A value for each instance of the prototypes."""
-        if self.measure != "meanmin":
+        if self._statistic != "mean":
             usual = self._directed(self.prototypes, self.reference).mean(axis=1)
             return usual[self.prototypes.bag_of_instance]
         runs = bag_runs(self.prototypes, TABLE_SIZE // len(self.reference))

@@ -159,7 +159,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
 
     def _fit_copy(self, bags: Bags, y: Codes, weights: Floats, groups: Codes | None) -> Self:
         """Fit the same method to bags that are scaled and labels that are encoded already."""
-        copy = type(self)(**self.get_params(deep=False) | {"scale": None, "pos_label": None})
+        copy = type(self)(**self.get_params(deep=False))
+        copy.scale, copy.pos_label = None, None  # A subclass's constructor may not take these.
         copy._learn_input(bags)
         copy._groups, copy.classes_ = groups, np.arange(y.max() + 1)
         copy.pos_label_ = 1 if y.max() == 1 else None

@@ -17,7 +17,45 @@ _LARGEST = 1e50
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class DiverseDensity(InstanceLearner):
+class ConceptLearner(InstanceLearner):
+    """What `DiverseDensity` and `EMDD` share. Neither is a kind of the other."""
+
+    _has_natural_zero = False
+
+    n_starts: int = 10
+    initial_scale: float = 0.1
+    max_iter: int = 100
+    random_state: Any = 0
+
+    def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
+        """Return the concept that is reached from `start`, and its loss."""
+        return minimize(problem, start, int(self.max_iter))
+
+    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
+        check_count("n_starts", self.n_starts)
+        check_count("max_iter", self.max_iter)
+        check_positive("initial_scale", self.initial_scale)
+        instances, shift = recentre(bags.instances)
+        if float(max(instances.max(), -instances.min())) > _LARGEST:
+            raise ValueError(f"Features above {_LARGEST:g} overflow the search: scale them")
+        problem = as_rows(instances), frozen(bags.offsets, np.int64), weights * (2 * y - 1)
+        candidates = bags.rows_of(np.flatnonzero(y))
+        rows = check_random_state(self.random_state).permutation(candidates)[: self.n_starts]
+        scales = np.full(bags.n_features, float(self.initial_scale))
+        starts = (np.concatenate([to_dense(instances[[row]])[0], scales]) for row in rows)
+        found = (self._search(instances, problem, start) for start in starts)
+        concept, self.loss_ = min(found, key=lambda result: result[1])
+        self._point, self._scales = concept[: len(shift)] + shift, np.abs(concept[len(shift) :])
+        origin, unit = self._units()
+        self.concept_, self.scales_ = origin + unit * self._point, self._scales / unit
+
+    def _score_instances(self, bags: Bags) -> Floats:
+        instances, shift = recentre(bags.instances)
+        concept = np.concatenate([self._point - shift, self._scales])
+        return -concept_distances(as_rows(instances), concept)
+
+
+class DiverseDensity(ConceptLearner):
     """Find the point that is near an instance of every positive bag and far from negative ones.
 
     An instance x is positive with probability exp(−Σ s²(x − t)²), and a bag with the noisy-OR
@@ -53,37 +91,3 @@ class DiverseDensity(InstanceLearner):
     >>> DiverseDensity().fit(bags, [1, 1, 0, 0]).concept_.round(1).tolist()
     [5.0, 5.0]
     """
-
-    _has_natural_zero = False
-
-    n_starts: int = 10
-    initial_scale: float = 0.1
-    max_iter: int = 100
-    random_state: Any = 0
-
-    def _search(self, instances: Any, problem: WeightedBags, start: Floats) -> tuple[Floats, float]:
-        """Return the concept that is reached from `start`, and its loss."""
-        return minimize(problem, start, int(self.max_iter))
-
-    def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
-        check_count("n_starts", self.n_starts)
-        check_count("max_iter", self.max_iter)
-        check_positive("initial_scale", self.initial_scale)
-        instances, shift = recentre(bags.instances)
-        if float(max(instances.max(), -instances.min())) > _LARGEST:
-            raise ValueError(f"Features above {_LARGEST:g} overflow the search: scale them")
-        problem = as_rows(instances), frozen(bags.offsets, np.int64), weights * (2 * y - 1)
-        candidates = bags.rows_of(np.flatnonzero(y))
-        rows = check_random_state(self.random_state).permutation(candidates)[: self.n_starts]
-        scales = np.full(bags.n_features, float(self.initial_scale))
-        starts = (np.concatenate([to_dense(instances[[row]])[0], scales]) for row in rows)
-        found = (self._search(instances, problem, start) for start in starts)
-        concept, self.loss_ = min(found, key=lambda result: result[1])
-        self._point, self._scales = concept[: len(shift)] + shift, np.abs(concept[len(shift) :])
-        origin, unit = self._units()
-        self.concept_, self.scales_ = origin + unit * self._point, self._scales / unit
-
-    def _score_instances(self, bags: Bags) -> Floats:
-        instances, shift = recentre(bags.instances)
-        concept = np.concatenate([self._point - shift, self._scales])
-        return -concept_distances(as_rows(instances), concept)

@@ -9,14 +9,14 @@ from bagspace.bags import Bags
 from bagspace.bags.segments import bag_argmax
 from bagspace.learners._base import Codes, Floats
 from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners.diverse_density import DiverseDensity
+from bagspace.learners.diverse_density import ConceptLearner
 from bagspace.learners.solvers import density
 from bagspace.learners.solvers.density import WeightedBags
 from bagspace.learners.solvers.rows import as_rows, frozen
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EMDD(DiverseDensity):
+class EMDD(ConceptLearner):
     """Diverse Density on one instance per bag, picked anew in each round.
 
     An instance x is positive with probability exp(−Σ s²(x − t)²). A round picks each bag's most

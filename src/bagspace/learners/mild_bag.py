@@ -15,6 +15,8 @@ from bagspace.learners._mild import MILDClassifier
 
 # Self-training takes on an unlabelled bag once it lies this far out, where the margin is 1.
 _CONFIDENT = 0.5
+# The name in pickles of 0.1.0.
+_MarginSVC = GaussianSVM
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

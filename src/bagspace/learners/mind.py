@@ -8,7 +8,8 @@ from sklearn.utils.metaestimators import available_if
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
-from bagspace.learners._attribution import DIVISIBLE_MEASURES, Attribution
+from bagspace.distances.catalog import CATALOG
+from bagspace.learners._attribution import Attribution
 from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._head import Head, is_linear, make_classifier
 from bagspace.learners._prototypes import DissimilaritySpace
@@ -99,8 +100,8 @@ class MInD(SymmetricClassifier, DissimilaritySpace):
         return margins
 
     def _can_score_instances(self) -> bool:
-        is_named = isinstance(self.measure, str)
-        return is_linear(self.classifier) and is_named and self.measure in DIVISIBLE_MEASURES
+        entry = CATALOG.get(self.measure) if isinstance(self.measure, str) else None
+        return is_linear(self.classifier) and entry is not None and entry.divisible
 
     def _score_instances(self, bags: Bags) -> Floats:
         attribution = Attribution(

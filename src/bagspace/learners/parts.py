@@ -32,13 +32,18 @@ def add_missing_parameters(estimator: Any) -> None:
 
 
 class Borrowed:
-    """A scikit-learn estimator as a part. Only `_stored` is kept: the rest varies by version."""
+    """A scikit-learn estimator as a part. Most of its state varies by version."""
 
     _stored: ClassVar[tuple[str, ...]]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name in self._stored}
+    def lasting_state(self) -> dict[str, Any]:
+        """What a model file keeps: `_stored`, and the parameters that are not at their default."""
+        kept = set(self._stored)
+        for name, parameter in inspect.signature(type(self)).parameters.items():
+            if repr(getattr(self, name)) != repr(parameter.default):
+                kept.add(name)
+        return {name: value for name, value in vars(self).items() if name in kept}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in state.items() if name in self._stored})
+        vars(self).update(state)
         add_missing_parameters(self)

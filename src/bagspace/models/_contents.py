@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.parts import PARTS
+from bagspace.learners.parts import PARTS, Borrowed
 
 
 @cache
@@ -41,15 +41,15 @@ def _children(value: Any) -> Iterable[Any]:
         return np.asarray(value).flat if value.dtype == object else ()
     if isinstance(value, list | tuple):
         return value
-    return (_state(value) or {}).values()
+    return stored_state(value).values()
 
 
-def _state(value: Any) -> dict[Any, Any] | None:
+def stored_state(value: Any) -> dict[Any, Any]:
     """A mapping's items, or the attributes that an object stores."""
-    if isinstance(value, type):
-        return None
-    state = value if isinstance(value, dict) else value.__getstate__()
-    return state if isinstance(state, dict) else None
+    if isinstance(value, Borrowed):
+        return value.lasting_state()
+    state = value if isinstance(value, dict | type) else value.__getstate__()
+    return state if isinstance(state, dict) else {}
 
 
 class Writer:
@@ -76,7 +76,7 @@ class Writer:
     def _node(self, value: Any, name: str) -> dict[str, Any]:
         cls = type(value)
         if cls in self._kinds:
-            return {"kind": self._kinds[cls], "state": self._named(value.__getstate__(), name)}
+            return {"kind": self._kinds[cls], "state": self._named(stored_state(value), name)}
         if cls is tuple:
             return {"tuple": self.write(list(value), name)}
         if cls is dict:
@@ -92,7 +92,7 @@ class Writer:
         if any(type(held) in self._kinds for held in objects_in(value)):
             if cls is np.ma.MaskedArray:
                 return {"masked": self._named({"data": value.data, "mask": value.mask}, name)}
-            if (state := _state(value)) and all(type(key) is str for key in state):
+            if (state := stored_state(value)) and all(type(key) is str for key in state):
                 return {"wrapper": self._number(_blank(value)), "state": self._named(state, name)}
         return {"foreign": self._number(value)}
 

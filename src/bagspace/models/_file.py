@@ -13,7 +13,6 @@ import numpy as np
 
 import bagspace
 from bagspace._files import PathLike, atomic_path
-from bagspace.models._foreign import UntrustedError, dump_foreign, load_foreign
 
 FORMAT_VERSION = 2
 _HEADER = "bagspace.json"
@@ -74,6 +73,7 @@ def save_model(
     from sklearn.utils.validation import check_is_fitted
 
     from bagspace.models._contents import Writer
+    from bagspace.models._foreign import dump_foreign
 
     check_is_fitted(model)
     names = getattr(model, "feature_names_in_", None)
@@ -131,6 +131,8 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     -------
     estimator
     """
+    from bagspace.models._foreign import UntrustedError
+
     version, info = _read_header(path)
     try:
         with zipfile.ZipFile(path) as archive:
@@ -156,6 +158,7 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
     from bagspace.learners.parts import add_missing_parameters
     from bagspace.models._contents import Reader, objects_in
+    from bagspace.models._foreign import load_foreign
     from bagspace.models._version1 import load_version_1
 
     def array(name: str) -> Any:

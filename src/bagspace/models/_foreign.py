@@ -3,12 +3,16 @@
 from collections.abc import Collection
 from typing import Any
 
+from bagspace.models._contents import stored_classes
+
 # What a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
 _ALLOWED_TYPES = (
     "numpy.dtype",
     "scipy.sparse._csr.csr_array",
     "scipy.sparse._csr.csr_matrix",
     "sklearn.tree._tree.Tree",
+    # Ours come here in version 1, and inside what only skops can open, such as a `partial`.
+    *(f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values()),
 )
 
 

@@ -30,8 +30,7 @@ def load_version_1(archive: ZipFile, trusted: Collection[str], holder: str) -> A
     with ZipFile(rewritten, "w") as copy:
         for name in archive.namelist():
             copy.writestr(name, json.dumps(schema) if name == _SCHEMA else archive.read(name))
-    ours = [f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values()]
-    model = load_foreign(rewritten.getvalue(), [*ours, *trusted], holder)
+    model = load_foreign(rewritten.getvalue(), trusted, holder)
     for forest in [value for value in objects_in(model) if isinstance(value, Forest)]:
         forest.members = [Trees(list(map(_tree, states))) for states in vars(forest)["members"]]
     return model

@@ -1,5 +1,7 @@
 """Classifiers of vectors whose `fit` returns a score for each bag that did not see its label."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
@@ -116,6 +118,12 @@ class Forest:
         members = self.members if member is None else [self.members[member]]
         rows = _single(vectors)
         return np.mean([trees.predict(rows) for trees in members], axis=0)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for index, member in enumerate(self.members):
+            if isinstance(member, ExtraTreesRegressor):  # In pickles of 0.1.0.
+                self.members[index] = Trees([tree.tree_ for tree in member.estimators_])
 
 
 def _single(vectors: Floats) -> Floats:
