@@ -37,5 +37,42 @@ readings:
     holds: {dataset: web4_full, source: fixed_split}
     note: *split
 
-# Why ours differs. An exact cause is proved; a likely one brings ours near the paper's.
-causes: []
+# Why ours differs. An exact cause is proved; a likely one brings ours near the paper's; the
+# rest are unknown.
+causes:
+  - where: {dataset: [web4], quantity: [positive_bags, negative_bags]}
+    cause: the makers count 89 positive bags
+  - where: {table: [table1_datasets], dataset: [web4]}
+    certainty: exact
+    cause: the paper repeats Web1's sizes
+  - where: {table: [table1_datasets], dataset: [fox, african, beach]}
+    certainty: exact
+    cause: an error in the paper
+  - where: {dataset: [brown_creeper], measure: [mahalanobis], quantity: [nmf]}
+    certainty: exact
+    cause: &cutoff the pseudo-inverse's cutoff
+  - where: {dataset: [brown_creeper], measure: [mahalanobis], quantity: [auc]}
+    certainty: likely
+    cause: *cutoff
+  - where: {dataset: [african], measure: [cauchy_schwarz], classifier: [logistic]}
+  - where: {classifier: [logistic]}
+    certainty: likely
+    cause: the paper's head has no penalty, and scores by probabilities
+  - where: {dataset: [brown_creeper], measure: [meanmean], classifier: [svm]}
+    certainty: likely
+    cause: LibSVM does not converge on this matrix
+  - where: {dataset: [web1, web4], method: [mi_svm, minimax]}
+    cause: one test set of 38 bags, on which a point is one or two pairs
+  - where: {dataset: [web1, web4]}
+  - where: {method: [miles]}
+    certainty: likely
+    cause: plain costs
+  - where: {method: [milboost], verdict: [higher]}
+    certainty: likely
+    cause: the toolbox's stumps cut inside ties
+  - where: {dataset: [african, beach], method: [mi_svm, minimax]}
+    certainty: likely
+    cause: the exact SVM has no weights, so the order is the solver's residue
+  - where: {method: [mi_svm], verdict: [higher]}
+    certainty: likely
+    cause: the toolbox relabels fewer bags

@@ -18,6 +18,13 @@ def test_a_file_is_looked_up_by_id(tmp_path, delimiter):
     assert bag_distances(BAGS[:1], BAGS, measure=measure).tolist() == [[0, 6, 2]]
 
 
+@pytest.mark.parametrize("ids", ["ab", "21"])
+def test_a_header_may_lack_its_corner_as_r_writes_it(tmp_path, ids):
+    (tmp_path / "d.csv").write_text("{0},{1}\n{0},0,7\n{1},3,0\n".format(*ids))
+    bags = Bags([[[0.0]], [[0.0]]], ids=ids)
+    assert PrecomputedMeasure(tmp_path / "d.csv").lookup(bags, bags).tolist() == [[0, 7], [3, 0]]
+
+
 def test_ids_guarded_against_spreadsheets_are_restored(tmp_path):
     write_csv(tmp_path / "d.csv", ["id", "=1+1"], [["=1+1", 2.5]])
     measure = PrecomputedMeasure(tmp_path / "d.csv")

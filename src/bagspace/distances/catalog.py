@@ -47,6 +47,7 @@ _ENTRIES = (
     ),
     _distribution("mahalanobis", "Mahalanobis", f"{_IN}.mahalanobis"),
     _distribution("emd", "EMD", f"{_IN}.emd"),
+    _distribution("matching", "Matching", f"{_IN}.matching"),
     _distribution(
         "cauchy_schwarz",
         "Cauchy-Schwarz",
@@ -54,7 +55,6 @@ _ENTRIES = (
         scaling="standard",
         paper_params={"sigma_scale": 0.5},
     ),
-    _distribution("matching", "Matching", f"{_IN}.matching"),
     Measure("nearest", "Nearest instances", f"{_IN}.nearest", "building_block"),
     Measure("kernel", "Set kernel", f"{_IN}.kernel", "building_block", symmetric=True),
 )

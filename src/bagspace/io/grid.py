@@ -98,7 +98,7 @@ def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
             break
     if named:
         return max(named, key=lambda i: filled(head[i])), True
-    wide = [i for i in wide if len(head[i]) >= usual] or wide
+    wide = [i for i in wide if len(head[i]) + corner >= usual] or wide
     # Of two rows of headings, the one that names the columns is the fuller.
     wordy = list(takewhile(lambda i: not _has_numbers(head[i]), wide))
     is_stacked = 0 < len(wordy) < min(len(wide), 4)
@@ -120,7 +120,9 @@ def find_layout(path: Path, head: list[Row], options: ReadOptions) -> Layout:
         return Layout(None, positions(len(header)), top)
     if not (body := head[first + 1 :]):
         raise ReadError(f"{path}: has no rows of data")
-    return Layout(header, ["", *header] if _has_row_names(header, body) else header, body[0][0])
+    return Layout(
+        header, ["", *header] if _has_row_names(header, body, options) else header, body[0][0]
+    )
 
 
 def refuse_summary(table: InputTable) -> None:
@@ -135,10 +137,12 @@ def refuse_summary(table: InputTable) -> None:
             return
 
 
-def _has_row_names(names: list[str], body: list[Row]) -> bool:
-    """R numbers its rows, and gives that column no cell in the header."""
+def _has_row_names(names: list[str], body: list[Row], options: ReadOptions) -> bool:
+    """R gives its row names no cell in the header. In a table of bags they must be its numbers."""
     return len(body) > 1 and all(
-        len(cells) == len(names) + 1 and cells[0] == str(number) and cells[-1].strip()
+        len(cells) == len(names) + 1
+        and (options.has_header or cells[0] == str(number))
+        and cells[-1].strip()
         for number, (_, cells) in enumerate(body, 1)
     )
 

@@ -37,6 +37,6 @@ def _gaps(cells: pd.DataFrame, context: Context) -> str:
     sentences = []
     for learner, own in cells.groupby("learner", sort=False):
         means = own.groupby("choice", sort=False)["gap"].mean().items()
-        each = " and ".join(f"{context.shown(gap)} {choice.lower()}" for choice, gap in means)
-        sentences.append(f"{learner} lies on average {each} from the paper.")
+        each = ", and ".join(f"{context.shown(gap)} {choice.lower()}" for choice, gap in means)
+        sentences.append(f"{learner}'s mean distance from the paper is {each}.")
     return " ".join(sentences)
