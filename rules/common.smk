@@ -66,7 +66,7 @@ def redo_stale_results():
         for job in ours:
             inputs, outputs = [*map(str, job.input)], [*map(str, job.output)]
             audit = audits[REDRAWN if job.rule is rules.published.rule else RESULTS]
-            if job.rule in dag.forcerules or dag.forcefiles.intersection(outputs):
+            if dag.forcerules & {job.rule} or dag.forcefiles.intersection(outputs):
                 FORCED.append(outputs[0])
             elif audit.is_stale(job.params, inputs, outputs):
                 dag.forcefiles.update(job.output)

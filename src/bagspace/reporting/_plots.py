@@ -18,8 +18,6 @@ from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import NOTHING
 
-_SPREAD = "Mean ± one standard error."
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -73,7 +71,7 @@ def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Co
         for name in ordered("method", cells["method"])
     }
     _style.add_legend(figure, looks)
-    _style.add_notes(figure, [_SPREAD, *_caveats(cells, context)])
+    _style.add_notes(figure, [*_spread(cells, ys[0]), *_caveats(cells, context)])
     return figure
 
 
@@ -116,7 +114,7 @@ def dots(
         _style.add_legend(
             figure, {context.title("classifier", name): looks[name] for name in series}
         )
-    _style.add_notes(figure, [_SPREAD, *notes, *_caveats(cells, context)])
+    _style.add_notes(figure, [*_spread(cells, x), *notes, *_caveats(cells, context)])
     return figure
 
 
@@ -211,6 +209,10 @@ def _scale(ax: Axes, axis: Axis, quantity: Quantity, cells: pd.DataFrame) -> Non
             margin = max(0, least - (high - low)) / 2
             high = min(high + margin, quantity.ceiling + 0.04 * max(least, high - low))
             ax.set(**{f"{which}lim": (min(low - margin, high - least), high)})
+
+
+def _spread(cells: pd.DataFrame, quantity: Quantity) -> list[str]:
+    return ["Mean ± one standard error."] if cells[quantity.error].notna().any() else []
 
 
 def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:

@@ -117,7 +117,7 @@ def _differing(view: Verdicts, judged: pd.DataFrame, context: Context) -> Table:
         names += [] if quantity == "auc" else [TABLE1_COLUMNS.get(quantity, quantity.upper())]
         name = ", ".join(names)
         if isinstance(held := cell["compared_with"], str):
-            name += f" (ours: {context.title('dataset', context.title('measure', held))})"
+            name += f"; ours: {context.title('dataset', context.title('measure', held))}"
         is_count = quantity in TABLE1_COLUMNS and quantity != "mean_bag_size"
         digits = 0 if is_count else 2 if quantity == "ner" else 1
         texts = [
