@@ -108,6 +108,7 @@ def test_provenance_names_the_data_the_code_and_the_machine(clean):
     (wheel,) = provenance["datasets"]["musk1"]["files"]
     assert wheel["checksum"].startswith("sha256:6fa58ea7")
     assert provenance["packages"]["numpy"] == np.__version__
+    assert provenance["blas"] is not None
     assert provenance["config"]["folds"] == 3
     assert (provenance["commit"] is not None) == (ROOT / ".git").exists()
     assert sum(provenance["fitted_by"]["comparison/musk1/mind"].values()) == 3

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ def write_provenance(
     `fitted_by` counts, for each experiment, dataset and method, the folds from each of the
     `environments`: a study that was resumed or spread over machines has several.
     """
+    import_module("numpy")  # Only a process that has loaded it reports its BLAS.
     environments: dict[str, Any] = {}
     fitted_by: dict[str, Counter[str]] = defaultdict(Counter)
     for record in map(read_outcomes, outcomes):
