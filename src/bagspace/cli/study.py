@@ -46,7 +46,7 @@ def study(
 
 def study_command(arguments: list[str]) -> list[str]:
     """Resolve and save the config, and return the command that runs the study."""
-    from bagspace.study.config import load_config
+    from bagspace.study.config import load_config, results_folder
 
     own, others, directory = _separate(arguments)
     overrides = _overrides(word for word in own if _is_setting(word))
@@ -59,7 +59,7 @@ def study_command(arguments: list[str]) -> list[str]:
         directory.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(directory or "."):
         config = load_config(files, overrides)
-        _protect_configs(files, Path(config.get("results", f"results/{config['name']}")))
+        _protect_configs(files, results_folder(config))
         command = workflow_command(config, Path())
     has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, others))
     return [*command, *others, *([] if has_cores else ["--cores", "all"])]
@@ -131,7 +131,7 @@ def _profile(name: str) -> str:
 
 def _protect_configs(files: list[Path], results: Path) -> None:
     """The workflow writes the resolved config among its results, over any that it did not write."""
-    resolved = results.expanduser() / "config.yaml"
+    resolved = results / "config.yaml"
     if not resolved.is_file() or (resolved.parent / "logs" / "save_config.log").exists():
         return
     if any(resolved.samefile(file) for file in files):

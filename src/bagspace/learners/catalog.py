@@ -72,10 +72,14 @@ def builtin_methods() -> dict[str, Method]:
 
 def inherited(class_path: str) -> Method | None:
     """The declaration of a class or of its nearest base that has one, found without importing."""
-    return next(filter(None, map(_by_class().get, ancestors(class_path))), None)
+    declared = _by_class()
+    if class_path in declared:
+        return declared[class_path]
+    return next(filter(None, map(declared.get, ancestors(class_path))), None)
 
 
 @cache
 def _by_class() -> dict[str, Method]:
-    methods = declared_methods().values()
-    return {ancestors(method.estimator)[0]: method for method in methods if method.estimator}
+    """By the path that is declared, and by that of the class's definition."""
+    methods = [method for method in declared_methods().values() if method.estimator]
+    return {path: m for m in methods for path in (m.estimator, ancestors(m.estimator)[0])}

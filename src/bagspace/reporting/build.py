@@ -57,13 +57,10 @@ def build_report(
     ...     "31.0 [31.2]" in Path(folder, "tables/table4_properties.md").read_text("utf-8")
     True
     """
-    given: dict[str, Any] = {
-        "scores": scores,
-        "datasets": datasets,
-        "properties": properties,
-        "bags": bags,
-    }
-    compose_report(key, context, **given).write(Path(folder))
+    report = compose_report(
+        key, context, scores=scores, datasets=datasets, properties=properties, bags=bags
+    )
+    report.write(Path(folder))
 
 
 def compose_report(

@@ -73,6 +73,10 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ConfigError:
     return ConfigError(f"unknown {kind} {name!r}. {advice}")
 
 
+def results_folder(config: Config) -> Path:
+    return Path(config.get("results", f"results/{config['name']}")).expanduser()
+
+
 def _merge(config: Config, update: Mapping[str, Any]) -> None:
     for key, value in update.items():
         if isinstance(value, dict) and isinstance(config.get(key), dict):

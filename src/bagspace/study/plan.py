@@ -15,7 +15,7 @@ from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec
 from bagspace.evaluation.specs import imported_modules
 from bagspace.experiments import ConfigEntry, Experiment, Scope, StudyDataset, declared_experiments
 from bagspace.study.code import spec_code
-from bagspace.study.config import FILE_KEYS, PROTOCOL_KEYS, Config
+from bagspace.study.config import FILE_KEYS, PROTOCOL_KEYS, Config, results_folder
 from bagspace.study.jobs import FitJob, MatrixJob, PropertyJob, Source, SplitJob
 from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
@@ -49,7 +49,7 @@ class Plan:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.folder = _results_folder(config)
+        self.folder = _checked_folder(config)
         cache_folder = config.get("cache") or os.environ.get("BAGSPACE_CACHE") or "cache"
         self.cache = str(Path(cache_folder).expanduser())
         self.saved_config = {k: v for k, v in config.items() if k not in _SETTINGS_OF_A_RUN}
@@ -261,8 +261,8 @@ def _cell_code(cell: Cell) -> str:
     return spec_code([cell.estimator, cell.grid], cell.measures)
 
 
-def _results_folder(config: Config) -> Path:
-    folder = Path(config.get("results", f"results/{config['name']}")).expanduser()
+def _checked_folder(config: Config) -> Path:
+    folder = results_folder(config)
     if set("{}") & set(str(folder)):
         raise ConfigError("`results` cannot contain { or }, which Snakemake takes for wildcards")
     if folder.resolve() == REDRAWN.resolve():

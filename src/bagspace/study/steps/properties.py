@@ -15,9 +15,11 @@ def measure_properties(
     store: DistanceStore, job: PropertyJob, scaled: Mapping[str, PathLike], output: PathLike
 ) -> None:
     """Write NEF, NER and NMF of each matrix. `scaled` has the file of bags at each scaling."""
+    scales = {scale for _, scale, _ in job.matrices.values()}
+    loaded = {scale: Problem.load(scaled[scale]).bags for scale in scales}
     rows = []
     for measure, (_, scale, matrix) in job.matrices.items():
-        bags = Problem.load(scaled[scale]).bags
+        bags = loaded[scale]
         options = build(asdict(matrix.spec))
         found = matrix_properties(store.distances(bags, bags, symmetrize="mean", **options))
         if job.is_benchmark:
