@@ -1,5 +1,6 @@
 """The look of every figure."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ CLASS_COLOURS = (POSITIVE, NEGATIVE, "#009E73", "#E69F00", "#CC79A7", "#56B4E9",
 # A name of Matplotlib's, the path of a style sheet, or its settings.
 Style = str | Mapping[str, Any] | None
 
+# At spaces, and after a hyphen or a dot between letters, as in comp.sys.mac.hardware.
+_BREAKS = re.compile(r"(\s+|(?<=[A-Za-z]{2}[.-])(?=[A-Za-z]))")
 _FONT_SIZE = 8
 _SIZES = {"axes.titlesize": 9, "xtick.labelsize": 7, "ytick.labelsize": 7}
 _RC: dict[Any, Any] = {
@@ -108,7 +111,9 @@ def panel_grid(count: int, *, most: int, height: float) -> tuple[Figure, list[Ax
 
 def wrapped(text: str, width: int) -> str:
     """Break a long name, and cut it after three lines."""
-    return textwrap.fill(text, width, max_lines=3, placeholder="…")
+    wrapper = textwrap.TextWrapper(width, max_lines=3, placeholder="…")
+    wrapper.wordsep_re = _BREAKS
+    return wrapper.fill(text)
 
 
 def shortened(text: str, length: int = 40) -> str:
