@@ -1,5 +1,6 @@
 # Every key of a study's config, with its default. config/README.md explains them.
-# bagspace.study.schema adds what the code declares: the metrics, tasks, measures and experiments.
+# bagspace.study.schema adds what the code declares: the metrics, tasks, measures, experiments
+# and published studies.
 $schema: https://json-schema.org/draft/2020-12/schema
 type: object
 additionalProperties: false
@@ -24,6 +25,7 @@ properties:
   folds_per_job: {type: integer, minimum: 1, default: 100}
   retry_failed: {type: boolean, default: false}
   published: {type: boolean, default: false}
+  published_study: {type: string}
   published_folder: *text
   skip: *texts
   exclude:
@@ -46,6 +48,8 @@ properties:
       alpha: {type: number, exclusiveMinimum: 0, exclusiveMaximum: 1, default: 0.05}
       missing: {type: string, enum: [last, chance], default: last}
       reference: {<<: *name, default: mind}
+      over: {type: string, enum: [datasets, families], default: datasets}
+      development: *texts
 
   # In the next three lists, a bare name stands for `{name: ...}`.
   datasets:

@@ -346,6 +346,12 @@ files:
     checksum: sha256:56a662096a4710aad06bd240c6753d949fb03e401aa21400a274910daf5e171b
     names: *five_splits
 
+# What tables call each family, in their order.
+families:
+  {musk: Musk, animals: Animals, corel: Corel, sival: SIVAL, newsgroups: Newsgroups, birds: Birds,
+   web: Web, mutagenesis: Mutagenesis, ucsb_breast: UCSB Breast, protein: Protein,
+   kidney_igan: Kidney IgAN, tcga: TCGA, scene: Scene, thrombin: Thrombin, artificial: Artificial}
+
 # `counts` is [positive bags, negative bags, instances, features], or starts with each of `classes`.
 # Datasets of one `family` share their bags or their making. `<<` takes what an entry leaves open.
 # Every real dataset names the `second_source` that its labels are checked against, or null.
@@ -905,7 +911,7 @@ datasets:
     splits: {folder: tcga_kidney_splits, tested: test}
     second_source: null
   tcga_brca_survival: &survival
-    title: TCGA breast, survival
+    title: TCGA breast (survival)
     family: tcga
     credit: *hipt
     task: survival
@@ -921,7 +927,7 @@ datasets:
     second_source: null
   tcga_kirc_survival:
     <<: *survival
-    title: TCGA clear cell kidney, survival
+    title: TCGA clear cell kidney (survival)
     counts: [492, 20598, 192]
     events: 166
     classes: [CCRCC]
@@ -929,7 +935,7 @@ datasets:
     splits: {folder: tcga_kirc_survival_splits, tested: val}
   tcga_kirp_survival:
     <<: *survival
-    title: TCGA papillary kidney, survival
+    title: TCGA papillary kidney (survival)
     counts: [267, 12303, 192]
     events: 41
     classes: [PRCC]

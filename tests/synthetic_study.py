@@ -9,7 +9,6 @@ from bagspace._csv import write_csv
 from bagspace._files import write_json
 from bagspace.bags import Bags
 from bagspace.evaluation.problem import Problem
-from bagspace.experiments import declared_experiments
 from bagspace.study.config import load_config
 from bagspace.study.contexts import planned_manifest, report_contexts
 from bagspace.study.plan import Plan
@@ -31,9 +30,9 @@ def write_splits(path, repeats, shift=0):
     write_csv(path, ("bag", "label", "repeat", "fold"), rows)
 
 
-def finish(plan, scores):
-    """Write what the workflow would have, had the study given these scores. Return some files."""
-    folder, contexts = plan.folder, report_contexts(plan)
+def record(plan, scores):
+    """Write what the workflow would have before its reports, and return some of the files."""
+    folder = plan.folder
     write_csv(folder / "scores.csv", scores.columns, scores.itertuples(index=False))
     sources = [plan.source(name) for name in plan.datasets]
     write_provenance(plan.saved_config, sources, [], folder / "provenance.json")
@@ -42,6 +41,12 @@ def finish(plan, scores):
         files["datasets"].append(folder / f"work/bags/{name}/summary.json")
         write_json(files["datasets"][-1], {"dataset": name, **SIZES})
         write_splits(folder / f"splits/{name}.csv", plan.config["repeats"])
+    return files
+
+
+def finish(plan, scores):
+    """The same, with the reports and the page."""
+    folder, contexts, files = plan.folder, report_contexts(plan), record(plan, scores)
     bags = Bags(np.random.default_rng(0).normal(size=(4, 3, 5)), ids=["007", "NA", "=1", "d"])
     shown = plan.settings.get("projections", {}).get("datasets", [])
     stored = [folder / f"work/bags/{name}/none.npz" for name in shown]
@@ -55,8 +60,8 @@ def finish(plan, scores):
     return files
 
 
-def export(plan, **files):
-    folder, outputs = plan.folder, (declared_experiments()[key].outputs for key in plan.reports)
+def export(plan, *, has_reports=True, **files):
+    folder, outputs = plan.folder, [plan.outputs(key) for key in plan.reports if has_reports]
     export_published(
         plan.config | {"results": str(folder)},
         planned_manifest(plan),

@@ -183,6 +183,11 @@ def dataset_names(family: str | None = None) -> list[str]:
     return [name for name, own in families.items() if family in (None, own)]
 
 
+def family_titles() -> dict[str, str]:
+    """Each family's name for print, in the order of the tables."""
+    return dict(_manifest()["families"])
+
+
 def reserved_names() -> list[str]:
     """The benchmarks' names that a comparison of a user's file does not take."""
     return list(_manifest()["reserved"])

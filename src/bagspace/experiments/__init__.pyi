@@ -9,11 +9,13 @@ from ._scope import Scope as Scope
 from ._scope import StudyDataset as StudyDataset
 from ._scope import described_method as described_method
 from ._views import PICTURE_FORMATS as PICTURE_FORMATS
+from ._views import ByFamily as ByFamily
 from ._views import ByMeasure as ByMeasure
 from ._views import ByMethod as ByMethod
 from ._views import BySetting as BySetting
 from ._views import Conventions as Conventions
 from ._views import FitTimes as FitTimes
+from ._views import HeldOut as HeldOut
 from ._views import Illustrations as Illustrations
 from ._views import OfOneDataset as OfOneDataset
 from ._views import Output as Output
@@ -22,6 +24,7 @@ from ._views import PrintedTable as PrintedTable
 from ._views import Projections as Projections
 from ._views import Properties as Properties
 from ._views import Ranking as Ranking
+from ._views import Reported as Reported
 from ._views import Sizes as Sizes
 from ._views import TableOutput as TableOutput
 from ._views import Verdicts as Verdicts

@@ -108,8 +108,8 @@ class Experiment:
 
     @property
     def outputs(self) -> list[str]:
-        """Every file that its target may write, relative to the study's folder."""
-        return [file for view in self.all_views for file in view.files]
+        """The files that its target may write in any study, relative to the study's folder."""
+        return [file for view in self.all_views if not view.only_with for file in view.files]
 
     @property
     def all_views(self) -> list[View]:

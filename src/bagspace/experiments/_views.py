@@ -39,6 +39,7 @@ class View:
 
     It reads its own experiment's scores, those in `also_reads`, and what it `needs` of "datasets",
     "properties", "bags" and "evidence". With `tasks`, it is for datasets of those alone.
+    With `only_with`, it is for studies whose context has that key: "families" or "development".
     """
 
     renderer: ClassVar[str]
@@ -49,6 +50,7 @@ class View:
     documents: tuple[str, ...] = ()
     also_reads: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
+    only_with: str = ""
 
     @property
     def module(self) -> str:
@@ -121,6 +123,27 @@ class Ranking(View):
 
     printed: str
     methods: tuple[str, ...] | None = None
+
+
+class ByFamily(View):
+    """The means that are ranked: a row per family, and the metrics apart."""
+
+    renderer = "families"
+
+
+class HeldOut(View):
+    """The ranking and its tests once more, without the datasets of development."""
+
+    renderer = "held_out"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reported(View):
+    """The scores that it `also_reads`, beside those that others report in the `folder` of data."""
+
+    renderer = "reported"
+
+    folder: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from bagspace.experiments._experiment import EVERY_TASK, Experiment
 from bagspace.experiments._printed import printed_names
-from bagspace.experiments._views import Output, Ranking, TableOutput
+from bagspace.experiments._views import ByFamily, HeldOut, Output, Ranking, TableOutput
 
 TABLE5 = "table5_comparison"
 PAPER_METHODS = tuple(printed_names("method"))
@@ -49,7 +49,37 @@ _OF_ALL = Ranking(
         Output(
             "critical_difference_extended",
             "Ranks of all methods",
-            f"Each method's mean rank over the datasets. {_RANKS}",
+            f"Each method's mean rank. {_RANKS}",
+        ),
+    ),
+)
+_BY_FAMILY = ByFamily(
+    only_with="families",
+    tables=(
+        TableOutput(
+            "families",
+            "Families of datasets",
+            "Datasets of one family share their bags or their making, so the ranks and the tests "
+            "count each family once, by its mean.",
+        ),
+    ),
+)
+_HELD_OUT = HeldOut(
+    only_with="development",
+    tables=(
+        TableOutput(
+            "held_out",
+            "Held-out datasets",
+            "The comparison without the datasets that were used in development, which flatter "
+            "the method that was developed on them.",
+        ),
+    ),
+    documents=("friedman_held_out",),
+    figures=(
+        Output(
+            "critical_difference_held_out",
+            "Ranks on the held-out datasets",
+            f"Each method's mean rank, without the datasets of development. {_RANKS}",
         ),
     ),
 )
@@ -61,6 +91,6 @@ COMPARISON = Experiment(
     tasks=EVERY_TASK,
     cells=lambda scope: scope.named(scope.methods),
     takes_outside_scores=True,
-    views=(_OF_THE_PAPER, _OF_ALL),
+    views=(_BY_FAMILY, _HELD_OUT, _OF_THE_PAPER, _OF_ALL),
 )
 EXPERIMENTS = [COMPARISON]

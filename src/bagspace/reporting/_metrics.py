@@ -9,6 +9,7 @@ from bagspace.reporting._results import Context
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS, Metric, Task
 
 _MIXED = "score"
+_MOST_NAMED = 8
 
 
 def with_metric(
@@ -28,19 +29,26 @@ def with_metric(
     context = replace(context, tasks={name: task.name for name, task in tasks.items()})
     if len(distinct := list(dict.fromkeys(metrics.values()))) == 1:
         return replace(context, metric=distinct[0].name), scores
-    places = (
-        f"{metric.spoken} on "
-        + in_prose(context.title("dataset", name) for name in metrics if metrics[name] == metric)
-        for metric in distinct
-    )
     low = min(metric.bounds[0] for metric in distinct)
-    mixed = Metric(
-        _MIXED, "Score", "", "scores", bounds=(low, 1), note=f"The score is {'; '.join(places)}."
-    )
+    mixed = Metric(_MIXED, "Score", "", "scores", bounds=(low, 1), note=_which(metrics, context))
     values = [scores[m.name].where(scores["dataset"] == name) for name, m in metrics.items()]
     scores = scores.assign(**{_MIXED: pd.concat(values, axis=1).max(axis=1)})
     pooled = [name for name, metric in metrics.items() if metric.pooled]
-    return replace(context, metric=_MIXED, mixed=mixed, pooled=pooled), scores
+    names = {name: metric.name for name, metric in metrics.items()}
+    return replace(context, metric=_MIXED, mixed=mixed, metrics=names, pooled=pooled), scores
+
+
+def _which(metrics: dict[str, Metric], context: Context) -> str:
+    """Say which dataset has which metric."""
+    titles: dict[Metric, list[str]] = {}
+    for name, metric in metrics.items():
+        titles.setdefault(metric, []).append(context.title("dataset", name))
+    places = {metric: f"{metric.spoken} on {in_prose(some)}" for metric, some in titles.items()}
+    usual = max(titles, key=lambda metric: len(titles[metric]))
+    if len(titles[usual]) > _MOST_NAMED:
+        del places[usual]
+        places[usual] = f"{usual.spoken} on the others"
+    return f"The score is {'; '.join(places.values())}."
 
 
 def _task(dataset: str, rows: pd.DataFrame, context: Context) -> Task:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from bagspace.datasets.registry import registry
+from bagspace.datasets.registry import family_titles, registry
 from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.learners.catalog import declared_methods
 
 _DATASETS = sorted(registry().values(), key=lambda info: not info.artificial)
 TITLES: dict[str, dict[str, str]] = {
     "dataset": {info.name: info.title for info in _DATASETS},
+    "family": family_titles(),
     "method": {name: method.title or name for name, method in declared_methods().items()},
     "measure": {name: CATALOG[name].title for name in MEASURES},
     "classifier": {"logistic": "Logistic", "svm": "SVM", "sparse": "1-norm SVM"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -38,8 +39,11 @@ class Context:
     own_measures: Collection[str] = ()
     tasks: Mapping[str, str] = field(default_factory=dict)
     protocol: Mapping[str, Any] = field(default_factory=dict)
-    # For datasets that share no metric: what stands for one, and those whose own is pooled.
+    families: Mapping[str, str] = field(default_factory=dict)
+    development: Collection[str] = ()
+    # For datasets that share no metric: what stands for one, each one's own, and the pooled ones.
     mixed: Metric | None = None
+    metrics: Mapping[str, str] = field(default_factory=dict)
     pooled: Collection[str] = ()
 
     def __post_init__(self) -> None:
@@ -75,6 +79,9 @@ class Context:
         """What readers call a value of a key column."""
         if key == "dataset" and (name in self.titles or name in self.own):
             return self.titles.get(name) or name
+        if key == "family" and name not in TITLES[key]:
+            members = (dataset for dataset, family in self.families.items() if family == name)
+            return self.title("dataset", next(members, name))
         if key == "method" and name in self.own_methods:
             return self.own_methods[name].get("title", name)
         if key == "measure" and name in self.own_measures:
@@ -141,6 +148,13 @@ class Results:
     def own_scores(self, setting: str = "") -> pd.DataFrame:
         """The experiment's rows, with `value` named after its setting."""
         return self.scores_of(self.experiment).rename(columns={"value": setting or "value"})
+
+    @cached_property
+    def method_cells(self) -> pd.DataFrame:
+        """The cells of each dataset and method, which several views show."""
+        from bagspace.reporting._summary import summarize  # It needs `Context`.
+
+        return summarize(self.own_scores(), ["dataset"], ["method"], self.context)
 
     def drawn_data(self, figure: str, text: Iterable[str]) -> pd.DataFrame | None:
         """A published figure's data. In the `text` columns, 007 and NA stay as they are."""

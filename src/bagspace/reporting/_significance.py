@@ -14,31 +14,76 @@ _FORMAT_VERSION = 1
 
 
 class Significance:
-    """Friedman's test of the cells of `summarize`, or paired tests where they are too few."""
+    """Friedman's test of the cells of `summarize`, or paired tests where they are too few.
 
-    def __init__(self, cells: pd.DataFrame, context: Context) -> None:
-        self.cells, self.context = cells, context
+    `results` has a row for each `unit` that is counted: a dataset or, if the context has families,
+    a family. `scores` always has one for each dataset. It `names_metric` if the study has others.
+    """
+
+    def __init__(
+        self, cells: pd.DataFrame, context: Context, *, names_metric: bool = False
+    ) -> None:
+        self.cells, self.context, self.names_metric = cells, context, names_metric
         # Under some metrics chance depends on the classes, which the scores do not tell.
         self.missing = "last" if context.chance is None else context.missing
         complete = cells[cells["complete"].astype(bool)]
         # A dataset on which nothing finished says nothing about the methods.
-        self.results = complete.pivot(index="dataset", columns="method", values="mean").reindex(
+        self.scores = complete.pivot(index="dataset", columns="method", values="mean").reindex(
             index=ordered("dataset", complete["dataset"]),
             columns=ordered("method", cells["method"]),
         )
+        self.unit = "family" if context.families else "dataset"
+        self.units = "families" if context.families else "datasets"
+        self.members = self._members()
+        self.results = self._unit_means(self.scores)
         sign = context.scored_by.sign
         self._rule: dict[str, Any] = {
             "missing": self.missing,
             "chance": sign * (context.chance or 0),
         }
-        self.ranks = self.mean_ranks(self.results).dropna()
+        # Chance stands in for the dataset that is missing, and not for its whole family.
+        ranked = self.results
+        if self.missing == "chance":
+            ranked = self._unit_means(self.scores.fillna(context.chance))
+        self.ranks = self.mean_ranks(ranked).dropna()
         n_datasets, n_methods = self.results.shape
         self.friedman, self.wilcoxon = None, None
         if n_datasets > 1 and n_methods > 1 and context.reference in self.results.columns:
-            self.wilcoxon = wilcoxon_holm(sign * self.results, context.reference, **self._rule)
+            self.wilcoxon = wilcoxon_holm(sign * ranked, context.reference, **self._rule)
             self.wilcoxon["significant"] = self.wilcoxon["p_holm"] < context.alpha
         if n_datasets > 1 and n_methods > 2:
-            self.friedman = friedman_test(sign * self.results, alpha=context.alpha, **self._rule)
+            self.friedman = friedman_test(sign * ranked, alpha=context.alpha, **self._rule)
+
+    def _members(self) -> dict[str, list[str]]:
+        units = {name: self.context.families.get(name, name) for name in self.scores.index}
+        return {
+            unit: [name for name in units if units[name] == unit]
+            for unit in ordered(self.unit, units.values())
+        }
+
+    def _unit_means(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """Means over different members cannot be compared, so to lack one is to lack the mean."""
+        if not self.context.families:
+            return scores
+        means = [scores.loc[names].mean(skipna=False) for names in self.members.values()]
+        return pd.DataFrame(means, index=list(self.members), columns=scores.columns)
+
+    @property
+    def counted(self) -> str:
+        """Such as "14 datasets", or "12 families (60 datasets, by AUC)"."""
+        count, details = len(self.results), []
+        if len(self.scores) > count:
+            details.append(f"{len(self.scores)} datasets")
+        if self.names_metric:
+            details.append(f"by {self.context.scored_by.spoken}")
+        text = f"{count} {self.unit if count == 1 else self.units}"
+        return f"{text} ({', '.join(details)})" if details else text
+
+    @property
+    def best(self) -> pd.DataFrame:
+        """Whether each of the `results` is the best of its row."""
+        ranks = rank_results(self.context.scored_by.sign * self.results)
+        return ranks.eq(ranks.min(axis=1), axis=0) & self.results.notna()
 
     def mean_ranks(self, results: pd.DataFrame) -> pd.Series:
         return rank_results(self.context.scored_by.sign * results, **self._rule).mean()
@@ -60,11 +105,11 @@ class Significance:
 
     def grid(self) -> pd.DataFrame:
         """A row for every ranked pair of dataset and method, with NaN where it is missing."""
-        return self.results.melt(var_name="method", ignore_index=False).reset_index(names="dataset")
+        return self.scores.melt(var_name="method", ignore_index=False).reset_index(names="dataset")
 
     def record(self) -> dict[str, Any]:
         """The contents of friedman.json."""
-        results, grid = self.results, self.grid()
+        results, grid = self.scores, self.grid()
         paired = self.cells.dropna(subset="p_paired")
         record = {
             "version": _FORMAT_VERSION,
@@ -84,6 +129,8 @@ class Significance:
             "wilcoxon_holm": self._wilcoxon_record(),
             "paired": _rows(paired[["dataset", "method", "p_paired", "p_corrected"]]),
         }
+        if self.context.families:
+            record["families"] = self.members
         return record | self._friedman_record()
 
     def sentences(self) -> list[str]:
@@ -94,14 +141,15 @@ class Significance:
         if n_methods == 1:
             return ["With one method there is nothing to test."]
         if not (test := self.friedman):
+            table = "the table of datasets" if self.context.families else "the table"
             return [
-                "Friedman's test needs two datasets and three methods, so the table has "
+                f"Friedman's test needs two {self.units} and three methods, so {table} has "
                 "paired tests against the best of each dataset.",
                 *self._wilcoxon_sentences(),
             ]
         finding = "differ" if self.methods_differ else "are not shown to differ"
         return [
-            f"Friedman's test over {n_datasets} datasets: the methods {finding} "
+            f"Friedman's test over {self.counted}: the methods {finding} "
             f"(Iman-Davenport {self.shown_p}). Nemenyi's critical difference at "
             f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}.",
             *self._wilcoxon_sentences(),
@@ -111,9 +159,15 @@ class Significance:
     def missing_sentences(self) -> list[str]:
         if not (count := int(self.results.isna().to_numpy().sum())):
             return []
-        rule = "last" if self.missing == "last" else "as chance"
+        share = f"{count} of {self.results.size}"
+        if not self.context.families:
+            rule = "last" if self.missing == "last" else "as chance"
+            return [f"Results that failed or were not run ({share}) rank {rule}."]
+        rule = "ranks last in" if self.missing == "last" else "is ranked as if it scored chance on"
+        place = "that family" if self.missing == "last" else "that dataset"
         return [
-            f"Results that failed or were not run ({count} of {self.results.size}) rank {rule}."
+            f"A method without a complete result on a dataset {rule} {place}, which affects "
+            f"{share} family means."
         ]
 
     def _friedman_record(self) -> dict[str, Any]:

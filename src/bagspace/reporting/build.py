@@ -46,6 +46,8 @@ def build_report(
         `published` (methods whose comparison scores were taken from the published study),
         `own_methods` (users' methods, each with any of a `title`, `colour` and `marker`),
         `own_measures` and `tasks` (of datasets). A task without the metric shows its first.
+        With `families` (of datasets) those are ranked, each metric apart. With `development`
+        (names of datasets) the other datasets are ranked once more.
     scores : DataFrame, optional
         As from `read_scores`.
     datasets : DataFrame, optional
@@ -105,6 +107,8 @@ def compose_report(
             evidence,
         )
         for view in experiment.views:
+            if view.only_with and not context.get(view.only_with):
+                continue
             if why := _why_empty(view, evidence):
                 # A workflow has promised the files of the task that it planned for.
                 if view in experiment.views_for(next(iter(settings.tasks.values()), None)):

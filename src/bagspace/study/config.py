@@ -68,7 +68,9 @@ def _resolved(
     config: Config, origin: str, folders: list[Path], *, needs_data: bool = True
 ) -> Config:
     try:
-        config |= {k: v for k, v in published_defaults(config).items() if k not in config}
+        # The published study may bring the datasets, but only a valid config can find it.
+        _validate(config, may_lack="datasets")
+        _merge_under(config, published_defaults(config))
         _validate(config)
         _fill(config, config_schema())
         _check_names(config)
@@ -114,11 +116,20 @@ def _merge(config: Config, update: Mapping[str, Any]) -> None:
             config[key] = value
 
 
-def _validate(config: Config) -> None:
+def _merge_under(config: Config, defaults: Mapping[str, Any]) -> None:
+    for key, value in defaults.items():
+        if isinstance(value, dict):
+            config[key] = value | config.get(key, {})
+        else:
+            config.setdefault(key, value)
+
+
+def _validate(config: Config, may_lack: str = "") -> None:
     version = config.get("version", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise ConfigError(f"version {version} needs a newer bagspace")
-    errors = Draft202012Validator(config_schema()).iter_errors(config)
+    required = [key for key in config_schema()["required"] if key != may_lack]
+    errors = Draft202012Validator(config_schema() | {"required": required}).iter_errors(config)
     # A misspelt key also leaves a required one missing, and is the better thing to report.
     if error := min(errors, key=lambda e: e.validator != "additionalProperties", default=None):
         place = ".".join(map(str, error.absolute_path))
@@ -164,7 +175,7 @@ def _check_names(config: Config) -> None:
         known[kind] = list(dict.fromkeys([*builtin, *(entry["name"] for entry in entries)]))
     known["experiment"] = list(config_schema()["properties"]["experiments"]["properties"])
 
-    used = [("dataset", name) for name in config["skip"]]
+    used = [("dataset", name) for name in (*config["skip"], *config["statistics"]["development"])]
     used.append(("method", config["statistics"]["reference"]))
     for entry in (*config["methods"], *config["measures"]):
         used += [("dataset", name) for name in entry.get("predictions", entry.get("matrix", ()))]

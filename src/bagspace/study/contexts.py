@@ -10,21 +10,21 @@ from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
 from bagspace.study.jobs import STORED
 from bagspace.study.plan import Plan
-from bagspace.study.published.manifest import Manifest
+from bagspace.study.published.manifest import Manifest, published_folder, read_manifest
 from bagspace.tasks.catalog import CLASSIFICATION
 
 
 def report_context(plan: Plan, report: str) -> dict[str, Any]:
     """The context of `build_report`. A change here redraws the report, so it holds no more."""
     config, settings = plan.config, plan.settings[report]
-    read = declared_experiments()[report].reads
+    experiment = declared_experiments()[report]
     datasets = {name: plan.datasets[name] for name in settings["datasets"]}
     if not datasets:
         return {}
     folds = {dataset.folds for dataset in datasets.values() if not dataset.has_fixed_test}
     rare = {
-        "protocol": _protocol(plan, *datasets) if declared_experiments()[report].follows else {},
-        "published": _published_methods(plan) if report in plan.published else [],
+        "protocol": _protocol(plan, *datasets) if experiment.follows else {},
+        "published": _published_methods(plan) if experiment.takes_outside_scores else [],
         "tasks": {
             name: dataset.task
             for name, dataset in datasets.items()
@@ -37,14 +37,15 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
     }
     return {
         "skipped": plan.skipped,
-        "excluded": [place for place in plan.excluded if place["experiment"] in read],
+        "excluded": [place for place in plan.excluded if place["experiment"] in experiment.reads],
         "titles": {name: dataset.title for name, dataset in datasets.items()},
         "own": [name for name, dataset in datasets.items() if dataset.is_own],
         "fixed_test": [name for name, dataset in datasets.items() if dataset.has_fixed_test],
         "metric": config["metric"],
         "folds": folds.pop() if len(folds) == 1 else config["folds"],
         "repeats": settings["repeats"],
-        **config["statistics"],
+        **{key: config["statistics"][key] for key in ("alpha", "missing", "reference")},
+        **plan.grouping(report),
         **{key: value for key, value in rare.items() if value},
     }
 
@@ -103,4 +104,12 @@ def _own_looks(plan: Plan) -> dict[str, dict[str, str]]:
         is_variant = "title" not in entry and entry["name"] not in declared_methods()
         title = entry["name"] if is_variant else described_method(entry).title
         looks[entry["name"]]["title"] = f"{title} (approximate)"
-    return {name: look for name, look in looks.items() if look or name in declared_methods()}
+    looks = {name: look for name, look in looks.items() if look or name in declared_methods()}
+    return _published_looks(plan) | looks
+
+
+def _published_looks(plan: Plan) -> dict[str, dict[str, str]]:
+    if not (taken := _published_methods(plan)):
+        return {}
+    theirs = read_manifest(published_folder(plan.config)).comparison.get("own_methods", {})
+    return {name: look for name, look in theirs.items() if name in taken}

@@ -10,7 +10,7 @@ from typing import Any
 
 from bagspace._code import unlocated
 from bagspace._hashing import digest, stamp
-from bagspace.datasets.registry import dataset_info, file_info, published_splits
+from bagspace.datasets.registry import dataset_info, family_titles, file_info, published_splits
 from bagspace.distances.catalog import CATALOG, TABLE_MEASURES
 from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, Splitting
 from bagspace.evaluation.specs import imported_modules
@@ -74,6 +74,7 @@ class Plan:
             f"The source of {name} cannot be found, so editing it will redo nothing."
             for name in unlocated(*imported_modules([config["methods"], config["measures"]]))
         ]
+        self._counts_families = config["statistics"]["over"] == "families"
         self.excluded: list[dict[str, str]] = []
         self.settings: dict[str, dict[str, Any]] = {}
         self.matrices: dict[tuple[str, str, str], MatrixJob] = {}
@@ -134,7 +135,17 @@ class Plan:
     def views(self, report: str) -> list[View]:
         """What a target shows of this study."""
         tasks = [self.datasets[name].task for name in self.settings[report]["datasets"]]
-        return declared_experiments()[report].views_for(tasks[0] if len(tasks) == 1 else None)
+        views = declared_experiments()[report].views_for(tasks[0] if len(tasks) == 1 else None)
+        grouping = self.grouping(report)
+        return [view for view in views if not view.only_with or view.only_with in grouping]
+
+    def grouping(self, report: str) -> dict[str, Any]:
+        """What a report's context says of families and development, where the config asks."""
+        datasets = [self.datasets[name] for name in self.settings[report]["datasets"]]
+        grouping = {"development": self.config["statistics"]["development"]}
+        if self._counts_families:
+            grouping["families"] = _families(datasets)
+        return {key: value for key, value in grouping.items() if value}
 
     def outputs(self, report: str) -> list[str]:
         """The files of a target, relative to the study's folder."""
@@ -203,7 +214,7 @@ class Plan:
         methods, measures = (
             {e["name"]: e for e in self.config[k]} for k in ("methods", "measures")
         )
-        needs_data = any(view.needs for view in experiment.views)
+        needs_data = any(view.needs or view.also_reads for view in experiment.views)
         has_results = experiment.cells is None and (settings["datasets"] or not needs_data)
         for name in settings["datasets"] if experiment.cells else ():
             scope = Scope(self.datasets[name], settings, methods, measures)
@@ -218,7 +229,7 @@ class Plan:
     def _cells(self, experiment: Experiment, scope: Scope) -> list[Cell]:
         assert experiment.cells is not None
         cells = []
-        for cell in experiment.cells(scope):
+        for cell in self._served(experiment, scope.dataset, [*experiment.cells(scope)]):
             place = {"experiment": experiment.name, "dataset": scope.dataset.name}
             place |= {"method": cell.method} | ({"measure": cell.measure} if cell.measure else {})
             if not self._is_excluded(
@@ -228,6 +239,19 @@ class Plan:
             elif place not in self.excluded:
                 self.excluded.append(place)
         return cells
+
+    def _served(
+        self, experiment: Experiment, dataset: StudyDataset, cells: list[Cell]
+    ) -> list[Cell]:
+        """Families are ranked metric by metric, so there a method need not serve every task."""
+        if not (self._counts_families and dataset.task):
+            return cells
+        unable = [cell.method for cell in cells if cell.tasks and dataset.task not in cell.tasks]
+        names = ", ".join(dict.fromkeys(unable))
+        notice = f"{experiment.report} leaves out what cannot serve {dataset.task}: {names}."
+        if unable and notice not in self.notices:
+            self.notices.append(notice)
+        return [cell for cell in cells if cell.method not in unable]
 
     def _is_excluded(self, place: dict[str, str]) -> bool:
         return any(
@@ -337,6 +361,9 @@ class Plan:
                 dataset, methods = self.datasets[name], []
                 wanted = {**self.config, "repeats": settings["repeats"], **dataset.protocol}
                 manifest.check(name, wanted)
+                # Its splits are checked even if nothing is fitted on it here.
+                scope = Scope(dataset, settings, {}, {})
+                self._add_splitting(declared_experiments()[experiment], scope)
                 for method in (method for method in manifest.methods if method not in listed):
                     place = {"experiment": experiment, "dataset": name, "method": method}
                     if self._is_excluded(place) or place in absent:
@@ -345,6 +372,12 @@ class Plan:
                         methods.append(method)
                 taken.setdefault(experiment, {})[name] = methods
         return taken
+
+
+def _families(datasets: Collection[StudyDataset]) -> dict[str, str]:
+    """A user's dataset is a family of its own, even under the name of one of ours."""
+    own = {name: f"{name} (own)" for name in family_titles()}
+    return {d.name: d.info.family if d.info else own.get(d.name, d.name) for d in datasets}
 
 
 def _declared_task(entry: ConfigEntry) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 from bagspace._files import project_file, read_project_yaml
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import declared_experiments
+from bagspace.study.published.manifest import STUDIES
 from bagspace.tasks.catalog import METRICS, TASKS
 
 
@@ -15,6 +16,7 @@ def config_schema() -> dict[str, Any]:
     keys = schema["properties"]
     method = keys["methods"]["items"]["properties"]
     keys["metric"]["enum"] = list(METRICS)
+    keys["published_study"]["enum"] = list(STUDIES)
     keys["datasets"]["items"]["properties"]["task"]["enum"] = list(TASKS)
     method["tasks"]["items"]["enum"] = list(TASKS)
     method["matrices"]["items"]["properties"]["measure"]["enum"] = list(CATALOG)

@@ -16,19 +16,48 @@ def verdict(tests: Significance) -> list[str]:
     if not cells["complete"].any():
         return ["No method has a score on all its folds, so there is nothing to compare."]
     if tests.friedman:
-        sentences = [*_over_datasets(tests), *_against_reference(tests)]
+        sentences = over_all(tests)
+    elif context.families and len(tests.results) > 1:
+        sentences = [*over_all(tests), *tests.missing_sentences()]
     else:
         parts = (part for _, part in cells.groupby("dataset", sort=False))
         sentences = [sentence for part in parts for sentence in _on_dataset(part, context)]
-    if context.published:
-        fitted = [name for name in cells["method"].unique() if name not in context.published]
+    if used := set(tests.scores.index) & set(context.development):
+        sentences.append(
+            f"Of these datasets, {len(used)} served in development, and the held-out ranking "
+            "leaves them out."
+        )
+    if fitted := _fitted_here(tests):
         sentences.append(
             f"Only {_methods(fitted, context)} ran here. The fold scores of the other methods are "
             "the published ones, on the same splits, and their times come from another run."
         )
-        if tests.friedman:
-            sentences += [_place(name, tests) for name in fitted]
-    return sentences
+    return [*sentences, *new_places(tests)]
+
+
+def over_all(tests: Significance) -> list[str]:
+    """Who leads over the datasets or families, and what the tests that apply make of it."""
+    return [leader(tests), *_by_friedman(tests), *_against_reference(tests)]
+
+
+def new_places(tests: Significance) -> list[str]:
+    """Where each method stands that is ranked against a published study."""
+    return [_place(name, tests) for name in _fitted_here(tests)] if tests.friedman else []
+
+
+def _fitted_here(tests: Significance) -> list[str]:
+    published = tests.context.published
+    return [name for name in tests.cells["method"].unique() if published and name not in published]
+
+
+def leader(tests: Significance) -> str:
+    ranks = tests.ranks.sort_values(kind="stable")
+    tied = ranks.index[ranks == ranks.iloc[0]]
+    best = f"mean rank, {ranks.iloc[0]:.2f}" if len(tests.results) > 1 else "score"
+    return (
+        f"Of {len(ranks)} methods on {tests.counted}, {_methods(tied, tests.context)} "
+        f"{'has' if len(tied) == 1 else 'share'} the best {best}."
+    )
 
 
 def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
@@ -83,13 +112,11 @@ def _beats(chance: float, cell: pd.Series, context: Context) -> bool:
     return bool(context.scored_by.sign * (cell["mean"] - chance) > error)
 
 
-def _over_datasets(tests: Significance) -> Iterator[str]:
+def _by_friedman(tests: Significance) -> Iterator[str]:
+    if not tests.friedman:
+        return
     ranks, context = tests.ranks.sort_values(kind="stable"), tests.context
     tied = ranks.index[ranks == ranks.iloc[0]]
-    yield (
-        f"Of {len(ranks)} methods on {len(tests.results)} datasets, {_methods(tied, context)} "
-        f"{'has' if len(tied) == 1 else 'share'} the best mean rank, {ranks.iloc[0]:.2f}."
-    )
     if not tests.methods_differ:
         yield f"Friedman's test does not show that the methods differ ({tests.shown_p})."
     else:

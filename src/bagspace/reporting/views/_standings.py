@@ -16,19 +16,24 @@ def standings(tests: Significance) -> Table:
     cells, context = tests.cells, tests.context
     if cells["dataset"].nunique() == 1:
         return _on_one_dataset(tests)
-    ranked, count, rows = cells[cells["complete"].astype(bool)], len(tests.results), []
+    count, rows = len(tests.results), []
+    leads = tests.best.sum() if context.families else cells.groupby("method")["bold"].sum()
     for method, rank in tests.ranks.sort_values(kind="stable").items():
-        own = ranked[ranked["method"] == method]
+        own = tests.results[method].dropna()
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
-        mean = Entry(context.shown(own["mean"].mean()) or ABSENT, mark=mark)
-        entries = [Entry(fixed(rank, 2)), mean, Entry(f"{own['bold'].sum()} of {count}")]
+        mean = Entry(context.shown(own.mean()) or ABSENT, mark=mark)
+        entries = [Entry(fixed(rank, 2)), mean, Entry(f"{leads[method]} of {count}")]
         rows.append(([_method(str(method), context)], entries))
     notes = [
-        f"Ranks are among {len(tests.ranks)} methods on {count} datasets, and 1 is best.",
-        "In the lead: best on a dataset, or not worse than the best by a paired t-test.",
+        f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
+        "Each family counts once, in the mean too. In the lead: with the best mean of a family."
+        if context.families
+        else "In the lead: best on a dataset, or not worse than the best by a paired t-test.",
     ]
     if any(entries[1].mark for _, entries in rows):
-        notes.append("(m/n): a mean over only m of n datasets, and not comparable with the others.")
+        notes.append(
+            f"(m/n): a mean over only m of n {tests.units}, and not comparable with the others."
+        )
     return Table(
         ["Method"], ["Mean rank", f"Mean {context.score_label}", "In the lead"], rows, notes
     )

@@ -10,12 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from bagspace._files import PathLike, project_file
+from bagspace.experiments.comparison import COMPARISON
 from bagspace.study.yaml_reader import ConfigError
 
 FORMAT_VERSION = 1
 MANIFEST = "study.json"
 SCORES = "scores.csv.gz"
 REDRAWN = Path("results/published")
+PAPER = "paper"
+# The studies that come with bagspace, by the name that `published_study` takes.
+STUDIES = {PAPER: "data/published", "benchmark": "data/benchmark", "pathology": "data/pathology"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,11 @@ class Manifest:
     summaries: list[dict[str, Any]]
     properties: list[dict[str, Any]]
 
+    @property
+    def comparison(self) -> dict[str, Any]:
+        """The context of its comparison."""
+        return self.contexts.get(COMPARISON.name, {})
+
     def check(self, name: str, wanted: Mapping[str, Any]) -> None:
         """Refuse a `seed`, `folds`, `scaling` or `repeats` that the dataset was not run with."""
         if name not in self.splits:
@@ -70,7 +79,8 @@ class Manifest:
 
 def published_folder(config: Mapping[str, Any]) -> Path:
     """Where a config looks for the published study."""
-    return Path(config.get("published_folder") or project_file("data/published")).expanduser()
+    packaged = project_file(STUDIES[config.get("published_study", PAPER)])
+    return Path(config.get("published_folder") or packaged).expanduser()
 
 
 def read_manifest(folder: PathLike) -> Manifest:
@@ -81,7 +91,10 @@ def read_manifest(folder: PathLike) -> Manifest:
         if record.pop("version") <= FORMAT_VERSION:
             return Manifest(**record)
     except (FileNotFoundError, NotADirectoryError):
-        raise ConfigError(f"{folder} holds no published study: it has no {MANIFEST}") from None
+        raise ConfigError(
+            f"{folder} holds no published study: it has no {MANIFEST}. A study's target "
+            "`export_published` writes such a folder."
+        ) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConfigError(f"{path} is damaged") from None
     raise ConfigError(f"{path} was written by a newer bagspace")
@@ -89,9 +102,7 @@ def read_manifest(folder: PathLike) -> Manifest:
 
 def published_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that `published: true` implies, unless the config gives its own."""
-    if config.get("published") is not True or not isinstance(
-        config.get("published_folder", ""), str
-    ):
+    if config.get("published") is not True:
         return {}
     manifest = read_manifest(published_folder(config))
     if not manifest.splits:
@@ -100,4 +111,19 @@ def published_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
         {"name": name} | ({"splits": own["splits"]} if "splits" in own else {})
         for name, own in manifest.splits.items()
     ]
-    return manifest.protocol | {"datasets": datasets}
+    return manifest.protocol | {"datasets": datasets, "statistics": _statistics(config, manifest)}
+
+
+def _statistics(config: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]:
+    """Rank as the published study did, and test against the method that is new to it."""
+    theirs = manifest.comparison
+    statistics = {
+        "over": "families" if "families" in theirs else "datasets",
+        "development": [name for name in theirs.get("development", ()) if name in manifest.splits],
+    }
+    listed = [entry["name"] for entry in config.get("methods", ())]
+    # A config that release 0.1.0 could run keeps the reference that it had there.
+    if listed and ("published_study" in config or "families" in theirs):
+        new = [name for name in listed if name not in manifest.methods]
+        statistics["reference"] = (new or listed)[0]
+    return statistics
