@@ -75,7 +75,7 @@ def test_a_report_writes_its_outputs_and_keeps_names_as_text(tmp_path, results, 
         assert "web4" in path.read_text(encoding="utf-8").lower(), path
     for path in tmp_path.glob("*/*.csv"):
         assert not pd.read_csv(path).astype(str).eq(OWN).any(axis=None)
-        assert key == "reproduction" or OWN in read_csv(path)[1][0]
+        assert key in ("reproduction", "hipt") or OWN in read_csv(path)[1][0]
     for path in tmp_path.glob("figures/*.pdf"):
         assert b"/Type3" not in path.read_bytes()
         assert b"/Subtype /Image" not in path.read_bytes()

@@ -15,7 +15,12 @@ from bagspace.cli._console import tell
 from bagspace.cli._options import read_value
 from bagspace.launch.process import run, workflow_command
 
-_PACKAGED = {"quick": "config/config.yaml", "paper": "config/paper.yaml"}
+_PACKAGED = {
+    "quick": "config/config.yaml",
+    "paper": "config/paper.yaml",
+    "benchmark": "config/benchmark.yaml",
+    "pathology": "config/pathology.yaml",
+}
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles")
 _SETTING = re.compile(r"[A-Za-z_][\w.-]*=")
 # A profile or an executor brings its own idea of how much may run at once.
@@ -28,7 +33,8 @@ def study(
     """Run the packaged Snakemake workflow in this folder.
 
     \b
-    --config FILE        The study's config, or `quick` or `paper` for a packaged one.
+    --config FILE        The study's config, or a packaged one: `quick`, `paper`,
+                         `benchmark` or `pathology`.
                          Default: config.yaml if there is one here, else `quick`.
     --config KEY=VALUE   Change a setting of the config.
     --profile NAME       A profile's folder, or `slurm` or `cluster-generic`.
@@ -83,7 +89,9 @@ def _separate(arguments: list[str]) -> tuple[list[str], list[str], Path | None]:
     for option, *values in groups[1:]:
         if option in _CONFIG_OPTIONS:
             if not values:
-                raise ValueError(f"{option} needs a file, `quick`, `paper` or KEY=VALUE")
+                raise ValueError(
+                    f"{option} needs a file, KEY=VALUE or one of {', '.join(_PACKAGED)}"
+                )
             targets = [word for word in values[1:] if not (_is_setting(word) or _is_config(word))]
             own += [values[0], *(word for word in values[1:] if word not in targets)]
             others = targets + others  # First, where no option can swallow them.

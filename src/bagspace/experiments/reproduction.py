@@ -1,6 +1,7 @@
 """Every cell that the MInD paper prints, beside ours."""
 
 from bagspace.experiments._experiment import Experiment
+from bagspace.experiments._scope import StudyDataset
 from bagspace.experiments._views import PrintedTable, TableOutput, Verdicts
 from bagspace.experiments.comparison import TABLE5
 from bagspace.experiments.datasets import TABLE1
@@ -24,13 +25,19 @@ _VERDICTS = Verdicts(
         ),
     ),
 )
+
+
+def _if_any_is_comparable(datasets: list[StudyDataset]) -> list[StudyDataset]:
+    return datasets if any(d.info and not d.has_given_splits for d in datasets) else []
+
+
 EXPERIMENTS = [
     Experiment(
         name="reproduction",
         place=20,
         topic="Comparison of methods",
         settings=None,
-        datasets=lambda datasets: datasets if any(d.info for d in datasets) else [],
+        datasets=_if_any_is_comparable,
         views=(_VERDICTS,),
     )
 ]

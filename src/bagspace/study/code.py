@@ -11,7 +11,7 @@ from bagspace._files import project_file
 from bagspace._hashing import digest, stamp
 from bagspace.distances.catalog import UNSCALED_METRICS, values_hash
 from bagspace.evaluation.specs import import_paths, nodes
-from bagspace.experiments import PRECOMPUTED, declared_experiments
+from bagspace.experiments import PRECOMPUTED, Reported, declared_experiments
 from bagspace.learners.catalog import DECLARATIONS
 from bagspace.reporting import page
 
@@ -47,7 +47,8 @@ def report_code(report: str) -> str:
     """A hash of how a target is shown: its views, their code, and the facts that they print."""
     views = declared_experiments()[report].all_views
     drawing = code_hash(*(view.module for view in views))
-    facts = [stamp(DECLARATIONS), stamp(project_file("data/paper"))]
+    folders = ["data/paper", *(view.folder for view in views if isinstance(view, Reported))]
+    facts = [stamp(DECLARATIONS), *(stamp(project_file(folder)) for folder in folders)]
     return digest(script_code("make_report"), drawing, [*map(repr, views)], facts)
 
 

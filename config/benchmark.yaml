@@ -1,0 +1,57 @@
+# Every method and baseline on every family of real data. See docs/benchmark.md.
+version: 1
+name: benchmark
+published_study: benchmark
+folds: 10
+repeats: 1
+
+# `birds` and `corel20` would repeat the problems of single species and classes.
+datasets: [
+  musk1, musk2,
+  fox, tiger, elephant,
+  african, beach, corel_historical, corel_buses, corel_dinosaurs,
+  alt_atheism, comp_graphics, newsgroups3, comp_sys_ibm_pc_hardware, comp_sys_mac_hardware,
+  comp_windows_x, misc_forsale, rec_autos, rec_motorcycles, rec_sport_baseball, rec_sport_hockey,
+  sci_crypt, sci_electronics, sci_med, sci_religion_christian, sci_space, talk_politics_guns,
+  talk_politics_mideast, talk_politics_misc, talk_religion_misc,
+  brown_creeper, winter_wren, pacific_slope_flycatcher, red_breasted_nuthatch, dark_eyed_junco,
+  olive_sided_flycatcher, hermit_thrush, chestnut_backed_chickadee, varied_thrush, hermit_warbler,
+  swainsons_thrush, hammonds_flycatcher, western_tanager,
+  web1_full, web2_full, web3_full, web4_full, web5_full, web6_full, web7_full, web8_full,
+  web9_full,
+  mutagenesis1, mutagenesis2,
+  ucsb_breast, protein, kidney_igan, scene, thrombin,
+  tcga_brca, tcga_kidney, tcga_brca_survival, tcga_kirc_survival, tcga_kirp_survival,
+  ]
+
+# Each takes part in the tasks that it serves.
+methods: [
+  em_dd, mi_svm, milboost, miles, minimax, mind, simple_mil, mild_b, mild_i, apr, diverse_density,
+  citation_knn, set_kernel, migraph, auto,
+  mean_pool, proportions, abmil,
+  ]
+
+statistics:
+  over: families
+  reference: auto
+  # What AutoMIL was developed on. The report ranks the other datasets once more, alone.
+  development: [
+    musk1, fox, african, beach, corel_dogs, mutagenesis1, tcga_brca,
+    web1, web1_full, web2_full, web3_full,
+    brown_creeper, winter_wren, pacific_slope_flycatcher, red_breasted_nuthatch, dark_eyed_junco,
+    alt_atheism, comp_graphics, newsgroups3, comp_sys_ibm_pc_hardware, comp_sys_mac_hardware,
+    comp_windows_x, misc_forsale, rec_autos,
+    ]
+
+experiments:
+  instances:
+    # The Newsgroups that are held out.
+    datasets: [
+      rec_motorcycles, rec_sport_baseball, rec_sport_hockey, sci_crypt, sci_electronics, sci_med,
+      sci_religion_christian, sci_space, talk_politics_guns, talk_politics_mideast,
+      talk_politics_misc, talk_religion_misc,
+      ]
+    methods: [
+      em_dd, mi_svm, milboost, miles, mind, simple_mil, mild_i, apr, diverse_density, auto,
+      mean_pool, proportions, abmil,
+      ]

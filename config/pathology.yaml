@@ -1,0 +1,25 @@
+# Subtypes and survival from TCGA's slides, on HIPT's own splits. See docs/benchmark.md.
+version: 1
+name: pathology
+published_study: pathology
+repeats: 1
+scaling: fold
+
+datasets:
+  - {name: tcga_brca, splits: published}
+  - {name: tcga_kidney, splits: published}
+  - {name: tcga_brca_survival, splits: published}
+  - {name: tcga_kirc_survival, splits: published}
+  - {name: tcga_kirp_survival, splits: published}
+
+methods:
+  - auto
+  - mind
+  # For classes `mind` squares the distances between instances. For survival the two are the same.
+  - {name: mind_euclidean, method: mind, params: {metric: euclidean}, title: Euclidean MInD}
+  - mean_pool
+  - proportions
+  - abmil
+
+# The five are one family, so nothing is tested over them.
+statistics: {over: families, reference: auto}

@@ -1,0 +1,71 @@
+"""Our scores beside those that others report on the same splits."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from bagspace._files import project_file, read_project_yaml
+from bagspace.experiments import Reported
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._metrics import with_metric
+from bagspace.reporting._report import Report
+from bagspace.reporting._results import Context, Results
+from bagspace.reporting._score_tables import score_data, score_table
+from bagspace.reporting._summary import summarize
+from bagspace.reporting._tables import ABSENT, fixed
+from bagspace.reporting.views._rank_figure import with_origin
+from bagspace.tasks.catalog import DEFAULT_METRIC
+
+
+def render(view: Reported, results: Results, report: Report) -> None:
+    (output,), (experiment,) = view.tables, view.also_reads
+    figures = pd.read_csv(project_file(f"{view.folder}/figures.csv"))
+    # The figures are of each task's first metric, whichever the study shows.
+    context = replace(results.study_context.about(experiment), metric=DEFAULT_METRIC)
+    scores = results.scores_of(experiment)
+    shown = (set(figures["dataset"]) & set(context.titles)) - set(context.own)
+    context, scores = with_metric(context, scores[scores["dataset"].isin(shown)], experiment)
+    cells = summarize(scores, ["dataset"], ["method"], context)
+    theirs = figures.pivot(index="dataset", columns="method", values="value")
+    theirs = theirs.reindex(index=cells["dataset"].unique(), columns=figures["method"].unique())
+
+    table = _beside(score_table(cells, {"dataset": "Dataset"}, "method", context), theirs)
+    differences = _differences_of_protocol(view, list(theirs.index))
+    table = replace(table, notes=[*table.notes, "The protocols differ.", *differences])
+    data = score_data(cells, ["dataset", "method"], context)
+    data = data.join(theirs.rename(columns=lambda name: f"reported_{name.lower()}"), on="dataset")
+    report.add_table(output, with_origin(data, context), table, context)
+    report.add_finding(output, _finding(cells, theirs, context))
+
+
+def _differences_of_protocol(view: Reported, datasets: list[str]) -> list[str]:
+    """Those that bear on any of these datasets."""
+    entries = read_project_yaml(project_file(f"{view.folder}/protocol.yaml"))["differences"]
+    return [e["text"] for e in entries if set(e.get("datasets", datasets)) & set(datasets)]
+
+
+def _beside(ours: Table, theirs: pd.DataFrame) -> Table:
+    theirs = theirs.dropna(axis=1, how="all")
+    rows = [
+        (labels, [*entries, *(Entry(fixed(value) or ABSENT) for value in values)])
+        for (labels, entries), values in zip(ours.rows, theirs.to_numpy(), strict=True)
+    ]
+    columns = [*ours.columns, *(f"{name} (reported)" for name in theirs.columns)]
+    notes = [*ours.notes, "Reported figures were not rerun, and take no part in bold or any test."]
+    return replace(ours, columns=columns, rows=rows, notes=notes)
+
+
+def _finding(cells: pd.DataFrame, theirs: pd.DataFrame, context: Context) -> str:
+    """Count for every method, since the best of ours on each dataset would flatter."""
+    done, rival = cells[cells["complete"].astype(bool)], theirs.columns[0]
+    if done.empty:
+        return ""
+    is_above = done["mean"].round(1) > done["dataset"].map(theirs[rival])
+    counts = ", ".join(
+        f"{context.title('method', str(method))} on {own.sum()} of {len(own)}"
+        for method, own in is_above.groupby(done["method"], sort=False)
+    )
+    return (
+        f"The datasets on which a method scores above the figure reported for {rival}: {counts}. "
+        "No test stands behind that, and the protocols differ as the table's notes say."
+    )
