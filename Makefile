@@ -1,17 +1,24 @@
 PYTHON ?= python3
 CORES ?= all
 ARGS ?=
+STUDY ?= paper
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: quick paper test lint bench docs unlock install extras lock
+.PHONY: quick paper benchmark pathology publish test lint bench docs unlock install extras lock
 
 # The quick study. ARGS go to Snakemake: make ARGS="comparison --config skip=web1"
 quick: $(READY)
 	@$(BIN)/python -m tools.run_quietly --cores $(CORES) $(ARGS)
 
-paper: $(READY)
-	@$(BIN)/python -m tools.run_quietly --cores $(CORES) $(ARGS) --configfile config/paper.yaml
+paper benchmark pathology: $(READY)
+	@$(BIN)/python -m tools.run_quietly --cores $(CORES) $(ARGS) --configfile config/$@.yaml
+
+# Finish a study, and put its export under data/: make publish STUDY=benchmark
+publish: $(READY)
+	@$(BIN)/python -m tools.run_quietly export_published --cores $(CORES) $(ARGS) \
+		--configfile config/$(STUDY).yaml
+	@$(BIN)/python -m tools.publish $(STUDY)
 
 # Hundreds of jobs import src, and under PYTHONDONTWRITEBYTECODE each would compile it.
 test: $(READY)
@@ -28,7 +35,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Rewrite the docs' generated tables and figures from data/published. The graph needs Graphviz.
+# Rewrite the docs' generated tables and figures from the published studies. The graph needs Graphviz.
 docs: $(READY)
 	$(BIN)/python -m tools.refresh_docs
 	$(BIN)/snakemake report --rulegraph --configfile docs/figures/rules.yaml \

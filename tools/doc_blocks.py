@@ -3,73 +3,45 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
 from bagspace.experiments import declared_experiments
-from bagspace.reporting._markup import Entry, Row, Table, to_markdown
+from bagspace.reporting._markup import Entry, Row, Table
 from bagspace.reporting._names import in_order, ordered
-from bagspace.reporting._results import Context
-from bagspace.reporting._summary import summarize
 from bagspace.reporting._tables import ABSENT, Record, estimate, fixed, pivot, seconds
-from bagspace.reporting.build import Report
-from bagspace.reporting.scores import read_scores
 from bagspace.study.config import unknown
-from bagspace.study.published.manifest import SCORES, read_manifest
-from bagspace.study.published.redraw import published_report
+from tools.published_study import Published, markdown
+from tools.study_blocks import STUDY_BLOCKS
 
 _LEADERS = 5
 
 
-class Published:
-    """A published study's scores and reports."""
+def block(name: str, study: Published | None) -> str:
+    """A block by its name. Any table's name gives that table, unless a shorter one is defined.
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.scores = folder, read_scores(folder / SCORES)
-        self.contexts = {key: Context(**c) for key, c in read_manifest(folder).contexts.items()}
-        self._reports: dict[str, Report] = {}
-
-    def report(self, key: str) -> Report:
-        if key not in self.contexts:
-            raise ValueError(f"this needs {key}, which the published study lacks")
-        if key not in self._reports:
-            self._reports[key] = published_report(self.folder, key, self.scores)
-        return self._reports[key]
-
-    def cells(self, experiment: str) -> pd.DataFrame:
-        self.report(experiment)
-        scores = self.scores[self.scores["experiment"] == experiment]
-        return summarize(scores, ["dataset", "value"], ["method"], self.contexts[experiment])
-
-
-def block(name: str, study: Published) -> str:
-    """A block by its name. Any table's name gives that table, unless a shorter one is defined."""
+    Of a study that is not published it is empty.
+    """
     tables = {
         table.name: partial(_as_written, key=experiment.report, name=table.name)
         for experiment in declared_experiments().values()
         for view in experiment.views
         for table in view.tables
     }
-    if name not in (blocks := tables | _BLOCKS):
+    if name not in (blocks := tables | _BLOCKS | STUDY_BLOCKS):
         raise unknown("block", name, blocks)
-    return blocks[name](study)
-
-
-def _markdown(table: Table | None) -> str:
-    assert table is not None
-    return to_markdown(replace(table, caption="")).strip()
+    return blocks[name](study) if study else ""
 
 
 def _as_written(study: Published, key: str, name: str) -> str:
-    return _markdown(study.report(key).tables[name])
+    return markdown(study.report(key).tables[name])
 
 
 def _headline(study: Published) -> str:
     standings = study.report("comparison").section.standings
     assert standings is not None
     leaders = replace(standings, rows=standings.rows[:_LEADERS])
-    return f"{_markdown(leaders)}\n\n{study.report('reproduction').section.findings[0].text}"
+    return f"{markdown(leaders)}\n\n{study.report('reproduction').section.findings[0].text}"
 
 
 def _cpu_time(study: Published) -> str:
@@ -90,7 +62,7 @@ def _cpu_time(study: Published) -> str:
         f"The folds of all experiments took {scores['time'].sum() / 60:.1f} CPU minutes.",
     ]
     columns = ["Mean fold (s)", "Longest fold (s)", "Longest on", "Total (s)", "Folds"]
-    return _markdown(Table(["Method"], columns, rows, notes))
+    return markdown(Table(["Method"], columns, rows, notes))
 
 
 def _auto(study: Published) -> str:
@@ -116,7 +88,7 @@ def _auto(study: Published) -> str:
         "The best other method is picked on these same scores, which flatters it.",
     ]
     headings = ["AutoMIL", "MInD", "Best other", "Which"]
-    return _markdown(Table(["Dataset"], headings, rows, notes, footer=means))
+    return markdown(Table(["Dataset"], headings, rows, notes, footer=means))
 
 
 def _averaged(study: Published, name: str, heading: str) -> str:
@@ -136,7 +108,7 @@ def _averaged(study: Published, name: str, heading: str) -> str:
 
     rows = in_order(means, ["method", "value"])
     table = pivot(rows, {"method": "Method"}, "value", entry, context, notes)
-    return _markdown(replace(table, columns=[heading.format(value) for value in table.columns]))
+    return markdown(replace(table, columns=[heading.format(value) for value in table.columns]))
 
 
 _BLOCKS: dict[str, Callable[[Published], str]] = {
@@ -145,7 +117,7 @@ _BLOCKS: dict[str, Callable[[Published], str]] = {
     "cpu_time": _cpu_time,
     "auto": _auto,
     "verdicts": partial(_as_written, key="reproduction", name="reproduction"),
-    "differing_cells": lambda study: _markdown(study.report("reproduction").section.differing),
+    "differing_cells": lambda study: markdown(study.report("reproduction").section.differing),
     "noise": partial(_averaged, name="noise", heading="{}% flipped"),
     "curves": partial(_averaged, name="curves", heading="{} per class"),
 }

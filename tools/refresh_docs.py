@@ -1,24 +1,29 @@
-"""Bring the docs' tables and figures up to date with the published study."""
+"""Bring the docs' tables and figures up to date with the published studies."""
 
 import argparse
 import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from bagspace._files import atomic_path, write_text
-from bagspace.study.published.manifest import published_folder
-from tools.doc_blocks import Published, block
+from bagspace.reporting.build import Report
+from bagspace.study.config import unknown
+from bagspace.study.published.manifest import PAPER, STUDIES, published_folder
+from tools.doc_blocks import block
+from tools.published_study import Published
 
-# The figures that the docs show, by the target that draws them.
+# The figures that the docs show, by the study and the target that draw them.
 _FIGURES = {
-    "comparison": ("critical_difference", "critical_difference_extended"),
-    "curves": ("figure7_learning_curves",),
-    "noise": ("noise",),
+    (PAPER, "comparison"): ("critical_difference", "critical_difference_extended"),
+    (PAPER, "curves"): ("figure7_learning_curves",),
+    (PAPER, "noise"): ("noise",),
+    ("benchmark", "comparison"): ("critical_difference_held_out",),
 }
+# A block is `NAME` of the paper's study, or `STUDY:NAME`.
 _START = re.compile(r"<!-- generated: (\S+) -->")
 _END = "<!-- end -->"
 
@@ -26,23 +31,33 @@ _END = "<!-- end -->"
 def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Path]:
     """Return the pages and figures under `root` that were out of date, and rewrite them.
 
+    `published` is the paper's study. The others are in their places under `root`, if anywhere.
     A figure is out of date if its picture is missing or the CSV file beside it differs: the
     picture's own bytes vary with Matplotlib and the fonts.
     """
-    study = Published(published)
+    others = {name: root / folder for name, folder in STUDIES.items() if name != PAPER}
+    studies = {name: Published(folder) for name, folder in others.items() if folder.exists()}
+    studies[PAPER] = Published(published)
     pages = [page for page in (root / "README.md", *root.glob("docs/*.md")) if page.is_file()]
     # All are filled before any is written, so that a faulty marker changes nothing.
-    filled = {page: _filled(page, study) for page in sorted(pages)}
+    filled = {page: _filled(page, studies) for page in sorted(pages)}
     stale = [page for page, text in filled.items() if text != page.read_text(encoding="utf-8")]
     for page in stale if write else ():
         write_text(page, filled[page])
+    for (study, key), names in _FIGURES.items():
+        if study in studies:
+            stale += _refresh_figures(root, studies[study].report(key), names, write=write)
+    return stale
 
+
+def _refresh_figures(
+    root: Path, report: Report, names: Sequence[str], *, write: bool
+) -> list[Path]:
+    stale = []
     with tempfile.TemporaryDirectory() as scratch:
-        for key in _FIGURES:
-            report = study.report(key)
-            shown = {name: report.figures[name] for name in _FIGURES[key]} if write else {}
-            replace(report, figures=shown).write(Path(scratch))
-        for name in chain.from_iterable(_FIGURES.values()):
+        shown = {name: report.figures[name] for name in names} if write else {}
+        replace(report, figures=shown).write(Path(scratch))
+        for name in names:
             new, old = (Path(top, f"figures/{name}.png") for top in (scratch, root / "docs"))
             stale += [] if _draws_the_same(new, old) else [old]
             for suffix in (".png", ".csv") if write else ():
@@ -51,7 +66,7 @@ def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Pat
     return stale
 
 
-def _filled(page: Path, study: Published) -> str:
+def _filled(page: Path, studies: Mapping[str, Published]) -> str:
     lines: list[str] = []
     name = None
     for number, line in enumerate(page.read_text(encoding="utf-8").split("\n"), start=1):
@@ -65,12 +80,20 @@ def _filled(page: Path, study: Published) -> str:
         if start:
             name = start[1]
             try:
-                lines += ["", block(name, study), ""]
+                lines += _block_lines(name, studies)
             except ValueError as error:
                 raise ValueError(f"{page}, line {number}: {error}") from None
     if name:
         raise ValueError(f"{page}: the block {name!r} has no {_END}")
     return "\n".join(lines)
+
+
+def _block_lines(marker: str, studies: Mapping[str, Published]) -> list[str]:
+    study, _, name = marker.rpartition(":")
+    if study and study not in STUDIES:
+        raise unknown("study", study, STUDIES)
+    text = block(name, studies.get(study or PAPER))
+    return ["", text, ""] if text else []
 
 
 def _draws_the_same(new: Path, old: Path) -> bool:
@@ -83,7 +106,7 @@ def _draws_the_same(new: Path, old: Path) -> bool:
 def _main() -> None:
     parser = argparse.ArgumentParser("python -m tools.refresh_docs", description=__doc__)
     parser.add_argument("--root", type=Path, default=Path(), help="holds README.md and docs/")
-    parser.add_argument("--published", type=Path, default=published_folder({}))
+    parser.add_argument("--published", type=Path, default=published_folder({}), help="the paper's")
     arguments = parser.parse_args()
     try:
         for path in refresh_docs(arguments.root, arguments.published):

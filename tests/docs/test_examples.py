@@ -143,7 +143,7 @@ def test_the_cytometrists_recipe():
 
 def test_your_method(own_cache, warm):
     is_published = project_file("data/published").is_dir()
-    run_page("your-method.md", lambda block: is_published or "benchmark.yaml" not in block)
+    run_page("your-method.md", lambda block: is_published or "ranked.yaml" not in block)
     assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}
     assert methods_that_ran("results/mine") == {"quantile_svm", "network", "medianmin"}
 

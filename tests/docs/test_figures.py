@@ -7,7 +7,8 @@ import pytest
 from synthetic_study import exported_study
 
 from bagspace.study.published.manifest import MANIFEST
-from tools.doc_blocks import Published, block
+from tools.doc_blocks import block
+from tools.published_study import Published
 from tools.refresh_docs import refresh_docs
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,7 +41,7 @@ def test_the_docs_agree_with_the_published_study():
 
 
 def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch):
-    monkeypatch.setattr("tools.refresh_docs._FIGURES", {"noise": ("noise",)})
+    monkeypatch.setattr("tools.refresh_docs._FIGURES", {("paper", "noise"): ("noise",)})
     page, figure = tmp_path / "README.md", tmp_path / "docs/figures/noise.png"
     page.write_text(PAGE.format("headline"))
     assert refresh_docs(tmp_path, published) == [page, figure]

@@ -1,0 +1,98 @@
+"""Publishing the benchmark and the pathology study, and the docs' blocks on them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from synthetic_families import exported_families
+
+from bagspace.study.published.manifest import MANIFEST, STUDIES
+from tools import publish, refresh_docs
+from tools.doc_blocks import block
+from tools.published_study import Published
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    return exported_families(tmp_path_factory.getbasetemp()) / "results"
+
+
+@pytest.fixture(scope="module")
+def benchmark(exports):
+    return Published(exports / "benchmark/published")
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_published_study_is_small(study):
+    assert publish.size_of(ROOT / STUDIES[study]) < publish.MOST_BYTES
+
+
+def test_publishing_replaces_the_whole_folder_or_nothing(exports, tmp_path, monkeypatch):
+    export = Path(shutil.copytree(exports / "pathology", tmp_path / "results/pathology"))
+    (export / "published/.snakemake_timestamp").touch()
+    old = tmp_path / "data/pathology/old.csv"
+    old.parent.mkdir(parents=True)
+    old.touch()
+    with pytest.raises(ValueError, match="holds no published study"):
+        publish.publish("benchmark", tmp_path)
+    with pytest.raises(ValueError, match="of the study 'benchmark', not of 'pathology'"):
+        publish.publish("pathology", tmp_path, exports / "benchmark/published")
+    with monkeypatch.context() as patch, pytest.raises(ValueError, match="stay under 100"):
+        patch.setattr(publish, "MOST_BYTES", 100)
+        publish.publish("pathology", tmp_path)
+    assert old.exists()
+
+    assert publish.publish("pathology", tmp_path) == old.parent
+    names = {path.name for path in (tmp_path / "data").rglob("*")}
+    assert names == {"pathology", MANIFEST, "provenance.json", "scores.csv.gz"}
+
+
+def test_the_blocks_hold_what_the_scores_give(benchmark, exports):
+    assert block("ranking_line", benchmark).endswith(
+        "On 5 datasets in 4 families, held out from AutoMIL's development, the best mean ranks of "
+        "5 methods are those of AutoMIL (1.75), MInD (2.25) and Attention MIL (3.00)."
+    )
+    assert "| AutoMIL | 1.75 | 81.5 | 1.38 | 86.6 |" in block("ranks", benchmark)
+    margins = block("margins", benchmark)
+    assert "| Musk (1) | AUC × 100 | 71.0 | 90.0 | 80.0 | 66.0 | -19.0 | MILES, 60.0 |" in margins
+    assert "| Animals (2) | AUC × 100 | 85.0 | 84.0 | 71.0 | 76.0 | +1.0 | MILES, 63.0 |" in margins
+    assert "| TCGA (1) | C-index × 100 | 70.0 | 76.0 | 77.0 | 60.0 | -7.0 | – |" in margins
+    assert "| AutoMIL | 77.0 | 74.0 | 80.0 |" in block("instance_means", benchmark)
+    assert (
+        "AUC 90.0 (87.4) on breast and 97.0 (98.0) on kidney, and C-index 61.0 (63.4) on breast, "
+        "65.0 (64.2) on clear cell kidney and 75.0 (67.0) on papillary kidney."
+    ) in block("hipt_line", Published(exports / "pathology/published"))
+
+
+def test_the_page_is_empty_of_figures_until_the_studies_are_published(
+    exports, tmp_path, monkeypatch
+):
+    figures = {key: names for key, names in refresh_docs._FIGURES.items() if key[0] != "paper"}
+    monkeypatch.setattr(refresh_docs, "_FIGURES", figures)
+    page, paper = tmp_path / "docs/benchmark.md", exports / "benchmark/published"
+    page.parent.mkdir()
+    shutil.copyfile(ROOT / "docs/benchmark.md", page)
+    refresh_docs.refresh_docs(tmp_path, paper)
+    empty = page.read_text("utf-8")
+    assert empty.count("<!-- generated") == empty.count("-->\n<!-- end -->") > 0
+
+    for study in ("benchmark", "pathology"):
+        publish.publish(study, tmp_path, exports / study / "published")
+    diagram = tmp_path / "docs/figures/critical_difference_held_out.png"
+    assert refresh_docs.refresh_docs(tmp_path, paper) == [page, diagram]
+    assert "-->\n<!-- end -->" not in page.read_text("utf-8") and diagram.is_file()
+
+
+@pytest.mark.parametrize(
+    ("marker", "message"),
+    [
+        ("benchmarks:ranks", "unknown study 'benchmarks'"),
+        ("pathology:rank", "unknown block 'rank'"),
+    ],
+)
+def test_a_faulty_marker_is_named_before_its_study_is_published(exports, tmp_path, marker, message):
+    (tmp_path / "README.md").write_text(f"<!-- generated: {marker} -->\n<!-- end -->\n")
+    with pytest.raises(ValueError, match=f"line 1: {message}"):
+        refresh_docs.refresh_docs(tmp_path, exports / "benchmark/published")
