@@ -21,6 +21,18 @@ def test_named_problems_repeat_and_match_the_manifest(info):
     assert bags.fingerprint != load_dataset(info.name, seed=1)[0].fingerprint
 
 
+@pytest.mark.parametrize(
+    ("name", "total"),
+    [
+        ("concept50", -74.29500416321704),
+        ("distribution50", 1341.5634200303834),
+        ("multiconcept50", -17.704748965667346),
+    ],
+)
+def test_named_problems_are_the_samples_that_were_published(name, total):
+    assert load_dataset(name)[0].instances.sum() == pytest.approx(total, rel=1e-12)
+
+
 @pytest.mark.parametrize("seed", [0, 3])
 def test_concept(seed):
     bags, y = load_dataset("concept50", seed=seed)

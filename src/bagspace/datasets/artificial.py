@@ -1,6 +1,7 @@
 """Three problems in two dimensions, each of which favours another dissimilarity."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -11,8 +12,19 @@ from bagspace.bags import Bags
 Seed = int | np.random.Generator | np.random.RandomState | None
 _Points = NDArray[np.float64]
 _Labels = NDArray[np.int64]
-# The instances as (bags, size, 2), and the concept instance of each positive bag, if any.
-_Draw = Callable[[np.random.Generator, int], tuple[_Points, _Points | None]]
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """`informative` draws instances to take the place of some of the `background`.
+
+    A positive bag of `size` has one of them if the problem `has_concept`, and else no others.
+    """
+
+    size: int
+    background: Callable[[np.random.Generator, tuple[int, ...]], _Points]
+    informative: Callable[[np.random.Generator, _Points], _Points]
+    has_concept: bool
 
 
 def make_concept(n_per_class: int = 50, *, random_state: Seed = None) -> tuple[Bags, _Labels]:
@@ -69,37 +81,63 @@ def generate(problem: str, n_per_class: int, seed: Seed) -> tuple[Bags, _Labels,
         raise ValueError(f"n_per_class must be a whole number of 1 or more, not {n_per_class!r}")
     if isinstance(seed, np.random.RandomState):
         seed = seed.randint(2**31 - 1)
-    rng = np.random.default_rng(seed)
-    points, concepts = _PROBLEMS[problem](rng, n_per_class)
+    rng, own = np.random.default_rng(seed), _PROBLEMS[problem]
+    points = own.background(rng, (2 * n_per_class, own.size, 2))
     is_concept = np.zeros(points.shape[:2], dtype=np.int64)
-    if concepts is not None:
+    if own.has_concept:
+        concepts = own.informative(rng, points[:n_per_class, 0])
         # A fixed row would reward a method that breaks ties by position.
-        where = np.arange(n_per_class), rng.integers(points.shape[1], size=n_per_class)
+        where = np.arange(n_per_class), rng.integers(own.size, size=n_per_class)
         points[where], is_concept[where] = concepts, 1
+    else:
+        points[:n_per_class] = own.informative(rng, points[:n_per_class])
     return Bags(points), np.repeat(np.array([1, 0], np.int64), n_per_class), is_concept.ravel()
 
 
-def _concept(rng: np.random.Generator, n: int) -> tuple[_Points, _Points]:
-    points = rng.uniform(-5, 5, (2 * n, 30, 2))
+def draw_instances(
+    problem: str, y: _Labels, size: int, share: float | None, rng: np.random.Generator
+) -> _Points:
+    """Draw `size` instances for each label, as (bags, size, 2).
+
+    On average, `share` of a positive bag's are informative; by default as many as in the problem's
+    own bags. Where that is less than one, some have none, as if sampled from a larger bag.
+    """
+    own = _PROBLEMS[problem]
+    if share is None:
+        share = 1 / own.size if own.has_concept else 1
+    points = own.background(rng, (len(y), size, 2))
+    counts = y * np.floor(share * size + rng.random(len(y)))
+    chosen = rng.permuted(np.arange(size) < counts[:, None], axis=1)
+    points[chosen] = own.informative(rng, points[chosen])
+    return points
+
+
+def _around_origin(rng: np.random.Generator, shape: tuple[int, ...]) -> _Points:
+    points = rng.uniform(-5, 5, shape)
     while (inside := np.abs(points).max(axis=2) <= 0.5).any():
         points[inside] = rng.uniform(-5, 5, (inside.sum(), 2))
-    return points, rng.normal(0, 0.1, (n, 2))
+    return points
 
 
-def _distribution(rng: np.random.Generator, n: int) -> tuple[_Points, None]:
-    points = rng.standard_normal((2 * n, 30, 2))
-    points[:n, :, 0] += 0.9
-    return points, None
+def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> _Points:
+    return rng.standard_normal(shape)
 
 
-def _multiconcept(rng: np.random.Generator, n: int) -> tuple[_Points, _Points]:
-    points = rng.standard_normal((2 * n, 10, 2))
-    radius, angle = rng.uniform(3, 4, n), rng.uniform(0, 2 * np.pi, n)
-    return points, np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+def _at_origin(rng: np.random.Generator, replaced: _Points) -> _Points:
+    return rng.normal(0, 0.1, replaced.shape)
 
 
-_PROBLEMS: dict[str, _Draw] = {
-    "concept": _concept,
-    "distribution": _distribution,
-    "multiconcept": _multiconcept,
+def _shifted(_rng: np.random.Generator, replaced: _Points) -> _Points:
+    return replaced + np.array([0.9, 0])
+
+
+def _outlying(rng: np.random.Generator, replaced: _Points) -> _Points:
+    radius, angle = rng.uniform(3, 4, len(replaced)), rng.uniform(0, 2 * np.pi, len(replaced))
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+
+
+_PROBLEMS = {
+    "concept": _Problem(30, _around_origin, _at_origin, has_concept=True),
+    "distribution": _Problem(30, _normal, _shifted, has_concept=False),
+    "multiconcept": _Problem(10, _normal, _outlying, has_concept=True),
 }

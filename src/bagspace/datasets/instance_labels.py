@@ -41,7 +41,7 @@ def load_instance_labels(
         others = ", ".join(key for key, other in registry().items() if other.has_instance_labels)
         raise ValueError(f"Dataset {name!r} has no instance labels. These have: {others}")
     if info.artificial:
-        return generate(info._entry["problem"], info.n_positive, seed)[2]
+        return generate(info.problem, info.n_positive, seed)[2]
     keys = info.instance_label_files
     paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in keys]
     bags, _ = load_dataset(name, cache=cache, mirror=mirror)

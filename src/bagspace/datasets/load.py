@@ -82,7 +82,7 @@ def load_benchmark(
     """The bags, labels and groups, for a caller that needs all three."""
     info = dataset_info(name)
     if info.artificial:
-        return *generate(info._entry["problem"], info.n_positive, seed)[:2], None
+        return *generate(info.problem, info.n_positive, seed)[:2], None
     paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in info.files]
     bags, y, *groups = _LAYOUTS[info._entry["layout"]](info._entry, *paths)
     if "positive_ids" in info._entry:

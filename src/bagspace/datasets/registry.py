@@ -103,6 +103,8 @@ class DatasetInfo:
         Those that `load_splits` gives. Its length is their number.
     instance_labels_on_request : bool
         Whether a study scores instances here only if its `instances` section names the dataset.
+    problem : str
+        If it is artificial, which of the three problems it is a sample of.
 
     Examples
     --------
@@ -135,6 +137,7 @@ class DatasetInfo:
     n_events: int | None = None
     splits: PublishedSplits | None = None
     instance_labels_on_request: bool = False
+    problem: str = ""
 
 
 @cache
@@ -244,6 +247,7 @@ def dataset_info(name: str) -> DatasetInfo:
         n_events=entry.get("events"),
         splits=PublishedSplits(**entry["splits"]) if "splits" in entry else None,
         instance_labels_on_request=entry.get("instance_labels_on_request", False),
+        problem=entry.get("problem", ""),
     )
 
 
