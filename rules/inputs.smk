@@ -77,7 +77,7 @@ def fit_inputs(wildcards):
         "matrices": [matrix_of(job.dataset, job.scale, name) for name in job.matrices],
         "sketches": [sketch_of(job.dataset, *wanted) for wanted in job.sketches],
     }
-    if job.scores_instances:
+    if job.reads_instance_labels:
         inputs["instance_labels"] = file_of(
             rules.label_instances.output.labels, dataset=job.dataset
         )

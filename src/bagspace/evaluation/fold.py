@@ -15,9 +15,11 @@ from bagspace.distances import DistanceStore, summarize_bags
 from bagspace.evaluation.estimators import build, fit
 from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Cell, Fold, Level, Outcome
+from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.score_format import join_notes
 from bagspace.evaluation.specs import is_built_in
 from bagspace.evaluation.splits import Indices, flip_labels
+from bagspace.evaluation.timing import TimedSource
 from bagspace.evaluation.tuning import choose_parameters
 from bagspace.learners.parts import approximation_of
 from bagspace.tasks.catalog import TASKS
@@ -37,6 +39,7 @@ class FoldRunner:
     ) -> None:
         self._problem = Problem.load(bags)
         self._store = DistanceStore(store)
+        self._timed = TimedSource()
         self._metric = metric
         self._instance_labels = instance_labels
 
@@ -46,7 +49,7 @@ class FoldRunner:
         # A trial fit of a user's code could hang or crash before any limit for folds applies.
         if is_built_in([fold.cell.estimator, fold.cell.grid]):
             train, strata = np.asarray(fold.train), self._problem.strata
-            bags = self._bags_for(fold.cell, train)
+            bags = self._bags_for(fold)
             by_size = train[np.argsort(bags.sizes[train], kind="stable")]
             each = [by_size[strata[by_size] == s][:_WARM_UP_BAGS] for s in np.unique(strata)]
             few = np.concatenate(each)
@@ -63,16 +66,17 @@ class FoldRunner:
         """Return the fold's metrics and times, and the test bags' scores."""
         cell, train, test = fold.cell, np.asarray(fold.train), np.asarray(fold.test, np.int64)
         every_y = self._problem.y if fold.donors is None else self._problem.y[fold.donors]
-        bags, y = self._bags_for(cell, train), every_y[train]
+        bags, y = self._bags_for(fold), every_y[train]
         if cell.flipped_percent:
             y = flip_labels(bags.ids[train], y, cell.flipped_percent, (fold.seed, "noise"))
         # A method that draws from the global generators must not depend on the fold before it.
         random.seed(fold.seed)
         np.random.seed(fold.seed)  # noqa: NPY002
 
-        training, start = bags[train], time.process_time()
+        clock = self._timed.clock if cell.times_measure else time.process_time
+        training, start = bags[train], clock()
         model, message = self._fit(fold, training, y)
-        seconds, approximation = time.process_time() - start, approximation_of(model)
+        seconds, approximation = clock() - start, approximation_of(model)
         message = join_notes(message, f"approximate: {approximation}" if approximation else "")
         fitted = Outcome(message=message, approximation=approximation, fit_seconds=seconds)
         if cell.level == Level.FIT or not len(test):
@@ -82,9 +86,9 @@ class FoldRunner:
         if cell.level == Level.EXAMINED:
             return self._examine(fitted, model, bags[test], y)
 
-        target, testing, start = self._problem.target, bags[test], time.process_time()
+        target, testing, start = self._problem.target, bags[test], clock()
         scores = target.scores(model, testing, y, probabilities=cell.level == Level.PROBABILITIES)
-        seconds = time.process_time() - start
+        seconds = clock() - start
         truth, predicted = target.truth(every_y[test]), target.predicted(model, testing, scores)
         return replace(
             fitted,
@@ -94,13 +98,21 @@ class FoldRunner:
             predicted=None if predicted is None else predicted.tolist(),
         )
 
-    def _bags_for(self, cell: Cell, train: Indices) -> Bags:
-        return self._problem.scaled_on(train) if cell.scale == "fold" else self._problem.bags
+    def _bags_for(self, fold: Fold) -> Bags:
+        problem, cell = self._problem, fold.cell
+        if cell.resampling:
+            if not fold.train:
+                raise ValueError(f"No training bag can be made of {cell.resampling.size} instances")
+            labels = np.load(self._instance_labels) if self._instance_labels else None
+            drawn = resample(problem.bags, problem.y, cell.resampling, fold.seed, labels)
+            problem = problem.with_bags(drawn)
+        return problem.scaled_on(np.asarray(fold.train)) if cell.scale == "fold" else problem.bags
 
     def _build(self, spec: Any, cell: Cell, seed: int) -> Any:
+        stored = self._store if cell.uses_store else None
         return build(
             spec,
-            source=self._store if cell.uses_store else None,
+            source=self._timed if cell.times_measure else stored,
             seed=seed,
             task=self._problem.task,
         )

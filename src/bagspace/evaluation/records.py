@@ -42,6 +42,35 @@ class SketchSpec:
         return f"{self.landmarks}-{'standard' if self.standardize else 'none'}"
 
 
+@dataclass(frozen=True)
+class Sampled:
+    """Each bag keeps at most `size` of its instances, chosen without any label."""
+
+    size: int
+
+
+@dataclass(frozen=True)
+class Diluted:
+    """Each bag keeps `size` of its instances, of which just one is informative in a positive bag.
+
+    An instance is informative if it is labelled so. A bag that has too few of a kind is not used.
+    """
+
+    size: int
+
+
+@dataclass(frozen=True)
+class Redrawn:
+    """An artificial problem's bags at another `size`, and with another informative `share`."""
+
+    problem: str
+    size: int
+    share: float | None = None
+
+
+Resampling = Sampled | Diluted | Redrawn
+
+
 @dataclass(frozen=True, kw_only=True)
 class Labelled:
     """The columns of `scores.csv` that tell the cells of an experiment apart."""
@@ -64,6 +93,9 @@ class Cell(Labelled):
 
     It is sure to read the matrices only in the tasks `reads_in`, and with none only of small data.
     If it `is_approximate`, it reads `sketches` instead.
+
+    With a `resampling`, each fold draws its own bags, which no store has, and `bags_per_class`
+    limits the test bags too. If it `times_measure`, its times are those of the dissimilarities.
     """
 
     estimator: Spec | None = None
@@ -81,6 +113,8 @@ class Cell(Labelled):
     bags_per_class: int | None = None
     flipped_percent: int = 0
     permuted: bool = False
+    resampling: Resampling | None = None
+    times_measure: bool = False
     tasks: tuple[str, ...] | None = None
 
 

@@ -4,13 +4,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bagspace._csv import read_csv, write_csv
 from bagspace._files import PathLike
 from bagspace.bags.sides import Side, Split, as_splits
 from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import CrossValidation, FixedSplit, Splitting, Subsamples
-from bagspace.evaluation.splits import TEST, Indices, assign_curve_ranks, assign_folds, hold_out
+from bagspace.evaluation.splits import (
+    TEST,
+    Indices,
+    assign_curve_ranks,
+    assign_folds,
+    hold_out,
+    shuffled_ranks,
+)
 
 NEVER_TESTED = -1  # The fold of a training bag, where the test set is fixed.
 _NEVER_DRAWN = 2**31 - 1
@@ -67,6 +75,20 @@ class SplitFile:
 
     def curve(self, repeat: int, bags_per_class: int) -> Split:
         return curve_indices(self._repeats[repeat], bags_per_class)
+
+    def few(self, repeat: int, most: int, problem: Problem, usable: NDArray[np.bool_]) -> Split:
+        """At `most` so many `usable` bags of each class to train on, and as many to test."""
+        ranks, strata = self._repeats[repeat], problem.strata
+        train, test = curve_indices(ranks, len(ranks))
+        # The file ranks only training bags.
+        test_ranks = shuffled_ranks(problem.bags.ids[test], strata[test], (repeat, "tested"))
+
+        def first(side: Indices, order: Indices) -> Indices:
+            queue = side[np.argsort(order, kind="stable")]
+            each = [queue[usable[queue] & (strata[queue] == s)][:most] for s in np.unique(strata)]
+            return np.sort(np.concatenate(each))
+
+        return first(train, ranks[train]), first(test, test_ranks)
 
 
 def fold_indices(folds: Indices, fold: int) -> Split:

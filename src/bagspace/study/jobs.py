@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from bagspace._files import cache_folder
 from bagspace._hashing import seed_from
-from bagspace.evaluation.records import Cell, Level, MatrixSpec, SketchSpec, Splitting
+from bagspace.evaluation.records import Cell, Diluted, Level, MatrixSpec, SketchSpec, Splitting
 from bagspace.learners.catalog import require_task
 from bagspace.tasks.catalog import TASKS
 
@@ -144,8 +144,11 @@ class FitJob:
         return self.cells[0].scale
 
     @property
-    def scores_instances(self) -> bool:
-        return any(cell.level == Level.INSTANCES for cell in self.cells)
+    def reads_instance_labels(self) -> bool:
+        return any(
+            cell.level == Level.INSTANCES or isinstance(cell.resampling, Diluted)
+            for cell in self.cells
+        )
 
     @property
     def is_imported(self) -> bool:

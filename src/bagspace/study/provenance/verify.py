@@ -122,7 +122,7 @@ def _refit(plan: Plan, job: FitJob, scratch: Path) -> Scores:
         build_bags(source, places, raw, folder / "summary.json", folder / "checks.json")
         scale_bags(raw, scaled)
     split_bags(plan.split_job(job.dataset, job.splits_of), raw, splits)
-    labels = str(folder / "labels.npy") if job.scores_instances else None
+    labels = str(folder / "labels.npy") if job.reads_instance_labels else None
     if labels:
         label_instances(source, places, labels)
 

@@ -34,7 +34,7 @@ def fit_folds(
     Folds of an earlier run are kept if they had the same data, cell, bags and `code`.
     """
     job.require(stored_task(bags))
-    folds = folds_of(job, splits, bags)
+    folds = folds_of(job, splits, bags, instance_labels)
     shared = [code, job.metric, [file_digest(path) for path in (bags, instance_labels) if path]]
     keys = [
         digest(shared, job.codes[index], vars(fold) | {"cell": asdict(fold.cell)})

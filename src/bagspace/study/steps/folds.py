@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from bagspace._files import PathLike
 from bagspace._hashing import digest
 from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Fold, Outcome
+from bagspace.evaluation.resampling import usable_bags
 from bagspace.evaluation.score_format import LABELS
 from bagspace.evaluation.split_files import SplitFile
 from bagspace.study.jobs import FitJob
@@ -17,19 +20,28 @@ from bagspace.study.outcomes import Outcomes, ScoredFold
 _LONGEST_MESSAGE = 500
 
 
-def folds_of(job: FitJob, splits: PathLike, bags: PathLike | None = None) -> list[Fold]:
+def folds_of(
+    job: FitJob, splits: PathLike, bags: PathLike | None = None, instance_labels: str | None = None
+) -> list[Fold]:
     """A fold's seed, and a permutation, are the same for every method and experiment.
 
-    Permuted cells need the file of `bags`.
+    Permuted and resampled cells need the file of `bags`, and diluted ones `instance_labels` too.
     """
     file, folds = SplitFile(splits), []
     wanted = {repeat for index, repeat, _ in job.folds if job.cells[index].permuted}
-    permutations = _permutations(job, wanted, file, Problem.load(bags)) if bags and wanted else {}
+    reads_bags = wanted or any(cell.resampling for cell in job.cells)
+    problem = Problem.load(bags) if bags and reads_bags else None
+    permutations = _permutations(job, wanted, file, problem) if problem and wanted else {}
+    labels = np.load(instance_labels) if instance_labels else None
     for index, repeat, fold in job.folds:
         cell = job.cells[index]
         drawn, given = (0, permutations[repeat]) if cell.permuted else (repeat, None)
         if cell.bags_per_class is None:
             train, test = file.fold(drawn, fold)
+        elif cell.resampling:
+            assert problem is not None
+            usable = usable_bags(problem.bags, problem.y, cell.resampling, labels)
+            train, test = file.few(drawn, cell.bags_per_class, problem, usable)
         else:
             train, test = file.curve(drawn, cell.bags_per_class)
         seed = job.seed_of(drawn, fold)
