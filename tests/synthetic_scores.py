@@ -58,6 +58,8 @@ def every_experiment(datasets, methods):
         ),
         grid("comparison", **on, method=methods),
         grid("curves", n=3, folds=1, **on, method=methods[:7], value=[5, 10, 20, 40]),
+        grid("bag_size", n=3, folds=1, **on, measure=["meanmin", "emd"], value=[3, 30]),
+        grid("informative_share", n=3, folds=1, **on, measure=["meanmin", "emd"], value=[5, 50]),
         grid("noise", **on, method=methods[:5], value=[0, 10, 30]),
         grid("concept_time", **on, method=["mild_disambiguation", "apr"]).assign(auc=np.nan),
         grid("directions", **on, value=["to", "from", "both", "mean"]),

@@ -8,7 +8,7 @@ from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
-from bagspace.evaluation.records import Cell, Splitting
+from bagspace.evaluation.records import Cell, Splitting, Subsamples
 from bagspace.experiments._scope import Scope, StudyDataset
 from bagspace.experiments._views import View
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
@@ -19,6 +19,7 @@ Schema = Mapping[str, Any]
 NAME: Schema = {"type": "string"}  # The config checks that something has it.
 COUNT: Schema = {"type": "integer", "minimum": 1}
 REPEATS: Schema = {**COUNT, "maximum": 1000}
+FRACTION: Schema = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 
 
 def several(item: Schema, default: Iterable[Any] | None = None) -> Schema:
@@ -39,6 +40,11 @@ REPEATED: dict[str, Schema] = {**ON_DATASETS, "repeats": REPEATS}
 def real(datasets: list[StudyDataset]) -> list[StudyDataset]:
     """Those that are not artificial, unless all are."""
     return [dataset for dataset in datasets if not dataset.artificial] or datasets
+
+
+def held_out(scope: Scope) -> Subsamples:
+    """A test set of its own for each repeat, by the setting `test_fraction`."""
+    return Subsamples(scope.settings["repeats"], scope.settings["test_fraction"])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -156,6 +156,22 @@ class ByMeasure(View):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MeasureCurves(View):
+    """A column and a line per measure, and a row per dataset and value of the `setting`.
+
+    A second table has the means over the real datasets. The finding compares the families of
+    measures at the setting's least and greatest value, which it words as `condition`.
+    """
+
+    renderer = "measure_curves"
+
+    figures: tuple[Plot, ...]
+    setting: str
+    setting_title: str
+    condition: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Conventions(View):
     """Cells under our convention and under the paper's, beside those of the `printed` tables."""
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from functools import partial
 
-from bagspace.evaluation.records import Cell, Subsamples
+from bagspace.evaluation.records import Cell
 from bagspace.experiments._experiment import (
     COUNT,
     EVERY_TASK,
+    FRACTION,
     NAME,
     ON_DATASETS,
     REPEATS,
     Experiment,
+    held_out,
     several,
 )
 from bagspace.experiments._scope import Scope
@@ -70,7 +72,6 @@ _CURVES = ByMethod(
         ),
     ),
 )
-_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 EXPERIMENTS = [
     Experiment(
         name="curves",
@@ -80,13 +81,13 @@ EXPERIMENTS = [
             **ON_DATASETS,
             "methods": several(NAME, default=_METHODS),
             "iterations": {**REPEATS, "default": 20},
-            "test_fraction": {**_FRACTION, "default": 0.2},
+            "test_fraction": {**FRACTION, "default": 0.2},
             _SIZE: several(COUNT, default=[5, 10, 20, 40]),
         },
         tasks=EVERY_TASK,
         cells=_cells,
         repeats="iterations",
-        splits=lambda scope: Subsamples(scope.settings["repeats"], scope.settings["test_fraction"]),
+        splits=held_out,
         uses_store=False,
         views=(_CURVES,),
     )

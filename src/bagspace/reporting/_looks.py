@@ -1,11 +1,22 @@
-"""How a method is drawn, the same in every figure."""
+"""How a method or a measure is drawn, the same in every figure."""
 
 import zlib
 from collections.abc import Mapping
 from typing import Any
 
 from bagspace._style import CLASS_COLOURS, colour, own_colours
+from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.learners.catalog import declared_methods
+
+_MARKERS = "os^Dv<>pPX*"
+# Warm and solid against cool and dashed, so that the two families can be told apart at a glance.
+_FAMILIES: dict[str, tuple[tuple[str, ...], dict[str, str]]] = {
+    "point_set": (("#E69F00", "#D55E00", "#CC79A7", "#882255"), {"linestyle": "-"}),
+    "distribution": (
+        ("#009E73", "#0072B2", "#56B4E9", "#332288"),
+        {"linestyle": "--", "markerfacecolor": "white"},
+    ),
+}
 
 
 def look_of(
@@ -23,7 +34,16 @@ def look_of(
     first, second = divmod(zlib.crc32(method.encode()), len(CLASS_COLOURS))
     return {
         "color": (own or {}).get("colour", colour(second)),
-        "marker": (own or {}).get("marker", "os^Dv<>pPX*"[first % 11]),
+        "marker": (own or {}).get("marker", _MARKERS[first % len(_MARKERS)]),
         "linestyle": "--",
         "markerfacecolor": "white",
     }
+
+
+def measure_look(measure: str) -> dict[str, Any]:
+    """A built-in measure's colour, marker and line, by its family and its place in that."""
+    family = CATALOG[measure].family
+    place = [name for name in MEASURES if CATALOG[name].family == family].index(measure)
+    shades, line = _FAMILIES[family]
+    dealt = colour(MEASURES.index(measure)) if own_colours() else shades[place % len(shades)]
+    return {"color": dealt, "marker": _MARKERS[place % len(_MARKERS)], **line}

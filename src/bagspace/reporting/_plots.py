@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from bagspace import _style
-from bagspace.reporting._looks import look_of
+from bagspace.reporting._looks import look_of, measure_look
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import NOTHING
@@ -44,8 +44,10 @@ def score(context: Context) -> Quantity:
     return Quantity("mean", metric.label, ceiling=metric.scale * metric.bounds[1])
 
 
-def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Context) -> Figure:
-    """A line per method. With several `ys`, each has a row of panels."""
+def curves(
+    cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Context, by: str = "method"
+) -> Figure:
+    """A line per method, or `by` measure. With several `ys`, each has a row of panels."""
     if not (cells[x.column].notna() & cells[ys[0].column].notna()).any():
         return _nothing(cells, context)
     datasets = ordered("dataset", cells["dataset"])
@@ -61,16 +63,14 @@ def curves(cells: pd.DataFrame, x: Quantity, ys: Sequence[Quantity], context: Co
         if not name:
             ax.set_axis_off()
             continue
-        _draw_curves(ax, cells[cells["dataset"] == name].dropna(subset=x.column), x, y, context)
+        own = cells[cells["dataset"] == name].dropna(subset=x.column)
+        _draw_curves(ax, own, x, y, context, by)
         ax.set_xlabel(x.label if y == ys[-1] else "")
         ax.set_ylabel(y.label if i % columns == 0 else "")
         if y == ys[0]:
             ax.set_title(_style.wrapped(context.title("dataset", name), 80 // columns))
-    looks = {
-        context.title("method", name): look_of(name, context.own_methods)
-        for name in ordered("method", cells["method"])
-    }
-    _style.add_legend(figure, looks)
+    lines = ordered(by, cells[by])
+    _style.add_legend(figure, {context.title(by, n): _line_look(by, n, context) for n in lines})
     _style.add_notes(figure, [*_spread(cells, ys[0]), *_caveats(cells, context)])
     return figure
 
@@ -125,15 +125,21 @@ def _classifier_look(name: str) -> dict[str, Any]:
     return look_of("mind" if name == "svm" else name)
 
 
-def _draw_curves(ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity, context: Context) -> None:
-    for method, line in cells.sort_values(x.column).groupby("method"):
-        look = look_of(method, context.own_methods)
+def _line_look(by: str, name: str, context: Context) -> dict[str, Any]:
+    return measure_look(name) if by == "measure" else look_of(name, context.own_methods)
+
+
+def _draw_curves(
+    ax: Axes, cells: pd.DataFrame, x: Quantity, y: Quantity, context: Context, by: str
+) -> None:
+    for drawn, line in cells.sort_values(x.column).groupby(by):
+        look = _line_look(by, str(drawn), context)
         at, mean, error = (line[name].to_numpy(float) for name in (x.column, y.column, y.error))
         low = _lower(mean, error, y)
         ax.fill_between(at, low, mean + error, color=look["color"], alpha=0.15, linewidth=0)
         if len(at) == 1:
             ax.vlines(at, low, mean + error, color=look["color"])
-        ax.plot(at, mean, **look, zorder=3 if method == context.reference else 2)
+        ax.plot(at, mean, **look, zorder=3 if drawn == context.reference else 2)
         for record in line.dropna(subset=y.column).to_dict("records"):
             _mark_failures(ax, record, (record[x.column], record[y.column]), look)
     # The axis also spans the values at which every fold failed.
