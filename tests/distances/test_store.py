@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import zlib
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,10 @@ def test_store_equals_source(store, measure, symmetrize):
 def test_table_and_kernel_equal_the_source(store):
     source, options = DistanceSource(), {"gamma": 0.1, "weighting": "graph"}
     assert_array_equal(store.nearest(TEST, TRAIN), source.nearest(TEST, TRAIN))
+    for giver, bags in product([store, source], [TEST, TRAIN]):
+        table, back = giver.nearest_both_ways(bags, TRAIN)
+        assert_array_equal(table, source.nearest(bags, TRAIN))
+        assert_array_equal(back, source.nearest(TRAIN, bags))
     assert_array_equal(store.kernel(TEST, TRAIN, **options), source.kernel(TEST, TRAIN, **options))
     assert len(list(store.path.glob("*.npy"))) == 2
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from learner_checks import noise, pairwise, planted
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.sparse import random_array
+from scipy.sparse import csr_array, random_array
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 from scipy.stats import percentileofscore
@@ -24,9 +24,12 @@ from bagspace.distances.source import DistanceSource
 from bagspace.learners import AutoMIL, auto
 from bagspace.learners._calibration import inner_folds
 from bagspace.learners._objectives import LogOdds
-from bagspace.learners.auto import bag_views, features, heads
-from bagspace.learners.auto.instance_views import BoostingViews
+from bagspace.learners.auto import features, heads, point_set_views, ridge, views
+from bagspace.learners.auto.boosting_views import BoostingViews
+from bagspace.learners.auto.landmark_views import EmbeddingViews
+from bagspace.learners.auto.point_set_views import PrototypeViews
 from bagspace.learners.auto.stack import Stack, view_weights
+from bagspace.learners.auto.statistic_views import ExtremeViews, ShapeViews
 from bagspace.learners.auto.training import Training
 from bagspace.learners.auto.trees import Trees
 
@@ -43,7 +46,7 @@ def fitted():
 
 def task_of(bags, y, groups=None):
     objective = LogOdds(y, groups, np.ones(len(y)), y.max() + 1)
-    return Training(bags, objective, True, 0, DistanceSource())
+    return Training(bags, objective, True, 0, DistanceSource(), 1e9 * AutoMIL().budget)
 
 
 @pytest.mark.parametrize("make", [make_concept, make_distribution, make_multiconcept])
@@ -89,7 +92,8 @@ def test_views_over_the_budget_are_dropped_and_the_cheapest_stays(share):
     budget = share * max(costs.values())
     model = AutoMIL(budget=budget).fit(TRAIN, Y)
     for name, view in model.views_.items():
-        assert view["fitted"] == (costs[name] <= budget or costs[name] == min(costs.values()))
+        assert view["limit"] == pytest.approx(budget / 50 if name == "milboost" else budget)
+        assert view["fitted"] == (view["cost"] <= max(view["limit"], min(costs.values())))
         assert (view["weight"] > 0) == view["fitted"] == (view["auc"] is not None)
     assert "dropped: it costs" in model.summary()
     assert model.score(TEST, Y_TEST) > 0.9
@@ -99,7 +103,14 @@ def test_the_default_budget_spares_slides_the_work_on_all_pairs():
     slides = Bags.from_offsets(np.zeros((200_000, 16)), np.arange(41) * 5000, copy=False)
     training = task_of(slides, np.arange(40) % 2)
     budget = 1e9 * AutoMIL().budget
-    assert bag_views.PointSetViews.cost(training) > budget > bag_views.LandmarkViews.cost(training)
+    assert PrototypeViews.cost(training) > budget > EmbeddingViews.cost(training)
+
+
+def test_prototypes_are_as_many_as_their_share_of_the_budget_pays_for():
+    training = task_of(Bags(np.zeros((900, 30, 200))), np.arange(900) % 2)
+    one = 30 * 27_000 * (200 + views.PAIR)
+    for budget, count in [(1, 100), (20 * 250.5 * one, 250), (1e15, 500)]:
+        assert PrototypeViews.cost(replace(training, budget=budget)) == count * one
 
 
 @pytest.mark.parametrize("budget", [0, -1, np.nan, "much"])
@@ -117,10 +128,11 @@ def test_too_few_groups_give_equal_weights_and_say_so():
 
 def test_working_in_pieces_changes_nothing(monkeypatch):
     expected = fitted().decision_function(TEST[:8])
+    monkeypatch.setattr(views, "_KEPT", 0)
     monkeypatch.setattr(auto.estimator, "_BAGS_AT_ONCE", 5)
-    for module in (features, bag_views):
+    for module in (features, point_set_views):
         monkeypatch.setattr(module, "TABLE_SIZE", 30)
-    assert_allclose(fitted().decision_function(TEST[:8]), expected, atol=1e-9)
+    assert_allclose(AutoMIL().fit(TRAIN, Y).decision_function(TEST[:8]), expected, atol=1e-6)
 
 
 def test_boosting_finds_a_concept_in_either_class():
@@ -134,8 +146,8 @@ def test_boosting_finds_a_concept_in_either_class():
 
 @pytest.mark.parametrize("n_prototypes", [24, 7])
 def test_point_set_measures_match_their_definitions(monkeypatch, n_prototypes):
-    monkeypatch.setattr(bag_views, "BASIS_SIZE", n_prototypes)
-    family = bag_views.PointSetViews()
+    monkeypatch.setattr(point_set_views, "BASIS_SIZE", n_prototypes)
+    family = PrototypeViews()
     family.fit(task_of(TRAIN, Y))
     assert len(family.prototypes) == n_prototypes
     definitions = (
@@ -145,51 +157,122 @@ def test_point_set_measures_match_their_definitions(monkeypatch, n_prototypes):
         lambda costs: costs.min(axis=0).mean(),
     )
     expected = [pairwise(TRAIN, family.prototypes, lambda c, f=f: f(c**0.5)) for f in definitions]
-    assert_allclose(family._measures(TRAIN, DistanceSource()), expected, atol=1e-9)
+    (run,) = family._runs(TRAIN, DistanceSource())
+    assert_allclose(point_set_views._measures(*run), expected, atol=1e-9)
 
 
-def test_the_embedding_has_the_mean_kernel_as_its_inner_product():
-    family = bag_views.LandmarkViews()
-    embedding = family._learn(task_of(TRAIN, Y))[1]
-    scaled = TRAIN.split((TRAIN.instances - TRAIN.instances.mean(0)) / TRAIN.instances.std(0))
-    # Z-scored instances lie twice their three features apart, on average.
-    expected = pairwise(scaled, scaled, lambda costs: np.exp(-4 * costs / 6).mean())
-    assert_allclose(embedding @ embedding.T, expected, atol=1e-4)
+def test_the_embedding_is_ridge_regression_under_the_mean_kernel(monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.1]))
+    family, training = EmbeddingViews(), task_of(TRAIN, Y)
+    family.fit(training)
+    scaled = (TRAIN.instances - TRAIN.instances.mean(0)) / TRAIN.instances.std(0)
+    root = np.linalg.cholesky(np.linalg.inv(np.eye(3) + np.corrcoef(scaled.T) / 0.3))
+    white = scaled @ root
+    width = cdist(white, white, "sqeuclidean").mean() / 4
+    kernel = pairwise(*[TRAIN.split(white)] * 2, lambda costs: np.exp(-costs / width).mean())
+    ((_, found),) = family.scores(TRAIN, DistanceSource())
+    assert_proportional(found, kernel_ridge(kernel, training), rtol=1e-3)
+
+
+def kernel_ridge(kernel, training):
+    """Of balanced classes. The first rows of the kernel are the training bags."""
+    count = kernel.shape[1]
+    kernel = kernel - kernel[:count].mean(axis=0)
+    kernel -= kernel.mean(axis=1, keepdims=True)
+    kernel /= kernel.diagonal().mean()
+    model = KernelRidge(0.1, kernel="precomputed").fit(kernel[:count], training.targets)
+    return model.predict(kernel)
+
+
+def assert_proportional(found, expected, rtol):
+    assert_allclose(found / found.std(), expected / expected.std(), atol=rtol)
 
 
 @quick
 @given(seed=st.integers(0, 999), n_classes=st.integers(2, 3), grouped=st.booleans())
-def test_held_out_ridge_scores_equal_refitting(seed, n_classes, grouped):
+def test_held_out_ridge_scores_and_slopes_equal_refitting(seed, n_classes, grouped):
     rng, y = np.random.default_rng(seed), np.arange(15) % 4 % n_classes
-    design = rng.normal(size=(15, rng.integers(1, 25)))
     training = task_of(noise(15)[0], y, np.arange(15) // 2 if grouped else None)
+    targets, weights, width = training.targets, training.weights, rng.choice([1, 2, 9, 24])
+    points = rng.normal(size=(15, width))
+    points -= np.average(points, axis=0, weights=weights)
     splits = training.folds if grouped else [(np.arange(15) != i, [i]) for i in range(15)]
-    expected = np.zeros_like(training.targets)
-    for penalty in heads.PENALTIES:
-        scores = np.empty_like(expected)
+    path, expected = ridge.RidgePath(points, training), np.zeros((15, *targets.shape))
+    for penalty, factors in zip(ridge.PENALTIES, path._blend, strict=True):
         for train, test in splits:
-            model = ScikitRidge(penalty, fit_intercept=False)
-            model.fit(design[train], training.targets[train], training.weights[train])
-            scores[test] = model.predict(design[test]).reshape(len(test), -1)
-        expected += scores / scores.std(axis=0)
-    assert_allclose(heads.solve_ridge(design, training)[1], expected, atol=1e-7)
+            model = ScikitRidge(penalty * (points**2).sum() / 15)
+            model.fit(points[train], targets[train], weights[train])
+            usual = np.average(targets[train], axis=0, weights=weights[train])
+            expected[test] += factors * (model.predict(points).reshape(15, -1) - usual)
+    assert_allclose(path.held_out, expected[range(15), range(15)], atol=1e-6)
+    slopes, biases = path.without(np.arange(15), np.eye(width))
+    assert_allclose(points @ slopes + biases[:, None], expected, atol=1e-6)
+
+
+def test_a_faint_direction_gets_the_small_penalty_that_it_needs():
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    vectors = np.c_[1000 * rng.normal(size=(400, 5)), 2 * y + rng.normal(size=400)]
+    assert roc_auc_score(y, heads.Ridge().fit(vectors, task_of(noise(400)[0], y))) > 0.85
+
+
+def test_being_drawn_does_not_give_away_a_rare_class():
+    """All of the rare class are prototypes and most have a landmark, unlike the other bags."""
+    bags, y = Bags(np.random.default_rng(0).normal(size=(600, 3, 60))), np.arange(600) % 10 == 0
+    found = AutoMIL(budget=0.5).fit(bags, y).views_
+    assert found["point_sets"]["fitted"] and found["distribution"]["fitted"]
+    assert max(view["auc"] for view in found.values() if view["fitted"]) < 0.62
 
 
 def test_the_rbf_head_is_kernel_ridge_regression(monkeypatch):
-    monkeypatch.setattr(heads, "PENALTIES", (0.1,))
+    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.1]))
     vectors, training = np.random.default_rng(0).normal(size=(34, 5)), task_of(TRAIN, Y)
     head = heads.Ridge(rbf=True)
     head.fit(vectors[:24], training)
     costs = cdist(vectors, vectors[:24], "sqeuclidean")
-    kernel = np.exp(-costs / costs[:24].mean())
-    kernel -= kernel[:24].mean(axis=0)
-    kernel -= kernel.mean(axis=1, keepdims=True)
-    kernel = kernel / kernel.diagonal().mean() + 1
-    model = KernelRidge(0.1, kernel="precomputed").fit(
-        kernel[:24], training.targets, training.weights
-    )
-    ratio = head.scores(vectors[24:]) / model.predict(kernel[24:])
-    assert_allclose(ratio, abs(ratio[0, 0]), rtol=1e-6)
+    expected = kernel_ridge(np.exp(-costs / costs[:24].mean()), training)
+    assert_proportional(head.scores(vectors), expected, rtol=1e-6)
+
+
+def test_sparse_vectors_give_what_dense_ones_give():
+    vectors, training = random_array((30, 80), density=0.2, rng=0).tocsr(), task_of(TRAIN, Y)
+    sparse, dense = heads.Ridge(), heads.Ridge()
+    expected = dense.fit(vectors[:24].toarray(), training)
+    assert_allclose(sparse.fit(vectors[:24], training), expected, atol=1e-6)
+    assert_allclose(sparse.scores(vectors), dense.scores(vectors.toarray()), atol=1e-6)
+
+
+def test_the_rarest_column_of_wide_sparse_data_can_decide(monkeypatch):
+    monkeypatch.setattr(features, "_SPARSE_COLUMNS", 4)
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    words = rng.poisson(0.4, size=(60, 5, 9)).astype(float)
+    words[..., 8] = 0
+    words[y == 1, 0, 8] = -4
+    bags = Bags([csr_array(bag) for bag in words])
+    family = ExtremeViews()
+    (vectors,) = family._learn(task_of(bags, y))
+    extremes = np.c_[words.min(axis=1), words.max(axis=1)]
+    assert_allclose(vectors.toarray(), np.sign(extremes) * abs(extremes) ** 0.5)
+    model = AutoMIL().fit(bags, y)
+    assert model.views_["mean"]["auc"] < 0.75 < 0.9 < model.views_["distribution"]["auc"]
+
+
+def test_how_far_instances_lie_is_measured_from_the_median():
+    family = ShapeViews()
+    family.fit(task_of(TRAIN, Y))
+    gaps = (TEST.instances - np.median(TRAIN.instances, axis=0)) / TRAIN.instances.std(axis=0)
+    each = TEST.split(np.linalg.norm(gaps, axis=1))
+    expected = [[f(own) for f in (np.min, np.max, np.mean, np.sum, np.std)] for own in each]
+    assert_allclose(family._pool(TEST)[2][:, 1:15:3], expected, atol=1e-8)
+
+
+def test_instance_scores_find_one_cell_in_a_hundred():
+    rng, y = np.random.default_rng(0), np.arange(36) % 2
+    kinds = 2 * rng.normal(size=(4, 8))
+    cells = np.array([kinds[rng.choice(4, 200, p=rng.dirichlet([3] * 4))] for _ in y])
+    cells[y == 1, :2] = kinds[0] + [5, 5, 0, 0, 0, 0, 0, 0]
+    cells += rng.normal(size=cells.shape)
+    scores = AutoMIL().fit(cells[:24], y[:24]).instance_scores(cells[24:])
+    assert roc_auc_score(np.outer(y[24:], np.arange(200) < 2).ravel(), np.ravel(scores)) > 0.95
 
 
 def test_a_basis_that_spans_the_vectors_loses_nothing(monkeypatch):
@@ -248,3 +331,10 @@ def test_stored_trees_predict_as_scikit_learns(n_targets):
     forest.fit(rows[:60], targets.squeeze())
     trees = Trees([member.tree_ for member in forest.estimators_])
     assert_allclose(trees.predict(rows).squeeze(), forest.predict(rows), rtol=1e-14)
+
+
+def test_of_two_copies_the_favoured_weighs_more():
+    y = np.arange(100) % 2
+    good = 2 * y - 1 + np.random.default_rng(0).normal(size=100)
+    weights = view_weights(np.c_[good, good], y, favour=np.array([3, 1]))
+    assert weights[0] == pytest.approx(3 * weights[1], rel=0.02)

@@ -13,6 +13,7 @@ import zipfile
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,8 @@ from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners._estimator import BagLearner
 from bagspace.learners._tasks import LogOddsClassifier
-from bagspace.learners.auto import heads
+from bagspace.learners.auto import features, heads
+from bagspace.learners.auto.trees import Trees
 from bagspace.models import explain_bags, load_model, model_info, save_model
 from bagspace.models._contents import objects_in, stored_classes, stored_state
 from bagspace.tasks.survival import outcomes
@@ -60,6 +62,11 @@ def outputs(model):
     return found, model.predict(bags).tolist() if hasattr(model, "classes_") else None
 
 
+def wide_automil(sparse, y):
+    with mock.patch.object(features, "_SPARSE_COLUMNS", 1):
+        return learners.AutoMIL().fit(sparse, y)
+
+
 @cache
 def fitted_models():
     bags, y = made_up_bags(6), ["yes", "no"] * 3
@@ -82,6 +89,7 @@ def fitted_models():
         "precomputed": MInD(PrecomputedMeasure(table)).fit(bags, y),
         "mind_labels": MInD().fit(known, labels),
         "auto_labels": learners.AutoMIL().fit(bags, labels),
+        "auto_wide": wide_automil(sparse, y),
         "mind_landmarks": MInD(landmarks=9).fit(bags, y),
         "auto_landmarks": learners.AutoMIL(landmarks=9).fit(bags, y),
         "proportions_landmarks": learners.Proportions(n_clusters=3, landmarks=9).fit(bags, y),
@@ -139,7 +147,13 @@ def test_no_stored_name_changed_without_a_migration(path):
     """A new parameter takes its default. Convert any other change in the class's `__setstate__`."""
     if isinstance(model := load(path), LogOddsClassifier):
         vars(model).pop("_bags", None)  # An earlier one knows its training bags by these.
-    assert stored_names(model) == stored_names(fitted_models()[path.stem])
+    then, now = stored_names(model), stored_names(fitted_models()[path.stem])
+    if "auto" in path.stem.lower():  # Its views come and go, and each kind keeps its own names.
+        shared = set.intersection(*({name.split(".")[0] for name in side} for side in (then, now)))
+        then, now = (
+            {name for name in side if name.split(".")[0] in shared} for side in (then, now)
+        )
+    assert then == now
 
 
 @each_file
@@ -188,16 +202,21 @@ def pickled_as_in_0_1_0(model, old_names):
     return data
 
 
-def test_a_pickled_automil_of_0_1_0_loads(monkeypatch):
-    ensembles, fit = [], ExtraTreesRegressor.fit
-    monkeypatch.setattr(ExtraTreesRegressor, "fit", lambda *a, **k: ensembles.append(fit(*a, **k)))
-    model = learners.AutoMIL().fit(made_up_bags(6), ["yes", "no"] * 3)
-    expected = outputs(model)
+def test_a_pickled_automil_of_0_1_0_loads():
+    model, trees = load(FOLDER / "0.1.0" / "AutoMIL.skops"), ExtraTreesRegressor(3)
     forests = [value for value in objects_in(model) if isinstance(value, heads.Forest)]
+    trees.fit(made_up_bags(6).instances, np.arange(18) / 18)
     for forest in forests:
-        forest.members = [ensembles.pop(0) for _ in forest.members]
-    assert forests and not ensembles
-    names = {b"learners.auto.": b"learners._auto.", b"_auto.estimator": b"auto"}
+        forest.members = [Trees([tree.tree_ for tree in trees.estimators_])]
+    expected = outputs(model)
+    for forest in forests:
+        forest.members = [trees]
+    names = {
+        **dict.fromkeys([b"auto.retired", b"auto.statistic_views"], b"auto.bag_views"),
+        **dict.fromkeys([b"auto.tree_views", b"auto.boosting_views"], b"auto.instance_views"),
+        b"learners.auto.": b"learners._auto.",
+        b"_auto.estimator": b"auto",
+    }
     assert outputs(pickle.loads(pickled_as_in_0_1_0(model, names))) == expected
 
 

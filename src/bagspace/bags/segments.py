@@ -1,5 +1,6 @@
 """Small operations on arrays that have a row per instance."""
 
+import sys
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -11,7 +12,8 @@ from bagspace.bags import Bags
 
 # The most values that a temporary table holds.
 TABLE_SIZE = 2**22
-_LONG = 256
+# From so many values in a bag, a loop over the bags beats `reduceat`.
+_LONG = 1024
 
 
 def singletons(instances: Any, ids: Any = None, **names: Any) -> Bags:
@@ -27,12 +29,12 @@ def instances_alone(bags: Bags) -> Bags:
     return alone
 
 
-def bag_runs(bags: Bags, max_instances: int) -> Iterator[Bags]:
-    """Cut bags into consecutive slices of at most so many instances, or of one larger bag."""
+def bag_runs(bags: Bags, max_instances: int, max_bags: int = sys.maxsize) -> Iterator[Bags]:
+    """Cut bags into consecutive slices of at most so many instances and bags, or of one bag."""
     first = 0
     while first < len(bags):
         end = np.searchsorted(bags.offsets, bags.offsets[first] + max_instances, side="right") - 1
-        stop = max(int(end), first + 1)
+        stop = max(min(int(end), first + max_bags), first + 1)
         yield bags[first:stop]
         first = stop
 
@@ -60,9 +62,14 @@ def bag_means(values: NDArray[Any], bags: Bags) -> NDArray[Any]:
     return _reduced(np.add, values, bags) / bags.sizes[:, None]
 
 
+def bag_minima(values: NDArray[Any], bags: Bags) -> NDArray[Any]:
+    """The least of each bag's rows."""
+    return _reduced(np.minimum, values, bags)
+
+
 def _reduced(fold: np.ufunc, values: NDArray[Any], bags: Bags) -> NDArray[Any]:
     """Reduce each bag's rows. `reduceat` goes down one column at a time, which is slow if long."""
-    if bags.n_instances < _LONG * len(bags):
+    if values.size < _LONG * len(bags):
         return fold.reduceat(values, bags.offsets[:-1])
     return np.array([fold.reduce(rows, axis=0) for rows in bags.split(values)])
 

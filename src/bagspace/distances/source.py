@@ -56,6 +56,10 @@ class DistanceSource:
         work = Work.checked(bags, others, metric, dtype, n_jobs)
         return self._values(BoundMeasure("nearest"), work)
 
+    def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
+        """`nearest(bags, others)` and `nearest(others, bags)`, from one pass."""
+        return BoundMeasure("nearest").module.both_ways(Work.checked(bags, others))
+
     def kernel(
         self,
         bags: Any,

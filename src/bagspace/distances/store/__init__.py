@@ -78,6 +78,14 @@ class DistanceStore(DistanceSource):
             raise ValueError(f"block must be (i, n) with 0 <= i < n, not {block!r}")
         return entry.build_block(int(index), int(count))
 
+    def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
+        """Two slices of the stored table, where it is worth storing."""
+        try:
+            self._entry(BoundMeasure("nearest"), Work.checked(bags, others), None)
+        except NotStorableError:
+            return super().nearest_both_ways(bags, others)
+        return self.nearest(bags, others), self.nearest(others, bags)
+
     def sketches(
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:

@@ -14,18 +14,25 @@ from bagspace.learners._checks import check_positive
 from bagspace.learners._objectives import LogOdds, Objective
 from bagspace.learners._penalised import squeezed
 from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier, Representation
-from bagspace.learners.auto import bag_views
-from bagspace.learners.auto.instance_views import (
-    BoostingViews,
-    InstanceTreeViews,
-    LabelBoostingViews,
-)
+from bagspace.learners.auto.boosting_views import BoostingViews, LabelBoostingViews
+from bagspace.learners.auto.covariate_views import CovariateViews
+from bagspace.learners.auto.landmark_views import EmbeddingViews, NearestViews
+from bagspace.learners.auto.point_set_views import PrototypeViews
 from bagspace.learners.auto.sketch_views import SketchViews
 from bagspace.learners.auto.stack import Stack, ValueStack
+from bagspace.learners.auto.statistic_views import (
+    ExtremeViews,
+    MeanViews,
+    ShapeViews,
+    StatisticViews,
+)
 from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.tree_views import InstanceTreeViews
 from bagspace.tasks.catalog import METRICS
 
 _BAGS_AT_ONCE = 1024
+_FAVOUR = 3.0
+_SHARED = (PrototypeViews, NearestViews, EmbeddingViews, MeanViews, ExtremeViews, ShapeViews)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -42,8 +49,7 @@ class _Views(Representation):
 
     def _candidates(self) -> list[Any]:
         """The families of views of the instances."""
-        linear = [bag_views.TunedPointSetViews, bag_views.MeanViews]
-        return [*linear, *bag_views.SHARED, InstanceTreeViews]
+        return [*_SHARED, StatisticViews, InstanceTreeViews]
 
     def _combine(self, scores: Floats, training: Training) -> Floats:
         """Set `_stacks`, one for each output, and return what `_learn` does."""
@@ -61,24 +67,33 @@ class _Views(Representation):
             standardize=self.scale is not None,
             seed=int(check_random_state(self.random_state).randint(2**31)),
             source=self._distance_source(),
+            budget=1e9 * self.budget,
         )
         is_approximate = hasattr(self, "landmarks_")
-        candidates = bag_views.POOLED if is_approximate else self._candidates()
+        candidates = [MeanViews, StatisticViews] if is_approximate else self._candidates()
         costs = {family: family.cost(training) / 1e9 for family in candidates}
-        limit = max(self.budget, min(costs.values()))
-        self._families: list[Any] = [family() for family, cost in costs.items() if cost <= limit]
+        self._families: list[Any] = [
+            family()
+            for family, cost in costs.items()
+            if cost <= max(family.SHARE * self.budget, min(costs.values()))
+        ]
         # What the user has asked for is never dropped.
         if is_approximate:
             self._families.insert(0, SketchViews(self.landmarks_))
         if (covariates := self._covariates(bags)) is not None and covariates.size:
-            self._families.append(bag_views.CovariateViews(self._encoder, covariates))
+            self._families.append(CovariateViews(self._encoder, covariates))
         costs |= {type(family): 0.0 for family in self._families if type(family) not in costs}
         named = [pair for family in self._families for pair in family.fit(training)]
         self._names = [name for name, _ in named]
         self._held_out = np.stack([scores.T for _, scores in named], axis=-1)
         held_out = self._combine(self._held_out, training)
         self.views_ = {
-            name: {"description": description, "cost": cost, **self._merits(name, objective)}
+            name: {
+                "description": description,
+                "cost": cost,
+                "limit": family.SHARE * self.budget,
+                **self._merits(name, objective),
+            }
             for family, cost in costs.items()
             for name, description in family.VIEWS.items()
         }
@@ -104,9 +119,15 @@ class _Views(Representation):
         )
 
     def _score_instances(self, bags: Bags) -> Floats:
-        if hasattr(self, "landmarks_"):  # One instance alone has no sketch like a large bag's.
-            return self._families[0].instance_scores(bags)
-        return self._score(instances_alone(bags))
+        able = [family for family in self._families if hasattr(family, "instance_scores")]
+        if not able:
+            return self._score(instances_alone(bags))
+        parts = [family.instance_scores(bags, self._distance_source()) for family in able]
+        total = np.sum([trust * scores for scores, trust in parts], axis=0)
+        return self._in_units(squeezed(total / sum(trust for _, trust in parts)))
+
+    def _in_units(self, instance_scores: Floats) -> Floats:
+        return instance_scores
 
     def summary(self) -> str:
         """Return a table of the views, heaviest first, that says what was used and why."""
@@ -120,7 +141,8 @@ class _Views(Representation):
             )
             text = view["description"]
             if not view["fitted"]:
-                text = f"dropped: it costs {view['cost']:.3g} and the budget is {self.budget:.3g}"
+                limit = view.get("limit", self.budget)  # Earlier models have none.
+                text = f"dropped: it costs {view['cost']:.3g} and may cost {limit:.3g}"
             lines.append(f"{name:<18} {view['weight']:>6.0%} {merit:>{width}}  {text}")
         if all(view[metric.name] is None for view in self.views_.values()):
             lines.append("The weights are equal: there are too few bags or groups to hold out.")
@@ -137,13 +159,15 @@ class AutoMIL(_Views, LogOddsClassifier):
 
     Each view is a scaling, a description of a bag and a classifier. Its weight comes from its
     scores on training bags whose labels, and whose groups' labels, it did not see. The result is
-    calibrated: `decision_function` gives log-odds. An instance scores as a bag of its own would.
+    calibrated: `decision_function` gives log-odds. Instances are scored by the views that are
+    linear in a mean over instances, in about standard deviations of the training instances.
 
     Parameters
     ----------
     budget : float
         The most that a view may cost, in billions of operations as estimated from the shape of
         the data; a core does about ten a second. Dearer views are dropped, save the cheapest.
+        Boosting gets a fiftieth of it, and prototypes are as many as a twentieth pays for.
     scale : "standard" or None
         Whether the views that use landmarks z-score the features. Others take them as given or
         rank them, so pass the bags unscaled.
@@ -166,8 +190,8 @@ class AutoMIL(_Views, LogOddsClassifier):
     ----------
     views_ : dict
         For each view's name: its `description`, its `weight` (they sum to 1), its held-out `auc`
-        (None without one), its `cost` in the units of `budget`, and whether it was `fitted`.
-        With several classes, weight and AUC are means over the classes. See also `summary`.
+        (None without one), its `cost` and `limit` in the units of `budget`, and whether it was
+        `fitted`. With several classes, weight and AUC are their means. See also `summary`.
 
     Examples
     --------
@@ -180,15 +204,21 @@ class AutoMIL(_Views, LogOddsClassifier):
     """
 
     def _candidates(self) -> list[Any]:
-        boosting = LabelBoostingViews if self.multilabel_ else BoostingViews
-        return [bag_views.PointSetViews, *bag_views.SHARED, InstanceTreeViews, boosting]
+        return [*_SHARED, LabelBoostingViews if self.multilabel_ else BoostingViews]
 
     def _combine(self, scores: Floats, training: Training) -> Floats:
         each = training.objective
         assert isinstance(each, LogOdds)
         parts = zip(scores, each.members.T > 0, each.costs.T, strict=True)
-        self._stacks = [Stack(*part, training.folds, training.emphasis) for part in parts]
+        self._stacks = [
+            Stack(*part, training.folds, training.emphasis, self._favour) for part in parts
+        ]
         return np.column_stack([self._combined(scores)])
+
+    @property
+    def _favour(self) -> Floats:
+        favoured = [name for family in self._families for name in family.FAVOURED]
+        return np.where(np.isin(self._names, favoured), _FAVOUR, 1.0)
 
     def _combined(self, scores: Floats) -> Floats:
         pairs = zip(self._stacks, scores, strict=True)
@@ -197,7 +227,7 @@ class AutoMIL(_Views, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoMILRegressor(_Views, BagRegressor):
-    """`AutoMIL` for a number: ridge on the mean and on meanmin take the place of boosting.
+    """`AutoMIL` for a number: trees take the place of boosting.
 
     Parameters
     ----------
@@ -216,6 +246,11 @@ class AutoMILRegressor(_Views, BagRegressor):
     >>> bool(5 < low < 7 < high < 9)
     True
     """
+
+    def _in_units(self, instance_scores: Floats) -> Floats:
+        if hasattr(self, "landmarks_"):  # Its linear head predicts the target itself.
+            return instance_scores
+        return self.mean_target_ + self._y.std() * instance_scores
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -1,58 +1,120 @@
 """Models of vectors whose `fit` returns a score for each bag that did not see its target."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
+from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
+from bagspace.bags.segments import bag_means
 from bagspace.learners._arrays import Floats
+from bagspace.learners._objectives import LogOdds
 from bagspace.learners._penalised import PenalisedHead
 from bagspace.learners.auto.features import squared_distances, unit
+from bagspace.learners.auto.ridge import RidgePath
 from bagspace.learners.auto.training import Training
 from bagspace.learners.auto.trees import Trees
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.rows import to_dense
 
 BASIS_SIZE = 500
-# Averaging over penalties did better than choosing one, on sets of this size.
-PENALTIES = (0.01, 0.1, 1.0)
 N_TREES = 200
+# Of the soft maximum of instance scores that have a variance of 1.
+_SHARPNESS = 2.0
 
 
 @part("ridge")
 class Ridge:
-    """Kernel ridge regression on the classes, averaged over three penalties.
+    """Kernel ridge regression on the targets; see `RidgePath` for the penalty.
 
-    It is exact for up to `BASIS_SIZE` bags. With more, all of them are fitted in the span of so
-    many. Held-out scores are leave-one-out, in closed form, or by fold where there are groups.
+    It is exact for up to `BASIS_SIZE` bags or columns. With more of both, all the bags are fitted
+    in the span of so many. Sparse vectors stay sparse.
     """
+
+    basis: Any
 
     def __init__(self, *, rbf: bool = False, standardize: bool = False) -> None:
         self.rbf, self.standardize = rbf, standardize
 
-    def fit(self, vectors: Floats, training: Training) -> Floats:
+    def fit(self, vectors: Any, training: Training, axes: Floats | None = None) -> Floats:
+        """With `axes`, the model is linear in `vectors @ axes`."""
+        return self._fit(vectors, training, axes)[0].held_out
+
+    def _fit(self, vectors: Any, training: Training, axes: Any) -> tuple[RidgePath, Floats]:
         self.mean, scale = learn_scaling(vectors)
         self.scale = scale if self.standardize else 1.0
-        rows = training.sample_bags(BASIS_SIZE)
-        self.basis = (vectors[rows] - self.mean) / self.scale
-        self.width = float(unit(2 * self.basis.var(axis=0).sum()))
+        rows, self.basis, self.width = training.sample_bags(BASIS_SIZE), None, 1.0
+        if axes is None and (self.rbf or vectors.shape[1] > len(rows)):
+            self.basis = self._scaled(vectors[rows])
+        if self.rbf:
+            self.width = float(unit(2 * self.basis.var(axis=0).sum()))
         kernel = self._kernel(vectors)
-        projection = whitening(kernel[rows], 1e-10)
-        self.centre = kernel.mean(axis=0)
-        points = (kernel - self.centre) @ projection
-        radius = unit(np.sqrt((points**2).sum() / len(points)))
-        slopes, held_out = solve_ridge(np.c_[points / radius, np.ones(len(points))], training)
-        self.slopes, self.bias = projection @ slopes[:-1] / radius, slopes[-1]
-        return held_out
+        if axes is None:
+            axes = np.eye(kernel.shape[1]) if self.basis is None else whitening(kernel[rows], 1e-10)
+        self.centre = np.average(kernel, axis=0, weights=training.weights)
+        path = RidgePath((kernel - self.centre) @ axes, training)
+        self.slopes, self.bias = axes @ path.slopes, 0.0
+        return path, axes
 
-    def scores(self, vectors: Floats) -> Floats:
+    def scores(self, vectors: Any) -> Floats:
         return (self._kernel(vectors) - self.centre) @ self.slopes + self.bias
 
-    def _kernel(self, vectors: Floats) -> Floats:
-        points = (vectors - self.mean) / self.scale
+    def _scaled(self, vectors: Any) -> Any:
+        return vectors if self.mean is None else (vectors - self.mean) / self.scale
+
+    def _kernel(self, vectors: Any) -> Floats:
+        points = self._scaled(vectors)
         if self.rbf:
             return np.exp(-squared_distances(points, self.basis) / self.width)
-        return points @ self.basis.T
+        return to_dense(points if self.basis is None else points @ self.basis.T)
+
+
+@part("instance ridge")
+class InstanceRidge:
+    """Linear in the mean of a row per instance, so that the same slopes score each instance.
+
+    A bag then has three scores: its instances' mean, and their soft maximum and minimum, since
+    a few instances may decide for either side. `trust` is the share of each output's variance that
+    the best of them explains on held-out bags.
+    """
+
+    def fit(
+        self,
+        means: Floats,
+        tables: Iterable[tuple[Bags, Floats]],
+        training: Training,
+        axes: Floats | None = None,
+    ) -> list[Floats]:
+        """`tables` has the rows of the training bags, a few bags at a time."""
+        ridge = Ridge()
+        path, axes = ridge._fit(means, training, np.eye(means.shape[1]) if axes is None else axes)
+        centre, scores, first = ridge.mean + ridge.centre, [], 0
+        for run, table in tables:
+            own_slopes, biases = path.without(first + np.arange(len(run)), axes)
+            for rows, slopes, bias in zip(run.split(table), own_slopes, biases, strict=True):
+                scores.append(rows @ slopes + (bias - centre @ slopes))
+            first += len(run)
+        held_out = np.concatenate(scores)
+        spread = np.maximum(held_out.std(axis=0), 1e-6)
+        self.slopes, self.bias = ridge.slopes / spread, -centre @ ridge.slopes / spread
+        pooled = self.pooled(held_out / spread, training.bags)
+        self.trust = np.maximum(training.correlations(np.array(pooled)).max(axis=0)[0], 0.01) ** 2
+        return pooled
+
+    def scores(self, table: Floats) -> Floats:
+        """Over the training instances they have a variance of about 1."""
+        return table @ self.slopes + self.bias
+
+    @staticmethod
+    def pooled(scores: Floats, bags: Bags) -> list[Floats]:
+        sides = (_soft_maximum(sharp * scores, bags) / sharp for sharp in (_SHARPNESS, -_SHARPNESS))
+        return [bag_means(scores, bags), *sides]
+
+
+def _soft_maximum(scores: Floats, bags: Bags) -> Floats:
+    return np.logaddexp.reduceat(scores, bags.offsets[:-1]) - np.log(bags.sizes)[:, None]
 
 
 def whitening(kernel: Floats, cutoff: float) -> Floats:
@@ -60,32 +122,6 @@ def whitening(kernel: Floats, cutoff: float) -> Floats:
     values, vectors = np.linalg.eigh(kernel)
     kept = values > cutoff * max(values[-1], 0)
     return vectors[:, kept] / np.sqrt(values[kept])
-
-
-def solve_ridge(design: Floats, training: Training) -> tuple[Floats, Floats]:
-    """Return the coefficients and the held-out scores, in which every penalty has an equal say."""
-    weights, targets = training.weights[:, None], training.targets
-    spectrum, axes = np.linalg.eigh(design.T @ (weights * design))
-    points = design @ axes
-    weighted = weights * points
-    moments = weighted.T @ targets
-    total_slopes, total_scores = np.zeros_like(moments), np.zeros_like(targets)
-    for penalty in PENALTIES:
-        diagonal = (spectrum + penalty)[:, None]
-        slopes = moments / diagonal
-        scores = points @ slopes
-        if training.has_groups:
-            for _, test in training.folds:
-                gram = np.diagflat(diagonal) - weighted[test].T @ points[test]
-                rest = moments - weighted[test].T @ targets[test]
-                scores[test] = points[test] @ np.linalg.solve(gram, rest)
-        elif training.folds:
-            leverage = (weighted * points) @ (1 / diagonal)
-            scores = (scores - leverage * targets) / (1 - leverage)
-        spread = np.maximum(scores.std(axis=0), 1e-6)
-        total_slopes += slopes / spread
-        total_scores += scores / spread
-    return axes @ total_slopes, total_scores
 
 
 @part("tuned")
@@ -100,6 +136,11 @@ class Tuned:
 
     def scores(self, vectors: Floats) -> Floats:
         return self.head.scores(vectors).reshape(len(vectors), -1)
+
+
+def linear_head(training: Training) -> Ridge | Tuned:
+    """For z-scored vectors. Classes gain nothing from their own, slower loss."""
+    return Ridge(standardize=True) if isinstance(training.objective, LogOdds) else Tuned()
 
 
 @part("forest")

@@ -11,11 +11,10 @@ from bagspace.distances.sketches import Sketches, approximate
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._arrays import Floats
 from bagspace.learners._attribution import LandmarkAttribution
-from bagspace.learners._penalised import squeezed
-from bagspace.learners.auto.bag_views import VectorViews
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, Ridge, Tuned
 from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.parts import part
 
 _METRIC = "euclidean"
@@ -55,10 +54,10 @@ class SketchViews(VectorViews):
             np.sqrt(sketches.shares, dtype=np.float64),
         ]
 
-    def instance_scores(self, bags: Bags) -> Floats:
-        """Scores whose mean over a bag is its score in the `mind` view."""
+    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, float]:
+        """Scores whose mean over a bag is its score in the `mind` view, and their weight."""
         bases = self.prototypes, self.prototypes
         attribution = LandmarkAttribution(*bases, "meanmin", self.landmarks, _METRIC)
         head = self.linear.head
         parts = attribution.scores(bags, "mean", head.mean, head.weights, head.bias)
-        return squeezed(parts * bags.sizes[bags.bag_of_instance, None])
+        return parts * bags.sizes[bags.bag_of_instance, None], 1.0

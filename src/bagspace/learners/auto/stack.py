@@ -12,7 +12,7 @@ from bagspace.learners._objectives import Objective
 from bagspace.learners.parts import part
 
 # The ridge penalty on the weights, counted in bags: small sets get more nearly equal weights.
-_SHRINKAGE = 8.0
+_SHRINKAGE = 24.0
 # No score counts for more than so many standard deviations.
 _LIMIT = 3.0
 # Shared equally, so that bags are still ranked where no view earns a weight.
@@ -23,22 +23,33 @@ _FLOOR = 1e-3
 class Stack:
     """The log-odds of one class, learned from held-out scores with a column per view.
 
-    Without `folds` the scores are not held out, and so cannot tell the views apart.
+    Without `folds` the scores are not held out, and so cannot tell the views apart. A view's
+    `favour` divides its penalty.
     """
 
     def __init__(
-        self, scores: Floats, y: NDArray[Any], weights: Floats, folds: Folds, emphasis: Any = 1.0
+        self,
+        scores: Floats,
+        y: NDArray[Any],
+        weights: Floats,
+        folds: Folds,
+        emphasis: Any = 1.0,
+        favour: Any = 1.0,
     ) -> None:
         emphasis = np.broadcast_to(emphasis, y.shape)
         shares = _balanced_shares(y, emphasis)
         self.centre = shares @ scores
         self.spread = np.maximum(np.sqrt(shares @ (scores - self.centre) ** 2), 1e-6)
         columns = self._bounded(scores)
-        self.weights = view_weights(columns, y, emphasis) if folds else np.ones(scores.shape[1])
+        self.weights = (
+            view_weights(columns, y, emphasis, favour) if folds else np.ones(scores.shape[1])
+        )
         # Weights flatter the bags that chose them, so the sigmoid sees only other bags' weights.
         combined = columns @ self.weights
         for train, test in folds:
-            combined[test] = columns[test] @ view_weights(columns[train], y[train], emphasis[train])
+            combined[test] = columns[test] @ view_weights(
+                columns[train], y[train], emphasis[train], favour
+            )
         self.slope, self.intercept = map(float, fit_sigmoid(combined, y, weights))
 
     def log_odds(self, scores: Floats) -> Floats:
@@ -85,7 +96,9 @@ def _fit_line(scores: Floats, objective: Objective) -> tuple[float, float]:
     return float(unit * slope / spread), float(usual + unit * intercept)
 
 
-def view_weights(columns: Floats, y: NDArray[Any], emphasis: Any = 1.0) -> Floats:
+def view_weights(
+    columns: Floats, y: NDArray[Any], emphasis: Any = 1.0, favour: Any = 1.0
+) -> Floats:
     """Non-negative ridge regression of ±1 on the columns, with both classes weighing the same.
 
     A view's penalty rises as it falls behind the best, or weak views would fit the best one's
@@ -95,7 +108,7 @@ def view_weights(columns: Floats, y: NDArray[Any], emphasis: Any = 1.0) -> Float
     design, target = root[:, None] * columns, np.where(y, root, -root)
     correlations, effective_bags = _correlations(design, target), 1 / (root**4).sum()
     penalties = _SHRINKAGE / effective_bags * (correlations.max() / correlations) ** 4
-    return _ridge_weights(design, target, penalties)
+    return _ridge_weights(design, target, penalties / favour)
 
 
 def _value_weights(columns: Floats, values: Floats) -> Floats:

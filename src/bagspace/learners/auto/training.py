@@ -26,6 +26,7 @@ class Training:
     standardize: bool
     seed: int
     source: DistanceSource
+    budget: float  # In operations.
 
     @property
     def folds(self) -> Folds:
@@ -82,14 +83,33 @@ class Training:
         """The inner folds, or else all the bags on both sides."""
         return self.folds or [(np.arange(len(self.bags)),) * 2]
 
+    def spread(self, scores: Floats) -> Floats:
+        """The weighted standard deviations along the bags' axis, the last but one, which stays."""
+        shares = self.weights[None] / self.weights.sum()
+        return np.maximum(np.sqrt(shares @ (scores - shares @ scores) ** 2), 1e-9)
+
+    def correlations(self, scores: Floats) -> Floats:
+        """Of each column with its targets, in the shape of `spread`."""
+        shares = self.weights[None] / self.weights.sum()
+        covariances = shares @ ((scores - shares @ scores) * self.targets)
+        return covariances / self.spread(scores) / self.spread(self.targets)
+
     def sample_bags(self, at_most: int) -> Codes:
         """Draw bags, favouring those of rare classes."""
-        return np.sort(self._sample(self.weights, bag_order(self.bags), at_most))
+        return np.sort(self._sample(self.weights, self._bag_order, at_most))
 
-    def sample_instances(self, at_most: int) -> Codes:
-        """Draw rows of the instances, favouring those of rare classes and of small bags."""
-        weights = (self.weights / self.bags.sizes)[self.bags.bag_of_instance]
-        return self._sample(weights, row_order(self.bags), at_most)
+    def sample_instances(self, at_most: int, *, balanced: bool = False) -> Codes:
+        """Draw rows of the instances, so that all bags weigh the same, or all classes."""
+        weights = (self.weights if balanced else self.emphasis) / self.bags.sizes
+        return self._sample(weights[self.bags.bag_of_instance], self._row_order, at_most)
+
+    @cached_property
+    def _row_order(self) -> Codes:
+        return row_order(self.bags)
+
+    @cached_property
+    def _bag_order(self) -> Codes:
+        return bag_order(self.bags)
 
     def _sample(self, weights: Floats, order: Codes, at_most: int) -> Codes:
         if len(order) <= at_most:

@@ -1,0 +1,95 @@
+"""Views of the similarities between a bag's instances and a sample of the training instances."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.bags.segments import bag_means, bag_minima
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._arrays import Codes, Floats
+from bagspace.learners.auto.features import (
+    Whitened,
+    dense_width,
+    instance_space,
+    squared_distances,
+    unit,
+)
+from bagspace.learners.auto.heads import InstanceRidge, Ridge, whitening
+from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.views import PAIR, Family, Scores, VectorViews, repeatable, without_own
+from bagspace.learners.parts import part
+
+_LANDMARKS = 600
+
+
+class _Landmarks(Family):
+    space: Any
+    landmarks: Any
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        rows = training.bags.n_instances
+        return float(rows) * min(rows, _LANDMARKS) * (dense_width(training.bags) + PAIR)
+
+    def _draw(self, training: Training, *, balanced: bool) -> Codes:
+        """Return the bag of each landmark."""
+        rows = training.sample_instances(_LANDMARKS, balanced=balanced)
+        self.space = instance_space(training)
+        self.landmarks = self.space(training.bags.matrix[rows])
+        return training.bags.bag_of_instance[rows]
+
+
+@part("nearest instance views")
+class NearestViews(_Landmarks, VectorViews):
+    """As in MILES."""
+
+    VIEWS: ClassVar = {"nearest_instances": "the nearest instance to each landmark; linear"}
+
+    def _learn(self, training: Training) -> list[Floats]:
+        owners = self._draw(training, balanced=True)
+        nearest = without_own(self._nearest(training.bags), owners)
+        self.reach, self.heads = float(unit(np.median(nearest))), [Ridge(standardize=True)]
+        return [np.exp(-nearest / self.reach)]
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        return [np.exp(-self._nearest(bags) / self.reach)]
+
+    def _nearest(self, bags: Bags) -> Floats:
+        runs = self.space.runs(bags, self.landmarks.shape[0])
+        least = [bag_minima(squared_distances(values, self.landmarks), run) for run, values in runs]
+        return np.sqrt(np.concatenate(least))
+
+
+@part("embedding views")
+class EmbeddingViews(_Landmarks):
+    """A linear model of the mean of a bag's instances in an RBF kernel's space."""
+
+    VIEWS: ClassVar = {"distribution": "kernel mean embedding of the instances; linear"}
+
+    def fit(self, training: Training) -> Scores:
+        # Holding a landmark shows in a bag's embedding, and must say nothing of its class.
+        self._draw(training, balanced=False)
+        self.whitened = Whitened(self.landmarks)
+        self.landmarks = self.whitened(self.landmarks)
+        among = squared_distances(self.landmarks, self.landmarks)
+        self.width = float(unit(among.mean())) / 4
+        bags, axes = training.bags, whitening(np.exp(-among / self.width), 1e-6)
+        runs = repeatable(lambda: self._runs(bags), bags.n_instances * len(among))
+        means = np.concatenate([bag_means(table, run) for run, table in runs()])
+        self.instances = InstanceRidge()
+        return [("distribution", self.instances.fit(means, runs(), training, axes)[0])]
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        return [("distribution", bag_means(self.instance_scores(bags, source)[0], bags))]
+
+    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, Floats]:
+        scores = [self.instances.scores(table) for _, table in self._runs(bags)]
+        return np.concatenate(scores), self.instances.trust
+
+    def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
+        for run, values in self.space.runs(bags, self.landmarks.shape[0]):
+            table = squared_distances(self.whitened(values), self.landmarks)
+            table /= -self.width
+            yield run, np.exp(table, out=table)

@@ -1,0 +1,108 @@
+"""Views of the Euclidean distances between a bag's instances and prototype bags."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs, extremes_and_means
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._arrays import Codes, Floats
+from bagspace.learners.auto.features import unit
+from bagspace.learners.auto.heads import BASIS_SIZE, InstanceRidge, Ridge, linear_head, whitening
+from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.views import PAIR, Family, Scores, repeatable, without_own
+from bagspace.learners.parts import part
+
+# Prototypes get fewer, down to the least, so as to cost no more than this share of the budget.
+_SHARE, _LEAST_PROTOTYPES = 0.05, 100
+
+# Some bags, their instances' distances to the prototypes, and meanmin from the prototypes to them.
+_Run = tuple[Bags, Floats, Floats]
+
+
+@part("prototype views")
+class PrototypeViews(Family):
+    """On the features as given."""
+
+    VIEWS: ClassVar = {
+        "meanmin": "exp(−meanmin) as a kernel between bags",
+        "mind": "meanmin to prototype bags; linear",
+        "meanmin_rbf": "meanmin to prototype bags; RBF",
+        "point_sets": "meanmin to and from prototype bags, minmin and maxmin; RBF",
+        "concept": "the most telling instances, by their distances to prototype bags",
+    }
+    FAVOURED = ("meanmin", "mind", "meanmin_rbf")
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        return training.bags.sizes[_prototypes(training)].sum() * _per_instance(training.bags)
+
+    def fit(self, training: Training) -> Scores:
+        bags, chosen = training.bags, _prototypes(training)
+        self.prototypes = bags if len(chosen) == len(bags) else bags[chosen]
+        runs = repeatable(lambda: self._runs(bags, training.source), bags.n_instances * len(chosen))
+        measures = np.concatenate([_measures(*run) for run in runs()], axis=1)
+        self.length = float(unit(measures[2:].mean()))
+        vectors = self._vectors(measures)
+        if len(chosen) < len(bags):
+            vectors[1:] = self._vectors(without_own(measures, chosen))[1:]
+        kernel = Ridge()
+        others = [linear_head(training), *(Ridge(rbf=True, standardize=True) for _ in range(2))]
+        self.heads = [kernel, *others]
+        held_out = [kernel.fit(vectors[0], training, whitening(vectors[0][chosen], 1e-6))]
+        held_out += [
+            head.fit(rows, training) for head, rows in zip(others, vectors[1:], strict=True)
+        ]
+        self.instances = InstanceRidge()
+        tables = ((run, table) for run, table, _ in runs())
+        return self._named(held_out, self.instances.fit(measures[2], tables, training))
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        measures, by_instance = [], []
+        for run in self._runs(bags, source):
+            measures.append(_measures(*run))
+            by_instance.append(self.instances.scores(run[1]))
+        parts = zip(self.heads, self._vectors(np.concatenate(measures, axis=1)), strict=True)
+        pooled = self.instances.pooled(np.concatenate(by_instance), bags)
+        return self._named([head.scores(rows) for head, rows in parts], pooled)
+
+    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, Floats]:
+        scores = [self.instances.scores(table) for _, table, _ in self._runs(bags, source)]
+        return np.concatenate(scores), self.instances.trust
+
+    def _named(self, of_bags: list[Floats], pooled: list[Floats]) -> Scores:
+        sides = pooled[1:]
+        return [*zip(self.VIEWS, of_bags, strict=False), *(("concept", side) for side in sides)]
+
+    def _runs(self, bags: Bags, source: DistanceSource) -> Iterator[_Run]:
+        prototypes = self.prototypes
+        for run in bag_runs(
+            bags, TABLE_SIZE // len(prototypes), TABLE_SIZE // prototypes.n_instances
+        ):
+            # Bags against themselves take half the work.
+            own = bags if len(run) == len(bags) else run
+            table, back = map(np.sqrt, source.nearest_both_ways(own, prototypes))
+            yield run, table, bag_means(back, prototypes).T
+
+    def _vectors(self, measures: Floats) -> list[Floats]:
+        meanmin = measures[2:].mean(axis=0) / self.length
+        return [np.exp(-meanmin), meanmin, meanmin, np.hstack(list(measures))]
+
+
+def _measures(bags: Bags, table: Floats, back: Floats) -> Floats:
+    """minmin, maxmin, and meanmin to and from the prototypes, along the first axis."""
+    return np.array([*extremes_and_means(table, bags), back])
+
+
+def _per_instance(bags: Bags) -> float:
+    """The operations that compare one instance with all of these."""
+    return float(bags.matrix.size + PAIR * bags.n_instances)
+
+
+def _prototypes(training: Training) -> Codes:
+    affordable = (
+        _SHARE * training.budget / _per_instance(training.bags) / training.bags.sizes.mean()
+    )
+    return training.sample_bags(int(np.clip(affordable, _LEAST_PROTOTYPES, BASIS_SIZE)))

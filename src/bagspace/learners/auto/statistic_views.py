@@ -1,0 +1,150 @@
+"""Views of a bag's extremes and means, along the features and along other directions."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from bagspace.bags import Bags
+from bagspace.bags.segments import bag_means, extremes_and_means
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._arrays import Floats
+from bagspace.learners.auto.features import Columns, Ranks, dense_width, is_wide, signed_root, unit
+from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, linear_head
+from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.views import VectorViews
+from bagspace.learners.parts import part
+
+_DIRECTIONS, _REFERENCE = 250, 1000
+# The mean of equal values may differ from them in the last digit, which ranks would show.
+_DIGITS = 9
+
+
+@part("mean views")
+class MeanViews(VectorViews):
+    """What mean pooling fits."""
+
+    VIEWS: ClassVar = {"mean": "each feature's mean; linear"}
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        bags, width = training.bags, dense_width(training.bags)
+        return float(
+            50 * bags.n_instances * width + 100 * len(bags) * width * min(len(bags), width)
+        )
+
+    def _learn(self, training: Training) -> list[Floats]:
+        self.heads, self.columns = [linear_head(training)], Columns(training.bags, standardize=True)
+        return self._describe(training.bags, training.source)
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        return [np.concatenate([bag_means(values, run) for run, values in self.columns.runs(bags)])]
+
+
+@part("statistic views")
+class StatisticViews(VectorViews):
+    """Each feature's minimum, maximum and mean over the bag, and the bag's size."""
+
+    VIEWS: ClassVar = {
+        "statistics": "each feature's minimum, maximum and mean, and the size; extra trees",
+        "rank_statistics": "the ranks of those statistics; RBF",
+    }
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        bags, width = training.bags, dense_width(training.bags)
+        trees = 50 * N_TREES * np.log2(len(bags)) * np.sqrt(3 * width)
+        return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
+
+    def _learn(self, training: Training) -> list[Floats]:
+        self.heads = [Forest(), Ridge(rbf=True)]
+        self.columns = Columns(training.bags, standardize=True)
+        statistics = self._statistics(training.bags)
+        self.ranks = Ranks(statistics[training.sample_bags(BASIS_SIZE)])
+        return [statistics, self.ranks(statistics)]
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        statistics = self._statistics(bags)
+        return [statistics, self.ranks(statistics)]
+
+    def _statistics(self, bags: Bags) -> Floats:
+        runs = self.columns.runs(bags)
+        rows = [np.hstack(extremes_and_means(values, run)) for run, values in runs]
+        return np.c_[np.concatenate(rows).round(_DIGITS), bags.sizes]
+
+
+@part("extreme views")
+class ExtremeViews(VectorViews):
+    """Roots keep a few large values from deciding. Wide sparse data keeps all its columns."""
+
+    VIEWS: ClassVar = {"extremes": "the roots of each feature's minimum and maximum; linear"}
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        bags = training.bags
+        return float(50 * bags.matrix.size + 2 * len(bags) * dense_width(bags) * BASIS_SIZE)
+
+    def _learn(self, training: Training) -> list[Floats]:
+        bags, self.heads = training.bags, [Ridge()]
+        self.columns = self.median = None
+        if not is_wide(bags):
+            self.columns = Columns(bags, standardize=False)
+            sample = self.columns(bags.matrix[training.sample_instances(_REFERENCE)])
+            self.median = np.tile(np.median(sample, axis=0), 2)
+        return self._describe(bags, training.source)
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Any]:
+        if self.columns is None:
+            sides = (side.reshape(1, -1) for bag in bags for side in (bag.min(0), bag.max(0)))
+            both = vstack(list(sides), dtype=np.float64).reshape(len(bags), -1)
+            return [signed_root(csr_array(both))]
+        rows = [np.hstack(extremes_and_means(v, run)[:2]) for run, v in self.columns.runs(bags)]
+        return [signed_root(np.concatenate(rows) - self.median)]
+
+
+@part("shape views")
+class ShapeViews(VectorViews):
+    """How far a bag reaches: along random directions, and from the usual instance."""
+
+    VIEWS: ClassVar = {
+        "rank_extremes": "the minimum, maximum and mean of each ranked feature; RBF",
+        "projections": "the extremes of ranked features along random directions; linear",
+        "outliers": "how far the instances lie from the usual one; RBF",
+    }
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        return float(training.bags.n_instances) * dense_width(training.bags) * (_DIRECTIONS + 500)
+
+    def _learn(self, training: Training) -> list[Floats]:
+        self.heads = [Ridge(rbf=True), Ridge(), Ridge(rbf=True)]
+        self.columns = Columns(training.bags, standardize=True)
+        sample = self.columns(training.bags.matrix[training.sample_instances(_REFERENCE)])
+        self.median, self.ranks = np.median(sample, axis=0), Ranks(sample)
+        directions = np.random.default_rng(training.seed).normal(
+            size=(sample.shape[1], _DIRECTIONS)
+        )
+        self.directions = directions / unit(
+            (self.ranks(sample) @ directions).std(axis=0).round(_DIGITS)
+        )
+        *vectors, lengths = self._pool(training.bags)
+        self.length_ranks = Ranks(lengths[training.sample_bags(BASIS_SIZE)])
+        return [*vectors, self.length_ranks(lengths)]
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        *vectors, lengths = self._pool(bags)
+        return [*vectors, self.length_ranks(lengths)]
+
+    def _pool(self, bags: Bags) -> tuple[Floats, Floats, Floats]:
+        box, reach, lengths = [], [], []
+        units = self.columns.scale / self.columns.scale.max()
+        for run, values in self.columns.runs(bags, _DIRECTIONS):
+            ranks = self.ranks(values) - 0.5
+            box.append(np.hstack(extremes_and_means(ranks, run)))
+            reach.append(np.hstack(extremes_and_means(ranks @ self.directions, run)[:2]))
+            squares = np.square(values - self.median)
+            each = np.sqrt(np.c_[squares @ units**2, squares.sum(axis=1), (ranks**2).sum(axis=1)])
+            least, most, mean = extremes_and_means(each, run)
+            spread = np.sqrt(bag_means((each - mean[run.bag_of_instance]) ** 2, run))
+            lengths.append(np.c_[least, most, mean, mean * run.sizes[:, None], spread, run.sizes])
+        return np.concatenate(box), np.concatenate(reach), np.concatenate(lengths).round(_DIGITS)

@@ -1,0 +1,78 @@
+"""What a family of views offers, and what several of them need."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances.source import DistanceSource
+from bagspace.learners._arrays import Codes, Floats
+from bagspace.learners.auto.training import Training
+
+Scores = list[tuple[str, Floats]]
+
+# What a pair of instances costs beside its inner product, in multiplications.
+PAIR = 100
+# Tables of up to so many values are kept from one pass over the training bags to the next.
+_KEPT = 2**24
+
+
+class Family:
+    """Views that share one computation.
+
+    `fit` (held out) and `scores` return named arrays with a row per bag and the columns of
+    `Training.targets`. A view that can be read in two ways returns two arrays under its name.
+    """
+
+    VIEWS: ClassVar[dict[str, str]]  # Each name with its meaning.
+    FAVOURED: ClassVar[tuple[str, ...]] = ()  # Those that do well on most data.
+    SHARE: ClassVar[float] = 1.0  # How much of the budget it may cost.
+
+    @staticmethod
+    def cost(training: Training) -> float:
+        """An estimate in operations, from the shape of the data."""
+        raise NotImplementedError
+
+    def fit(self, training: Training) -> Scores:
+        raise NotImplementedError
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        raise NotImplementedError
+
+
+class VectorViews(Family):
+    """A subclass sets `heads` in `_learn`, and gives each its vectors in `_describe`."""
+
+    heads: list[Any]
+
+    def _learn(self, training: Training) -> list[Floats]:
+        """Return the vectors of the training bags."""
+        raise NotImplementedError
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        raise NotImplementedError
+
+    def fit(self, training: Training) -> Scores:
+        parts = zip(self.VIEWS, self._learn(training), self.heads, strict=True)
+        return [(name, head.fit(vectors, training)) for name, vectors, head in parts]
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        parts = zip(self.VIEWS, self._describe(bags, source), self.heads, strict=True)
+        return [(name, head.scores(vectors)) for name, vectors, head in parts]
+
+
+def repeatable(make: Callable[[], Iterator[Any]], size: int) -> Callable[[], Iterator[Any]]:
+    """Keep what `make` yields if that has few values, and else let it be made again."""
+    return list(make()).__iter__ if size <= _KEPT else make
+
+
+def without_own(gaps: Floats, owners: Codes) -> Floats:
+    """Give the bag that each column was drawn from the least distance of any other bag.
+
+    Rare classes are drawn more often, so a zero would give away a held-out bag's class.
+    """
+    gaps, columns = gaps.copy(), np.arange(len(owners))
+    gaps[..., owners, columns] = gaps.max()
+    gaps[..., owners, columns] = gaps.min(axis=-2)
+    return gaps
