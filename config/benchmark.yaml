@@ -22,6 +22,7 @@ datasets: [
   mutagenesis1, mutagenesis2,
   ucsb_breast, protein, kidney_igan, scene, thrombin,
   tcga_brca, tcga_kidney, tcga_brca_survival, tcga_kirc_survival, tcga_kirp_survival,
+  concept50, distribution50, multiconcept50,
   ]
 
 # Each takes part in the tasks that it serves.
@@ -44,6 +45,11 @@ statistics:
     ]
 
 experiments:
+  bag_size:
+    datasets: [
+      concept50, distribution50, multiconcept50,
+      musk2, alt_atheism, comp_graphics, brown_creeper, mutagenesis1, web1_full, tcga_brca,
+      ]
   instances:
     # The Newsgroups that are held out.
     datasets: [
