@@ -68,9 +68,9 @@ auto:
    scores_instances: true, scale: none, scales_itself: true,
    matrices: [{measure: nearest, optional: true}],
    by_task: {regression: bagspace.learners.AutoMILRegressor, survival: bagspace.learners.AutoMILSurvival},
-   cost: {per_fit: 0.6, per_instance: 6.7e-5, per_value: 6.4e-7, per_entry: 4.5e-7, copies: 4.4,
-          tables: 0.5, matrices: 10, prototypes: 500, most_seconds: 300},
-   landmark_cost: {per_fit: 0.5, per_bag: 1.7e-3, per_value: 2.6e-8, copies: 1, matrices: 10,
+   cost: {per_fit: 0.6, per_instance: 1.8e-5, per_value: 4.1e-8, per_entry: 5.5e-8, per_triple: 3.5e-9,
+          copies: 4.4, tables: 1, matrices: 16, prototypes: 500, most_seconds: 300},
+   landmark_cost: {per_fit: 0.5, per_bag: 2.0e-3, per_value: 2.0e-8, copies: 1, matrices: 10,
                    prototypes: 500, streams: true}}
 mean_pool:
   {class: bagspace.learners.MeanPooling, title: Mean pooling, colour: "#6699CC", marker: s,

@@ -130,7 +130,7 @@ def test_working_in_pieces_changes_nothing(monkeypatch):
     expected = fitted().decision_function(TEST[:8])
     monkeypatch.setattr(views, "_KEPT", 0)
     monkeypatch.setattr(auto.estimator, "_BAGS_AT_ONCE", 5)
-    for module in (features, point_set_views):
+    for module in (features, point_set_views, ridge):
         monkeypatch.setattr(module, "TABLE_SIZE", 30)
     assert_allclose(AutoMIL().fit(TRAIN, Y).decision_function(TEST[:8]), expected, atol=1e-6)
 
@@ -205,8 +205,8 @@ def test_held_out_ridge_scores_and_slopes_equal_refitting(seed, n_classes, group
             usual = np.average(targets[train], axis=0, weights=weights[train])
             expected[test] += factors * (model.predict(points).reshape(15, -1) - usual)
     assert_allclose(path.held_out, expected[range(15), range(15)], atol=1e-6)
-    slopes, biases = path.without(np.arange(15), np.eye(width))
-    assert_allclose(points @ slopes + biases[:, None], expected, atol=1e-6)
+    found = [points @ slopes + bias for slopes, bias in path.without(np.eye(width))]
+    assert_allclose(found, expected, atol=1e-6)
 
 
 def test_a_faint_direction_gets_the_small_penalty_that_it_needs():

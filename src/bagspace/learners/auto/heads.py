@@ -90,13 +90,12 @@ class InstanceRidge:
         """`tables` has the rows of the training bags, a few bags at a time."""
         ridge = Ridge()
         path, axes = ridge._fit(means, training, np.eye(means.shape[1]) if axes is None else axes)
-        centre, scores, first = ridge.mean + ridge.centre, [], 0
-        for run, table in tables:
-            own_slopes, biases = path.without(first + np.arange(len(run)), axes)
-            for rows, slopes, bias in zip(run.split(table), own_slopes, biases, strict=True):
-                scores.append(rows @ slopes + (bias - centre @ slopes))
-            first += len(run)
-        held_out = np.concatenate(scores)
+        centre = ridge.mean + ridge.centre
+        each_bag = (rows for run, table in tables for rows in run.split(table))
+        pairs = zip(each_bag, path.without(axes), strict=True)
+        held_out = np.concatenate(
+            [rows @ own + (bias - centre @ own) for rows, (own, bias) in pairs]
+        )
         spread = np.maximum(held_out.std(axis=0), 1e-6)
         self.slopes, self.bias = ridge.slopes / spread, -centre @ ridge.slopes / spread
         pooled = self.pooled(held_out / spread, training.bags)

@@ -1,10 +1,12 @@
 """Weighted ridge regression over a range of penalties, with held-out scores in closed form."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
+from bagspace.bags.segments import TABLE_SIZE
 from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.training import Training
@@ -50,18 +52,22 @@ class RidgePath:
         self._coefficients = (self._blend * coefficients).sum(axis=0)
         self.slopes = self._axes @ self._coefficients[:-1]
 
-    def without(self, bags: Codes, axes: Floats) -> tuple[Floats, Floats]:
-        """For each of these bags, `axes @` the slopes, and the bias, of its `held_out` scores."""
-        if self._training.has_groups and self._training.folds:
-            moves = np.empty((len(bags), *self._coefficients.shape))
-            for _, test in self._training.folds:
-                if (is_in := np.isin(bags, test)).any():
-                    moves[is_in] = self._moves(test).sum(axis=0)
-        else:
-            moves = self._moves(bags)
-        kept = self._coefficients - moves
-        bias = kept[:, -1] - self._blend.sum(axis=0) * self._others_mean[bags]
-        return np.tensordot(kept[:, :-1], axes @ self._axes, (1, 1)).mT, bias
+    def without(self, axes: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """For each bag in turn, `axes @` the slopes, and the bias, of its `held_out` scores."""
+        training, axes = self._training, axes @ self._axes
+        folds = training.folds if training.has_groups else []
+        of_folds, fold_of = [], np.zeros(len(self._design), np.int64)
+        for index, (_, test) in enumerate(folds):
+            of_folds.append(sum(self._moves(bags).sum(axis=0) for bags in self._pieces(test)))
+            fold_of[test] = index
+        for bags in self._pieces(np.arange(len(fold_of))):
+            moves = np.array(of_folds)[fold_of[bags]] if folds else self._moves(bags)
+            kept = self._coefficients - moves
+            biases = kept[:, -1] - self._blend.sum(axis=0) * self._others_mean[bags]
+            yield from zip(np.tensordot(kept[:, :-1], axes, (1, 1)).mT, biases, strict=True)
+
+    def _pieces(self, bags: Codes) -> list[Codes]:
+        return np.array_split(bags, 1 + len(bags) * self._coefficients.size // TABLE_SIZE)
 
     def _moves(self, bags: Codes) -> Floats:
         """What each bag adds to the coefficients: bags × coefficients × outputs."""
