@@ -109,7 +109,7 @@ def test_the_default_budget_spares_slides_the_work_on_all_pairs():
 def test_prototypes_are_as_many_as_their_share_of_the_budget_pays_for():
     training = task_of(Bags(np.zeros((900, 30, 200))), np.arange(900) % 2)
     one = 30 * 27_000 * (200 + views.PAIR)
-    for budget, count in [(1, 100), (20 * 250.5 * one, 250), (1e15, 500)]:
+    for budget, count in [(1, 100), (30 * 250.5 * one, 250), (1e15, 500)]:
         assert PrototypeViews.cost(replace(training, budget=budget)) == count * one
 
 

@@ -26,8 +26,8 @@ class BoostingViews(Family):
     # It is by far the slowest for what it adds.
     SHARE = 0.02
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         a_round = 10 * training.bags.matrix.size + 2000 * training.bags.n_instances
         return float(a_round) * _ROUNDS * training.concepts.shape[1] * len(training.splits)
 

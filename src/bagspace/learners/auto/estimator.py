@@ -167,7 +167,7 @@ class AutoMIL(_Views, LogOddsClassifier):
     budget : float
         The most that a view may cost, in billions of operations as estimated from the shape of
         the data; a core does about ten a second. Dearer views are dropped, save the cheapest.
-        Boosting gets a fiftieth of it, and prototypes are as many as a twentieth pays for.
+        Boosting gets a fiftieth of it, and prototypes are as many as a thirtieth pays for.
     scale : "standard" or None
         Whether the views that use landmarks z-score the features. Others take them as given or
         rank them, so pass the bags unscaled.

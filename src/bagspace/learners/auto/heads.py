@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from sklearn.ensemble import ExtraTreesRegressor
 
 from bagspace.bags import Bags
@@ -52,7 +53,7 @@ class Ridge:
             self.width = float(unit(2 * self.basis.var(axis=0).sum()))
         kernel = self._kernel(vectors)
         if axes is None:
-            axes = np.eye(kernel.shape[1]) if self.basis is None else whitening(kernel[rows], 1e-10)
+            axes = np.eye(kernel.shape[1]) if self.basis is None else _inverse_root(kernel[rows])
         self.centre = np.average(kernel, axis=0, weights=training.weights)
         path = RidgePath((kernel - self.centre) @ axes, training)
         self.slopes, self.bias = axes @ path.slopes, 0.0
@@ -116,10 +117,17 @@ def _soft_maximum(scores: Floats, bags: Bags) -> Floats:
     return np.logaddexp.reduceat(scores, bags.offsets[:-1]) - np.log(bags.sizes)[:, None]
 
 
-def whitening(kernel: Floats, cutoff: float) -> Floats:
+def _inverse_root(kernel: Floats) -> Floats:
+    """As `whitening`, and several times as fast, for a kernel without negative eigenvalues."""
+    identity = np.eye(len(kernel))
+    root = np.linalg.cholesky(kernel + 1e-12 * unit(kernel.trace()) * identity)
+    return solve_triangular(root, identity, lower=True).T
+
+
+def whitening(kernel: Floats) -> Floats:
     """The W for which the rows of `kernel @ W` have `kernel` as their inner products (Nyström)."""
     values, vectors = np.linalg.eigh(kernel)
-    kept = values > cutoff * max(values[-1], 0)
+    kept = values > 1e-6 * max(values[-1], 0)
     return vectors[:, kept] / np.sqrt(values[kept])
 
 

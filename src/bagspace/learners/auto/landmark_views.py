@@ -21,21 +21,20 @@ from bagspace.learners.auto.training import Training
 from bagspace.learners.auto.views import PAIR, Family, Scores, VectorViews, repeatable, without_own
 from bagspace.learners.parts import part
 
-_LANDMARKS = 600
-
 
 class _Landmarks(Family):
+    COUNT: ClassVar[int]
     space: Any
     landmarks: Any
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         rows = training.bags.n_instances
-        return float(rows) * min(rows, _LANDMARKS) * (dense_width(training.bags) + PAIR)
+        return float(rows) * min(rows, cls.COUNT) * (dense_width(training.bags) + PAIR)
 
     def _draw(self, training: Training, *, balanced: bool) -> Codes:
         """Return the bag of each landmark."""
-        rows = training.sample_instances(_LANDMARKS, balanced=balanced)
+        rows = training.sample_instances(self.COUNT, balanced=balanced)
         self.space = instance_space(training)
         self.landmarks = self.space(training.bags.matrix[rows])
         return training.bags.bag_of_instance[rows]
@@ -46,6 +45,7 @@ class NearestViews(_Landmarks, VectorViews):
     """As in MILES."""
 
     VIEWS: ClassVar = {"nearest_instances": "the nearest instance to each landmark; linear"}
+    COUNT = 600
 
     def _learn(self, training: Training) -> list[Floats]:
         owners = self._draw(training, balanced=True)
@@ -67,6 +67,7 @@ class EmbeddingViews(_Landmarks):
     """A linear model of the mean of a bag's instances in an RBF kernel's space."""
 
     VIEWS: ClassVar = {"distribution": "kernel mean embedding of the instances; linear"}
+    COUNT = 400
 
     def fit(self, training: Training) -> Scores:
         # Holding a landmark shows in a bag's embedding, and must say nothing of its class.
@@ -75,7 +76,7 @@ class EmbeddingViews(_Landmarks):
         self.landmarks = self.whitened(self.landmarks)
         among = squared_distances(self.landmarks, self.landmarks)
         self.width = float(unit(among.mean())) / 4
-        bags, axes = training.bags, whitening(np.exp(-among / self.width), 1e-6)
+        bags, axes = training.bags, whitening(np.exp(-among / self.width))
         runs = repeatable(lambda: self._runs(bags), bags.n_instances * len(among))
         means = np.concatenate([bag_means(table, run) for run, table in runs()])
         self.instances = InstanceRidge()

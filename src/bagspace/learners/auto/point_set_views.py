@@ -16,7 +16,7 @@ from bagspace.learners.auto.views import PAIR, Family, Scores, repeatable, witho
 from bagspace.learners.parts import part
 
 # Prototypes get fewer, down to the least, so as to cost no more than this share of the budget.
-_SHARE, _LEAST_PROTOTYPES = 0.05, 100
+_SHARE, _LEAST_PROTOTYPES = 1 / 30, 100
 
 # Some bags, their instances' distances to the prototypes, and meanmin from the prototypes to them.
 _Run = tuple[Bags, Floats, Floats]
@@ -35,8 +35,8 @@ class PrototypeViews(Family):
     }
     FAVOURED = ("meanmin", "mind", "meanmin_rbf")
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         return training.bags.sizes[_prototypes(training)].sum() * _per_instance(training.bags)
 
     def fit(self, training: Training) -> Scores:
@@ -51,7 +51,7 @@ class PrototypeViews(Family):
         kernel = Ridge()
         others = [linear_head(training), *(Ridge(rbf=True, standardize=True) for _ in range(2))]
         self.heads = [kernel, *others]
-        held_out = [kernel.fit(vectors[0], training, whitening(vectors[0][chosen], 1e-6))]
+        held_out = [kernel.fit(vectors[0], training, whitening(vectors[0][chosen]))]
         held_out += [
             head.fit(rows, training) for head, rows in zip(others, vectors[1:], strict=True)
         ]

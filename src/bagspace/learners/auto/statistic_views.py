@@ -26,8 +26,8 @@ class MeanViews(VectorViews):
 
     VIEWS: ClassVar = {"mean": "each feature's mean; linear"}
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         bags, width = training.bags, dense_width(training.bags)
         return float(
             50 * bags.n_instances * width + 100 * len(bags) * width * min(len(bags), width)
@@ -50,8 +50,8 @@ class StatisticViews(VectorViews):
         "rank_statistics": "the ranks of those statistics; RBF",
     }
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         bags, width = training.bags, dense_width(training.bags)
         trees = 50 * N_TREES * np.log2(len(bags)) * np.sqrt(3 * width)
         return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
@@ -79,8 +79,8 @@ class ExtremeViews(VectorViews):
 
     VIEWS: ClassVar = {"extremes": "the roots of each feature's minimum and maximum; linear"}
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         bags = training.bags
         return float(50 * bags.matrix.size + 2 * len(bags) * dense_width(bags) * BASIS_SIZE)
 
@@ -112,8 +112,8 @@ class ShapeViews(VectorViews):
         "outliers": "how far the instances lie from the usual one; RBF",
     }
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         return float(training.bags.n_instances) * dense_width(training.bags) * (_DIRECTIONS + 500)
 
     def _learn(self, training: Training) -> list[Floats]:

@@ -24,8 +24,8 @@ class InstanceTreeViews(Family):
 
     VIEWS: ClassVar = {"instance_trees": "instances with their bag's target; extra trees"}
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         rows, width = training.bags.n_instances, dense_width(training.bags)
         return float(1000 * _TREES * (min(rows, _SAMPLE) * np.sqrt(width) + rows) + rows * width)
 

@@ -29,8 +29,8 @@ class Family:
     FAVOURED: ClassVar[tuple[str, ...]] = ()  # Those that do well on most data.
     SHARE: ClassVar[float] = 1.0  # How much of the budget it may cost.
 
-    @staticmethod
-    def cost(training: Training) -> float:
+    @classmethod
+    def cost(cls, training: Training) -> float:
         """An estimate in operations, from the shape of the data."""
         raise NotImplementedError
 
