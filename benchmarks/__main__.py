@@ -10,10 +10,11 @@ from pathlib import Path
 
 from bagspace._environment import made_by
 from bagspace._files import write_text
-from benchmarks import cohorts, peers, scale, solvers
+from benchmarks import automil, cohorts, peers, scale, solvers
 from benchmarks.harness import Outcome
 
-CASES = {case.name: case for case in (*peers.CASES, *solvers.CASES, *scale.CASES, *cohorts.CASES)}
+_MODULES = peers, solvers, scale, automil, cohorts
+CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # They hold OpenBLAS to a slower kernel, which would flatter whatever is set beside it.
 _KERNEL_LIMITS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")

@@ -3,6 +3,7 @@
     python benchmarks/auto_views.py [DATASET ...] [--seed 1000] [--folds 10] [--scores FOLDER]
 
 Each fold is fitted once. A view's gain is the AUC lost when the others are stacked without it.
+Figures are means within each family of datasets, and then over the families.
 """
 
 import argparse
@@ -16,15 +17,14 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from bagspace import Bags, MInD, load_dataset
+from bagspace._files import project_file, read_project_yaml
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
 from bagspace.learners._calibration import inner_folds
 from bagspace.learners.auto.stack import Stack
 
-DEVELOPMENT = (
-    *("musk1", "musk2", "fox", "tiger", "elephant", "african", "beach", "web1"),
-    *("alt_atheism", "comp_graphics", "brown_creeper", "winter_wren"),
-)
+BENCHMARK = read_project_yaml(project_file("config/benchmark.yaml"))
+DEVELOPMENT = [n for n in BENCHMARK["datasets"] if n in BENCHMARK["statistics"]["development"]]
 
 
 def fit_fold(name: str, bags: Bags, y: Any, train: Any, test: Any) -> dict[str, Any]:
@@ -36,6 +36,7 @@ def fit_fold(name: str, bags: Bags, y: Any, train: Any, test: Any) -> dict[str, 
     mind = MInD(scale=dataset_info(name).mind_scale).fit(bags[train], y[train])
     return {
         "names": np.array(model._names),
+        "favour": model._favour,
         "held_out": model._held_out[0],
         "scores": scores,
         "mind": mind.decision_function(bags[test]),
@@ -49,7 +50,7 @@ def measure(fold: dict[str, Any], y_train: Any, y_test: Any) -> dict[tuple[str, 
 
     def stacked(used: Any) -> tuple[float, Stack]:
         weights, folds = np.ones(len(y_train)), inner_folds(y_train, None)
-        stack = Stack(fold["held_out"][:, used], y_train, weights, folds)
+        stack = Stack(fold["held_out"][:, used], y_train, weights, folds, favour=fold["favour"][used])
         return 100 * roc_auc_score(y_test, stack.log_odds(fold["scores"][:, used])), stack
 
     auc, stack = stacked(slice(None))
@@ -94,6 +95,7 @@ def main() -> None:
     table = pd.DataFrame(
         {n: evaluate(n, options.seed, options.folds, options.scores) for n in options.datasets}
     )
+    table = table.T.groupby([dataset_info(n).family or n for n in table], sort=False).mean().T
     table["mean"] = table.mean(axis=1)
     table.index = pd.MultiIndex.from_tuples(table.index)
     for part in ("score", "alone", "gain", "weight"):

@@ -1,4 +1,4 @@
-# AutoMIL's hold-out: five datasets that took no part in its design. See docs/automil.md.
+# Four methods on five small datasets outside the MInD paper's. benchmark.yaml has these and many more.
 version: 1
 name: holdout
 folds: 10

@@ -65,32 +65,6 @@ def _cpu_time(study: Published) -> str:
     return markdown(Table(["Method"], columns, rows, notes))
 
 
-def _auto(study: Published) -> str:
-    data, context = study.cells("comparison"), study.contexts["comparison"]
-    done = data[data["complete"]].sort_values("mean", ascending=False, kind="stable")
-    others = done[~done["method"].isin(["auto", "mind"])].drop_duplicates("dataset")
-    parts = [done[done["method"] == "auto"], done[done["method"] == "mind"], others]
-    columns = [part.set_index("dataset") for part in parts]
-    shared = pd.concat([part["mean"] for part in columns], axis=1).dropna()
-    if shared.empty:
-        raise ValueError("the block 'auto' needs the scores of auto, mind and another method")
-    rows: list[Row] = []
-    for name in ordered("dataset", data["dataset"]):
-        texts = [
-            estimate(part["mean"][name], part["se"][name]) if name in part.index else ABSENT
-            for part in columns
-        ]
-        texts.append(context.title("method", columns[2]["method"].get(name, ABSENT)))
-        rows.append(([context.title("dataset", name)], [*map(Entry, texts)]))
-    means = ([f"Mean over {len(shared)}"], [*(Entry(fixed(m)) for m in shared.mean()), Entry("")])
-    notes = [
-        f"{context.score_label}, mean ± standard error.",
-        "The best other method is picked on these same scores, which flatters it.",
-    ]
-    headings = ["AutoMIL", "MInD", "Best other", "Which"]
-    return markdown(Table(["Dataset"], headings, rows, notes, footer=means))
-
-
 def _averaged(study: Published, name: str, heading: str) -> str:
     """A row for each method and a column for each value of a setting, averaged over datasets."""
     data, context = study.cells(name), study.contexts[name]
@@ -115,7 +89,6 @@ _BLOCKS: dict[str, Callable[[Published], str]] = {
     "headline": _headline,
     "comparison": partial(_as_written, key="comparison", name="table5_extended"),
     "cpu_time": _cpu_time,
-    "auto": _auto,
     "verdicts": partial(_as_written, key="reproduction", name="reproduction"),
     "differing_cells": lambda study: markdown(study.report("reproduction").section.differing),
     "noise": partial(_averaged, name="noise", heading="{}% flipped"),
