@@ -50,7 +50,9 @@ def measure(fold: dict[str, Any], y_train: Any, y_test: Any) -> dict[tuple[str, 
 
     def stacked(used: Any) -> tuple[float, Stack]:
         weights, folds = np.ones(len(y_train)), inner_folds(y_train, None)
-        stack = Stack(fold["held_out"][:, used], y_train, weights, folds, favour=fold["favour"][used])
+        stack = Stack(
+            fold["held_out"][:, used], y_train, weights, folds, favour=fold["favour"][used]
+        )
         return 100 * roc_auc_score(y_test, stack.log_odds(fold["scores"][:, used])), stack
 
     auc, stack = stacked(slice(None))

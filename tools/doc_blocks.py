@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import pandas as pd
-
 from bagspace.experiments import declared_experiments
 from bagspace.reporting._markup import Entry, Row, Table
 from bagspace.reporting._names import in_order, ordered
-from bagspace.reporting._tables import ABSENT, Record, estimate, fixed, pivot, seconds
+from bagspace.reporting._tables import ABSENT, Record, fixed, pivot, seconds
 from bagspace.study.config import unknown
 from tools.published_study import Published, markdown
 from tools.study_blocks import STUDY_BLOCKS

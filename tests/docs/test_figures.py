@@ -60,7 +60,10 @@ def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch)
     [
         (PAGE.format("headlin"), "line 3: unknown block 'headlin'. Did you mean 'headline'"),
         (PAGE.format("sigma"), "needs sigma, which the published study lacks"),
-        ("<!-- generated: noise -->\nProse.\n" + PAGE.format("auto"), "'noise' has no <!-- end"),
+        (
+            "<!-- generated: noise -->\nProse.\n" + PAGE.format("headline"),
+            "'noise' has no <!-- end",
+        ),
     ],
 )
 def test_a_faulty_marker_is_named_and_changes_nothing(published, tmp_path, text, message):
@@ -76,14 +79,6 @@ def test_blocks_hold_what_the_fold_scores_give(results):
 
     noisy = mean("experiment == 'noise' and value == '30'")
     assert rows_of(block("noise", results))["MInD"][1] == f"{noisy:.1f}"
-
-    auto, mind, other, which = rows_of(block("auto", results))["Musk1"]
-    for text, method in ((auto, "auto"), (mind, "mind"), (other, "apr")):
-        expected = mean(
-            f"experiment == 'comparison' and dataset == 'musk1' and method == '{method}'"
-        )
-        assert text.startswith(f"{expected:.1f} ± ")
-    assert which == "APR"  # MILES has a failed fold there.
 
     # Fold i of six takes 0.11 i seconds, on each of two datasets.
     times = rows_of(block("cpu_time", results))
