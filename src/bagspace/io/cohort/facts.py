@@ -85,8 +85,7 @@ def find_places(
             }
         places["covariates"] = find_listed([*tables, main], options.covariates, "covariates", taken)
     # What is left over in a table that is there for its groups does not replace a label.
-    names = main.table.names
-    has_label = main.table.roles.get("label") or usual_columns(names, "label", range(len(names)))
+    has_label = main.table.roles.get("label") or usual_columns(main.table.names, "label")
     may_guess = not (places and has_label)
     if options.label is None and (label := _unasked_label(tables, places, may_guess, options)):
         places["label"] = label
@@ -118,21 +117,16 @@ def _unasked_label(
         and (id(part), index) not in used
         and any(part.table.text(index))
     ]
-    ranks = [rank(part.table.names[index], "label") for part, index in free]
-    best = min((found for found in ranks if found is not None), default=None)
-    found = [place for place, own in zip(free, ranks, strict=True) if own == best]
-    if best is None:
-        found = [
-            (part, index)
-            for part, index in found
-            if may_guess and not _holds_ids(part.table, index)
-        ]
+    usual = usual_columns([part.table.names[index] for part, index in free], "label")
+    found = [free[position] for position in usual]
+    if may_guess and not usual:
+        found = [(part, index) for part, index in free if not _holds_ids(part.table, index)]
     if not found or options.task == MULTILABEL.name:
         return found
     table, names = found[0][0].table, [part.table.names[index] for part, index in found]
     if len(found) > 1:
         raise several(table, "label", names)
-    if best is None and table.named:
+    if not usual and table.named:
         options.notice(f"{table.path}: took {quoted(names[0])} for the label; or give label=")
     return found
 

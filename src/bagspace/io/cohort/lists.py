@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from bagspace.io.cohort.bag_table import BagTable, Place
-from bagspace.io.columns.names import absent, matching
+from bagspace.io.columns.names import absent, matching, split_lists
 from bagspace.io.errors import quoted
 
 
@@ -17,19 +17,16 @@ def find_listed(
     exact = {name for part in parts for name in part.table.names}
     keys = {part.table.names[part.key] for part in parts}
     places: dict[str, Place] = {}
-    for entry in wanted:
-        for word in [entry] if entry in exact else filter(None, map(str.strip, entry.split(","))):
-            is_pattern = "*" in word and word not in exact
-            found = _named(parts, word, word in exact)
-            free = {k: v for k, v in found.items() if k and k not in taken and k not in keys}
-            if not (free if is_pattern else found):
-                names = list(dict.fromkeys(name for part in parts for name in part.table.names))
-                raise absent(
-                    parts[0].table, names if parts[1:] else parts[0].table.names, word, option
-                )
-            if not free:
-                raise ValueError(f"{option}= names {quoted(word)}, which has another role")
-            places |= free
+    for word in split_lists(wanted, exact):
+        is_pattern = "*" in word and word not in exact
+        found = _named(parts, word, word in exact)
+        free = {k: v for k, v in found.items() if k and k not in taken and k not in keys}
+        if not (free if is_pattern else found):
+            names = list(dict.fromkeys(name for part in parts for name in part.table.names))
+            raise absent(parts[0].table, names if parts[1:] else parts[0].table.names, word, option)
+        if not free:
+            raise ValueError(f"{option}= names {quoted(word)}, which has another role")
+        places |= free
     return list(places.values())
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from bagspace.io.cohort.bag_table import PerBag
 from bagspace.io.cohort.facts import Fact, Facts
 from bagspace.io.cohort.labels import label_values
+from bagspace.io.columns.names import split_lists
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.input_table import Role, cell_text
 from bagspace.io.options import ReadOptions
@@ -48,12 +49,7 @@ def _leave_out_other_classes(ids: list[str], label: Fact, options: ReadOptions) 
     # All the table's classes, since a test set may lack one of those that are wanted.
     found = set(label_values(label.table, label.index, options)) - {None}
     known = sorted(map(cell_text, found))
-    entries = [
-        part.strip()
-        for entry in options.classes
-        for part in ([entry] if entry in known else entry.split(","))
-    ]
-    wanted = {find_class(known, entry, "class") for entry in entries if entry}
+    wanted = {find_class(known, entry, "class") for entry in split_lists(options.classes, known)}
     classes = {bag: cell_text(label.values[bag]) for bag in options.kept(ids)}
     if others := [bag for bag, name in classes.items() if name not in wanted]:
         counts = Counter(classes[bag] for bag in others).most_common()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -101,8 +101,9 @@ def names_sides(words: Iterable[str]) -> bool:
     return TRAIN in map(PARTS.get, found) and found <= PARTS.keys()
 
 
-def usual_columns(names: Sequence[str], role: str, among: Iterable[int]) -> list[int]:
+def usual_columns(names: Sequence[str], role: str, among: Iterable[int] | None = None) -> list[int]:
     """The columns with the most usual name for a role."""
+    among = range(len(names)) if among is None else among
     ranks = {index: found for index in among if (found := rank(names[index], role)) is not None}
     best = min(ranks.values(), default=None)
     return [index for index, found in ranks.items() if found == best]
@@ -133,13 +134,18 @@ def find_many(
     for index, name in enumerate(names):
         exact.setdefault(name, []).append(index)
     chosen = []
-    for entry in wanted:
-        for part in [entry] if entry in exact else filter(None, map(str.strip, entry.split(","))):
-            found = exact.get(part) or matching(names, part)
-            if not found:
-                raise absent(table, names, part, option)
-            chosen += found
+    for part in split_lists(wanted, exact):
+        found = exact.get(part) or matching(names, part)
+        if not found:
+            raise absent(table, names, part, option)
+        chosen += found
     return list(dict.fromkeys(chosen))
+
+
+def split_lists(entries: Iterable[str], known: Container[str]) -> Iterator[str]:
+    """Cut each entry at its commas, unless it is a `known` name as it stands."""
+    for entry in entries:
+        yield from [entry] if entry in known else filter(None, map(str.strip, entry.split(",")))
 
 
 def matching(names: Sequence[str], wanted: str) -> list[int]:

@@ -32,7 +32,7 @@ def _with_subfolders(table: InputTable, files: dict[str, Path]) -> InputTable:
     if not names:
         return table
     index, distinct = len(table.names), sorted(set(names.values()))
-    has_label = usual_columns(table.names, "label", range(index))
+    has_label = usual_columns(table.names, "label")
     if len(distinct) > 1 and not (has_label or names_sides(distinct)):
         table.roles["label"] = [index]
     cells = [names[bag] for bag in table.columns[table.roles["bag"][0]].to_pylist()]

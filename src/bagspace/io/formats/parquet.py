@@ -89,7 +89,7 @@ def _row_per_instance(
 ) -> tuple[Columns, NDArray[np.int64]]:
     """Unfold the lists that have an item per instance, and repeat the other cells."""
     names = [name for name, _ in columns]
-    if not (options.bag or usual_columns(names, "bag", range(len(names)))):
+    if not (options.bag or usual_columns(names, "bag")):
         columns = [("bag", pa.chunked_array([np.arange(1, len(sizes) + 1)])), *columns]
     if empty := (np.flatnonzero(sizes == 0) + 1).tolist():
         fault = f"{path}: {quoted(first)} is empty in the rows {listed(empty, 5)}"
