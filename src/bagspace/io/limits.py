@@ -1,5 +1,6 @@
 """Limits on the size of input, checked before the work that they guard."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,9 @@ def require_room(path: Path, n_bytes: float, way_out: str = FEWER_INSTANCES) -> 
     require_memory(n_bytes, f"Reading {path}", way_out)
 
 
-def matrix_for(path: Path, shape: tuple[int, int], *, is_single: bool) -> NDArray[Any]:
-    """Zeros to read a file's instances into. If they are many, only their ids take memory."""
+def matrix_for(path: Path, shape: tuple[int, int], stored: Iterable[np.dtype[Any]]) -> NDArray[Any]:
+    """Zeros for instances of the `stored` types. If they are many, only their ids take memory."""
+    is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in stored)
     dtype = np.dtype(np.float32 if is_single else np.float64)
     require_room(path, shape[0] * (64 + (0 if is_large(shape) else shape[1] * dtype.itemsize)))
     return new_matrix(shape, dtype)

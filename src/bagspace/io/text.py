@@ -15,6 +15,7 @@ from bagspace.io import limits
 from bagspace.io.errors import NotTextError, reading
 from bagspace.io.options import ReadOptions
 
+PACKED_SUFFIX = r"\.(gz|bz2|xz|zip)"
 _PACKERS = {b"\x1f\x8b": gzip, b"\xfd7zXZ\0": lzma} | {b"BZh%d1AY" % n: bz2 for n in range(1, 10)}
 # Text is held as lines, as bytes, and twice as columns.
 _COPIES = 4

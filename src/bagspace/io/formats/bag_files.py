@@ -17,8 +17,9 @@ from bagspace.io.formats import one_bag
 from bagspace.io.ids import Spellings, starts
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.io.text import PACKED_SUFFIX
 
-_TABLE = re.compile(r"(.+)\.(csv|tsv)(\.(gz|bz2|xz|zip))?", re.IGNORECASE)
+_TABLE = re.compile(rf"(.+)\.(csv|tsv)({PACKED_SUFFIX})?", re.IGNORECASE)
 _LABELS = re.compile(r"(bag_)?labels?\.(csv|tsv|txt|xlsx|parquet)(\.gz|\.zip)?", re.IGNORECASE)
 # Positions are x and y, or the corners of a box. A few pairs are tried, as a slide may be empty.
 _MOST_COLUMNS, _MOST_FILES, _PROBES = 4, 4, 3

@@ -50,10 +50,10 @@ def load_arrays(
         raise listing.error("has no bag with instances")
 
     names, width = _columns(listing, heads, options)
-    is_single = all(h.dtype.kind == "f" and h.dtype.itemsize <= 4 for h in heads.values())
+    dtypes = [head.dtype for head in heads.values()]
     offsets = np.cumsum([0, *(head.shape[0] for head in heads.values())])
     limits.require_width(listing.path, width)
-    matrix = limits.matrix_for(listing.path, (int(offsets[-1]), width), is_single=is_single)
+    matrix = limits.matrix_for(listing.path, (int(offsets[-1]), width), dtypes)
     unplaced = [path for path, head in heads.items() if not head.has_coords]
     if 0 < len(unplaced) < len(heads):
         options.notice(f"{unplaced[0]}: has no coords, so none are kept")

@@ -55,8 +55,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 def _read_matrix(path: Path, element: Any, anndata: Any) -> Any:
     """Large dense values go straight to a mapped file. Sparse ones are held in memory."""
     if is_large(getattr(element, "shape", ())) and element.dtype.kind in "biuf":
-        is_single = element.dtype.kind == "f" and element.dtype.itemsize <= 4
-        matrix = limits.matrix_for(path, element.shape, is_single=is_single)
+        matrix = limits.matrix_for(path, element.shape, [element.dtype])
         element.read_direct(matrix)
         return matrix
     parts = element.values() if hasattr(element, "values") else [element]

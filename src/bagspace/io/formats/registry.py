@@ -11,7 +11,7 @@ from bagspace.io.errors import NotTextError, ReadError, reading
 from bagspace.io.formats import arff, c45, folder, h5ad, matlab, one_bag, parquet, svmlight, xlsx
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions, check_choice
-from bagspace.io.text import records, zipped_file
+from bagspace.io.text import PACKED_SUFFIX, records, zipped_file
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def detect(path: Path, options: ReadOptions) -> Format:
 
 
 def _recognise(path: Path, start: bytes, options: ReadOptions) -> Format:
-    suffix = Path(re.sub(r"\.(gz|bz2|xz|zip)$", "", path.name.lower())).suffix
+    suffix = Path(re.sub(f"{PACKED_SUFFIX}$", "", path.name.lower())).suffix
     if suffix in _UNREAD:
         raise ReadError(f"{path}: {_UNREAD[suffix]}")
     if start.startswith(b"\xd0\xcf\x11\xe0"):
