@@ -8,9 +8,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from bagspace.bags.sides import Split
 from bagspace.tasks.multilabel import iterative_folds
 
-Folds = list[tuple[NDArray[np.int64], NDArray[np.int64]]]
+Folds = list[Split]
 
 # Scores that tell nothing still keep their order.
 _MIN_SLOPE = 1e-3

@@ -15,7 +15,7 @@ from bagspace.learners._calibration import inner_folds
 from bagspace.learners._checks import check_choice
 from bagspace.learners._linear import Floats, HingeClassifier, LinearClassifier, LogisticClassifier
 from bagspace.learners.one_norm_svm import OneNormSVM
-from bagspace.learners.parts import part
+from bagspace.learners.parts import final_estimator, part
 
 _NAMED = {
     None: HingeClassifier,
@@ -117,11 +117,8 @@ def fit_head(
 
 def _score_by_class(classifier: Any) -> None:
     """An SVM may score each pair of classes, and three classes have as many pairs."""
-    model = getattr(classifier, "best_estimator_", classifier)
-    model = model[-1] if hasattr(model, "steps") else model
-    if model is not classifier:
-        _score_by_class(model)
-    elif getattr(model, "decision_function_shape", None) == "ovo":
+    model = final_estimator(classifier)
+    if getattr(model, "decision_function_shape", None) == "ovo":
         model.decision_function_shape = "ovr"
 
 

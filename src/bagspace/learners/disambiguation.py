@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
-from bagspace.bags.segments import TABLE_SIZE, bag_runs, singletons, tie_width
+from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs, singletons, tie_width
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._checks import check_choice
@@ -108,7 +108,7 @@ def _best_rows(bags: Bags, *merits: Floats) -> Codes:
     is_best = np.ones(bags.n_instances, dtype=bool)
     for merit in merits:
         merit = np.where(is_best, merit, -np.inf)
-        top = np.maximum.reduceat(merit, bags.offsets[:-1])[bags.bag_of_instance]
+        top = bag_max(merit, bags.offsets)[bags.bag_of_instance]
         is_best = merit >= top - tie_width(top)
     best = []
     for start, flags in zip(bags.offsets, bags.split(is_best), strict=False):

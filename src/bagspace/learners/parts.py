@@ -34,6 +34,13 @@ def add_missing_parameters(estimator: Any) -> None:
             setattr(estimator, name, parameter.default)
 
 
+def final_estimator(model: Any) -> Any:
+    """The estimator that gives the scores, inside any searches and pipelines."""
+    if hasattr(model, "best_estimator_"):
+        return final_estimator(model.best_estimator_)
+    return final_estimator(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
 def approximation_of(model: Any) -> str:
     """What a fitted model, or a step of its pipeline or search, approximates by; or nothing."""
     model = getattr(model, "best_estimator_", model)

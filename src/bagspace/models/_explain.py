@@ -10,23 +10,21 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.segments import instances_alone
 from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.parts import final_estimator
 from bagspace.models._predict import (
     Progress,
     batches,
     class_scores,
-    final_estimator,
     positive_class,
     predicted_labels,
     task_of,
 )
 from bagspace.models._training import in_training
-from bagspace.models.marks import Marks, bag_marks
+from bagspace.models.marks import Floats, Marks, bag_marks
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
 from bagspace.tasks.labels import class_index
 from bagspace.tasks.multilabel import join_labels
 from bagspace.tasks.survival import outcome_texts
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,10 +78,9 @@ def save_model(
     """
     from sklearn.utils.validation import check_is_fitted
 
-    from bagspace.learners.parts import approximation_of
+    from bagspace.learners.parts import approximation_of, final_estimator
     from bagspace.models._contents import Writer
     from bagspace.models._foreign import dump_foreign
-    from bagspace.models._predict import final_estimator
 
     check_is_fitted(model)
     names = getattr(model, "feature_names_in_", None)

@@ -12,6 +12,7 @@ from bagspace.models._explain import Explanation
 from bagspace.models._heat_map import draw_heat_map
 from bagspace.models.marks import Floats, Marks, are_alike
 from bagspace.models.wording import short, value_label
+from bagspace.tasks.survival import CENSORED
 
 ORDER = ("instances", "features", "annotations", "prototypes")
 _ROWS = 8
@@ -96,8 +97,8 @@ def _prototype_name(why: Explanation, index: int) -> str:
         return name
     if why.towards is not None:
         return f"{name} ({short(label) or 'no label'})"
-    censored = "+" if str(label).endswith("+") else ""
-    return f"{name} ({float(str(label).removesuffix('+')):.4g}{censored})"
+    censored = CENSORED if str(label).endswith(CENSORED) else ""
+    return f"{name} ({float(str(label).removesuffix(CENSORED)):.4g}{censored})"
 
 
 def _contributions(axes: Axes, why: Explanation) -> None:

@@ -11,6 +11,7 @@ from sklearn.base import is_regressor
 
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
+from bagspace.learners.parts import final_estimator
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
 
@@ -135,13 +136,6 @@ def positive_class(model: Any) -> Any:
         return None
     label = getattr(final_estimator(model), "pos_label_", None)
     return classes[1] if label is None else label
-
-
-def final_estimator(model: Any) -> Any:
-    """The estimator that gives the scores, inside any searches and pipelines."""
-    if hasattr(model, "best_estimator_"):
-        return final_estimator(model.best_estimator_)
-    return final_estimator(model.steps[-1][1]) if hasattr(model, "steps") else model
 
 
 def class_scores(model: Any, bags: Bags) -> NDArray[np.float64]:

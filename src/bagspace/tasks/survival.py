@@ -19,7 +19,7 @@ from bagspace.tasks.target import (
 )
 
 OUTCOME = np.dtype([("event", bool), ("time", np.float64)])
-_CENSORED = "+"  # After a time, as clinical papers print it.
+CENSORED = "+"  # After a time, as clinical papers print it.
 
 
 def outcomes(event: Any, time: Any) -> Values:
@@ -31,7 +31,7 @@ def outcomes(event: Any, time: Any) -> Values:
 
 def outcome_texts(y: Values) -> Labels:
     """Such as 12.5 for an event, and 12.5+ for a bag that had none by then."""
-    return np.array([f"{time}{'' if event else _CENSORED}" for event, time in y.tolist()])
+    return np.array([f"{time}{'' if event else CENSORED}" for event, time in y.tolist()])
 
 
 def as_outcomes(y: Any, ids: Values) -> Values:
@@ -102,7 +102,7 @@ class Survival(Target):
     truth_columns = ("time", "event")
     score_alias = "risk"
     error_title = "Pairs out of order"
-    label_note = f"A time with {_CENSORED} is censored."
+    label_note = f"A time with {CENSORED} is censored."
 
     @staticmethod
     def read(
@@ -117,7 +117,7 @@ class Survival(Target):
         return cls()
 
     def y(self, labels: Labels) -> Values:
-        return outcomes(~np.char.endswith(labels, _CENSORED), np.char.rstrip(labels, _CENSORED))
+        return outcomes(~np.char.endswith(labels, CENSORED), np.char.rstrip(labels, CENSORED))
 
     def truth(self, y: Values) -> Values:
         return _columns(y)

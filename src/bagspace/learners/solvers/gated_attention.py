@@ -9,7 +9,7 @@ import numpy as np
 
 from bagspace._extras import import_extra
 from bagspace.bags import Bags
-from bagspace.bags.segments import TABLE_SIZE, bag_runs
+from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
 from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._objectives import Objective
 
@@ -64,7 +64,7 @@ def _forward(weights: Mapping[str, Any], bags: Bags, kept: Any = 1.0) -> tuple[A
     signal, gate = layer("gate", hidden).chunk(2, dim=1)
     logits = layer("attend", signal.tanh() * gate.sigmoid())
     owner = torch.from_numpy(bags.bag_of_instance)
-    tops = np.maximum.reduceat(logits.detach().numpy(), bags.offsets[:-1])
+    tops = bag_max(logits.detach().numpy(), bags.offsets)
     raised = (logits - torch.from_numpy(tops)[owner]).exp()
     attention = raised / _bag_sums(raised, bags)[owner]
     return attention, attention * layer("output", hidden)
