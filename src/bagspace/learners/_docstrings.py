@@ -20,6 +20,8 @@ source : DistanceSource, optional
     Where distances come from. It is not saved with the model.
 """
 _ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*\n .*", _SHARED)}
+_ENTRIES["pos_label_to_explain"] = """pos_label : optional
+    The class that explanations speak for, if not the usual one or else `classes_[1]`."""
 
 
 def with_shared_entries(docstring: str) -> str:

@@ -112,8 +112,7 @@ class AttentionMIL(_Attention, LogOddsClassifier):
     random_state : int, RandomState or None
         Draws the first weights, the batches and the dropout.
     {scale}
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     {class_weight, use_covariates}
 
     Examples

@@ -29,8 +29,7 @@ class Covariates(_Table, LogOddsClassifier):
     ----------
     scale, use_covariates
         As every learner has them. The covariates are always z-scored, and must be used.
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     {class_weight}
 
     Examples

@@ -40,8 +40,7 @@ class MeanPooling(_Means, LogOddsClassifier):
     ----------
     scale : {"standard", None}
         Whether to z-score the means on the training bags.
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     {class_weight, use_covariates}
 
     Examples

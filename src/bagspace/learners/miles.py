@@ -36,8 +36,7 @@ class MILES(SymmetricClassifier):
         Under "balanced" each weight costs 1 / (2 × training instances) and each error C / its
         class's size. "plain" minimises ‖w‖₁ + C Σ errors.
     {scale}
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     class_weight : None, "balanced" or dict
         Multiplies the costs of errors. Balanced costs are not balanced twice.
     {n_jobs, source}

@@ -35,8 +35,7 @@ class MInD(SymmetricClassifier, LinearSpace):
         The cost of errors in the three named classifiers, and under `prototypes="sparse"`.
     direction, prototypes, metric, measure_params, scale, dtype, n_jobs, random_state, source
         As for `BagDissimilarity`.
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     {class_weight, use_covariates, landmarks}
 
     Attributes

@@ -110,8 +110,7 @@ class Proportions(_Shares, LogOddsClassifier):
     random_state : int, RandomState or None
         Draws those, and starts k-means.
     {scale}
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
+    {pos_label_to_explain}
     {class_weight, use_covariates}
     landmarks : int, optional
         **Approximate** for large bags: cluster so many training instances, such as 1024, and give
