@@ -24,7 +24,7 @@ from bagspace.bags._convert import (
     stack,
     typed_columns,
 )
-from bagspace.bags.rows import LazyRows, is_dense, is_large, row_blocks
+from bagspace.bags.rows import LazyRows, all_finite, is_dense, is_large, row_blocks
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -200,8 +200,7 @@ class Bags:
         if self.n_features == 0:
             raise ValueError(f"Bag {self.ids[0]!r} has no features")
         values = self.instances.data if self.is_sparse else self.instances
-        # The extremes show NaN and infinity without a temporary of the data's size.
-        if not values.size or np.isfinite([values.min(), values.max()]).all():
+        if all_finite(values):
             return
         first = int(np.argmin(np.isfinite(values)))
         if self.is_sparse:

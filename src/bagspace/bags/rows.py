@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bagspace._memory import require_disk, require_memory
 
@@ -66,6 +66,23 @@ class LazyRows:
 
 def is_dense(matrix: Any) -> bool:
     return isinstance(matrix, np.ndarray | LazyRows)
+
+
+def densified(matrix: Any) -> NDArray[Any]:
+    """An array as it is, and a sparse matrix as an array."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
+    """A contiguous read-only view: Numba compiles anew for each mix of array flags."""
+    view = np.ascontiguousarray(values, dtype=dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def all_finite(values: NDArray[Any]) -> bool:
+    """The extremes show NaN and infinity without a temporary of the data's size."""
+    return not values.size or bool(np.isfinite([values.min(), values.max()]).all())
 
 
 def row_blocks(matrix: Any, size: int = _BLOCK) -> Iterator[slice]:

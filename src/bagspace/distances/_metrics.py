@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
+from bagspace.bags.rows import densified, frozen
 from bagspace.distances._tiles import Tile
 from bagspace.distances._work import TILE, Matrix, Run, Work, check_range, instance_rows, runs
-from bagspace.distances.kernels.dense import readonly, squared_distances
+from bagspace.distances.kernels.dense import squared_distances
 
 # SciPy would estimate their parameters from each tile, and so give every tile another metric.
 _FITTED_TO_DATA = ("seuclidean", "se", "s", "mahalanobis", "mahal", "mah")
@@ -37,10 +38,10 @@ def is_dense_euclidean(work: Work) -> bool:
 
 def dense_rows(work: Work, a: Run, b: Run) -> tuple[Matrix, Matrix]:
     """Two runs' instances as the kernels take them: one object twice, if they are the same."""
-    x = readonly(_dense(instance_rows(work.bags, a)), work.dtype)
+    x = frozen(densified(instance_rows(work.bags, a)), work.dtype)
     if work.is_square and a.rows == b.rows:
         return x, x
-    return x, readonly(_dense(instance_rows(work.others, b)), work.dtype)
+    return x, frozen(densified(instance_rows(work.others, b)), work.dtype)
 
 
 def _squared(work: Work) -> Tile:
@@ -112,7 +113,9 @@ def _from_scipy(metric: str) -> Callable[[Any, Any], Matrix]:
 
 def _checked(work: Work, pairs: Callable[[Any, Any], Matrix]) -> Tile:
     def tile(a: Run, b: Run) -> Matrix:
-        values = pairs(_dense(instance_rows(work.bags, a)), _dense(instance_rows(work.others, b)))
+        values = pairs(
+            densified(instance_rows(work.bags, a)), densified(instance_rows(work.others, b))
+        )
         # A distance of the user's may round to just under zero.
         if not (valid := (values >= -1e-9) & (values <= np.finfo(work.dtype).max)).all():
             i, j = np.argwhere(~valid)[0]
@@ -128,7 +131,3 @@ def _checked(work: Work, pairs: Callable[[Any, Any], Matrix]) -> Tile:
 def _place(bags: Bags, row: int) -> str:
     bag = bags.bag_of_instance[row]
     return f"row {row - bags.offsets[bag]} of bag {bags.ids[bag]!r}"
-
-
-def _dense(rows: Any) -> Matrix:
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()

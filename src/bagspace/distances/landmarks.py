@@ -12,7 +12,7 @@ from bagspace._memory import require_memory
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import Digests, bag_digests
 from bagspace.bags.order import row_order
-from bagspace.bags.rows import is_dense, row_blocks
+from bagspace.bags.rows import densified, is_dense, row_blocks
 from bagspace.bags.scaling import learn_scaling
 from bagspace.distances._work import Matrix, Progress
 from bagspace.distances.sketches import Sketches
@@ -65,7 +65,7 @@ class Landmarks:
         blank = cls(np.empty((0, len(spread)), np.float32), origin, spread, unit, np.empty(0, "u8"))
         augmented = blank._augmented(candidates)
         chosen = _spread_out(augmented, count, rng)
-        points = _dense(augmented[chosen])[:, :-2].copy()
+        points = densified(augmented[chosen])[:, :-2].copy()
         return cls(points, origin, spread, unit, bag_digests(bags)[owner[rows[chosen]]])
 
     def __len__(self) -> int:
@@ -140,7 +140,7 @@ def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:
     if standardize:
         return origin, deviation, 1.0
     # `learn_scaling` gives a constant feature a deviation of 1, which must not set the unit.
-    varies = _dense(sample.max(axis=0) - sample.min(axis=0)).ravel() > 0
+    varies = densified(sample.max(axis=0) - sample.min(axis=0)).ravel() > 0
     unit = float(deviation[varies].max()) if varies.any() else 1.0
     return origin, np.full_like(deviation, unit), unit
 
@@ -159,7 +159,7 @@ def _spread_out(augmented: Any, count: int, rng: np.random.Generator) -> NDArray
         new = _weighted(rng, np.where(is_chosen, 0, np.maximum(gaps, 1e-30)), len(part))
         is_chosen[new] = True
         if is_chosen.sum() < count:
-            nearest = (augmented @ _factors(_dense(augmented[new])[:, :-2])).min(axis=1)
+            nearest = (augmented @ _factors(densified(augmented[new])[:, :-2])).min(axis=1)
             gaps = np.minimum(gaps, nearest) if number else nearest.astype(np.float64)
     return np.flatnonzero(is_chosen)
 
@@ -170,7 +170,3 @@ def _weighted(rng: np.random.Generator, weights: Matrix, count: int) -> NDArray[
         return np.arange(len(weights))
     with np.errstate(divide="ignore"):
         return np.sort(np.argpartition(rng.exponential(size=len(weights)) / weights, count)[:count])
-
-
-def _dense(rows: Any) -> Matrix:
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()

@@ -8,6 +8,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import gen_batches
 
 from bagspace.bags import Bags
+from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
 from bagspace.learners._arrays import Codes, Floats
@@ -21,7 +22,7 @@ def moments(bags: Bags) -> Floats:
     """Each feature's mean and standard deviation over each bag's instances."""
     rows = []
     for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
-        values = run.instances.toarray() if run.is_sparse else run.instances
+        values = densified(run.instances)
         means = pooled(values, run)
         squares = (values - means[run.bag_of_instance]) ** 2
         rows.append(np.hstack([means, np.sqrt(pooled(squares, run))]))

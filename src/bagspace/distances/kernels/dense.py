@@ -14,6 +14,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from bagspace.bags.rows import frozen
 from bagspace.distances._work import Matrix
 
 # Five rows of 64 bytes leave just enough of AVX2's 16 registers for the operands.
@@ -36,7 +37,7 @@ def squared_distances(x: Matrix, y: Matrix, dtype: str) -> Matrix:
     lanes = _BYTES // np.dtype(dtype).itemsize
     result = np.empty((len(x), len(y)), dtype=dtype)
     panel = np.empty((x.shape[1], lanes), dtype=dtype)
-    _sweep(readonly(x, dtype), readonly(y, dtype), panel, result, x is y)
+    _sweep(frozen(x, dtype), frozen(y, dtype), panel, result, x is y)
     return result
 
 
@@ -45,7 +46,7 @@ def direct_minima(
 ) -> None:
     """Lower `to_y[bag, i]` to the least distance from `x[i]` to that bag of `y`, and `to_x` alike.
 
-    The rows are `readonly`, and the bags are offsets. If `x is y`, half the pairs are visited,
+    The rows are `frozen`, and the bags are offsets. If `x is y`, half the pairs are visited,
     and the least distance is in one of the two tables.
     """
     lanes = _BYTES // x.itemsize
@@ -61,13 +62,6 @@ def listed_minima(
     """As `direct_minima`, over the listed (i, j) alone. Rows need at least `SIDE` features."""
     x_bag_of, y_bag_of = (np.arange(len(b) - 1).repeat(b[1:] - b[:-1]) for b in (x_bags, y_bags))
     _sweep_pairs(x, y, x_bag_of, y_bag_of, pairs, np.empty(_PAIRS, x.dtype), to_y, to_x)
-
-
-def readonly(rows: Matrix, dtype: str) -> Matrix:
-    """The one kind of array that the kernels are compiled for."""
-    view = np.ascontiguousarray(rows, dtype=dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 def _aligned(shape: tuple[int, int], dtype: Any) -> Matrix:

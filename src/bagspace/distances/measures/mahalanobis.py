@@ -7,6 +7,7 @@ import numpy as np
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags
+from bagspace.bags.rows import densified
 from bagspace.distances._work import Matrix, Run, Work, check_range
 
 
@@ -53,8 +54,7 @@ def _summarize(bags: Bags) -> list[tuple[Matrix, Matrix]]:
         columns = np.unique(bag.indices) if bags.is_sparse else np.flatnonzero(bag.any(axis=0))
         n = bag.shape[0]
         require_memory(32 * n * len(columns), f"The covariance of bag {name!r}", "Use meanmean.")
-        rows = bag[:, columns].toarray() if bags.is_sparse else bag[:, columns]
-        rows = np.ascontiguousarray(rows, dtype=np.float64)
+        rows = np.ascontiguousarray(densified(bag[:, columns]), dtype=np.float64)
         factor = rows[1:] - rows[0]
         total = factor.sum(axis=0)
         # A Householder reflection centres n instances into n − 1 rows with the same scatter.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.bags.rows import by_blocks
+from bagspace.bags.rows import by_blocks, densified
 from bagspace.io import limits
 from bagspace.io.columns.missing import fill_matrix
 from bagspace.io.columns.names import find_many
@@ -61,8 +61,7 @@ def _coords(table: InputTable, names: list[str], roles: Roles, options: ReadOpti
         return None if options.coords is False else table.coords
     pair = find_coords(table, [*names, *table.names], options.coords)
     if max(pair) < len(names):
-        values = table.matrix[:, pair]
-        return values if isinstance(values, np.ndarray) else values.toarray()
+        return densified(table.matrix[:, pair])
     roles["coords"] = find_coords(table, table.names, options.coords)
     return find_notation(table, roles["coords"], options).matrix(roles["coords"], "a coordinate")
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bagspace.bags.rows import all_finite
 from bagspace.io.columns.numbers import MISSING, Notation
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import InputTable
@@ -37,8 +38,7 @@ def fill_matrix(matrix: Any, table: InputTable, names: list[str], options: ReadO
     """Fill a dense or CSR matrix in place, with a notice."""
     dense = isinstance(matrix, np.ndarray)
     stored = matrix if dense else matrix.data
-    # The extremes show NaN and infinity without a temporary of the data's size.
-    if not stored.size or np.isfinite([stored.min(), stored.max()]).all():
+    if all_finite(stored):
         return
     if dense:
         faulty = np.flatnonzero(~(np.isfinite(matrix.min(0)) & np.isfinite(matrix.max(0))))

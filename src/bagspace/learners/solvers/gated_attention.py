@@ -9,6 +9,7 @@ import numpy as np
 
 from bagspace._extras import import_extra
 from bagspace.bags import Bags
+from bagspace.bags.rows import densified
 from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
 from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._objectives import Objective
@@ -59,7 +60,7 @@ def _forward(weights: Mapping[str, Any], bags: Bags, kept: Any = 1.0) -> tuple[A
     def layer(name: str, values: Any) -> Any:
         return torch.addmm(weights[f"{name}_bias"], values, weights[name])
 
-    rows = bags.instances.toarray() if bags.is_sparse else bags.instances
+    rows = densified(bags.instances)
     hidden = layer("embed", torch.tensor(rows, dtype=weights["embed"].dtype)).relu() * kept
     signal, gate = layer("gate", hidden).chunk(2, dim=1)
     logits = layer("attend", signal.tanh() * gate.sigmoid())

@@ -3,20 +3,14 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from bagspace._memory import require_memory
+from bagspace.bags.rows import densified, frozen
 
 # A dense matrix, then CSR's values, columns and row starts. The half that is not in use has no
 # rows; the dense half always has the right number of columns.
 Rows = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint32], NDArray[np.int64]]
-
-
-def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
-    """A contiguous read-only view: Numba compiles anew for each mix of array flags."""
-    view = np.ascontiguousarray(values, dtype=dtype).view()
-    view.flags.writeable = False
-    return view
 
 
 def as_rows(instances: Any) -> Rows:
@@ -57,5 +51,4 @@ def recentre(instances: Any) -> tuple[Any, NDArray[np.float64]]:
 
 def to_dense(instances: Any) -> NDArray[np.float64]:
     """A few rows or columns of a dense or sparse matrix, as a float64 array."""
-    dense = instances if isinstance(instances, np.ndarray) else instances.toarray()
-    return np.asarray(dense, dtype=np.float64)
+    return np.asarray(densified(instances), dtype=np.float64)
