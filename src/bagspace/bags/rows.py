@@ -1,6 +1,7 @@
 """Dense matrices that are too large to copy: mapped from a file, and read a few rows at a time."""
 
 import math
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -89,6 +90,18 @@ def row_blocks(matrix: Any, size: int = _BLOCK) -> Iterator[slice]:
     """Slices of rows that hold at most `size` values, or one longer row."""
     step = max(1, size // matrix.shape[1])
     return (slice(start, start + step) for start in range(0, matrix.shape[0], step))
+
+
+def bag_blocks(
+    offsets: NDArray[np.int64], max_rows: int, max_bags: int = sys.maxsize
+) -> Iterator[slice]:
+    """Slices of bags that hold at most so many rows and bags, or one larger bag."""
+    first = 0
+    while first < len(offsets) - 1:
+        end = np.searchsorted(offsets, offsets[first] + max_rows, side="right") - 1
+        stop = max(min(int(end), first + max_bags), first + 1)
+        yield slice(first, stop)
+        first = stop
 
 
 def new_matrix(shape: tuple[int, int], dtype: Any) -> NDArray[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
+from bagspace.bags.rows import bag_blocks
 
 # The most values that a temporary table holds.
 TABLE_SIZE = 2**22
@@ -31,12 +32,7 @@ def instances_alone(bags: Bags) -> Bags:
 
 def bag_runs(bags: Bags, max_instances: int, max_bags: int = sys.maxsize) -> Iterator[Bags]:
     """Cut bags into consecutive slices of at most so many instances and bags, or of one bag."""
-    first = 0
-    while first < len(bags):
-        end = np.searchsorted(bags.offsets, bags.offsets[first] + max_instances, side="right") - 1
-        stop = max(min(int(end), first + max_bags), first + 1)
-        yield bags[first:stop]
-        first = stop
+    return (bags[part] for part in bag_blocks(bags.offsets, max_instances, max_bags))
 
 
 def tie_width(values: NDArray[Any]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from bagspace._memory import require_memory
 from bagspace.bags import Bags, as_bags
+from bagspace.bags.rows import bag_blocks
 
 Matrix = NDArray[Any]
 Metric = str | Callable[[Any, Any], float]
@@ -147,13 +148,10 @@ class Work:
 
 def runs(bags: Bags, size: int) -> list[Run]:
     """Cut bags into runs of at most `size` instances. A larger bag is a run of its own."""
-    offsets, found, first = bags.offsets, [], 0
-    while first < len(bags):
-        start = int(offsets[first])
-        stop = max(int(np.searchsorted(offsets, start + size, side="right")) - 1, first + 1)
-        rows = slice(start, int(offsets[stop]))
-        found.append(Run(slice(first, stop), rows, offsets[first : stop + 1] - start))
-        first = stop
+    found = []
+    for part in bag_blocks(bags.offsets, size):
+        offsets = bags.offsets[part.start : part.stop + 1]
+        found.append(Run(part, slice(int(offsets[0]), int(offsets[-1])), offsets - offsets[0]))
     return found
 
 
