@@ -2,13 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagspace._memory import require_memory
+from bagspace._numbers import is_count
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import Digests, bag_digests
 from bagspace.bags.order import row_order
@@ -53,7 +53,7 @@ class Landmarks:
 
         The candidates are a sample in which every bag weighs the same. They give the scaling too.
         """
-        if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
+        if not is_count(count):
             raise ValueError(f"landmarks must be a whole number of at least 1, not {count!r}")
         bags, rng = as_bags(bags), np.random.default_rng(seed)
         count, owner = min(int(count), bags.n_instances), bags.bag_of_instance

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bagspace._numbers import is_count
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import take_rows
 from bagspace.bags.segments import sampled_rows
@@ -38,7 +39,7 @@ def summarize_bags(
     """
     if method not in ("sample", "kmeans"):
         raise ValueError(f"method must be 'sample' or 'kmeans', not {method!r}")
-    if isinstance(size, bool) or not isinstance(size, Integral) or size < 1:
+    if not is_count(size):
         raise ValueError(f"size must be a positive whole number, not {size!r}")
     if not (random_state is None or isinstance(random_state, Integral)):
         raise ValueError(f"random_state must be a whole number or None, not {random_state!r}")

@@ -6,11 +6,12 @@ import re
 import shlex
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
 from bagspace._files import PathLike
+from bagspace._numbers import is_count
 from bagspace.io.errors import ReadError, counted, listed
 from bagspace.io.input_table import Role
 from bagspace.io.split_folder import splits_path
@@ -178,8 +179,7 @@ def check_choice(option: str, value: object, allowed: Sequence[str]) -> None:
 
 
 def _check_size(value: Any) -> None:
-    is_count = isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
-    if not (value is None or is_count):
+    if not (value is None or is_count(value)):
         raise ValueError(f"max_instances= takes a whole number above 0, not {value!r}")
 
 

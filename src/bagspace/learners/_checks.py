@@ -1,7 +1,7 @@
 """Checks of parameters, and of new bags against those that an estimator was fitted on."""
 
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from bagspace._memory import require_memory
+from bagspace._numbers import is_count
 from bagspace.bags import Bags
 from bagspace.bags.rows import by_blocks
 
@@ -27,7 +28,7 @@ def check_positive(name: str, value: Any) -> None:
 
 def check_count(name: str, value: Any, minimum: int = 1) -> None:
     """Refuse a parameter that is not a whole number of at least `minimum`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+    if not is_count(value, minimum):
         raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
 
 

@@ -1,7 +1,6 @@
 """Choosing prototype bags, and describing bags by their dissimilarities to them."""
 
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from bagspace._memory import require_memory
+from bagspace._numbers import is_count
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order
 from bagspace.distances.sketches import Sketches, approximate, check_approximable
@@ -82,8 +82,7 @@ class DissimilaritySpace(BagEstimator):
         if not len(wanted):
             raise ValueError("prototypes is empty")
         for index in wanted:
-            is_index = isinstance(index, Integral) and not isinstance(index, bool)
-            if not (is_index and 0 <= index < n_bags):
+            if not (is_count(index, minimum=0) and index < n_bags):
                 raise ValueError(f"prototypes has {index!r}, not an index of the {n_bags} bags")
         return np.array(wanted, dtype=np.int64)
 
