@@ -33,14 +33,13 @@ def tell_in_flags(kind: str, text: str) -> None:
 
 def read(path: Path, reading: Reading) -> "Dataset":
     """Read a file, and pass on what the reader has to say. Its leaks are left to `checked`."""
-    from bagspace.io.options import as_flags
     from bagspace.io.read import read_quietly
 
     with progress(f"Reading {path.name}"):
         dataset = read_quietly(path, **reading)
     for notice in dataset.notices:
         if notice not in dataset.leaks:
-            tell("note", as_flags(notice))
+            tell_in_flags("note", notice)
     return dataset
 
 

@@ -121,8 +121,7 @@ def _sized(
     (entry,) = [entry] if exact else sizing.with_shortcuts([entry], shape, tell_in_flags)
     expected = demand(entry, shape, dataset.task)
     sizing.require_fitting_memory([expected], shape)
-    seconds = expected.seconds + sum(stored.seconds for stored in expected.stored.values())
-    if seconds > _WORTH_TELLING:
+    if (seconds := expected.seconds_alone) > _WORTH_TELLING:
         sizes = f"{in_words(seconds)} on a core, with {in_bytes(expected.memory)} of memory"
         say(f"Estimated time: {sizes if expected.is_known else 'not known'}.")
     return dict(entry["params"])
@@ -150,10 +149,11 @@ def _declared(method: str) -> "Method":
 
 def _unfitted(method: str, estimator: str, parameters: dict[str, Any], cores: int) -> Any:
     from bagspace.evaluation.estimators import import_object
+    from bagspace.launch.methods import RESERVED
     from bagspace.study.config import unknown
 
     model = import_object(estimator)()
-    known = [name for name in model.get_params() if name not in ("source", "pos_label")]
+    known = [name for name in model.get_params() if name not in RESERVED]
     for name in parameters:
         if name not in known:
             raise unknown(f"parameter of {method}", name, known)

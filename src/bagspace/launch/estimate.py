@@ -101,6 +101,11 @@ class Demand:
     stored: Mapping[str, Stored]
     is_known: bool
 
+    @property
+    def seconds_alone(self) -> float:
+        """With the passes that it reads, where no other method shares them."""
+        return self.seconds + sum(stored.seconds for stored in self.stored.values())
+
 
 def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "none") -> Demand:
     """`entry` is one of a config's `methods`."""

@@ -16,6 +16,9 @@ from bagspace.study.config import unknown
 
 Entry = dict[str, Any]
 
+# The parameters of our estimators that `--param` cannot set.
+RESERVED = ("source", "pos_label")
+
 
 def method_entries(lists: Iterable[str]) -> list[Entry]:
     """An entry for each built-in name and each import path."""
@@ -88,10 +91,19 @@ def varied(entry: Entry, params: Mapping[str, Any]) -> Entry:
     """The entry with further parameters, which its title then shows."""
     if not params:
         return entry
-    base = {"method": entry["name"]} if len(entry) == 1 else {}
     shown = ", ".join(f"{name}={_brief(value)}" for name, value in params.items())
-    title = f"{described_method(entry).title or entry['name']} ({shown})"
-    return base | entry | {"params": {**entry.get("params", {}), **params}, "title": title}
+    return extended(entry, params, f" ({shown})")
+
+
+def extended(entry: Entry, params: Mapping[str, Any], suffix: str) -> Entry:
+    """The entry with further parameters, and a `suffix` to its title."""
+    title = (described_method(entry).title or entry["name"]) + suffix
+    return changed(entry, params={**entry.get("params", {}), **params}, title=title)
+
+
+def changed(entry: Entry, **keys: Any) -> Entry:
+    """The entry with other keys. A built-in's bare name becomes a variant of that method."""
+    return ({"method": entry["name"]} if len(entry) == 1 else {}) | entry | keys
 
 
 def _brief(value: Any) -> Any:
@@ -108,6 +120,4 @@ def _parameters(entry: Entry, task: str) -> list[str]:
     if not is_ours(entry):
         return []
     kind = import_object(described_method(entry).for_task(task).estimator)
-    return [
-        name for name in inspect.signature(kind).parameters if name not in ("source", "pos_label")
-    ]
+    return [name for name in inspect.signature(kind).parameters if name not in RESERVED]

@@ -9,7 +9,7 @@ from bagspace.distances.sketches import check_approximable
 from bagspace.experiments import described_method
 from bagspace.io.errors import counted
 from bagspace.launch.estimate import Demand, Estimate, Shape, demand
-from bagspace.launch.methods import Entry, is_ours
+from bagspace.launch.methods import Entry, extended, is_ours
 from bagspace.launch.targets import Tell
 
 LANDMARKS, PROTOTYPES = 1024, 500
@@ -71,11 +71,8 @@ def _takes(entry: Entry, offered: Mapping[str, int]) -> dict[str, int]:
 def _given(entry: Entry, params: Mapping[str, Any]) -> Entry:
     if not params:
         return entry
-    title = described_method(entry).title or entry["name"]
-    if "prototypes" in params:
-        title += f" ({params['prototypes']} prototypes)"
-    base = {"method": entry["name"]} if len(entry) == 1 else {}
-    return base | entry | {"params": {**entry.get("params", {}), **params}, "title": title}
+    suffix = f" ({params['prototypes']} prototypes)" if "prototypes" in params else ""
+    return extended(entry, params, suffix)
 
 
 def affordable(
@@ -95,9 +92,8 @@ def affordable(
 
 
 def _is_dear(fold: Demand) -> bool:
-    seconds = fold.seconds + sum(stored.seconds for stored in fold.stored.values())
     disk = sum(stored.bytes for stored in fold.stored.values())
-    return seconds > _FOLD_SECONDS or fold.memory > _FOLD_MEMORY or disk > _FOLD_DISK
+    return fold.seconds_alone > _FOLD_SECONDS or fold.memory > _FOLD_MEMORY or disk > _FOLD_DISK
 
 
 def require_fitting_memory(demands: Sequence[Demand], shape: Shape) -> None:

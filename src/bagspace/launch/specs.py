@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.evaluation.specs import imported_modules
-from bagspace.launch.methods import Entry, method_entries, varied
+from bagspace.launch.methods import Entry, changed, method_entries, varied
 from bagspace.learners.catalog import builtin_methods
 
 
@@ -26,7 +26,7 @@ def entries_of(methods: Iterable[Any]) -> list[Entry]:
                 free = next(
                     n for i in range(2, len(taken) + 2) if (n := f"{name}_{i}") not in taken
                 )
-                entry = ({} if len(entry) > 1 else {"method": name}) | entry | {"name": free}
+                entry = changed(entry, name=free)
             entries.append(entry)
     if not entries:
         raise ValueError("No method is named")
