@@ -30,8 +30,7 @@ def wanted_scale(learners: Learners, grid: Grid) -> str:
     """`standard`, `none`, or `paper` for the paper's choice on each benchmark."""
     scale = "standard"
     for method, node in learners:
-        params = node.get("params", {})
-        settings = [*params.items(), *_grid_settings(grid)]
+        params, settings = node.get("params", {}), _settings(node, grid)
         if method.scale == "none" or any(_wants_unscaled(*setting) for setting in settings):
             return "none"
         if method.scale == "paper":
@@ -71,7 +70,7 @@ def wanted_sketches(learners: Learners, grid: Grid) -> list[SketchSpec]:
 
 
 def _landmarks(method: Method, node: Spec, grid: Grid) -> list[Any]:
-    settings = [*node.get("params", {}).items(), *_grid_settings(grid)]
+    settings = _settings(node, grid)
     counts = [value for name, value in settings if name == "landmarks" and value is not None]
     return counts if method.takes_landmarks else []
 
@@ -87,8 +86,10 @@ def measures_used(learners: Learners, grid: Grid) -> list[str]:
     return sorted({name for name in used if isinstance(name, str) and name in CATALOG})
 
 
-def _grid_settings(grid: Grid) -> list[tuple[str, Any]]:
-    return [(_own_name(key), value) for key, values in grid.items() for value in values]
+def _settings(node: Spec, grid: Grid) -> list[tuple[str, Any]]:
+    """A learner's own parameters, and each value that the grid tries."""
+    tried = [(_own_name(key), value) for key, values in grid.items() for value in values]
+    return [*node.get("params", {}).items(), *tried]
 
 
 def _own_name(key: str) -> str:

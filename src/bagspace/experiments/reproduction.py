@@ -3,7 +3,7 @@
 from bagspace.experiments._experiment import Experiment
 from bagspace.experiments._scope import StudyDataset
 from bagspace.experiments._views import PrintedTable, TableOutput, Verdicts
-from bagspace.experiments.comparison import TABLE5
+from bagspace.experiments.comparison import COMPARISON, TABLE5
 from bagspace.experiments.datasets import TABLE1
 from bagspace.experiments.measures import TABLE2, TABLE3, TABLE4
 
@@ -35,7 +35,7 @@ EXPERIMENTS = [
     Experiment(
         name="reproduction",
         place=20,
-        topic="Comparison of methods",
+        topic=COMPARISON.topic,
         settings=None,
         datasets=_if_any_is_comparable,
         views=(_VERDICTS,),

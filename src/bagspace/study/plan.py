@@ -275,8 +275,7 @@ class Plan:
         """Plan a matrix, and return its name."""
         name = _matrix_name(spec)
         if (job := self.matrices.get((dataset, scale, name))) is None:
-            is_ours = isinstance(spec.measure, str) and spec.measure in CATALOG
-            code = spec_code(asdict(spec), [spec.measure] if is_ours else [])
+            code = spec_code(asdict(spec), [spec.measure] if _is_built_in(spec) else [])
             job = MatrixJob(spec, code, read_in=())
         tasks = tuple(task for task in TASKS if task in read_in or task in job.read_in)
         self.matrices[dataset, scale, name] = replace(job, read_in=tasks)
@@ -396,8 +395,12 @@ def _check_metric(name: str, datasets: Collection[StudyDataset]) -> None:
         raise ConfigError(f"metric: {name} is of another task. Choose from {', '.join(known)}.")
 
 
+def _is_built_in(spec: MatrixSpec) -> bool:
+    return isinstance(spec.measure, str) and spec.measure in CATALOG
+
+
 def _matrix_name(spec: MatrixSpec) -> str:
-    name = spec.measure if isinstance(spec.measure, str) and spec.measure in CATALOG else "own"
+    name = spec.measure if _is_built_in(spec) else "own"
     return name if spec == MatrixSpec(name) else f"{name}-{digest(asdict(spec))[:8]}"
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from bagspace._code import loaded_user_code
 from bagspace._environment import made_by
-from bagspace._files import PathLike, write_text
+from bagspace._files import PathLike, read_typed, write_typed
 from bagspace._hashing import digest, file_digest
 
 WORK = "work"
@@ -78,14 +78,14 @@ def write_record(folder: Path, snakemake: Any) -> None:
         user_code=loaded_user_code(),
         sizes={name: (folder / name).stat().st_size for name in outputs},
     )
-    text = msgspec.json.encode(msgspec.to_builtins(record, str_keys=True)).decode()
-    write_text(record_path(folder, snakemake.output[0]), text)
+    path = record_path(folder, snakemake.output[0])
+    write_typed(path, msgspec.to_builtins(record, str_keys=True))
 
 
 def read_record(path: Path) -> Record | None:
     """A record, or None if it is absent or damaged."""
     try:
-        record = msgspec.json.decode(path.read_bytes(), type=Record)
+        record = read_typed(path, Record)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     if record.version > FORMAT_VERSION:

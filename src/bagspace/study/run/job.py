@@ -1,6 +1,5 @@
 """What every script runs within: a log of its output, and a record of what it made."""
 
-import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bagspace.study.provenance.records import record_path, write_record
-from bagspace.study.run.processes import die_with_parent
+from bagspace.study.run.processes import die_with_parent, log_to
 
 ERROR_PREFIX = "bagspace: error: "
 
@@ -30,9 +29,7 @@ def job(snakemake: Any, folder: Path | None = None) -> Iterator[None]:
 def _logged(path: str) -> Iterator[None]:
     """Log all that is printed, by compiled code too. A failure ends the log with its cause."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o666)
-    os.dup2(descriptor, 1)
-    os.dup2(descriptor, 2)
+    log_to(path, anew=True)
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""What the workflow's processes share: one thread each, and no life beyond their parent."""
+"""What the workflow's processes share: one thread each, a log, and no life beyond their parent."""
 
 import ctypes
 import os
@@ -23,6 +23,14 @@ def one_thread() -> dict[str, str]:
     """This environment, for a process whose libraries are to start no threads."""
     limits = {f"{library}_NUM_THREADS": "1" for library in _THREAD_SETTINGS}
     return {**os.environ, **limits, "VECLIB_MAXIMUM_THREADS": "1"}
+
+
+def log_to(path: str, *, anew: bool) -> None:
+    """Append all that this process prints to a file, which a job shares with its worker."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | (os.O_TRUNC if anew else 0)
+    descriptor = os.open(path, flags, 0o666)
+    os.dup2(descriptor, 1)
+    os.dup2(descriptor, 2)
 
 
 def die_with_parent(number: int = signal.SIGKILL) -> None:

@@ -13,7 +13,7 @@ from typing import NoReturn
 from bagspace._code import loaded_user_code
 from bagspace.evaluation.records import Outcome
 from bagspace.evaluation.specs import is_built_in
-from bagspace.study.run.processes import die_with_parent
+from bagspace.study.run.processes import die_with_parent, log_to
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,7 @@ def serve(connection: Connection) -> None:
     die_with_parent()  # A fit stuck in compiled code must not outlive the run.
     told: Greeting = connection.recv()
     if told.log:
-        descriptor = os.open(told.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
-        os.dup2(descriptor, 1)
-        os.dup2(descriptor, 2)
+        log_to(told.log, anew=False)
     faulthandler.enable()
     sys.path[:0] = told.search_path
 
