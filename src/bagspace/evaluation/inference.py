@@ -59,6 +59,20 @@ class Estimate:
         return math.sqrt(self.factor * np.mean([row.var(ddof=1) for row in rows]))
 
 
+def by_repeat(folds: Sequence[TestedFold]) -> dict[int, list[TestedFold]]:
+    """Of folds in the order of their repeats."""
+    return {repeat: list(own) for repeat, own in groupby(folds, lambda fold: fold.repeat)}
+
+
+def pooled_predictions(folds: Sequence[TestedFold]) -> Predictions:
+    return Predictions.pooled([fold.predictions for fold in folds])
+
+
+def lacks_a_class(target: Target, folds: Sequence[TestedFold]) -> bool:
+    """If any fold does, every metric is taken of whole repeats."""
+    return not all(target.suffices(fold.predictions.truth) for fold in folds)
+
+
 def over_folds(
     value: float, draws: Floats, test_train_ratio: float, units: int, count: int | None = None
 ) -> Estimate:
@@ -79,8 +93,8 @@ def cross_validated(
     A metric of a repeat's pooled predictions has no score per fold. Its jackknife pseudo-values
     stand in: k · (that of all the folds) − (k − 1) · (that of the others).
     """
-    pools_all = _lacks_a_class(target, folds)
-    repeats = [list(own) for _, own in groupby(folds, lambda fold: fold.repeat)]
+    pools_all = lacks_a_class(target, folds)
+    repeats = list(by_repeat(folds).values())
     values = [_of_repeat(target, own, pools_all) for own in repeats]
     names = [name for name in METRICS if all(name in found for found in values)]
     pooled = [name for name in names if pools_all or METRICS[name].pooled]
@@ -122,7 +136,7 @@ def bootstrapped(
 
 def repeat_score(target: Target, folds: Sequence[TestedFold]) -> dict[str, float]:
     """The metrics of one repeat."""
-    return _of_repeat(target, folds, _lacks_a_class(target, folds))
+    return _of_repeat(target, folds, lacks_a_class(target, folds))
 
 
 def interval(estimate: Estimate, metric: Metric, alpha: float) -> Interval:
@@ -188,10 +202,6 @@ def _distinct_folds(folds: Sequence[TestedFold]) -> int:
     return min(len(folds), max(2, round(len(folds) * len(np.unique(tested)) / len(tested))))
 
 
-def _lacks_a_class(target: Target, folds: Sequence[TestedFold]) -> bool:
-    return not all(target.suffices(fold.predictions.truth) for fold in folds)
-
-
 def _of_repeat(target: Target, folds: Sequence[TestedFold], pools_all: bool) -> dict[str, float]:
     names = [name for name in METRICS if all(name in fold.metrics for fold in folds)]
     means = {
@@ -208,7 +218,7 @@ def _without_each(target: Target, folds: list[TestedFold]) -> list[dict[str, flo
 
 
 def _pooled_metrics(target: Target, folds: Sequence[TestedFold]) -> dict[str, float]:
-    return target.metrics(Predictions.pooled([fold.predictions for fold in folds]))
+    return target.metrics(pooled_predictions(folds))
 
 
 def _ratio(lead: float, error: float) -> float:

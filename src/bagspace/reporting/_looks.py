@@ -4,10 +4,12 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from bagspace._style import CLASS_COLOURS, colour, own_colours
+from bagspace._style import CLASS_COLOURS, GREY, colour, own_colours
 from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.learners.catalog import declared_methods
 
+# A line to hold results against, such as that of guessing.
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.8}
 _MARKERS = "os^Dv<>pPX*"
 # Warm and solid against cool and dashed, so that the two families can be told apart at a glance.
 _FAMILIES: dict[str, tuple[tuple[str, ...], dict[str, str]]] = {

@@ -1,18 +1,17 @@
 """A run's predictions, class by class."""
 
 from collections import defaultdict
-from itertools import groupby
 
+from bagspace.evaluation.inference import by_repeat, lacks_a_class, pooled_predictions
 from bagspace.reporting.summary.evidence import Run
-from bagspace.tasks.target import OneClass, Predictions, Target
+from bagspace.tasks.target import OneClass, Target
 
 
 def scored_parts(target: Target, run: Run) -> dict[str, list[OneClass]]:
     """Each class in each fold; or in each repeat, where that is what the metrics are taken of."""
     parts = [fold.predictions for fold in run.folds]
-    if not all(target.suffices(part.truth) for part in parts):
-        repeats = groupby(run.folds, lambda fold: fold.repeat)
-        parts = [Predictions.pooled([fold.predictions for fold in own]) for _, own in repeats]
+    if lacks_a_class(target, run.folds):
+        parts = [pooled_predictions(own) for own in by_repeat(run.folds).values()]
     found = defaultdict(list)
     for part in parts:
         for name, one in target.per_class(part).items():

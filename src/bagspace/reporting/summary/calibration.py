@@ -7,12 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bagspace import _style
+from bagspace.evaluation.inference import pooled_predictions
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._looks import look_of
+from bagspace.reporting._looks import GUIDE, look_of
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._examined import add_lack, captioned
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
-from bagspace.tasks.target import Predictions, Values
+from bagspace.tasks.target import Values
 
 _MOST_BINS, _BAGS_PER_BIN = 10, 15
 
@@ -23,7 +24,7 @@ def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
     if examined is None or not examined.probabilities.is_complete:
         add_lack(report, subject, list(view.figures), "probabilities")
         return
-    pooled = Predictions.pooled([fold.predictions for fold in examined.probabilities.folds])
+    pooled = pooled_predictions(examined.probabilities.folds)
     classes = target.per_class(pooled)
     if pooled.scores.ndim == 1:  # Those of the second class.
         name, one = classes.popitem()
@@ -57,7 +58,7 @@ def _draw(
     figure = _style.new_figure(0.55 * _style.WIDTH, 3.9)
     curve, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
     look = look_of(method, subject.context.own_methods)
-    curve.plot([0, 1], [0, 1], color=_style.GREY, linestyle=":", linewidth=0.8)
+    curve.plot([0, 1], [0, 1], **GUIDE)
     curve.plot(bins["probability"], bins["observed"], **look, clip_on=False)
     curve.set(ylabel="Observed share", title=_style.wrapped(subject.title(method), 40))
     counts.stairs(*np.histogram(said, 20, (0, 1)), fill=True, color=look["color"], alpha=0.5)

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from bagspace.evaluation.inference import pooled_predictions
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._report import Report
 from bagspace.reporting._tables import ABSENT, fixed
 from bagspace.reporting.summary._classes import scored_parts
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
-from bagspace.tasks.target import OneClass, Predictions, Values
+from bagspace.tasks.target import OneClass, Values
 
 _TITLES = {
     "auc": "AUC",
@@ -28,7 +29,7 @@ _TITLES = {
 def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
     target, run = subject.evidence.target, subject.best
     parts = scored_parts(target, run)
-    pooled = Predictions.pooled([fold.predictions for fold in run.folds])
+    pooled = pooled_predictions(run.folds)
     once = np.unique(np.concatenate([fold.bags for fold in run.folds]), return_index=True)[1]
     records: list[tuple[Any, ...]] = [
         (name, int(one.has[once].sum()), *_of_scores(parts[name]), *_of_decisions(one))

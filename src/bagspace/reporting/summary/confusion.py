@@ -8,17 +8,18 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from bagspace import _style
+from bagspace.evaluation.inference import pooled_predictions
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
-from bagspace.tasks.target import Predictions, Values
+from bagspace.tasks.target import Values
 
 _MOST_WITH_SHARES = 6
 
 
 @of_scored_methods
 def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
-    pooled = Predictions.pooled([fold.predictions for fold in subject.best.first_repeat])
+    pooled = pooled_predictions(subject.best.first_repeat)
     if pooled.predicted is None:
         report.add_nothing(
             view.figures, f"{subject.best_title} has scores and no predicted classes."

@@ -12,7 +12,7 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from bagspace import _style
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._looks import look_of
+from bagspace.reporting._looks import GUIDE, look_of
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._classes import scored_parts
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
@@ -93,7 +93,7 @@ def _draw(subject: Subject, kind: _Kind, curves: dict[Any, Values], guess: Any) 
         title = name if focus is None else subject.title(method)
         labels.append(f"{_style.shortened(title)} ({100 * heights.mean():.0f})")
     if guess is not None:
-        ax.plot([0, 1], guess, color=_style.GREY, linestyle=":", linewidth=0.8)
+        ax.plot([0, 1], guess, **GUIDE)
     title = f"{subject.best_title}: each against the rest" if focus is None else f"Class “{focus}”"
     ax.set(xlabel=kind.labels[0], ylabel=kind.labels[1], xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     ax.set(aspect="equal", title=_style.wrapped(title, 50))

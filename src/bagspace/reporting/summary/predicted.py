@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from bagspace import _style
 from bagspace.experiments import OfOneDataset
+from bagspace.reporting._looks import GUIDE
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._subject import Subject, of_scored_methods, shown
 
@@ -28,7 +29,7 @@ def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
     figure, evidence = _style.new_figure(0.55 * _style.WIDTH, 3.6), subject.evidence
     ax, values = figure.add_subplot(), data[["observed", "predicted"]].to_numpy()
     ends, is_many = [values.min(), values.max()], len(data) > 300
-    ax.plot(ends, ends, color=_style.GREY, linestyle=":", linewidth=0.8)
+    ax.plot(ends, ends, **GUIDE)
     marks: dict[str, Any] = {
         "s": 7 if is_many else 14,
         "alpha": 0.5 if is_many else 0.8,

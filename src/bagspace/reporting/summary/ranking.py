@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from bagspace import _style
 from bagspace.evaluation.inference import Interval
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._looks import look_of
+from bagspace.reporting._looks import GUIDE, look_of
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
@@ -163,7 +163,7 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
             ax.plot([low, high], [row, row], color=look["color"])
             ax.plot(value, row, **look, clip_on=False)
     notes = [f"Lines are {subject.level} intervals."]
-    guide: dict[str, Any] = {"color": _style.GREY, "linestyle": ":", "linewidth": 1.2}
+    guide = GUIDE | {"linewidth": 1.2}
     if metric.chance is not None:
         scores.axvline(metric.scale * metric.chance, **guide)
         notes.append("Dotted: chance, and no difference." if leads else "Dotted: chance.")

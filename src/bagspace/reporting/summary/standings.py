@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 
 import numpy as np
 
@@ -77,8 +76,8 @@ def _by_permutation(
 
 def _scores(evidence: Evidence, run: Run, metric: Metric, n_folds: int) -> list[float]:
     scores = [math.nan] * (run.planned // n_folds)
-    for number, own in groupby(run.folds, lambda fold: fold.repeat):
-        if len(folds := list(own)) == n_folds:
+    for number, folds in inference.by_repeat(run.folds).items():
+        if len(folds) == n_folds:
             scores[number] = inference.repeat_score(evidence.target, folds).get(
                 metric.name, math.nan
             )
