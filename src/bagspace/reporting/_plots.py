@@ -16,7 +16,7 @@ from bagspace import _style
 from bagspace.reporting._looks import look_of, measure_look
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
-from bagspace.reporting._tables import NOTHING
+from bagspace.reporting._tables import NOTHING, why_empty
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _draw_curves(
 def _draw_dot(ax: Axes, record: Mapping[Any, Any], x: Quantity, row: float, look: Any) -> None:
     mean, error = record[x.column], record[x.error]
     if pd.isna(mean):
-        _remark(ax, row, "no score" if record["folds_ok"] else "failed")
+        _remark(ax, row, why_empty(record))
         return
     ax.plot([_lower(mean, error, x), mean + error], [row, row], color=look["color"])
     ax.plot(mean, row, **look, clip_on=False)

@@ -66,6 +66,10 @@ class Context:
         return self.scored_by.label
 
     @property
+    def shown_alpha(self) -> str:
+        return f"{100 * self.alpha:g}%"
+
+    @property
     def chance(self) -> float | None:
         """What guessing scores, in the units of the tables."""
         metric = self.scored_by

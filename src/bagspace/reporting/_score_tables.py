@@ -1,6 +1,5 @@
 """Tables of scores and of times, from the cells of `summarize`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -8,7 +7,15 @@ import pandas as pd
 
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._results import Context
-from bagspace.reporting._tables import Record, estimate, fixed, pivot
+from bagspace.reporting._tables import (
+    IN_BRACKETS,
+    Record,
+    decimals,
+    estimate,
+    fixed,
+    pivot,
+    why_empty,
+)
 
 TIME_COLUMNS = ("fit_seconds", "fit_seconds_se", "predict_seconds", "predict_seconds_se")
 _DETAILS = ("folds_ok", "folds", "bold", "p_paired", "p_corrected", "note")
@@ -31,7 +38,7 @@ def score_table(
     notes = [
         f"{context.score_label}, mean ± standard error{_protocol(cells, context)}.",
         "Bold: the best of its row, and those that a paired t-test at "
-        f"{100 * context.alpha:g}% does not find worse.",
+        f"{context.shown_alpha} does not find worse.",
     ]
     if is_own.any():
         where = "The" if is_own.all() else "On data other than the benchmarks, the"
@@ -44,7 +51,7 @@ def score_table(
     if (~cells["bold"].astype(bool) & (cells["p_corrected"] >= context.alpha)).any():
         notes.append("†: not worse once the test allows for overlapping folds (Nadeau-Bengio).")
     if "paper_auc" in cells and cells["paper_auc"].notna().any():
-        notes.append("In square brackets: the MInD paper's value.")
+        notes.append(IN_BRACKETS)
     notes += failure_notes(cells)
     single = cells["se"].isna() & cells["complete"].astype(bool) & ~cells["pooled"].astype(bool)
     for chosen, remark in (
@@ -60,9 +67,8 @@ def score_table(
 def time_entry(record: Record, name: str) -> Entry:
     """Seconds to three digits, ± their standard error."""
     mean = record[name]
-    digits = min(4, max(0, 2 - math.floor(math.log10(mean)))) if mean > 0 else 0
-    text = estimate(mean, record[f"{name}_se"], digits)
-    return Entry(text or _why_empty(record), mark=_count(record))
+    text = estimate(mean, record[f"{name}_se"], decimals(mean, 3) if mean > 0 else 0)
+    return Entry(text or why_empty(record), mark=_count(record))
 
 
 def failure_notes(cells: pd.DataFrame) -> list[str]:
@@ -86,15 +92,11 @@ def _protocol(cells: pd.DataFrame, context: Context) -> str:
 def _score_entry(record: Record, context: Context) -> Entry:
     spared = not record["bold"] and record["p_corrected"] >= context.alpha
     return Entry(
-        context.shown(record["mean"], record["se"]) or _why_empty(record),
+        context.shown(record["mean"], record["se"]) or why_empty(record),
         bold=record["bold"],
         mark="†" if spared else _count(record),
         paper=fixed(record.get("paper_auc")),
     )
-
-
-def _why_empty(record: Record) -> str:
-    return "no score" if record["folds_ok"] else "failed"
 
 
 def _count(record: Record) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from bagspace.evaluation.statistics import friedman_test, rank_results, wilcoxon_holm
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
+from bagspace.reporting._tables import p_clause
 
 _FORMAT_VERSION = 1
 
@@ -85,6 +86,11 @@ class Significance:
         ranks = rank_results(self.context.scored_by.sign * self.results)
         return ranks.eq(ranks.min(axis=1), axis=0) & self.results.notna()
 
+    @property
+    def sorted_ranks(self) -> pd.Series:
+        """The best first, and equals in their declared order."""
+        return self.ranks.sort_values(kind="stable")
+
     def mean_ranks(self, results: pd.DataFrame) -> pd.Series:
         return rank_results(self.context.scored_by.sign * results, **self._rule).mean()
 
@@ -95,8 +101,7 @@ class Significance:
     @property
     def shown_p(self) -> str:
         assert self.friedman is not None
-        p_value = self.friedman.f_p_value
-        return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+        return p_clause(self.friedman.f_p_value)
 
     def separates(self, a: str, b: str) -> bool:
         """Whether Nemenyi's test tells two methods apart."""
@@ -151,7 +156,7 @@ class Significance:
         return [
             f"Friedman's test over {self.counted}: the methods {finding} "
             f"(Iman-Davenport {self.shown_p}). Nemenyi's critical difference at "
-            f"{100 * self.context.alpha:g}% is {test.critical_difference:.3f}.",
+            f"{self.context.shown_alpha} is {test.critical_difference:.3f}.",
             *self._wilcoxon_sentences(),
             *self.missing_sentences(),
         ]

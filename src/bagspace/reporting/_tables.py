@@ -14,6 +14,8 @@ from bagspace.reporting._results import Context
 
 Record = Mapping[str, Any]
 NOTHING = "There are no results to show."
+NO_SCORE = "No method has a score on all its folds, so there is nothing to compare."
+IN_BRACKETS = "In square brackets: the MInD paper's value."
 ABSENT = "–"
 
 
@@ -72,7 +74,27 @@ def seconds(value: float) -> str:
     """A time, to two digits or in whole seconds."""
     if not value > 0:
         return ABSENT
-    return fixed(value, min(4, max(0, 1 - math.floor(math.log10(value)))))
+    return fixed(value, decimals(value, 2))
+
+
+def decimals(time: float, digits: int) -> int:
+    """How many decimals show so many digits of a positive time: from none to four."""
+    return min(4, max(0, digits - 1 - math.floor(math.log10(time))))
+
+
+def p_text(p_value: Any) -> str:
+    return "" if math.isnan(p_value) else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def p_clause(p_value: float) -> str:
+    """Such as "p = 0.012" or "p < 0.001"."""
+    text = p_text(p_value)
+    return f"p {text}" if "<" in text else f"p = {text}"
+
+
+def why_empty(record: Record) -> str:
+    """What stands for a cell that has no value."""
+    return "no score" if record["folds_ok"] else "failed"
 
 
 def _plain(value: Any) -> Any:

@@ -4,17 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Any
 
 from bagspace.evaluation.inference import Interval
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Context, Results
+from bagspace.reporting._tables import NO_SCORE
 from bagspace.reporting.summary.evidence import Evidence, Run
 from bagspace.reporting.summary.standings import ranked
 from bagspace.tasks.catalog import Metric
-
-NO_SCORE = "No method has a score on all its folds, so there is nothing to compare."
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,3 @@ def span(metric: Metric, interval: Interval, beside: float, *, signed: bool = Fa
 def with_span(metric: Metric, interval: Interval, beside: float, *, signed: bool = False) -> str:
     ends = span(metric, interval, beside, signed=signed)
     return shown(metric, interval.value, beside, signed=signed) + (f" ({ends})" if ends else "")
-
-
-def p_text(p_value: Any) -> str:
-    return "" if math.isnan(p_value) else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"

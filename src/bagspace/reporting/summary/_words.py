@@ -10,7 +10,8 @@ from bagspace.bags.sides import Side
 from bagspace.evaluation.inference import RESAMPLES
 from bagspace.io.errors import counted
 from bagspace.reporting._findings import in_prose
-from bagspace.reporting.summary._subject import NO_SCORE, Subject, p_text, shown, span, with_span
+from bagspace.reporting._tables import NO_SCORE, p_clause
+from bagspace.reporting.summary._subject import Subject, shown, span, with_span
 from bagspace.reporting.summary.standings import BEST, Standing, standings
 
 _MOST_NAMED = 6
@@ -122,8 +123,7 @@ def _against_chance(subject: Subject, best: Standing) -> str:
     place, other = chance_standing(subject, best.method)
     if math.isnan(place.p_adjusted):
         return "The test bags are too few for a test, so this may be chance."
-    p_value = p_text(place.p_adjusted)
-    test = f"p {p_value}" if "<" in p_value else f"p = {p_value}"
+    test = p_clause(place.p_adjusted)
     if place.permutations:
         test += f", by {counted(place.permutations, 'permutation')} of the targets"
     if place.p_adjusted <= subject.context.alpha:

@@ -10,7 +10,8 @@ from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 from bagspace import _style
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._report import Report
-from bagspace.reporting.summary._subject import Subject, of_scored_methods, p_text
+from bagspace.reporting._tables import p_text
+from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.tasks.target import Values
 
 _HALVES = {"high": "High risk", "low": "Low risk"}

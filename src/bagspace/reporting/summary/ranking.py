@@ -15,17 +15,9 @@ from bagspace.reporting._looks import GUIDE, look_of
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
-from bagspace.reporting._tables import ABSENT
+from bagspace.reporting._tables import ABSENT, NO_SCORE, p_text
 from bagspace.reporting.summary import _words
-from bagspace.reporting.summary._subject import (
-    NO_SCORE,
-    Subject,
-    p_text,
-    shown,
-    span,
-    subject_of,
-    with_span,
-)
+from bagspace.reporting.summary._subject import Subject, shown, span, subject_of, with_span
 from bagspace.reporting.summary.standings import BEST, Standing, standings
 
 _COLUMNS = (
@@ -106,7 +98,7 @@ def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
     if places[1:]:
         yield (
             "Bold: the best, and those not shown to be worse. Differences have their intervals, "
-            f"and † marks those that are significant at {100 * subject.context.alpha:g}%. These "
+            f"and † marks those that are significant at {subject.context.shown_alpha}. These "
             "and the p-values allow for the number of methods, which a score's own interval does "
             "not. A difference that is not significant does not show that two methods are equal. "
             "The best of several scores flatters its method."

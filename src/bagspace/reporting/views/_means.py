@@ -13,7 +13,7 @@ from bagspace.reporting._tables import ABSENT, fixed
 def means_table(ranked: list[Significance]) -> Table:
     """The methods stand in the order of the first ranking."""
     first, shown = ranked[0], [tests for tests in ranked if len(tests.results)]
-    by_rank = (name for tests in shown for name in tests.ranks.sort_values(kind="stable").index)
+    by_rank = (name for tests in shown for name in tests.sorted_ranks.index)
     methods = list(dict.fromkeys(by_rank))
     rows = [row for tests in shown for row in _rows(tests, methods, is_first=tests is first)]
     columns = [first.context.title("method", name) for name in methods]

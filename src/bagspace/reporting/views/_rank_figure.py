@@ -30,7 +30,7 @@ def add_rank_figure(
 ) -> None:
     """The `cells` and their `context` are those of every metric, where the tests are of one."""
     if tests.friedman:
-        data = tests.ranks.sort_values(kind="stable").rename("mean_rank").reset_index()
+        data = tests.sorted_ranks.rename("mean_rank").reset_index()
         data["critical_difference"] = tests.friedman.critical_difference
         draw = partial(critical_difference_diagram, tests)
     else:

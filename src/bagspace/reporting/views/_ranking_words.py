@@ -9,12 +9,13 @@ from bagspace.reporting._findings import in_prose
 from bagspace.reporting._results import Context
 from bagspace.reporting._significance import Significance
 from bagspace.reporting._summary import best_first
+from bagspace.reporting._tables import NO_SCORE
 
 
 def verdict(tests: Significance) -> list[str]:
     cells, context = tests.cells, tests.context
     if not cells["complete"].any():
-        return ["No method has a score on all its folds, so there is nothing to compare."]
+        return [NO_SCORE]
     if tests.friedman:
         sentences = over_all(tests)
     elif context.families and len(tests.results) > 1:
@@ -51,7 +52,7 @@ def _fitted_here(tests: Significance) -> list[str]:
 
 
 def leader(tests: Significance) -> str:
-    ranks = tests.ranks.sort_values(kind="stable")
+    ranks = tests.sorted_ranks
     tied = ranks.index[ranks == ranks.iloc[0]]
     best = f"mean rank, {ranks.iloc[0]:.2f}" if len(tests.results) > 1 else "score"
     return (
@@ -115,7 +116,7 @@ def _beats(chance: float, cell: pd.Series, context: Context) -> bool:
 def _by_friedman(tests: Significance) -> Iterator[str]:
     if not tests.friedman:
         return
-    ranks, context = tests.ranks.sort_values(kind="stable"), tests.context
+    ranks, context = tests.sorted_ranks, tests.context
     tied = ranks.index[ranks == ranks.iloc[0]]
     if not tests.methods_differ:
         yield f"Friedman's test does not show that the methods differ ({tests.shown_p})."

@@ -18,7 +18,7 @@ def standings(tests: Significance) -> Table:
         return _on_one_dataset(tests)
     count, rows = len(tests.results), []
     leads = tests.best.sum() if context.families else cells.groupby("method")["bold"].sum()
-    for method, rank in tests.ranks.sort_values(kind="stable").items():
+    for method, rank in tests.sorted_ranks.items():
         own = tests.results[method].dropna()
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
         mean = Entry(context.shown(own.mean()) or ABSENT, mark=mark)
@@ -47,7 +47,7 @@ def _on_one_dataset(tests: Significance) -> Table:
         rows.append(([_method(cell["method"], context)], [score, *others]))
     notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
     if cells["p_paired"].notna().any():
-        notes.append(f"Against the best: a paired t-test at {100 * context.alpha:g}%.")
+        notes.append(f"Against the best: a paired t-test at {context.shown_alpha}.")
     if any(entries[1].text == _DOUBTFUL for _, entries in rows):
         notes.append("Perhaps: not once the test allows for overlapping training sets.")
     notes.append("Fit: CPU seconds per fold, without the distances that methods share.")

@@ -6,7 +6,7 @@ from bagspace.reporting._names import in_order
 from bagspace.reporting._paper import as_held, beside_paper, footnotes, paper_table
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
-from bagspace.reporting._tables import Record, fixed, pivot
+from bagspace.reporting._tables import IN_BRACKETS, Record, fixed, pivot
 
 
 def render(view: Properties, results: Results, report: Report) -> None:
@@ -20,7 +20,7 @@ def render(view: Properties, results: Results, report: Report) -> None:
         "over the largest, in magnitude. NMF: the share of triangle inequalities that fail."
     ]
     if data["paper_value"].notna().any():
-        notes.append("In square brackets: the MInD paper's value.")
+        notes.append(IN_BRACKETS)
         notes.append(
             "On a benchmark of n bags NMF is counted as in the paper, which gives (n − 2) / n of "
             "that share."

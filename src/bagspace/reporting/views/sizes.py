@@ -8,7 +8,7 @@ from bagspace.reporting._names import in_order
 from bagspace.reporting._paper import TABLE1_COLUMNS, as_held, beside_paper, footnotes, paper_table
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
-from bagspace.reporting._tables import ABSENT, Record, fixed
+from bagspace.reporting._tables import ABSENT, IN_BRACKETS, Record, fixed
 
 _TEXTS = {"classes": "Bags by class", "target": "Target"}
 
@@ -37,7 +37,7 @@ def render(view: Sizes, results: Results, report: Report) -> None:
     if both := [context.title("dataset", name) for name in context.fixed_test]:
         notes.append(f"{', '.join(both)}: the training and the test set together.")
     if data["paper_instances"].notna().any():
-        notes.append("In square brackets: the MInD paper's value.")
+        notes.append(IN_BRACKETS)
         notes += footnotes(printed, data["dataset"], context)
     table = Table(["Dataset"], [*TABLE1_COLUMNS.values(), *texts.values()], rows, notes)
     report.add_table(output, data, table, context)
