@@ -1,9 +1,10 @@
 """One table, set as Markdown and as LaTeX."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # What one float of an upright page holds at a size that can be read.
 _MAX_COLUMNS = 7
@@ -70,6 +71,10 @@ class Table:
     @property
     def all_rows(self) -> list[Row]:
         return [*self.rows, *([self.footer] if self.footer else [])]
+
+    def noting(self, *notes: str) -> "Table":
+        """The same, with further notes."""
+        return replace(self, notes=[*self.notes, *notes])
 
 
 def to_markdown(table: Table) -> str:
@@ -165,7 +170,7 @@ def _one_line(text: str) -> str:
 def _markdown(text: str) -> str:
     # Entities, unlike backslashes, keep HTML out in every dialect of Markdown.
     escaped = re.sub(r"([\\`*_\[\]|~$#])", r"\\\1", _one_line(text))
-    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return html.escape(escaped, quote=False)
 
 
 def _latex(text: str) -> str:

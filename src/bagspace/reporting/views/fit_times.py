@@ -11,13 +11,12 @@ from bagspace.reporting._plots import TIMES, dots
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Context, Results
 from bagspace.reporting._score_tables import failure_notes, time_entry
-from bagspace.reporting._summary import summarize
 from bagspace.reporting._tables import pivot, seconds
 
 
 def render(view: FitTimes, results: Results, report: Report) -> None:
     context, time = results.context, replace(TIMES["fit_seconds"], label="Time to fit (CPU s)")
-    cells = summarize(results.own_scores(), ["dataset"], ["method"], context)
+    cells = results.method_cells
     notes = ["CPU seconds per fold, mean ± standard error.", *failure_notes(cells)]
     entry = partial(time_entry, name=time.column)
     table = pivot(cells, {"dataset": "Dataset"}, "method", entry, context, notes)

@@ -1,7 +1,5 @@
 """The ranking on the datasets that were not used in development."""
 
-from dataclasses import replace
-
 from bagspace.experiments import HeldOut
 from bagspace.reporting._findings import in_prose
 from bagspace.reporting._names import ordered
@@ -22,7 +20,7 @@ def render(view: HeldOut, results: Results, report: Report) -> None:
 
     table, first = means_table(ranked), ranked[0]
     titles = in_prose(context.title("dataset", name) for name in used) or "none of this study's"
-    table = replace(table, notes=[*table.notes, f"Used in development: {titles}."])
+    table = table.noting(f"Used in development: {titles}.")
     report.add_table(output, with_origin(means_data(ranked), context), table, context)
     add_rank_figure(view.figures[0], first, others, context, report, on_page=bool(first.friedman))
     if len(first.ranks) > 1:

@@ -1,6 +1,5 @@
 """One method under each measure, in a table for each family of measures."""
 
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -29,8 +28,7 @@ def render(view: ByMeasure, results: Results, report: Report) -> None:
         cells = beside_paper(cells, as_held(printed), _KEYS, context)
         table = score_table(cells, _ROWS, "measure", context)
         if context.metric in printed:
-            notes = footnotes(printed.dropna(), cells["dataset"], context)
-            table = replace(table, notes=[*table.notes, *notes])
+            table = table.noting(*footnotes(printed.dropna(), cells["dataset"], context))
         report.add_table(output, score_data(cells, _KEYS, context), table, context)
         report.add_finding(output, _finding(cells, context))
         parts.append(cells)

@@ -42,8 +42,7 @@ def render(view: Ranking, results: Results, report: Report) -> None:
 
     data = with_origin(score_data(cells, _KEYS, context), context)
     table = score_table(_by_family(cells, context), {"dataset": "Dataset"}, "method", context)
-    notes = footnotes(cells.dropna(subset="paper_auc"), cells["dataset"], context)
-    table = replace(table, notes=[*table.notes, *notes])
+    table = table.noting(*footnotes(cells.dropna(subset="paper_auc"), cells["dataset"], context))
     table = _with_ranks(table, ordered("method", cells["method"]), tests, printed)
     report.add_table(view.tables[0], data, table, context, on_page=on_page)
     if view.methods is None and len(cells):

@@ -31,7 +31,7 @@ def render(view: Reported, results: Results, report: Report) -> None:
 
     table = _beside(score_table(cells, {"dataset": "Dataset"}, "method", context), theirs)
     differences = _differences_of_protocol(view, list(theirs.index))
-    table = replace(table, notes=[*table.notes, "The protocols differ.", *differences])
+    table = table.noting("The protocols differ.", *differences)
     data = score_data(cells, ["dataset", "method"], context)
     data = data.join(theirs.rename(columns=lambda name: f"reported_{name.lower()}"), on="dataset")
     report.add_table(output, with_origin(data, context), table, context)

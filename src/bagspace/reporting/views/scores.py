@@ -40,7 +40,7 @@ def _by_method(view: ByMethod, scores: pd.DataFrame, context: Context, report: R
         notes = context.task_notes(
             lambda t: t.strata and f"In {t.name}, the classes are {t.strata}."
         )
-        table = replace(table, notes=[*table.notes, *notes])
+        table = table.noting(*notes)
     report.add_table(view.tables[0], data, table, context)
     compared, condition = cells, ""
     if view.setting and len(cells):
