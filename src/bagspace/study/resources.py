@@ -124,16 +124,11 @@ class Needs:
         return _minutes(count * per_fold + limit, attempt)
 
     def _size(self, wildcards: Wildcards) -> _Size:
-        """The size of the job's dataset, or of the largest if it has none."""
-        names = [name] if (name := wildcards.get("dataset")) else self._plan.datasets
-        return max(map(self._size_of, names), key=lambda size: size.data_bytes)
-
-    def _size_of(self, name: str) -> _Size:
-        dataset = self._plan.datasets[name]
+        dataset = self._plan.datasets[wildcards.dataset]
         if info := dataset.info:
             return _Size(info.n_bags, info.n_instances, info.n_features)
         try:
-            counts = json.loads(Path(self._summary_of(name)).read_bytes())
+            counts = json.loads(Path(self._summary_of(dataset.name)).read_bytes())
         except FileNotFoundError:
             # Until the file has been read, take every four of its bytes for a value.
             paths = [Path(dataset.entry[key]) for key in ("path", "test") if key in dataset.entry]
