@@ -1,5 +1,6 @@
 """The three linear solvers, each against an independent one."""
 
+import highspy
 import numpy as np
 import pytest
 from hypothesis import given
@@ -91,6 +92,19 @@ def test_the_one_norm_svm_does_not_depend_on_units(shape, unit):
     assert plain.coef_.any()
     np.testing.assert_allclose(scaled.coef_ * unit, plain.coef_, atol=1e-7)
     np.testing.assert_allclose(scaled.intercept_, plain.intercept_, atol=1e-7)
+
+
+def test_the_one_norm_svm_starts_afresh_where_the_last_basis_stalls(monkeypatch):
+    class Stalling(highspy.Highs):
+        def run(self):
+            limit = 0 if self.getBasis().valid else 10**6
+            self.setOptionValue("simplex_iteration_limit", limit)
+            return super().run()
+
+    expected = OneNormSVM().fit(*problem(20, 60))
+    monkeypatch.setattr(highspy, "Highs", Stalling)
+    assert expected.coef_.any()
+    assert_allclose(OneNormSVM().fit(*problem(20, 60)).coef_, expected.coef_, atol=1e-7)
 
 
 def test_features_too_small_to_pay_leave_the_bias_to_the_costlier_class():

@@ -157,8 +157,10 @@ class _Dual:
 
     def solve(self) -> tuple[Floats, Floats, float]:
         """Return sign · a for all samples, the weights of `features`, and the bias."""
-        self.solver.run()
-        status = self.solver.modelStatusToString(self.solver.getModelStatus())
+        if (status := self._run()) != "Optimal":
+            # Among many equal rows, as of bags that share instances, the last basis can stall it.
+            self.solver.clearSolver()
+            status = self._run()
         if status != "Optimal":
             raise ValueError(f"The 1-norm SVM's solver ended with {status!r}; scale the features")
         pivots = self.solver.getInfo().simplex_iteration_count
@@ -167,6 +169,10 @@ class _Dual:
         alpha, multipliers = np.zeros(len(self.rows)), np.array(solution.row_dual)
         alpha[self.samples] = solution.col_value
         return self.signs * alpha, multipliers[1:], float(multipliers[0])
+
+    def _run(self) -> str:
+        self.solver.run()
+        return self.solver.modelStatusToString(self.solver.getModelStatus())
 
 
 def _packed(block: Floats) -> tuple[Any, ...]:
