@@ -57,7 +57,7 @@ def fork_the_jobs() -> None:
         [sys.executable, "-P", "-m", __name__, "--listen", address],
         stdin=subprocess.PIPE,
         stderr=subprocess.DEVNULL,  # Without a server, each job starts a Python of its own.
-        env=processes.one_thread(),
+        env=processes.for_fitting(),
     )
     atexit.register(server.kill)
     sys.executable = str(stand_in)
@@ -131,8 +131,9 @@ def run_script(arguments: list[str]) -> None:
 
 
 def _warm_up() -> None:
-    """Do once what each job would: import, load Numba, and hash the measures' code."""
+    """Do once what each job would: import, load Numba, and hash and place the code."""
     from bagspace import learners
+    from bagspace._code import imported_user_code
     from bagspace.distances.catalog import CATALOG, values_hash
     from bagspace.distances.pairwise import bag_distances
 
@@ -143,6 +144,7 @@ def _warm_up() -> None:
     for measure in CATALOG:
         values_hash(measure)
     bag_distances([[[0.0]]])
+    imported_user_code()
     processes.is_warm = True
 
 

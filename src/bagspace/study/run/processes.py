@@ -14,15 +14,17 @@ import psutil
 LAUNCHER = "BAGSPACE_LAUNCHER"
 _THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 _PR_SET_PDEATHSIG = 1
+# glibc would hand each freed array back to the system, and the next fold fault its pages in again.
+_KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 # True in a job that the fork server made, which has the libraries loaded and may fork again.
 is_warm = False
 
 
-def one_thread() -> dict[str, str]:
-    """This environment, for a process whose libraries are to start no threads."""
+def for_fitting() -> dict[str, str]:
+    """This environment, for a process that starts no threads and reuses freed memory."""
     limits = {f"{library}_NUM_THREADS": "1" for library in _THREAD_SETTINGS}
-    return {**os.environ, **limits, "VECLIB_MAXIMUM_THREADS": "1"}
+    return {**_KEEP_FREED, **os.environ, **limits, "VECLIB_MAXIMUM_THREADS": "1"}
 
 
 def log_to(path: str, *, anew: bool) -> None:

@@ -1,6 +1,7 @@
 """Running folds in a worker that can be killed, since no signal interrupts LibSVM or Numba."""
 
 import contextlib
+import math
 import os
 import socket
 import subprocess
@@ -18,7 +19,9 @@ from bagspace.study.run import processes, worker
 Reply = tuple[Outcome, dict[str, str]]
 
 _WORKER = (sys.executable, "-P", "-m", worker.__name__)
-_POLL_SECONDS = 0.2
+# Looking at a worker's CPU time reads every process of the machine. So a fold's time counts from
+# the first look, which most folds end before.
+_POLL_SECONDS, _POLLS_PER_LIMIT = 2.0, 20
 # Importing and compiling get this much CPU time even where the limit for a fold is lower.
 _WARM_UP_SECONDS = 300
 # A worker that uses no CPU is waiting for something; a slow disk gets at least this long.
@@ -62,13 +65,13 @@ class Supervisor:
                     [*_WORKER, str(theirs.fileno())],
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
-                    env=processes.one_thread(),
+                    env=processes.for_fitting(),
                 )
             elif pid := os.fork():
                 self._process = psutil.Process(pid)
             else:
                 ours.close()
-                os.environ.update(processes.one_thread())
+                os.environ.update(processes.for_fitting())
                 worker.serve_and_exit(theirs.detach())
         self._connection = Connection(ours.detach())
         self._connection.send(self._greeting)
@@ -76,12 +79,11 @@ class Supervisor:
     def _ask(self, fold: Fold, limit: float, *, is_trial: bool) -> Reply:
         assert self._connection is not None
         try:
-            start = used = self._cpu_seconds()
-            active = time.monotonic()
+            start, used, active = math.inf, -1.0, time.monotonic()
             self._connection.send((fold, is_trial))
-            while not self._connection.poll(_POLL_SECONDS):
+            while not self._connection.poll(min(_POLL_SECONDS, limit / _POLLS_PER_LIMIT)):
                 if (now := self._cpu_seconds()) != used:
-                    used, active = now, time.monotonic()
+                    start, used, active = min(start, now), now, time.monotonic()
                 if used - start > limit:
                     return self._fail("timeout", f"stopped at the limit of {limit:g} CPU seconds")
                 if (idle := time.monotonic() - active) > max(self._time_limit, _IDLE_SECONDS):
