@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling
 from bagspace.io import Dataset
 from bagspace.io.errors import counted, listed
@@ -18,7 +19,7 @@ _IMBALANCE = 10
 def scales(dataset: Dataset) -> Iterator[str]:
     bags, names = dataset.bags, dataset.feature_columns
     extent = bags.instances.max(axis=0) - bags.instances.min(axis=0)
-    varies = (extent.toarray() if bags.is_sparse else extent).ravel() > 0
+    varies = densified(extent).ravel() > 0
     # Sparse data is expected to have columns that are never used.
     if not (varies.all() or bags.is_sparse):
         constant = [names[index] for index in np.flatnonzero(~varies)]
