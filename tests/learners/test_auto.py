@@ -26,6 +26,7 @@ from bagspace.learners._calibration import inner_folds
 from bagspace.learners._objectives import LogOdds
 from bagspace.learners.auto import features, heads, point_set_views, ridge, views
 from bagspace.learners.auto.boosting_views import BoostingViews
+from bagspace.learners.auto.centre_scores import CentreScores
 from bagspace.learners.auto.landmark_views import EmbeddingViews
 from bagspace.learners.auto.point_set_views import PrototypeViews
 from bagspace.learners.auto.stack import Stack, view_weights
@@ -104,6 +105,7 @@ def test_the_default_budget_spares_slides_the_work_on_all_pairs():
     training = task_of(slides, np.arange(40) % 2)
     budget = 1e9 * AutoMIL().budget
     assert PrototypeViews.cost(training) > budget > EmbeddingViews.cost(training)
+    assert CentreScores.cost(training) < budget / 10
 
 
 def test_prototypes_are_as_many_as_their_share_of_the_budget_pays_for():
@@ -265,14 +267,48 @@ def test_how_far_instances_lie_is_measured_from_the_median():
     assert_allclose(family._pool(TEST)[2][:, 1:15:3], expected, atol=1e-8)
 
 
-def test_instance_scores_find_one_cell_in_a_hundred():
+@cache
+def patients():
+    """36 bags of 400 cells. In every second one, the first four are of a rare kind."""
     rng, y = np.random.default_rng(0), np.arange(36) % 2
     kinds = 2 * rng.normal(size=(4, 8))
-    cells = np.array([kinds[rng.choice(4, 200, p=rng.dirichlet([3] * 4))] for _ in y])
-    cells[y == 1, :2] = kinds[0] + [5, 5, 0, 0, 0, 0, 0, 0]
-    cells += rng.normal(size=cells.shape)
-    scores = AutoMIL().fit(cells[:24], y[:24]).instance_scores(cells[24:])
-    assert roc_auc_score(np.outer(y[24:], np.arange(200) < 2).ravel(), np.ravel(scores)) > 0.95
+    cells = np.array([kinds[rng.choice(4, 400, p=rng.dirichlet([3] * 4))] for _ in y])
+    cells[y == 1, :4] = kinds[0] + [5, 5, 0, 0, 0, 0, 0, 0]
+    return cells + rng.normal(size=cells.shape), y
+
+
+def without_prototypes(bags, y):
+    model = AutoMIL(budget=9).fit(bags, y)
+    assert not model.views_["mind"]["fitted"]
+    return model
+
+
+@pytest.mark.parametrize("fit", [AutoMIL().fit, without_prototypes], ids=["all", "centres"])
+def test_instance_scores_find_one_cell_in_a_hundred(fit):
+    cells, y = patients()
+    scores = fit(cells[:24], y[:24]).instance_scores(cells[24:])
+    assert roc_auc_score(np.outer(y[24:], np.arange(400) < 4).ravel(), np.ravel(scores)) > 0.95
+
+
+def test_centres_score_instances_and_no_bag(monkeypatch):
+    cells, y = patients()
+    model = without_prototypes(cells[:24], y[:24])
+    monkeypatch.setattr(CentreScores, "cost", lambda training: np.inf)
+    other = without_prototypes(cells[:24], y[:24])
+    assert_array_equal(model.decision_function(cells[24:]), other.decision_function(cells[24:]))
+    assert not np.allclose(model.instance_scores(cells[24:]), other.instance_scores(cells[24:]))
+
+
+@pytest.mark.parametrize("form", [np.flip, csr_array], ids=["reversed", "sparse"])
+def test_centres_do_not_depend_on_the_order_or_form_of_the_bags(form):
+    cells, y = (part[:8] for part in patients())
+    other = (cells[::-1, ::-1], y[::-1]) if form is np.flip else (list(map(form, cells)), y)
+    found = []
+    for bags, labels in [(cells, y), other]:
+        family = CentreScores()
+        family.fit(task_of(Bags(bags), labels))
+        found.append(family.instance_scores(Bags(cells[:2]), DistanceSource())[0])
+    assert_allclose(*found, atol=1e-6)
 
 
 def test_a_basis_that_spans_the_vectors_loses_nothing(monkeypatch):

@@ -31,6 +31,7 @@ from bagspace.distances import PrecomputedMeasure
 from bagspace.learners._estimator import BagLearner
 from bagspace.learners._tasks import LogOddsClassifier
 from bagspace.learners.auto import features, heads
+from bagspace.learners.auto.point_set_views import PrototypeViews
 from bagspace.learners.auto.trees import Trees
 from bagspace.models import explain_bags, load_model, model_info, save_model
 from bagspace.models._contents import objects_in, stored_classes, stored_state
@@ -67,6 +68,11 @@ def wide_automil(sparse, y):
         return learners.AutoMIL().fit(sparse, y)
 
 
+def automil_of_large_bags(bags, y):
+    with mock.patch.object(PrototypeViews, "SHARE", 0):
+        return learners.AutoMIL().fit(bags, y)
+
+
 @cache
 def fitted_models():
     bags, y = made_up_bags(6), ["yes", "no"] * 3
@@ -90,6 +96,7 @@ def fitted_models():
         "mind_labels": MInD().fit(known, labels),
         "auto_labels": learners.AutoMIL().fit(bags, labels),
         "auto_wide": wide_automil(sparse, y),
+        "auto_centres": automil_of_large_bags(bags, y),
         "mind_landmarks": MInD(landmarks=9).fit(bags, y),
         "auto_landmarks": learners.AutoMIL(landmarks=9).fit(bags, y),
         "proportions_landmarks": learners.Proportions(n_clusters=3, landmarks=9).fit(bags, y),

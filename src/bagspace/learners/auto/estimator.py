@@ -15,6 +15,7 @@ from bagspace.learners._objectives import LogOdds, Objective
 from bagspace.learners._penalised import squeezed
 from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier, Representation
 from bagspace.learners.auto.boosting_views import BoostingViews, LabelBoostingViews
+from bagspace.learners.auto.centre_scores import CentreScores
 from bagspace.learners.auto.covariate_views import CovariateViews
 from bagspace.learners.auto.landmark_views import EmbeddingViews, NearestViews
 from bagspace.learners.auto.point_set_views import PrototypeViews
@@ -77,6 +78,13 @@ class _Views(Representation):
             for family, cost in costs.items()
             if cost <= max(family.SHARE * self.budget, min(costs.values()))
         ]
+        lacks_prototypes = not any(isinstance(kept, PrototypeViews) for kept in self._families)
+        if (
+            lacks_prototypes
+            and not is_approximate
+            and CentreScores.cost(training) <= training.budget
+        ):
+            self._families.append(CentreScores())
         # What the user has asked for is never dropped.
         if is_approximate:
             self._families.insert(0, SketchViews(self.landmarks_))
@@ -159,7 +167,7 @@ class AutoMIL(_Views, LogOddsClassifier):
 
     Each view is a scaling, a description of a bag and a classifier. Its weight comes from its
     scores on training bags whose labels, and whose groups' labels, it did not see. The result is
-    calibrated: `decision_function` gives log-odds. Instances are scored by the views that are
+    calibrated: `decision_function` gives log-odds. Instances are scored by models that are
     linear in a mean over instances, in about standard deviations of the training instances.
 
     Parameters

@@ -12,7 +12,7 @@ from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, InstanceRidge, Ridge, linear_head, whitening
 from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.views import PAIR, Family, Scores, repeatable, without_own
+from bagspace.learners.auto.views import Family, Scores, per_instance, repeatable, without_own
 from bagspace.learners.parts import part
 
 # Prototypes get fewer, down to the least, so as to cost no more than this share of the budget.
@@ -37,7 +37,7 @@ class PrototypeViews(Family):
 
     @classmethod
     def cost(cls, training: Training) -> float:
-        return training.bags.sizes[_prototypes(training)].sum() * _per_instance(training.bags)
+        return training.bags.sizes[_prototypes(training)].sum() * per_instance(training.bags)
 
     def fit(self, training: Training) -> Scores:
         bags, chosen = training.bags, _prototypes(training)
@@ -96,13 +96,6 @@ def _measures(bags: Bags, table: Floats, back: Floats) -> Floats:
     return np.array([*extremes_and_means(table, bags), back])
 
 
-def _per_instance(bags: Bags) -> float:
-    """The operations that compare one instance with all of these."""
-    return float(bags.matrix.size + PAIR * bags.n_instances)
-
-
 def _prototypes(training: Training) -> Codes:
-    affordable = (
-        _SHARE * training.budget / _per_instance(training.bags) / training.bags.sizes.mean()
-    )
+    affordable = _SHARE * training.budget / per_instance(training.bags) / training.bags.sizes.mean()
     return training.sample_bags(int(np.clip(affordable, _LEAST_PROTOTYPES, BASIS_SIZE)))

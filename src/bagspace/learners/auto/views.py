@@ -62,6 +62,11 @@ class VectorViews(Family):
         return [(name, head.scores(vectors)) for name, vectors, head in parts]
 
 
+def per_instance(bags: Bags) -> float:
+    """The operations that compare one instance with all of these."""
+    return float(bags.matrix.size + PAIR * bags.n_instances)
+
+
 def repeatable(make: Callable[[], Iterator[Any]], size: int) -> Callable[[], Iterator[Any]]:
     """Keep what `make` yields if that has few values, and else let it be made again."""
     return list(make()).__iter__ if size <= _KEPT else make
