@@ -43,14 +43,15 @@ def test_every_family_has_a_title():
 def test_the_benchmark_fits_every_method_on_every_family_that_can_be_had():
     plan = packaged("benchmark")
     usable = [info for info in registry().values() if not (info.artificial or info.untested)]
-    assert {d.info.family for d in plan.datasets.values()} == {info.family for info in usable}
+    real = {name: d for name, d in plan.datasets.items() if not d.info.artificial}
+    assert {d.info.family for d in real.values()} == {info.family for info in usable}
     fitted = Counter()
     for job in plan.jobs.values():
         if job.experiment == "comparison":
             fitted[job.dataset, job.cells[0].method] += len(job.folds)
     assert fitted == {
         (name, key): 10
-        for name, dataset in plan.datasets.items()
+        for name, dataset in real.items()
         for key, method in builtin_methods().items()
         if dataset.task in method.for_task(dataset.task).tasks and not method.needs_covariates
     }
