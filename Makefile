@@ -21,9 +21,11 @@ publish: $(READY)
 	@$(BIN)/python -m tools.publish $(STUDY)
 
 # Hundreds of jobs import src, and under PYTHONDONTWRITEBYTECODE each would compile it.
+# The tests take a process on each core, beside which BLAS's threads only wait for each other.
 test: $(READY)
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 \
+		--dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
