@@ -149,6 +149,17 @@ def test_a_table_without_a_significant_lead_has_no_finding():
     assert findings(0.9, 0.895, 0.6)[0].endswith("The gap between those two is significant.")
 
 
+def test_a_gap_is_counted_among_the_datasets_on_which_it_was_tested():
+    means = {"d0": (0.9, 0.895, 0.6), "d1": (0.9, 0.901, 0.6)}
+    cells = [
+        cell(mean + np.roll(WOBBLE, i), experiment="sigma", value=i + 1, dataset=dataset)
+        for dataset, row in means.items()
+        for i, mean in enumerate(row)
+    ]
+    (finding,) = section_of(*cells, key="sigma").findings
+    assert "The gap between those two is significant on 1 of the 1 dataset that" in finding.text
+
+
 def test_on_a_users_data_repeats_make_no_lead_significant():
     cells = cell([0.9] * 25, folds=5), cell(np.tile(0.88 + WOBBLE, 5), folds=5, method="apr")
     assert "The lead over APR is significant." in said(section_of(*cells))

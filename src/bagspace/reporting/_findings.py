@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import pandas as pd
 
+from bagspace.io.errors import counted
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
 
@@ -26,15 +27,18 @@ def best_choice(
     beaten = ~rivals["bold"].astype(bool) & (p_values < context.alpha)
     leads = beaten.groupby(rivals["dataset"]).all()
     lead = "The lead over every rival" if len(order) > 2 else "The lead"
+    tested = f"{len(means)} datasets"
     if not leads.any():
         # Tests are against each dataset's best, which must then be the best overall.
         is_first = (metric.sign * means).idxmax(axis=1) == order.index[0]
         last = rivals[key] == order.index[-1]
         leads = beaten[last].set_axis(rivals["dataset"][last]) & is_first
         lead = "The gap between those two"
+        if not is_first.all():
+            tested = f"{counted(int(is_first.sum()), 'dataset')} that {best} leads"
     if not leads.any():
         return ""
-    where = f" on {leads.sum()} of the {len(means)} datasets" if len(means) > 1 else ""
+    where = f" on {leads.sum()} of the {tested}" if len(means) > 1 else ""
     most, least = ("highest", "lowest") if metric.higher_is_better else ("lowest", "highest")
     return (
         f"The mean {metric.spoken} {on_datasets(means.index, context)} is {most} for {best} "
