@@ -7,13 +7,12 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.order import in_order
-from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.distances import nearest_instance_distances, summarize_bags
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners.auto.heads import InstanceRidge
 from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.views import Family, Scores, per_instance, repeatable
+from bagspace.learners.auto.views import InstanceMeanViews, Scores, per_instance
 from bagspace.learners.parts import part
 
 _CENTRES = 50
@@ -22,7 +21,7 @@ _SHARE, _LEAST_PROTOTYPES, _MOST_PROTOTYPES = 1 / 10, 8, 40
 
 
 @part("centre scores")
-class CentreScores(Family):
+class CentreScores(InstanceMeanViews):
     """Prototypes are the k-means centres of a few bags, which keep rare kinds of instance.
 
     It has no view, and so no part in a bag's score.
@@ -35,26 +34,18 @@ class CentreScores(Family):
         return len(_prototypes(training)) * _CENTRES * per_instance(training.bags)
 
     def fit(self, training: Training) -> Scores:
-        bags = training.bags
-        chosen = (in_order(bags[[index]]) for index in _prototypes(training))
+        chosen = (in_order(training.bags[[index]]) for index in _prototypes(training))
         self.prototypes = Bags(
             [
                 summarize_bags(bag, _CENTRES, method="kmeans", random_state=training.seed)[0]
                 for bag in chosen
             ]
         )
-        runs = repeatable(lambda: self._runs(bags), bags.n_instances * len(self.prototypes))
-        means = np.concatenate([bag_means(table, run) for run, table in runs()])
-        self.instances = InstanceRidge()
-        self.instances.fit(means, runs(), training)
+        self._fit_rows(training, len(self.prototypes))
         return []
 
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
         return []
-
-    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, Floats]:
-        scores = [self.instances.scores(table) for _, table in self._runs(bags)]
-        return np.concatenate(scores), self.instances.trust
 
     def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
         for run in bag_runs(bags, TABLE_SIZE // len(self.prototypes)):

@@ -78,16 +78,12 @@ class _Views(Representation):
             for family, cost in costs.items()
             if cost <= max(family.SHARE * self.budget, min(costs.values()))
         ]
-        lacks_prototypes = not any(isinstance(kept, PrototypeViews) for kept in self._families)
-        if (
-            lacks_prototypes
-            and not is_approximate
-            and CentreScores.cost(training) <= training.budget
-        ):
-            self._families.append(CentreScores())
-        # What the user has asked for is never dropped.
+        has_prototypes = any(isinstance(kept, PrototypeViews) for kept in self._families)
+        # Landmarks and covariates are what the user has asked for, and are never dropped.
         if is_approximate:
             self._families.insert(0, SketchViews(self.landmarks_))
+        elif not has_prototypes and CentreScores.cost(training) <= training.budget:
+            self._families.append(CentreScores())
         if (covariates := self._covariates(bags)) is not None and covariates.size:
             self._families.append(CovariateViews(self._encoder, covariates))
         costs |= {type(family): 0.0 for family in self._families if type(family) not in costs}

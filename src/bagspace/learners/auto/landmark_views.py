@@ -16,9 +16,16 @@ from bagspace.learners.auto.features import (
     squared_distances,
     unit,
 )
-from bagspace.learners.auto.heads import InstanceRidge, Ridge, whitening
+from bagspace.learners.auto.heads import Ridge, whitening
 from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.views import PAIR, Family, Scores, VectorViews, repeatable, without_own
+from bagspace.learners.auto.views import (
+    PAIR,
+    Family,
+    InstanceMeanViews,
+    Scores,
+    VectorViews,
+    without_own,
+)
 from bagspace.learners.parts import part
 
 
@@ -63,7 +70,7 @@ class NearestViews(_Landmarks, VectorViews):
 
 
 @part("embedding views")
-class EmbeddingViews(_Landmarks):
+class EmbeddingViews(_Landmarks, InstanceMeanViews):
     """A linear model of the mean of a bag's instances in an RBF kernel's space."""
 
     VIEWS: ClassVar = {"distribution": "kernel mean embedding of the instances; linear"}
@@ -76,18 +83,11 @@ class EmbeddingViews(_Landmarks):
         self.landmarks = self.whitened(self.landmarks)
         among = squared_distances(self.landmarks, self.landmarks)
         self.width = float(unit(among.mean())) / 4
-        bags, axes = training.bags, whitening(np.exp(-among / self.width))
-        runs = repeatable(lambda: self._runs(bags), bags.n_instances * len(among))
-        means = np.concatenate([bag_means(table, run) for run, table in runs()])
-        self.instances = InstanceRidge()
-        return [("distribution", self.instances.fit(means, runs(), training, axes)[0])]
+        axes = whitening(np.exp(-among / self.width))
+        return [("distribution", self._fit_rows(training, len(among), axes))]
 
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
         return [("distribution", bag_means(self.instance_scores(bags, source)[0], bags))]
-
-    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, Floats]:
-        scores = [self.instances.scores(table) for _, table in self._runs(bags)]
-        return np.concatenate(scores), self.instances.trust
 
     def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
         for run, values in self.space.runs(bags, self.landmarks.shape[0]):

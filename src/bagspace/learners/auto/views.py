@@ -6,8 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.segments import bag_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners._arrays import Codes, Floats
+from bagspace.learners.auto.heads import InstanceRidge
 from bagspace.learners.auto.training import Training
 
 Scores = list[tuple[str, Floats]]
@@ -60,6 +62,24 @@ class VectorViews(Family):
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
         parts = zip(self.VIEWS, self._describe(bags, source), self.heads, strict=True)
         return [(name, head.scores(vectors)) for name, vectors, head in parts]
+
+
+class InstanceMeanViews(Family):
+    """Linear in the mean of a row per instance. A subclass gives those rows in `_runs`."""
+
+    def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
+        raise NotImplementedError
+
+    def _fit_rows(self, training: Training, width: int, axes: Floats | None = None) -> Floats:
+        """Return the bags' held-out scores."""
+        runs = repeatable(lambda: self._runs(training.bags), training.bags.n_instances * width)
+        means = np.concatenate([bag_means(table, run) for run, table in runs()])
+        self.instances = InstanceRidge()
+        return self.instances.fit(means, runs(), training, axes)[0]
+
+    def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, Floats]:
+        scores = [self.instances.scores(table) for _, table in self._runs(bags)]
+        return np.concatenate(scores), self.instances.trust
 
 
 def per_instance(bags: Bags) -> float:
