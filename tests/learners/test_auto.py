@@ -268,12 +268,12 @@ def test_how_far_instances_lie_is_measured_from_the_median():
 
 
 @cache
-def patients():
-    """36 bags of 400 cells. In every second one, the first four are of a rare kind."""
+def patients(size=400):
+    """36 bags of cells. In every second one, the first hundredth are of a rare kind."""
     rng, y = np.random.default_rng(0), np.arange(36) % 2
     kinds = 2 * rng.normal(size=(4, 8))
-    cells = np.array([kinds[rng.choice(4, 400, p=rng.dirichlet([3] * 4))] for _ in y])
-    cells[y == 1, :4] = kinds[0] + [5, 5, 0, 0, 0, 0, 0, 0]
+    cells = np.array([kinds[rng.choice(4, size, p=rng.dirichlet([3] * 4))] for _ in y])
+    cells[y == 1, : size // 100] = kinds[0] + [5, 5, 0, 0, 0, 0, 0, 0]
     return cells + rng.normal(size=cells.shape), y
 
 
@@ -283,11 +283,14 @@ def without_prototypes(bags, y):
     return model
 
 
-@pytest.mark.parametrize("fit", [AutoMIL().fit, without_prototypes], ids=["all", "centres"])
-def test_instance_scores_find_one_cell_in_a_hundred(fit):
-    cells, y = patients()
+@pytest.mark.parametrize(
+    ("fit", "size"), [(AutoMIL().fit, 200), (AutoMIL().fit, 400), (without_prototypes, 400)]
+)
+def test_instance_scores_find_one_cell_in_a_hundred(fit, size):
+    cells, y = patients(size)
     scores = fit(cells[:24], y[:24]).instance_scores(cells[24:])
-    assert roc_auc_score(np.outer(y[24:], np.arange(400) < 4).ravel(), np.ravel(scores)) > 0.95
+    is_rare = np.outer(y[24:], np.arange(size) < size // 100)
+    assert roc_auc_score(is_rare.ravel(), np.ravel(scores)) > 0.95
 
 
 def test_centres_score_instances_and_no_bag(monkeypatch):
@@ -299,16 +302,17 @@ def test_centres_score_instances_and_no_bag(monkeypatch):
     assert not np.allclose(model.instance_scores(cells[24:]), other.instance_scores(cells[24:]))
 
 
-@pytest.mark.parametrize("form", [np.flip, csr_array], ids=["reversed", "sparse"])
-def test_centres_do_not_depend_on_the_order_or_form_of_the_bags(form):
+def test_centres_do_not_depend_on_the_order_or_form_of_the_bags():
     cells, y = (part[:8] for part in patients())
-    other = (cells[::-1, ::-1], y[::-1]) if form is np.flip else (list(map(form, cells)), y)
-    found = []
-    for bags, labels in [(cells, y), other]:
+
+    def scores(bags, labels):
         family = CentreScores()
         family.fit(task_of(Bags(bags), labels))
-        found.append(family.instance_scores(Bags(cells[:2]), DistanceSource())[0])
-    assert_allclose(*found, atol=1e-6)
+        return family.instance_scores(Bags(cells[:2]), DistanceSource())[0]
+
+    expected = scores(cells, y)
+    assert_allclose(expected, scores(cells[::-1, ::-1], y[::-1]), atol=1e-6)
+    assert_allclose(expected, scores(list(map(csr_array, cells)), y), atol=1e-6)
 
 
 def test_a_basis_that_spans_the_vectors_loses_nothing(monkeypatch):
