@@ -16,13 +16,14 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from bagspace import Bags
 from bagspace.evaluation.bag_map import BagMap
-from bagspace.evaluation.facts import Facts
 from bagspace.evaluation.inference import TestedFold
 from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.split_files import fold_indices
 from bagspace.evaluation.splits import assign_folds
 from bagspace.evaluation.statistics import paired_t_test
+from bagspace.io import Dataset
 from bagspace.reporting.summary.evidence import Evidence, Run
 from bagspace.reporting.summary.standings import BEST, standings
 from bagspace.tasks.catalog import CLASSIFICATION, REGRESSION, SURVIVAL, TASKS
@@ -90,19 +91,15 @@ def claims(seed: int, repeats: int, grouped: bool, options: argparse.Namespace) 
 
     runs = {str(m): run(own, [y] * len(splits), splits) for m, own in enumerate(means)}
     others = {str(m): run(own, permuted, splits[:1] * len(permuted)) for m, own in enumerate(means)}
-    facts = Facts(
+    dataset = Dataset(
+        Bags(np.zeros((BAGS, 1, 1)), ids, groups=groups),
+        y,
+        splits=tuple(splits[0]) if repeats == FIXED else None,
         task=task.name,
-        ids=ids.tolist(),
-        labels=labels.tolist(),
         positive=positive,
-        sizes=[],
-        features=[],
-        has_feature_names=False,
-        units=groups.tolist(),
-        sides=[] if repeats == FIXED else None,
     )
     no_map = BagMap(bags=[], points=[], nearest=[], explained=(0, 0))
-    evidence = Evidence(facts, runs, others if permuted else {}, None, no_map)
+    evidence = Evidence(dataset, runs, others if permuted else {}, None, no_map)
     best, *rest = standings(evidence, metric := task.metrics[0], ALPHA)
     by_fold = [
         evidence.estimates[place.method][metric.name].draws.ravel() for place in (best, *rest)

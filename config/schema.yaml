@@ -88,9 +88,10 @@ properties:
         splits: *text
         layer: *text
         arcsinh: {type: number, exclusiveMinimum: 0}
+        compensate: {type: boolean}
         max_instances: {type: integer, minimum: 1}
         task: {type: string}
-        time: *text
+        time: {type: [string, array], items: *text, minLength: 1, minItems: 1}
         event: *text
         censored: *text
         covariates: *columns

@@ -38,7 +38,6 @@ rule build_bags:
         bags=RESULTS / "work/bags/{dataset}/none.npz",
         summary=RESULTS / "work/bags/{dataset}/summary.json",
         checks=RESULTS / "work/bags/{dataset}/checks.json",
-        facts=RESULTS / "work/bags/{dataset}/facts.json",
     log:
         RESULTS / "logs/build_bags/{dataset}.log",
     benchmark:

@@ -118,7 +118,7 @@ def examination_inputs(wildcards):
 def evidence_inputs(dataset):
     examined, batches = rules.examine_best.output.outcomes, range(len(examinations(plan)))
     return {
-        "facts": file_of(rules.build_bags.output.facts, dataset=dataset),
+        "dataset": file_of(rules.build_bags.output.bags, dataset=dataset),
         "bag_map": file_of(rules.map_bags.output.map, dataset=dataset),
         "compared": fitted_outcomes(SUMMARY.follows),
         "permuted": fitted_outcomes(PERMUTATIONS.name),

@@ -8,7 +8,7 @@ from synthetic_scores import grid, join
 from bagspace._csv import write_csv
 from bagspace._files import write_json
 from bagspace.bags import Bags
-from bagspace.evaluation.problem import Problem
+from bagspace.io import Dataset
 from bagspace.study.config import load_config
 from bagspace.study.contexts import planned_manifest, report_contexts
 from bagspace.study.plan import Plan
@@ -51,7 +51,7 @@ def finish(plan, scores):
     shown = plan.settings.get("projections", {}).get("datasets", [])
     stored = [folder / f"work/bags/{name}/none.npz" for name in shown]
     for path in stored:
-        Problem(bags, np.array([*"0101"])).save(path)
+        Dataset(bags, np.array([*"0101"])).save(path)
     sections = [folder / f"work/sections/{key}.json" for key in contexts]
     for (key, context), section in zip(contexts.items(), sections, strict=True):
         inputs = {"scores": [folder / "scores.csv"], "bags": stored, **files}

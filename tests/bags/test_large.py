@@ -12,7 +12,8 @@ import pytest
 from bagspace import Bags, bag_distances, learners, read_bags
 from bagspace.bags import rows
 from bagspace.bags.scaling import standardize
-from bagspace.evaluation.problem import Problem, save_standardized
+from bagspace.io import Dataset
+from bagspace.study.steps.prepare import scale_bags
 
 VALUES = np.random.default_rng(0).normal(3, 2, size=(16, 9, 5)).astype(np.float32)
 Y = np.arange(16) % 2
@@ -73,13 +74,13 @@ def test_any_other_method_gets_a_copy(large):
 def test_a_stored_problem_is_mapped_and_its_scaling_is_no_copy(large, tmp_path):
     expected = bag_distances(standardize(Bags(VALUES)))
     large()
-    Problem(Bags(VALUES), Y.astype(str)).save(raw := tmp_path / "none.npz")
-    matrix = Problem.load(raw).bags.instances
+    Dataset(Bags(VALUES), Y.astype(str)).save(raw := tmp_path / "none.npz")
+    matrix = Dataset.load(raw).bags.instances
     assert is_mapped(matrix) and matrix.ctypes.data % 64 == 0 and matrix.dtype == np.float32
     assert np.array_equal(np.load(raw)["instances"], VALUES.reshape(-1, 5))
-    save_standardized(raw, scaled := tmp_path / "standard.npz")
+    scale_bags(raw, scaled := tmp_path / "standard.npz")
     assert "instances" not in np.load(scaled)
-    assert np.array_equal(bag_distances(Problem.load(scaled).bags), expected)
+    assert np.array_equal(bag_distances(Dataset.load(scaled).bags), expected)
 
 
 @pytest.mark.parametrize("options", [{}, {"ignore": "2", "arcsinh": 5}, {"max_instances": 4}])

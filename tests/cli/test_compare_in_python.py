@@ -12,7 +12,7 @@ from bagspace.io.in_memory import dataset_of
 from bagspace.launch.specs import entries_of
 from bagspace.learners import BagDissimilarity, MInDRegressor
 from bagspace.study.jobs import Source
-from bagspace.study.steps.own_data import STORED, read_problem, store_dataset
+from bagspace.study.steps.own_data import STORED, read_own_data
 from bagspace.tasks.survival import outcomes
 
 
@@ -46,12 +46,12 @@ def test_bags_reach_the_workflow_whole(y, task, first):
     given = {"annotations": types, "covariates": {"age": range(12)}, "feature_names": ["u", "v"]}
     bags = Bags.from_offsets(values, np.arange(0, 25, 2), **given)
     splits = [(np.arange(8), [8, 9, 10, 11])]
-    store_dataset(dataset_of(bags, y, np.arange(12) // 2, splits, None), "bags.npz")
-    problem, _ = read_problem(Source("d", "", "bags.npz", reading={"format": STORED}))
-    assert (problem.task, problem.labels[0], problem.groups[-1]) == (task, first, "5")
-    assert problem.sides.tolist() == [[1] * 8 + [2] * 4]
-    assert (problem.bags.instances == values).all() and [*problem.bags.feature_names] == ["u", "v"]
-    assert problem.bags.annotations["type"][1] == "B" and problem.bags.covariates["age"].sum() == 66
+    dataset_of(bags, y, np.arange(12) // 2, splits, None).save("bags.npz")
+    dataset = read_own_data(Source("d", "", "bags.npz", reading={"format": STORED}))
+    assert (dataset.task, dataset.labels[0], dataset.groups[-1]) == (task, first, "5")
+    assert dataset.sides.tolist() == [[1] * 8 + [2] * 4]
+    assert (dataset.bags.instances == values).all() and [*dataset.bags.feature_names] == ["u", "v"]
+    assert dataset.bags.annotations["type"][1] == "B" and dataset.bags.covariates["age"].sum() == 66
 
 
 def test_estimators_become_a_configs_entries():

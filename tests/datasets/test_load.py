@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.io import savemat
 
+from bagspace.bags.groups import duplicate_sets
 from bagspace.datasets import (
     dataset_info,
     dataset_names,
@@ -19,7 +20,6 @@ from bagspace.datasets import (
 from bagspace.datasets.instance_labels import _align
 from bagspace.datasets.load import _from_c45, _from_rgmil, _parse_sparse, load_benchmark
 from bagspace.datasets.registry import _manifest, file_info, registry
-from bagspace.evaluation.duplicates import duplicate_sets
 from bagspace.io.leaks import find_leaks
 from bagspace.tasks.contrasts import contrasts
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.sparse import csr_array
 
 from bagspace import Bags
+from bagspace.bags.groups import groups_with_copies
 from bagspace.evaluation.checks import check_dataset
-from bagspace.evaluation.duplicates import groups_with_copies
 from bagspace.io import leaks
 from bagspace.io.leaks import find_leaks
 from bagspace.io.read import read_quietly

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from bagspace import Bags
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.fold import FoldRunner
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Cell, Fold
 from bagspace.evaluation.specs import instance
+from bagspace.io import Dataset
 from bagspace.study.run.supervisor import Supervisor
 from bagspace.study.run.worker import Greeting
 from bagspace.tasks.classification import Classes
@@ -78,7 +78,7 @@ def test_nested_specs_get_the_seed_and_the_source():
 
 def saved(path, y, seed=0):
     bags = Bags(np.random.default_rng(seed).normal(size=(len(y), 3, 2)))
-    Problem(bags, np.asarray(y).astype(str), "1").save(path / "bags.npz")
+    Dataset(bags, np.asarray(y).astype(str), positive="1").save(path / "bags.npz")
     return str(path / "bags.npz")
 
 
@@ -114,8 +114,8 @@ def test_a_sleeping_method_times_out_and_the_next_fold_runs(tmp_path):
 
 def test_stored_bags_keep_their_coordinates_and_instance_ids(tmp_path):
     bags = Bags([[[1.0], [2.0]], [[4.0]]], instance_ids=["007", "b", "c"], coords=np.eye(3, 2))
-    Problem(bags, np.array(["a", "b"])).save(tmp_path / "bags.npz")
-    problem = Problem.load(tmp_path / "bags.npz")
-    for kept in (problem.bags, problem.scaled_on(np.array([0]))):
+    Dataset(bags, np.array(["a", "b"])).save(tmp_path / "bags.npz")
+    dataset = Dataset.load(tmp_path / "bags.npz")
+    for kept in (dataset.bags, dataset.scaled_on(np.array([0]))):
         assert kept.instance_ids.tolist() == ["007", "b", "c"]
         np.testing.assert_array_equal(kept.coords, bags.coords)

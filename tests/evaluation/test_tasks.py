@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import somersd
 
 from bagspace import Bags
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.splits import assign_folds
-from bagspace.tasks.catalog import METRICS, TASKS
-from bagspace.tasks.multilabel import LabelSets, named
+from bagspace.io import Dataset
+from bagspace.tasks.catalog import METRICS
+from bagspace.tasks.multilabel import LabelSets
 from bagspace.tasks.regression import Numbers
 from bagspace.tasks.survival import concordance, outcomes
 from bagspace.tasks.target import Predictions
@@ -92,12 +92,12 @@ def test_folds_of_numbers_have_each_quarter_alike():
         ("multilabel", np.array([[1, 1], [0, 0], [0, 1]])),
     ],
 )
-def test_a_problem_is_stored_exactly(task, y, tmp_path):
+def test_a_dataset_is_stored_exactly(task, y, tmp_path):
     table = {"âge": [0.1 + 0.2, None, 3], "site": ["NA", None, "007"]}
     bags, names = Bags([[[0]]] * 3, covariates=table), ['a;"b"', "z"]
-    labels, _ = TASKS[task].target_class().read([("", named(y, names))], bags.ids, None)
-    Problem(bags, labels, task=task).save(tmp_path / "bags.npz")
-    loaded = Problem.load(tmp_path / "bags.npz")
+    Dataset(bags, y, columns={"label": tuple(names)}, task=task).save(tmp_path / "bags.npz")
+    loaded = Dataset.load(tmp_path / "bags.npz")
     assert_array_equal(loaded.y, y)
+    assert_array_equal(loaded.study_y, y)
     assert loaded.bags.covariates.equals(bags.covariates)
     assert getattr(loaded.target, "names", names) == names

@@ -10,8 +10,8 @@ from sklearn.metrics import brier_score_loss
 
 from bagspace import _style
 from bagspace.evaluation.fold import FoldRunner
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Outcome
+from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Remarks
@@ -46,7 +46,7 @@ class Study:
             load_config([], config | {"methods": [{"name": m} for m in methods]})
         )
         self.folder, self.failing = folder, failing
-        self.bags, *_, facts = files = [str(folder / n) for n in ("b.npz", "s", "c", "facts")]
+        self.bags, *_ = files = [str(folder / n) for n in ("b.npz", "s", "c")]
         build_bags(plan.source("d"), Places("cache"), *files)
         split_bags(plan.split_job("d"), self.bags, folder / "splits.csv")
         write_map(self.bags, folder / "map")
@@ -54,10 +54,10 @@ class Study:
         for key, job in plan.jobs.items():
             fitted[job.experiment].append(self._run(job, "-".join(key)))
         collect_scores(fitted["comparison"], folder / "scores.csv", folder / "predictions")
-        self.scores, task = read_scores(folder / "scores.csv"), Problem.load(self.bags).task
+        self.scores, task = read_scores(folder / "scores.csv"), Dataset.load(self.bags).task
         best = best_method(folder / "scores.csv", methods, task, plan.config["metric"])
         self.evidence = read_evidence(
-            facts=facts,
+            dataset=self.bags,
             bag_map=folder / "map",
             compared=fitted["comparison"],
             permuted=fitted["permutations"],
@@ -77,7 +77,7 @@ class Study:
             (fold, Outcome(status="error") if fails and not fold.fold else runner.run(fold), {})
             for fold in folds
         ]
-        write_outcomes(path := self.folder / f"{name}.json", job, Problem.load(self.bags), results)
+        write_outcomes(path := self.folder / f"{name}.json", job, Dataset.load(self.bags), results)
         return path
 
     def data(self, stem):

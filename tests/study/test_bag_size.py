@@ -8,10 +8,10 @@ from synthetic_scores import cell, join
 
 from bagspace import Bags, MInD
 from bagspace.evaluation.fold import FoldRunner
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Diluted, Redrawn, Sampled
 from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.timing import TimedSource
+from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
@@ -47,7 +47,7 @@ def folds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     bags = Bags([rng.normal(size=(size, 3)) * [1, 10, 100] for size in SIZES])
-    Problem(bags, Y.astype(str), positive="1").save("bags.npz")
+    Dataset(bags, Y.astype(str), positive="1").save("bags.npz")
     labels = np.zeros(bags.n_instances, dtype=np.int64)
     labels[bags.offsets[:-1]] = Y
     np.save("labels.npy", labels)
@@ -73,7 +73,7 @@ def test_measures_share_their_bags_and_small_ones_are_replaced(folds):
 
 def test_a_fold_is_mind_on_the_drawn_bags_and_times_only_the_measure(folds, monkeypatch):
     fold, runner = folds["meanmin", Sampled(5), 0], FoldRunner("bags.npz", "store", None, None)
-    bags = resample(Problem.load("bags.npz").bags, Y, Sampled(5), fold.seed)
+    bags = resample(Dataset.load("bags.npz").bags, Y, Sampled(5), fold.seed)
     model = MInD(metric="euclidean").fit(bags[fold.train], Y[fold.train])
     outcome = runner.run(fold)
     np.testing.assert_allclose(outcome.scores, model.decision_function(bags[fold.test]), atol=1e-3)

@@ -18,7 +18,7 @@ from bagspace import _code
 from bagspace._csv import write_csv
 from bagspace.distances import MEASURES, catalog
 from bagspace.evaluation.fold import FoldRunner
-from bagspace.evaluation.problem import Problem
+from bagspace.io import Dataset
 from bagspace.learners.catalog import builtin_methods
 from bagspace.study import code
 from bagspace.study.config import load_config
@@ -107,9 +107,9 @@ def folder(tmp_path, monkeypatch):
 
 def test_the_check_can_fail(hashed):
     Study()
-    with pytest.raises(AssertionError, match=r"problem\.py"):  # noqa: SIM117
+    with pytest.raises(AssertionError, match=r"dataset\.py"):  # noqa: SIM117
         with all_within(hashed(lambda: code.script_code("merge_scores"))):
-            Problem.load("bags.npz")
+            Dataset.load("bags.npz")
 
 
 def test_reading_scaling_and_splitting(hashed):

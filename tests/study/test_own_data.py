@@ -3,13 +3,13 @@ import pytest
 
 from bagspace._csv import read_csv
 from bagspace.bags.sides import Side
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import CrossValidation
 from bagspace.evaluation.split_files import SplitFile, write_splits
+from bagspace.io import Dataset
 from bagspace.study.config import load_config
 from bagspace.study.jobs import Source
 from bagspace.study.plan import Plan
-from bagspace.study.steps.own_data import read_problem
+from bagspace.study.steps.own_data import read_own_data
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import find_positive
 from bagspace.tasks.target import Predictions
@@ -23,17 +23,17 @@ def read(tmp_path):
         (tmp_path / "train.csv").write_text(TRAIN)
         (tmp_path / "test.csv").write_text("bag,label,patient,z,x\n" + test)
         paths = {"path": tmp_path / "train.csv", "test": tmp_path / "test.csv"}
-        return read_problem(Source("d", {}, **paths, reading={"group": "patient"}))[0]
+        return read_own_data(Source("d", {}, **paths, reading={"group": "patient"}))
 
     return read
 
 
 def test_a_test_file_is_matched_by_column_name_and_may_number_its_bags_anew(read):
-    problem = read("1,no,r,30,3\n")
-    assert problem.bags.ids.tolist() == ["1", "2", "test:1"]
-    assert problem.bags[2].tolist() == [[3, 30]]
-    assert problem.y.tolist() == [1, 0, 0]
-    assert problem.sides.tolist() == [[Side.TRAIN, Side.TRAIN, Side.TEST]]
+    dataset = read("1,no,r,30,3\n")
+    assert dataset.bags.ids.tolist() == ["1", "2", "test:1"]
+    assert dataset.bags[2].tolist() == [[3, 30]]
+    assert dataset.study_y.tolist() == [1, 0, 0]
+    assert dataset.sides.tolist() == [[Side.TRAIN, Side.TRAIN, Side.TEST]]
 
 
 def test_a_test_file_keeps_its_instance_ids_and_coordinates(tmp_path):
@@ -41,7 +41,7 @@ def test_a_test_file_keeps_its_instance_ids_and_coordinates(tmp_path):
         rows = "".join(f"{name}{y},{y},{name},{number},{y},{number + y}\n" for y in (0, 1))
         (tmp_path / f"{name}.csv").write_text("bag,label,instance,u,v,f\n" + rows)
     files = tmp_path / "a.csv", tmp_path / "b.csv"
-    bags = read_problem(Source("d", {}, *files, reading={"coords": ["u", "v"]}))[0].bags
+    bags = read_own_data(Source("d", {}, *files, reading={"coords": ["u", "v"]})).bags
     assert bags.instance_ids.tolist() == [*"aabb"]
     assert bags.coords.tolist() == [[1, 0], [1, 1], [2, 0], [2, 1]]
 
@@ -66,7 +66,7 @@ def test_a_merged_patient_in_both_files_is_refused(tmp_path):
         "d", {}, tmp_path / "a.csv", tmp_path / "b.csv", reading={"merge_by": "patient"}
     )
     with pytest.raises(ValueError, match="'q' is in both"):
-        read_problem(source)
+        read_own_data(source)
 
 
 def test_the_positive_label_is_found_as_the_user_spells_it():
@@ -80,11 +80,11 @@ def test_the_positive_label_is_found_as_the_user_spells_it():
 def folds_of(tmp_path, text, n_folds, **reading):
     """The ids of the training and test bags of each fold, by way of the stored files."""
     (tmp_path / "d.csv").write_text(text)
-    read_problem(Source("d", {}, tmp_path / "d.csv", reading=reading))[0].save(tmp_path / "d.npz")
-    problem = Problem.load(tmp_path / "d.npz")
-    write_splits(tmp_path / "splits.csv", problem, CrossValidation(1, n_folds), key=0)
+    read_own_data(Source("d", {}, tmp_path / "d.csv", reading=reading)).save(tmp_path / "d.npz")
+    dataset = Dataset.load(tmp_path / "d.npz")
+    write_splits(tmp_path / "splits.csv", dataset, CrossValidation(1, n_folds), key=0)
     folds = SplitFile(tmp_path / "splits.csv").folds()
-    return [tuple("".join(problem.bags.ids[side]) for side in fold) for fold in folds]
+    return [tuple("".join(dataset.bags.ids[side]) for side in fold) for fold in folds]
 
 
 SIX = "bag,label,fold,f\na,0,1,.1\nb,1,1,.2\nc,0,2,.3\nd,1,2,.4\ne,0,-1,.5\nf,1,-1,.6\n"
@@ -136,7 +136,7 @@ def test_copies_of_a_bag_are_never_parted(tmp_path):
 def test_the_test_set_of_a_version_1_file_is_kept(tmp_path):
     arrays = {"instances": np.eye(2), "offsets": [0, 1, 2], "ids": [*"ab"], "labels": [*"01"]}
     np.savez(tmp_path / "d.npz", version=1, is_test=[False, True], **arrays)
-    assert Problem.load(tmp_path / "d.npz").sides.tolist() == [[Side.TRAIN, Side.TEST]]
+    assert Dataset.load(tmp_path / "d.npz").sides.tolist() == [[Side.TRAIN, Side.TEST]]
 
 
 @pytest.mark.parametrize("rare", ["cancer", "tumour"])

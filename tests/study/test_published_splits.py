@@ -9,7 +9,6 @@ import pytest
 from bagspace.bags.sides import Side, as_splits, count_shared
 from bagspace.datasets import dataset_info, load_splits
 from bagspace.datasets.splits import published_sides
-from bagspace.evaluation.facts import facts_of
 from bagspace.evaluation.split_files import SplitFile, write_splits
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.contexts import planned_manifest
@@ -28,7 +27,9 @@ def planned(*datasets, **settings):
 def read(name, splits="published"):
     pytest.importorskip("torch")
     plan = planned({"name": name, "splits": splits})
-    return plan, *read_benchmark(plan.source(name), Places(None))
+    dataset = read_benchmark(plan.source(name), Places(None))
+    notes = [notice for notice in dataset.notices if notice not in dataset.leaks]
+    return plan, dataset, list(dataset.leaks), notes
 
 
 def test_the_splits_replace_folds_and_repeats():
@@ -88,11 +89,11 @@ def test_patients_are_parted_only_on_request(mirror, tmp_path):
     _, parted, warnings, (note,) = read("tcga_brca", "published_grouped")
     assert not warnings and "only tested" in note
     np.testing.assert_array_equal(leaky.sides == Side.TEST, parted.sides == Side.TEST)
-    assert [facts_of(problem, None).n_shared_groups for problem in (leaky, parted)] == [10, 0]
+    assert [max(count_shared(d.splits, d.groups)) for d in (leaky, parted)] == [10, 0]
 
     digests, splitting = [], plan.split_job("tcga_brca").splitting
-    for problem in (parted, replace(leaky, sides=leaky.sides[::-1]), leaky):
-        write_splits(path := tmp_path / "splits.csv", problem, splitting, 0)
+    for dataset in (parted, replace(leaky, splits=leaky.splits[::-1]), leaky):
+        write_splits(path := tmp_path / "splits.csv", dataset, splitting, 0)
         digests += split_digests(path)
     assert len(set(digests)) == 3
     listed = pd.read_csv(mirror / "HIPT/splits/10foldcv_subtype/tcga_brca/splits_3.csv")
@@ -110,10 +111,10 @@ def test_patients_are_parted_only_on_request(mirror, tmp_path):
     ],
 )
 def test_the_survival_splits_test_each_patient_that_they_list_once(mirror, name, patients, events):
-    _, problem, warnings, notes = read(name)
-    assert (len(problem.bags), problem.y["event"].sum(), warnings) == (patients, events, [])
+    _, dataset, warnings, notes = read(name)
+    assert (len(dataset.bags), dataset.study_y["event"].sum(), warnings) == (patients, events, [])
     assert len(notes) == (patients < dataset_info(name).n_bags)
-    assert (len(problem.sides), {*(problem.sides == Side.TEST).sum(axis=0)}) == (5, {1})
+    assert (len(dataset.sides), {*(dataset.sides == Side.TEST).sum(axis=0)}) == (5, {1})
 
 
 def test_load_splits_counts_among_all_the_bags(mirror):

@@ -84,6 +84,18 @@ def as_covariates(values: Any, ids: NDArray[np.object_]) -> Any:
     return table.set_axis(pd.Index(ids, dtype=object, name="bag")) if table.shape[1] else None
 
 
+def as_groups(values: Any, ids: NDArray[np.object_]) -> NDArray[np.object_] | None:
+    if values is None:
+        return None
+    groups = np.array(values, dtype=object)
+    if groups.shape != ids.shape:
+        raise ValueError(f"Expected one group for each of {len(ids)} bags, got {groups.shape}")
+    for name, group in zip(ids, groups, strict=True):
+        if group is None or type(group).__name__ == "NAType" or group != group:
+            raise ValueError(f"Bag {name!r} has no group: it is {group}")
+    return groups
+
+
 def plain_columns(table: Any) -> list[list[Any]]:
     """Each column's name, type and cells, in a form that no version of pandas bears on."""
     cells = table.astype(object).where(table.notna(), None).to_numpy().T.tolist()

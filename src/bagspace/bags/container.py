@@ -16,6 +16,7 @@ from bagspace.bags._convert import (
     as_bag_ids,
     as_coords,
     as_covariates,
+    as_groups,
     as_instances,
     as_texts,
     column_names,
@@ -24,6 +25,7 @@ from bagspace.bags._convert import (
     stack,
     typed_columns,
 )
+from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import LazyRows, all_finite, is_dense, is_large, row_blocks
 
 if TYPE_CHECKING:
@@ -47,6 +49,9 @@ class Bags:
     covariates : DataFrame, dict of columns or 2-D array, optional
         Numbers and categories that describe each bag, such as a patient's age. Rows are taken in
         order, or by id if the index is named or is text. They can be assigned later too.
+    groups : sequence, optional
+        A value for each bag, such as its patient. Bags that share one stay together in every split
+        that bagspace makes. They can be assigned later too.
     vectors : bool, optional
         False keeps each instance as the object that it is, for a distance of your own.
         By default that happens when the instances are neither numbers nor rows of numbers.
@@ -61,6 +66,11 @@ class Bags:
         Bag i is `instances[offsets[i]:offsets[i + 1]]`.
     annotations : dict of str to ndarray of shape (n_instances,), or None
         What else a file says of each instance, such as a cell's type. Never used as features.
+    gaps : Gaps or None
+        The cells that `impute` filled in reading. A model fills them anew from its training bags.
+    reading : dict or None
+        The `options` with which a file was read, and the `columns` that had a role in it. A model
+        keeps these, so that new files are read in the same way.
 
     Examples
     --------
@@ -75,6 +85,8 @@ class Bags:
     instance_ids: NDArray[np.object_] | None
     coords: NDArray[np.float64] | None
     annotations: dict[str, NDArray[Any]] | None = None
+    gaps: Gaps | None = None
+    reading: dict[str, Any] | None = None
 
     # A slice remembers what it was cut from, so that one stored matrix serves every fold.
     _whole: Bags | None = None
@@ -91,6 +103,7 @@ class Bags:
         instance_ids: Iterable[Any] | None = None,
         coords: ArrayLike | None = None,
         covariates: Any = None,
+        groups: Any = None,
         vectors: bool | None = None,
     ) -> None:
         if isinstance(bags, str | bytes) or not isinstance(bags, Iterable) or is_table(bags):
@@ -106,7 +119,7 @@ class Bags:
         instances, sizes = stack(items, names, vectors)
         offsets = np.concatenate([[0], np.cumsum(sizes)])
         self._set(instances, offsets, names, feature_names, instance_ids, coords)
-        self.covariates = covariates
+        self.covariates, self.groups = covariates, groups
 
     @classmethod
     def from_offsets(
@@ -120,6 +133,7 @@ class Bags:
         coords: ArrayLike | None = None,
         annotations: Mapping[str, ArrayLike] | None = None,
         covariates: Any = None,
+        groups: Any = None,
         copy: bool = True,
     ) -> Bags:
         """Cut one matrix into bags. With `copy=False` the caller must not change it later."""
@@ -132,7 +146,7 @@ class Bags:
         columns = column_names(instances) if feature_names is None else feature_names
         bags._set(matrix, starts, names, columns, instance_ids, coords)
         bags._annotate(annotations)
-        bags.covariates = covariates
+        bags.covariates, bags.groups = covariates, groups
         return bags
 
     @classmethod
@@ -145,6 +159,7 @@ class Bags:
         instance_ids: Iterable[Any] | None = None,
         coords: ArrayLike | None = None,
         covariates: Any = None,
+        groups: Any = None,
     ) -> Bags:
         """Group a row per instance by bag id. Bags come in order of first appearance."""
         matrix = as_instances(instances, copy=False)
@@ -161,6 +176,7 @@ class Bags:
             instance_ids=_take(as_texts(instance_ids, len(codes), "instance ids"), order),
             coords=_take(as_coords(coords, len(codes)), order),
             covariates=covariates,
+            groups=groups,
             copy=False,
         )
 
@@ -245,6 +261,15 @@ class Bags:
         vars(self)["covariates"] = as_covariates(table, self.ids)
 
     @property
+    def groups(self) -> NDArray[np.object_] | None:
+        """A value for each bag, which related bags share; or None."""
+        return vars(self).get("groups")
+
+    @groups.setter
+    def groups(self, values: Any) -> None:
+        vars(self)["groups"] = as_groups(values, self.ids)
+
+    @property
     def shape(self) -> tuple[int]:
         """`(n_bags,)`, by which scikit-learn knows to index this object and keep its type."""
         return (len(self),)
@@ -314,14 +339,19 @@ class Bags:
         bags = type(self).__new__(type(self))
         bags._set(matrix, self.offsets, self.ids, names, self.instance_ids, self.coords)
         bags._annotate(self.annotations)
-        vars(bags)["covariates"] = self.covariates
+        vars(bags).update(covariates=self.covariates, groups=self.groups)
         return bags
 
     def with_covariates(self, table: Any) -> Bags:
         """The same bags with other covariates, or with None. The instances are not copied."""
+        return self.replace(covariates=table)
+
+    def replace(self, **attributes: Any) -> Bags:
+        """The same instances with other `groups`, `gaps` and so on. Nothing is copied."""
         bags = type(self).__new__(type(self))
         vars(bags).update(vars(self), _whole=self.whole, _positions=self.positions)
-        bags.covariates = table
+        for name, value in attributes.items():
+            setattr(bags, name, value)
         return bags
 
     def __len__(self) -> int:
@@ -350,6 +380,8 @@ class Bags:
         part._annotate({name: values[rows] for name, values in (self.annotations or {}).items()})
         if self.covariates is not None:
             vars(part)["covariates"] = self.covariates.take(chosen)
+        vars(part).update(groups=_take(self.groups, chosen), reading=self.reading)
+        part.gaps = None if self.gaps is None else self.gaps[rows]
         part._whole, part._positions = self.whole, self.positions[chosen]
         part._freeze()
         return part
@@ -357,11 +389,15 @@ class Bags:
     def __getstate__(self) -> dict[str, Any]:
         # A saved slice must not carry the rest of the dataset with it.
         state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        if gaps := state.pop("gaps", None):
+            state["gaps"] = vars(gaps)
         state["instances"], table = self.instances, state.pop("covariates", None)
         return state if table is None else state | {"covariates": plain_columns(table)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        if "gaps" in state:
+            self.gaps = Gaps(**state["gaps"])
         if "covariates" in state:
             self.covariates = typed_columns(state["covariates"])
         self._freeze()

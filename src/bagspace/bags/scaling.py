@@ -35,7 +35,9 @@ def apply_scaling(bags: Bags, mean: NDArray[Any] | None, scale: NDArray[Any]) ->
     else:
         lazy = LazyRows(bags.matrix, None, 0.0 if mean is None else mean, scale)
         scaled = lazy if is_large(lazy.shape) else lazy[:]
-    return bags.with_instances(scaled)
+    result = bags.with_instances(scaled)
+    result.gaps = bags.gaps  # The median or mean of scaled values is the scaled median or mean.
+    return result
 
 
 def _dense_moments(matrix: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

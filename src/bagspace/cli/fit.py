@@ -66,7 +66,7 @@ def fit(
     model.set_params(**_sized(method, parameters, dataset, y, exact=exact))
 
     from bagspace.bags import Bags
-    from bagspace.evaluation.duplicates import groups_with_copies
+    from bagspace.bags.groups import groups_with_copies
     from bagspace.models import save_model
 
     # No model uses its training instances' ids, and they would be most of the time to load it.

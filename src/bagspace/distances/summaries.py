@@ -49,13 +49,15 @@ def summarize_bags(
     if method == "sample":
         return _sample(given, size, random_state)
     centres = [bag if bag.shape[0] <= size else _centres(bag, size, random_state) for bag in given]
-    return Bags(centres, given.ids, feature_names=given.feature_names, covariates=given.covariates)
+    summaries = Bags(centres, given.ids, feature_names=given.feature_names)
+    summaries.covariates, summaries.groups = given.covariates, given.groups
+    return summaries
 
 
 def _sample(bags: Bags, size: int, seed: int | None) -> Bags:
     kept = sampled_rows(bags.offsets, size, seed)
     rows = np.concatenate(kept)
-    return Bags.from_offsets(
+    sample = Bags.from_offsets(
         take_rows(bags.matrix, rows),
         np.cumsum([0, *map(len, kept)]),
         bags.ids,
@@ -63,8 +65,11 @@ def _sample(bags: Bags, size: int, seed: int | None) -> Bags:
         instance_ids=None if bags.instance_ids is None else bags.instance_ids[rows],
         coords=None if bags.coords is None else bags.coords[rows],
         covariates=bags.covariates,
+        groups=bags.groups,
         copy=False,
     )
+    sample.gaps = None if bags.gaps is None else bags.gaps[rows]
+    return sample
 
 
 def _centres(bag: Any, size: int, seed: int | None) -> Any:

@@ -28,7 +28,7 @@ class BagMap:
     sampled_to: int | None = None
 
 
-def map_bags(bags: Bags, units: NDArray[np.str_] | None) -> BagMap:
+def map_bags(bags: Bags, units: NDArray[np.object_] | None) -> BagMap:
     """Classical multidimensional scaling of the symmetric, Euclidean meanmin."""
     from bagspace.distances import bag_distances, summarize_bags
 

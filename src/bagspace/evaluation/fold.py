@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
+from bagspace.bags.gaps import filled_from
 from bagspace.bags.rows import is_large
 from bagspace.distances import DistanceStore, summarize_bags
 from bagspace.evaluation.estimators import build, fit
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Cell, Fold, Level, Outcome
 from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.score_format import join_notes
@@ -21,6 +21,7 @@ from bagspace.evaluation.specs import is_built_in
 from bagspace.evaluation.splits import Indices, flip_labels
 from bagspace.evaluation.timing import TimedSource
 from bagspace.evaluation.tuning import choose_parameters
+from bagspace.io.dataset import Dataset
 from bagspace.learners.parts import approximation_of
 from bagspace.tasks.catalog import TASKS
 from bagspace.tasks.classification import Classes
@@ -37,7 +38,7 @@ class FoldRunner:
     def __init__(
         self, bags: str, store: str, metric: str | None, instance_labels: str | None
     ) -> None:
-        self._problem = Problem.load(bags)
+        self._dataset = Dataset.load(bags)
         self._store = DistanceStore(store)
         self._timed = TimedSource()
         self._metric = metric
@@ -48,7 +49,7 @@ class FoldRunner:
         model = self._build(fold.cell.estimator, fold.cell, seed=0)
         # A trial fit of a user's code could hang or crash before any limit for folds applies.
         if is_built_in([fold.cell.estimator, fold.cell.grid]):
-            train, strata = np.asarray(fold.train), self._problem.strata
+            train, strata = np.asarray(fold.train), self._dataset.strata
             bags = self._bags_for(fold)
             by_size = train[np.argsort(bags.sizes[train], kind="stable")]
             each = [by_size[strata[by_size] == s][:_WARM_UP_BAGS] for s in np.unique(strata)]
@@ -59,13 +60,15 @@ class FoldRunner:
                 model = self._build(fold.cell.estimator, replace(fold.cell, uses_store=False), 0)
                 trial = summarize_bags(trial, _WARM_UP_INSTANCES)
             with contextlib.suppress(Exception):  # The fold itself reports whatever is wrong.
-                model.fit(trial, self._problem.y[few]).predict(trial[:2])
+                model.fit(trial, self._dataset.study_y[few]).predict(trial[:2])
         return Outcome()
 
     def run(self, fold: Fold) -> Outcome:
         """Return the fold's metrics and times, and the test bags' scores."""
         cell, train, test = fold.cell, np.asarray(fold.train), np.asarray(fold.test, np.int64)
-        every_y = self._problem.y if fold.donors is None else self._problem.y[fold.donors]
+        every_y = (
+            self._dataset.study_y if fold.donors is None else self._dataset.study_y[fold.donors]
+        )
         bags, y = self._bags_for(fold), every_y[train]
         if cell.flipped_percent:
             y = flip_labels(bags.ids[train], y, cell.flipped_percent, (fold.seed, "noise"))
@@ -86,7 +89,7 @@ class FoldRunner:
         if cell.level == Level.EXAMINED:
             return self._examine(fitted, model, bags[test], y)
 
-        target, testing, start = self._problem.target, bags[test], clock()
+        target, testing, start = self._dataset.target, bags[test], clock()
         scores = target.scores(model, testing, y, probabilities=cell.level == Level.PROBABILITIES)
         seconds = clock() - start
         truth, predicted = target.truth(every_y[test]), target.predicted(model, testing, scores)
@@ -99,14 +102,17 @@ class FoldRunner:
         )
 
     def _bags_for(self, fold: Fold) -> Bags:
-        problem, cell = self._problem, fold.cell
+        dataset, cell = self._dataset, fold.cell
         if cell.resampling:
             if not fold.train:
                 raise ValueError(f"No training bag can be made of {cell.resampling.size} instances")
             labels = np.load(self._instance_labels) if self._instance_labels else None
-            drawn = resample(problem.bags, problem.y, cell.resampling, fold.seed, labels)
-            problem = problem.with_bags(drawn)
-        return problem.scaled_on(np.asarray(fold.train)) if cell.scale == "fold" else problem.bags
+            drawn = resample(dataset.bags, dataset.study_y, cell.resampling, fold.seed, labels)
+            dataset = dataset.with_bags(drawn)
+        train = np.asarray(fold.train)
+        return (
+            dataset.scaled_on(train) if cell.scale == "fold" else filled_from(dataset.bags, train)
+        )
 
     def _build(self, spec: Any, cell: Cell, seed: int) -> Any:
         stored = self._store if cell.uses_store else None
@@ -114,30 +120,28 @@ class FoldRunner:
             spec,
             source=self._timed if cell.times_measure else stored,
             seed=seed,
-            task=self._problem.task,
+            task=self._dataset.task,
         )
 
     def _fit(self, fold: Fold, bags: Bags, y: NDArray[Any]) -> tuple[Any, str]:
-        cell, problem = fold.cell, self._problem
+        cell, dataset = fold.cell, self._dataset
         model = self._build(cell.estimator, cell, fold.seed)
-        groups = None if problem.groups is None else problem.groups[fold.train]
         if not cell.grid:
-            return fit(model, bags, y, groups), ""
+            return fit(model, bags, y), ""
         assert self._metric is not None
         chosen = choose_parameters(
             model,
             self._build(cell.grid, cell, fold.seed),
             bags,
             y,
-            groups,
-            target=problem.target,
+            target=dataset.target,
             n_folds=cell.inner_folds,
-            metric=TASKS[problem.task].metric(self._metric).name,
+            metric=TASKS[dataset.task].metric(self._metric).name,
             seed=fold.seed,
         )
         model.set_params(**chosen)
         shown = (f"{name}={getattr(value, '__name__', value)}" for name, value in chosen.items())
-        return fit(model, bags, y, groups), f"chose {', '.join(shown)}"
+        return fit(model, bags, y), f"chose {', '.join(shown)}"
 
     def _score_instances(self, fitted: Outcome, model: Any, bags: Bags, rows: Indices) -> Outcome:
         assert self._instance_labels is not None
@@ -151,7 +155,7 @@ class FoldRunner:
     def _examine(self, fitted: Outcome, model: Any, bags: Bags, y: NDArray[Any]) -> Outcome:
         from bagspace.evaluation.drivers import find_drivers
 
-        target, outcome = self._problem.target, replace(fitted, message="")
+        target, outcome = self._dataset.target, replace(fitted, message="")
         if hasattr(model, "predict_proba"):
             chances = target.scores(model, bags, y, probabilities=True)
             outcome = replace(outcome, scores=chances.tolist())

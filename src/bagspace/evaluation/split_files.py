@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from bagspace._csv import read_csv, write_csv
 from bagspace._files import PathLike
 from bagspace.bags.sides import Side, Split, as_splits
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import CrossValidation, FixedSplit, Splitting, Subsamples
 from bagspace.evaluation.splits import (
     TEST,
@@ -19,20 +18,21 @@ from bagspace.evaluation.splits import (
     hold_out,
     shuffled_ranks,
 )
+from bagspace.io.dataset import Dataset
 
 NEVER_TESTED = -1  # The fold of a training bag, where the test set is fixed.
 _NEVER_DRAWN = 2**31 - 1
 _COLUMNS = ("bag", "label", "repeat")
 
 
-def write_splits(path: PathLike, problem: Problem, splitting: Splitting, key: object) -> None:
+def write_splits(path: PathLike, dataset: Dataset, splitting: Splitting, key: object) -> None:
     """Write `bag, label, repeat, fold`: a bag is tested in its fold and trains in the others.
 
     Subsamples have a `rank` in place of the fold. Given splits that cannot be said so have a row
     for each bag in each fold, and its `side`.
     """
-    bags = list(zip(problem.bags.ids, problem.labels.tolist(), strict=True))
-    sides = problem.sides if isinstance(splitting, CrossValidation) else None
+    bags = list(zip(dataset.bags.ids, dataset.labels.tolist(), strict=True))
+    sides = dataset.sides if isinstance(splitting, CrossValidation) else None
     if sides is not None and len(sides) != splitting.folds:
         raise ValueError(
             f"`splits` makes {len(sides)} folds: give the dataset `folds: {len(sides)}`"
@@ -47,7 +47,7 @@ def write_splits(path: PathLike, problem: Problem, splitting: Splitting, key: ob
         return
     rows = (
         (*bag, repeat, value)
-        for repeat, values in enumerate(_repeats(problem, splitting, key))
+        for repeat, values in enumerate(_repeats(dataset, splitting, key))
         for bag, value in zip(bags, values.tolist(), strict=True)
     )
     write_csv(path, (*_COLUMNS, "rank" if isinstance(splitting, Subsamples) else "fold"), rows)
@@ -76,12 +76,12 @@ class SplitFile:
     def curve(self, repeat: int, bags_per_class: int) -> Split:
         return curve_indices(self._repeats[repeat], bags_per_class)
 
-    def few(self, repeat: int, most: int, problem: Problem, usable: NDArray[np.bool_]) -> Split:
+    def few(self, repeat: int, most: int, dataset: Dataset, usable: NDArray[np.bool_]) -> Split:
         """At `most` so many `usable` bags of each class to train on, and as many to test."""
-        ranks, strata = self._repeats[repeat], problem.strata
+        ranks, strata = self._repeats[repeat], dataset.strata
         train, test = curve_indices(ranks, len(ranks))
         # The file ranks only training bags.
-        test_ranks = shuffled_ranks(problem.bags.ids[test], strata[test], (repeat, "tested"))
+        test_ranks = shuffled_ranks(dataset.bags.ids[test], strata[test], (repeat, "tested"))
 
         def first(side: Indices, order: Indices) -> Indices:
             queue = side[np.argsort(order, kind="stable")]
@@ -102,25 +102,25 @@ def curve_indices(ranks: Indices, bags_per_class: int) -> Split:
     return np.flatnonzero(~is_test & (ranks < bags_per_class)), np.flatnonzero(is_test)
 
 
-def _are_folds(sides: Indices) -> bool:
+def _are_folds(sides: NDArray[np.int8]) -> bool:
     """Whether each bag trains wherever it is not tested, and is tested at most once."""
     return bool((sides != Side.UNUSED).all() and ((sides == Side.TEST).sum(axis=0) <= 1).all())
 
 
-def _repeats(problem: Problem, splitting: Splitting, key: object) -> Iterator[Indices]:
-    ids, strata, groups = problem.bags.ids, problem.strata, problem.groups
+def _repeats(dataset: Dataset, splitting: Splitting, key: object) -> Iterator[Indices]:
+    ids, strata, groups = dataset.bags.ids, dataset.strata, dataset.groups
     match splitting:
         case FixedSplit(n_training_bags):
             yield np.where(np.arange(len(ids)) >= n_training_bags, 0, NEVER_TESTED)
-        case CrossValidation() if problem.sides is not None:
-            tested = problem.sides == Side.TEST
+        case CrossValidation() if dataset.sides is not None:
+            tested = dataset.sides == Side.TEST
             yield np.where(tested.any(axis=0), tested.argmax(axis=0), NEVER_TESTED)
         case CrossValidation(repeats, folds):
-            kinds = problem.target.balanced(problem.y)
+            kinds = dataset.target.balanced(dataset.study_y)
             yield from (assign_folds(ids, kinds, groups, folds, (key, r)) for r in range(repeats))
-        case Subsamples(repeats, _) if problem.sides is not None and len(problem.sides) == 1:
+        case Subsamples(repeats, _) if dataset.sides is not None and len(dataset.sides) == 1:
             # A copy of a test bag must not train, and so gets a rank that no curve reaches.
-            (sides,) = problem.sides
+            (sides,) = dataset.sides
             for repeat in range(repeats):
                 own = key, "curve", repeat
                 ranks = assign_curve_ranks(ids, strata, sides != Side.TRAIN, own)

@@ -20,7 +20,6 @@ def choose_parameters(
     grid: dict[str, list[Any]],
     bags: Bags,
     y: NDArray[Any],
-    groups: NDArray[Any] | None,
     *,
     target: Target,
     n_folds: int,
@@ -32,7 +31,7 @@ def choose_parameters(
     `GridSearchCV` would keep `groups` from the method's own inner splits, and has no score for
     grouped folds that hold one class. Those are pooled here, as the outer ones are.
     """
-    truth = target.truth(y)
+    truth, groups = target.truth(y), bags.groups
     units = len(y) if groups is None else len(np.unique(groups))
     folds = assign_folds(bags.ids, target.balanced(y), groups, min(n_folds, units), (seed, "inner"))
     splits = [fold_indices(folds, fold) for fold in np.unique(folds)]
@@ -44,7 +43,7 @@ def choose_parameters(
         parts = []
         for train, test in splits:
             candidate = clone(model).set_params(**clone(point, safe=False))
-            fit(candidate, bags[train], y[train], None if groups is None else groups[train])
+            fit(candidate, bags[train], y[train])
             scores = target.scores(candidate, bags[test], y[train], probabilities=False)
             predicted = target.predicted(candidate, bags[test], scores)
             parts.append(Predictions(truth[test], scores, predicted))

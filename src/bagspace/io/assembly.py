@@ -45,11 +45,11 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     per_bag, per_instance = _unused_columns(main, tables, roles, facts, cohort)
     bags, rows = instances.into_bags(owners, per_instance, options)
     bags.covariates = find_covariates(cohort, facts, options)
+    bags.groups = cohort.values("group", object)
     y, task = find_target(cohort, facts, options)
     dataset = Dataset(
         bags,
         y,
-        cohort.values("group", object),
         None if facts.instance_labels is None else facts.instance_labels[rows],
         _describe(table, roles, facts, instances.feature_columns),
         notices=(),

@@ -48,7 +48,17 @@ def dataset_of(
             "The splits part some groups. Their training bags are left out of those splits."
         )
     columns_of = {"label": tuple(names)} if names else {}
-    return Dataset(bags, y, groups, None, columns_of, (), "", given, leaks=tuple(leaks), task=task)
+    return Dataset(
+        bags.replace(groups=groups),
+        y,
+        None,
+        columns_of,
+        (),
+        "",
+        given,
+        leaks=tuple(leaks),
+        task=task,
+    )
 
 
 def _task_of(y: Any) -> str:

@@ -30,7 +30,6 @@ from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
 from bagspace.study.jobs import STORED
-from bagspace.study.steps.own_data import store_dataset
 from bagspace.tasks.catalog import REGRESSION
 
 _INPUT = "work/input/bags.npz"
@@ -164,7 +163,7 @@ def _warn(_kind: str, text: str) -> None:
 def _store(dataset: Dataset, path: Path) -> None:
     """Equal bags leave the file as it is, since a large one is known by its time."""
     fresh = path.with_name(f".{os.getpid()}.npz")
-    store_dataset(dataset, fresh)
+    dataset.save(fresh)
     if path.is_file() and filecmp.cmp(path, fresh, shallow=False):
         fresh.unlink()
     else:

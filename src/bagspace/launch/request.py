@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bagspace.bags.groups import groups_with_copies
 from bagspace.datasets.registry import reserved_names
-from bagspace.evaluation.duplicates import groups_with_copies
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
 from bagspace.io.errors import counted

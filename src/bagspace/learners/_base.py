@@ -161,7 +161,7 @@ class BagClassifier(ClassifierMixin, BagLearner):
         """Fit the same method to some `rows` of the training bags, scaled and encoded already."""
         copy = type(self)(**self.get_params(deep=False))
         copy.scale, copy.pos_label = None, None  # A subclass's constructor may not take these.
-        copy._learn_columns(bags)
+        copy._learn_scaling(copy._record_features(bags))
         copy._order, copy._parameters = bag_order(bags), {}
         copy._given_weights = None if self._given_weights is None else self._given_weights[rows]
         copy._groups, copy.classes_ = groups, np.arange(y.shape[1] if y.ndim == 2 else y.max() + 1)

@@ -1,5 +1,6 @@
 """Checks of parameters, and of new bags against those that an estimator was fitted on."""
 
+import warnings
 from collections.abc import Collection
 from numbers import Real
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn.base import BaseEstimator
 from bagspace._memory import require_memory
 from bagspace._numbers import is_count
 from bagspace.bags import Bags
+from bagspace.bags.gaps import FillValues, fill_values, filled
 from bagspace.bags.rows import by_blocks
 
 
@@ -33,16 +35,28 @@ def check_count(name: str, value: Any, minimum: int = 1) -> None:
 
 
 class TakesBags(BaseEstimator):
-    """An estimator that remembers the features of its training bags."""
+    """An estimator that remembers the features of its training bags, and what fills their gaps."""
 
-    def _record_features(self, bags: Bags) -> None:
+    def _record_features(self, bags: Bags) -> Bags:
+        """Return the training bags with their gaps filled from themselves alone."""
         self.n_features_in_ = bags.n_features
-        self.__dict__.pop("feature_names_in_", None)
+        for name in ("feature_names_in_", "fill_values_", "reading_"):
+            self.__dict__.pop(name, None)
         if bags.feature_names is not None:
             self.feature_names_in_ = bags.feature_names
+        if bags.reading is not None:
+            self.reading_ = bags.reading
+        if bags.gaps is None:
+            return bags
+        self.fill_values_ = fill_values(bags)
+        return filled(bags, self.fill_values_)
 
     def _align_features(self, bags: Bags) -> Bags:
-        """Return the bags with the columns seen in `fit`, by name where both have names."""
+        """Return the bags with the columns seen in `fit`, and with its values in their gaps.
+
+        Columns are matched by name where both have names.
+        """
+        gaps = bags.gaps
         wanted, given = getattr(self, "feature_names_in_", None), bags.feature_names
         if wanted is not None and given is not None and not np.array_equal(wanted, given):
             columns = {name: column for column, name in enumerate(given)}
@@ -52,13 +66,23 @@ class TakesBags(BaseEstimator):
                 raise ValueError("Features that share a name must come in the order used in fit")
             order = [columns[name] for name in wanted]
             bags = bags.with_instances(by_blocks(bags.matrix, lambda rows: rows[:, order]))
-            bags.feature_names = wanted
+            bags.feature_names, bags.gaps = wanted, None if gaps is None else gaps[:, order]
         if bags.n_features != self.n_features_in_:
             raise ValueError(
                 f"Bag {bags.ids[0]!r} has {bags.n_features} features, but "
                 f"{type(self).__name__} was fitted on {self.n_features_in_}"
             )
-        return bags
+        return filled(bags, self._fill_values() if gaps and gaps.cells.nnz else {})
+
+    def _fill_values(self) -> FillValues:
+        """A model that was fitted without `impute` may still know its training bags' means."""
+        if hasattr(self, "fill_values_"):
+            return self.fill_values_
+        fact = "The bags have gaps, and the model stored no values to fill them with"
+        if (means := getattr(getattr(self, "scaler_", self), "mean_", None)) is None:
+            raise ValueError(f"{fact}. Fit it again on bags that were read with impute=")
+        warnings.warn(f"{fact}, so they get the means of its training bags", stacklevel=2)
+        return {"median": means, "mean": means}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -45,17 +45,17 @@ class BagEstimator(TakesBags):
             cls.__doc__ = with_shared_entries(cls.__doc__)
 
     def _learn_input(self, bags: Any) -> Bags:
-        """Do `_learn_columns`, and note by what the training bags can be known again."""
-        bags = as_bags(bags, objects=self._has_own_distance())
-        self._training_digests = bag_digests(bags) if bags.is_vector else None
-        return self._learn_columns(bags)
-
-    def _learn_columns(self, bags: Bags) -> Bags:
-        """Forget any earlier fit, learn the columns and their scaling, and apply it."""
+        """Forget any earlier fit, and learn the columns. Return the bags filled and scaled."""
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
+        bags = self._record_features(as_bags(bags, objects=self._has_own_distance()))
+        # By these the training bags can be known again.
+        self._training_digests = bag_digests(bags) if bags.is_vector else None
+        return self._learn_scaling(bags)
+
+    def _learn_scaling(self, bags: Bags) -> Bags:
+        """Learn how to scale the instances, and return them scaled."""
         check_choice("scale", self.scale, ("standard", None))
-        self._record_features(bags)
         self._is_sparse = bags.is_sparse
         unscaled = self._has_own_distance() or getattr(self, "metric", None) in UNSCALED_METRICS
         is_scaled = self._scales_instances and self.scale is not None and not unscaled

@@ -32,8 +32,7 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, TakesBags, auto_wrap_out
 
     def fit(self, bags: Any, y: Any = None) -> Self:
         """Learn each feature's mean and standard deviation."""
-        bags = as_bags(bags)
-        self._record_features(bags)
+        bags = self._record_features(as_bags(bags))
         self.mean_, self.scale_ = learn_scaling(bags.matrix)
         return self
 

@@ -123,4 +123,4 @@ def _why_empty(view: View, evidence: "Evidence | None") -> str:
         return ""
     if evidence is None:
         return NOTHING
-    return "" if evidence.facts.task in (view.tasks or TASKS) else "The task has no such result."
+    return "" if evidence.dataset.task in (view.tasks or TASKS) else "The task has no such result."

@@ -38,6 +38,10 @@ class Classes(Target):
         labels = np.concatenate([as_text(part) for _, part in files])
         return labels, find_positive(np.unique(labels).tolist(), positive)
 
+    @staticmethod
+    def texts(y: Any) -> Labels:
+        return as_text(y)
+
     @classmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:
         names, counts = (part.tolist() for part in np.unique(labels, return_counts=True))

@@ -114,8 +114,12 @@ class LabelSets(Target):
         """Each file's labels are as from `named`."""
         refuse_positive(positive, MULTILABEL.name)
         names = encode_label_matrix(files[0][1], ids)[0].tolist()
-        rows = (row for _, part in files for row in part[names].to_numpy())
-        return np.array([join_labels(compress(names, row)) for row in rows]), None
+        return np.concatenate([LabelSets.texts(part[names]) for _, part in files]), None
+
+    @staticmethod
+    def texts(y: Any) -> Labels:
+        names = sorted(y.columns)
+        return np.array([join_labels(compress(names, row)) for row in y[names].to_numpy()])
 
     @classmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:

@@ -70,7 +70,11 @@ class Numbers(Target):
     ) -> tuple[Labels, str | None]:
         refuse_positive(positive, REGRESSION.name)
         training_numbers(files[0][1], ids)
-        return np.concatenate([part for _, part in files]).astype(np.float64).astype(str), None
+        return Numbers.texts(np.concatenate([part for _, part in files])), None
+
+    @staticmethod
+    def texts(y: Any) -> Labels:
+        return np.asarray(y).astype(np.float64).astype(str)
 
     @classmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:

@@ -112,6 +112,10 @@ class Survival(Target):
         training_outcomes(files[0][1], ids)
         return outcome_texts(np.concatenate([part for _, part in files])), None
 
+    @staticmethod
+    def texts(y: Any) -> Labels:
+        return outcome_texts(y)
+
     @classmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:
         return cls()

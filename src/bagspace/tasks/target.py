@@ -67,6 +67,11 @@ class Target(ABC):
         The first file has the training bags, which `ids` name.
         """
 
+    @staticmethod
+    @abstractmethod
+    def texts(y: Any) -> Labels:
+        """The labels as text, unchecked. Several labels come as a data frame with their names."""
+
     @classmethod
     @abstractmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:

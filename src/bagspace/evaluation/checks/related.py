@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bagspace.bags.groups import duplicate_sets
 from bagspace.bags.sides import count_shared
-from bagspace.evaluation.duplicates import duplicate_sets
 from bagspace.io import Dataset
 from bagspace.io.cohort.bag_table import number_keys
 from bagspace.io.columns.names import is_batch, is_group, is_id

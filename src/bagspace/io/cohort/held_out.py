@@ -27,11 +27,11 @@ def with_test_set(train: Dataset, test: Dataset) -> Dataset:
     notices = [*train.notices, *test.notices]
     bags = _joined(train.bags, test.bags, notices)
     bags.covariates = _covariates(train.bags, test.bags)
+    bags.groups = _of_both(train.groups, test.groups)
     return replace(
         train,
         bags=bags,
         y=_targets(train, test),
-        groups=_of_both(train.groups, test.groups),
         instance_labels=_of_both(train.instance_labels, test.instance_labels),
         notices=tuple(dict.fromkeys(notices)),
         splits=((np.arange(len(train.bags)), np.arange(len(train.bags), len(bags))),),

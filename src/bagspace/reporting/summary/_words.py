@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 import bagspace
-from bagspace.bags.sides import Side
+from bagspace.bags.sides import count_shared
 from bagspace.evaluation.inference import RESAMPLES
+from bagspace.io.dataset import COPIES
 from bagspace.io.errors import counted
 from bagspace.reporting._findings import in_prose
 from bagspace.reporting._tables import NO_SCORE, p_clause
@@ -23,30 +24,28 @@ _SCALINGS = {
 
 
 def data_sentences(subject: Subject) -> Iterator[str]:
-    facts, protocol = subject.evidence.facts, subject.context.protocol
-    if facts.sides is None:
-        every = np.arange(len(facts.ids))
-        yield f"The data{_file(protocol.get('path'))} are {_bags(subject, every)}."
+    dataset, protocol = subject.evidence.dataset, subject.context.protocol
+    bags, roles = dataset.bags, dataset.columns
+    if dataset.splits is None or dataset.splits[1:]:
+        yield f"The data{_file(protocol.get('path'))} are {_bags(subject, np.arange(len(bags)))}."
     else:
         files = (protocol.get("path"), protocol.get("test")) if "test" in protocol else (None, None)
-        parts = ("training", Side.TRAIN), ("test", Side.TEST)
-        for (name, side), file in zip(parts, files, strict=True):
-            bags = np.flatnonzero(np.array(facts.sides) == side)
-            yield f"The {name} set{_file(file)} has {_bags(subject, bags)}."
-    roles = ("time", "event", "censored") if "time" in facts.columns else ("label",)
-    if 0 < len(columns := [name for role in roles for name in facts.columns.get(role, ())]) < 3:
+        for name, side, file in zip(("training", "test"), dataset.splits[0], files, strict=True):
+            yield f"The {name} set{_file(file)} has {_bags(subject, side)}."
+    of_target = ("time", "event", "censored") if "time" in roles else ("label",)
+    if 0 < len(columns := [name for role in of_target for name in roles.get(role, ())]) < 4:
         yield f"The target was read from {in_prose(f'“{name}”' for name in columns)}."
-    if merged := facts.columns.get("merge_by"):
+    if merged := roles.get("merge_by"):
         yield f"Bags with the same “{merged[0]}” were merged into one."
     if size := protocol.get("max_instances"):
         yield f"Larger bags were sampled down to {counted(size, 'instance')}."
-    if facts.n_left_out:
-        yield f"Left out in reading: {counted(facts.n_left_out, 'bag')}."
-    names = f" ({_some(facts.features)})" if facts.has_feature_names else ""
-    yield f"An instance has {counted(len(facts.features), 'feature')}{names}."
-    if facts.covariates:
-        count = counted(len(facts.covariates), "covariate")
-        yield f"A bag has {count} ({_some(facts.covariates)}), which the methods use too."
+    if n_left_out := sum(map(len, dataset.left_out.values())):
+        yield f"Left out in reading: {counted(n_left_out, 'bag')}."
+    names = "" if bags.feature_names is None else f" ({_some([*bags.feature_names])})"
+    yield f"An instance has {counted(bags.n_features, 'feature')}{names}."
+    if bags.covariates is not None:
+        count = counted(bags.covariates.shape[1], "covariate")
+        yield f"A bag has {count} ({_some([*bags.covariates])}), which the methods use too."
 
 
 def protocol_sentences(subject: Subject) -> Iterator[str]:
@@ -149,13 +148,9 @@ def _against_others(subject: Subject, others: Sequence[Standing], best: Standing
 
 
 def _bags(subject: Subject, bags: np.ndarray) -> str:
-    facts, evidence = subject.evidence.facts, subject.evidence
-    sizes = np.array(facts.sizes)[bags]
-    groups = (
-        ""
-        if facts.groups is None
-        else f" in {counted(len({facts.groups[i] for i in bags}), 'group')}"
-    )
+    evidence = subject.evidence
+    sizes, n_groups = evidence.dataset.bags.sizes[bags], len(set(evidence.units[bags]))
+    groups = "" if evidence.groups is None else f" in {counted(n_groups, 'group')}"
     each = f"{sizes.min():,} to {sizes.max():,} a bag" if np.ptp(sizes) else f"{sizes[0]:,} a bag"
     return (
         f"{counted(len(bags), 'bag')}{groups}, with {counted(int(sizes.sum()), 'instance')} "
@@ -177,13 +172,14 @@ def _splitting(subject: Subject) -> str:
 
 
 def _grouping(subject: Subject) -> str:
-    facts = subject.evidence.facts
-    has_copies = len(set(facts.units)) < len(set(facts.groups or facts.ids))
+    evidence, dataset = subject.evidence, subject.evidence.dataset
+    has_copies = COPIES in dataset.grouped_as
     copies = " Nor was a bag and its copy." if has_copies else ""
-    if facts.n_shared_groups:
-        return f"Up to {counted(facts.n_shared_groups, 'group')} lay on both sides of a split."
-    if facts.groups is not None:
-        column = f" (“{facts.columns['group'][0]}”)" if "group" in facts.columns else ""
+    if shared := max(count_shared(dataset.splits or (), evidence.units), default=0):
+        return f"Up to {counted(shared, 'group')} lay on both sides of a split."
+    if evidence.groups is not None:
+        names = ", ".join(f"“{name}”" for name in dataset.columns.get("group", ()))
+        column = f" ({names})" if names else ""
         return f"Splits were grouped: no group{column} was on both sides of one.{copies}"
     if has_copies:
         return "Bags were not grouped, except that copies of a bag stayed on one side of a split."

@@ -10,14 +10,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bagspace import _style
+from bagspace.bags.sides import Side
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.experiments import OfOneDataset
+from bagspace.io.columns.names import is_batch
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
 from bagspace.reporting.summary._subject import subject_of
 from bagspace.reporting.summary.evidence import Evidence
 
 _MOST_COLOURS, _MOST_CODES = 7, 5
+_MOST_COLOURINGS = 4
 _OTHERS = "#CCCCCC"
 
 
@@ -29,24 +32,29 @@ def render(view: OfOneDataset, results: Results, report: Report) -> None:
         for name, values in _colourings(evidence)
     ]
     data = pd.DataFrame(mapped.points, columns=["x", "y"])
-    data.insert(0, "bag", [evidence.facts.ids[bag] for bag in mapped.bags])
+    data.insert(0, "bag", [evidence.ids[bag] for bag in mapped.bags])
     data = pd.concat([data, *(values.rename(name) for name, values in colourings)], axis=1)
     report.add_figure(view.figures[0], partial(_draw, evidence, colourings), data)
 
 
 def _colourings(evidence: Evidence) -> list[tuple[str, Any]]:
-    facts = evidence.facts
+    dataset = evidence.dataset
     found: list[tuple[str, Any]] = list(evidence.target.colourings(evidence.y).items())
-    if facts.sides is not None:
-        found.append(("set", [side.name.lower() for side in facts.sides]))
+    if evidence.is_fixed and dataset.sides is not None:
+        found.append(("set", [Side(side).name.lower() for side in dataset.sides[0]]))
     if evidence.group_numbers is not None:
-        found.append(("group", facts.groups))
-    return [*found, *facts.colourings.items()]
+        found.append(("group", evidence.groups))
+    others = {name: [*cells] for name, cells in dataset.bag_columns.items() if is_batch(name)}
+    # A map for each of a thousand fingerprint bits would show nothing.
+    if (table := dataset.bags.covariates) is not None and table.shape[1] <= 3 * _MOST_COLOURINGS:
+        others |= table.to_dict("list")
+    varying = [(name, values) for name, values in others.items() if len(set(values)) > 1]
+    return [*found, *varying[:_MOST_COLOURINGS]]
 
 
 def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure:
     mapped = evidence.bag_map
-    units = np.array(evidence.facts.units)[mapped.bags]
+    units = evidence.units[mapped.bags]
     figure, axes, _ = _style.panel_grid(len(colourings), most=2, height=2.6)
     for ax, (name, values) in zip(axes, colourings, strict=True):
         title = f"By {_style.shortened(name)}"
@@ -65,7 +73,7 @@ def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure
         f"{first} and {second} of the variance.",
         "Alike: the share of bags whose nearest bag, outside their group, has the same value.",
     ]
-    if len(mapped.bags) < len(evidence.facts.ids):
+    if len(mapped.bags) < len(evidence.ids):
         notes.append(f"A sample of {len(mapped.bags):,} bags.")
     if mapped.sampled_to:
         notes.append(f"An approximation, from at most {mapped.sampled_to:,} instances a bag.")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from bagspace import _style
 from bagspace.experiments import OfOneDataset
-from bagspace.models.marks import TOP_PERCENT
+from bagspace.models.marks import TOP_PERCENT, feature_names
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._report import Report
 from bagspace.reporting._tables import ABSENT
@@ -33,7 +33,7 @@ _MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
 @of_scored_methods
 def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
     examined = subject.evidence.examined
-    rows = _rows(examined, subject.evidence.facts.features) if examined else ()
+    rows = _rows(examined, feature_names(subject.evidence.dataset.bags)) if examined else ()
     folds = pd.DataFrame(rows, columns=["fold", *_KEYS, "value"])
     if examined is None or not folds["value"].any():
         add_lack(report, subject, [*view.tables, *view.figures], "explanations")

@@ -17,13 +17,12 @@ _ERRORS = ["error_of_all", "error_of_best"]
 @of_scored_methods
 def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
     evidence, (of_bags, of_groups) = subject.evidence, view.tables
-    facts = evidence.facts
     each = pd.concat([_errors(subject, evidence.runs[m]) for m in subject.ranked], axis=1)
     known = {
-        "bag": facts.ids,
-        "group": facts.groups,
-        "label": facts.labels,
-        "instances": facts.sizes,
+        "bag": evidence.ids,
+        "group": evidence.groups,
+        "label": evidence.dataset.labels,
+        "instances": evidence.dataset.bags.sizes,
     }
     bags = pd.DataFrame({name: values for name, values in known.items() if values is not None})
     errors = dict(zip(_ERRORS, (each.mean(axis=1), each.iloc[:, 0]), strict=True))

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.evaluation.bag_map import BagMap
-from bagspace.evaluation.facts import Facts
 from bagspace.evaluation.inference import Estimate, TestedFold, bootstrapped, cross_validated
 from bagspace.evaluation.records import Drivers
+from bagspace.io.dataset import RELATED, Dataset
 from bagspace.tasks.catalog import TASKS, Task
 from bagspace.tasks.target import Target, Values
 
@@ -52,7 +52,7 @@ class Examined:
 class Evidence:
     """Runs are by method. A `permuted` one has a repeat for each permutation."""
 
-    facts: Facts
+    dataset: Dataset
     runs: Mapping[str, Run]
     permuted: Mapping[str, Run]
     examined: Examined | None
@@ -60,15 +60,30 @@ class Evidence:
 
     @property
     def task(self) -> Task:
-        return TASKS[self.facts.task]
+        return TASKS[self.dataset.task]
 
-    @cached_property
+    @property
     def target(self) -> Target:
-        return self.task.target_class().of(np.array(self.facts.labels), self.facts.positive)
+        return self.dataset.target
+
+    @property
+    def y(self) -> Values:
+        return self.dataset.study_y
+
+    @property
+    def ids(self) -> Values:
+        return self.dataset.bags.ids
+
+    @property
+    def groups(self) -> Values | None:
+        """The groups of related bags. Copies alone make no groups that a reader knows."""
+        return self.dataset.groups if RELATED in self.dataset.grouped_as else None
 
     @cached_property
-    def y(self) -> Values:
-        return self.target.y(np.array(self.facts.labels))
+    def units(self) -> NDArray[np.intp]:
+        """A number for each bag, shared by the bags that are not independent of each other."""
+        names = self.ids if self.dataset.groups is None else self.dataset.groups
+        return np.unique(names, return_inverse=True)[1]
 
     @cached_property
     def complete(self) -> dict[str, Run]:
@@ -77,7 +92,7 @@ class Evidence:
     @property
     def is_fixed(self) -> bool:
         """Whether there is one test set, in place of folds."""
-        return self.facts.sides is not None
+        return len(self.dataset.splits or ()) == 1
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
@@ -87,8 +102,8 @@ class Evidence:
     @cached_property
     def group_numbers(self) -> NDArray[np.intp] | None:
         """Each bag's group, where any has several bags."""
-        names, numbers = np.unique(self.facts.groups or [], return_inverse=True)
-        return numbers if len(names) < len(numbers) else None
+        has_several = self.groups is not None and self.units.max() + 1 < len(self.units)
+        return self.units if has_several else None
 
     @cached_property
     def estimates_by_group(self) -> dict[str, dict[str, Estimate]]:
@@ -96,7 +111,7 @@ class Evidence:
         groups = self.group_numbers
         if (
             groups is None
-            or len(set(zip(groups, self.facts.labels, strict=True))) > groups.max() + 1
+            or len(set(zip(groups, self.dataset.labels, strict=True))) > groups.max() + 1
         ):
             return {}
         return {
@@ -105,7 +120,7 @@ class Evidence:
         }
 
     def _estimated(self, run: Run, folds: Sequence[TestedFold]) -> dict[str, Estimate]:
-        units = np.array(self.facts.units)[np.concatenate([fold.bags for fold in folds])]
+        units = self.units[np.concatenate([fold.bags for fold in folds])]
         if self.is_fixed:
             return bootstrapped(self.target, folds[0], units)
         ratio = np.mean([len(fold.bags) for fold in run.folds]) / run.n_train

@@ -74,7 +74,7 @@ def _draw(subject: Subject, bags: pd.DataFrame, curves: dict[str, pd.DataFrame])
             [0, *curve["time"]], [1, *curve["survival"]], where="post", color=colour, label=label
         )
         ax.plot(ticks["time"], ticks["survival"], "|", color=colour, markeredgewidth=0.6)
-    name = " ".join(subject.evidence.facts.columns.get("time", ["Time"]))
+    name = ", ".join(subject.evidence.dataset.columns.get("time", ["Time"]))
     ax.set(ylim=(0, 1.03), xlim=(0, None), xlabel=_style.shortened(name))
     ax.set(ylabel="Share without the event", title=_style.wrapped(subject.best_title, 50))
     ax.tick_params(labelbottom=True)
@@ -103,10 +103,7 @@ def _notes(subject: Subject, bags: pd.DataFrame) -> list[str]:
             "see the C-index's test.",
         ]
     notes = ["The test bags, halved at their median risk.", ticks]
-    if (
-        len({evidence.facts.units[bag] for bag in bags.index}) < len(bags)
-        or not bags["event"].any()
-    ):
+    if len({evidence.units[bag] for bag in bags.index}) < len(bags) or not bags["event"].any():
         return notes
     p_value = p_text(survdiff(bags["time"], bags["event"].astype(np.int64), bags["risk"])[1])
     return [*notes, f"Log-rank p: {p_value}, not allowing for the choice of the method."]

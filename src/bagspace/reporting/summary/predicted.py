@@ -15,7 +15,7 @@ from bagspace.reporting.summary._subject import Subject, of_scored_methods, show
 
 @of_scored_methods
 def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
-    ids = subject.evidence.facts.ids
+    ids = subject.evidence.ids
     rows = [
         (subject.ranked[0], ids[bag], observed, predicted)
         for _, bags, (truth, scores, _), _ in subject.best.first_repeat
@@ -36,7 +36,7 @@ def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
         "linewidths": 0,
     }
     ax.scatter(*values.T, color=_style.colour(1), rasterized=len(data) > 5000, **marks)
-    name = _style.shortened(" ".join(evidence.facts.columns.get("label", ["target"])))
+    name = _style.shortened(" ".join(evidence.dataset.columns.get("label", ["target"])))
     ax.set(aspect="equal", xlabel=f"Observed {name}", ylabel=f"Predicted {name}")
     ax.set_title(_style.wrapped(subject.best_title, 40))
     own = evidence.estimates[subject.ranked[0]]

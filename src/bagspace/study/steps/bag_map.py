@@ -2,9 +2,9 @@
 
 from bagspace._files import PathLike, write_typed
 from bagspace.evaluation.bag_map import map_bags
-from bagspace.evaluation.problem import Problem
+from bagspace.io.dataset import Dataset
 
 
 def write_map(bags: PathLike, output: PathLike) -> None:
-    problem = Problem.load(bags)
-    write_typed(output, map_bags(problem.bags, problem.groups))
+    dataset = Dataset.load(bags)
+    write_typed(output, map_bags(dataset.bags, dataset.groups))

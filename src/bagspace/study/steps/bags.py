@@ -2,44 +2,32 @@
 
 import numpy as np
 
-from bagspace._files import PathLike, atomic_path, write_json, write_typed
+from bagspace._files import PathLike, atomic_path, write_json
 from bagspace.datasets import load_instance_labels
 from bagspace.evaluation.checks import check_dataset
-from bagspace.evaluation.facts import facts_of
 from bagspace.io.options import as_flags
 from bagspace.study.jobs import Places, Source
 from bagspace.study.steps.benchmark import read_benchmark
-from bagspace.study.steps.own_data import read_instance_labels, read_problem
+from bagspace.study.steps.own_data import read_own_data
 
 
 def build_bags(
-    source: Source,
-    places: Places,
-    bags: PathLike,
-    summary: PathLike,
-    checks: PathLike,
-    facts: PathLike | None = None,
+    source: Source, places: Places, bags: PathLike, summary: PathLike, checks: PathLike
 ) -> None:
-    """Store a dataset, its row of Table 1, what the checks say of it, and its `Facts`."""
-    dataset = None
-    if source.path:
-        problem, dataset = read_problem(source)
-        warnings = check_dataset(dataset)
-        notes = [notice for notice in dataset.notices if notice not in warnings]
-        notes += problem.target.remarks
-    else:
-        problem, warnings, notes = read_benchmark(source, places)
+    """Store a dataset, its row of Table 1, and what the checks say of it."""
+    dataset = read_own_data(source) if source.path else read_benchmark(source, places)
+    warnings = check_dataset(dataset) if source.path else dataset.leaks
+    notes = [notice for notice in dataset.notices if notice not in warnings]
+    notes += dataset.target.remarks if source.path else []
     remarks = {"warnings": [*map(as_flags, warnings)], "notes": [*map(as_flags, notes)]}
     write_json(checks, {"version": 1, **remarks})
-    problem.save(bags)
-    if facts:
-        write_typed(facts, facts_of(problem, dataset))
-    sizes = problem.bags.sizes
+    dataset.save(bags)
+    sizes = dataset.bags.sizes
     row = {
         "dataset": source.name,
-        **problem.target.summary(problem.y),
-        "features": problem.bags.n_features,
-        "instances": problem.bags.n_instances,
+        **dataset.target.summary(dataset.study_y),
+        "features": dataset.bags.n_features,
+        "instances": dataset.bags.n_instances,
         "mean_bag_size": float(sizes.mean()),
         "min_bag_size": int(sizes.min()),
         "max_bag_size": int(sizes.max()),
@@ -49,9 +37,12 @@ def build_bags(
 
 def label_instances(source: Source, places: Places, output: PathLike) -> None:
     """Store each instance's label: 1, 0, or -1 for none."""
-    if source.path:
-        labels = read_instance_labels(source)
-    else:
+    if not source.path:
         labels = load_instance_labels(source.name, cache=places.cache, mirror=places.mirror)
+    elif (found := read_own_data(source).instance_labels) is None:
+        files = " or ".join(filter(None, (source.path, source.test)))
+        raise ValueError(f"{files} has no instance labels for the `instances` experiment")
+    else:
+        labels = found
     with atomic_path(output) as scratch:
         np.save(scratch, labels)

@@ -6,12 +6,13 @@ from dataclasses import asdict
 
 from bagspace._files import PathLike, write_json
 from bagspace.bags import Bags
+from bagspace.bags.gaps import filled_from
 from bagspace.distances import DistanceStore
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.store.sketches import stored_sketches
 from bagspace.evaluation.estimators import build
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.split_files import SplitFile
+from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import (
     LARGEST_TABLE_BYTES,
     MatrixJob,
@@ -38,10 +39,10 @@ def build_distances(
     block: tuple[int, int] | None = None,
 ) -> None:
     """Store a dataset's matrix, or one for each fold of `splits`, and write where they are."""
-    options, problem = build(asdict(job.spec)), Problem.load(bags)
+    options, dataset = build(asdict(job.spec)), Dataset.load(bags)
     files = [
         store.build(scaled, n_jobs=threads, block=block, **options).name
-        for scaled in (_scalings(problem, splits) if _will_be_read(job, problem) else ())
+        for scaled in (_scalings(dataset, splits) if _will_be_read(job, dataset) else ())
     ]
     write_json(pointer, {"version": 1, "files": files})
 
@@ -50,7 +51,8 @@ def sketch_bags(
     store: DistanceStore, job: SketchJob, bags: PathLike, splits: PathLike, pointer: PathLike
 ) -> None:
     """Store all the bags as one fold's landmarks see them, and write where."""
-    whole, (train, _) = Problem.load(bags).bags, SplitFile(splits).fold(job.repeat, job.fold)
+    train, _ = SplitFile(splits).fold(job.repeat, job.fold)
+    whole = filled_from(Dataset.load(bags).bags, train)
     landmarks = Landmarks.draw(
         whole[train], job.spec.landmarks, standardize=job.spec.standardize, seed=job.seed
     )
@@ -58,17 +60,17 @@ def sketch_bags(
     write_json(pointer, {"version": 1, "files": [file.name], "approximate": True})
 
 
-def _will_be_read(job: MatrixJob, problem: Problem) -> bool:
-    bags = problem.bags
+def _will_be_read(job: MatrixJob, dataset: Dataset) -> bool:
+    bags = dataset.bags
     size = 8 * bags.n_instances * len(bags) if job.spec.measure == "nearest" else 0
     if not job.read_in:
         return is_optional_table_built(len(bags), bags.n_instances, bags.matrix.size)
-    return problem.task in job.read_in and size <= LARGEST_TABLE_BYTES
+    return dataset.task in job.read_in and size <= LARGEST_TABLE_BYTES
 
 
-def _scalings(problem: Problem, splits: PathLike | None) -> Iterator[Bags]:
+def _scalings(dataset: Dataset, splits: PathLike | None) -> Iterator[Bags]:
     if splits is None:
-        yield problem.bags
+        yield dataset.bags
         return
     for train, _ in SplitFile(splits).folds():
-        yield problem.scaled_on(train)
+        yield dataset.scaled_on(train)

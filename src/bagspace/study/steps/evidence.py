@@ -7,23 +7,23 @@ import numpy as np
 
 from bagspace._files import read_typed
 from bagspace.evaluation.bag_map import BagMap
-from bagspace.evaluation.facts import Facts
 from bagspace.evaluation.inference import TestedFold
+from bagspace.io.dataset import Dataset
 from bagspace.reporting.summary.evidence import Evidence, Examined, Run
 from bagspace.study.outcomes import ScoredFold, read_outcomes
 
 
 def read_evidence(
     *,
-    facts: str,
+    dataset: str,
     bag_map: str,
     compared: Sequence[str],
     permuted: Sequence[str],
     examined: Sequence[str],
 ) -> Evidence:
     """The lists are of files of outcomes."""
-    known = read_typed(facts, Facts)
-    places = {name: index for index, name in enumerate(known.ids)}
+    known = Dataset.load(dataset)
+    places = {name: index for index, name in enumerate(known.bags.ids)}
 
     def run(folds: list[ScoredFold]) -> Run:
         tested = [

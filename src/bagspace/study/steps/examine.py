@@ -7,7 +7,7 @@ from typing import Any
 
 from bagspace._csv import read_csv
 from bagspace._files import PathLike
-from bagspace.evaluation.problem import stored_task
+from bagspace.io.dataset_file import stored_task
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.outcomes import Outcomes
 from bagspace.study.steps.fit import fit_folds

@@ -7,9 +7,10 @@ from bagspace._code import borrow_user_code
 from bagspace._environment import made_by
 from bagspace._files import PathLike
 from bagspace._hashing import digest, file_digest
-from bagspace.evaluation.problem import Problem, stored_task
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.score_format import LABELS
+from bagspace.io.dataset import Dataset
+from bagspace.io.dataset_file import stored_digest, stored_task
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.run.journal import Journal, JournalLine
 from bagspace.study.run.supervisor import Supervisor
@@ -35,7 +36,8 @@ def fit_folds(
     """
     job.require(stored_task(bags))
     folds = folds_of(job, splits, bags, instance_labels)
-    shared = [code, job.metric, [file_digest(path) for path in (bags, instance_labels) if path]]
+    data = [stored_digest(bags), instance_labels and file_digest(instance_labels)]
+    shared = [code, job.metric, data]
     keys = [
         digest(shared, job.codes[index], vars(fold) | {"cell": asdict(fold.cell)})
         for (index, *_), fold in zip(job.folds, folds, strict=True)
@@ -54,7 +56,7 @@ def fit_folds(
             if log:
                 _note(log, fold, line.outcome)
             results.append((fold, line.outcome, line.made_by))
-    write_outcomes(output, job, Problem.load(bags), results)
+    write_outcomes(output, job, Dataset.load(bags), results)
 
 
 def _note(log: str, fold: Fold, outcome: Outcome) -> None:

@@ -9,11 +9,11 @@ import numpy as np
 from bagspace._files import PathLike
 from bagspace._hashing import digest
 from bagspace.evaluation.permutations import donors
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.resampling import usable_bags
 from bagspace.evaluation.score_format import LABELS
 from bagspace.evaluation.split_files import SplitFile
+from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import FitJob
 from bagspace.study.outcomes import Outcomes, ScoredFold
 
@@ -30,8 +30,8 @@ def folds_of(
     file, folds = SplitFile(splits), []
     wanted = {repeat for index, repeat, _ in job.folds if job.cells[index].permuted}
     reads_bags = wanted or any(cell.resampling for cell in job.cells)
-    problem = Problem.load(bags) if bags and reads_bags else None
-    permutations = _permutations(job, wanted, file, problem) if problem and wanted else {}
+    dataset = Dataset.load(bags) if bags and reads_bags else None
+    permutations = _permutations(job, wanted, file, dataset) if dataset and wanted else {}
     labels = np.load(instance_labels) if instance_labels else None
     for index, repeat, fold in job.folds:
         cell = job.cells[index]
@@ -39,9 +39,9 @@ def folds_of(
         if cell.bags_per_class is None:
             train, test = file.fold(drawn, fold)
         elif cell.resampling:
-            assert problem is not None
-            usable = usable_bags(problem.bags, problem.y, cell.resampling, labels)
-            train, test = file.few(drawn, cell.bags_per_class, problem, usable)
+            assert dataset is not None
+            usable = usable_bags(dataset.bags, dataset.study_y, cell.resampling, labels)
+            train, test = file.few(drawn, cell.bags_per_class, dataset, usable)
         else:
             train, test = file.curve(drawn, cell.bags_per_class)
         seed = job.seed_of(drawn, fold)
@@ -50,20 +50,20 @@ def folds_of(
 
 
 def _permutations(
-    job: FitJob, numbers: set[int], file: SplitFile, problem: Problem
+    job: FitJob, numbers: set[int], file: SplitFile, dataset: Dataset
 ) -> dict[int, list[int]]:
     first, key = list(file.folds(repeats=1)), (job.seed, job.dataset, "permutation")
-    return {n: donors(problem.labels, problem.groups, first, (key, n)).tolist() for n in numbers}
+    return {n: donors(dataset.labels, dataset.groups, first, (key, n)).tolist() for n in numbers}
 
 
 def write_outcomes(
     output: PathLike,
     job: FitJob,
-    problem: Problem,
+    dataset: Dataset,
     results: Sequence[tuple[Fold, Outcome, dict[str, Any]]],
 ) -> None:
     """Each result has its environment, since a fold may be kept from a run made elsewhere."""
-    truth, scored = problem.target.truth(problem.y), []
+    truth, scored = dataset.target.truth(dataset.study_y), []
     for fold, outcome, environment in results:
         test = [] if outcome.scores is None else fold.test
         message = " ".join(outcome.message.split())[:_LONGEST_MESSAGE]
@@ -74,7 +74,7 @@ def write_outcomes(
                 n_train=len(fold.train),
                 repeat=fold.repeat,
                 fold=fold.fold,
-                bags=problem.bags.ids[test].tolist(),
+                bags=dataset.bags.ids[test].tolist(),
                 truth=truth[[fold.donors[i] for i in test] if fold.donors else test].tolist(),
                 made_by=digest(environment),
             )
@@ -82,8 +82,8 @@ def write_outcomes(
     Outcomes(
         experiment=job.experiment,
         dataset=job.dataset,
-        task=problem.task,
-        target=asdict(problem.target),
+        task=dataset.task,
+        target=asdict(dataset.target),
         environments={digest(environment): environment for *_, environment in results},
         folds=scored,
     ).write(output)

@@ -8,8 +8,8 @@ import numpy as np
 
 from bagspace._environment import made_by
 from bagspace._files import PathLike
-from bagspace.evaluation.problem import Problem
 from bagspace.evaluation.records import Fold, Outcome
+from bagspace.io.dataset import Dataset
 from bagspace.io.delimited import TextTable, read_cells
 from bagspace.study.jobs import FitJob
 from bagspace.study.steps.folds import folds_of, write_outcomes
@@ -28,14 +28,14 @@ _Rows = dict[tuple[int, str], _Row]  # By repeat and bag.
 
 def import_predictions(job: FitJob, bags: PathLike, splits: PathLike, output: PathLike) -> None:
     """Score the job's folds from its file. A fold that the file does not cover is an error."""
-    problem, path = Problem.load(bags), Path(str(job.cells[0].predictions))
-    rows = _read(path, problem)
-    results = [(f, _score(f, rows, problem, path), made_by()) for f in folds_of(job, splits)]
-    write_outcomes(output, job, problem, results)
+    dataset, path = Dataset.load(bags), Path(str(job.cells[0].predictions))
+    rows = _read(path, dataset)
+    results = [(f, _score(f, rows, dataset, path), made_by()) for f in folds_of(job, splits)]
+    write_outcomes(output, job, dataset, results)
 
 
-def _score(fold: Fold, rows: _Rows, problem: Problem, path: Path) -> Outcome:
-    ids, target = problem.bags.ids[fold.test], problem.target
+def _score(fold: Fold, rows: _Rows, dataset: Dataset, path: Path) -> Outcome:
+    ids, target = dataset.bags.ids[fold.test], dataset.target
     if missing := [name for name in ids if (fold.repeat, name) not in rows]:
         message = f"{path.name} has no score for {len(missing)} test bags, such as {missing[0]!r}"
         return Outcome(status="error", message=message)
@@ -48,13 +48,13 @@ def _score(fold: Fold, rows: _Rows, problem: Problem, path: Path) -> Outcome:
             )
     scores, listed = [row.scores for row in found], [row.predicted for row in found]
     predicted = None if None in listed else listed
-    truth = target.truth(problem.y[fold.test])
+    truth = target.truth(dataset.study_y[fold.test])
     given = Predictions(truth, np.array(scores), None if predicted is None else np.array(predicted))
     return Outcome(metrics=target.metrics(given), scores=scores, predicted=predicted)
 
 
-def _read(path: Path, problem: Problem) -> _Rows:
-    table, target, known = read_cells(path), problem.target, set(problem.bags.ids)
+def _read(path: Path, dataset: Dataset) -> _Rows:
+    table, target, known = read_cells(path), dataset.target, set(dataset.bags.ids)
     names = target.score_columns
     if target.score_alias in table.header and names[0] not in table.header:
         names = [str(target.score_alias)]

@@ -7,7 +7,7 @@ from math import isfinite
 from bagspace._files import PathLike, write_json
 from bagspace.distances import DistanceStore, matrix_properties
 from bagspace.evaluation.estimators import build
-from bagspace.evaluation.problem import Problem
+from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import PropertyJob
 
 
@@ -16,7 +16,7 @@ def measure_properties(
 ) -> None:
     """Write NEF, NER and NMF of each matrix. `scaled` has the file of bags at each scaling."""
     scales = {scale for _, scale, _ in job.matrices.values()}
-    loaded = {scale: Problem.load(scaled[scale]).bags for scale in scales}
+    loaded = {scale: Dataset.load(scaled[scale]).bags for scale in scales}
     rows = []
     for measure, (_, scale, matrix) in job.matrices.items():
         bags = loaded[scale]

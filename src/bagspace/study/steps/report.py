@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bagspace._files import PathLike, write_typed
-from bagspace.evaluation.problem import Problem
+from bagspace.io.dataset import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.scores import read_scores
 from bagspace.study.steps.evidence import read_evidence
@@ -32,14 +32,14 @@ def make_report(
     The report of one dataset also has the files of `read_evidence`.
     """
     rows = [row for path in properties for row in json.loads(Path(path).read_bytes())]
-    problems = {Path(path).parent.name: Problem.load(path) for path in bags}
+    loaded = {Path(path).parent.name: Dataset.load(path) for path in bags}
     report = compose_report(
         key,
         context,
         scores=read_scores(*scores),
         datasets=pd.DataFrame(json.loads(Path(path).read_bytes()) for path in datasets),
         properties=pd.DataFrame(rows),
-        bags={name: (problem.bags, problem.strata) for name, problem in problems.items()},
+        bags={name: (dataset.bags, dataset.strata) for name, dataset in loaded.items()},
         evidence=read_evidence(**of_one_dataset) if of_one_dataset else None,
     )
     report.write(Path(folder), style)

@@ -1,0 +1,151 @@
+"""The .npz file in which a dataset is stored, and the smaller one for its z-scored form."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace._files import PathLike
+from bagspace.bags import Bags
+from bagspace.bags.archive import MATRIX, read_matrix, write_archive
+from bagspace.bags.gaps import Gaps
+from bagspace.bags.scaling import apply_scaling
+from bagspace.bags.sides import Side, as_splits
+from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
+
+_FORMAT_VERSION = 3
+# The fields that only describe how a dataset was read. No fit depends on them.
+_ABOUT = ("columns", "notices", "format", "left_out", "leaks", "grouped_as")
+_NAMES = ("ids", "feature_names", "instance_ids", "groups")
+
+
+def write_dataset(path: PathLike, dataset: Any) -> None:
+    """Write a `Dataset`, with a digest of all in it that a fit can see."""
+    bags, y = dataset.bags, dataset.y
+    arrays: dict[str, Any] = {
+        "version": _FORMAT_VERSION,
+        "offsets": bags.offsets,
+        "coords": bags.coords,
+        "y": None if y is None else _plain(y),
+        "label_names": dataset.columns["label"] if dataset.task == MULTILABEL.name else None,
+        "instance_labels": dataset.instance_labels,
+        "positive": dataset.positive,
+        "sides": dataset.sides,
+        "task": dataset.task,
+        **{name: v.astype(str) for name in _NAMES if (v := getattr(bags, name)) is not None},
+    }
+    if bags.covariates is not None:
+        arrays["covariates"] = json.dumps(bags.covariates.to_dict("list")).encode()
+    if bags.gaps is not None:
+        arrays |= {"gaps": bags.gaps.cells.nonzero(), "impute": bags.gaps.rule}
+    if notes := bags.annotations:
+        arrays["annotations"] = list(notes)
+        arrays |= {f"annotation{i}": _plain(values) for i, values in enumerate(notes.values())}
+    arrays = {name: np.asarray(values) for name, values in arrays.items() if values is not None}
+    arrays["digest"] = _digest(arrays, f"{bags.fingerprint} {bags.positions.tolist()}")
+
+    about = {name: getattr(dataset, name) for name in _ABOUT}
+    about["bag_columns"] = {name: cells.tolist() for name, cells in dataset.bag_columns.items()}
+    arrays["about"] = json.dumps(about | {"reading": bags.reading}).encode()
+    if bags.is_sparse:
+        arrays |= {name: getattr(bags.matrix, name) for name in ("data", "indices", "indptr")}
+        arrays["shape"] = bags.matrix.shape
+    else:
+        arrays[MATRIX] = bags.matrix
+    write_archive(path, arrays)
+
+
+def write_scaling(path: PathLike, unscaled: PathLike, mean: Any, scale: Any) -> None:
+    """Stand for a large stored dataset, z-scored. The file must lie beside the `unscaled` one."""
+    link = {"unscaled": Path(unscaled).name, "task": stored_task(unscaled)}
+    link["digest"] = f"{stored_digest(unscaled)} z-scored"
+    write_archive(path, {"version": _FORMAT_VERSION, **link, "mean": mean, "scale": scale})
+
+
+def read_fields(path: PathLike) -> dict[str, Any]:
+    """The fields of the `Dataset` in a file of any version."""
+    with np.load(Path(path), allow_pickle=False) as file:
+        if file["version"] > _FORMAT_VERSION:
+            raise ValueError(f"{path} was written by a newer bagspace")
+        if "unscaled" in file:
+            fields = read_fields(Path(path).with_name(str(file["unscaled"])))
+            return fields | {"bags": apply_scaling(fields["bags"], file["mean"], file["scale"])}
+        fields = _about(json.loads(file["about"].item())) if "about" in file else {}
+        bags, task = _bags(path, file), str(file.get("task", CLASSIFICATION.name))
+        bags.reading, sides = fields.pop("reading", None), file.get("sides")
+        if "is_test" in file:  # Version 1 knew only one split.
+            sides = np.where(file["is_test"], Side.TEST, Side.TRAIN)[None]
+        fields |= _targets_from_text(file["labels"], task) if "labels" in file else {}
+        return {
+            "bags": bags,
+            "y": file.get("y"),
+            "instance_labels": file.get("instance_labels"),
+            "splits": None if sides is None else as_splits(sides),
+            "task": task,
+            "positive": str(file["positive"]) if "positive" in file else None,
+        } | fields
+
+
+def stored_task(path: PathLike) -> str:
+    """The task of a stored dataset, without reading its bags."""
+    with np.load(Path(path), allow_pickle=False) as file:
+        return str(file.get("task", CLASSIFICATION.name))
+
+
+def stored_digest(path: PathLike) -> str:
+    """A hash of what a fit can see of a stored dataset. Moving its source leaves this the same."""
+    with np.load(Path(path), allow_pickle=False) as file:
+        return str(file["digest"])
+
+
+def _plain(values: Any) -> Any:
+    """NumPy stores objects only by pickling them."""
+    if values.dtype != object:
+        return values
+    typed = np.array(values.tolist())
+    return values.astype(str) if typed.dtype == object else typed
+
+
+def _digest(arrays: dict[str, Any], start: str) -> str:
+    digest = hashlib.sha256(start.encode())
+    for name, values in arrays.items():
+        digest.update(f"{name} {values.dtype} {values.shape}".encode() + values.tobytes())
+    return digest.hexdigest()
+
+
+def _about(stored: dict[str, Any]) -> dict[str, Any]:
+    """JSON has lists where a dataset has tuples and arrays."""
+    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
+    for name in ("columns", "left_out"):
+        fields[name] = {key: tuple(values) for key, values in stored[name].items()}
+    fields["bag_columns"] = {k: np.array(v, object) for k, v in stored["bag_columns"].items()}
+    return fields
+
+
+def _bags(path: PathLike, file: Any) -> Bags:
+    if MATRIX in file:
+        matrix = read_matrix(path)
+    else:
+        from scipy.sparse import csr_array
+
+        parts = (file["data"], file["indices"], file["indptr"])
+        matrix = csr_array(parts, shape=tuple(file["shape"]))
+    extras = {name: file.get(name) for name in (*_NAMES, "coords")}
+    if "covariates" in file:
+        extras["covariates"] = json.loads(file["covariates"].item())
+    notes = enumerate(file.get("annotations", np.empty(0)).tolist())
+    extras["annotations"] = {name: file[f"annotation{index}"] for index, name in notes}
+    bags = Bags.from_offsets(matrix, file["offsets"], copy=False, **extras)
+    if "gaps" in file:
+        rows, columns = file["gaps"]
+        bags.gaps = Gaps.at(rows, columns, matrix.shape, str(file["impute"]))
+    return bags
+
+
+def _targets_from_text(labels: Any, task: str) -> dict[str, Any]:
+    """Versions 1 and 2 stored the targets as text alone."""
+    target = TASKS[task].target_class().of(labels, None)
+    names = {"label": tuple(target.outputs)} if task == MULTILABEL.name else {}
+    return {"y": target.y(labels), "columns": names}
