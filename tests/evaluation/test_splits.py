@@ -36,6 +36,35 @@ def test_no_group_is_on_both_sides(key):
         assert all(len(set(sides[groups == group])) == 1 for group in range(13))
 
 
+@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=9), min_size=2), st.data())
+def test_grouped_folds_are_never_empty_and_have_each_class_that_can_fill_them(patients, data):
+    groups = np.repeat(np.arange(len(patients)), list(map(len, patients)))
+    y, n_folds = np.concatenate(patients), data.draw(st.integers(2, len(patients)))
+    folds = assign_folds(np.arange(len(y)).astype(str), y, groups, n_folds, 0)
+    assert set(folds) == set(range(n_folds))
+    assert len(set(zip(groups, folds, strict=True))) == len(patients)
+    if min(len(set(groups[y == label])) for label in (0, 1)) >= n_folds:
+        assert len(set(zip(y, folds, strict=True))) == 2 * n_folds
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 9)), min_size=5), st.integers())
+def test_grouped_folds_differ_by_at_most_one_group_of_each_class(patients, key):
+    labels, sizes = np.array(patients).T
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    folds = assign_folds(np.arange(len(groups)).astype(str), labels[groups], groups, 5, key)
+    for label in set(labels):
+        counts = np.bincount(folds[labels[groups] == label], minlength=5)
+        assert np.ptp(counts) <= sizes[labels == label].max()
+
+
+def test_grouped_folds_are_fixed_by_the_key_and_the_names():
+    (ids, y), groups = labelled(8, 8), np.arange(16) // 2
+    folds = assign_folds(ids, y, groups, 4, "a")
+    assert folds[::2].tolist() == [0, 1, 3, 2, 1, 3, 2, 0]
+    assert assign_folds(ids[::-1], y[::-1], groups[::-1], 4, "a")[::-1].tolist() == folds.tolist()
+    assert assign_folds(ids, y, groups, 4, "b").tolist() != folds.tolist()
+
+
 def test_too_few_groups_are_refused():
     ids, y = labelled(6, 6)
     with pytest.raises(ValueError, match="5 folds need as many groups, and there are 3"):

@@ -59,7 +59,7 @@ def test_one_setting_solves_each_kind_of_problem(make):
 
 def test_groups_keep_twins_from_vouching_for_each_other():
     bags, y = noise(60)
-    twins, labels = [*bags, *bags], np.tile(y, 2)
+    twins, labels = [*bags, *(bag + 1e-6 for bag in bags)], np.tile(y, 2)
     apart = AutoMIL().fit(twins, labels)
     together = AutoMIL().fit(twins, labels, groups=np.tile(bags.ids, 2))
     assert np.median([view["auc"] for view in apart.views_.values()]) > 0.85

@@ -1,33 +1,15 @@
-"""Cross-validation folds, learning-curve subsamples and label noise.
+"""Cross-validation folds, learning-curve subsamples and label noise, all drawn by hashes."""
 
-Bags are shuffled by a hash of the seed and their id. A library's random stream may change with its
-version, and published splits must not.
-"""
-
-import hashlib
-import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._hashing import digest, seed_from
-from bagspace.tasks.multilabel import iterative_folds
+from bagspace.bags.folds import grouped_folds, iterative_folds
+from bagspace.bags.folds import shuffled_ranks as shuffled_ranks
 
 Indices = NDArray[np.int64]
 TEST = -1  # A curve's test bags, in place of a rank.
-
-
-def shuffled_ranks(ids: Sequence[str] | NDArray[Any], y: NDArray[Any], key: Any) -> Indices:
-    """Each bag's place, from 0, in a seeded random order of its own class."""
-    salt = digest(key)
-    draws = np.array([hashlib.sha256(f"{salt}{name}".encode()).hexdigest() for name in ids])
-    ranks = np.empty(len(y), dtype=np.int64)
-    for label in np.unique(y):
-        members = np.flatnonzero(y == label)
-        ranks[members[np.argsort(draws[members], kind="stable")]] = np.arange(len(members))
-    return ranks
 
 
 def assign_folds(
@@ -40,23 +22,13 @@ def assign_folds(
     units, kind = (len(y), "bags") if groups is None else (len(np.unique(groups)), "groups")
     if units < n_folds:
         raise ValueError(f"{n_folds} folds need as many {kind}, and there are {units}")
+    if groups is not None:
+        return grouped_folds(y, groups, n_folds, key)
     if y.ndim == 2:
-        names, owners = np.unique(ids if groups is None else groups, return_inverse=True)
-        return iterative_folds(y, shuffled_ranks(names, np.zeros(len(names)), key)[owners], n_folds)
+        return iterative_folds(y, shuffled_ranks(ids, np.zeros(len(ids)), key), n_folds)
     folds = np.empty(len(y), dtype=np.int64)
-    if groups is None:
-        # Dealing class after class in one round keeps both the folds and their classes even.
-        folds[np.lexsort((shuffled_ranks(ids, y, key), y))] = np.arange(len(y)) % n_folds
-        return folds
-
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed_from(key))
-    with warnings.catch_warnings():
-        # A class with fewer bags than folds is scored by pooling.
-        warnings.filterwarnings("ignore", "The least populated class")
-        for fold, (_, test) in enumerate(splitter.split(ids, y, groups)):
-            folds[test] = fold
+    # Dealing class after class in one round keeps both the folds and their classes even.
+    folds[np.lexsort((shuffled_ranks(ids, y, key), y))] = np.arange(len(y)) % n_folds
     return folds
 
 

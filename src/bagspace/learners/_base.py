@@ -12,7 +12,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.order import bag_order
 from bagspace.bags.segments import bag_max
 from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._calibration import Folds, best_threshold, fit_sigmoid
+from bagspace.learners._calibration import EarlierGroups, Folds, best_threshold, fit_sigmoid
 from bagspace.learners._estimator import BagLearner
 from bagspace.learners._objectives import LogOdds
 from bagspace.learners._penalised import PenalisedHead
@@ -87,7 +87,8 @@ class BagClassifier(ClassifierMixin, BagLearner):
             A matrix of 0 and 1 gives each bag any number of labels. `classes_` are then its
             columns' numbers, or a data frame's names.
         groups : array of shape (n_bags,), optional
-            Bags of one group, such as a patient, stay together in any inner split.
+            Bags of one group, such as a patient, stay together in any inner split. The default
+            is `bags.groups`. Copies of a bag always stay together.
         sample_weight : array of shape (n_bags,), optional
             Multiplies each bag's class weight. Bags of weight 0 are left out first, so that
             positions count the others.
@@ -127,6 +128,7 @@ class BagClassifier(ClassifierMixin, BagLearner):
         self._bags = bags if bags.covariates is None else bags.with_covariates(None)
         self._y, self._weights, self._other_bags = y, weights, others
         self._sigmoids: Floats | None = None
+        self._deals_by_hash = True  # Not so in release 0.1.0; see `EarlierGroups`.
         self.threshold_ = 0.0
         if not (self._is_multilabel if y.ndim == 2 else self._is_multiclass or y.max() == 1):
             each = self._log_odds
@@ -269,8 +271,14 @@ class BagClassifier(ClassifierMixin, BagLearner):
         return scores[np.arange(len(scores)), ..., predicted]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        earlier: dict[str, Any] = {"_given_weights": None, "_parameters": {}}
+        earlier: dict[str, Any] = {
+            "_given_weights": None,
+            "_parameters": {},
+            "_deals_by_hash": False,
+        }
         super().__setstate__(earlier | state if "_y" in state else state)
+        if state.get("_groups") is not None and not self._deals_by_hash:
+            self._groups = state["_groups"].view(EarlierGroups)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")

@@ -8,13 +8,20 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from bagspace.bags.folds import grouped_folds, iterative_folds, label_columns
 from bagspace.bags.sides import Split
-from bagspace.tasks.multilabel import iterative_folds
 
 Folds = list[Split]
 
 # Scores that tell nothing still keep their order.
 _MIN_SLOPE = 1e-3
+
+
+class EarlierGroups(np.ndarray):
+    """The groups of a model that release 0.1.0 saved before it had calibrated its probabilities.
+
+    They are dealt into the folds of that release, so that the model keeps its probabilities.
+    """
 
 
 def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> float:
@@ -46,9 +53,13 @@ def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5) 
     n_folds = min(at_most, *(len(np.unique(units[y == code])) for code in np.unique(y)))
     if n_folds < min(at_most, 3):
         return []
-    splitter = StratifiedKFold if groups is None else StratifiedGroupKFold
-    folds = splitter(n_folds, shuffle=True, random_state=0).split(y, y, groups)
-    pairs = [(train, test) for train, test in folds if len(test)]
+    if groups is None:
+        pairs = list(StratifiedKFold(n_folds, shuffle=True, random_state=0).split(y, y))
+    elif isinstance(groups, EarlierGroups):
+        folds = StratifiedGroupKFold(n_folds, shuffle=True, random_state=0).split(y, y, groups)
+        pairs = [(train, test) for train, test in folds if len(test)]
+    else:
+        pairs = _pairs(grouped_folds(y, groups, n_folds, key=0))
     return pairs if all(set(y[train]) == set(y) for train, _ in pairs) else []
 
 
@@ -57,16 +68,19 @@ def spread_folds(strata: NDArray[Any], groups: NDArray[Any] | None, at_most: int
 
     There are none for under three bags or groups.
     """
-    columns = strata if strata.ndim == 2 else strata[:, None] == np.unique(strata)
     names, units = np.unique(
         np.arange(len(strata)) if groups is None else groups, return_inverse=True
     )
     if (n_folds := min(at_most, len(names))) < 3:
         return []
-    folds = iterative_folds(
-        columns, np.random.default_rng(0).permutation(len(names))[units], n_folds
-    )
-    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(n_folds)]
+    if groups is None or isinstance(groups, EarlierGroups):
+        turns = np.random.default_rng(0).permutation(len(names))
+        return _pairs(iterative_folds(label_columns(strata), turns[units], n_folds))
+    return _pairs(grouped_folds(strata, groups, n_folds, key=0))
+
+
+def _pairs(folds: NDArray[Any]) -> Folds:
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 
 def fit_sigmoid(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> tuple[Any, Any]:

@@ -21,9 +21,9 @@ from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._checks import TakesBags, check_choice, match_storage
 from bagspace.learners._covariates import CovariateEncoder
 from bagspace.learners._docstrings import with_shared_entries
+from bagspace.learners._groups import inner_groups
 from bagspace.learners._penalised import squeezed
 from bagspace.learners.bag_scaler import BagScaler
-from bagspace.tasks.labels import one_per_bag
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -135,10 +135,7 @@ class BagLearner(BagEstimator):
     def _learn_bag_facts(self, bags: Bags, groups: Any) -> Bags:
         """Number the groups, and learn the covariates or else take them off the bags."""
         self._order = bag_order(bags)
-        self._groups: Codes | None = None
-        if groups is not None:
-            names = one_per_bag(groups, bags.ids, "group").astype(str)
-            self._groups = np.unique(names, return_inverse=True)[1]
+        self._groups: Codes | None = inner_groups(bags, groups, self._order)
         if not isinstance(self.use_covariates, bool | np.bool_):
             raise ValueError(f"use_covariates must be True or False, not {self.use_covariates!r}")
         for name in ("_encoder", "_covariate_head"):

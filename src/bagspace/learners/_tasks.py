@@ -59,7 +59,8 @@ class BagRegressor(RegressorMixin, Representation):
         y : array of shape (n_bags,)
         groups : array of shape (n_bags,), optional
             Bags of one group, such as a scaffold, stay together in any inner split. Intervals
-            then hold for bags of new groups.
+            then hold for bags of new groups. The default is `bags.groups`. Copies of a bag always
+            stay together.
         """
         bags = self._learn_input(bags)
         self._y = y = training_numbers(y, bags.ids)
@@ -130,7 +131,8 @@ class BagSurvival(Representation):
             First whether the event was seen, as a bool, and then the time of it or of censoring.
             Fields or a data frame's columns named `event` and `time` may come in any order.
         groups : array of shape (n_bags,), optional
-            Bags of one group, such as a patient, stay together in any inner split.
+            Bags of one group, such as a patient, stay together in any inner split. The default
+            is `bags.groups`. Copies of a bag always stay together.
         """
         bags = self._learn_input(bags)
         self._y = y = training_outcomes(y, bags.ids)

@@ -75,30 +75,6 @@ def rarest_labels(y: Values) -> Values:
     return np.where(y.any(axis=1), np.where(y, y.sum(axis=0), np.inf).argmin(axis=1), -1)
 
 
-def iterative_folds(y: Values, units: Values, n_folds: int) -> Values:
-    """A fold for each bag, by the iterative stratification of Sechidis and others (2011).
-
-    Bags of one of the `units`, numbered from 0 in a random order, stay together. The label that
-    is left in the fewest units is dealt first, each unit to the fold that lacks most of it;
-    of equals, to the one that lacks most of the unit's other labels and bags.
-    """
-    # The last column counts bags, and so deals those without a label.
-    counts = np.zeros((units.max() + 1, y.shape[1] + 1))
-    np.add.at(counts, units, np.c_[y, np.ones(len(y))])
-    lacking = np.tile(counts.sum(axis=0) / n_folds, (n_folds, 1))
-    folds, is_empty = np.full(len(counts), -1), np.ones(n_folds, dtype=bool)
-    while (is_left := folds < 0).any():
-        holders = np.count_nonzero(counts[is_left], axis=0)
-        label = np.where(holders > 0, holders, np.inf).argmin()
-        for unit in np.flatnonzero(is_left & (counts[:, label] > 0)):
-            must_fill = is_empty & (np.count_nonzero(folds < 0) <= is_empty.sum())
-            keys = lacking @ counts[unit], lacking[:, label], must_fill
-            folds[unit] = fold = np.lexsort(keys)[-1]
-            lacking[fold] -= counts[unit]
-            is_empty[fold] = False
-    return folds[units]
-
-
 @dataclass(frozen=True)
 class LabelSets(Target):
     """Methods are given a 0/1 column for each of the `names`, which are sorted."""
