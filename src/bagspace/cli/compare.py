@@ -14,7 +14,7 @@ from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
-from bagspace.launch.folder import RESULTS, check_results_folder, run_comparison
+from bagspace.launch.folder import RESULTS, check_results_folder, clear, run_comparison, taken
 from bagspace.tasks.catalog import METRICS
 
 if TYPE_CHECKING:
@@ -88,6 +88,9 @@ def compare(
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Fit again the folds that failed before.")
     ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a comparison of other data in DIR.")
+    ] = False,
     exact: Exact = False,
     cores: Cores = None,
     *,
@@ -95,7 +98,8 @@ def compare(
 ) -> None:
     """Cross-validate several methods on a file, and report on them.
 
-    Run again with the same DIR, it repeats only what has changed.
+    Run again with the same DIR, it repeats only what has changed. A DIR that holds the comparison
+    of other data is refused.
 
     \b
     Examples:
@@ -112,11 +116,14 @@ def compare(
     from bagspace.launch.methods import method_entries
     from bagspace.launch.request import Request, admit, study_settings
     from bagspace.study.config import load_config
+    from bagspace.study.provenance.subject import other_data
 
     check_folder(out)
     for name in RESULTS:
         check_apart(out / name, [test, *input_files(file, reading)])
     check_results_folder(out)
+    if (earlier := other_data(out, [{"path": file.expanduser()}])) and not overwrite:
+        raise taken(out, listed(earlier), "--overwrite")
     request = Request(
         methods=method_entries(methods) if methods else None,
         parameters=read_parameters(param),
@@ -146,6 +153,8 @@ def compare(
     expected, cores = admit(config, dataset, y, out, threads(cores), tell_in_flags)
     _announce(config, dataset, expected, cores)
     del dataset  # The jobs need the memory.
+    if earlier:
+        clear(out)
 
     with progress("Comparing") as advance:
         causes = run_comparison(config, out, cores, advance)

@@ -1,16 +1,18 @@
 """`bagspace distances`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
+from zipfile import ZipFile, is_zipfile
 
 import typer
 
-from bagspace._csv import write_csv
+from bagspace._csv import unguard, write_csv
 from bagspace._files import atomic_path
 from bagspace.cli._console import progress, say
 from bagspace.cli._inputs import input_files, matched, read_unlabelled
 from bagspace.cli._options import Cores, File, read_parameters, threads
-from bagspace.cli._outputs import check_file
+from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.distances.catalog import MEASURES
 
@@ -61,6 +63,7 @@ def distances(
     if to is not None:
         columns = read_unlabelled(to, reading)
         rows = matched(rows, columns.feature_names, columns.n_features, file)
+    check_replaceable(out, partial(_is_ours, rows.ids, columns.ids), "distances")
 
     from bagspace.bags.scaling import apply_scaling, learn_scaling
 
@@ -94,6 +97,33 @@ def _computed(rows: Any, columns: Any, landmarks: int | None, **options: Any) ->
     if landmarks is None:
         return DistanceSource().distances(rows, columns, **options)
     return approximate_distances(rows, columns, landmarks, **options)
+
+
+def _is_ours(rows: Any, columns: Any, path: Path) -> bool:
+    """Whether a file holds distances among any bags, or to these, and not a table of features."""
+    import numpy as np
+
+    if path.suffix.lower() == ".npz":
+        if not is_zipfile(path):
+            return False
+        with ZipFile(path) as archive:
+            return archive.namelist() == ["distances.npy", "rows.npy", "columns.npy"]
+    if path.suffix.lower() == ".npy":
+        matrix = np.lib.format.open_memmap(path, "r")
+        if matrix.ndim != 2 or matrix.dtype not in (np.float32, np.float64):
+            return False
+        is_like = matrix.shape[1] in (len(matrix), len(columns)) and not (matrix < 0).any()
+        return is_like or matrix.shape == (len(rows), len(columns))
+    lines = table_rows(path)
+    (first, *names), ids = map(unguard, next(lines, [""])), []
+    if first != "bag":
+        return False
+    for line in lines:
+        if not is_float(line[-1]):
+            return False
+        ids.append(unguard(line[0]))
+    is_to_these = 2 * len({*names} & {*map(str, (*rows, *columns))}) > len(names)
+    return names == ids or (is_to_these and len({*ids}) == len(ids))
 
 
 def _write(out: Path, matrix: Any, rows: Any, columns: Any) -> None:

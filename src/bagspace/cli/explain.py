@@ -1,6 +1,6 @@
 """`bagspace explain`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +10,14 @@ from bagspace._csv import write_csv
 from bagspace.cli._console import listed, progress, say, show_table, tell
 from bagspace.cli._inputs import input_files, model_and_bags
 from bagspace.cli._options import Cores, File, ModelFile
-from bagspace.cli._outputs import check_file
+from bagspace.cli._outputs import (
+    Inputs,
+    check_file,
+    check_replaceable,
+    is_replaceable,
+    picture_with,
+    table_with,
+)
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import MULTILABEL
@@ -20,7 +27,18 @@ if TYPE_CHECKING:
     from bagspace.models import Explanation
     from bagspace.models.marks import Marks
 
-_FILES = ("explanation.png", "explained_bags.csv", "instances.csv", "prototypes.csv")
+# Each file, and how an earlier one is told from a user's file of that name.
+_FILES = {
+    "explanation.png": picture_with(),
+    "explained_bags.csv": table_with("bag,label,score(,towards)?(,in_training)?", "score"),
+    "instances.csv": table_with("bag,instance,(contribution|score)(,.*)?", "contribution|score"),
+    "prototypes.csv": table_with("bag,prototype,prototype_label,contribution", "contribution"),
+}
+_FURTHER_FILES = {
+    "covariates.csv": table_with("bag,covariate,contribution", "contribution"),
+    "features.csv": table_with("bag,n_top,name,value,top,others,difference", "difference"),
+}
+_LARGEST_WITHOUT_FEATURES = 30
 _MOST_PRINTED, _MOST_DRAWN = 200, 8
 _SUMMARISED = "see below"
 
@@ -59,23 +77,28 @@ def explain(
       bagspace explain model.skops slides/ --only slide_12 --out why
     """
     picture, *tables = (out / name for name in _FILES)
-    for path in (picture, *tables):
-        check_file(path, [model, *input_files(file, reading)])
+    inputs = [model, *input_files(file, reading)]
+    _check(out, _FILES, inputs)
     estimator, bags = model_and_bags(model, file, reading, cores)
 
     from bagspace.models import explain_bags, plot_explanations
     from bagspace.models.plot import MOST_BAGS
 
     chosen, label = _chosen(bags, only, file), _class(estimator, towards)
+    if chosen.covariates is not None:
+        _check(out, ["covariates.csv"], inputs)
+    if chosen.sizes.max() > _LARGEST_WITHOUT_FEATURES:
+        _check(out, ["features.csv"], inputs)
     with progress("Explaining") as advance:
         found = explain_bags(estimator, chosen, label=label, progress=advance)
     further = {out / name: rows for name, rows in _further_tables(found).items() if rows[1:]}
-    for path in further:
-        check_file(path, [model, *input_files(file, reading)])
     drawn = found[:MOST_BAGS] if only else _extremes(found)
     with progress("Drawing"):
         plot_explanations(drawn, picture)
     _write_tables(found, top, *tables)
+    for name, is_ours in _FURTHER_FILES.items():  # Those of an earlier model or file must not stay.
+        if is_replaceable(out / name, is_ours):
+            (out / name).unlink(missing_ok=True)
     for path, (header, *rows) in further.items():
         write_csv(path, header, rows)
     _show(found, top)
@@ -83,6 +106,12 @@ def explain(
     _warn_of_training_bags(found)
     say(f"Wrote {listed([path.name for path in (*tables, *further)])} in {out}.")
     say(f"The picture of {counted(len(drawn), 'bag')} is {picture}")
+
+
+def _check(out: Path, names: Iterable[str], inputs: Inputs) -> None:
+    for name in names:
+        check_file(out / name, inputs)
+        check_replaceable(out / name, (_FILES | _FURTHER_FILES)[name], "explain")
 
 
 def _chosen(bags: "Bags", ids: list[str] | None, file: Path) -> "Bags":

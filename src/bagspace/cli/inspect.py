@@ -11,7 +11,7 @@ import typer
 from bagspace.cli._console import listed, progress, say, show_table
 from bagspace.cli._inputs import checked, input_files, read
 from bagspace.cli._options import File
-from bagspace.cli._outputs import check_file
+from bagspace.cli._outputs import check_file, check_replaceable, picture_with
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -35,6 +35,8 @@ _ROLES = {
     "ignored": "Columns not used",
 }
 _MOST_LISTED = 10
+# In pixels: a picture of marks, of one panel of densities, and of several.
+_PICTURE_WIDTHS = (980, 910, 1400)
 
 
 @reads_bags(labels=True, splits=True)
@@ -64,6 +66,7 @@ def inspect(
     picture = picture or Path("projection.png")
     if plot:
         check_file(picture, input_files(file, reading), (".png", ".pdf", ".svg"))
+        check_replaceable(picture, picture_with(_PICTURE_WIDTHS), "inspect")
     dataset = read(file, reading)
     show_table(["", ""], _facts(dataset))
     findings = checked(dataset)

@@ -11,12 +11,18 @@ from bagspace._csv import write_csv
 from bagspace.cli._console import listed, progress, say, tell
 from bagspace.cli._inputs import input_files, model_and_bags
 from bagspace.cli._options import Cores, File, ModelFile
-from bagspace.cli._outputs import check_file
+from bagspace.cli._outputs import check_file, check_replaceable, table_with
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_IS_OURS = table_with(
+    "bag,(label,score|label,score_.*|predicted|predicted,lower,upper,far|risk)"
+    "(,probability_.*)?(,in_training)?",
+    numbers="score(_.*)?|predicted|risk",
+)
 
 
 @reads_bags(labels=False)
@@ -47,6 +53,7 @@ def predict(
       bagspace predict model.skops slides/ --out predictions.csv --probabilities
     """
     check_file(out, [model, *input_files(file, reading)], (".csv",))
+    check_replaceable(out, _IS_OURS, "predict")
     estimator, bags = model_and_bags(model, file, reading, cores)
 
     from bagspace.models import predict_bags

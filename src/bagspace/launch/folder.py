@@ -7,12 +7,15 @@ from typing import Any
 
 from bagspace._csv import read_csv
 from bagspace.launch.process import run_quietly, workflow_command
+from bagspace.study.provenance.folder import ResultsFolder
 
 # What the workflow writes in its folder, and so replaces.
 RESULTS = (
     *("config.yaml", "scores.csv", "provenance.json", "report.html"),
     *("figures", "logs", "predictions", "scores", "splits", "tables", "work"),
 )
+# Where `bagspace.compare` keeps its copy of the bags.
+INPUT = "work/input/bags.npz"
 _LOG = ".snakemake/compare.log"
 
 
@@ -22,6 +25,20 @@ def check_results_folder(out: Path) -> None:
     for name in RESULTS:
         if (out / name).exists() and not (out / _LOG).exists():
             raise ValueError(f"The results would replace {out / name}. Choose another folder")
+
+
+def taken(out: Path, data: str, option: str) -> ValueError:
+    """The error for a folder with the comparison of other `data`, which `option` would replace."""
+    return ValueError(
+        f"{out} holds the comparison of {data}. Choose another folder, or give {option} to replace "
+        "that comparison"
+    )
+
+
+def clear(out: Path) -> None:
+    """Remove the comparison in `out`, and leave the user's own files."""
+    (out / INPUT).unlink(missing_ok=True)
+    ResultsFolder(out).clear()
 
 
 def claim(out: Path) -> None:

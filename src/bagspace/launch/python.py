@@ -11,18 +11,28 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 import pandas as pd
 
 from bagspace._csv import read_csv
-from bagspace._files import PathLike, read_typed
+from bagspace._files import PathLike, read_project_yaml, read_typed
 from bagspace._platform import require_fork
+from bagspace.bags.digests import bag_digests
 from bagspace.evaluation.checks import check_dataset
 from bagspace.evaluation.score_format import LABELS
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
 from bagspace.io.in_memory import dataset_of
 from bagspace.launch import defaults
-from bagspace.launch.folder import check_results_folder, claim, read_failures, run_comparison
+from bagspace.launch.folder import (
+    INPUT,
+    check_results_folder,
+    claim,
+    clear,
+    read_failures,
+    run_comparison,
+    taken,
+)
 from bagspace.launch.request import Request, absolute, admit, study_settings
 from bagspace.launch.specs import entries_of, import_roots
 from bagspace.launch.targets import checked_targets
@@ -30,9 +40,10 @@ from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
 from bagspace.study.jobs import STORED
+from bagspace.study.provenance.subject import other_data
 from bagspace.tasks.catalog import REGRESSION
 
-_INPUT = "work/input/bags.npz"
+_UNNAMED = "bags"
 
 
 @dataclass(frozen=True, repr=False)
@@ -87,7 +98,8 @@ def compare(
     refit: bool = True,
     exact: bool = False,
     cores: int | None = None,
-    name: str = "bags",
+    name: str = _UNNAMED,
+    overwrite: bool = False,
 ) -> Comparison:
     """Cross-validate several methods on the same folds, as `bagspace compare` does.
 
@@ -112,6 +124,9 @@ def compare(
         A Matplotlib style: its name, its file or its settings.
     name : str
         What the report calls the data.
+    overwrite : bool
+        Replace a comparison of other data in `out`, which is otherwise refused. The data counts as
+        the same if it shares a bag's instances with the earlier data, or a `name` that you gave.
     positive, folds, repeats, metric, permutations, scaling, seed, time_limit, refit, exact, cores
         As the command's options.
 
@@ -142,11 +157,15 @@ def compare(
         _warn("warning", warning)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(absolute(out)) as place:
         check_results_folder(folder := Path(place))
-        source = {"title": name, "path": str(folder / _INPUT), "format": STORED}
+        if (is_taken := _holds_other_data(folder, dataset, name)) and not overwrite:
+            raise taken(folder, "other bags", "overwrite=True")
+        source = {"title": name, "path": str(folder / INPUT), "format": STORED}
         source |= {} if splits is None else {"splits": "given"}
         settings = study_settings(request, dataset, studied, label, source, _warn)
+        if is_taken:
+            clear(folder)
         claim(folder)
-        _store(dataset, folder / _INPUT)
+        _store(dataset, folder / INPUT)
         config = load_config([], settings)
         _, cores = admit(config, dataset, studied, folder, cores or joblib.cpu_count(), _warn)
         if causes := run_comparison(config, folder, cores, lambda *_: None):
@@ -158,6 +177,18 @@ def compare(
 
 def _warn(_kind: str, text: str) -> None:
     warnings.warn(text, stacklevel=3)
+
+
+def _holds_other_data(folder: Path, dataset: Dataset, name: str) -> bool:
+    stored = folder / INPUT
+    if other_data(folder, [{"path": stored}]):
+        return True
+    if not stored.is_file() or not (folder / "config.yaml").is_file():
+        return False
+    (earlier,) = read_project_yaml(folder / "config.yaml")["datasets"]
+    if name != _UNNAMED and name == earlier["title"]:
+        return False
+    return not np.isin(bag_digests(dataset.bags), bag_digests(Dataset.load(stored).bags)).any()
 
 
 def _store(dataset: Dataset, path: Path) -> None:

@@ -1,0 +1,168 @@
+"""Which files in a results folder are the study's, so that it replaces and removes no other."""
+
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from bagspace._files import PathLike, project_file, read_typed, write_typed
+from bagspace._hashing import file_digest
+from bagspace.study.provenance.records import (
+    WORK,
+    Record,
+    files_within,
+    read_records,
+    record_path,
+)
+
+LEDGER = ".bagspace-files.json"
+_CLAIMED = ""  # In place of the checksum of what a run is about to write.
+# A log is named after its rule's script, except for these rules.
+_OTHER_LOGS = ("build_row_block", "split_for_experiment")
+
+
+@dataclass(frozen=True)
+class _Ledger:
+    files: dict[str, str] = field(default_factory=dict)
+    version: int = 1
+
+
+class ResultsFolder:
+    """The files that a study wrote, by their paths within its folder.
+
+    The jobs' records name them. A ledger repeats those outside `work/`, because a killed job leaves
+    no record, and a user may delete `work/` to free the disk.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def require_ours(self, outputs: Iterable[PathLike]) -> None:
+        """Refuse to make outputs that would take the place of files which the study did not write.
+
+        An output that is a folder is deleted whole before its job runs.
+        """
+        for output in map(Path, outputs):
+            if _is_work(own := self._name(output)) or not output.exists():
+                continue
+            if self._ledger.get(own) == _CLAIMED:
+                continue
+            for name in files_within(self.path, [output]):
+                if name in self._ledger or name in self._records or self._is_unrecorded(name):
+                    continue
+                raise ValueError(
+                    f"The results would replace {self.path / name}, which this study did not "
+                    "write. Move that file, or choose another folder for the results"
+                )
+
+    def claim(self, outputs: Iterable[PathLike]) -> None:
+        """Note what a run is about to write."""
+        names = (name for name in map(self._name, outputs) if not _is_work(name))
+        self._save(self._ledger | dict.fromkeys(names, _CLAIMED))
+
+    def settle(self, planned: Collection[PathLike] | None = None) -> list[str]:
+        """End a run: remove the results that no longer hold, and return their names.
+
+        These are the results that were made from files which have changed since, and those that
+        are not among the `planned` files and folders. Everything in `work/` stays.
+        """
+        vars(self).pop("_records", None)  # The run has written new ones.
+        written = self._written()
+        results = [name for name in written if not _is_work(name)]
+        dropped = set()
+        if planned is not None:
+            kept = {Path(self._name(path)) for path in planned}
+            dropped = {n for n in results if kept.isdisjoint((Path(n), *Path(n).parents))}
+        outdated = self._made_from(dropped)
+        return self._remove([name for name in results if name in outdated], written)
+
+    def clear(self, keep: Iterable[PathLike] = ()) -> None:
+        """Remove all that the study wrote but the outputs in `keep`, with its folds and logs."""
+        kept, written = {*files_within(self.path, keep)}, self._written()
+        scripts = (script.stem for script in project_file("scripts").glob("*.py"))
+        ends = (".log", "/**/*.log", "/**/*.tsv")
+        patterns = [f"logs/{rule}{end}" for rule in (*scripts, *_OTHER_LOGS) for end in ends]
+        for pattern in (*patterns, f"{WORK}/folds/**/*.journal", f"{WORK}/examined/**/*.journal"):
+            for file in [*self.path.glob(pattern)]:
+                self._unlink(self._name(file))
+        self._remove([name for name in written if name not in kept], written)
+
+    def _written(self) -> dict[str, str]:
+        """The study's files that are there, each with its checksum if that is known."""
+        claimed = [self.path / name for name, mark in self._ledger.items() if mark == _CLAIMED]
+        files = self._ledger | dict.fromkeys(files_within(self.path, claimed), _CLAIMED)
+        files |= {name: record.outputs[name] for name, record in self._records.items()}
+        return {name: mark for name, mark in files.items() if (self.path / name).is_file()}
+
+    def _made_from(self, dropped: set[str]) -> set[str]:
+        """These files, and all that descend from them or from an earlier version of any file."""
+        now = {name: record.outputs[name] for name, record in self._records.items()}
+        jobs = {id(record): record for record in self._records.values()}.values()
+        outdated, count = set(dropped), -1
+        while count < len(outdated):
+            count = len(outdated)
+            for job in jobs:
+                inputs = job.inputs.items()
+                if any(name in outdated or now.get(name, mark) != mark for name, mark in inputs):
+                    outdated |= {name for name in job.outputs if self._records[name] is job}
+        return outdated
+
+    def _remove(self, names: Iterable[str], written: dict[str, str]) -> list[str]:
+        """A result that was edited is the user's, and stays."""
+        removed = []
+        for name in names:
+            if _is_work(name) or written[name] in (_CLAIMED, file_digest(self.path / name)):
+                self._unlink(name)
+                removed.append(name)
+                if record := self._records.get(name):
+                    self._forget(record)
+        vars(self).pop("_records", None)
+        gone = set(removed)
+        self._save({n: mark for n, mark in written.items() if not (_is_work(n) or n in gone)})
+        return removed
+
+    def _forget(self, record: Record) -> None:
+        """A record is named after its job's first output, which may be a folder of files."""
+        first = Path(next(iter(record.outputs)))
+        for output in (first, *first.parents[:-1]):
+            if (file := record_path(self.path, self.path / output)).exists():
+                self._unlink(self._name(file))
+
+    def _unlink(self, name: str) -> None:
+        """Remove a file, and the folders that this leaves empty."""
+        (self.path / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            for folder in Path(name).parents[:-1]:
+                (self.path / folder).rmdir()
+
+    def _is_unrecorded(self, name: str) -> bool:
+        """A finished study of a release that kept no ledger may have lost its `work/`."""
+        is_finished = (self.path / "logs/write_provenance.log").exists()
+        is_like_ours = not name.startswith("predictions") or name.endswith(".csv")
+        return is_finished and is_like_ours and not (self._ledger or self._records)
+
+    def _name(self, path: PathLike) -> str:
+        return os.path.relpath(path, self.path)
+
+    def _save(self, files: dict[str, str]) -> None:
+        self._ledger = files
+        write_typed(self.path / LEDGER, _Ledger(files))
+
+    @cached_property
+    def _ledger(self) -> dict[str, str]:
+        try:
+            return read_typed(self.path / LEDGER, _Ledger).files
+        except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+            return {}
+
+    @cached_property
+    def _records(self) -> dict[str, Record]:
+        return read_records(self.path)
+
+
+def _is_work(name: str) -> bool:
+    return Path(name).parts[0] == WORK
