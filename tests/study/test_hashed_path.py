@@ -143,6 +143,8 @@ def test_a_matrix(hashed, measure):
 @pytest.mark.parametrize("uses_store", [True, False])
 @pytest.mark.parametrize("method", builtin_methods())
 def test_a_fit(hashed, method, uses_store):
+    if method == "abmil":
+        pytest.importorskip("torch")
     experiments = {"instances": {"methods": [method]}} if method == "mind" else {}
     study = Study(methods=[method], experiments=experiments)
     files = hashed(lambda: (code.script_code("fit_folds"), Plan(study.config)))
@@ -154,8 +156,12 @@ def test_a_fit(hashed, method, uses_store):
             assert FoldRunner("bags.npz", "cache", None, "labels.npy").run(fold).metrics
 
 
-def test_the_planned_matrices_are_all_that_a_fit_stores():
-    study = Study(methods=[name for name in builtin_methods() if name != "auto"])
+@pytest.mark.parametrize("with_attention", [False, True])
+def test_the_planned_matrices_are_all_that_a_fit_stores(with_attention):
+    if with_attention:
+        pytest.importorskip("torch")
+    left_out = ["auto"] if with_attention else ["auto", "abmil"]
+    study = Study(methods=[name for name in builtin_methods() if name not in left_out])
     for job in study.plan.matrices.values():
         build_distances(open_store(study.places), job, "bags.npz", None, "at.json", threads=1)
 
