@@ -4,6 +4,8 @@ name: benchmark
 published_study: benchmark
 folds: 10
 repeats: 1
+# The run in data/benchmark is older than this setting, and had `scaling: dataset`.
+scaling: fold
 
 # `birds` and `corel20` would repeat the problems of single species and classes.
 datasets: [

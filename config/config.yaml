@@ -1,8 +1,12 @@
-# The quick study: every table and kind of figure, from data that pip can reach.
+# The quick study, a short form of paper.yaml: every table and kind of figure, from data that pip
+# can reach.
 # config/README.md explains each key.
 version: 1
 name: quick
 repeats: 1
+# The MInD paper's convention: features are z-scored over all bags, test bags included. A study of
+# your own should leave this out, so that each fold is scaled on its training bags.
+scaling: dataset
 
 datasets:
   - musk1

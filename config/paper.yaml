@@ -4,6 +4,9 @@ version: 1
 name: paper
 folds: 10
 repeats: 5
+# The MInD paper's convention: features are z-scored over all bags, test bags included. A study of
+# your own should leave this out, so that each fold is scaled on its training bags.
+scaling: dataset
 
 datasets:
   - musk1

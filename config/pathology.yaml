@@ -1,10 +1,11 @@
-# Subtypes and survival from TCGA's slides, on HIPT's own splits. See docs/benchmark.md.
+# Subtypes and survival from TCGA's slides, on HIPT's test sets. See docs/benchmark.md.
 version: 1
 name: pathology
 published_study: pathology
 repeats: 1
 scaling: fold
 
+# No slide of a tested patient trains.
 datasets:
   - {name: tcga_brca, splits: published}
   - {name: tcga_kidney, splits: published}
@@ -20,6 +21,11 @@ methods:
   - mean_pool
   - proportions
   - abmil
+
+# The subtypes are fitted once more on the splits as published, which have patients on both sides.
+# Those scores appear only in the table beside HIPT's.
+experiments:
+  hipt: {as_published: true}
 
 # The five are one family, so nothing is tested over them.
 statistics: {over: families, reference: auto}

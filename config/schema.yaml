@@ -18,7 +18,7 @@ properties:
   seed: {type: integer, minimum: 0, default: 0}
   folds: {type: integer, minimum: 2, maximum: 100000, default: 10}
   repeats: {type: integer, minimum: 1, maximum: 1000, default: 5}
-  scaling: {type: string, enum: [dataset, fold, none], default: dataset}
+  scaling: {type: string, enum: [dataset, fold, none], default: fold}
   metric: {type: string, default: auc}
   style: {type: [string, object], minLength: 1}
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}

@@ -557,6 +557,7 @@ datasets:
     mind_scale: standard
     layout: miproblems
     files: [mutagenesis1_data, mutagenesis1_bagids, mutagenesis1_labels]
+    has_copies: true
     second_source: null
   mutagenesis2:
     title: Mutagenesis2
@@ -566,6 +567,7 @@ datasets:
     mind_scale: standard
     layout: miproblems
     files: [mutagenesis2_data, mutagenesis2_bagids, mutagenesis2_labels]
+    has_copies: true
     second_source: null
   newsgroups3:
     title: Newsgroups3

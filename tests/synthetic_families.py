@@ -65,5 +65,7 @@ def exported_families(base):
     methods = [entry["name"] for entry in plan.config["methods"]]
     table = pd.DataFrame(dict.fromkeys(methods, 66), index=list(plan.datasets))
     table["auto"] = [90, 97, 61, 65, 75]
-    export(plan, has_reports=False, **record(plan, folds_of(table)))
+    again = table.iloc[:2].add(2).rename(index="{}+as_published".format)
+    scores = join(folds_of(table), folds_of(again, "as_published"))
+    export(plan, has_reports=False, **record(plan, scores))
     return root

@@ -40,6 +40,7 @@ def record(plan, scores):
     for name in plan.datasets:
         files["datasets"].append(folder / f"work/bags/{name}/summary.json")
         write_json(files["datasets"][-1], {"dataset": name, **SIZES})
+    for name in {*plan.datasets, *(job.dataset for job in plan.jobs.values())}:
         write_splits(folder / f"splits/{name}.csv", plan.config["repeats"])
     return files
 
@@ -84,6 +85,7 @@ def exported_study(base):
         seed=7,
         folds=3,
         repeats=2,
+        scaling="dataset",
         datasets=datasets,
         methods=methods,
         exclude=[{"method": ["apr"], "dataset": ["elephant"], "experiment": ["comparison"]}],

@@ -114,7 +114,8 @@ def _pathology_line(study: Published) -> str:
     """The reference on every dataset, so that neither is picked by the outcome."""
     data, context = study.report("hipt").data["tables/hipt"]
     assert context is not None
-    own = data[data["method"] == context.reference]
+    is_compared = data["dataset"].isin(study.contexts["comparison"].titles)
+    own = data[is_compared & (data["method"] == context.reference)]
     scores = own[context.metric].where(own["folds_ok"] == own["folds"])
     by_metric: dict[str, list[str]] = {}
     for name, score, theirs in zip(own["dataset"], scores, own["reported_hipt"], strict=True):
@@ -125,7 +126,8 @@ def _pathology_line(study: Published) -> str:
     parts = ", and ".join(f"{metric} {in_prose(texts)}" for metric, texts in by_metric.items())
     return (
         "**[Pathology](docs/benchmark.md#pathology).** "
-        f"On HIPT's splits of TCGA, {context.title('method', context.reference)} has {parts}. "
+        "On HIPT's test sets of TCGA, with no tested patient in training, "
+        f"{context.title('method', context.reference)} has {parts}. "
         "HIPT's own figures are in parentheses, and its protocol differs."
     )
 

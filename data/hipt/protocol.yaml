@@ -8,8 +8,13 @@ differences:
     text: For subtypes, the slides of HIPT's validation sets train here, where HIPT held them out.
   - datasets: *subtypes
     text: >-
-      The subtypes' splits are by slide, so each has patients on both sides (1 to 10 on breast, 2
-      to 6 on kidney), which may flatter both their figures and ours.
+      HIPT's splits of the subtypes are by slide, so each has patients on both sides (1 to 10 on
+      breast, 2 to 6 on kidney), which may flatter the reported figures. Here the other slides of a
+      tested patient do not train, unless the study's config says `group: none`.
+  - datasets: [tcga_brca+as_published, tcga_kidney+as_published]
+    text: >-
+      The rows with the splits as published are a second run, in which those slides do train, as
+      they did for HIPT. They enter no other table and no ranking.
   - datasets: *subtypes
     text: >-
       Their ten test sets overlap: over a third of the slides are never tested and about a quarter

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.io import savemat
 
-from bagspace.bags.groups import duplicate_sets
+from bagspace.bags.groups import duplicate_sets, sharing
 from bagspace.datasets import (
     dataset_info,
     dataset_names,
@@ -18,7 +18,7 @@ from bagspace.datasets import (
     load_instance_labels,
 )
 from bagspace.datasets.instance_labels import _align
-from bagspace.datasets.load import _from_c45, _from_rgmil, _parse_sparse, load_benchmark
+from bagspace.datasets.load import _from_c45, _from_rgmil, _parse_sparse
 from bagspace.datasets.registry import _manifest, file_info, registry
 from bagspace.io.leaks import find_leaks
 from bagspace.tasks.contrasts import contrasts
@@ -81,6 +81,10 @@ def assert_no_false_leak(name, bags, y):
     assert [leak.partition(". ")[0] for leak in leaks] == true
     sets = duplicate_sets(bags)
     assert len(sets) == {"mutagenesis1": 38, "mutagenesis2": 6}.get(name, 0)
+    assert info.has_copies == bool(sets)
+    assert (bags.groups is not None) == (info.has_copies or info.has_patients)
+    if sets:
+        assert sorted(sharing(bags.groups)) == sorted(sharing(load_groups(name))) == sorted(sets)
     for first, *copies in sets:
         assert all(sorted(bags[first].tolist()) == sorted(bags[i].tolist()) for i in copies)
 
@@ -89,15 +93,15 @@ def assert_no_false_leak(name, bags, y):
 def test_cohorts(name, mirrored):
     package, classes, n_patients, n_features = COHORTS[name]
     pytest.importorskip(package)
-    bags, y, groups = load_benchmark(name)
-    info = dataset_info(name)
+    bags, y = load_dataset(name)
+    info, groups = dataset_info(name), bags.groups
     assert Counter(y.tolist()) == classes
     assert (len(bags), *bags.instances.shape) == (info.n_bags, info.n_instances, n_features)
     if n_patients:
         assert len(set(groups)) == n_patients
         assert groups.tolist() == [slide[:12] for slide in bags.ids]
     else:
-        assert load_groups(name) is None
+        assert groups is None and load_groups(name) is None
     assert_no_false_leak(name, bags, y)
 
 

@@ -131,7 +131,8 @@ def test_the_papers_conventions_apply_to_benchmarks_alone(tmp_path):
     (tmp_path / "d.csv").touch()
     wider = {"name": "wider", "measure": "cauchy_schwarz", "params": {"sigma": 9}}
     datasets = ["brown_creeper", {"name": "d", "path": "d.csv"}]
-    plan = plan_of(datasets=datasets, measures=["meanmean", "cauchy_schwarz", wider])
+    measures = ["meanmean", "cauchy_schwarz", wider]
+    plan = plan_of(datasets=datasets, measures=measures, scaling="dataset")
     found = {key[1:3]: (j.scale, j.cells[0].matrices[0].params) for key, j in plan.jobs.items()}
     assert found == {
         ("brown_creeper", "meanmean"): ("none", {}),

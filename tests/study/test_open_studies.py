@@ -1,5 +1,6 @@
 """The benchmark and the pathology study: their plans, and ranking a new method against them."""
 
+import json
 from collections import Counter
 from functools import cache
 
@@ -19,6 +20,7 @@ from bagspace.study.contexts import report_context
 from bagspace.study.plan import Plan
 from bagspace.study.published import manifest
 from bagspace.study.published.redraw import published_report
+from bagspace.study.schema import config_schema
 
 MINE = {"name": "mine", "method": "mind", "params": {"C": 0.1}}
 
@@ -70,9 +72,95 @@ def test_development_has_at_most_half_of_a_family():
 def test_pathology_stands_beside_hipt_on_its_splits_alone():
     plan = packaged("pathology")
     assert [dataset.folds for dataset in plan.datasets.values()] == [10, 10, 5, 5, 5]
-    assert plan.reports == ["hipt", "comparison", "datasets"]
-    for entry in ("tcga_brca", {"name": "tcga_brca", "splits": "published_grouped"}):
-        assert "hipt" not in plan_of(datasets=[entry], methods=["mind"]).reports
+    assert plan.reports == ["comparison", "hipt", "datasets"]
+    assert "hipt" not in plan_of(datasets=["tcga_brca"], methods=["mind"]).reports
+
+
+def test_only_the_second_run_of_the_subtypes_has_patients_on_both_sides():
+    plan = packaged("pathology")
+    leaky = {(e, d) for e, d, *_ in plan.jobs if "group" in plan.source(d).reading}
+    assert leaky == {("as_published", f"tcga_{organ}+as_published") for organ in ("brca", "kidney")}
+    first = plan.jobs["comparison", "tcga_brca", "auto", "0"]
+    second = plan.jobs["as_published", "tcga_brca+as_published", "auto", "0"]
+    assert (first.cells, first.folds) == (second.cells, second.folds)
+    assert first.seed_of(0, 3) == second.seed_of(0, 3)
+    assert plan.source(second.dataset).name == "tcga_brca"
+
+
+def test_the_second_run_is_asked_for_and_follows_the_studys_exclusions():
+    study = {
+        "datasets": [{"name": "tcga_brca", "splits": "published"}],
+        "methods": ["mind", "auto"],
+    }
+    plan = plan_of(**study)
+    assert "hipt" in plan.reports and plan.fitted == ["comparison"]
+    exclude = [{"method": ["auto"], "dataset": ["tcga_brca"]}]
+    plan = plan_of(**study, experiments={"hipt": {"as_published": True}}, exclude=exclude)
+    assert [unit for name, _, unit, _ in plan.jobs if name == "as_published"] == ["mind"]
+
+
+def test_the_second_run_enters_no_other_table(exports):
+    folder = exports / "pathology/published"
+    scores = read_scores(folder / manifest.SCORES)
+    reports = [published_report(folder, key, scores) for key in ("comparison", "hipt", "datasets")]
+    tables = {name: to_markdown(t) for report in reports for name, t in report.tables.items()}
+    assert [name for name, text in tables.items() if "published" in text] == ["hipt"]
+
+
+@pytest.mark.parametrize("study", ["config", "paper", "benchmark", "holdout", "pathology"])
+def test_only_the_papers_reproduction_scales_over_test_bags(study):
+    scales = {job.scale for job in packaged(study).jobs.values()}
+    assert ("standard" in scales) == (study in ("config", "paper"))
+
+
+def test_by_default_no_experiment_scales_over_test_bags():
+    sections = {name: {} for name in config_schema()["properties"]["experiments"]["properties"]}
+    plan = plan_of(
+        datasets=["brown_creeper", "web1_full"],
+        methods=["miles"],
+        measures=["meanmin", "emd"],
+        experiments=sections | {"fixed_split": {"datasets": ["web1_full"]}},
+    )
+    assert {"curves", "bag_size", "instances", "measures", "fixed_split"} <= set(plan.fitted)
+    assert {job.scale for job in plan.jobs.values()} == {"none", "fold"}
+
+
+@pytest.fixture
+def earlier(exports, tmp_path):
+    """The settings that rank a method against a study which release 0.1.0 exported."""
+    record = json.loads((exports / "benchmark/published" / manifest.MANIFEST).read_bytes())
+    del record["outdated"]
+    own = {"folds": 10, "scaling": "dataset", "digests": []}
+    splits = dict.fromkeys(["musk1", "mutagenesis2", "tcga_kidney"], own)
+    splits["tcga_brca"] = own | {"splits": "published"}
+    protocol = {"seed": 0, "folds": 10, "repeats": 1, "scaling": "dataset"}
+    record |= {"version": 1, "splits": splits, "protocol": protocol}
+    (tmp_path / manifest.MANIFEST).write_text(json.dumps(record))
+    return {"published": True, "published_folder": str(tmp_path), "methods": [MINE]}
+
+
+def test_a_new_method_takes_an_earlier_studys_protocol_and_is_told_so(earlier):
+    plan = plan_of(**earlier)
+    assert {name: dataset.protocol for name, dataset in plan.datasets.items()} == {
+        "musk1": {"folds": 10, "scaling": "dataset"},
+        "tcga_brca": {"folds": 10, "scaling": "dataset", "splits": "published", "group": "none"},
+    }
+    assert report_context(plan, "comparison")["skipped"] == ["mutagenesis2", "tcga_kidney"]
+    scaled, skipped = plan.notices
+    assert "scaling over all bags" in scaled and "mutagenesis2, tcga_kidney" in skipped
+    assert load_config([], plan.config) == plan.config
+
+
+@pytest.mark.parametrize(
+    ("dataset", "message"),
+    [
+        ("mutagenesis2", "folds that bagspace no longer draws"),
+        ({"name": "tcga_brca", "splits": "published"}, "was run with `group: none`"),
+    ],
+)
+def test_an_earlier_studys_scores_never_meet_those_of_other_splits(earlier, dataset, message):
+    with pytest.raises(ConfigError, match=message):
+        plan_of(**earlier, datasets=[dataset])
 
 
 def test_hipts_figures_stand_beside_ours_with_the_differences_that_apply(exports):
@@ -80,11 +168,12 @@ def test_hipts_figures_stand_beside_ours_with_the_differences_that_apply(exports
     scores = read_scores(folder / manifest.SCORES)
     report = published_report(folder, "hipt", scores)
     ours = report.data["tables/hipt"][0].query("method == 'auto'")
-    assert ours["score"].tolist() == pytest.approx([90, 97, 61, 65, 75])
-    assert ours["reported_hipt"].tolist() == [87.4, 98.0, 63.4, 64.2, 67.0]
+    assert ours["score"].tolist() == pytest.approx([90, 97, 61, 65, 75, 92, 99])
+    assert ours["reported_hipt"].tolist() == [87.4, 98.0, 63.4, 64.2, 67.0, 87.4, 98.0]
     assert "AutoMIL on 3 of 5" in report.section.findings[0].text
     text = to_markdown(report.tables["hipt"])
     assert "patients on both sides" in text and "334 of our 492" in text
+    assert "| TCGA breast (splits as published) |" in text and "a second run" in text
 
     narrowed = published_report(folder, "hipt", scores.query("dataset == 'tcga_kirc_survival'"))
     text = to_markdown(narrowed.tables["hipt"])
@@ -123,10 +212,17 @@ def test_a_config_that_names_no_study_keeps_mind_as_its_reference():
 def test_a_new_method_takes_hipts_splits_and_the_published_titles():
     plan = plan_of(published=True, published_study="pathology", methods=[MINE])
     assert {dataset.entry["splits"] for dataset in plan.datasets.values()} == {"published"}
+    assert [*plan.published] == ["comparison"]
     table = pd.DataFrame({"mine": [80], "mind_euclidean": [70]}, index=["tcga_brca"])
     report = compose_report("hipt", report_context(plan, "hipt"), scores=folds_of(table))
     assert "Euclidean MInD" in report.tables["hipt"].columns
     assert any("not refitted here" in note for note in report.tables["hipt"].notes)
+
+
+def test_a_new_method_can_join_the_second_run():
+    again = {"hipt": {"as_published": True}}
+    plan = plan_of(published=True, published_study="pathology", methods=[MINE], experiments=again)
+    assert "auto" in plan.published["as_published"]["tcga_kidney+as_published"]
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_other_splits_are_refused(study, tmp_path):
 
 def test_a_newer_or_damaged_export_is_refused(study, tmp_path):
     folder = Path(shutil.copytree(study / "published", tmp_path / "copy"))
-    (folder / MANIFEST).write_text(json.dumps({"version": 2, "more": 1}))
+    (folder / MANIFEST).write_text(json.dumps({"version": 3, "more": 1}))
     with pytest.raises(ValueError, match="newer bagspace"):
         read_manifest(folder)
     for name, read in ((MANIFEST, read_manifest), (SCORES, lambda f: read_scores(f / SCORES))):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bagspace.bags.groups import duplicate_sets
 from bagspace.bags.sides import Side, as_splits, count_shared
 from bagspace.datasets import dataset_info, load_splits
 from bagspace.datasets.splits import published_sides
@@ -24,9 +25,9 @@ def planned(*datasets, **settings):
     return Plan(load_config([], config | settings))
 
 
-def read(name, splits="published"):
+def read(name, **entry):
     pytest.importorskip("torch")
-    plan = planned({"name": name, "splits": splits})
+    plan = planned({"name": name, "splits": "published", **entry})
     dataset = read_benchmark(plan.source(name), Places(None))
     notes = [notice for notice in dataset.notices if notice not in dataset.leaks]
     return plan, dataset, list(dataset.leaks), notes
@@ -46,7 +47,8 @@ def test_the_splits_replace_folds_and_repeats():
     ("entry", "message"),
     [
         ({"name": "musk1", "splits": "published"}, "no published splits. These have: tcga_brca"),
-        ({"name": "tcga_brca", "splits": "hipt"}, "are published or published_grouped"),
+        ({"name": "tcga_brca", "splits": "hipt"}, "takes only `splits: published`"),
+        ({"name": "tcga_brca", "group": "site"}, "takes only `group: none`"),
         ({"name": "tcga_brca", "splits": "published", "folds": 5}, "has 10 published splits"),
     ],
 )
@@ -61,6 +63,33 @@ def test_scores_on_other_splits_are_not_compared():
     manifest.check("tcga_brca", plan.config | plan.datasets["tcga_brca"].protocol)
     with pytest.raises(ConfigError, match="was run with `splits: published`"):
         manifest.check("tcga_brca", plan.config)
+    leaky = planned({"name": "tcga_brca", "splits": "published", "group": "none"})
+    with pytest.raises(ConfigError, match="was run without `group`"):
+        manifest.check("tcga_brca", plan.config | leaky.datasets["tcga_brca"].protocol)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "resolved"),
+    [
+        ("tcga_brca", {"splits": "published_grouped"}, {"splits": "published"}),
+        ("tcga_brca", {"group": False}, {"group": "none"}),
+        ("tcga_brca", {"group": "None"}, {"group": "none"}),
+        ("mutagenesis2", {"group": "none"}, {}),
+    ],
+)
+def test_a_benchmarks_entry_resolves_to_one_spelling(name, given, resolved):
+    config = planned({"name": name, **given}).config
+    assert config["datasets"] == [{"name": name, **resolved}]
+    assert load_config([], config) == config
+
+
+def test_copies_of_a_benchmarks_bag_share_a_fold(mirror, tmp_path):
+    plan = planned("mutagenesis2")
+    dataset = read_benchmark(plan.source("mutagenesis2"), Places(None))
+    write_splits(path := tmp_path / "s.csv", dataset, plan.split_job("mutagenesis2").splitting, 0)
+    folds, sets = list(SplitFile(path).folds()), duplicate_sets(dataset.bags)
+    assert (len(folds), len(sets)) == (50, 6)
+    assert all(len({i in test for i in copies}) == 1 for _, test in folds for copies in sets)
 
 
 def test_the_newsgroups_instances_are_scored_only_on_request():
@@ -83,13 +112,15 @@ def test_the_subtypes_splits_leak_and_overlap_as_the_docs_say(mirror, name, shar
     assert tuple(np.bincount((sides == Side.TEST).sum(axis=0).clip(max=2))) == times_tested
 
 
-def test_patients_are_parted_only_on_request(mirror, tmp_path):
-    plan, leaky, (warning,), _ = read("tcga_brca")
-    assert "up to 10 groups on both sides" in warning
-    _, parted, warnings, (note,) = read("tcga_brca", "published_grouped")
-    assert not warnings and "only tested" in note
+def test_a_tested_patient_trains_only_on_request(mirror, tmp_path):
+    plan, parted, warnings, (note,) = read("tcga_brca")
+    assert not warnings and "up to 10 patients" in note and "`group: none`" in note
+    _, leaky, (warning,), _ = read("tcga_brca", group="none")
+    assert "flatters" in warning and leaky.groups is None
     np.testing.assert_array_equal(leaky.sides == Side.TEST, parted.sides == Side.TEST)
-    assert [max(count_shared(d.splits, d.groups)) for d in (leaky, parted)] == [10, 0]
+    assert [max(count_shared(d.splits, parted.groups)) for d in (leaky, parted)] == [10, 0]
+    for dataset, options in ((parted, {}), (leaky, {"group": False})):
+        np.testing.assert_equal(load_splits("tcga_brca", **options), dataset.splits)
 
     digests, splitting = [], plan.split_job("tcga_brca").splitting
     for dataset in (parted, replace(leaky, splits=leaky.splits[::-1]), leaky):
@@ -121,3 +152,8 @@ def test_load_splits_counts_among_all_the_bags(mirror):
     pytest.importorskip("torch")
     for train, test in load_splits("tcga_kirp_survival"):
         assert (len({*train, *test}), max(*train, *test) > 257) == (257, True)
+
+
+def test_load_splits_takes_no_word_for_its_group():
+    with pytest.raises(ValueError, match="True or False"):
+        load_splits("tcga_brca", group="none")

@@ -3,6 +3,7 @@ version: 1
 name: tiny
 folds: 3
 repeats: 1
+scaling: dataset  # Only this takes the rule scale_bags.
 datasets: [{name: musk1, row_blocks: 2}, concept25]
 methods: [mind, minimax, miles]
 measures: [meanmin, cauchy_schwarz]

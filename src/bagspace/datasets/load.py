@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bagspace._files import PathLike
 from bagspace.bags import Bags
+from bagspace.bags.groups import groups_with_copies
 from bagspace.datasets.artificial import generate
 from bagspace.datasets.download import fetch
 from bagspace.datasets.label_check import check_labels
@@ -38,7 +39,8 @@ def load_dataset(
     Returns
     -------
     bags : Bags
-        Sparse for the Web datasets.
+        Sparse for the Web datasets. The slides of one patient, and the copies of one bag, share a
+        value of `bags.groups`, which is None if the bags are unrelated.
     y : ndarray
         1 for each positive bag and 0 for each negative one; of more than two classes, their names.
         For regression a number, and of several labels a column for each of `DatasetInfo.labels`.
@@ -57,13 +59,25 @@ def load_dataset(
     >>> len(bags), int(y.sum())
     (50, 25)
     """
-    return load_benchmark(name, cache=cache, mirror=mirror, seed=seed)[:2]
+    info = dataset_info(name)
+    if info.artificial:
+        return generate(info.problem, info.n_positive, seed)[:2]
+    paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in info.files]
+    bags, y = _LAYOUTS[info._entry["layout"]](info._entry, *paths)
+    if "positive_ids" in info._entry:
+        y = _in_ranges(bags.ids.astype(np.int64), info._entry["positive_ids"])
+    if info.classes and info._entry.get("sorted_by_class"):
+        y = np.repeat(list(info.classes), list(info.classes.values()))
+    check_labels(info, y)
+    if info.has_copies:
+        bags = bags.replace(groups=groups_with_copies(bags, bags.groups))
+    return bags, y
 
 
 def load_groups(
     name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None
 ) -> NDArray[np.object_] | None:
-    """Load the patient of each of a benchmark's bags, or None if its bags are unrelated.
+    """Load the `groups` of a benchmark's bags, or None if its bags are unrelated.
 
     The parameters are those of `load_dataset`.
 
@@ -72,25 +86,10 @@ def load_groups(
     >>> load_groups("musk1") is None
     True
     """
-    has_groups = "group" in dataset_info(name)._entry.get("read", ())
-    return load_benchmark(name, cache=cache, mirror=mirror)[2] if has_groups else None
-
-
-def load_benchmark(
-    name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None, seed: int = 0
-) -> tuple[Bags, NDArray[Any], NDArray[np.object_] | None]:
-    """The bags, labels and groups, for a caller that needs all three."""
     info = dataset_info(name)
-    if info.artificial:
-        return *generate(info.problem, info.n_positive, seed)[:2], None
-    paths = [fetch(key, cache=cache, mirror=mirror, needed_by=[name]) for key in info.files]
-    bags, y, *groups = _LAYOUTS[info._entry["layout"]](info._entry, *paths)
-    if "positive_ids" in info._entry:
-        y = _in_ranges(bags.ids.astype(np.int64), info._entry["positive_ids"])
-    if info.classes and info._entry.get("sorted_by_class"):
-        y = np.repeat(list(info.classes), list(info.classes.values()))
-    check_labels(info, y)
-    return bags, y, groups[0] if groups else None
+    if not (info.has_patients or info.has_copies):
+        return None
+    return load_dataset(name, cache=cache, mirror=mirror)[0].groups
 
 
 def _in_ranges(ids: NDArray[np.int64], ranges: ArrayLike) -> NDArray[np.int64]:
@@ -150,14 +149,14 @@ def _from_c45(_entry: Mapping[str, Any], data: Path) -> _Labelled:
     return dataset.bags, (np.asarray(dataset.y) > 0).astype(np.int64)
 
 
-def _from_cohort(entry: Mapping[str, Any], data: Path, *tables: Path) -> tuple[Bags, Any, Any]:
+def _from_cohort(entry: Mapping[str, Any], data: Path, *tables: Path) -> _Labelled:
     """Files as a user would bring them, and the options that read them."""
     from bagspace.io.read import read_quietly
 
     classes = entry["classes"]
     dataset = read_quietly(data, label_table=tables, classes=classes, **entry["read"])
-    y = (np.asarray(dataset.y) == classes[0]).astype(np.int64) if len(classes) == 2 else dataset.y
-    return dataset.bags, y, dataset.groups
+    y = np.asarray(dataset.y)
+    return dataset.bags, (y == classes[0]).astype(np.int64) if len(classes) == 2 else y
 
 
 def _from_several_labels(entry: Mapping[str, Any], data: Path) -> _Labelled:

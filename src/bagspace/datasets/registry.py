@@ -12,6 +12,10 @@ from typing import Any
 from bagspace._files import project_file, read_project_yaml
 from bagspace.tasks.catalog import CLASSIFICATION
 
+# After a benchmark's name, this names a study's second run of it, on its splits as published.
+# No name in a config can hold a plus sign.
+AS_PUBLISHED = "+as_published"
+
 _VERSION = 1
 # These change no bag and no bag's label, so they must not make stored results stale.
 _NOT_IN_DIGEST = (
@@ -20,6 +24,7 @@ _NOT_IN_DIGEST = (
     "splits",
     "label_column_of",
     "instance_labels_on_request",
+    "has_copies",
 )
 
 
@@ -105,6 +110,8 @@ class DatasetInfo:
         Whether a study scores instances here only if its `instances` section names the dataset.
     problem : str
         If it is artificial, which of the three problems it is a sample of.
+    has_patients, has_copies : bool
+        Whether some bags share a patient, and whether some are identical. No dataset has both.
 
     Examples
     --------
@@ -138,6 +145,8 @@ class DatasetInfo:
     splits: PublishedSplits | None = None
     instance_labels_on_request: bool = False
     problem: str = ""
+    has_patients: bool = False
+    has_copies: bool = False
 
 
 @cache
@@ -248,6 +257,8 @@ def dataset_info(name: str) -> DatasetInfo:
         splits=PublishedSplits(**entry["splits"]) if "splits" in entry else None,
         instance_labels_on_request=entry.get("instance_labels_on_request", False),
         problem=entry.get("problem", ""),
+        has_patients="group" in entry.get("read", ()),
+        has_copies=entry.get("has_copies", False),
     )
 
 

@@ -8,19 +8,26 @@ from numpy.typing import NDArray
 
 from bagspace._csv import read_csv
 from bagspace._files import PathLike
-from bagspace.bags.sides import Side, Split, as_splits
+from bagspace.bags.sides import Side, Split, as_splits, keep_apart
 from bagspace.datasets.download import fetch
 from bagspace.datasets.load import load_dataset
 from bagspace.datasets.registry import file_info, published_splits
 
 
 def load_splits(
-    name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None
+    name: str, *, group: bool = True, cache: PathLike | None = None, mirror: PathLike | None = None
 ) -> tuple[Split, ...]:
     """Load the splits that a benchmark's makers published, as scikit-learn takes them for `cv`.
 
-    The TCGA datasets have them. They are as published, and so may test a bag several times, or put
-    a patient on both sides. The parameters are those of `load_dataset`.
+    The TCGA datasets have them. The test sets are as published, and so may overlap.
+
+    Parameters
+    ----------
+    name, cache, mirror
+        As for `load_dataset`.
+    group : bool
+        By default, a patient who has a slide in a test set has none in its training set. False
+        gives the splits as published, where some patients are on both sides.
 
     Returns
     -------
@@ -34,9 +41,12 @@ def load_splits(
     Traceback (most recent call last):
     ValueError: Dataset 'musk1' has no published splits. These have: tcga_brca, ...
     """
+    if not isinstance(group, bool):  # The commands' word "none" would count as true.
+        raise ValueError(f"group must be True or False, not {group!r}")
     published_splits(name)  # Refuse before anything is downloaded.
     bags, _ = load_dataset(name, cache=cache, mirror=mirror)
-    return as_splits(published_sides(name, bags.ids, cache=cache, mirror=mirror))
+    splits = as_splits(published_sides(name, bags.ids, cache=cache, mirror=mirror))
+    return keep_apart(splits, bags.groups) if group and bags.groups is not None else splits
 
 
 def published_sides(

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bagspace.datasets.registry import DatasetInfo
+from bagspace.datasets.registry import AS_PUBLISHED, DatasetInfo
 from bagspace.distances.catalog import CATALOG, Measure
 from bagspace.evaluation.records import Cell, Spec
 from bagspace.evaluation.specs import BY_TASK, SCALES_ITSELF, instance
@@ -68,8 +68,13 @@ class StudyDataset:
     @property
     def protocol(self) -> dict[str, Any]:
         """What two studies must share for their scores on it to be compared."""
-        splits = {"splits": self.entry["splits"]} if "splits" in self.entry else {}
-        return {"folds": self.folds, "scaling": self.scaling, **splits}
+        given = {key: self.entry[key] for key in ("splits", "group") if key in self.entry}
+        return {"folds": self.folds, "scaling": self.scaling, **given}
+
+    def as_published(self) -> "StudyDataset":
+        """Its second run, in which patients stay on both sides of the published splits."""
+        entry = {**self.entry, "name": self.name + AS_PUBLISHED, "group": "none"}
+        return replace(self, entry=entry)
 
     def scaled(self, scale: str) -> str:
         """How bags that a method wants at `scale` are scaled: `none`, `standard` or `fold`."""

@@ -1,4 +1,6 @@
-"""The comparison on HIPT's own splits, beside the figures that its authors report."""
+"""The comparison on HIPT's test sets, beside the figures that its authors report."""
+
+from dataclasses import replace
 
 from bagspace._csv import read_csv
 from bagspace._files import project_file
@@ -14,28 +16,46 @@ BESIDE_HIPT = Reported(
         TableOutput(
             "hipt",
             "Beside HIPT",
-            "Our methods on the splits of HIPT (Chen and others, 2022), and the figures that its "
-            "authors report on them.",
+            "Our methods on the test sets of HIPT (Chen and others, 2022), and the figures that "
+            "its authors report on them.",
         ),
     ),
 )
 
 
-def _on_the_same_splits(datasets: list[StudyDataset]) -> list[StudyDataset]:
+def _on_the_same_test_sets(datasets: list[StudyDataset]) -> list[StudyDataset]:
     header, rows = read_csv(project_file(f"{BESIDE_HIPT.folder}/figures.csv"))
     reported = {(row[header.index("dataset")], row[header.index("splits")]) for row in rows}
     return [d for d in datasets if d.info and (d.name, d.entry.get("splits")) in reported]
 
 
-EXPERIMENTS = [
-    Experiment(
-        name="hipt",
-        place=5,
-        topic=COMPARISON.topic,
-        settings=None,
-        datasets=_on_the_same_splits,
-        tasks=EVERY_TASK,
-        takes_outside_scores=True,
-        views=(BESIDE_HIPT,),
-    )
-]
+def _as_published(datasets: list[StudyDataset]) -> list[StudyDataset]:
+    """A second run of each dataset whose patients the comparison keeps apart."""
+    return [
+        dataset.as_published()
+        for dataset in _on_the_same_test_sets(datasets)
+        if dataset.info and dataset.info.has_patients and "group" not in dataset.entry
+    ]
+
+
+HIPT = Experiment(
+    name="hipt",
+    place=13,
+    topic=COMPARISON.topic,
+    settings={"as_published": {"type": "boolean", "default": False}},
+    implied_by="methods",
+    datasets=_on_the_same_test_sets,
+    tasks=EVERY_TASK,
+    takes_outside_scores=True,
+    views=(BESIDE_HIPT,),
+)
+SECOND_RUN = replace(
+    HIPT,
+    name="as_published",
+    place=14,
+    part_of=HIPT.name,
+    datasets=_as_published,
+    cells=lambda scope: scope.named(scope.methods if scope.settings["as_published"] else ()),
+    views=(),
+)
+EXPERIMENTS = [HIPT, SECOND_RUN]

@@ -16,14 +16,13 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from bagspace._files import PathLike, write_text
-from bagspace.datasets.registry import dataset_names, published_splits
+from bagspace.datasets.registry import dataset_info, dataset_names, published_splits
 from bagspace.distances.catalog import MEASURES
 from bagspace.evaluation.specs import imported_modules, instance, nodes
 from bagspace.experiments import declared_learners, described_method, printed_names
 from bagspace.io.split_folder import splits_path
 from bagspace.learners.catalog import builtin_methods
-from bagspace.study.jobs import AS_PUBLISHED, GROUPS_APART
-from bagspace.study.published.manifest import published_defaults
+from bagspace.study.published.manifest import apply_published
 from bagspace.study.schema import config_schema
 from bagspace.study.yaml_reader import ConfigError, parse_yaml, read_yaml
 
@@ -70,7 +69,7 @@ def _resolved(
     try:
         # The published study may bring the datasets, but only a valid config can find it.
         _validate(config, may_lack="datasets")
-        _merge_under(config, published_defaults(config))
+        apply_published(config)
         _validate(config)
         _fill(config, config_schema())
         _check_names(config)
@@ -114,14 +113,6 @@ def _merge(config: Config, update: Mapping[str, Any]) -> None:
             _merge(config[key], value)
         else:
             config[key] = value
-
-
-def _merge_under(config: Config, defaults: Mapping[str, Any]) -> None:
-    for key, value in defaults.items():
-        if isinstance(value, dict):
-            config[key] = value | config.get(key, {})
-        else:
-            config.setdefault(key, value)
 
 
 def _validate(config: Config, may_lack: str = "") -> None:
@@ -188,23 +179,37 @@ def _check_names(config: Config) -> None:
             raise unknown(kind, name, known[kind])
     for entry in config["datasets"]:
         if "splits" in entry and "path" not in entry:
-            _check_published_splits(entry)
+            _resolve_published_splits(entry)
+        if "group" in entry and "path" not in entry:
+            _resolve_benchmark_group(entry)
         if entry.get("folds") == 1 and "splits" not in entry:
             raise ConfigError(f"{entry['name']}: without `splits`, there must be at least 2 folds")
     if all(entry["name"] in config["skip"] for entry in config["datasets"]):
         raise ConfigError("every dataset is skipped")
 
 
-def _check_published_splits(entry: Config) -> None:
+def _resolve_published_splits(entry: Config) -> None:
     name = entry["name"]
     try:
         count = len(published_splits(name))
     except ValueError as error:
         raise ConfigError(str(error)) from None
-    if entry["splits"] not in (AS_PUBLISHED, GROUPS_APART):
-        raise ConfigError(f"{name}: a benchmark's `splits` are {AS_PUBLISHED} or {GROUPS_APART}")
+    # Release 0.1.0 stored the longer word for what is now the default.
+    if entry["splits"] not in ("published", "published_grouped"):
+        raise ConfigError(f"{name}: a benchmark takes only `splits: published`")
+    entry["splits"] = "published"
     if entry.get("folds", count) != count:
         raise ConfigError(f"{name}: it has {count} published splits, so leave out `folds`")
+
+
+def _resolve_benchmark_group(entry: Config) -> None:
+    """Keep the key only where it changes something, and spell it in one way."""
+    if str(entry.pop("group")).lower() not in ("none", "false"):
+        raise ConfigError(
+            f"{entry['name']}: a benchmark knows its own groups, and takes only `group: none`"
+        )
+    if dataset_info(entry["name"]).has_patients:
+        entry["group"] = "none"
 
 
 def _check_entry(
@@ -218,7 +223,7 @@ def _check_entry(
     # A user's own may have the name of a built-in, which a later release may have added. Under a
     # name from the paper's tables, it would stand beside figures that are not its own.
     if name in builtin and (not given or name in printed):
-        allowed = (*PROTOCOL_KEYS, "splits") if kind == "dataset" else ("name",)
+        allowed = (*PROTOCOL_KEYS, "splits", "group") if kind == "dataset" else ("name",)
         if extra := sorted(set(entry) - set(allowed)):
             raise ConfigError(
                 f"{name!r} is a built-in {kind} and takes no {extra[0]!r}. "

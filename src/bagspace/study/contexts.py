@@ -6,6 +6,7 @@ from typing import Any
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import declared_experiments, described_method
 from bagspace.experiments.comparison import COMPARISON
+from bagspace.experiments.hipt import SECOND_RUN
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
 from bagspace.study.jobs import STORED
@@ -63,7 +64,8 @@ def planned_manifest(plan: Plan) -> Manifest:
     """The part of a published study's manifest that no job is needed for."""
     config = plan.config
     settings = plan.settings.get(COMPARISON.name, {"datasets": [], "repeats": config["repeats"]})
-    datasets = [plan.datasets[name] for name in settings["datasets"]]
+    again = [job.dataset for job in plan.jobs.values() if job.experiment == SECOND_RUN.name]
+    datasets = [plan.datasets[name] for name in (*settings["datasets"], *again)]
     protocol = {key: config[key] for key in ("seed", "folds", "scaling")}
     return Manifest(
         protocol=protocol | {"repeats": settings["repeats"]},

@@ -7,13 +7,12 @@ from typing import Any, Self
 
 from bagspace._files import cache_folder
 from bagspace._hashing import seed_from
+from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.evaluation.records import Cell, Diluted, Level, MatrixSpec, SketchSpec, Splitting
 from bagspace.learners.catalog import require_task
 from bagspace.tasks.catalog import TASKS
 
 STORED = "bagspace"  # The `format` in which `bagspace.compare` hands over its bags.
-# A benchmark's `splits`: its makers' as they are, or with no test bag's group in training.
-AS_PUBLISHED, GROUPS_APART = "published", "published_grouped"
 # Above this the table is not stored, and the bag measures are reduced tile by tile without it.
 LARGEST_TABLE_BYTES = 4 * 2**30
 
@@ -125,8 +124,8 @@ class FitJob:
             require_task(cell.method, cell.tasks or self.tasks, task)
 
     def seed_of(self, repeat: int, fold: int) -> int:
-        """It is the same for every method and experiment."""
-        return seed_from(self.seed, self.dataset, repeat, fold)
+        """It is the same for every method and experiment, and for both runs of a dataset."""
+        return seed_from(self.seed, self.dataset.removesuffix(AS_PUBLISHED), repeat, fold)
 
     @property
     def sketches(self) -> list[tuple[SketchSpec, int, int]]:

@@ -10,7 +10,13 @@ from typing import Any
 
 from bagspace._code import unlocated
 from bagspace._hashing import digest, stamp
-from bagspace.datasets.registry import dataset_info, family_titles, file_info, published_splits
+from bagspace.datasets.registry import (
+    AS_PUBLISHED,
+    dataset_info,
+    family_titles,
+    file_info,
+    published_splits,
+)
 from bagspace.distances.catalog import CATALOG, TABLE_MEASURES
 from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, Splitting
 from bagspace.evaluation.specs import imported_modules
@@ -34,6 +40,19 @@ Wildcards = Any  # Snakemake's, which the library does not import.
 
 # These say where and how a run happens, and changing them must redo nothing.
 _SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed")
+
+
+class _Datasets(dict[str, StudyDataset]):
+    """A study's datasets by name.
+
+    The second run of one, on its splits as published, can be looked up, since it has jobs of its
+    own. It is never listed, and so enters only the table that asks for it.
+    """
+
+    def __missing__(self, name: str) -> StudyDataset:
+        if not name.endswith(AS_PUBLISHED):
+            raise KeyError(name)
+        return self[name.removesuffix(AS_PUBLISHED)].as_published()
 
 
 class Plan:
@@ -67,7 +86,7 @@ class Plan:
         self.saved_config = {k: v for k, v in config.items() if k not in _SETTINGS_OF_A_RUN}
 
         entries = [entry for entry in config["datasets"] if entry["name"] not in config["skip"]]
-        self.datasets = {entry["name"]: self._dataset(entry) for entry in entries}
+        self.datasets = _Datasets({entry["name"]: self._dataset(entry) for entry in entries})
         self.skipped = [e["name"] for e in config["datasets"] if e["name"] in config["skip"]]
         _check_metric(config["metric"], self.datasets.values())
         self.notices = [
@@ -116,13 +135,13 @@ class Plan:
 
     def source(self, name: str) -> Source:
         dataset = self.datasets[name]
-        if dataset.info and (splits := dataset.entry.get("splits")):
-            published = published_splits(name)
-            marks = dataset.info.digest, file_info(published.folder).checksum, published.tested
-            return Source(name, digest(marks), reading={"splits": splits})
-        if dataset.info:
-            return Source(name, dataset.info.digest)
         reading = {key: value for key, value in dataset.entry.items() if key not in PROTOCOL_KEYS}
+        if (info := dataset.info) and "splits" in reading:
+            published = published_splits(info.name)
+            marks = info.digest, file_info(published.folder).checksum, published.tested
+            return Source(info.name, digest(marks), reading=reading)
+        if info:
+            return Source(name, info.digest, reading=reading)
         stamps = {file: stamp(file) for file in dataset_files(reading) if Path(file).exists()}
         files = {key: reading.pop(key, None) for key in ("path", "test", "positive")}
         return Source(name, stamps, **files, reading=reading)
@@ -254,6 +273,7 @@ class Plan:
         return [cell for cell in cells if cell.method not in unable]
 
     def _is_excluded(self, place: dict[str, str]) -> bool:
+        place = place | {"dataset": place["dataset"].removesuffix(AS_PUBLISHED)}
         return any(
             all(place.get(key) in names for key, names in rule.items())
             for rule in self.config["exclude"]
@@ -355,7 +375,8 @@ class Plan:
         listed = {entry["name"] for entry in self.config["methods"]}
         taken: dict[str, dict[str, list[str]]] = {}
         for experiment in names:
-            settings, absent = self.settings[experiment], manifest.contexts[experiment]["excluded"]
+            settings, report = self.settings[experiment], declared_experiments()[experiment].report
+            absent = manifest.contexts.get(report, {}).get("excluded", ())
             for name in settings["datasets"]:
                 dataset, methods = self.datasets[name], []
                 wanted = {**self.config, "repeats": settings["repeats"], **dataset.protocol}
@@ -370,6 +391,7 @@ class Plan:
                     else:
                         methods.append(method)
                 taken.setdefault(experiment, {})[name] = methods
+        self.notices += manifest.notices([*self.datasets], self.skipped)
         return taken
 
 

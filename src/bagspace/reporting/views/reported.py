@@ -1,11 +1,12 @@
-"""Our scores beside those that others report on the same splits."""
+"""Our scores beside those that others report on the same test sets."""
 
 from dataclasses import replace
 
 import pandas as pd
 
 from bagspace._files import project_file, read_project_yaml
-from bagspace.experiments import Reported
+from bagspace.datasets.registry import AS_PUBLISHED
+from bagspace.experiments import Reported, declared_experiments
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._metrics import with_metric
 from bagspace.reporting._report import Report
@@ -20,22 +21,28 @@ from bagspace.tasks.catalog import DEFAULT_METRIC
 def render(view: Reported, results: Results, report: Report) -> None:
     (output,), (experiment,) = view.tables, view.also_reads
     figures = pd.read_csv(project_file(f"{view.folder}/figures.csv"))
+    # A second run, on the splits as published, is an experiment that shares this target.
+    experiments = declared_experiments()[results.experiment].reads
+    scores = pd.concat(map(results.scores_of, experiments)).assign(experiment=experiment)
     # The figures are of each task's first metric, whichever the study shows.
-    context = replace(results.study_context.about(experiment), metric=DEFAULT_METRIC)
-    scores = results.scores_of(experiment)
+    context = replace(results.study_context.about(*experiments), metric=DEFAULT_METRIC)
     shown = (set(figures["dataset"]) & set(context.titles)) - set(context.own)
-    context, scores = with_metric(context, scores[scores["dataset"].isin(shown)], experiment)
+    again = {n + AS_PUBLISHED: f"{context.titles[n]} (splits as published)" for n in shown}
+    context = replace(context, titles={**context.titles, **again})
+    scores = scores[scores["dataset"].isin([*shown, *again])]
+    context, scores = with_metric(context, scores, experiment)
     cells = summarize(scores, ["dataset"], ["method"], context)
+    rows = list(cells["dataset"].unique())
+    datasets = [name.removesuffix(AS_PUBLISHED) for name in rows]
     theirs = figures.pivot(index="dataset", columns="method", values="value")
-    theirs = theirs.reindex(index=cells["dataset"].unique(), columns=figures["method"].unique())
+    theirs = theirs.reindex(index=datasets, columns=figures["method"].unique()).set_axis(rows)
 
     table = _beside(score_table(cells, {"dataset": "Dataset"}, "method", context), theirs)
-    differences = _differences_of_protocol(view, list(theirs.index))
-    table = table.noting("The protocols differ.", *differences)
+    table = table.noting("The protocols differ.", *_differences_of_protocol(view, rows))
     data = score_data(cells, ["dataset", "method"], context)
     data = data.join(theirs.rename(columns=lambda name: f"reported_{name.lower()}"), on="dataset")
     report.add_table(output, with_origin(data, context), table, context)
-    report.add_finding(output, _finding(cells, theirs, context))
+    report.add_finding(output, _finding(cells[cells["dataset"].isin(shown)], theirs, context))
 
 
 def _differences_of_protocol(view: Reported, datasets: list[str]) -> list[str]:

@@ -4,22 +4,27 @@ The Snakefile reads this, so it imports nothing heavy.
 """
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from bagspace._files import PathLike, project_file
+from bagspace.datasets.registry import AS_PUBLISHED, registry
 from bagspace.experiments.comparison import COMPARISON
 from bagspace.study.yaml_reader import ConfigError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "study.json"
 SCORES = "scores.csv.gz"
 REDRAWN = Path("results/published")
 PAPER = "paper"
 # The studies that come with bagspace, by the name that `published_study` takes.
 STUDIES = {PAPER: "data/published", "benchmark": "data/benchmark", "pathology": "data/pathology"}
+_OUTDATED = (
+    "The published scores there are from folds that bagspace no longer draws, so new scores "
+    "cannot be compared with them."
+)
 
 
 @dataclass(frozen=True)
@@ -33,12 +38,14 @@ class Manifest:
     methods : list of str
         The methods of the comparison.
     splits : dict
-        For each dataset of the comparison, its `folds`, its `scaling`, its `splits` if they were
-        given, and `digests` of its splits, one for each repeat.
+        For each dataset of the comparison, its `folds`, its `scaling`, its `splits` and `group`
+        if they were given, and `digests` of its splits, one for each repeat.
     contexts : dict
         The context of each report.
     summaries, properties : list of dict
         The rows of Tables 1 and 4, unrounded.
+    outdated : list of str
+        The datasets whose folds bagspace no longer draws as it did then.
     """
 
     protocol: dict[str, Any]
@@ -47,6 +54,7 @@ class Manifest:
     contexts: dict[str, dict[str, Any]]
     summaries: list[dict[str, Any]]
     properties: list[dict[str, Any]]
+    outdated: list[str] = field(default_factory=list)
 
     @property
     def comparison(self) -> dict[str, Any]:
@@ -54,16 +62,17 @@ class Manifest:
         return self.contexts.get(COMPARISON.name, {})
 
     def check(self, name: str, wanted: Mapping[str, Any]) -> None:
-        """Refuse a `seed`, `folds`, `scaling` or `repeats` that the dataset was not run with."""
+        """Refuse any part of the protocol that the dataset was not run with."""
         if name not in self.splits:
             raise ConfigError(
                 f"published: there are no published scores for the dataset {name!r}. "
                 f"Choose from {', '.join(self.splits)}."
             )
         theirs = self.protocol | self.splits[name]
-        if wanted.get("splits") != (given := theirs.get("splits")):
-            how = f"with `splits: {given}`" if given else "without `splits`"
-            raise ConfigError(f"published: {name} was run {how}, and so must this study be.")
+        for key in ("splits", "group"):
+            if wanted.get(key) != (given := theirs.get(key)):
+                how = f"with `{key}: {given}`" if given else f"without `{key}`"
+                raise ConfigError(f"published: {name} was run {how}, and so must this study be.")
         for key in ("seed", "folds", "scaling"):
             if wanted[key] != theirs[key]:
                 raise ConfigError(
@@ -75,6 +84,19 @@ class Manifest:
                 f"published: {name} was run with `repeats: {theirs['repeats']}`, so there is "
                 f"nothing to compare {wanted['repeats']} repeats with."
             )
+
+    def notices(self, used: Collection[str], skipped: Collection[str]) -> list[str]:
+        """Say where ranking against these scores departs from a study's defaults."""
+        notices = []
+        if any(self.splits.get(name, {}).get("scaling") == "dataset" for name in used):
+            notices.append(
+                "The published scores were measured with scaling over all bags, test bags "
+                "included, so your methods are scaled so too. To scale each fold on its training "
+                "bags, list the other methods in place of `published: true`."
+            )
+        if outdated := [name for name in skipped if name in self.outdated]:
+            notices.append(f"Skipping {', '.join(outdated)}. {_OUTDATED}")
+        return notices
 
 
 def published_folder(config: Mapping[str, Any]) -> Path:
@@ -88,8 +110,8 @@ def read_manifest(folder: PathLike) -> Manifest:
     path = Path(folder, MANIFEST)
     try:
         record = json.loads(path.read_bytes())
-        if record.pop("version") <= FORMAT_VERSION:
-            return Manifest(**record)
+        if (version := record.pop("version")) <= FORMAT_VERSION:
+            return Manifest(**record) if version > 1 else _from_version_1(Manifest(**record))
     except (FileNotFoundError, NotADirectoryError):
         raise ConfigError(
             f"{folder} holds no published study: it has no {MANIFEST}. A study's target "
@@ -100,18 +122,45 @@ def read_manifest(folder: PathLike) -> Manifest:
     raise ConfigError(f"{path} was written by a newer bagspace")
 
 
-def published_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that `published: true` implies, unless the config gives its own."""
+def _from_version_1(manifest: Manifest) -> Manifest:
+    """Say in today's words how its datasets were split.
+
+    `splits: published` then left patients on both sides. Cross-validation parted the copies of a
+    bag, and dealt patients into other folds than it does now.
+    """
+    infos = registry()
+    for name, own in manifest.splits.items():
+        if "splits" in own:
+            if own["splits"] == "published" and infos[name].has_patients:
+                own["group"] = "none"
+            own["splits"] = "published"
+        elif infos[name].has_patients or infos[name].has_copies:
+            manifest.outdated.append(name)
+    return manifest
+
+
+def apply_published(config: dict[str, Any]) -> None:
+    """Add to a config the settings that `published: true` implies, unless it gives its own."""
     if config.get("published") is not True:
-        return {}
+        return
     manifest = read_manifest(published_folder(config))
     if not manifest.splits:
         raise ConfigError("published: the published study has no comparison on a benchmark")
     datasets = [
-        {"name": name} | ({"splits": own["splits"]} if "splits" in own else {})
+        {"name": name} | {key: own[key] for key in ("splits", "group") if key in own}
         for name, own in manifest.splits.items()
+        if not name.endswith(AS_PUBLISHED)
     ]
-    return manifest.protocol | {"datasets": datasets, "statistics": _statistics(config, manifest)}
+    for key, value in (manifest.protocol | {"datasets": datasets}).items():
+        config.setdefault(key, value)
+    config["statistics"] = _statistics(config, manifest) | config.get("statistics", {})
+
+    skipped = config.get("skip", [])
+    wanted = [entry["name"] for entry in config["datasets"] if entry["name"] not in skipped]
+    if outdated := [name for name in wanted if name in manifest.outdated]:
+        if outdated == wanted:
+            raise ConfigError(f"published: {', '.join(outdated)} cannot be used. {_OUTDATED}")
+        config["skip"] = [*skipped, *outdated]
 
 
 def _statistics(config: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]:

@@ -4,24 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from bagspace.bags.groups import duplicate_sets, groups_with_copies
 from bagspace.bags.sides import Side, as_splits, count_shared, keep_apart
-from bagspace.datasets import dataset_info
-from bagspace.datasets.load import load_benchmark
+from bagspace.datasets import dataset_info, load_dataset
 from bagspace.datasets.splits import published_sides
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted
-from bagspace.study.jobs import GROUPS_APART, Places, Source
+from bagspace.study.jobs import Places, Source
 from bagspace.tasks.catalog import TASKS
 
 
 def read_benchmark(source: Source, places: Places) -> Dataset:
     """Load it, on its published splits if the config asks for them."""
-    bags, y, groups = load_benchmark(source.name, cache=places.cache, mirror=places.mirror)
+    bags, y = load_dataset(source.name, cache=places.cache, mirror=places.mirror)
     info = dataset_info(source.name)
-    reasons = {RELATED: groups is not None, COPIES: bool(duplicate_sets(bags))}
+    reasons = {RELATED: info.has_patients, COPIES: info.has_copies}
     dataset = Dataset(
-        bags.replace(groups=groups_with_copies(bags, groups)),
+        bags,
         y,
         columns={"label": tuple(info.labels)} if info.labels else {},
         task=info.task,
@@ -31,7 +29,9 @@ def read_benchmark(source: Source, places: Places) -> Dataset:
     dataset = replace(
         dataset, positive=TASKS[info.task].target_class().read(files, bags.ids, None)[1]
     )
-    return _on_published_splits(dataset, source, places) if "splits" in source.reading else dataset
+    if "splits" in source.reading:
+        dataset = _on_published_splits(dataset, source, places)
+    return _without_patients(dataset) if "group" in source.reading else _kept_apart(dataset)
 
 
 def _on_published_splits(whole: Dataset, source: Source, places: Places) -> Dataset:
@@ -43,11 +43,29 @@ def _on_published_splits(whole: Dataset, source: Source, places: Places) -> Data
     if unlisted := len(whole.bags) - len(kept):
         left_out = f"Left out {counted(unlisted, 'bag')} that no published split lists"
         dataset = dataset.with_notice(left_out)
-    if dataset.groups is None or not (shared := max(count_shared(splits, dataset.groups))):
+    return dataset
+
+
+def _kept_apart(dataset: Dataset) -> Dataset:
+    if dataset.groups is None:
         return dataset
-    leak = f"The published splits put up to {counted(shared, 'group')} on both sides of a split"
-    if source.reading["splits"] == GROUPS_APART:
-        dataset = replace(dataset, splits=keep_apart(splits, dataset.groups))
-        return dataset.with_notice(f"{leak}. Each is only tested there, and does not train")
-    advice = f"`splits: {GROUPS_APART}` parts them"
-    return dataset.with_notice(f"{leak}, which may flatter. {advice}", is_leak=True)
+    if dataset.splits is None:
+        return dataset.with_notice(
+            "Identical bags stay on one side of every split"
+            if COPIES in dataset.grouped_as
+            else "A patient's slides stay on one side of every split. `group: none` parts them"
+        )
+    if not (shared := max(count_shared(dataset.splits, dataset.groups))):
+        return dataset
+    return replace(dataset, splits=keep_apart(dataset.splits, dataset.groups)).with_notice(
+        f"The published splits put up to {counted(shared, 'patient')} on both sides of a split. "
+        "The test sets stay, and those patients do not train. "
+        "`group: none` uses the splits as they are"
+    )
+
+
+def _without_patients(dataset: Dataset) -> Dataset:
+    """Apply `group: none`."""
+    leak = "With `group: none`, one patient's slides may be trained and tested on, which flatters"
+    ungrouped = replace(dataset, bags=dataset.bags.replace(groups=None), grouped_as=())
+    return ungrouped.with_notice(leak, is_leak=True)
