@@ -167,9 +167,9 @@ def test_bad_input_is_named(cls):
 def test_intervals_cover_new_bags_and_far_ones_are_flagged(cls):
     (train, values), (test, test_values) = graded(250), graded(600, seed=1)
     model, y = cls().fit(train, target(cls, values)), target(cls, test_values, 1)
-    for level in (0.5, 0.9):
+    for level, chance in ((0.5, 0.13), (0.9, 0.08)):  # About 3.5 standard errors.
         lower, upper = model.predict_interval(test, level=level).T
-        assert abs(np.mean((lower <= y) & (y <= upper)) - level) < 0.1
+        assert abs(np.mean((lower <= y) & (y <= upper)) - level) < chance
     assert model.is_far(test).mean() < 0.06
     assert model.is_far([bag + 30 for bag in test[:5]]).all()
     assert np.isinf(fitted(cls).predict_interval(TEST, level=0.99)).all()

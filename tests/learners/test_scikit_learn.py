@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import noise, planted
+from learner_checks import followed, noise, planted
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import clone
@@ -154,3 +154,13 @@ def test_common_heads_are_saved(head, tmp_path):
     save_model(model, tmp_path / "model.skops")
     loaded = load_model(tmp_path / "model.skops")
     assert_array_equal(loaded.decision_function(TEST), model.decision_function(TEST))
+
+
+def test_a_survival_pipeline_is_scored_under_routing():
+    y = followed(Y)
+    pipeline = make_pipeline(BagScaler(), learners.MeanPoolingSurvival()).fit(TRAIN, y)
+    expected = pipeline.score(TRAIN, y)
+    with config_context(enable_metadata_routing=True):
+        assert pipeline.score(TRAIN, y) == expected
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        pipeline[-1].score(TRAIN, y, sample_weight=Y)

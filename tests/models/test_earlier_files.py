@@ -29,16 +29,19 @@ from sklearn.pipeline import make_pipeline
 from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners._estimator import BagLearner
-from bagspace.learners._tasks import LogOddsClassifier
 from bagspace.learners.auto import features, heads
 from bagspace.learners.auto.point_set_views import PrototypeViews
 from bagspace.learners.auto.trees import Trees
 from bagspace.models import explain_bags, load_model, model_info, save_model
-from bagspace.models._contents import objects_in, stored_classes, stored_state
+from bagspace.models._anonymous import for_file
+from bagspace.models._contents import stored_classes
+from bagspace.models._state import objects_in, stored_state
 from bagspace.tasks.survival import outcomes
 
 FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
+# A model has these only at times.
+OPTIONAL = ("._keeps_instances", "._prepared_digests")
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3}
 
 
@@ -152,16 +155,13 @@ def test_an_earlier_file_gives_the_same_scores(path):
 @each_file
 def test_no_stored_name_changed_without_a_migration(path):
     """A new parameter takes its default. Convert any other change in the class's `__setstate__`."""
-    if isinstance(model := load(path), LogOddsClassifier):
-        vars(model).pop("_bags", None)  # An earlier one knows its training bags by these.
-    then, now = stored_names(model), stored_names(fitted_models()[path.stem])
+    then, now = (stored_names(for_file(m)) for m in (load(path), fitted_models()[path.stem]))
     if "auto" in path.stem.lower():  # Its views come and go, and each kind keeps its own names.
         shared = set.intersection(*({name.split(".")[0] for name in side} for side in (then, now)))
         then, now = (
             {name for name in side if name.split(".")[0] in shared} for side in (then, now)
         )
-    optional = {"Bags.groups", "Bags.reading"}
-    assert then - optional == now - optional
+    assert [name for name in then ^ now if not name.endswith(OPTIONAL)] == []
 
 
 @each_file

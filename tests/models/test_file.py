@@ -173,15 +173,18 @@ def test_neither_the_store_nor_other_bags_are_saved(planted, path, tmp_path):
     bags, y = planted()
     save_model(MInD(source=DistanceStore(tmp_path / "secret")).fit(bags[:10], y[:10]), path)
     stored = b"".join(members(path).values())
-    assert b"bag9" in stored and b"bag10" not in stored and b"secret" not in stored
+    assert b"secret" not in stored
+    assert np.load(path)["model/prototypes_/instances"].shape == (40, 3)
 
 
 def test_arrays_are_named_and_stored_once(saved):
     arrays = np.load(saved)
     model = load_model(saved)
     np.testing.assert_array_equal(arrays["model/scaler_/mean_"], model.scaler_.mean_)
-    assert [name for name in arrays if name.endswith("instances")] == ["model/_bags/instances"]
-    assert model.prototypes_ is model._bags and model.classifier_ is model._head.classifier
+    assert [name for name in arrays if name.endswith("instances")] == [
+        "model/prototypes_/instances"
+    ]
+    assert model.classifier_ is model._head.classifier
 
 
 def test_a_built_in_model_loads_without_skops(saved):

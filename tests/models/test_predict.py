@@ -69,3 +69,15 @@ def test_so_it_is_with_landmarks_other_measures_and_sparse_bags(model):
     for store in (np.asarray, csr_array):
         train, new = (bags.with_instances(store(bags.instances)) for bags in (TRAIN, NEW))
         assert_independent(model.fit(train, RANKS // 9), new)
+
+
+def test_training_bags_are_marked_in_the_last_column():
+    model = learners.MInD().fit(TRAIN[:12], RANKS[:12] % 2)
+    table = predict_bags(model, TRAIN[10:14], probabilities=True)
+    assert (table.columns[-1], table["in_training"].tolist()) == ("in_training", [1, 1, 0, 0])
+
+
+def test_a_model_of_placeholders_cannot_tell_its_training_bags():
+    bags = Bags([[[0]]] * len(TRAIN), covariates=TRAIN.covariates.reset_index(drop=True))
+    model = learners.CovariatesRegressor().fit(bags[:12], VALUES[:12])
+    assert predict_bags(model, bags[10:14])["in_training"].tolist() == [None] * 4

@@ -28,8 +28,8 @@ def choose_parameters(
 ) -> dict[str, Any]:
     """Return the grid's best point; of equals, the first.
 
-    `GridSearchCV` would keep `groups` from the method's own inner splits, and has no score for
-    grouped folds that hold one class. Those are pooled here, as the outer ones are.
+    `GridSearchCV` has no score for grouped folds that hold one class. Those are pooled here, as
+    the outer ones are.
     """
     truth, groups = target.truth(y), bags.groups
     units = len(y) if groups is None else len(np.unique(groups))

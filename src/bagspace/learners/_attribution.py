@@ -23,12 +23,24 @@ class Attribution:
 
     The value that is usual among the `reference` bags is spread evenly over a bag. Only the
     departure from it goes to the instances that cause it; otherwise an instance would be blamed
-    for a large distance merely by being the nearest.
+    for a large distance merely by being the nearest. The `usual_distances` can take the place of
+    the `reference` bags.
     """
 
     prototypes: Any
     reference: Any
     measure: str
+
+    def __post_init__(self) -> None:
+        if isinstance(self.reference, dict):
+            vars(self).update(self.reference)
+
+    def usual_distances(self) -> dict[str, Floats]:
+        """All that the scores need of the reference bags."""
+        needed = {None: [], "mean": ["_usual_from"]}.get(
+            self._statistic, ["_usual_from", "_usual_to"]
+        )
+        return {name: getattr(self, name) for name in needed}
 
     @property
     def _statistic(self) -> str | None:

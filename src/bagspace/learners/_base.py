@@ -1,5 +1,6 @@
 """What every classifier does the same way."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -222,14 +223,25 @@ class BagClassifier(ClassifierMixin, BagLearner):
         Where a class has under three bags or groups, the training scores stand in for them.
         """
         margins = self._margins(self._checked(bags))
-        if self._sigmoids is None:
-            self._sigmoids = self._as_fitted()._calibrate()
-        logits = margins * self._sigmoids[:, 0] + self._sigmoids[:, 1]
+        slopes, intercepts = self._calibration().T
+        logits = margins * slopes + intercepts
         if self.multilabel_:
             return expit(logits)
         if logits.ndim == 2:
             return softmax(log_expit(logits), axis=1)
         return expit(np.outer(logits, [1, -1] if self._positive_is_first else [-1, 1]))
+
+    def _calibration(self) -> Floats:
+        """A row with a sigmoid's slope and intercept for each column of the scores."""
+        if self._sigmoids is None:
+            self._sigmoids = self._as_fitted()._calibrate()
+        return self._sigmoids
+
+    def _finish(self) -> None:
+        super()._finish()
+        # A model that cannot be fitted to its inner folds has no probabilities, but still predicts.
+        with suppress(ValueError):
+            self._calibration()
 
     def _as_fitted(self) -> Self:
         """The model with the parameters that it was fitted with, whatever was set since."""
@@ -238,6 +250,11 @@ class BagClassifier(ClassifierMixin, BagLearner):
         return model
 
     def _calibrate(self) -> Floats:
+        if not hasattr(self, "_groups"):
+            raise ValueError(
+                "This model was saved without probabilities, because it is a part of another or "
+                "could not be fitted to its inner folds. Fit it again to get them"
+            )
         scores, each = self._honest_margins().reshape(len(self._y), -1), self._log_odds
         return np.array([*map(fit_sigmoid, scores.T, each.members.T, each.costs.T)])
 

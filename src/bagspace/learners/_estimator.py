@@ -1,5 +1,7 @@
 """What every estimator of bags does the same way, whatever it is to predict."""
 
+import pickle
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, cast
@@ -12,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.digests import bag_digests
+from bagspace.bags.digests import Digests, bag_digests
 from bagspace.bags.order import bag_order, in_order
 from bagspace.distances.catalog import UNSCALED_METRICS
 from bagspace.distances.landmarks import Landmarks
@@ -24,6 +26,8 @@ from bagspace.learners._docstrings import with_shared_entries
 from bagspace.learners._groups import inner_groups
 from bagspace.learners._penalised import squeezed
 from bagspace.learners.bag_scaler import BagScaler
+
+_OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given_weights")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -38,6 +42,8 @@ class BagEstimator(TakesBags):
     _takes_landmarks: ClassVar[bool] = False
     # True where the last digit of a feature's mean, and so the order of its sum, can move the fit.
     _magnifies_rounding: ClassVar[bool] = False
+    # True where a fitted attribute that is no `Bags` holds training instances.
+    _keeps_instances = False
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -48,6 +54,8 @@ class BagEstimator(TakesBags):
         """Forget any earlier fit, and learn the columns. Return the bags filled and scaled."""
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
+        for name in ("_keeps_instances", "_prepared_digests", "_usual_distances"):
+            self.__dict__.pop(name, None)
         bags = self._record_features(as_bags(bags, objects=self._has_own_distance()))
         # By these the training bags can be known again.
         self._training_digests = bag_digests(bags) if bags.is_vector else None
@@ -91,15 +99,32 @@ class BagEstimator(TakesBags):
 
     def _in_training(self, bags: Bags) -> NDArray[np.bool_] | None:
         """Whether each bag has the same instances as a training bag; None if that is unknown."""
-        if (digests := getattr(self, "_training_digests", None)) is not None:
-            return np.isin(bag_digests(self._align_features(bags)), digests)
-        # Earlier files and models of objects have no digests, but most keep their bags, scaled.
-        if (kept := self._kept_bags()) is None:
+        digests, is_prepared = getattr(self, "_training_digests", None), False
+        if digests is None:
+            digests, is_prepared = self._digests_of_kept_bags(), True
+        # Placeholders, and bags of a few common values, equal training bags by chance.
+        if digests is None or len(np.unique(digests)) ** 2 < len(digests):
             return None
-        return np.isin(bag_digests(self._prepare(bags)), bag_digests(kept))
+        bags = self._prepare(bags) if is_prepared else self._align_features(bags)
+        return np.isin(bag_digests(bags), digests)
+
+    def _digests_of_kept_bags(self) -> Digests | None:
+        """Earlier files and models of objects have no digests, but most keep their bags, scaled."""
+        if (kept := self._kept_bags()) is not None:
+            with suppress(pickle.PicklingError, TypeError, AttributeError):
+                return bag_digests(kept)
+        return getattr(self, "_prepared_digests", None)
 
     def _kept_bags(self) -> Bags | None:
         return getattr(self, "_bags", None)
+
+    def _finish(self) -> None:
+        """Compute now what would later be computed from the training bags, on demand."""
+        if getattr(self, "_training_digests", None) is None:
+            self._prepared_digests = self._digests_of_kept_bags()
+
+    def _forget_training(self) -> None:
+        """Drop what prediction does not need. This is done to the copy that a model file holds."""
 
     def _has_own_distance(self) -> bool:
         is_named = isinstance(getattr(self, "measure", ""), str)
@@ -129,8 +154,19 @@ class BagLearner(BagEstimator):
     _encoder = cast(Any, None)
     _covariate_head = cast(Any, None)
 
+    # Which of the training bags' attributes, such as `_bags` and `_y`, a model file must keep.
+    _predicts_from: ClassVar[tuple[str, ...]] = ()
+
     # Without groups, inner splits would part a patient's bags, and probabilities be far too sure.
     __metadata_request__fit: ClassVar = {"bags": UNUSED, "groups": True}
+
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        state = self.__dict__
+        for name in set(_OF_TRAINING) - set(self._predicts_from):
+            state.pop(name, None)
+        if "_y" in state and "_y" not in self._predicts_from:
+            state["_y"] = state["_y"][:0].copy()  # Its shape still tells the task.
 
     def _learn_bag_facts(self, bags: Bags, groups: Any) -> Bags:
         """Number the groups, and learn the covariates or else take them off the bags."""

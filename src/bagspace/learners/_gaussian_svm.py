@@ -41,7 +41,7 @@ class GaussianSVM(Borrowed, SVC):
 class SelfTraining(Borrowed, SelfTrainingClassifier):
     _stored = (
         *("estimator", "threshold", "estimator_", "n_features_in_", "classes_"),
-        *("transduction_", "labeled_iter_", "n_iter_", "termination_condition_"),
+        *("n_iter_", "termination_condition_"),
     )
 
 

@@ -49,14 +49,22 @@ class LinearSpace(BagLearner, DissimilaritySpace):
         return scores + squeezed(spread_over_instances(rest, bags))
 
     def _attribution(self) -> Attribution:
-        if hasattr(self, "landmarks_"):
+        has_landmarks = hasattr(self, "landmarks_")
+        if (reference := getattr(self, "_usual_distances", None)) is None:
+            reference = self._bags if has_landmarks else self._reference_bags()
+        if has_landmarks:
             return LandmarkAttribution(
-                self.prototypes_, self._bags, self.measure, self.landmarks_, self.metric
+                self.prototypes_, reference, self.measure, self.landmarks_, self.metric
             )
         options = {"metric": self.metric, "n_jobs": self.n_jobs, "dtype": self.dtype}
         return ExactAttribution(
-            self.prototypes_, self._reference_bags(), self.measure, self._distance_source(), options
+            self.prototypes_, reference, self.measure, self._distance_source(), options
         )
+
+    def _finish(self) -> None:
+        super()._finish()
+        if self._can_score_instances():
+            self._usual_distances = self._attribution().usual_distances()
 
     def _reference_bags(self) -> Bags:
         """A stratified sample of the training bags, enough to tell which distances are usual."""

@@ -36,7 +36,10 @@ class PenalisedHead:
         *,
         standardize: bool = True,
     ) -> Floats:
-        """Return each bag's score from a fit without its target, where there are bags enough."""
+        """Return each bag's score from a fit without its target, where there are bags enough.
+
+        These scores chose the penalty, so their errors are smaller than those of new bags.
+        """
         empty = np.empty((len(objective.y), 0))
         self.mean, spread = (
             (np.empty(0), np.empty(0)) if vectors is None else learn_scaling(vectors)

@@ -1,12 +1,16 @@
 """A base class for each task. With any of them, one `Representation` of bags makes a learner."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import RegressorMixin
+from sklearn.base import RegressorMixin, clone
+from sklearn.utils.validation import check_is_fitted
 
-from bagspace.bags import Bags
+from bagspace.bags import Bags, as_bags
 from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners._base import AS_THEY_ARE, SymmetricClassifier
 from bagspace.learners._domain import Domain, moments
@@ -16,11 +20,28 @@ from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.tasks.regression import training_numbers
 from bagspace.tasks.survival import Survival, as_outcomes, concordance, training_outcomes
 
+# So many errors fix a 90 % interval's coverage to about a point, and further refits are spared.
+_ENOUGH_ERRORS = 500
+
+
+def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], Any]) -> Floats:
+    """Call `predict(train, test)` on the inner folds. Bags that it was not asked about get NaN."""
+    predictions = np.full(len(objective.y), np.nan)
+    # Folds that shared out the targets would make held-out bags more like the others than new ones.
+    for train, test in replace(objective, y=np.zeros(len(predictions))).folds:
+        predictions[test] = predict(train, test)
+        if np.count_nonzero(~np.isnan(predictions)) >= _ENOUGH_ERRORS:
+            break
+    return predictions
+
 
 class Representation(BagLearner):
     """A way to score bags that can learn from any `Objective`, and that uses the covariates."""
 
     _reads_instances: ClassVar[bool] = True
+    # True where `_learn` returns a regressor's `cross_predictions`, for which the held-out targets
+    # chose nothing. Any other regressor is fitted again when its intervals are first asked for.
+    _refits_in_learn: ClassVar[bool] = False
 
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
         """Return the scores of held-out bags, a column per output, and NaN for other bags."""
@@ -62,18 +83,54 @@ class BagRegressor(RegressorMixin, Representation):
             then hold for bags of new groups. The default is `bags.groups`. Copies of a bag always
             stay together.
         """
-        bags = self._learn_input(bags)
+        given = as_bags(bags, objects=self._has_own_distance())
+        bags = self._learn_input(given)
         self._y = y = training_numbers(y, bags.ids)
         bags = self._learn_bag_facts(bags, groups)
-        self.mean_target_ = float(y.mean())
-        objective = Squares(y, self._groups, float(y.std()), order=self._order)
-        errors = np.abs(self._learn(bags, objective)[:, 0] - y)
+        self._target_spread = float(y.std())
+        objective = Squares(y, self._groups, self._target_spread, order=self._order)
+        held_out = self._learn(bags, objective)[:, 0]
         self._domains = [
             Domain(vectors, self._groups, standardize=standardize)
             for vectors, standardize in self._whereabouts(bags)
         ]
-        self.residuals_ = np.sort(errors[~np.isnan(errors)] if objective.folds else [])
+        if self._reads_instances and bags.sizes.min() == 1:
+            self._keeps_instances = True  # A domain holds each bag's mean.
+        self._group_size = 1.0 if self._groups is None else len(y) / len(set(self._groups))
+        if self._refits_in_learn:
+            self.residuals_ = self._sorted_errors(held_out)
+        else:
+            self._unmeasured = given, clone(self)
+        self.mean_target_ = float(y.mean())
         return self
+
+    @cached_property
+    def residuals_(self) -> Floats:
+        """The training bags' absolute errors under fits that never saw their targets, sorted."""
+        check_is_fitted(self)
+        (bags, unfitted), y, groups = self._unmeasured, self._y, self._groups
+
+        def refitted(train: Codes, test: Codes) -> Any:
+            if not np.ptp(y[train]):
+                return y[train[0]]
+            own = None if groups is None else groups[train]
+            return clone(unfitted).fit(bags[train], y[train], own).predict(bags[test])
+
+        objective = Squares(y, groups, self._target_spread, order=self._order)
+        errors = self._sorted_errors(cross_predictions(objective, refitted))
+        del self._unmeasured
+        return errors
+
+    def _sorted_errors(self, predictions: Floats) -> Floats:
+        return np.sort(np.abs(predictions - self._y)[~np.isnan(predictions)])
+
+    def _finish(self) -> None:
+        super()._finish()
+        self.margin_of_error()
+
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        self.__dict__.pop("_unmeasured", None)
 
     def predict(self, bags: Any) -> Floats:
         """Return a number for each bag."""
@@ -82,9 +139,11 @@ class BagRegressor(RegressorMixin, Representation):
     def predict_interval(self, bags: Any, level: float = 0.9) -> Floats:
         """Return a row per bag with the ends of an interval that holds so many targets.
 
-        It is conformal: the prediction ± the ⌈level · (n + 1)⌉-th smallest of the n held-out
-        `residuals_`. That holds on average over bags like the training bags. Where they are too few
-        for the level, the ends are infinite.
+        It is conformal: the prediction ± the ⌈level · (n + m)⌉-th smallest of the n held-out
+        `residuals_`, where m is the number of bags in an average group, or 1. That holds on
+        average over bags like the training bags. Where there are too few bags or groups for the
+        level, the ends are infinite. AutoMIL and attention take up to five more fits to measure
+        the residuals, at the first call.
         """
         return self.predict(bags)[:, None] + np.array([-1, 1]) * self.margin_of_error(level)
 
@@ -92,8 +151,10 @@ class BagRegressor(RegressorMixin, Representation):
         """Return half the width of the intervals of `predict_interval`."""
         if isinstance(level, bool) or not 0 < level < 1:
             raise ValueError(f"level must lie between 0 and 1, such as 0.9, and not be {level!r}")
-        rank = int(np.ceil(round(level * (len(self.residuals_) + 1), 9)))
-        return float(np.r_[self.residuals_, np.inf][max(rank, 1) - 1])
+        # The bags of a group may err alike, so a new group counts as all its bags.
+        count = len(self.residuals_)
+        rank = max(int(np.ceil(round(level * (count + self._group_size), 9))), 1)
+        return float(self.residuals_[rank - 1]) if rank <= count else np.inf
 
     def is_far(self, bags: Any) -> NDArray[np.bool_]:
         """Return whether each bag is far from every training bag, where no interval can be trusted.
@@ -113,7 +174,12 @@ class BagRegressor(RegressorMixin, Representation):
         return found if covariates is None or not covariates.size else [*found, (covariates, False)]
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "residuals_")
+        return hasattr(self, "mean_target_")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_y" in state and "_target_spread" not in state:  # As release 0.1.0 saved it.
+            state = state | {"_target_spread": float(state["_y"].std()), "_group_size": 1.0}
+        super().__setstate__(state)
 
 
 class BagSurvival(Representation):
@@ -145,8 +211,13 @@ class BagSurvival(Representation):
         """Return each bag's risk, which is higher where the event is expected sooner."""
         return self._score(self._checked(bags))
 
-    def score(self, bags: Any, y: Any) -> float:
-        """Return Harrell's C: the share of comparable pairs that the risks put in order."""
+    def score(self, bags: Any, y: Any, sample_weight: None = None) -> float:
+        """Return Harrell's C: the share of comparable pairs that the risks put in order.
+
+        `sample_weight` must be None, which is what a pipeline passes to its last step.
+        """
+        if sample_weight is not None:
+            raise ValueError("Harrell's C weighs all pairs alike, and takes no sample_weight")
         bags = self._checked(bags)
         return concordance(Survival().truth(as_outcomes(y, bags.ids)), self._score(bags))
 

@@ -48,6 +48,8 @@ class CitationKNN(SymmetricClassifier):
     [0.5]
     """
 
+    _predicts_from = ("_bags", "_y", "_weights")
+
     n_references: int = 2
     n_citers: int = 4
     hausdorff: str = "minimal"

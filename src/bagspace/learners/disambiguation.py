@@ -86,6 +86,9 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
         self.concepts_ = singletons(bags.instances[self.concept_rows_], positives.ids)
         return np.vstack(distances).T
 
+    def _forget_training(self) -> None:
+        self.__dict__.pop("concept_rows_", None)  # They tell which bags are positive.
+
     def transform(self, bags: Any) -> Floats:
         """Return the Euclidean distance from each bag (rows) to each kept instance."""
         check_is_fitted(self, "concepts_")

@@ -87,6 +87,10 @@ class MiSVM(InstanceLearner):
         self.coef_ = self._normal / unit
         self.intercept_ = self._bias - float(origin @ self.coef_)
 
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        self.__dict__.pop("instance_labels_", None)
+
     def _alternate(
         self, instances: Any, bags: Bags, y: Codes, weights: Floats
     ) -> tuple[Floats, Any]:

@@ -54,6 +54,7 @@ class MILDInstance(MILDClassifier, InstanceLearner):
     """
 
     _has_natural_zero = False
+    _predicts_from = ("_bags",)
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         positives = self._start().fit(bags, y).concept_rows_
@@ -70,6 +71,11 @@ class MILDInstance(MILDClassifier, InstanceLearner):
         )
         self.support_vectors_ = vectors[support]
         self._fitted_scores = bag_max(scores, bags.offsets)
+
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        for name in ("disambiguation_", "_fitted_scores"):  # They tell which bags are positive.
+            self.__dict__.pop(name, None)
 
     def _distances(self, bags: Bags) -> Floats:
         table = self._distance_source().nearest(bags, self._bags, n_jobs=self.n_jobs)

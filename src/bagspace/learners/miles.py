@@ -60,6 +60,8 @@ class MILES(SymmetricClassifier):
     [1, 0]
     """
 
+    _keeps_instances = True
+
     kernel: str = "rbf"
     _: KW_ONLY
     sigma: float | str = 10.0

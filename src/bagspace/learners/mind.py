@@ -126,6 +126,13 @@ class _Dissimilarities(LinearSpace, VectorRepresentation):
         self._bags = self._choose_prototypes(bags.with_covariates(None))
         return self._vectors(self._bags)
 
+    def _vectors_from(self, train: Codes, vectors: Any) -> Any:
+        """A held-out bag is no prototype, or it would be at zero from one as no new bag is."""
+        indices = self.prototype_indices_
+        if indices is None or not (usable := np.isin(indices, train)).any():
+            return vectors
+        return self._columns(vectors, usable)
+
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
         held_out = super()._learn(bags, objective)
         self.intercept_ = self._slopes()[1]

@@ -45,7 +45,10 @@ class _Shares(VectorRepresentation):
             rows = row_order(bags)[
                 np.sort(rng.permutation(bags.n_instances)[:_CLUSTERED_INSTANCES])
             ]
-            self.centres_ = _kmeans(bags.matrix[rows], count, rng).cluster_centers_
+            model = _kmeans(bags.matrix[rows], count, rng)
+            self.centres_ = model.cluster_centers_
+            if 1 in np.bincount(model.labels_):
+                self._keeps_instances = True  # A cluster of one has it as its centre.
             return self._vectors(bags)
         sketches = self._sketched(bags)
         model = _kmeans(self.landmarks_.points, count, rng, sketches.shares.mean(axis=0))

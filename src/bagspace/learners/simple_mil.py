@@ -68,6 +68,8 @@ class SimpleMIL(InstanceLearner):
         if self._is_weighted and has_fit_parameter(classifier, "sample_weight"):
             options["sample_weight"] = np.repeat(weights, bags.sizes)
         self.classifier_ = classifier.fit(bags.instances, np.repeat(y, bags.sizes), **options)
+        if not hasattr(self.classifier_, "coef_") or hasattr(self.classifier_, "support_vectors_"):
+            self._keeps_instances = True  # Such as support vectors or neighbours.
 
     def _new_classifier(self, bags: Bags) -> Any:
         if self.classifier is None:

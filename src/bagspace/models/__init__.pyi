@@ -1,3 +1,4 @@
+from ._anonymous import holds_instances as holds_instances
 from ._explain import Explanation as Explanation
 from ._explain import explain_bags as explain_bags
 from ._file import ModelInfo as ModelInfo

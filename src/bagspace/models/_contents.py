@@ -5,7 +5,7 @@ form. Whatever is not ours is only numbered here, and left to skops.
 """
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -15,7 +15,10 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.parts import PARTS, Borrowed
+from bagspace.learners.parts import PARTS
+from bagspace.models._anonymous import for_file
+from bagspace.models._state import objects_in as objects_in
+from bagspace.models._state import stored_state
 
 
 @cache
@@ -24,32 +27,6 @@ def stored_classes() -> dict[str, type]:
     # Importing the learners is what fills PARTS.
     exported = {name: getattr(learners, name) for name in learners.__all__}
     return {"Bags": Bags, "PrecomputedMeasure": PrecomputedMeasure, **exported, **PARTS}
-
-
-def objects_in(value: Any, seen: dict[int, Any] | None = None) -> Iterator[Any]:
-    """The value and all that would be stored with it, each once."""
-    seen = {} if seen is None else seen
-    if id(value) not in seen:
-        seen[id(value)] = value
-        yield value
-        for child in _children(value):
-            yield from objects_in(child, seen)
-
-
-def _children(value: Any) -> Iterable[Any]:
-    if isinstance(value, np.ndarray):
-        return np.asarray(value).flat if value.dtype == object else ()
-    if isinstance(value, list | tuple):
-        return value
-    return stored_state(value).values()
-
-
-def stored_state(value: Any) -> dict[Any, Any]:
-    """A mapping's items, or the attributes that an object stores."""
-    if isinstance(value, Borrowed):
-        return value.lasting_state()
-    state = value if isinstance(value, dict | type) else value.__getstate__()
-    return state if isinstance(state, dict) else {}
 
 
 class Writer:
@@ -62,11 +39,15 @@ class Writer:
         # Each value is held beside its name, so that no later one gets its id.
         self._written: dict[int, tuple[str, Any]] = {}
 
-    def write(self, value: Any, name: str = "model") -> Any:
+    def write(self, model: Any) -> Any:
+        """The JSON of a model, less its bags' ids and what else prediction does not need."""
+        return self._write(for_file(model), "model")
+
+    def _write(self, value: Any, name: str) -> Any:
         if value is None or type(value) in (bool, int, float, str):
             return value
         if type(value) is list:
-            return [self.write(item, f"{name}/{index}") for index, item in enumerate(value)]
+            return [self._write(item, f"{name}/{index}") for index, item in enumerate(value)]
         if id(value) in self._written:
             return {"same": self._written[id(value)][0]}
         node = self._node(value, name)
@@ -78,14 +59,14 @@ class Writer:
         if cls in self._kinds:
             return {"kind": self._kinds[cls], "state": self._named(stored_state(value), name)}
         if cls is tuple:
-            return {"tuple": self.write(list(value), name)}
+            return {"tuple": self._write(list(value), name)}
         if cls is dict:
-            return {"dict": self.write([list(pair) for pair in value.items()], name)}
+            return {"dict": self._write([list(pair) for pair in value.items()], name)}
         if cls is csr_array:
             parts = {key: getattr(value, key) for key in ("data", "indices", "indptr")}
             return {"sparse": self._named(parts, name), "shape": list(map(int, value.shape))}
         if cls is np.ndarray and value.dtype == object:
-            return {"objects": self.write(list(value.flat), name), "shape": value.shape}
+            return {"objects": self._write(list(value.flat), name), "shape": value.shape}
         if cls is np.ndarray or isinstance(value, np.generic):
             self.arrays[name] = np.asarray(value)
             return {"array" if cls is np.ndarray else "scalar": name}
@@ -97,7 +78,7 @@ class Writer:
         return {"foreign": self._number(value)}
 
     def _named(self, state: dict[str, Any], name: str) -> dict[str, Any]:
-        return {key: self.write(value, f"{name}/{key}") for key, value in state.items()}
+        return {key: self._write(value, f"{name}/{key}") for key, value in state.items()}
 
     def _number(self, value: Any) -> int:
         self.foreign.append(value)

@@ -19,12 +19,11 @@ from bagspace.models._predict import (
     predicted_labels,
     task_of,
 )
+from bagspace.models._prototype_names import Names, prototype_names
 from bagspace.models._training import in_training
 from bagspace.models.marks import Floats, Marks, bag_marks
-from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
+from bagspace.tasks.catalog import CLASSIFICATION, REGRESSION, SURVIVAL
 from bagspace.tasks.labels import class_index
-from bagspace.tasks.multilabel import join_labels
-from bagspace.tasks.survival import outcome_texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,8 @@ class Explanation:
     coords : ndarray of shape (n_instances, 2) or None
     prototype_ids, prototype_labels, prototype_scores : ndarray of shape (n_prototypes,)
         The training bags that the model compares with, and what each adds to `score`. Empty for
-        a model without prototypes; a label that the model does not know is None.
+        a model without prototypes; a label that the model does not know is None. A loaded model
+        numbers them "#1", "#2" and so on, unless `explain_bags` is given the `training` data.
     annotations : dict of str to ndarray of shape (n_instances,)
         What else the file says of each instance, such as a cell's type.
     task : str
@@ -125,7 +125,12 @@ class Explanation:
 
 
 def explain_bags(
-    model: Any, bags: Any, *, label: Any = None, progress: Progress | None = None
+    model: Any,
+    bags: Any,
+    *,
+    label: Any = None,
+    training: tuple[Any, Any] | None = None,
+    progress: Progress | None = None,
 ) -> list[Explanation]:
     """Return an `Explanation` for each bag.
 
@@ -136,6 +141,9 @@ def explain_bags(
     bags : Bags or list of 2-D arrays
     label : optional
         The class or label that every number is to speak for.
+    training : tuple of (bags, y), optional
+        The data that the model was fitted to, in any order; `y` may be None. A model file holds no
+        ids and no labels, so a loaded model needs these to name its prototypes.
     progress : callable, optional
         Called as `progress(done, total)`.
 
@@ -151,7 +159,8 @@ def explain_bags(
     """
     bags, model = as_bags(bags, objects=True), getattr(model, "best_estimator_", model)
     _refuse_precomputed(model)
-    found = [why for batch in batches(bags, progress) for why in _explained(model, batch, label)]
+    names = prototype_names(model, training)
+    found = [w for batch in batches(bags, progress) for w in _explained(model, batch, label, names)]
     if not hasattr(model, "instance_scores"):
         return found
     sums, scores = zip(*((why.instance_scores.sum(), why.score) for why in found), strict=True)
@@ -160,7 +169,9 @@ def explain_bags(
     return [replace(why, kind="contribution" if adds_up else "score") for why in found]
 
 
-def _explained(model: Any, bags: Bags, label: Any) -> Iterator[Explanation]:
+def _explained(
+    model: Any, bags: Bags, label: Any, names: tuple[Names, Names]
+) -> Iterator[Explanation]:
     """Of the kind "alone", which only all the bags together can refine."""
     all_scores, unknown = class_scores(model, bags), [None] * len(bags)
     sense, classes = _sense(model, all_scores, label), getattr(model, "classes_", ())
@@ -168,7 +179,9 @@ def _explained(model: Any, bags: Bags, label: Any) -> Iterator[Explanation]:
     scores = sense.pick(all_scores, np.arange(len(bags)))
     asked = {} if label is None else {"label": label}
     by_instance = _instance_scores(model, bags, sense, asked)
-    prototype_ids, prototype_labels, by_prototype = _prototypes(model, bags, asked)
+    (prototype_ids, prototype_labels), by_prototype = names, np.empty((len(bags), 0))
+    if len(prototype_ids):
+        by_prototype = model.prototype_scores(bags, **asked)
     by_covariate = _covariate_scores(model, bags, asked)
     coords = unknown if bags.coords is None else bags.split(bags.coords)
     annotations = {name: bags.split(values) for name, values in (bags.annotations or {}).items()}
@@ -251,25 +264,3 @@ def _instance_ids(bags: Bags) -> list[NDArray[np.object_]]:
     if bags.instance_ids is not None:
         return bags.split(bags.instance_ids)
     return [np.arange(1, size + 1).astype(str).astype(object) for size in bags.sizes]
-
-
-def _prototypes(
-    model: Any, bags: Bags, asked: dict[str, Any]
-) -> tuple[NDArray[np.object_], NDArray[np.object_], Floats]:
-    """Their ids, their labels, and a row per bag of what they add to its score."""
-    if not hasattr(model, "prototype_scores"):
-        return np.empty(0, object), np.empty(0, object), np.empty((len(bags), 0))
-    return model.prototypes_.ids, _prototype_labels(model), model.prototype_scores(bags, **asked)
-
-
-def _prototype_labels(model: Any) -> NDArray[np.object_]:
-    """None for prototypes that were not training bags."""
-    if getattr(model, "prototype_indices_", None) is None:
-        return np.full(len(model.prototypes_), None)
-    codes, task = model._y[model.prototype_indices_], task_of(model)
-    if task is MULTILABEL:
-        return np.array([join_labels(model.classes_[row > 0]) for row in codes], dtype=object)
-    if task is not CLASSIFICATION:
-        return (outcome_texts(codes) if task is SURVIVAL else codes).astype(object)
-    # A classifier keeps its labels as codes, with 1 for the positive class.
-    return model.classes_.astype(object)[1 - codes if model._positive_is_first else codes]

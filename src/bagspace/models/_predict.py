@@ -12,6 +12,7 @@ from sklearn.base import is_regressor
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
 from bagspace.learners.parts import final_estimator
+from bagspace.models._training import in_training
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
 
@@ -51,6 +52,9 @@ def predict_bags(
         Of several labels, `label` joins the predicted ones with ";", and each has a
         `score_<label>`. A regressor gives `predicted`, the interval's `lower` and `upper`, and
         `far`, which is 1 for a bag unlike any in training. A survival model gives `risk`.
+        The last column, `in_training`, is 1 for a bag with the same instances as a training bag,
+        whose prediction says nothing of how good the model is. It is None where the model cannot
+        tell.
 
     Examples
     --------
@@ -70,6 +74,8 @@ def predict_bags(
         if probabilities:
             names = (f"probability_{label}" for label in model.classes_)
             columns |= dict(zip(names, model.predict_proba(batch).T, strict=True))
+        seen = in_training(model, batch)
+        columns["in_training"] = None if seen is None else seen.astype(np.int64)
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
 

@@ -42,6 +42,7 @@ class _Views(Representation):
 
     _scales_instances = False
     _takes_landmarks = True
+    _keeps_instances = True
 
     budget: float = 500.0
     random_state: Any = 0
@@ -132,6 +133,10 @@ class _Views(Representation):
 
     def _in_units(self, instance_scores: Floats) -> Floats:
         return instance_scores
+
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        self.__dict__.pop("_held_out", None)
 
     def summary(self) -> str:
         """Return a table of the views, heaviest first, that says what was used and why."""
@@ -254,7 +259,7 @@ class AutoMILRegressor(_Views, BagRegressor):
     def _in_units(self, instance_scores: Floats) -> Floats:
         if hasattr(self, "landmarks_"):  # Its linear head predicts the target itself.
             return instance_scores
-        return self.mean_target_ + self._y.std() * instance_scores
+        return self.mean_target_ + self._target_spread * instance_scores
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -1,0 +1,101 @@
+"""What a model file leaves out: ids, and all of the training data that prediction does not need."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances import PrecomputedMeasure
+from bagspace.distances.landmarks import Landmarks
+from bagspace.distances.sketches import Sketches
+from bagspace.learners import BagDissimilarity
+from bagspace.learners._checks import TakesBags
+from bagspace.learners._estimator import BagEstimator
+from bagspace.models._state import objects_in
+
+
+def holds_instances(model: Any) -> bool:
+    """Return whether the file of a fitted model holds training instances.
+
+    It does where the method predicts from them, as MInD does from its prototypes. A learner of
+    your own is taken to hold them.
+
+    Examples
+    --------
+    >>> from bagspace.learners import MInD, Minimax
+    >>> bags, y = [[[0], [9]], [[1], [8]], [[0]], [[1]]], [1, 1, 0, 0]
+    >>> holds_instances(MInD().fit(bags, y)), holds_instances(Minimax().fit(bags, y))
+    (True, False)
+    """
+    held = list(objects_in(_anonymous_copy(model)))
+    keeps = (each._keeps_instances or _is_users(each) for each in _fitted(held))
+    return any(keeps) or any(isinstance(value, Bags | Landmarks) for value in held)
+
+
+def for_file(model: Any) -> Any:
+    """A copy that predicts as the model does. The model itself only gets calibrated."""
+    learners = _fitted(list(objects_in(model)))
+    inner = {id(part) for each in learners for part in objects_in(each) if part is not each}
+    for learner in learners:
+        if id(learner) not in inner:
+            learner._finish()
+    return _anonymous_copy(model)
+
+
+def _anonymous_copy(model: Any) -> Any:
+    """It shares its arrays of numbers with the model."""
+    held = list(objects_in(model))
+    arrays = {id(a): a for a in held if type(a) is np.ndarray and a.dtype != object}
+    result = copy.deepcopy(model, arrays | _replacements(held))
+    for learner in _fitted(list(objects_in(result))):
+        learner._forget_training()
+    return result
+
+
+def _replacements(held: list[Any]) -> dict[int, Any]:
+    """By the `id` of each object that names bags, one that numbers them instead."""
+    prototypes = [each.prototypes_ for each in _fitted(held) if hasattr(each, "prototypes_")]
+    all_bags = [value for value in (*prototypes, *held) if isinstance(value, Bags | Sketches)]
+    names = dict.fromkeys(name for bags in all_bags for name in bags.ids)
+    numbers = {name: f"#{number}" for number, name in enumerate(names, start=1)}
+    columns = {side + k: side + v for k, v in numbers.items() for side in ("", "to ", "from ")}
+    readers = _readers_of_named_columns(held)
+    # A step that picks or combines columns by name needs them, and so does a lookup by id.
+    needs_ids = any(isinstance(value, PrecomputedMeasure) for value in held) or any(
+        hasattr(step, "transformers") or not columns.keys() >= set(step.feature_names_in_)
+        for step in readers
+    )
+
+    def renamed(old: Any, new: dict[str, str]) -> Any:
+        return old if needs_ids else np.array([new[name] for name in old], dtype=object)
+
+    found = {
+        id(step.feature_names_in_): renamed(step.feature_names_in_, columns) for step in readers
+    }
+    facts = dict.fromkeys(["instance_ids", "coords", "annotations", "groups", "reading"])
+    if not any(map(_is_users, _fitted(held))):  # None of ours reads those of the bags it keeps.
+        facts["covariates"] = None
+    for bags in all_bags:
+        found[id(bags)] = blank = bags.replace(**facts) if isinstance(bags, Bags) else bags[:]
+        blank.ids = renamed(bags.ids, numbers)
+        if isinstance(blank, Bags) and blank.covariates is not None:
+            blank.covariates = blank.covariates.reset_index(drop=True)
+    return found
+
+
+def _readers_of_named_columns(held: list[Any]) -> list[Any]:
+    """Under `set_output`, the steps after `BagDissimilarity` know its columns by the bags' ids."""
+    if not any(isinstance(value, BagDissimilarity) for value in held):
+        return []
+    named = (value for value in held if "feature_names_in_" in getattr(value, "__dict__", ()))
+    # What holds one of our estimators takes bags, and has the names of their features.
+    return [s for s in named if not any(isinstance(part, TakesBags) for part in objects_in(s))]
+
+
+def _fitted(held: list[Any]) -> list[BagEstimator]:
+    return [v for v in held if isinstance(v, BagEstimator) and hasattr(v, "n_features_in_")]
+
+
+def _is_users(learner: BagEstimator) -> bool:
+    return not type(learner).__module__.startswith("bagspace.")
