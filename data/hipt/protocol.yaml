@@ -10,15 +10,15 @@ differences:
     text: >-
       HIPT's splits of the subtypes are by slide, so each has patients on both sides (1 to 10 on
       breast, 2 to 6 on kidney), which may flatter the reported figures. Here the other slides of a
-      tested patient do not train, unless the study's config says `group: none`.
+      tested patient do not train, unless the study's config turns its groups off.
   - datasets: [tcga_brca+as_published, tcga_kidney+as_published]
     text: >-
       The rows with the splits as published are a second run, in which those slides do train, as
       they did for HIPT. They enter no other table and no ranking.
   - datasets: *subtypes
     text: >-
-      Their ten test sets overlap: over a third of the slides are never tested and about a quarter
-      two to five times, so the standard errors and the tests are only a guide.
+      The subtypes' ten test sets overlap: over a third of the slides are never tested and about a
+      quarter two to five times, so the standard errors and the tests are only a guide.
   - datasets: [tcga_brca_survival, tcga_kirc_survival, tcga_kirp_survival]
     text: >-
       For survival, a patient's slides are one bag. The splits list 334 of our 492 patients with

@@ -22,7 +22,8 @@ def render(view: Reported, results: Results, report: Report) -> None:
     (output,), (experiment,) = view.tables, view.also_reads
     figures = pd.read_csv(project_file(f"{view.folder}/figures.csv"))
     # A second run, on the splits as published, is an experiment that shares this target.
-    experiments = declared_experiments()[results.experiment].reads
+    parts = declared_experiments()[results.experiment].parts
+    experiments = [experiment, *(part.name for part in parts)]
     scores = pd.concat(map(results.scores_of, experiments)).assign(experiment=experiment)
     # The figures are of each task's first metric, whichever the study shows.
     context = replace(results.study_context.about(*experiments), metric=DEFAULT_METRIC)
