@@ -114,12 +114,14 @@ def test_counts_are_checked_without_a_second_source():
         check_labels(dataset_info("protein"), np.repeat([1, 0], [25, 167]))
 
 
-def test_an_untested_dataset_only_warns():
+def test_an_untested_dataset_may_lack_a_few_bags():
     info, y = dataset_info("ajax_orange"), np.repeat([1, 0], [60, 1439])
     with pytest.warns(UserWarning, match="against 60 and 1440.*approximate"):
         check_labels(info, y)
     with pytest.raises(ValueError, match="against 60 and 1440"):
         check_labels(replace(info, untested=False), y)
+    with pytest.raises(ValueError, match="1439 bags are positive"):
+        check_labels(info, 1 - y)
 
 
 def test_a_new_check_makes_no_result_stale(monkeypatch):

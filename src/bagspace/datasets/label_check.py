@@ -24,10 +24,16 @@ def check_labels(info: DatasetInfo, y: NDArray[Any]) -> None:
     if not (mismatch := _mismatch(info, y)):
         return
     message = f"The labels of dataset {info.name!r} fail their check: {mismatch}."
-    if not info.untested:
+    if not (info.untested and _is_near(info, y)):
         raise ValueError(f"{message} Its entry in data/datasets.yaml or its source is wrong.")
     # Nobody has counted this file, so the expectation may be what is wrong.
     warnings.warn(f"{message} The expected counts are approximate.", stacklevel=3)
+
+
+def _is_near(info: DatasetInfo, y: NDArray[Any]) -> bool:
+    """Whether each class is within 5 % of its expected size, as if a few bags were missing."""
+    found = np.sum(y == 1), np.sum(y == 0)
+    return np.allclose(found, (info.n_positive, info.n_bags - info.n_positive), rtol=0.05)
 
 
 def _mismatch(info: DatasetInfo, y: NDArray[Any]) -> str | None:
