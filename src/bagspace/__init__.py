@@ -7,5 +7,5 @@ from bagspace._home import ensure_cache_home, ensure_user_name
 ensure_user_name()
 ensure_cache_home()
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

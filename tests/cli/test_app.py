@@ -95,7 +95,9 @@ def test_no_command_overwrites_an_input(arguments, rows):
         return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
     before = files()
-    assert any(word in refusal(*arguments.split()) for word in ("Choose a", "must end in"))
+    assert any(
+        word in refusal(*arguments.split()) for word in ("Choose a", "must end in", "did not write")
+    )
     assert files() == before
 
 

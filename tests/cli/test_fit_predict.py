@@ -145,10 +145,9 @@ def test_predict_merges_as_fit_did(rows):
     succeed("fit", "bags.csv", *table, "--merge-by=case_id", "--method=minimax", "--out=m")
     succeed("predict", "m", "bags.csv", *table, "--out=p.csv")
     assert [row["bag"] for row in read_rows("p.csv")] == list(dict.fromkeys(cases.values()))
-    assert (
-        "merged by 'case_id', and these are not"
-        in succeed("predict", "m", "new.csv", "--out=p.csv").err
-    )
+    assert "--merge-by none" in refusal("predict", "m", "new.csv", "--out=p.csv")
+    succeed("predict", "m", "new.csv", "--merge-by=none", "--out=p.csv")
+    assert len(read_rows("p.csv")) == 6
 
 
 def test_a_model_keeps_the_features_that_the_reader_would_now_set_aside(rows):

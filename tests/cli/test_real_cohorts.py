@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 import pytest
-from command_line import succeed
+from command_line import refusal, succeed
 
 from bagspace.io.read import read_quietly
 
@@ -54,5 +54,13 @@ def test_cytometry(cohorts):
 
 
 def test_conformers_beside_their_potency(cohorts):
-    _, warnings = facts(cohorts / "androgen/conformers.csv.gz", "--label", "activity")
-    assert warnings[0].endswith("--ignore pKi") and warnings[1].endswith("--group scaffold")
+    arguments = cohorts / "androgen/conformers.csv.gz", "--label", "activity"
+    assert "with --ignore pKi" in refusal("inspect", *arguments)
+    found, _ = facts(*arguments, "--ignore", "pKi")
+    assert (found["Bags"], found["Group column"]) == ("267", "scaffold")
+
+
+def test_cells_beside_their_patients_clinical_columns(cohorts):
+    outcome = "--time", "RECFREESURV_MO", "--event", "RECURRENCE"
+    found, _ = facts(cohorts / "ki67.csv.gz", *outcome, "--features", "Marker")
+    assert (found["Bags"], found["Target"][:18]) == ("622", "118 with the event")

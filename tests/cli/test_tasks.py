@@ -74,7 +74,7 @@ def test_predict_asks_for_the_covariates_and_takes_them_from_a_table():
     write_rows("cells.csv", rows, without=["age", "stage"])
     patients = {row["bag"]: {key: row[key] for key in ("stage", "bag", "age")} for row in rows}
     write_rows("patients.csv", [*patients.values()][::-1])
-    assert "needs the covariates age, stage" in refusal(
+    assert "needs the covariates 'age', 'stage'" in refusal(
         "predict", "model", "cells.csv", "--out", "a.csv"
     )
     succeed("predict", "model", "cells.csv", "--out", "a.csv", "--label-table", "patients.csv")

@@ -20,8 +20,8 @@ from bagspace.datasets import (
 from bagspace.datasets.instance_labels import _align
 from bagspace.datasets.load import _from_c45, _from_rgmil, _parse_sparse
 from bagspace.datasets.registry import _manifest, file_info, registry
-from bagspace.io.leaks import find_leaks
-from bagspace.tasks.contrasts import contrasts
+from bagspace.io.in_memory import dataset_of
+from bagspace.tasks.multilabel import named
 
 # Positive and negative bags, instances, features, and the smallest and largest bag.
 FROM_WHEEL = {
@@ -74,11 +74,10 @@ def test_counts(name, request):
 
 def assert_no_false_leak(name, bags, y):
     info = dataset_info(name)
-    targets = list(contrasts(info.task, y, list(info.labels or ())))
-    leaks = find_leaks(bags, targets, [str(index) for index in range(bags.n_features)])
+    dataset = dataset_of(bags, named(y, list(info.labels or ())), None, None, info.task)
     # Recordings with Hammond's flycatcher do have nearly all the highest values of those two.
-    true = ["One column alone gives the label away: '0', '4'"] if name == "birds" else []
-    assert [leak.partition(". ")[0] for leak in leaks] == true
+    true = ["A single feature nearly tells the bags' targets apart: '1', '5'"] * (name == "birds")
+    assert [text for text in dataset.notices if not text.startswith("Duplicate")] == true
     sets = duplicate_sets(bags)
     assert len(sets) == {"mutagenesis1": 38, "mutagenesis2": 6}.get(name, 0)
     assert info.has_copies == bool(sets)

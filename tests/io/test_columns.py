@@ -80,7 +80,7 @@ def test_label_under_an_unusual_name_is_pointed_out(read):
 def test_index_id_or_text_is_never_silently_a_feature(read, name, cell):
     data = read(f"{name},bag,f1\n" + "".join(f"{cell(i)},b{i // 3},{i}.5\n" for i in range(12)))
     assert data.columns["features"] == ("f1",)
-    assert data.columns["ignored"] == (name,)
+    assert data.columns["group" if name == "patient" else "ignored"] == (name,)
     assert repr(name or "column 1") in data.notices[0]
 
 

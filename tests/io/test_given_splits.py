@@ -29,10 +29,10 @@ def test_numbers_as_pandas_pads_them(read, write):
 
 def test_a_patient_on_both_sides_does_not_train(read, write):
     file = write("train,test\np1_a,p1_b\np2_a,p3_a\n", "split.csv")
-    assert named(read(BAGS, splits=file)) == [("p1_a p2_a", "p1_b p3_a")]
-    grouped, merged = (read(BAGS, splits=file, **{o: "patient"}) for o in ("group", "merge_by"))
+    assert named(read(BAGS, splits=file, group=False)) == [("p1_a p2_a", "p1_b p3_a")]
+    grouped, merged = read(BAGS, splits=file), read(BAGS, splits=file, merge_by="patient")
     assert (named(grouped), named(merged)) == ([("p2_a", "p1_b p3_a")], [("p2", "p1 p3")])
-    assert all("'patient' on both sides" in data.leaks[0] for data in (grouped, merged))
+    assert all("'patient' on both sides" in data.notices[-1] for data in (grouped, merged))
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_missing_label_is_never_a_class(read, refused, write, slides, mark):
     assert [bag[0, 0] for bag in data.bags] == [0.5, 2.5]
 
 
-@pytest.mark.parametrize("classes", [("+", "-"), ("[high]", "[poor]"), ("[1, 5)", "unknown")])
+@pytest.mark.parametrize("classes", [("+", "-"), ("[high]", "[poor]"), ("[1, 5)", "none")])
 def test_classes_that_look_like_marks(read, classes):
     assert read('bag,label,f\na,"{}",1.5\nb,{},2.5\n'.format(*classes)).y.tolist() == [*classes]
 
@@ -153,7 +153,7 @@ def test_patients_whose_first_slide_has_their_name(read, write, slides):
 def test_numbered_patients_that_are_the_bags(read, write):
     table = write("case_id,label\n1,a\n2,b\n3,c\n", "t.csv")
     data = read("patient,scaffold,f\n1,3,.5\n2,3,.7\n3,1,.9\n", label_table=table)
-    assert (data.y.tolist(), data.groups) == ([*"abc"], None)
+    assert (data.y.tolist(), data.groups.tolist()) == ([*"abc"], [*"331"])
 
 
 def test_row_numbers_are_not_the_ids(read, write, slides):

@@ -153,7 +153,7 @@ def test_rows_keep_their_order_and_numbers_among_what_is_skipped(read, refused):
 
 def test_ids_stay_as_they_are(read):
     ids = ["007", "7", "1e3", "NA", "=1+1", "<b>", "a_b&c", "../x", "$(x)"]
-    data = read("bag,f1\n" + "".join(f"{name},0.5\n" for name in ids))
+    data = read("bag,f1\n" + "".join(f"{name},{i}.5\n" for i, name in enumerate(ids)))
     assert (data.bags.ids.tolist(), data.y, data.notices) == (ids, None, ())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bagspace.io.cohort.held_out import with_test_set
+from bagspace.io.read import read_quietly
 
 CELLS = "bag,months,dead,age,stage,f\na,3.5,1,61,II,1\na,3.5,1,61,II,2\nb,12,0,,I,3\n"
 FOLLOWED = {"time": "months", "event": "dead"}
@@ -46,7 +46,7 @@ def test_times_and_events_are_no_features(read):
     data = read(CELLS, **FOLLOWED, covariates="age,stage")
     assert (data.task, data.y.tolist()) == ("survival", [(True, 3.5), (False, 12)])
     assert data.bags.feature_names.tolist() == ["f"]
-    assert read(CELLS, time="months", censored="dead", features="f").y["event"].tolist() == [0, 1]
+    assert read(CELLS, time="months", censored="dead=1", features="f").y["event"].tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -155,9 +155,12 @@ def test_bad_covariates_are_named(refused):
     refused(ages, "row 22, column 'age': '>89' is not a number", covariates="age")
 
 
-def test_a_test_set_takes_the_task_and_covariates_of_training(read):
-    train = read("bag,label,site,f\na,0.5,x,1\nb,2,y,2\n", covariates="site")
-    both = with_test_set(train, read("bag,site,label,f\nc,z,3,4\n", covariates="site"))
+def test_a_test_set_takes_the_task_and_covariates_of_training(write):
+    files = (
+        write("bag,label,site,f\na,0.5,x,1\nb,2,y,2\n"),
+        write("bag,site,label,f\nc,z,3,4\n", "t.csv"),
+    )
+    both = read_quietly(*files, covariates="site")
     assert (both.task, both.y.tolist()) == ("regression", [0.5, 2, 3])
     assert both.bags.covariates["site"].to_dict() == {"a": "x", "b": "y", "c": "z"}
 
@@ -168,16 +171,16 @@ def test_a_test_set_takes_the_task_and_covariates_of_training(read):
         ({"label": "pKi"}, "'ki', 'potent'"),
         ({"time": "pKi", "event": "coin", "ignore": "potent"}, "'ki'"),
         ({"label": "potent,coin"}, "'pKi', 'ki'"),
-        ({"label": "pKi", "covariates": "ki,potent,coin"}, "'ki', 'potent'"),
+        ({"label": "pKi", "covariates": "*i,po*,coin"}, "'ki', 'potent'"),
     ],
 )
-def test_a_column_that_gives_any_target_away_is_named(read, options, telling):
+def test_a_column_that_gives_any_target_away_is_refused(refused, options, telling):
     rng = np.random.default_rng(0)
     potency = rng.uniform(5, 9, 80)
     columns = {"pKi": potency, "ki": 10**-potency, "potent": 1 * (potency > 8.2)}
-    table = pd.DataFrame(columns | {"coin": rng.integers(2, size=80), "f": rng.random(80)})
-    (leak,) = read(table.rename(index="m{}".format).to_csv(index_label="bag"), **options).leaks
-    assert f"gives the label away: {telling}." in leak
+    table = pd.DataFrame(columns | {"coin": rng.integers(2, size=80)}).rename(index="m{}".format)
+    table = pd.concat([table, table]).assign(f=rng.random(160))
+    refused(table.to_csv(index_label="bag"), f"gives the label away: {telling}[,.]", **options)
 
 
 def test_a_feature_of_the_whole_bag_points_to_covariates(read):

@@ -50,7 +50,6 @@ def test_a_test_file_keeps_its_instance_ids_and_coordinates(tmp_path):
     ("test", "message"),
     [
         ("1,yes,r,10,1\n", "Bag '1' is in both"),
-        ("3,no,q,30,3\n", "group 'q' is in both"),
         ("3,maybe,r,30,3\n", "'maybe', which no training bag has"),
     ],
 )

@@ -26,7 +26,7 @@ from bagspace.bags._convert import (
     typed_columns,
 )
 from bagspace.bags.gaps import Gaps
-from bagspace.bags.rows import LazyRows, all_finite, is_dense, is_large, row_blocks
+from bagspace.bags.rows import LazyRows, all_finite, is_dense, is_large, row_blocks, take_rows
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -340,6 +340,23 @@ class Bags:
         bags._set(matrix, self.offsets, self.ids, names, self.instance_ids, self.coords)
         bags._annotate(self.annotations)
         vars(bags).update(covariates=self.covariates, groups=self.groups)
+        return bags
+
+    def with_rows(self, rows: NDArray[np.int64]) -> Bags:
+        """The same bags with only these rows of `instances`, which must be in rising order."""
+        bags = Bags.from_offsets(
+            take_rows(self.matrix, rows),
+            np.searchsorted(rows, self.offsets),
+            self.ids,
+            feature_names=self.feature_names,
+            instance_ids=_take(self.instance_ids, rows),
+            coords=_take(self.coords, rows),
+            annotations={name: values[rows] for name, values in (self.annotations or {}).items()},
+            covariates=self.covariates,
+            groups=self.groups,
+            copy=False,
+        )
+        bags.gaps = None if self.gaps is None else self.gaps[rows]
         return bags
 
     def with_covariates(self, table: Any) -> Bags:

@@ -87,3 +87,12 @@ def filled_from(bags: Bags, training: Any) -> Bags:
     """The bags with their gaps filled from those at the indices `training`."""
     has_gaps = bags.gaps is not None and bags.gaps.cells.nnz
     return filled(bags, fill_values(bags[training]) if has_gaps else {})
+
+
+def refilled(bags: Bags, training: Any) -> Bags:
+    """As `filled_from`, but the gaps are remembered, so that a model can fill them again."""
+    if bags.gaps is None or not bags.gaps.cells.nnz:
+        return bags
+    result = filled_from(bags, training)
+    result.gaps = bags.gaps
+    return result

@@ -11,13 +11,7 @@ from bagspace.io.split_folder import splits_path
 if TYPE_CHECKING:
     from bagspace.bags import Bags
     from bagspace.io import Dataset
-    from bagspace.models import ModelInfo
-
-# Other options, such as the sheet, describe the training file alone.
-_REUSED = (
-    *("bag", "instance", "coords", "features", "ignore", "merge_by"),
-    *("decimal", "encoding", "impute", "layer", "arcsinh", "max_instances"),
-)
+    from bagspace.io.recipe import Recipe
 
 
 def input_files(file: Path, reading: Reading) -> list[Any]:
@@ -31,64 +25,38 @@ def tell_in_flags(kind: str, text: str) -> None:
     tell(kind, as_flags(text))
 
 
-def read(path: Path, reading: Reading) -> "Dataset":
-    """Read a file, and pass on what the reader has to say. Its leaks are left to `checked`."""
+def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
+    """Read and check a file, and pass on the notes. Its warnings are left to the caller."""
+    from bagspace.evaluation.checks import with_warnings
     from bagspace.io.read import read_quietly
 
     with progress(f"Reading {path.name}"):
-        dataset = read_quietly(path, **reading)
+        dataset = with_warnings(read_quietly(path, test, **reading))
+    return _noted(dataset)
+
+
+def checked(dataset: "Dataset") -> list[str]:
+    """The warnings about a dataset that `read` gave, worded for the command line."""
+    from bagspace.io.options import as_flags
+
+    return [*map(as_flags, dataset.leaks)]
+
+
+def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None) -> "Bags":
+    """Read bags alone, by the user's options and else by those of a model's training file."""
+    from bagspace.io.read import read_by_recipe
+    from bagspace.io.recipe import Recipe
+
+    with progress(f"Reading {path.name}"):
+        dataset = read_by_recipe(path, recipe or Recipe(), **reading)
+    return _noted(dataset).bags
+
+
+def _noted(dataset: "Dataset") -> "Dataset":
     for notice in dataset.notices:
         if notice not in dataset.leaks:
             tell_in_flags("note", notice)
     return dataset
-
-
-def checked(dataset: "Dataset") -> list[str]:
-    """What in a dataset could mislead."""
-    from bagspace.evaluation.checks import check_dataset
-    from bagspace.io.options import as_flags
-
-    with progress("Checking"):
-        return [as_flags(warning) for warning in check_dataset(dataset)]
-
-
-def read_unlabelled(path: Path, reading: Reading, model: "ModelInfo | None" = None) -> "Bags":
-    """Read bags alone, by the user's options and else by those of a model's training file.
-
-    A new file need not have every column that the training file had, such as its labels.
-    """
-    from bagspace.io.errors import MissingColumnError
-
-    trained = model.read_options if model else {}
-    reused = {name: trained[name] for name in _REUSED if name in trained and name not in reading}
-    label = reading.get("label", trained.get("label"))
-    roles = [trained.get(name) for name in ("group", "time", "event", "censored")]
-    roles += label if isinstance(label, list) else [label]
-    known = {
-        "label": False,
-        "withheld": [name for name in roles if name],
-        "covariates": model.covariates if model else None,
-        "trained_on": set(model.feature_names or ()) if model else (),
-    }
-    while True:
-        try:
-            return read(path, reused | reading | known).bags
-        except MissingColumnError as error:
-            if error.option == "covariates" and model:
-                raise ValueError(
-                    f"The model needs the covariates {listed(model.covariates or ())}. Give them "
-                    f"as columns of the file or of a --label-table. {error}"
-                ) from None
-            # Another bag column would make other bags, so that choice is left to the user.
-            if error.option not in reused or error.option == "bag":
-                raise
-            if error.option == "merge_by":
-                tell(
-                    "warning",
-                    f"The model's bags were merged by {reused['merge_by']!r}, and these are not. "
-                    "To merge them, give a --label-table that has this column",
-                )
-            del reused[error.option]
 
 
 def matched(bags: "Bags", names: Any, count: int | None, path: Path) -> "Bags":
@@ -105,11 +73,10 @@ def model_and_bags(
     model: Path, file: Path, reading: Reading, cores: int | None
 ) -> tuple[Any, "Bags"]:
     """The bags come first, because a fault in them is found sooner than a model loads."""
-    from bagspace.models import load_model, model_info
+    from bagspace.models import load_model, model_info, stored_recipe
 
     info = model_info(model)
-    bags = read_unlabelled(file, reading, info)
-    bags = matched(bags, info.feature_names, info.n_features, file)
+    bags = read_unlabelled(file, reading, stored_recipe(model))
     with progress(f"Loading {model.name}"):
         estimator = load_model(model)
     if not hasattr(estimator, "predict"):
@@ -119,6 +86,21 @@ def model_and_bags(
     if hasattr(estimator, "n_jobs"):
         estimator.n_jobs = threads(cores)
     return estimator, bags
+
+
+def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", Any]:
+    """A model's training bags, and their targets if the file or the `tables` have them."""
+    from bagspace.io.errors import MissingColumnError
+    from bagspace.io.read import read_by_recipe, read_quietly
+    from bagspace.models import stored_recipe
+
+    recipe = stored_recipe(model)
+    with progress(f"Reading {file.name}"):
+        try:
+            dataset = read_quietly(file, **recipe.options, label_table=tables, recipe=recipe)
+        except MissingColumnError:
+            dataset = read_by_recipe(file, recipe, label_table=tables)
+    return dataset.bags, dataset.named_y
 
 
 def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, Any]:

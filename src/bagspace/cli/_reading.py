@@ -12,15 +12,18 @@ from bagspace.tasks.catalog import TASKS
 Reading = dict[str, Any]
 Command = Callable[..., None]
 
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[str | None, str]] = {
     "bag": ("COLUMN", "The column of bag ids, if it has no usual name."),
     "label": ("COLUMN", "The column of labels; several as A,B,...; or `none`."),
     "task": ("NAME", f"{', '.join(TASKS)}. By default the labels tell."),
-    "time": ("COLUMN", "For survival: the time of the event, or of the last follow-up."),
-    "event": ("COLUMN", "With --time: 1 where the event happened."),
+    "time": (
+        "COLUMN",
+        "For survival: the time of the event or last follow-up, in one column or A,B.",
+    ),
+    "event": ("COLUMN", "With --time: 1 where the event happened. COLUMN=1 confirms that."),
     "censored": ("COLUMN", "In place of --event: 1 where it did not."),
     "covariates": ("A,B,...", "Numbers or categories that describe each bag; * matches any text."),
-    "group": ("COLUMN", "A column, such as the patient, whose bags no split may part."),
+    "group": ("COLUMN", "Keep bags with the same value together. By default, patients; or `none`."),
     "instance": ("COLUMN", "The column of instance ids."),
     "coords": ("X,Y", "The columns of coordinates, or `none`."),
     "features": ("A,B,...", "Use only these columns as features; * matches any text."),
@@ -28,22 +31,26 @@ _OPTIONS = {
     "label_table": ("FILE", "A table with a row per bag or patient. Can be repeated."),
     "keep": ("matched", "Go on without the bags that lack a row, a label or instances."),
     "classes": ("A,B,...", "Keep only these classes."),
-    "merge_by": ("COLUMN", "Make one bag of all with the same value, such as a patient's slides."),
+    "merge_by": (
+        "COLUMN",
+        "Make one bag of all with the same value, such as a patient; or `none`.",
+    ),
     "splits": ("PATH|COLUMN", "Files of train, val and test ids, or a column of folds."),
     "layer": ("NAME", "The layer or obsm entry of an .h5ad file, in place of X."),
     "arcsinh": ("COFACTOR", "Transform the features: 5 for mass, 150 for flow cytometry."),
+    "compensate": (None, "Whether to apply the spillover matrix of each .fcs file."),
     "max_instances": ("N", "Sample each larger bag down to so many instances."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "decimal": (".|,", "The decimal mark."),
     "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
-    "impute": ("median|mean|zero", "Fill missing features from their column."),
+    "impute": ("median|mean|zero", "Fill missing features, from the training bags."),
     "format": ("NAME", "csv, xlsx, parquet, arff, c45, matlab, svmlight, folder or h5ad."),
 }
 _CAN_BE_NONE = ("label", "coords", "group", "merge_by")
 _KINDS: dict[str, Any] = dict.fromkeys(
     ("features", "ignore", "label_table", "classes", "covariates"), list[str]
 )
-_KINDS |= {"arcsinh": float, "max_instances": int}
+_KINDS |= {"arcsinh": float, "max_instances": int, "compensate": bool}
 _OF_LABELS = ("group", "classes", "task", "time", "event", "censored", "covariates")
 
 
@@ -79,4 +86,5 @@ def _parameter(name: str) -> inspect.Parameter:
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    flag = name.replace("_", "-")
+    return f"--{flag}/--no-{flag}" if _KINDS.get(name) is bool else f"--{flag}"

@@ -1,10 +1,12 @@
 """`bagspace compare`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bagspace._hashing import stamp
 from bagspace._platform import require_fork
 from bagspace.cli._console import listed, progress, say, tell
 from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
@@ -112,11 +114,11 @@ def compare(
     """
     require_fork("`bagspace compare`")
     from bagspace.cli.outcome import show_comparison
-    from bagspace.io.cohort.held_out import with_test_set
     from bagspace.launch.methods import method_entries
     from bagspace.launch.request import Request, admit, study_settings
     from bagspace.study.config import load_config
     from bagspace.study.provenance.subject import other_data
+    from bagspace.study.steps.own_data import handed_over
 
     check_folder(out)
     for name in RESULTS:
@@ -139,10 +141,9 @@ def compare(
         exact=exact,
         retry_failed=retry_failed,
     )
-    dataset = read(file, reading)
+    stamps = [stamp(p) for p in (test, *input_files(file, reading)) if p and Path(p).exists()]
+    dataset = read(file, reading, test)
     y, label = targets(dataset, positive, file)
-    if test is not None:
-        dataset = with_test_set(dataset, read(test, reading))
     for warning in checked(dataset):
         tell("warning", warning)
     source = _source(file, test, reading)
@@ -152,11 +153,12 @@ def compare(
     config = load_config([], settings)
     expected, cores = admit(config, dataset, y, out, threads(cores), tell_in_flags)
     _announce(config, dataset, expected, cores)
-    del dataset  # The jobs need the memory.
     if earlier:
         clear(out)
 
-    with progress("Comparing") as advance:
+    dataset = replace(dataset, positive=None if label is None else str(label))
+    with progress("Comparing") as advance, handed_over(dataset, stamps, out / ".snakemake"):
+        del dataset  # The jobs need the memory.
         causes = run_comparison(config, out, cores, advance)
     for cause in causes:
         tell("error", cause)

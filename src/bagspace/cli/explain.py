@@ -8,7 +8,7 @@ import typer
 
 from bagspace._csv import write_csv
 from bagspace.cli._console import listed, progress, say, show_table, tell
-from bagspace.cli._inputs import input_files, model_and_bags
+from bagspace.cli._inputs import input_files, model_and_bags, read_training
 from bagspace.cli._options import Cores, File, ModelFile
 from bagspace.cli._outputs import (
     Inputs,
@@ -61,6 +61,14 @@ def explain(
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many instances and prototypes to list.")
     ] = 3,
+    training: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The model's training data, to name its prototypes by."),
+    ] = None,
+    training_table: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A label table of the training data. Can be repeated."),
+    ] = None,
     cores: Cores = None,
     *,
     reading: Reading,
@@ -73,11 +81,13 @@ def explain(
 
     \b
     Examples:
-      bagspace explain model.skops new.csv
+      bagspace explain model.skops new.csv --training bags.csv
       bagspace explain model.skops slides/ --only slide_12 --out why
     """
     picture, *tables = (out / name for name in _FILES)
-    inputs = [model, *input_files(file, reading)]
+    if training_table and not training:
+        raise ValueError("--training-table describes the bags of --training. Give that too")
+    inputs = [model, training, *(training_table or ()), *input_files(file, reading)]
     _check(out, _FILES, inputs)
     estimator, bags = model_and_bags(model, file, reading, cores)
 
@@ -89,8 +99,9 @@ def explain(
         _check(out, ["covariates.csv"], inputs)
     if chosen.sizes.max() > _LARGEST_WITHOUT_FEATURES:
         _check(out, ["features.csv"], inputs)
+    known = None if training is None else read_training(model, training, training_table or [])
     with progress("Explaining") as advance:
-        found = explain_bags(estimator, chosen, label=label, progress=advance)
+        found = explain_bags(estimator, chosen, label=label, progress=advance, training=known)
     further = {out / name: rows for name, rows in _further_tables(found).items() if rows[1:]}
     drawn = found[:MOST_BAGS] if only else _extremes(found)
     with progress("Drawing"):
@@ -104,6 +115,8 @@ def explain(
     _show(found, top)
     _show_marks(found[:_MOST_PRINTED], top)
     _warn_of_training_bags(found)
+    if known is None and any(name.startswith("#") for name in found[0].prototype_ids[:1]):
+        tell("note", "A model file holds no ids. To name the prototypes, give --training FILE.")
     say(f"Wrote {listed([path.name for path in (*tables, *further)])} in {out}.")
     say(f"The picture of {counted(len(drawn), 'bag')} is {picture}")
 
@@ -142,9 +155,6 @@ def _write_tables(
     found: list["Explanation"], top: int, bags: Path, instances: Path, prototypes: Path
 ) -> None:
     verdicts = [_verdict(why) for why in found]
-    if any(why.in_training for why in found):  # Otherwise a classifier's file is that of `predict`.
-        for verdict, why in zip(verdicts, found, strict=True):
-            verdict["in_training"] = int(bool(why.in_training))
     write_csv(bags, verdicts[0], (verdict.values() for verdict in verdicts))
     axes = () if found[0].coords is None else ("x", "y")
     value = "contribution" if found[0].kind == "contribution" else "score"
@@ -163,7 +173,7 @@ def _verdict(why: "Explanation") -> dict[str, Any]:
     row = {"bag": why.bag, "label": why.label, "score": why.score}
     if why.task == MULTILABEL.name:
         row["towards"] = why.towards
-    return row
+    return row | {"in_training": None if why.in_training is None else int(why.in_training)}
 
 
 def _further_tables(found: list["Explanation"]) -> dict[str, list[tuple[Any, ...]]]:

@@ -8,10 +8,10 @@ import typer
 from bagspace.cli._console import Advance, progress, say, tell
 from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
 from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
-from bagspace.cli._outputs import check_file
+from bagspace.cli._outputs import check_file, check_replaceable
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
-from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL
+from bagspace.tasks.catalog import CLASSIFICATION
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
@@ -38,8 +38,8 @@ def fit(
     """Fit a method to all the bags of a file, and save the model.
 
     `auto` weighs several views of the bags; `mind` is quicker, and `explain` divides its scores
-    exactly. The model file can contain training instances, ids and labels. Large data gets
-    landmarks or prototypes, unless you give --exact.
+    exactly. The model file holds no ids, and training instances only if the method predicts from
+    them. Large data gets landmarks or prototypes, unless you give --exact.
 
     \b
     Examples:
@@ -52,7 +52,7 @@ def fit(
     from bagspace.learners.catalog import require_task
 
     check_file(out, input_files(file, reading))
-    _check_replaceable(out)
+    check_replaceable(out, _is_a_model, "fit")
     declared, parameters = _declared(method), read_parameters(param)
     dataset = read(file, reading)
     y, label = targets(dataset, positive, file)
@@ -65,32 +65,19 @@ def fit(
         tell("warning", warning)
     model.set_params(**_sized(method, parameters, dataset, y, exact=exact))
 
-    from bagspace.bags import Bags
-    from bagspace.bags.groups import groups_with_copies
-    from bagspace.models import save_model
+    from bagspace.bags.gaps import Gaps
+    from bagspace.models import holds_instances, save_model
 
-    # No model uses its training instances' ids, and they would be most of the time to load it.
-    whole = dataset.bags
-    bags = Bags.from_offsets(
-        whole.instances,
-        whole.offsets,
-        whole.ids,
-        feature_names=whole.feature_names,
-        covariates=whole.covariates,
-        copy=False,
-    )
+    # With a rule for gaps the model stores fill values, in case a new file needs --impute.
+    gaps = dataset.bags.gaps or Gaps.at([], [], dataset.bags.matrix.shape, "median")
+    bags = dataset.bags.replace(gaps=gaps)
     with progress(f"Fitting {method}") as advance:
         if "source" in model.get_params():
             model.set_params(source=_reporting_source(advance))
-        groups = groups_with_copies(bags, dataset.groups)
-        model.set_params(**({} if label is None else {"pos_label": label})).fit(
-            bags, y, groups=groups
-        )
+        model.set_params(**({} if label is None else {"pos_label": label})).fit(bags, y)
     with progress("Saving"):
-        kept = {name: value for name, value in reading.items() if name != "label_table"}
-        if dataset.task == MULTILABEL.name:
-            kept["label"] = list(dataset.columns["label"])
-        save_model(model, out, read_options=kept)
+        save_model(model, out)
+
     if hasattr(model, "summary"):
         for line in (*model.summary().splitlines(), ""):
             say(line)
@@ -105,7 +92,8 @@ def fit(
         say(f"A 90 % interval is the prediction ± {model.margin_of_error(0.9):.3g}.")
     if approximation := getattr(model, "approximation_", None):
         say(f"The model is approximate: it sees a bag through {approximation}.")
-    say("The model file can contain training instances: share it only as you would the data.")
+    if holds_instances(model):
+        say("The model file holds training instances: share it only as you would the data.")
 
 
 def _sized(
@@ -127,15 +115,10 @@ def _sized(
     return dict(entry["params"])
 
 
-def _check_replaceable(out: Path) -> None:
-    """`--out` followed by a completed file name must not cost the user a table."""
+def _is_a_model(path: Path) -> bool:
     from bagspace.models import model_info
 
-    if out.exists() and out.stat().st_size:
-        try:
-            model_info(out)
-        except ValueError:
-            raise ValueError(f"{out} exists and is not a model. Choose another name") from None
+    return bool(model_info(path))
 
 
 def _declared(method: str) -> "Method":

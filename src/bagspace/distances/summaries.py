@@ -8,7 +8,6 @@ import numpy as np
 
 from bagspace._numbers import is_count
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.rows import take_rows
 from bagspace.bags.segments import sampled_rows
 
 
@@ -47,29 +46,11 @@ def summarize_bags(
     if given.sizes.max() <= size:
         return given
     if method == "sample":
-        return _sample(given, size, random_state)
+        return given.with_rows(np.concatenate(sampled_rows(given.offsets, size, random_state)))
     centres = [bag if bag.shape[0] <= size else _centres(bag, size, random_state) for bag in given]
     summaries = Bags(centres, given.ids, feature_names=given.feature_names)
     summaries.covariates, summaries.groups = given.covariates, given.groups
     return summaries
-
-
-def _sample(bags: Bags, size: int, seed: int | None) -> Bags:
-    kept = sampled_rows(bags.offsets, size, seed)
-    rows = np.concatenate(kept)
-    sample = Bags.from_offsets(
-        take_rows(bags.matrix, rows),
-        np.cumsum([0, *map(len, kept)]),
-        bags.ids,
-        feature_names=bags.feature_names,
-        instance_ids=None if bags.instance_ids is None else bags.instance_ids[rows],
-        coords=None if bags.coords is None else bags.coords[rows],
-        covariates=bags.covariates,
-        groups=bags.groups,
-        copy=False,
-    )
-    sample.gaps = None if bags.gaps is None else bags.gaps[rows]
-    return sample
 
 
 def _centres(bag: Any, size: int, seed: int | None) -> Any:

@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import replace
 from typing import Any, get_args
-from unicodedata import normalize
 
 from numpy.typing import NDArray
 
@@ -11,24 +10,28 @@ from bagspace.io.cohort.bag_table import BagTable, number_keys
 from bagspace.io.cohort.cohort import Cohort, read_sides
 from bagspace.io.cohort.facts import Facts, Places, find_places, read_facts, read_outcomes
 from bagspace.io.cohort.joins import bag_keys, join_all
-from bagspace.io.cohort.selection import leave_out_incomplete, leave_out_unfollowed
+from bagspace.io.cohort.selection import (
+    leave_out_incomplete,
+    leave_out_unfollowed,
+    refuse_lost_outcome,
+)
 from bagspace.io.cohort.targets import find_covariates, find_target
 from bagspace.io.columns.names import rank, same_names
 from bagspace.io.columns.numbers import MISSING, are_numbers
 from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.ids import plain_key
 from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, unify
 from bagspace.io.instances import read_instances
-from bagspace.io.leaks import find_leaks
 from bagspace.io.options import ReadOptions
-from bagspace.tasks.contrasts import contrasts
+from bagspace.tasks.catalog import CLASSIFICATION
 
 
 def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     """Give each column its role, join the other tables, and group the kept rows into bags."""
     roles = asked_roles(table, options)
-    roles["bag"] = find_bag(table, roles)
+    roles["bag"] = find_bag(table, roles, options)
     main = _own_bags(table, roles["bag"][0], options)
     keys = bag_keys(main, options)
     tables = join_all(list(options.label_table), main, keys, options)
@@ -47,23 +50,23 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     bags.covariates = find_covariates(cohort, facts, options)
     bags.groups = cohort.values("group", object)
     y, task = find_target(cohort, facts, options)
-    dataset = Dataset(
+    if options.time:
+        refuse_lost_outcome(facts.events, options)
+    elif task == CLASSIFICATION.name and "label" in facts.by_role:
+        refuse_lost_outcome(facts.by_role["label"].values, options)
+    splits = None if sides is None else cohort.splits(sides, options)
+    return Dataset(
         bags,
         y,
         None if facts.instance_labels is None else facts.instance_labels[rows],
         _describe(table, roles, facts, instances.feature_columns),
-        notices=(),
+        notices=tuple(options.notices),
         format=kind,
-        splits=None if sides is None else cohort.splits(sides, options),
+        splits=splits,
         bag_columns=per_bag,
         left_out={reason: tuple(ids) for reason, ids in options.left_out.items()},
         task=task,
     )
-    if options.wants_target:
-        targets = [] if y is None else [*contrasts(task, y, dataset.columns.get("label", ()))]
-        for leak in find_leaks(bags, targets, dataset.feature_columns):
-            options.warn(leak)
-    return replace(dataset, notices=tuple(options.notices), leaks=tuple(options.leaks))
 
 
 def _own_bags(table: InputTable, index: int, options: ReadOptions) -> BagTable:
@@ -84,9 +87,7 @@ def _own_bags(table: InputTable, index: int, options: ReadOptions) -> BagTable:
 
 def _notice_odd_ids(table: InputTable, ids: list[str], options: ReadOptions) -> None:
     """Ids are never changed, but some are more likely slips than names."""
-    plain = [
-        " ".join(normalize("NFKC", name).casefold().split()).removesuffix(".0") for name in ids
-    ]
+    plain = [plain_key(name) for name in ids]
     counts = Counter(plain)
     if twins := [name for name, key in zip(ids, plain, strict=True) if counts[key] > 1]:
         options.notice(f"{table.path}: these ids look alike and are separate bags: {listed(twins)}")

@@ -92,7 +92,9 @@ class Dataset:
     @property
     def feature_columns(self) -> list[str]:
         """What the options call each feature: its name, or its number in the file."""
-        return list(self.columns.get("features") or map(str, range(1, self.bags.n_features + 1)))
+        if (names := self.columns.get("features") or self.bags.feature_names) is None:
+            return [str(number) for number in range(1, self.bags.n_features + 1)]
+        return list(names)
 
     @cached_property
     def labels(self) -> Labels:

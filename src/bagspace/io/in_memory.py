@@ -6,25 +6,31 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.sides import Split, count_shared
+from bagspace.bags.sides import Split
+from bagspace.io.checks import checked
 from bagspace.io.dataset import Dataset
-from bagspace.io.input_table import positions
-from bagspace.io.leaks import find_leaks
-from bagspace.io.options import check_choice
+from bagspace.io.options import ReadOptions, check_choice
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, TASKS
-from bagspace.tasks.contrasts import contrasts
-from bagspace.tasks.labels import as_text, looks_continuous, one_per_bag
+from bagspace.tasks.labels import as_text, looks_continuous, looks_like_quantity, one_per_bag
 from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
 from bagspace.tasks.regression import as_numbers
 from bagspace.tasks.survival import as_outcomes
 
 
 def dataset_of(
-    bags: Any, y: Any, groups: Any, splits: Iterable[Any] | None, task: str | None
+    bags: Any,
+    y: Any,
+    groups: Any,
+    splits: Iterable[Any] | None,
+    task: str | None,
+    keep_features: Iterable[str] = (),
 ) -> Dataset:
-    """Check the parts, as a learner takes them, and look for leaks as a reader does."""
+    """Check the parts as a learner takes them, and then run the checks that a reader runs.
+
+    `groups` replace those that the bags carry, and False takes the bags as unrelated.
+    """
     check_choice("task", task, list(TASKS))
-    bags, task, names = as_bags(bags), task or _task_of(y), []
+    is_guessed, bags, task, names = task is None, as_bags(bags), task or _task_of(y), []
     if task == SURVIVAL.name:
         y = as_outcomes(y, bags.ids)
     elif task == MULTILABEL.name:
@@ -38,27 +44,27 @@ def dataset_of(
             if task == REGRESSION.name
             else one_per_bag(y, bags.ids, "label")
         )
-    if groups is not None:
-        groups = as_text(one_per_bag(groups, bags.ids, "group")).astype(object)
-    given = None if splits is None else _checked_splits(splits, bags)
-    features = positions(bags.n_features) if bags.feature_names is None else bags.feature_names
-    leaks = [*find_leaks(bags, [*contrasts(task, y, names)], list(features), of_a_file=False)]
-    if given and groups is not None and any(count_shared(given, groups)):
-        leaks.append(
-            "The splits part some groups. Their training bags are left out of those splits."
-        )
-    columns_of = {"label": tuple(names)} if names else {}
-    return Dataset(
-        bags.replace(groups=groups),
+    read = bags.reading["options"] if bags.reading else {}
+    options = ReadOptions(features=[*keep_features, *np.atleast_1d(read.get("features", []))])
+    if groups is False or (groups is None and read.get("group") in (False, "none")):
+        groups, options.group = None, False
+    elif groups is not None:
+        groups, options.group = one_per_bag(groups, bags.ids, "group"), "groups"
+    else:
+        groups, options.group = bags.groups, read.get("group")
+    dataset = Dataset(
+        bags.replace(groups=None if groups is None else as_text(groups)),
         y,
-        None,
-        columns_of,
-        (),
-        "",
-        given,
-        leaks=tuple(leaks),
+        columns={"label": tuple(names)} if names else {},
+        splits=None if splits is None else _checked_splits(splits, bags),
         task=task,
     )
+    if is_guessed and task == REGRESSION.name and not looks_continuous(y):
+        dataset = dataset.with_notice(
+            f"y has {len(np.unique(y))} whole numbers, so the task is regression. If they are "
+            "classes, give task='classification'"
+        )
+    return checked(dataset, options)
 
 
 def _task_of(y: Any) -> str:
@@ -68,7 +74,7 @@ def _task_of(y: Any) -> str:
     if has_several_labels(y):
         return MULTILABEL.name
     values = np.asarray(y)
-    is_number = values.dtype.kind in "if" and looks_continuous(values)
+    is_number = values.dtype.kind in "if" and looks_like_quantity(values)
     return REGRESSION.name if is_number else CLASSIFICATION.name
 
 

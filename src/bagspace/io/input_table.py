@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import take_rows
 from bagspace.io.errors import NoRowsError, ReadError, quoted
 
@@ -59,7 +60,8 @@ class InputTable:
     roles : dict
         The columns that the format itself reserves for a role. Others are found by name.
     matrix : array or sparse matrix
-        The features, where the format keeps them apart. `matrix_names` and `coords` go with it.
+        The features, where the format keeps them apart. `matrix_names`, `coords` and `gaps` go with
+        it.
     positive : str
         The format's word for a positive instance, if it has one.
     remarks : dict
@@ -80,6 +82,7 @@ class InputTable:
     matrix: Any = None
     matrix_names: list[str] | None = None
     coords: NDArray[Any] | None = None
+    gaps: Gaps | None = None
     positive: str | None = None
     delimiter: str | None = None
     sheet: str | None = None

@@ -1,7 +1,7 @@
 """The features of the kept bags' instances, and grouping them into the final bags."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
+from bagspace.bags.digests import row_keys
+from bagspace.bags.gaps import refilled
 from bagspace.bags.rows import by_blocks, take_rows
 from bagspace.bags.segments import sampled_rows
 from bagspace.io.cohort.bag_table import BagTable, number_keys
@@ -17,6 +19,7 @@ from bagspace.io.columns.features import parse_features
 from bagspace.io.columns.matrix import select_features
 from bagspace.io.errors import counted
 from bagspace.io.input_table import InputTable, Roles, positions
+from bagspace.io.match import with_features
 from bagspace.io.options import ReadOptions
 
 
@@ -44,11 +47,6 @@ class Instances:
         # Rows already in order are not copied: a folder's matrix may take most of the memory.
         order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
         offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-        if (size := options.max_instances) and (n_cut := np.sum(np.diff(offsets) > size)):
-            options.notice(f"Sampled {counted(int(n_cut), 'bag')} down to {size:,} instances")
-            kept = sampled_rows(offsets, size, seed=0)
-            order = np.arange(len(codes))[order][np.concatenate(kept)]
-            offsets = np.cumsum([0, *map(len, kept)])
         instance_ids, coords = self._instance_ids(parts, options), table.coords
         if options.merge_by:
             merged = f"Merged {counted(len(owners), 'bag')} into {len(ids):,}"
@@ -65,7 +63,14 @@ class Instances:
             annotations={table.names[i]: _values(table, i)[order] for i in annotations},
             copy=False,
         )
-        return bags, self.rows[order]
+        bags.gaps = None if table.gaps is None else table.gaps[order]
+        if (recipe := options.recipe) and recipe.n_features:
+            try:
+                bags = with_features(bags, recipe.features, recipe.n_features, options.notice)
+            except ValueError as error:
+                raise table.error(str(error)) from None
+        bags, kept = _sampled(bags, options)
+        return _transformed(bags, options), self.rows[order][kept]
 
     def _instance_ids(self, parts: NDArray[np.int64], options: ReadOptions) -> Any:
         """In a merged bag, an id says which bag it came from, and in a sampled one which row."""
@@ -97,9 +102,31 @@ def read_instances(main: BagTable, roles: Roles, options: ReadOptions) -> Instan
             names = None
     else:
         table = parse_features(table, roles, main.codes[rows], options)
-    if options.arcsinh:
-        table = replace(table, matrix=by_blocks(table.matrix, partial(_arcsinh, options.arcsinh)))
     return Instances(main, table, rows, roles, names)
+
+
+def _sampled(bags: Bags, options: ReadOptions) -> tuple[Bags, Any]:
+    """Cut each large bag down, and return the rows that stay.
+
+    The sample is drawn from a bag's instances sorted by their values, so that it is the same
+    wherever and in whatever order they stand in a file.
+    """
+    if not (size := options.max_instances) or not (n_cut := int(np.sum(bags.sizes > size))):
+        return bags, slice(None)
+    options.notice(f"Sampled {counted(n_cut, 'bag')} down to {size:,} instances")
+    rows = np.concatenate(sampled_rows(bags.offsets, size, seed=0))
+    if not (options.recipe and options.recipe.samples_by_position):
+        rows = np.sort(np.lexsort((row_keys(bags)[0], bags.bag_of_instance))[rows])
+    return bags.with_rows(rows), rows
+
+
+def _transformed(bags: Bags, options: ReadOptions) -> Bags:
+    """Apply arcsinh, and let the gaps hold this file's median or mean until a model fills them."""
+    gaps = bags.gaps
+    if options.arcsinh:
+        bags = bags.with_instances(by_blocks(bags.matrix, partial(_arcsinh, options.arcsinh)))
+        bags.gaps = gaps
+    return refilled(bags, slice(None))
 
 
 def _arcsinh(cofactor: float, matrix: Any) -> Any:

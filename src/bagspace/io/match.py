@@ -2,13 +2,15 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.rows import by_blocks
+from bagspace.bags.rows import by_blocks, is_dense
 from bagspace.io.errors import ReadWarning, listed
 
 
@@ -37,7 +39,14 @@ def match_features(bags: Bags, feature_names: Iterable[str] | None, n_features: 
     >>> match_features(bags, ["a", "b"], 2)[0].tolist()
     [[2.0, 1.0]]
     """
-    bags = as_bags(bags)
+    warn = partial(warnings.warn, category=ReadWarning, stacklevel=3)
+    return with_features(as_bags(bags), feature_names, n_features, warn)
+
+
+def with_features(
+    bags: Bags, feature_names: Iterable[str] | None, n_features: int, tell: Callable[[str], None]
+) -> Bags:
+    """Do `match_features`, and `tell` which columns are left out."""
     wanted = None if feature_names is None else [str(name) for name in feature_names]
     have = None if bags.feature_names is None else bags.feature_names.tolist()
     if wanted is not None and len(wanted) != n_features:
@@ -54,19 +63,12 @@ def match_features(bags: Bags, feature_names: Iterable[str] | None, n_features: 
         sources = _by_name(have, wanted, pad=by_index)
     if len(extra := np.setdiff1d(np.arange(bags.n_features), sources)):
         names = listed([have[index] if have else index + 1 for index in extra.tolist()])
-        message = f"The model was not trained on these columns, which are left out: {names}"
-        warnings.warn(message, ReadWarning, stacklevel=2)
-    return Bags.from_offsets(
-        _take_columns(bags, np.array(sources)),
-        bags.offsets,
-        bags.ids,
-        feature_names=wanted,
-        instance_ids=bags.instance_ids,
-        coords=bags.coords,
-        annotations=bags.annotations,
-        covariates=bags.covariates,
-        copy=False,
-    )
+        tell(f"The model was not trained on these columns, which are left out: {names}")
+    matched = bags.with_instances(_take_columns(bags.matrix, np.array(sources)))
+    matched.feature_names = None if wanted is None else np.array(wanted, dtype=object)
+    if gaps := bags.gaps:
+        matched.gaps = replace(gaps, cells=_take_columns(gaps.cells, np.array(sources)))
+    return matched
 
 
 def _by_position(bags: Bags, n_features: int) -> list[int]:
@@ -102,11 +104,10 @@ def _loose(name: str) -> str:
     return "_".join(name.casefold().split())
 
 
-def _take_columns(bags: Bags, sources: Any) -> Any:
-    if not bags.is_sparse:
-        return by_blocks(bags.matrix, lambda rows: rows.take(sources, axis=1))
+def _take_columns(matrix: Any, sources: Any) -> Any:
+    if is_dense(matrix):
+        return by_blocks(matrix, lambda rows: rows.take(sources, axis=1))
     from scipy.sparse import csr_array
 
-    matrix = bags.instances
-    wider = (bags.n_instances, bags.n_features + 1)  # Its last column is all zeros.
+    wider = (matrix.shape[0], matrix.shape[1] + 1)  # Its last column is all zeros.
     return csr_array((matrix.data, matrix.indices, matrix.indptr), shape=wider)[:, sources]

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from bagspace._files import PathLike
 from bagspace._numbers import is_count
 from bagspace.io.errors import ReadError, counted, listed
 from bagspace.io.input_table import Role
+from bagspace.io.recipe import Recipe
 from bagspace.io.split_folder import splits_path
 from bagspace.tasks.catalog import MULTILABEL, SURVIVAL, TASKS
 
@@ -39,20 +41,23 @@ class ReadOptions:
     format: str | None = None
     keep: str | None = None
     classes: Sequence[str] | None = None
-    merge_by: str | None = None
+    merge_by: Name = None
     splits: PathLike | None = None
     layer: str | None = None
     arcsinh: float | None = None
     task: str | None = None
-    time: str | None = None
+    time: Any = None
     event: str | None = None
     censored: str | None = None
     covariates: Sequence[str] | None = None
     max_instances: int | None = None
+    compensate: bool | None = None
 
     # No user sets the rest. These are what the caller already knows of a table.
     labels: Sequence[str] = ()  # What `label` was given as, if that may name several columns.
-    trained_on: Container[str] = ()
+    times: Sequence[str] = ()  # Likewise for `time`.
+    is_event_confirmed: bool = False
+    recipe: Recipe | None = None
     withheld: Sequence[str] = ()
     bag_ids: Container[str] | None = None
     bags_sheet: str | None = None
@@ -61,7 +66,6 @@ class ReadOptions:
     counts_by_chance: bool = False
     # Copies of the options share these.
     notices: list[str] = field(default_factory=list)
-    leaks: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -69,10 +73,10 @@ class ReadOptions:
         self._check_labels()
         self._check_survival()
         self.covariates = _many_names("covariates", self.covariates)
-        self.group = _one_name("group", self.group)
+        self.group = False if self.group == "none" else _one_name("group", self.group)
         self.instance = _one_name("instance", self.instance)
         self.sheet = _one_name("sheet", self.sheet)
-        self.merge_by = _one_name("merge_by", self.merge_by)
+        self.merge_by = False if self.merge_by == "none" else _one_name("merge_by", self.merge_by)
         self.layer = _one_name("layer", self.layer)
         self.classes = _many_names("classes", self.classes)
         self.label_table = _paths(self.label_table)
@@ -83,6 +87,8 @@ class ReadOptions:
         self.features = _many_names("features", self.features)
         self.ignore = _many_names("ignore", self.ignore)
         self.impute = "median" if self.impute is True else self.impute
+        if self.compensate not in (None, True, False):
+            raise ValueError(f"compensate= takes True or False, not {self.compensate!r}")
         check_choice("decimal", self.decimal, (".", ","))
         check_choice("impute", self.impute, ("median", "mean", "zero"))
         try:
@@ -100,8 +106,14 @@ class ReadOptions:
             self.labels = names
 
     def _check_survival(self) -> None:
-        self.time, self.event = _one_name("time", self.time), _one_name("event", self.event)
-        self.censored = _one_name("censored", self.censored)
+        if names := _many_names("time", self.time):
+            self.time = ",".join(names)
+            self.times = self.times or (names if "," in self.time else ())
+        for option in ("event", "censored"):
+            name = _one_name(option, getattr(self, option))
+            # "cens=1" says that 1 means what the option says, whatever the column is called.
+            self.is_event_confirmed |= bool(name and name.endswith("=1"))
+            setattr(self, option, name and name.removesuffix("=1"))
         if not (self.time or self.event or self.censored or self.task == SURVIVAL.name):
             return
         if self.task not in (None, SURVIVAL.name):
@@ -115,6 +127,11 @@ class ReadOptions:
             raise ValueError("Beside time= the label only chooses bags. Give classes= or no label=")
         self.task, self.label = SURVIVAL.name, self.label if self.classes else False
 
+    @cached_property
+    def trained_on(self) -> Container[str]:
+        """The names of the features that new bags must have."""
+        return set(self.recipe.features or ()) if self.recipe else ()
+
     @property
     def wants_target(self) -> bool:
         return self.label is not False or bool(self.time)
@@ -122,11 +139,6 @@ class ReadOptions:
     def notice(self, text: str) -> None:
         if text not in self.notices:
             self.notices.append(text)
-
-    def warn(self, text: str) -> None:
-        """Give notice of something that would make scores mislead."""
-        self.notice(text)
-        self.leaks.append(text)
 
     def leave_out(self, ids: list[str], reason: str, fault: str) -> None:
         """Go on without these bags, if there are any and that is allowed."""
@@ -153,13 +165,14 @@ class ReadOptions:
         names: dict[Role, Any] = {"group": self.group, "merge_by": self.merge_by}
         names["splits"] = None if self.splits_path else self.splits
         names["label"] = None if self.labels else self.label
-        names |= {"time": self.time, "event": self.event, "censored": self.censored}
+        names["time"] = None if self.times else self.time
+        names |= {"event": self.event, "censored": self.censored}
         return {role: str(name) for role, name in names.items() if name}
 
 
 _KEYWORD = re.compile(
     rf"\b(positive|exact|methods|{'|'.join(option.name for option in fields(ReadOptions))})="
-    r"(?:(False)|'([^'\\]*)'|\"([^\"\\]*)\"|(?=[\s.,;:)]|$))"
+    r"(?:(False|True)|'([^'\\]*)'|\"([^\"\\]*)\"|(?=[\s.,;:)]|$))"
 )
 
 
@@ -167,6 +180,8 @@ def as_flags(message: str) -> str:
     """Reword advice such as `label=` or `keep='matched'` for the command line."""
 
     def flag(match: re.Match[str]) -> str:
+        if match[1] == "compensate" and match[2]:
+            return "--compensate" if match[2] == "True" else "--no-compensate"
         value = "none" if match[2] else match[3] or match[4]
         return f"--{match[1].replace('_', '-')}" + (f" {shlex.quote(value)}" if value else "")
 

@@ -1,5 +1,6 @@
-"""The two functions that read any supported file."""
+"""The functions that read any supported file: training data, and new bags for a model."""
 
+import json
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,14 +11,18 @@ from numpy.typing import NDArray
 from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.io.assembly import assemble
+from bagspace.io.checks import checked
+from bagspace.io.cohort.held_out import with_test_set
 from bagspace.io.dataset import Dataset
-from bagspace.io.errors import ReadWarning
+from bagspace.io.errors import MissingColumnError, ReadWarning, listed
 from bagspace.io.formats.bag_files import own_label_table
 from bagspace.io.formats.registry import FOLDER, detect
 from bagspace.io.options import ReadOptions
+from bagspace.io.recipe import Recipe
 
 _Names = str | Sequence[str] | None
 _Paths = PathLike | Sequence[PathLike] | None
+_NOT_RECORDED = ("label_table", "splits", "recipe")
 
 
 def read_dataset(
@@ -25,7 +30,7 @@ def read_dataset(
     *,
     bag: str | None = None,
     label: _Names | bool = None,
-    group: str | None = None,
+    group: str | bool | None = None,
     instance: str | bool | None = None,
     coords: _Names | bool = None,
     features: _Names = None,
@@ -43,11 +48,12 @@ def read_dataset(
     layer: str | None = None,
     arcsinh: float | None = None,
     task: str | None = None,
-    time: str | None = None,
+    time: _Names = None,
     event: str | None = None,
     censored: str | None = None,
     covariates: _Names = None,
     max_instances: int | None = None,
+    compensate: bool | None = None,
 ) -> Dataset:
     """Read bags with their labels and groups, and tell which column was taken for what.
 
@@ -60,8 +66,9 @@ def read_dataset(
         The columns of bag ids, labels and instance ids, if not found by their usual names. In
         a table without a header, a column's name is its number, from 1. `label=False` reads
         no labels, and `label="a,b"` or "has_*" reads several, each a column of 0 and 1.
-    group : str, optional
-        A column, such as the patient, whose bags belong on the same side of a split.
+    group : str or False, optional
+        A column, such as the patient, whose bags belong on the same side of a split. By default,
+        every column of patients, donors or scaffolds that repeats. False takes bags as unrelated.
     coords : two names, or False, optional
         The columns that say where an instance lies. False lets x and y be features.
     features, ignore : str or list of str, optional
@@ -76,7 +83,8 @@ def read_dataset(
     encoding : str, optional
         For text that is not UTF-8, UTF-16 or Windows-1252.
     impute : bool, "median", "mean" or "zero"
-        Fill missing features from their column in this file; True takes the median.
+        Fill missing features; True takes the median. A model takes the median or mean of its
+        training bags, and stores it for new bags.
     format : str, optional
         One of `FORMATS`, if the file's name and start do not tell.
     keep : "matched", optional
@@ -96,11 +104,15 @@ def read_dataset(
         By default it follows from the options, and labels that cannot be classes are numbers.
     time, event, censored : str, optional
         For survival: the column of times, and either one that is 1 where the event happened or one
-        that is 1 where it did not.
+        that is 1 where it did not. `time` may name two columns, the event's and the follow-up's.
+        If a column's name says the opposite of its option, confirm it as in `event="cens=1"`.
     covariates : str or list of str, optional
         Columns of numbers or categories with one value for each bag. "a,b" and "fp*" work.
     max_instances : int, optional
         Sample each larger bag down to so many instances, the same ones each time.
+    compensate : bool, optional
+        Whether to apply the spillover matrices of .fcs files. By default they are applied, unless
+        a file looks compensated already, which is an error that asks for this option.
 
     Returns
     -------
@@ -110,6 +122,7 @@ def read_dataset(
     ------
     ValueError
         For a file that is missing, damaged, ambiguous or too large. It says where and why.
+        Also for data that would give a wrong score, such as a column that gives the label away.
 
     Warns
     -----
@@ -134,6 +147,7 @@ def read_bags(
     *,
     bag: str | None = None,
     label: _Names | bool = None,
+    group: str | bool | None = None,
     instance: str | bool | None = None,
     coords: _Names | bool = None,
     features: _Names = None,
@@ -150,20 +164,21 @@ def read_bags(
     layer: str | None = None,
     arcsinh: float | None = None,
     task: str | None = None,
-    time: str | None = None,
+    time: _Names = None,
     event: str | None = None,
     censored: str | None = None,
     covariates: _Names = None,
     max_instances: int | None = None,
+    compensate: bool | None = None,
 ) -> tuple[Bags, NDArray[Any] | None]:
     """Read bags and their labels from a table, a folder or another MIL tool's file.
 
-    The parameters are those of `bagspace.io.read_dataset`, which also reads groups and splits.
+    The parameters are those of `bagspace.io.read_dataset`, which also reads splits.
 
     Returns
     -------
     bags : Bags
-        In order of first appearance, with the file's ids as text.
+        In order of first appearance, with the file's ids as text. They carry their `groups`.
     y : ndarray or None
         As `Dataset.y`: the file's own labels, or None if it has none.
 
@@ -188,14 +203,88 @@ def _read(path: PathLike, **options: Any) -> Dataset:
     return dataset
 
 
-def read_quietly(path: PathLike, **asked: Any) -> Dataset:
-    """As `read_dataset`, without warning of the notices."""
-    path, options = Path(path).expanduser(), ReadOptions(**asked)
+def read_quietly(path: PathLike, test: PathLike | None = None, **asked: Any) -> Dataset:
+    """As `read_dataset`, without warning of the notices. A `test` file becomes the one split."""
+    options = ReadOptions(**asked)
+    dataset = _assembled(path, options)
+    reading = dataset.bags.reading = _record(asked, dataset)
+    if test is not None:
+        tested = _assembled(test, ReadOptions(**asked, recipe=Recipe.of(dataset.bags)))
+        dataset = with_test_set(dataset, tested, str(test))
+        dataset.bags.reading = reading
+    return checked(dataset, options) if options.wants_target else dataset
+
+
+def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
+    """Read bags without their targets, as a model's training data was read.
+
+    The `asked` options replace the recipe's. A new file need not have every column that the
+    training file had, but it must have those that make its bags and their features.
+    """
+    reused = {name: value for name, value in recipe.carried_over.items() if name not in asked}
+    label = asked.get("label") or []
+    withheld = recipe.withheld if "label" not in asked or recipe.features else []
+    known: dict[str, Any] = {
+        "label": False,
+        "withheld": [*withheld, *([label] if isinstance(label, str) else label)],
+        "covariates": list(recipe.covariates),
+        "recipe": recipe,
+    }
+    while True:
+        try:
+            options = ReadOptions(**(reused | asked | known))
+            _refuse_idle_options(Path(path).expanduser(), options, asked)
+            return _assembled(path, options)
+        except MissingColumnError as error:
+            if error.option == "covariates":
+                raise ValueError(
+                    f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
+                    f"as columns of the file or of a label_table=. {error}"
+                ) from None
+            if error.option == "merge_by" and "merge_by" in reused:
+                raise ValueError(
+                    f"The model was trained on bags that were merged by {reused['merge_by']!r}, "
+                    f"and {path} has no such column. Give a label_table= that has it or, if these "
+                    "bags are whole already, merge_by=False"
+                ) from None
+            # Another bag column would make other bags, so that choice is left to the user.
+            if error.option not in reused or error.option == "bag":
+                raise
+            del reused[error.option]
+
+
+def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
+    path = Path(path).expanduser()
     kind = detect(path, options)
     needs_table = options.wants_target or options.per_bag_columns or options.covariates
-    if kind is FOLDER and needs_table and not options.label_table:
+    if kind is FOLDER and (needs_table or options.keep) and not options.label_table:
         options.label_table = own_label_table(path)
-    table = kind.read(path, options)
-    if not needs_table:
-        options.label_table = []
-    return assemble(table, options, kind.name)
+    return assemble(kind.read(path, options), options, kind.name)
+
+
+def _record(asked: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """`Bags.reading`, as plain values. It names no file, since it goes into model files."""
+    given = {k: v for k, v in asked.items() if v is not None and k not in _NOT_RECORDED}
+    given = {name: value for name, value in given.items() if name != "impute" or value}
+    columns = {k: v for k, v in dataset.columns.items() if k not in ("features", "ignored")}
+    record = {"options": given, "columns": columns}
+    return dict(json.loads(json.dumps(record, default=_as_plain)))
+
+
+def _as_plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]) -> None:
+    """An option that could change nothing was probably meant for another file."""
+    kind, tables = detect(path, options), options.label_table
+    kinds = {kind.name, *(detect(table, ReadOptions()).name for table in tables)}
+    idle = {
+        "layer": kind.name != "h5ad" and "an .h5ad file",
+        "sheet": "xlsx" not in kinds and "a workbook",
+        "bag": kind is FOLDER and not (tables or own_label_table(path)) and "a table",
+        "compensate": kind is not FOLDER and "a folder of .fcs files",
+    }
+    for option, needed in idle.items():
+        if needed and asked.get(option):
+            raise ValueError(f"{option}= is for {needed}, which {path} is not")

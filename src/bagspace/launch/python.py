@@ -18,7 +18,7 @@ from bagspace._csv import read_csv
 from bagspace._files import PathLike, read_project_yaml, read_typed
 from bagspace._platform import require_fork
 from bagspace.bags.digests import bag_digests
-from bagspace.evaluation.checks import check_dataset
+from bagspace.evaluation.checks import with_warnings
 from bagspace.evaluation.score_format import LABELS
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
@@ -100,6 +100,7 @@ def compare(
     cores: int | None = None,
     name: str = _UNNAMED,
     overwrite: bool = False,
+    keep_features: Iterable[str] = (),
 ) -> Comparison:
     """Cross-validate several methods on the same folds, as `bagspace compare` does.
 
@@ -111,8 +112,9 @@ def compare(
     methods : list, optional
         Built-in names, estimators such as `MInD("minmin")`, import paths, or a config's entries.
         By default those of the command that suit the data.
-    groups : array of shape (n_bags,), optional
-        No group, such as a patient, is ever on both sides of a split.
+    groups : array of shape (n_bags,), or False, optional
+        No group, such as a patient, is ever on both sides of a split. By default they are the
+        bags' own `groups`, or the patients that their ids name. False takes the bags as unrelated.
     out : path, optional
         A folder for the report, a copy of the bags and all results. Given again, it saves the work
         that still holds. Without it, nothing is kept.
@@ -127,6 +129,8 @@ def compare(
     overwrite : bool
         Replace a comparison of other data in `out`, which is otherwise refused. The data counts as
         the same if it shares a bag's instances with the earlier data, or a `name` that you gave.
+    keep_features : list of str, optional
+        Features to use although each alone gives the label away, which is otherwise refused.
     positive, folds, repeats, metric, permutations, scaling, seed, time_limit, refit, exact, cores
         As the command's options.
 
@@ -150,11 +154,11 @@ def compare(
         exact=exact,
         import_paths=import_roots(entries or []),
     )
-    dataset = dataset_of(bags, y, groups, splits, task)
+    dataset = with_warnings(dataset_of(bags, y, groups, splits, task, keep_features))
     wanted = None if positive is None else str(positive)
     studied, label = checked_targets(dataset, wanted, name, _warn)
-    for warning in check_dataset(dataset):
-        _warn("warning", warning)
+    for notice in dataset.notices:
+        _warn("note", notice)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(absolute(out)) as place:
         check_results_folder(folder := Path(place))
         if (is_taken := _holds_other_data(folder, dataset, name)) and not overwrite:

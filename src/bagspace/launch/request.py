@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bagspace.bags.groups import groups_with_copies
 from bagspace.datasets.registry import reserved_names
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
@@ -77,8 +76,7 @@ def study_settings(
     entry |= {} if positive is None else {"positive": str(positive)}
     folds = request.folds
     if dataset.splits is None:
-        groups = groups_with_copies(dataset.bags, dataset.groups)
-        folds = _possible_folds(target.needed(studied), groups, folds, tell)
+        folds = _possible_folds(target.needed(studied), dataset.groups, folds, tell)
     else:
         entry |= {} if "test" in entry else {"folds": len(dataset.splits)}
         if request.repeats > 1:
@@ -155,7 +153,8 @@ def _possible_folds(needed: Mapping[str, Any], groups: Any, wanted: int, tell: T
     smallest = min(sizes, key=sizes.__getitem__)
     fact = f"{smallest} has {counted(sizes[smallest], noun)}"
     if sizes[smallest] < 2:
-        raise ValueError(f"{fact}, and cross-validation needs at least 2")
+        way_out = "" if groups is None else ". If its bags are unrelated, give group=False"
+        raise ValueError(f"{fact}, and cross-validation needs at least 2{way_out}")
     if sizes[smallest] < wanted:
         tell("note", f"{fact}, so there are {sizes[smallest]} folds and not {wanted}.")
     return min(wanted, sizes[smallest])

@@ -2,10 +2,11 @@
 
 import io
 import json
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ import numpy as np
 
 import bagspace
 from bagspace._files import PathLike, atomic_path
+from bagspace.bags import Bags
+from bagspace.io.errors import ReadWarning
+from bagspace.io.recipe import Recipe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HEADER = "bagspace.json"
 _MODEL = "model.json"
 _FOREIGN = "foreign.skops"
@@ -37,6 +41,9 @@ class ModelInfo:
         Those that new bags must have.
     approximation : str or None
         What the model approximates distances by, such as "1,024 landmarks".
+    recipe : Recipe or None
+        All that `read_new_bags` needs to read new bags as the training file was read. None in a
+        file of format 1 or 2.
     """
 
     estimator: str
@@ -46,6 +53,7 @@ class ModelInfo:
     bagspace_version: str
     covariates: list[str] | None = None
     approximation: str | None = None
+    recipe: Recipe | None = None
 
 
 def save_model(
@@ -55,14 +63,15 @@ def save_model(
     read_options: Mapping[str, Any] | None = None,
     trusted: Iterable[str] = (),
 ) -> None:
-    """Write a fitted model. **The file can contain training instances, ids and labels.**
+    """Write a fitted model. `holds_instances` tells whether that includes training instances.
 
     Parameters
     ----------
     model : estimator
     path : path
     read_options : dict, optional
-        Options of `read_dataset`, by which `bagspace predict` will read new files.
+        Options of `read_dataset`, by which `bagspace predict` will read new files. By default,
+        those with which the training bags were read.
     trusted : list of str, optional
         As for `load_model`. A model that could not be loaded with these is not saved.
 
@@ -78,21 +87,22 @@ def save_model(
     """
     from sklearn.utils.validation import check_is_fitted
 
-    from bagspace.learners.parts import approximation_of, final_estimator
+    from bagspace.learners.parts import approximation_of
     from bagspace.models._contents import Writer
     from bagspace.models._foreign import dump_foreign
+    from bagspace.models._recipe import recipe_of
 
     check_is_fitted(model)
-    names = getattr(model, "feature_names_in_", None)
-    covariates = getattr(final_estimator(model), "covariate_names_in_", None)
+    recipe = recipe_of(model, read_options)
     info = ModelInfo(
         type(model).__name__,
-        getattr(model, "n_features_in_", None),
-        None if names is None else list(names),
-        dict(read_options or {}),
+        recipe.n_features,
+        recipe.features,
+        recipe.options,
         bagspace.__version__,
-        None if covariates is None else list(covariates),
+        list(recipe.covariates) or None,
         approximation_of(model) or None,
+        recipe,
     )
     header = json.dumps({"version": FORMAT_VERSION, **asdict(info)}, default=str)
     writer = Writer()
@@ -115,11 +125,57 @@ def model_info(path: PathLike) -> ModelInfo:
     return _read_header(path)[1]
 
 
+def read_new_bags(model: PathLike, path: PathLike, **options: Any) -> Bags:
+    """Read bags for a saved model, in the way that its training data was read.
+
+    Columns, covariates' types and categories, channels, sampling and merging all follow the model's
+    recipe. So a bag's prediction does not depend on the other bags in its file.
+
+    Parameters
+    ----------
+    model : path
+        The model file.
+    path : path
+        The new bags, which need no labels.
+    **options
+        Options of `read_dataset`, such as `label_table`. They replace those of the training file.
+
+    Warns
+    -----
+    ReadWarning
+        For each choice that the reader made.
+    """
+    from bagspace.io.read import read_by_recipe
+
+    dataset = read_by_recipe(path, stored_recipe(model), **options)
+    for notice in dataset.notices:
+        warnings.warn(notice, ReadWarning, stacklevel=2)
+    return dataset.bags
+
+
+def stored_recipe(path: PathLike) -> Recipe:
+    """A file's recipe. Files of format 1 and 2 get one that reads as their release did."""
+    if (info := model_info(path)).recipe is not None:
+        return info.recipe
+    from bagspace.models._recipe import recipe_of
+
+    # Only the fitted model knows the covariates' categories.
+    known = recipe_of(load_model(path)) if info.covariates else Recipe()
+    return replace(
+        known,
+        options=info.read_options | {"compensate": False},
+        features=info.feature_names,
+        n_features=info.n_features,
+        samples_by_position=True,
+    )
+
+
 def _read_header(path: PathLike) -> tuple[int, ModelInfo]:
     with Path(path).open("rb") as file:
         try:
             header = json.loads(zipfile.ZipFile(file).read(_HEADER))
             if (version := header["version"]) <= FORMAT_VERSION:
+                header["recipe"] = Recipe(**header["recipe"]) if "recipe" in header else None
                 known = [part.name for part in fields(ModelInfo) if part.name in header]
                 return version, ModelInfo(**{name: header[name] for name in known})
         except Exception:  # Each layer of a damaged archive fails in a way of its own.
@@ -155,13 +211,17 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
             f"Cannot load {path}, which bagspace {info.bagspace_version} wrote. It is damaged, "
             f"or needs other versions of its packages: {error}"
         ) from None
-    if info.bagspace_version != bagspace.__version__:
+    if _numbers(info.bagspace_version) > _numbers(bagspace.__version__):
         warnings.warn(
-            f"{path} was fitted by bagspace {info.bagspace_version}, and this is "
-            f"{bagspace.__version__}. Its scores may differ.",
+            f"{path} was fitted by bagspace {info.bagspace_version}, and this is the earlier "
+            f"{bagspace.__version__}. Upgrade it to be sure of the same scores.",
             stacklevel=2,
         )
     return model
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]
 
 
 def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: str) -> Any:

@@ -17,6 +17,7 @@ _NEGATIVE_AND_POSITIVE = (
 )
 # With more classes than this, labels that hardly ever repeat are taken for measurements.
 _MANY_CLASSES = 10
+_MOST_CODES = 20
 
 
 def infer_pos_label(classes: Iterable[Any]) -> Any:
@@ -99,6 +100,11 @@ def looks_continuous(labels: NDArray[Any]) -> bool:
     classes = np.unique(labels)
     fractional = classes.dtype.kind == "f" and bool((classes != np.round(classes)).any())
     return fractional or len(classes) > max(_MANY_CLASSES, len(labels) / 2)
+
+
+def looks_like_quantity(labels: NDArray[Any]) -> bool:
+    """Whether numbers are more likely a quantity, such as an age, than the codes of classes."""
+    return looks_continuous(labels) or len(np.unique(labels)) > _MOST_CODES
 
 
 def one_per_bag(values: Any, ids: NDArray[np.object_], what: str) -> NDArray[Any]:

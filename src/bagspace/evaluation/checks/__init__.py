@@ -1,6 +1,6 @@
 """What in a dataset could mislead a study of it."""
 
-from bagspace.evaluation.checks import related, sanity, sizes
+from bagspace.evaluation.checks import batches, sanity, sizes
 from bagspace.io import Dataset
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.contrasts import contrasts
@@ -8,7 +8,10 @@ from bagspace.tasks.target import Values
 
 
 def check_dataset(dataset: Dataset) -> list[str]:
-    """The warnings of `inspect`, `compare` and `fit`, with those of leaks first.
+    """The warnings of `inspect`, `compare` and `fit`, with the dataset's `leaks` first.
+
+    They say how to read a result that is right as it stands. What would make a result wrong was
+    already mended or refused when the dataset was read.
 
     Parameters
     ----------
@@ -21,14 +24,21 @@ def check_dataset(dataset: Dataset) -> list[str]:
     >>> from bagspace.io import read_dataset
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "bags.csv")
-    ...     _ = path.write_text("bag,f1\\na,1\\na,5\\nb,5\\nb,1\\n")
-    ...     print(check_dataset(read_dataset(path))[0][:45])
-    Duplicate bags hold the same instances: a = b
+    ...     _ = path.write_text("bag,f1\\na,1\\nb,5\\n")
+    ...     print(check_dataset(read_dataset(path))[0])
+    Every bag has one instance. Is the bag column the right one?
     """
-    found = [*dataset.leaks, *related.duplicates(dataset), *related.repeated_patients(dataset)]
+    found = list(dataset.leaks)
     if dataset.y is not None:
         found += _of_targets(dataset, dataset.y)
     return [*found, *sizes.unequal_sizes(dataset.bags), *sanity.scales(dataset)]
+
+
+def with_warnings(dataset: Dataset) -> Dataset:
+    """The dataset with all that `check_dataset` says among its `leaks`, where a report finds it."""
+    for warning in check_dataset(dataset)[len(dataset.leaks) :]:
+        dataset = dataset.with_notice(warning, is_leak=True)
+    return dataset
 
 
 def _of_targets(dataset: Dataset, y: Values) -> list[str]:
@@ -38,7 +48,7 @@ def _of_targets(dataset: Dataset, y: Values) -> list[str]:
         return [str(error)]
     targets = list(contrasts(dataset.task, y, dataset.columns.get("label", ())))
     return [
-        *related.telling_batches(dataset, targets),
+        *batches.telling_batches(dataset, targets),
         *sizes.telling_sizes(dataset.bags, targets),
         *sanity.balance(targets, has_classes=dataset.task == CLASSIFICATION.name),
     ]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bagspace.io.columns.names import is_group
 from bagspace.io.errors import ReadError, quoted
+from bagspace.io.ids import unify_keys
 from bagspace.io.input_table import GLANCE, InputTable, unify
 
 PerBag = dict[str, Any]  # By the bag's id. A bag without a value is absent.
@@ -59,14 +60,19 @@ class BagTable:
             f"{what} {quoted(value)} here and {quoted(first[owner])} above"
         )
 
+    def cells(self, index: int, n_rows: int | None = None, *, is_key: bool = False) -> list[str]:
+        """A column's text, in which a key that is written in two ways is written in one."""
+        name, texts = self.table.names[index], self.table.text(index, n_rows)
+        return unify_keys(texts) if is_key or is_group(name) else unify(texts)
+
     def steady(self, index: int) -> PerBag | None:
         """A column's text for each bag, or None if it varies within one."""
         # Most columns that vary show it in their first rows, and may have millions.
-        pairs = zip(self.codes, unify(self.table.text(index, GLANCE)), self._has_bag, strict=False)
+        pairs = zip(self.codes, self.cells(index, GLANCE), self._has_bag, strict=False)
         seen = {(code, cell) for code, cell, has_bag in pairs if cell and has_bag}
         if len(seen) > len({code for code, _ in seen}):
             return None
-        first, row = self.first_values([cell or None for cell in unify(self.table.text(index))])
+        first, row = self.first_values([cell or None for cell in self.cells(index)])
         return self.spread(first) if row is None else None
 
     def first_values(self, values: list[Any]) -> tuple[list[Any], int | None]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.sides import Side, Split, as_splits, count_shared, keep_apart
+from bagspace.bags.sides import Side, Split, as_splits, count_shared
 from bagspace.io.cohort import splits
 from bagspace.io.cohort.bag_table import PerBag, number_keys
 from bagspace.io.cohort.facts import Fact
@@ -62,20 +62,18 @@ class Cohort:
         return np.array(list(found.values()), dtype=object)
 
     def splits(self, sides: list[splits.Sides], options: ReadOptions) -> tuple[Split, ...]:
-        """The splits as indices, with no bag or group on both sides of one."""
+        """The splits as indices, with no merged bag on both sides of one."""
         codes, ids = number_keys(list(self.owners.values()))
         parts = np.array([[split.get(bag, Side.UNUSED) for bag in self.owners] for split in sides])
         whole = np.zeros((len(ids), len(sides)), dtype=np.int8)
         np.maximum.at(whole, codes, parts.T)
-        found, groups = as_splits(whole.T), self.values("group", object)
-        shared = count_shared(as_splits(parts), codes if groups is None else groups[codes])
-        if any(shared):
-            column = self.facts["merge_by" if groups is None else "group"].column
-            options.warn(
-                f"The splits in {options.splits} put values of {quoted(column)} on both sides: up "
-                f"to {max(shared)} in a split. Each is only tested there, and does not train."
+        found = as_splits(whole.T)
+        if most := max(count_shared(as_splits(parts), codes), default=0):
+            column = self.facts["merge_by"].column
+            options.notice(
+                f"The given splits put values of {quoted(column)} on both sides, up to {most} in a "
+                "split. Such a merged bag is only tested there"
             )
-        found = found if groups is None else keep_apart(found, groups)
         for number, (train, test) in enumerate(found):
             if not (len(train) and len(test)):
                 lacking = "test" if len(train) else "training"

@@ -1,7 +1,7 @@
 """Finding each bag's label, group and so on, among the joined tables and the main one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,15 @@ from bagspace.io.cohort import labels, values
 from bagspace.io.cohort.bag_table import BagTable, PerBag, Place
 from bagspace.io.cohort.lists import find_listed
 from bagspace.io.columns.names import (
+    find_many,
     find_one,
     is_bookkeeping,
+    is_named_in,
+    matching,
     names_sides,
     rank,
     same_names,
+    split_lists,
     usual_columns,
 )
 from bagspace.io.columns.numbers import is_number
@@ -55,6 +59,11 @@ class Facts:
     instance_labels: NDArray[np.int64] | None = None
 
     @property
+    def events(self) -> PerBag:
+        """1 for a bag with the event and 0 for a censored one, from either kind of column."""
+        return (self.by_role.get("event") or self.by_role["censored"]).values
+
+    @property
     def by_column(self) -> list[tuple[Role, Fact]]:
         listed = ((role, fact) for role, facts in self.lists.items() for fact in facts)
         return [*self.by_role.items(), *listed]
@@ -77,8 +86,10 @@ def find_places(
         places["label"] = find_listed(
             [*tables, main], options.labels, "label", taken | _names(places)
         )
+    if options.times:
+        places["time"] = find_listed([*tables, main], options.times, "time", taken | _names(places))
     if options.covariates:
-        taken |= _names(places)
+        taken |= _names(places) | _ignored([*tables, main], options)
         if options.label is None and "*" in options.covariates:
             taken |= {
                 n for p in (*tables, main) for n in p.table.names if rank(n, "label") is not None
@@ -97,6 +108,17 @@ def find_places(
                 "since its bags share a label"
             )
     return places
+
+
+def _ignored(parts: list[BagTable], options: ReadOptions) -> set[str]:
+    """The columns that a pattern of covariates passes over. One that is named in full stays."""
+    names, main = [name for part in parts for name in part.table.names], parts[-1].table
+    if main.has_matrix:  # Its features can be ignored too, and their names are not among these.
+        wanted = split_lists(options.ignore or (), names)
+        found = [index for word in wanted for index in matching(names, word)]
+    else:
+        found = find_many(main, names, options.ignore or (), "ignore")
+    return {names[index] for index in found if not is_named_in(options.covariates, names[index])}
 
 
 def _names(places: Places) -> set[str]:
@@ -163,7 +185,7 @@ def _values(
     role: Role, part: BagTable, index: int, main: BagTable, facts: Facts, options: ReadOptions
 ) -> PerBag | None:
     if role != "label":
-        return part.per_bag(index, labels.key_values(part.table, index, role), role)
+        return part.per_bag(index, labels.key_values(part, index, role), role)
     if options.task == REGRESSION.name:
         return values.quantities(part, index, options)
     if part is not main:
@@ -196,9 +218,30 @@ def read_outcomes(
         "censored": values.events,
     }
     for role, read in readers.items():
-        for part, index in places.get(role) or [(main, index) for index in roles.get(role, ())]:
-            facts.by_role[role] = Fact(read(part, index, options), part.table, index)
-    if found := places.get("covariates"):
+        found = places.get(role) or [(main, index) for index in roles.get(role, ())]
+        columns = [Fact(read(part, index, options), part.table, index) for part, index in found]
+        if columns:
+            facts.by_role[role] = columns[0]
+        if columns[1:]:
+            facts.lists[role] = columns
+    if times := facts.lists.get("time"):
+        facts.by_role["time"] = _either_time(times, facts.events)
+    if found := places.get("covariates", []):
         facts.lists["covariates"] = [
             Fact(values.covariate(part, index, options), part.table, index) for part, index in found
         ]
+
+
+def _either_time(columns: list[Fact], events: PerBag) -> Fact:
+    """One time from a column of the event's time and one of the last follow-up's.
+
+    The event's column is the one that fewer censored bags have a value in. A bag takes the column
+    that suits its outcome, and the other only where that is empty.
+    """
+    if len(columns) > 2:
+        raise ValueError(f"time= takes one column or two, and names {len(columns)}")
+    censored = {bag for bag, event in events.items() if not event}
+    of_event, of_follow_up = sorted(columns, key=lambda fact: len(censored & fact.values.keys()))
+    times = of_follow_up.values | of_event.values
+    times |= {bag: time for bag, time in of_follow_up.values.items() if bag in censored}
+    return replace(of_follow_up, values=times)

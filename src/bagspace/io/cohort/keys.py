@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bagspace.io.columns.names import is_group, key
 from bagspace.io.columns.numbers import are_numbers
-from bagspace.io.ids import Spellings, starts
+from bagspace.io.ids import Spellings, starts, unify_keys
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class BagKeys:
 
     def add(self, name: str, values: Mapping[str, str]) -> None:
         """Let later tables refer to the bags through a column, such as their patients'."""
-        self._columns.setdefault(name, (values, Spellings(values.values())))
+        self._columns.setdefault(name, (values, Spellings(values.values(), are_loose=True)))
 
     def columns_like(self, name: str | None) -> list[str]:
         """The known columns that hold what one called `name` does; without a name, patients."""
@@ -70,14 +70,16 @@ class BagKeys:
         ]
         if best := max(ways, key=len, default=None):
             return best if len(best) > len(by_id) else None
-        listed = set(cells)
+        is_of_patients = bool(name and is_group(name))
+        cells = unify_keys(list(cells)) if is_of_patients else cells
+        listed = Spellings(cells, are_loose=is_of_patients)
         longest = {
-            bag: next((start for start in (bag, *some) if start in listed), None)
+            bag: next(filter(None, map(listed.find, (bag, *some))), None)
             for bag, some in self._starts.items()
         }
         found = {bag: start for bag, start in longest.items() if start}
         # Unless the rows are patients, a few bags without one must not borrow that of a shorter id.
-        if len(found) > len(by_id) * (1 if name and is_group(name) else 2):
+        if len(found) > len(by_id) * (1 if is_of_patients else 2):
             return Match(list(cells), found, "the start of their ids")
         return None
 

@@ -19,13 +19,19 @@ _IN_WORDS = re.compile(
 )
 # Dashes or dots, a remark in square brackets, or words that say so.
 _MARK = re.compile(rf"'?[-–—.]+|\[[a-z ]{{4,}}\]|{_IN_WORDS.pattern}", re.IGNORECASE)
-# These may be a class, or the lack of one.
-_DOUBTFUL = ("unknown", "none", "nd", "n.d.", "indeterminate", "equivocal", "pending")
+# These say that the label is not known. "none" is not among them, as it is often a grade.
+_DOUBTFUL = ("unknown", "unk", "nd", "n.d.", "not done", "indeterminate", "equivocal", "pending")
 
 
-def _marks(cells: set[str], options: ReadOptions) -> set[str]:
+def is_missing(cell: str, *, doubtful: bool = False) -> bool:
+    """Whether a cell stands for a missing value, whatever the other cells of its column hold."""
+    word = cell.lower()
+    return word in _NO_LABEL or bool(_MARK.fullmatch(cell)) or (doubtful and word in _DOUBTFUL)
+
+
+def _marks(cells: set[str], options: ReadOptions, *, doubtful: bool) -> set[str]:
     """The cells that stand for a missing value, such as NA, '-- and [Not Available]."""
-    found = {cell for cell in cells if cell.lower() in _NO_LABEL or _MARK.fullmatch(cell)}
+    found = {cell for cell in cells if is_missing(cell, doubtful=doubtful)}
     if any("+" in cell for cell in cells):  # Among + and ++, a dash is a grade.
         found -= {"-", "--"}
     if len(cells - found) < 2:  # Beside one class, these are the other.
@@ -38,18 +44,15 @@ def _marks(cells: set[str], options: ReadOptions) -> set[str]:
 
 def label_values(table: InputTable, index: int, options: ReadOptions) -> list[Any]:
     """Each row's label as a whole number, number, truth value or text; None where missing."""
-    values = typed_values(table, index, options, "label")
-    words = [word for word in dict.fromkeys(values) if isinstance(word, str)]
-    if not options.classes and (doubtful := [word for word in words if word.lower() in _DOUBTFUL]):
-        where = f"{table.path}, column {quoted(table.names[index])}"
-        options.notice(f"{where}: took {listed(doubtful)} for a class; or choose with classes=")
-    return values
+    return typed_values(table, index, options, "label")
 
 
 def typed_values(table: InputTable, index: int, options: ReadOptions, noun: str) -> list[Any]:
     """As `label_values`, for a column whose notices call each cell a `noun`."""
     cells = unify(table.text(index))
-    missing = _marks(set(cells), options)
+    # A covariate may be of an unknown category, and `classes` leaves out what it does not name.
+    may_be_unknown = noun == "value" or (noun == "label" and bool(options.classes))
+    missing = _marks(set(cells), options, doubtful=not may_be_unknown)
     counts = Counter(cell for cell in cells if cell not in missing)
     values: dict[str, Any]
     if all(cell.lower() in TRUTH for cell in counts):
@@ -93,12 +96,12 @@ def _as_words(
     return values
 
 
-def key_values(table: InputTable, index: int, role: Role) -> list[str | None]:
+def key_values(part: BagTable, index: int, role: Role) -> list[str | None]:
     """Each row's group, fold or value to merge by, as text; None where missing.
 
     NA may be the name of a group, since it does no harm to keep such bags together.
     """
-    cells = unify(table.text(index))
+    cells = part.cells(index, is_key=True)
     blanks = {""} if role == "group" else MISSING
     missing = {cell for cell in set(cells) if cell.lower() in blanks or _MARK.fullmatch(cell)}
     return [None if cell in missing else cell for cell in cells]

@@ -1,5 +1,6 @@
 """What the final bags are to predict, the task that this makes, and their covariates."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ from bagspace.io.cohort.facts import Facts
 from bagspace.io.errors import counted, quoted
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
-from bagspace.tasks.labels import looks_continuous
+from bagspace.tasks.labels import looks_continuous, looks_like_quantity
 from bagspace.tasks.survival import outcomes
 
 _MOST_LISTED = 5
+_NAMED_AS_CLASSES = re.compile(r"class|category|species|type", re.IGNORECASE)
 
 
 def find_target(
@@ -27,12 +29,16 @@ def find_target(
     if several := facts.lists.get("label"):
         return np.column_stack([cohort.of(fact, "label") for fact in several]), MULTILABEL.name
     y = cohort.values("label")
-    if options.task or y is None or y.dtype.kind not in "if" or not looks_continuous(y):
+    if options.task or y is None or y.dtype.kind not in "if":
         return y, options.task or CLASSIFICATION.name
     label = facts.by_role["label"]
+    are_codes = options.classes or _NAMED_AS_CLASSES.search(label.column)
+    if not (looks_continuous(y) if are_codes else looks_like_quantity(y)):
+        return y, CLASSIFICATION.name
     options.notice(
         f"{label.table.path}: {quoted(label.column)} has {counted(len(np.unique(y)), 'value')} "
-        f"from {y.min():g} to {y.max():g}, which are no classes, so the task is regression"
+        f"from {y.min():g} to {y.max():g}, so the task is regression"
+        + ("" if looks_continuous(y) else ". If they are classes, give task='classification'")
     )
     return y, REGRESSION.name
 
@@ -45,6 +51,8 @@ def find_covariates(cohort: Cohort, facts: Facts, options: ReadOptions) -> pd.Da
         fact.column: _column(cohort.of(fact, f"covariate {quoted(fact.column)}")) for fact in found
     }
     table = pd.DataFrame(columns)
+    if options.recipe:
+        table.columns = [options.recipe.covariate(name) or name for name in columns]
     if len(gaps := table.isna().sum().loc[lambda counts: counts > 0]):
         shown = [f"{quoted(name)} in {counted(count, 'bag')}" for name, count in gaps.items()]
         more = f" and {len(shown) - _MOST_LISTED:,} more" if shown[_MOST_LISTED:] else ""

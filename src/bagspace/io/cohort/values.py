@@ -7,9 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from bagspace.io.cohort.bag_table import BagTable, PerBag
-from bagspace.io.cohort.labels import bag_labels, typed_values
-from bagspace.io.columns.numbers import find_notation, is_number
+from bagspace.io.cohort.labels import bag_labels, is_missing, typed_values
+from bagspace.io.columns.names import key
+from bagspace.io.columns.numbers import TRUTH, find_notation, is_number
 from bagspace.io.errors import ReadError, quoted
+from bagspace.io.ids import Spellings
+from bagspace.io.input_table import unify
 from bagspace.io.options import ReadOptions
 
 _FLAGS = {
@@ -22,6 +25,9 @@ _OUTCOMES = {
     **dict.fromkeys(("alive", "living", "censored"), 0),
 }
 _CODED = re.compile(r"([01]):\D.*")
+# Names of columns in which 1 means that the event did not happen, and that it did.
+_NAMED_CENSORED = re.compile(r"(?<!not_)(?<!un)(?<!non_)censor|(^|_)(cens|cnsr|alive|living)(_|$)")
+_NAMED_EVENT = re.compile(r"event|dead|death|died|deceased|relapse|recur|progress|censored")
 # Among more distinct numbers than this, a word is a slip and not a category.
 _MOST_CODES = 10
 
@@ -41,6 +47,8 @@ def events(part: BagTable, index: int, options: ReadOptions) -> PerBag:
     cells = typed_values(part.table, index, options, "event")
     flags = {cell: _FLAGS.get(str(cell).lower()) for cell in set(cells) - {None}}
     words = {cell: _outcome(str(cell)) for cell in flags}
+    if not options.is_event_confirmed and all(word is None for word in words.values()):
+        _refuse_reversed(part, part.table.names[index], options)
     if options.censored:
         complaint = "says itself whether the event happened, so name its column with event="
         _refuse(part, index, cells, options, lambda cell: words[cell] is not None, complaint)
@@ -50,6 +58,20 @@ def events(part: BagTable, index: int, options: ReadOptions) -> PerBag:
     complaint = "is not 0 or 1, yes or no, or dead or alive. Code the column in one of those ways"
     _refuse(part, index, cells, options, lambda cell: known[cell] is None, complaint)
     return part.per_bag(index, [known.get(cell) for cell in cells], "event")
+
+
+def _refuse_reversed(part: BagTable, name: str, options: ReadOptions) -> None:
+    """Taking censoring for the event reverses every outcome, and no score would show it."""
+    says_censored = bool(_NAMED_CENSORED.search(key(name)))
+    says_event = not says_censored and _NAMED_EVENT.search(key(name)) and "free" not in key(name)
+    if says_censored if options.event else says_event:
+        given, other = ("event", "censored") if options.event else ("censored", "event")
+        meanings = {"event": "the event happened", "censored": "the bag was censored"}
+        raise part.table.error(
+            f"by its name, 1 in the column {quoted(name)} means that {meanings[other]}. If so, "
+            f"give {other}={name!r}. If 1 means that {meanings[given]}, confirm that with "
+            f"{given}={name + '=1'!r}"
+        )
 
 
 def _outcome(word: str) -> int | None:
@@ -71,12 +93,34 @@ def flags(part: BagTable, index: int, options: ReadOptions, *, is_main: bool) ->
 
 
 def covariate(part: BagTable, index: int, options: ReadOptions) -> PerBag:
+    if options.recipe and (name := options.recipe.covariate(part.table.names[index])):
+        trained = _as_trained(part, index, options.recipe.covariates[name], options)
+        return part.per_bag(index, trained, "covariate")
     values = typed_values(part.table, index, options, "value")
     words = {value for value in values if isinstance(value, str)}
     if len(words) > sum(map(is_number, words)) > max(_MOST_CODES, len(words) / 2):
         complaint = "is not a number, as the column's other values are"
         _refuse(part, index, values, options, lambda word: not is_number(word), complaint)
     return part.per_bag(index, values, "covariate")
+
+
+def _as_trained(
+    part: BagTable, index: int, categories: list[str] | None, options: ReadOptions
+) -> list[Any]:
+    """Each cell as a number or as one of the training `categories`, whatever the others hold."""
+    cells = unify(part.table.text(index))
+    if categories is not None:
+        known = Spellings(categories, are_loose=True)
+        meant = {c: known.find(c) or (None if is_missing(c) else c) for c in set(cells)}
+        return [meant[cell] for cell in cells]
+    parsed = find_notation(part.table, [index], options).parse(index).tolist()
+    numbers = [
+        None if is_missing(cell) else float(TRUTH.get(cell.lower(), number))
+        for cell, number in zip(cells, parsed, strict=True)
+    ]
+    complaint = "is not a number, as this covariate's values were in training"
+    _refuse(part, index, numbers, options, lambda number: not math.isfinite(number), complaint)
+    return [number if number is not None and math.isfinite(number) else None for number in numbers]
 
 
 def _numbers(part: BagTable, index: int, options: ReadOptions, noun: str) -> list[Any]:

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.io.columns.missing import check_cells, fill_matrix
-from bagspace.io.columns.names import find_many, is_reserved, key, rank
+from bagspace.io.columns.missing import check_cells, find_gaps
+from bagspace.io.columns.names import find_many, is_person, is_reserved, key, rank
 from bagspace.io.columns.numbers import MISSING, find_notation, is_amount
 from bagspace.io.columns.roles import free_columns
 from bagspace.io.errors import listed, quoted
@@ -52,10 +52,15 @@ def parse_features(
         name = table.names[index]
         judged = index not in named and index not in axes and table.named and not declared
         reason = _reason_in_name(name) if judged else None
+        if reason is None and judged and options.trained_on and named:
+            reason = "the model was not trained on them"
         if reason is None:
             values = notation.parse(index)
             reason = None if index in named else _reason_in_cells(table, index, values)
-            reason = reason or (counting.reason(name, values) if judged else None)
+            if reason == "empty" and options.recipe and not table.named and options.impute:
+                reason = None  # Without names, a column's place is all that tells its feature.
+            if reason is None and judged:
+                reason = _reason_of_patients(name, values, codes) or counting.reason(name, values)
             if reason is None:
                 columns[index] = values
                 continue
@@ -71,16 +76,25 @@ def parse_features(
     # Columns are float32 or float64, so the matrix is float32 only if all of them are.
     matrix = np.column_stack(list(columns.values()))
     names = [table.names[index] for index in columns]
-    fill_matrix(matrix, table, names, options)
+    gaps = find_gaps(matrix, table, names, options)
     roles["features"] = list(columns)
     coords = notation.matrix(roles["coords"], "a coordinate") if roles.get("coords") else None
-    return replace(table, matrix=matrix, matrix_names=names if table.named else None, coords=coords)
+    matrix_names = names if table.named else None
+    return replace(table, matrix=matrix, matrix_names=matrix_names, coords=coords, gaps=gaps)
 
 
 def _reason_in_name(name: str) -> str | None:
     if rank(name, "label") is not None:
         return "named as labels are"
     return "named as an index, id or group is" if is_reserved(name) else None
+
+
+def _reason_of_patients(name: str, values: NDArray[Any], codes: NDArray[Any]) -> str | None:
+    """Under a name such as pt or pid, only whole numbers with one value for each bag are ids."""
+    if not is_person(name) or np.nansum(values % 1):
+        return None
+    is_steady = pd.Series(values).groupby(codes).nunique().max() == 1
+    return "ids of patients" if is_steady else None
 
 
 def _reason_in_cells(table: InputTable, index: int, values: NDArray[Any]) -> str | None:

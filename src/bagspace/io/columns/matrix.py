@@ -8,10 +8,10 @@ import numpy as np
 
 from bagspace.bags.rows import by_blocks, densified
 from bagspace.io import limits
-from bagspace.io.columns.missing import fill_matrix
+from bagspace.io.columns.missing import find_gaps
 from bagspace.io.columns.names import find_many
 from bagspace.io.columns.numbers import find_notation
-from bagspace.io.columns.roles import find_coords
+from bagspace.io.columns.roles import find_coords, find_ignored
 from bagspace.io.errors import listed
 from bagspace.io.input_table import GLANCE, InputTable, Roles, positions
 from bagspace.io.options import ReadOptions
@@ -34,11 +34,11 @@ def select_features(
     if kept != list(range(width)):
         matrix = by_blocks(matrix, lambda rows: rows[:, kept])
         names = [names[index] for index in kept]
-    fill_matrix(matrix, table, names, options)
+    gaps = find_gaps(matrix, table, names, options)
     if table.matrix_names is None and options.coords is None and isinstance(matrix, np.ndarray):
         _notice_positions(table, matrix, names, options)
     named = table.matrix_names and names
-    return replace(table, matrix=matrix, matrix_names=named, coords=coords), names
+    return replace(table, matrix=matrix, matrix_names=named, coords=coords, gaps=gaps), names
 
 
 def wanted_columns(table: InputTable, names: list[str], options: ReadOptions) -> list[int]:
@@ -46,7 +46,7 @@ def wanted_columns(table: InputTable, names: list[str], options: ReadOptions) ->
     if not (options.features or options.ignore or options.coords):
         return list(range(len(names)))
     both = [*names, *table.names]  # To ignore an annotation does no harm.
-    dropped = set(find_many(table, both, options.ignore or [], "ignore"))
+    dropped = set(find_ignored(table, both, options))
     dropped.update(find_coords(table, both, options.coords) if options.coords else ())
     chosen = find_many(table, names, options.features or ["*"], "features")
     if not (kept := [index for index in chosen if index not in dropped]):

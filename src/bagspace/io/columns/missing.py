@@ -1,10 +1,11 @@
-"""Values that are not numbers: an error that says where, or a filled-in value on request."""
+"""Values that are not numbers: an error that says where, or on request a gap to be filled."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import all_finite
 from bagspace.io.columns.numbers import MISSING, Notation
 from bagspace.io.errors import ReadError, quoted
@@ -34,33 +35,42 @@ def check_cells(values: NDArray[Any], index: int, notation: Notation, impute: An
             raise ReadError(f"{notation.table.cell_name(row, index)}: {fault}. {way_out}")
 
 
-def fill_matrix(matrix: Any, table: InputTable, names: list[str], options: ReadOptions) -> None:
-    """Fill a dense or CSR matrix in place, with a notice."""
+def find_gaps(
+    matrix: Any, table: InputTable, names: list[str], options: ReadOptions
+) -> Gaps | None:
+    """Set the missing values of a dense or CSR matrix to 0, and return where they are.
+
+    What they become is settled later, by the bags that a model is trained on.
+    """
     dense = isinstance(matrix, np.ndarray)
     stored = matrix if dense else matrix.data
     if all_finite(stored):
-        return
-    if dense:
+        faulty = np.empty(0, int)
+    elif dense:
         faulty = np.flatnonzero(~(np.isfinite(matrix.min(0)) & np.isfinite(matrix.max(0))))
     else:
         faulty = np.unique(matrix.indices[~np.isfinite(stored)])
-    count = 0
+    cells = [np.empty((2, 0), int)]
     for index in faulty.tolist():
         values = matrix[:, index] if dense else matrix[:, [index]].toarray().ravel()
-        rows = np.flatnonzero(bad := ~np.isfinite(values))
+        rows = np.flatnonzero(~np.isfinite(values))
         where = f"{table.row_name(int(rows[0]))}, column {quoted(names[index])}"
         if not options.impute:
             fault = "NaN" if np.isnan(values[rows[0]]) else "infinity"
             raise ReadError(f"{where}: holds {fault}. {_WAY_OUT}")
-        matrix[rows, index] = _stand_in(values[~bad], options.impute, where)
-        count += len(rows)
-    way = "zero" if options.impute == "zero" else f"their column's {options.impute}"
-    options.notice(f"{table.path}: missing values were set to {way}, {count} in all")
-
-
-def _stand_in(known: NDArray[Any], impute: Any, where: str) -> float:
-    if impute == "zero":
-        return 0.0
-    if not len(known):
-        raise ReadError(f"{where}: the column has no number to take the {impute} of")
-    return float(np.median(known) if impute == "median" else known.mean(dtype=np.float64))
+        if (
+            len(rows) == len(values)
+            and options.impute != "zero"
+            and not (options.recipe and options.recipe.n_features)
+        ):
+            raise ReadError(f"{where}: the column has no number to take the {options.impute} of")
+        matrix[rows, index] = 0
+        cells.append(np.array([rows, np.full(len(rows), index)]))
+    rows, columns = np.hstack(cells)
+    if len(rows):
+        way = f"their column's {options.impute} over the training bags"
+        way = "zero" if options.impute == "zero" else way
+        options.notice(f"{table.path}: missing values are set to {way}, {len(rows)} in all")
+    if options.impute not in ("median", "mean"):
+        return None
+    return Gaps.at(rows, columns, matrix.shape, str(options.impute))

@@ -36,12 +36,10 @@ _USUAL = {
     ],
 }
 _PATTERNS = {role: [re.compile(text) for text in texts] for role, texts in _USUAL.items()}
-# These only cause warnings and refusals, and never keep a column from being a feature.
 _CODE = r"(_?(id|name|no|nr|num|number|code|barcode|uuid|submitter_id))?"
-_GROUP = re.compile(
-    rf"(.+_)?(patient|pt|subject|subj|case|donor|participant|individual|animal|mouse){_CODE}"
-    r"|pid|mrn|(.+_)?scaffold(_.+)?"
-)
+_SUBJECT = r"(patient|pt|subject|subj|case|donor|participant|individual|animal|mouse)"
+_SUBJECT_ID = re.compile(rf"{_SUBJECT}{_CODE}|.+_{_SUBJECT}_(id|no|nr|number|code)|pid|mrn")
+_GROUP = re.compile(rf"(.+_)?{_SUBJECT}{_CODE}|pid|mrn|(.+_)?scaffold(_.+)?")
 _BATCH = re.compile(
     r"(.+_)?(batch|site|cent(er|re)|hospital|institution|lab|scanner|instrument|plate|run|study"
     rf"|cohort|source|provider|clinic|origin|tss){_CODE}"
@@ -82,6 +80,11 @@ def is_id(name: str) -> bool:
 def is_group(name: str) -> bool:
     """Whether bags that share a value of this column are likely to resemble each other."""
     return bool(_GROUP.fullmatch(key(name)))
+
+
+def is_person(name: str) -> bool:
+    """Whether the name is so surely that of a patient's id that even numbers under it are ids."""
+    return bool(_SUBJECT_ID.fullmatch(key(name)))
 
 
 def is_batch(name: str) -> bool:
@@ -146,6 +149,12 @@ def split_lists(entries: Iterable[str], known: Container[str]) -> Iterator[str]:
     """Cut each entry at its commas, unless it is a `known` name as it stands."""
     for entry in entries:
         yield from [entry] if entry in known else filter(None, map(str.strip, entry.split(",")))
+
+
+def is_named_in(entries: Sequence[str] | None, name: str) -> bool:
+    """Whether an option names a column in full, which a pattern such as * does not."""
+    parts = (part for entry in entries or () for part in (entry, *entry.split(",")))
+    return any(part == name or ("*" not in part and key(part) == key(name)) for part in parts)
 
 
 def matching(names: Sequence[str], wanted: str) -> list[int]:

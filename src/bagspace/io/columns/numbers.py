@@ -82,8 +82,9 @@ class Notation:
                 return np.asarray(compute.ascii_trim_whitespace(pointed).cast(pa.float64()))
         texts = cells.to_pylist()
         values = {cell: self._value(cell) for cell in dict.fromkeys(texts)}
-        if values.keys() and all(cell.strip().lower() in TRUTH for cell in values):
-            values = {cell: TRUTH[cell.strip().lower()] for cell in values}
+        words = {cell: cell.strip().lower() for cell in values}
+        if all(word in TRUTH or word in MISSING for word in words.values()):
+            values = {cell: TRUTH.get(word, np.nan) for cell, word in words.items()}
         self._refuse_doubt(index, texts, [cell for cell in values if values[cell] == values[cell]])
         return np.array([values[cell] for cell in texts], dtype=np.float64)
 

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bagspace.io.columns.names import find_many, find_one, key, same_names, usual_columns
+from bagspace.io.columns.names import (
+    find_many,
+    find_one,
+    key,
+    matching,
+    same_names,
+    split_lists,
+    usual_columns,
+)
 from bagspace.io.errors import listed
 from bagspace.io.input_table import InputTable, Role, Roles
 from bagspace.io.options import Name, ReadOptions
@@ -29,7 +37,7 @@ def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
         return roles  # `select_features` looks for the others among the matrix's columns.
     if options.coords:
         roles["coords"] = find_coords(table, table.names, options.coords)
-    roles["ignored"] = find_many(table, table.names, options.ignore or [], "ignore")
+    roles["ignored"] = find_ignored(table, table.names, options)
     roles["ignored"] += [i for name in options.withheld for i in same_names(table.names, name)]
     found = find_many(table, table.names, options.features or [], "features")
     # A pattern such as * gives way to the other roles, where a name does not.
@@ -38,10 +46,18 @@ def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
     if clash := set(roles["features"]) & {*roles.get("bag", []), *roles.get("label", [])}:
         name = listed([table.names[index] for index in clash])
         raise ValueError(f"features= names {name}, which is the bag or label column")
-    if table.named:
-        trained = [i for i in free_columns(table, roles) if table.names[i] in options.trained_on]
-        roles["features"] += trained
+    if table.named and (recipe := options.recipe):
+        trained = recipe.feature_columns(table.names)
+        roles["features"] += [index for index in free_columns(table, roles) if index in trained]
     return roles
+
+
+def find_ignored(table: InputTable, names: Sequence[str], options: ReadOptions) -> list[int]:
+    """Beside covariates from a label table, `ignore` may name columns of that table too."""
+    wanted = list(split_lists(options.ignore or [], names))
+    if options.covariates and options.label_table:
+        wanted = [word for word in wanted if word in names or matching(names, word)]
+    return find_many(table, names, wanted, "ignore")
 
 
 def find_coords(table: InputTable, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
@@ -77,7 +93,11 @@ def several(table: InputTable, role: Role, names: list[str]) -> ValueError:
     )
 
 
-def find_bag(table: InputTable, roles: Roles) -> list[int]:
+def find_bag(table: InputTable, roles: Roles, options: ReadOptions) -> list[int]:
+    if options.recipe and table.named and not (roles.get("bag") or "bag" in table.roles):
+        for name in options.recipe.columns.get("bag", ()):
+            if found := same_names(table.names, name)[:1]:
+                return found
     # With nothing else to go by, the groups are the bags.
     for taken in (roles, {**roles, "group": [], "merge_by": []}):
         if found := roles.get("bag") or only(table, "bag", _candidates(table, "bag", taken)):

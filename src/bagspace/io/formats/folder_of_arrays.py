@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from bagspace.io import limits
 from bagspace.io.columns.matrix import wanted_columns
-from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.errors import ReadError, counted, listed, quoted
+from bagspace.io.formats import fcs
 from bagspace.io.formats.arrays import StoredArray
 from bagspace.io.formats.bag_files import BagFiles
 from bagspace.io.formats.one_bag import open_bag, open_main_array
@@ -58,11 +59,17 @@ def load_arrays(
     if 0 < len(unplaced) < len(heads):
         options.notice(f"{unplaced[0]}: has no coords, so none are kept")
     places = None if unplaced else np.empty((offsets[-1], 2))
+    n_compensated = 0
     for path, start, stop in zip(heads, offsets, offsets[1:], strict=False):
         with _open(path, found) as (features, coords):
-            _fill(matrix[start:stop], features, names)
+            n_compensated += _fill(matrix[start:stop], features, names, path, options)
             if places is not None and coords is not None:
                 coords.read(places[start:stop])
+    if n_compensated and options.compensate is None:
+        options.notice(
+            f"{listing.path}: compensated {n_compensated:,} of {counted(len(heads), 'file')}, each "
+            "by its own spillover matrix; to read the values as they are, give compensate=False"
+        )
     paths = list(heads)
     return all_sizes, replace(
         listing.take(np.repeat(rows, all_sizes)),
@@ -109,9 +116,19 @@ def _columns(
     return None, width
 
 
-def _fill(out: NDArray[Any], features: StoredArray, names: list[str] | None) -> None:
-    if names is None or features.names == names:
-        features.read(out)
-    else:
-        features.read(own := np.empty(features.shape, out.dtype))
+def _fill(
+    out: NDArray[Any],
+    features: StoredArray,
+    names: list[str] | None,
+    path: Path,
+    options: ReadOptions,
+) -> bool:
+    """Read a bag into the columns that `names` give, and return whether it was compensated."""
+    is_in_order = names is None or features.names == names
+    features.read(own := out if is_in_order else np.empty(features.shape, out.dtype))
+    is_compensated = False
+    if isinstance(features, fcs.Events) and options.compensate is not False:
+        is_compensated = fcs.compensate(own, features, path, is_asked=bool(options.compensate))
+    if names is not None and not is_in_order:
         out[:, [names.index(name) for name in features.names or ()]] = own
+    return is_compensated

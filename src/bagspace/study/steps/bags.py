@@ -1,27 +1,31 @@
 """The steps from a dataset's source to its stored bags."""
 
+import shutil
+
 import numpy as np
 
 from bagspace._files import PathLike, atomic_path, write_json
 from bagspace.datasets import load_instance_labels
-from bagspace.evaluation.checks import check_dataset
+from bagspace.io.dataset import Dataset
 from bagspace.io.options import as_flags
 from bagspace.study.jobs import Places, Source
 from bagspace.study.steps.benchmark import read_benchmark
-from bagspace.study.steps.own_data import read_own_data
+from bagspace.study.steps.own_data import read_already, read_own_data
 
 
 def build_bags(
     source: Source, places: Places, bags: PathLike, summary: PathLike, checks: PathLike
 ) -> None:
     """Store a dataset, its row of Table 1, and what the checks say of it."""
-    dataset = read_own_data(source) if source.path else read_benchmark(source, places)
-    warnings = check_dataset(dataset) if source.path else dataset.leaks
-    notes = [notice for notice in dataset.notices if notice not in warnings]
+    if ready := read_already(source):
+        dataset = Dataset.load(shutil.move(ready, bags))
+    else:
+        dataset = read_own_data(source) if source.path else read_benchmark(source, places)
+        dataset.save(bags)
+    notes = [notice for notice in dataset.notices if notice not in dataset.leaks]
     notes += dataset.target.remarks if source.path else []
-    remarks = {"warnings": [*map(as_flags, warnings)], "notes": [*map(as_flags, notes)]}
+    remarks = {"warnings": [*map(as_flags, dataset.leaks)], "notes": [*map(as_flags, notes)]}
     write_json(checks, {"version": 1, **remarks})
-    dataset.save(bags)
     sizes = dataset.bags.sizes
     row = {
         "dataset": source.name,

@@ -1,17 +1,15 @@
-"""Features that would flatter a method: one that gives the label away, or only tells the bag."""
+"""Finding the columns by which alone the bags of some class can be told from the others."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import product
 from math import comb
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
-from bagspace.bags.segments import singletons
-from bagspace.io.errors import listed
 from bagspace.tasks.contrasts import Contrast
 
 # Sorted by a telling column, the bags change class at most this share as often as if shuffled.
@@ -19,65 +17,34 @@ from bagspace.tasks.contrasts import Contrast
 _MOST_CHANGES = 0.2
 # The chance of a warning where no column has to do with the labels.
 _FALSE_ALARMS = 0.01
-_BAGS_PER_CLASS, _MOST_CLASSES = 500, 50
+_BAGS_PER_CLASS = 500
 _VALUES_PER_BLOCK = 2**21
 
 Extremes = tuple[NDArray[np.int64], NDArray[Any], NDArray[Any]]
 
 
-def find_leaks(
-    bags: Bags, targets: Sequence[Contrast], names: Sequence[str], *, of_a_file: bool = True
-) -> Iterator[str]:
-    """A warning for each kind. `names` are the features' as a file's options take them."""
-    naming = _naming if of_a_file else lambda *_: ""
-    usable = [target for target in targets if len(target.classes) <= _MOST_CLASSES]
-    telling, steady = _search(bags, usable, names)
-    if telling:
-        yield (
-            f"One column alone gives the label away: {listed(telling)}. If it was made from the "
-            "label, or the label from it, or it numbers the rows of a sorted file, every score "
-            f"will be too good. Leave it out{naming('ignore', telling)}"
-        )
-    if steady:
-        yield (
-            f"These features are constant within every bag: {listed(steady)}. They describe the "
-            "bag and not its instances, and may be labels, or tell a patient's bags from "
-            f"another's. Use them as such{naming('covariates', steady)}, or leave them "
-            f"out{naming('ignore', steady)}"
-        )
-    if usable and (columns := _covariate_columns(bags)) is not None:
-        alone = singletons(columns.to_numpy(float))
-        if telling := _search(alone, usable, [name for name, _ in columns.columns])[0]:
-            yield (
-                f"One covariate alone gives the label away: {listed(telling)}. If it was made from "
-                "the label, or is known only afterwards, every score will be too good."
-            )
+@dataclass(frozen=True)
+class Findings:
+    """Each is a mask over the columns.
+
+    A column `tells` a target. It `is_steady` if it is constant within every bag but differs between
+    bags, and `is_flag` if the bags' lowest and highest values in it are two numbers in all.
+    """
+
+    tells: NDArray[np.bool_]
+    is_steady: NDArray[np.bool_]
+    is_flag: NDArray[np.bool_]
 
 
-def _covariate_columns(bags: Bags) -> Any:
-    """The covariates as numbers, each category as a column of its own; or None."""
-    if bags.covariates is None:
-        return None
-    parts = {
-        name: column.fillna(column.median()).fillna(0).to_frame()
-        if column.dtype.kind == "f"
-        else pd.get_dummies(column)
-        for name, column in bags.covariates.items()
-        if column.dtype.kind == "f" or column.nunique() <= _MOST_CLASSES
-    }
-    return pd.concat(parts, axis=1) if parts else None
-
-
-def _search(
-    bags: Bags, targets: Sequence[Contrast], names: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The columns that tell a target, and the others that are constant within every bag."""
-    samples = [_sample(target.codes) for target in targets] or [_sample(np.zeros(len(bags), int))]
+def search(bags: Bags, targets: Sequence[Contrast], units: NDArray[Any]) -> Findings:
+    """Bags that share one of the `units` and a class count as one, as a patient's slides do."""
+    classes = [target.codes for target in targets] or [np.zeros(len(bags), int)]
+    samples = [_sample(codes, units) for codes in classes]
     chosen = np.unique(np.concatenate(samples))
     is_large = bags.sizes[chosen] > 1
     # Single instances cannot show that a column is constant within a bag.
     can_tell = is_large.sum() > 1 and (bags.sizes[chosen] - 1).sum() >= 4
-    telling, steady = [], []
+    found = Findings(*np.zeros((3, bags.n_features), dtype=bool))
     for columns, low, high in _extremes(bags, chosen):
         tells = np.zeros(len(columns), dtype=bool)
         # Columns of two values are judged apart, so that many others do not hide one of them.
@@ -94,11 +61,12 @@ def _search(
                 tells[kind] |= _tells_a_class(values, codes, limits)
                 if kind is is_flag and target.numbers is not None:
                     tells[kind] |= _is_cut_from(values, target.numbers[sample], n_columns)
-        telling += [names[index] for index in columns[tells]]
+        found.tells[columns] = tells
+        found.is_flag[columns] = is_flag & (high.max(axis=0) > low.min(axis=0))
         if can_tell:
-            is_steady = (low == high).all(axis=0) & (low[is_large] != low[is_large][0]).any(axis=0)
-            steady += [names[index] for index in columns[is_steady & ~tells]]
-    return list(dict.fromkeys(telling)), steady
+            differs = (low[is_large] != low[is_large][0]).any(axis=0)
+            found.is_steady[columns] = (low == high).all(axis=0) & differs
+    return found
 
 
 def _is_cut_from(flags: NDArray[Any], numbers: NDArray[Any], n_columns: int) -> NDArray[Any]:
@@ -111,13 +79,11 @@ def _is_cut_from(flags: NDArray[Any], numbers: NDArray[Any], n_columns: int) -> 
     return np.asarray(np.diff(is_high, axis=0).sum(axis=0) <= [limits[count] for count in counts])
 
 
-def _naming(option: str, names: list[str]) -> str:
-    return f" with {option}={','.join(names)!r}" if len(names) <= 5 else f" with {option}="
-
-
-def _sample(codes: NDArray[np.int64]) -> NDArray[np.int64]:
+def _sample(codes: NDArray[np.int64], units: NDArray[Any]) -> NDArray[np.int64]:
     """Some bags of each class, shuffled so that equal values do not stay in the file's order."""
     order = np.random.default_rng(0).permutation(len(codes))
+    pairs = np.unique(units, return_inverse=True)[1] * (codes.max() + 1) + codes
+    order = order[np.sort(np.unique(pairs[order], return_index=True)[1])]
     chosen = np.zeros(len(codes), dtype=bool)
     for code in range(codes.max() + 1):
         chosen[order[codes[order] == code][:_BAGS_PER_CLASS]] = True

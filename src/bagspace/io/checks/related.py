@@ -1,0 +1,210 @@
+"""Bags that resemble each other for another reason than their label, and must stay together."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.bags.groups import duplicate_sets, joined, sharing
+from bagspace.bags.sides import count_shared, keep_apart
+from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
+from bagspace.io.cohort.bag_table import number_keys
+from bagspace.io.cohort.labels import is_missing
+from bagspace.io.columns.names import is_batch, is_group, is_id, is_person
+from bagspace.io.columns.numbers import is_number
+from bagspace.io.dataset import COPIES, RELATED, Dataset
+from bagspace.io.errors import counted, listed, quoted
+from bagspace.io.ids import patient_in, plain_key
+from bagspace.io.input_table import cell_text
+from bagspace.io.options import ReadOptions
+from bagspace.tasks.catalog import CLASSIFICATION
+
+Codes = NDArray[np.int64]
+
+# Under any name, this many words that each mark a few bags are taken for patients.
+_MANY_VALUES, _BAGS_PER_VALUE = 10, 10
+_FEWEST_GROUPS = 5
+_SHUFFLES = 200
+
+
+def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
+    """Join the bags that share a patient, a donor or a scaffold, unless the user overrules it."""
+    if (given := dataset.groups) is not None:
+        given = joined(given, sharing(map(plain_key, given)))
+        yield Change(dataset := _with_groups(dataset, given, RELATED))
+    columns = _columns_of_patients(dataset)
+    relations = {quoted(name): cells for name, cells in columns.items()}
+    relations["the patient in their ids"] = np.array([*map(patient_in, dataset.bags.ids)], object)
+    relations["an id that is written in two ways"] = dataset.bags.ids
+    codes = {name: numbered(cells) for name, cells in relations.items()}
+    codes = {name: own for name, own in codes.items() if own.any() and are_parted(own, given)}
+    if not codes:
+        return
+
+    shared, option, splits = " or ".join(codes), _option(dataset), dataset.splits
+    # To group by site says nothing of patients, but any other choice of a group does.
+    if options.group is False or (options.group and not is_batch(options.group)):
+        if splits is None or any(any(count_shared(splits, own)) for own in codes.values()):
+            yield GoOn(
+                f"Bags that share {shared} may lie on both sides of a split, as you chose with "
+                f"{option}. The scores then hold for relatives of the training bags, and may be "
+                "too good for unrelated bags",
+                is_warning=True,
+            )
+        return
+
+    names = _names(relations[next(iter(codes))], dataset) if given is None else given
+    groups = joined(names, [some for own in codes.values() for some in sharing(own.tolist())])
+    used = [*dataset.columns.get("group", ()), *(n for n in columns if quoted(n) in codes)]
+    count = counted(len(set(groups)), "group")
+    if _are_too_few(groups, [*codes.values(), *([] if given is None else [given])]):
+        every = " or ".join(dict.fromkeys([*map(quoted, used), *codes]))
+        yield Stop(
+            f"Keeping together all the bags that share {every} leaves only {count}, the largest "
+            f"with {_largest(groups):,} of the {len(groups):,} bags. Choose one column with "
+            f"{option}, or none with {option}False"
+        )
+    yield Change(
+        _with_role(_with_groups(dataset, groups, RELATED), used),
+        f"Bags that share {shared} stay on one side of every split: {len(groups):,} bags form "
+        f"{count}. To treat them as unrelated, give {option}False",
+    )
+
+
+def group_copies(dataset: Dataset, options: ReadOptions) -> Decisions:
+    if not (sets := duplicate_sets(dataset.bags)):
+        return
+    ids, y = dataset.bags.ids, dataset.y
+    shown = [" = ".join([*ids[some[:4]], *(["..."] if some[4:] else [])]) for some in sets[:5]]
+    more = f" and {counted(len(sets) - 5, 'more set')}" if sets[5:] else ""
+    clashes = 0 if y is None else sum(len(np.unique(y[members], axis=0)) > 1 for members in sets)
+    groups = joined(ids if dataset.groups is None else dataset.groups, sets)
+    yield Change(
+        _with_groups(dataset, groups, COPIES),
+        f"Duplicate bags hold the same instances: {', '.join(shown)}{more}. Copies stay on one "
+        "side of every split, and each of them counts in the scores."
+        + (f" The labels differ in {counted(clashes, 'such set')}." if clashes else ""),
+        is_warning=True,
+    )
+
+
+def keep_splits_apart(dataset: Dataset, options: ReadOptions) -> Decisions:
+    """Given test sets stay as they are, and the relatives of their bags do not train."""
+    splits, groups = dataset.splits, dataset.groups
+    if splits is None or groups is None or not any(count_shared(splits, groups)):
+        return
+    columns, apart = dataset.columns.get("group"), keep_apart(splits, groups)
+    what = f"values of {listed(columns)}" if columns else "related bags or copies"
+    fact = f"The given splits put {what} on both sides"
+    overrule = f". To use the splits as they are, give {_option(dataset)}False"
+    overrule = overrule if RELATED in dataset.grouped_as else ""
+    if not all(len(train) for train, _ in apart):
+        yield Stop(f"{fact}, and without them a split has no training bags{overrule}")
+    lost = max(len(old) - len(new) for (old, _), (new, _) in zip(splits, apart, strict=True))
+    yield Change(
+        replace(dataset, splits=apart),
+        f"{fact}. The test sets stay as they are, and the relatives of their bags do not train: "
+        f"up to {counted(lost, 'bag')} in a split{overrule}",
+    )
+
+
+def numbered(column: NDArray[Any]) -> Codes:
+    """A code for each value, however it is written. Bags without a value have nothing in common."""
+    keys = [f"={plain_key(cell)}" if _is_known(cell) else str(i) for i, cell in enumerate(column)]
+    return number_keys(keys)[0]
+
+
+def are_parted(values: Codes, groups: NDArray[Any] | None) -> bool:
+    """Whether some bags with one value lie in different groups."""
+    owners = range(len(values)) if groups is None else groups
+    return len(set(zip(values, owners, strict=True))) > len(set(values))
+
+
+def class_counts(values: Codes, classes: Codes) -> NDArray[np.float64]:
+    """How many bags have each value (rows) and each class (columns)."""
+    counts = np.zeros((values.max() + 1, classes.max() + 1))
+    np.add.at(counts, (values, classes), 1)
+    return counts
+
+
+def is_associated(values: Codes, classes: Codes) -> bool:
+    """Whether bags with one value share their class more often than with shuffled labels."""
+    rng = np.random.default_rng(0)
+
+    def agreeing(labels: Codes) -> float:
+        return float(np.sum(class_counts(values, labels) ** 2 / np.bincount(values)[:, None]))
+
+    shuffled = (agreeing(rng.permutation(classes)) for _ in range(_SHUFFLES))
+    return agreeing(classes) > max(shuffled) + 1e-9
+
+
+def _option(dataset: Dataset) -> str:
+    """Bags that came from no file were given to `compare`, whose option is in the plural."""
+    return "group=" if dataset.format else "groups="
+
+
+def _is_known(cell: str | None) -> bool:
+    return cell is not None and not is_missing(cell, doubtful=True)
+
+
+def _columns_of_patients(dataset: Dataset) -> dict[str, NDArray[np.object_]]:
+    found = {
+        name: column
+        for name, column in dataset.bag_columns.items()
+        if is_group(name) or (not is_batch(name) and _is_like_patients(name, column, dataset))
+    }
+    if (table := dataset.bags.covariates) is not None:
+        for name in filter(is_person, table):
+            cells = table[name].astype(object).where(table[name].notna(), "")
+            found[name] = np.array([*map(cell_text, cells)], dtype=object)
+    return found
+
+
+def _is_like_patients(name: str, column: NDArray[np.object_], dataset: Dataset) -> bool:
+    """Many values: under the name of an id, or words whose bags nearly always share their label."""
+    words = set(column) - {None}
+    if len(words) < max(_MANY_VALUES, len(column) / _BAGS_PER_VALUE):
+        return False
+    if dataset.y is None:
+        return is_id(name)
+    values, labels = numbered(column), np.unique(dataset.y, axis=0, return_inverse=True)[1].ravel()
+    n_pairs = len(set(zip(values, labels, strict=True)))
+    if dataset.task == CLASSIFICATION.name and n_pairs == len(set(labels)):
+        return False  # It has other names for the classes.
+    if is_id(name) or len(words) == len(column) or any(map(is_number, words)):
+        return is_id(name)
+    return n_pairs - len(set(values)) <= 0.05 * len(words) and is_associated(values, labels)
+
+
+def _names(column: NDArray[Any], dataset: Dataset) -> NDArray[np.object_]:
+    """A column's values as the names of groups. A bag without a value is a group of its own."""
+    pairs = zip(column, dataset.bags.ids, strict=True)
+    return np.array([cell if _is_known(cell) else f"bag {bag}" for cell, bag in pairs], object)
+
+
+def _largest(groups: NDArray[Any]) -> int:
+    return max(Counter(groups.tolist()).values())
+
+
+def _are_too_few(groups: NDArray[Any], singly: list[NDArray[Any]]) -> bool:
+    """Whether several relations together leave less to cross-validate than any of them alone."""
+    is_few = len(set(groups)) < min(_FEWEST_GROUPS, *(len(set(own)) for own in singly))
+    return is_few or _largest(groups) > max(len(groups) / 2, *map(_largest, singly))
+
+
+def _with_groups(dataset: Dataset, groups: NDArray[Any], reason: str) -> Dataset:
+    reasons = tuple(dict.fromkeys([*dataset.grouped_as, reason]))
+    return replace(dataset, bags=dataset.bags.replace(groups=groups), grouped_as=reasons)
+
+
+def _with_role(dataset: Dataset, names: list[str]) -> Dataset:
+    """Record that these columns are the group."""
+    ignored = tuple(name for name in dataset.columns.get("ignored", ()) if name not in names)
+    columns = dataset.columns | {"group": tuple(names), "ignored": ignored}
+    return replace(
+        dataset,
+        columns={role: some for role, some in columns.items() if some},
+        bag_columns={name: v for name, v in dataset.bag_columns.items() if name not in names},
+    )

@@ -1,0 +1,69 @@
+"""A rare class that is most likely another class, mistyped."""
+
+import re
+from collections import Counter
+
+from bagspace.io.checks.decisions import Decisions, Stop
+from bagspace.io.dataset import Dataset
+from bagspace.io.errors import counted, quoted
+from bagspace.io.options import ReadOptions
+from bagspace.tasks.catalog import CLASSIFICATION
+
+# A class is rare beside one that has so many times its bags.
+_RARITY = 5
+_MOST_CLASSES = 200
+# Shorter words that differ by a letter are usually codes, such as KIRC and KIRP.
+_FEWEST_LETTERS = 5
+# The letter or Roman numeral that tells "Luminal A" from "Luminal B", or "typeI" from "typeII".
+_VARIANT = re.compile(r"(?<=[\W_])([a-zA-Z]|(?i:[ivx]+[a-c]?))$|(?<=[a-z])[A-Z]+$")
+
+
+def misspelt_classes(dataset: Dataset, options: ReadOptions) -> Decisions:
+    y = dataset.y
+    if y is None or dataset.task != CLASSIFICATION.name or y.dtype.kind != "U":
+        return
+    if options.classes or not dataset.format:  # A program's own labels were not typed.
+        return
+    counts = Counter(y.tolist()).most_common(_MOST_CLASSES)
+    for usual, many in counts:
+        for rare, few in counts:
+            if _RARITY * few <= many and _is_slip(rare, usual):
+                yield Stop(
+                    f"The label {quoted(rare)} of {counted(few, 'bag')}, such as "
+                    f"{quoted(dataset.bags.ids[y == rare][0])}, looks like a misspelling of "
+                    f"{quoted(usual)}, which {many:,} have. Correct it, or list the classes that "
+                    "you mean with classes="
+                )
+
+
+def _is_slip(first: str, second: str) -> bool:
+    """Whether two names differ only in spacing, or by one letter, or by two that are swapped.
+
+    Examples
+    --------
+    >>> _is_slip("tumour", "tumor"), _is_slip("non tumor", "non-tumor")
+    (True, True)
+    >>> _is_slip("grade1", "grade2"), _is_slip("Stage II", "Stage III")
+    (False, False)
+    """
+    if all(map(_VARIANT.search, (first, second))) and _stem(first) == _stem(second):
+        return False
+    a, b = (re.sub(r"(?<=\w)[\s_-]+(?=[^\W\d])", "", name.casefold()) for name in (first, second))
+    if a == b or max(len(a), len(b)) < _FEWEST_LETTERS:
+        return a == b
+    start = _shared_start(a, b)
+    end = _shared_start(a[start:][::-1], b[start:][::-1])
+    a, b = a[start : len(a) - end], b[start : len(b) - end]
+    is_small = max(len(a), len(b)) == 1 or (len(a) == 2 and a == b[::-1])
+    # A first letter can make a word's opposite, as in "atypical".
+    return is_small and (a + b).isalpha() and (start, a + b) != (0, "a")
+
+
+def _stem(name: str) -> str:
+    return _VARIANT.sub("", name).casefold()
+
+
+def _shared_start(a: str, b: str) -> int:
+    """How many characters at the start are the same."""
+    pairs = enumerate(zip(a, b, strict=False))
+    return next((place for place, (own, other) in pairs if own != other), min(len(a), len(b)))
