@@ -1,8 +1,10 @@
+from bagspace._opened import watch_files
 from bagspace.study.jobs import Places
 from bagspace.study.run.job import job
 from bagspace.study.steps.distances import build_distances, open_store
 
 with job(snakemake):
+    watch_files()
     block = snakemake.wildcards.get("block")
     build_distances(
         open_store(Places.of(snakemake.config)),

@@ -223,9 +223,11 @@ def test_loaded_code_is_the_users_and_as_it_was_imported(write):
         "import late; loaded_user_code(); import early, kept\n"
         "for name in ('early.py', 'late.py'): pathlib.Path(name).write_text('x = 22')\n"
         "for file, hashed in sorted(loaded_user_code().items()):\n"
-        "    print(f'{pathlib.Path(file).stem}:{hashed == file_hash(file)}')"
+        "    print(f'{pathlib.Path(file).stem}:{hashed == present_state(file)}')"
     )
-    assert python(code) == ["far:True", "early:False", "kept:True", "late:False"]
+    found = python(code)
+    assert found[:4] == ["far:True", "early:False", "kept:True", "late:False"]
+    assert "package:yaml:True" in found and all(n.startswith("package:") for n in found[4:])
 
 
 def test_an_edit_is_noticed_if_it_came_before_bagspace_was_imported(write):

@@ -15,10 +15,15 @@ from typing import Any
 from bagspace._files import PathLike
 from bagspace._hashing import digest
 from bagspace._modules import Finder, Module, Owner, owner_of
+from bagspace._opened import READ, opened_files, stamp_of
+from bagspace._packages import PACKAGE, imported_packages, version_of
 from bagspace._syntax import read_source
 
 # No value passes through these: they hold the version, and say what made a result.
-UNHASHED = ("bagspace", *(f"bagspace._{n}" for n in ("code", "environment", "modules", "syntax")))
+UNHASHED = (
+    "bagspace",
+    *(f"bagspace._{n}" for n in ("code", "environment", "modules", "opened", "packages", "syntax")),
+)
 # Specs name classes of these, which are nobody's own package and too large to read at each start.
 _LIBRARIES = ("numpy", "scipy", "sklearn")
 
@@ -202,15 +207,30 @@ def loaded_user_code() -> dict[str, str]:
     """The hash of each file of users' code that this process's results may rest on, by its path.
 
     That is what it imported, and what went into the stored matrices that it read. Paths start
-    from the working folder, so that a copied project is compared with its own files.
+    from the working folder, so that a copied project is compared with its own files. Installed
+    packages are among them, with their versions, and so are the files that users' code has read.
     """
-    files = _borrowed | imported_user_code()
-    return {os.path.relpath(path): hashed for path, hashed in files.items()}
+    code = _borrowed | imported_user_code() | opened_files() | imported_packages()
+    return {_relative(name): state for name, state in code.items()}
 
 
-def is_unedited(files: Mapping[str, str]) -> bool:
-    """Whether files still have the hashes that `loaded_user_code` gave."""
-    return all(file_hash(path) == hashed for path, hashed in files.items())
+def _relative(name: str) -> str:
+    if name.startswith(PACKAGE):
+        return name
+    prefix = READ if name.startswith(READ) else ""
+    return prefix + os.path.relpath(name.removeprefix(prefix))
+
+
+def is_unedited(code: Mapping[str, str]) -> bool:
+    """Whether files and packages are still as `loaded_user_code` found them."""
+    return all(present_state(name) == state for name, state in code.items())
+
+
+def present_state(name: str) -> str | None:
+    """The version of a package, or the hash of a file, that `loaded_user_code` names."""
+    if name.startswith(PACKAGE):
+        return version_of(name.removeprefix(PACKAGE))
+    return stamp_of(name.removeprefix(READ)) if name.startswith(READ) else file_hash(name)
 
 
 def borrow_user_code(files: Mapping[str, str]) -> None:

@@ -13,7 +13,9 @@ import numpy as np
 from bagspace import MInD
 
 def sign(name):
-    return importlib.import_module("".join(reversed(name))).SIGN  # No reading of this finds it.
+    factor = float(np.loadtxt(f"{name}.txt"))
+    # No reading of this finds the module.
+    return factor * importlib.import_module("".join(reversed(name))).SIGN
 
 class Mine(MInD):
     pass
@@ -44,6 +46,7 @@ def original(tmp_path_factory):
     (workdir.path / "lib").mkdir()
     for name in ("helper", "weight"):
         (workdir.path / f"lib/{name}.py").write_text("SIGN = 1\n")
+        (workdir.path / f"{name[::-1]}.txt").write_text("1")
     workdir.config |= {
         "import_paths": ["lib"],
         "datasets": [{"name": "d", "path": "d.csv", "scaling": "none"}],
@@ -100,10 +103,17 @@ def test_new_data_is_noticed_even_if_its_bags_were_rebuilt_already(moved):
     assert aucs(moved, "mean") == {0}
 
 
-def test_helpers_that_only_running_reveals_are_followed(moved):
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"lib/helper.py": "SIGN = -1\n", "lib/weight.py": "SIGN = 0.0\n"},
+        {"repleh.txt": "-1", "thgiew.txt": "0"},
+    ],
+)
+def test_helpers_and_files_that_only_running_reveals_are_followed(moved, edits):
     assert aucs(moved, "gap") == {1}
-    (moved.path / "lib/helper.py").write_text("SIGN = -1\n")
-    (moved.path / "lib/weight.py").write_text("SIGN = 0.0\n")
+    for name, text in edits.items():
+        (moved.path / name).write_text(text)
     level_times(moved)
     assert fits_in(moved.run(SCORES)) == {"comparison/d/mean", "measures/d/gap"}
     assert (aucs(moved, "mean"), aucs(moved, "gap")) == ({0}, {0.5})

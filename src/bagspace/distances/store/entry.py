@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bagspace._code import borrow_user_code, file_hash
+from bagspace._code import borrow_user_code, present_state
 from bagspace._hashing import digest
+from bagspace._packages import PACKAGE
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Work, combine
 from bagspace.distances.store import arrays
@@ -67,9 +68,10 @@ class Entry:
         matrix, record = arrays.load(path) or (None, {})
         if helpers := record.get("helpers"):
             loaded = self.recipe.helpers()
-            now = {file: loaded.get(file) or file_hash(file) for file in helpers}
+            now = {file: loaded.get(file) or present_state(file) for file in helpers}
             # A copy of the function in another folder has other helpers.
-            if now != helpers or record["homes"] != self.recipe.homes:
+            has_files = not all(name.startswith(PACKAGE) for name in helpers)
+            if now != helpers or (has_files and record["homes"] != self.recipe.homes):
                 return None
             self.inherited |= helpers
             borrow_user_code(helpers)

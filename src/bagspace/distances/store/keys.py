@@ -12,11 +12,15 @@ import numpy as np
 
 from bagspace._code import code_hash, file_hash, hashed_modules, imported_user_code, locate
 from bagspace._hashing import digest
+from bagspace._opened import opened_files
+from bagspace._packages import imported_packages, version_of
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
 
+# The packages that compute the built-in measures, by the names that import them.
+_LIBRARIES = ("llvmlite", "numba", "numpy", "ot", "scipy", "sklearn")
 # Python runs the code that it imported, even if a package has been installed again since.
 _installed_hash = cache(code_hash)
 # The hash of each user's function at its first use.
@@ -41,6 +45,7 @@ class Recipe:
         bags, definition = work.bags.whole, measure.definition
         found = cls({"bags": bags.fingerprint, "dtype": work.dtype, "code": values_hash(None)})
         key = found.key
+        key["libraries"] = library_versions()
         if isinstance(definition, str):
             key |= {"measure": definition, "code": values_hash(definition)}
         elif isinstance(definition, PrecomputedMeasure):
@@ -55,8 +60,8 @@ class Recipe:
         return found
 
     def helpers(self) -> dict[str, str]:
-        """Users' code that a function may have reached in ways that its source does not show."""
-        loaded = imported_user_code() if self.homes else {}
+        """The code, files and packages that a function may have used, whatever its source shows."""
+        loaded = imported_user_code() | opened_files() | imported_packages() if self.homes else {}
         return {file: hashed for file, hashed in loaded.items() if file not in self.covered}
 
     def _identify(self, function: Callable[..., Any]) -> str:
@@ -80,6 +85,10 @@ class Recipe:
         if _first_hashes.setdefault(function, hashed) != hashed:
             raise NotStorableError(f"A module that {module} imports has changed: reload {module}")
         return f"{module}:{name}:{hashed}"
+
+
+def library_versions() -> dict[str, str]:
+    return {name: version_of(name) for name in _LIBRARIES}
 
 
 def _plain(name: str, value: Any) -> Any:

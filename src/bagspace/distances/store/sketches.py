@@ -11,12 +11,14 @@ from bagspace.distances.catalog import values_hash
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches
 from bagspace.distances.store import arrays
+from bagspace.distances.store.keys import library_versions
 
 
 def stored_sketches(
     folder: Path, whole: Bags, landmarks: Landmarks, progress: Progress | None = None
 ) -> tuple[Path, Sketches]:
     key = {"bags": whole.fingerprint, "landmarks": landmarks.digest, "code": values_hash(None)}
+    key |= library_versions()
     path = folder.absolute() / f"sketches-{digest(key)}.npy"
     with arrays.lock(path):
         if found := arrays.load(path):

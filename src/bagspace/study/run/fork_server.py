@@ -133,7 +133,7 @@ def run_script(arguments: list[str]) -> None:
 def _warm_up() -> None:
     """Do once what each job would: import, load Numba, and hash and place the code."""
     from bagspace import learners
-    from bagspace._code import imported_user_code
+    from bagspace._code import loaded_user_code
     from bagspace.distances.catalog import CATALOG, values_hash
     from bagspace.distances.pairwise import bag_distances
 
@@ -144,7 +144,7 @@ def _warm_up() -> None:
     for measure in CATALOG:
         values_hash(measure)
     bag_distances([[[0.0]]])
-    imported_user_code()
+    loaded_user_code()
     processes.is_warm = True
 
 

@@ -15,7 +15,7 @@ import psutil
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.study.run import processes, worker
 
-# An outcome, and the hash of each user's file that it rests on.
+# An outcome, and the hash of each user's file and the version of each package that it rests on.
 Reply = tuple[Outcome, dict[str, str]]
 
 _WORKER = (sys.executable, "-P", "-m", worker.__name__)

@@ -11,6 +11,8 @@ from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from bagspace._code import loaded_user_code
+from bagspace._opened import watch_files
+from bagspace._packages import imported_packages
 from bagspace.evaluation.records import Outcome
 from bagspace.evaluation.specs import is_built_in
 from bagspace.study.run.processes import die_with_parent, log_to
@@ -29,7 +31,7 @@ class Greeting:
 
 
 def serve(connection: Connection) -> None:
-    """Answer each `(fold, is_trial)` with the outcome and the users' code behind it."""
+    """Answer each `(fold, is_trial)` with the outcome, and the code and packages behind it."""
     die_with_parent()  # A fit stuck in compiled code must not outlive the run.
     told: Greeting = connection.recv()
     if told.log:
@@ -40,6 +42,8 @@ def serve(connection: Connection) -> None:
     runner = None
     while True:
         fold, is_trial = connection.recv()
+        if not (is_ours := is_built_in([fold.cell.estimator, fold.cell.grid])):
+            watch_files()
         try:
             from bagspace.evaluation.fold import FoldRunner  # The supervisor needs no NumPy.
 
@@ -49,8 +53,7 @@ def serve(connection: Connection) -> None:
             traceback.print_exc()
             outcome = Outcome(status="error", message=f"{type(error).__name__}: {error}")
         sys.stdout.flush()
-        is_ours = is_built_in([fold.cell.estimator, fold.cell.grid])
-        connection.send((outcome, {} if is_ours else loaded_user_code()))
+        connection.send((outcome, imported_packages() if is_ours else loaded_user_code()))
 
 
 def serve_and_exit(descriptor: int) -> NoReturn:
