@@ -1,5 +1,12 @@
+from bagspace._files import write_typed
+from bagspace.evaluation.bag_map import BagMap
+from bagspace.reporting.faults import forgive
 from bagspace.study.run.job import job
 from bagspace.study.steps.bag_map import write_map
 
 with job(snakemake):
-    write_map(snakemake.input.bags, snakemake.output.map)
+    try:
+        write_map(snakemake.input.bags, snakemake.output.map)
+    except Exception as error:
+        forgive(error)  # The report says in the map's place that it is empty.
+        write_typed(snakemake.output.map, BagMap(bags=[], points=[], nearest=[], explained=(0, 0)))

@@ -31,6 +31,9 @@ esac
 exec {python} "$@"
 """
 
+# In no test may a report catch an error and print it in place of a table or a figure.
+os.environ["BAGSPACE_STRICT"] = "1"
+
 _wrappers = {}
 
 
@@ -74,7 +77,7 @@ class Workdir:
     def __init__(self, path, **settings):
         self.path, self.results, self.root = path, path / "results/tiny", ROOT
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("BAGSPACE_")}
-        self.env["BAGSPACE_OFFLINE"] = "1"
+        self.env |= {"BAGSPACE_OFFLINE": "1", "BAGSPACE_STRICT": "1"}
         self.config = yaml.safe_load(TINY.read_text()) | settings
         path.mkdir(parents=True, exist_ok=True)
 

@@ -1,6 +1,7 @@
 """What the views of one target make: files to write, and a section of the page."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -9,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bagspace._files import write_json, write_text
-from bagspace.experiments import PICTURE_FORMATS, Output, TableOutput
+from bagspace.experiments import PICTURE_FORMATS, Output, TableOutput, View
 from bagspace.reporting._markup import Table, to_latex, to_markdown
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import NOTHING, write_data
+from bagspace.reporting.faults import forgive
 from bagspace.reporting.page.section import Captioned, Finding, Section
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ class Report:
     data: dict[str, tuple[pd.DataFrame, Context | None]] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
     section: Section = field(default_factory=Section)
+    _drawn: dict[str, Output] = field(default_factory=dict)
 
     def add_table(
         self,
@@ -61,6 +64,7 @@ class Report:
         on_page: bool = True,
     ) -> None:
         self.figures[output.name], self.data[f"figures/{output.name}"] = draw, (data, context)
+        self._drawn[output.name] = output
         if on_page:
             self.section.figures.append(output)
             self.section.order.append(f"figure-{output.name}")
@@ -80,6 +84,23 @@ class Report:
         if text:
             self.section.findings.append(Finding(table.title, text, f"table-{table.name}"))
 
+    def attempt(self, view: View, render: Callable[[], None]) -> None:
+        """Add a view's results. If `render` fails, each of them says so in its place."""
+        before = {name: copy(part) for name, part in vars(self).items()}
+        before["section"] = deepcopy(self.section)
+        try:
+            render()
+        except Exception as error:
+            vars(self).update(before)
+            why = self._fault([*view.tables, *view.figures], error)
+            self.add_nothing([*view.tables, *view.figures], why)
+            self.documents |= {name: {"note": why} for name in view.documents}
+            for table in view.tables:
+                self.section.tables.append(Captioned(table, self.tables[table.name]))
+                self.section.order.append(f"table-{table.name}")
+            self.section.figures += view.figures
+            self.section.order += [f"figure-{figure.name}" for figure in view.figures]
+
     def write(self, folder: Path, style: Any = None) -> None:
         for stem, (data, context) in self.data.items():
             write_data(folder / stem, data, context)
@@ -91,8 +112,20 @@ class Report:
         for name, draw in self.figures.items():
             from bagspace import _style  # A report of tables needs no Matplotlib.
 
+            paths = [folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS]
             with _style.style(style):
-                _style.save(draw(), *(folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS))
+                try:
+                    _style.save(draw(), *paths)
+                except Exception as error:
+                    _style.save(_message(self._fault([self._drawn[name]], error)), *paths)
+
+    def _fault(self, outputs: Sequence[Output], error: Exception) -> str:
+        """Note that these outputs failed, and return a sentence that says so."""
+        forgive(error)
+        titles = " and ".join(dict.fromkeys(f"“{output.title}”" for output in outputs))
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        self.section.faults.append(why := f"{titles} could not be computed ({cause}).")
+        return why
 
 
 def _message(text: str) -> "Figure":

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -114,7 +115,9 @@ def compose_report(
                 if view in experiment.views_for(next(iter(settings.tasks.values()), None)):
                     report.add_nothing([*view.tables, *view.figures], why)
             else:
-                import_module(view.module).render(view, results, report)
+                report.attempt(
+                    view, partial(import_module(view.module).render, view, results, report)
+                )
     return report
 
 

@@ -35,7 +35,7 @@ class Section:
 
     A section with an `opening` is one dataset's report. It leads the page, its tables and figures
     in the `order` of their anchors, with a sentence for each of its `absences`. Its `standings` are
-    for the console.
+    for the console. `faults` has a sentence for each result that could not be computed.
     """
 
     tables: list[Captioned] = field(default_factory=list)
@@ -48,3 +48,4 @@ class Section:
     opening: list[str] = field(default_factory=list)
     order: list[str] = field(default_factory=list)
     absences: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)

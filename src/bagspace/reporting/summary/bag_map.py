@@ -27,6 +27,8 @@ _OTHERS = "#CCCCCC"
 def render(view: OfOneDataset, results: Results, report: Report) -> None:
     evidence = subject_of(results).evidence
     mapped = evidence.bag_map
+    if not mapped.bags:
+        raise ValueError("the bags could not be placed in a plane, and logs/map_bags/ says why")
     colourings = [
         (name, pd.Series(values).take(mapped.bags).reset_index(drop=True))
         for name, values in _colourings(evidence)

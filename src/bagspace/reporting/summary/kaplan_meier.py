@@ -103,7 +103,20 @@ def _notes(subject: Subject, bags: pd.DataFrame) -> list[str]:
             "see the C-index's test.",
         ]
     notes = ["The test bags, halved at their median risk.", ticks]
-    if len({evidence.units[bag] for bag in bags.index}) < len(bags) or not bags["event"].any():
-        return notes
+    if len({evidence.units[bag] for bag in bags.index}) < len(bags):
+        return [*notes, "There is no log-rank test, since it needs bags that are independent."]
+    if not has_log_rank_variance(bags):
+        return [
+            *notes,
+            "The log-rank test cannot be computed. It needs a time when both halves are at risk, "
+            "and some of those bags have the event while others do not.",
+        ]
     p_value = p_text(survdiff(bags["time"], bags["event"].astype(np.int64), bags["risk"])[1])
     return [*notes, f"Log-rank p: {p_value}, not allowing for the choice of the method."]
+
+
+def has_log_rank_variance(bags: pd.DataFrame) -> bool:
+    """Each time with d events among n₁ + n₂ = n bags at risk adds a multiple of d (n - d) n₁ n₂."""
+    times, events = np.unique(bags["time"][bags["event"].astype(bool)], return_counts=True)
+    high, low = (_at_risk(bags[bags["risk"] == half], times) for half in _HALVES)
+    return bool(((high > 0) & (low > 0) & (high + low > events)).any())
