@@ -6,6 +6,7 @@ min_version("9.12")
 
 
 include: "rules/common.smk"
+include: "rules/folders.smk"
 include: "rules/hooks.smk"
 include: "rules/inputs.smk"
 

@@ -14,13 +14,15 @@ from bagspace._csv import read_csv
 from bagspace._files import project_file
 from bagspace._hashing import stamp
 from bagspace.cli import outcome
-from bagspace.cli._console import say, tell
+from bagspace.cli._console import listed, say, tell
 from bagspace.experiments import declared_experiments
 from bagspace.experiments.summary import PERMUTATIONS, SUMMARY
+from bagspace.launch import folder as launched
 from bagspace.study import code, contexts
 from bagspace.study.config import ConfigError, dataset_files, load_config, load_module_config
 from bagspace.study.examinations import examinations
 from bagspace.study.plan import Plan
+from bagspace.study.provenance.folder import ResultsFolder
 from bagspace.study.provenance.records import recorded_inputs
 from bagspace.study.provenance.stale import Audit
 from bagspace.study.published.manifest import REDRAWN, published_folder
@@ -33,6 +35,11 @@ from bagspace.study.run.processes import stop_with_launcher
 IS_MODULE = workflow.modifier.base_snakefile is not None
 # A parent reads the module once more for each rule that it changes.
 TELLS = workflow.is_main_process and workflow.modifier.rule_whitelist is None
+
+
+def refuse(error):
+    print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
+    sys.exit(2)
 
 
 def load_plan():
@@ -51,8 +58,7 @@ def load_plan():
             settings, notices = load_module_config(config) if config else (load_config(quick), [])
         plan = Plan(settings)
     except ConfigError as error:
-        print(f"{ERROR_PREFIX}{error}", file=sys.stderr)
-        sys.exit(2)
+        refuse(error)
     if TELLS:
         for notice in (*notices, *plan.notices):
             tell("note", notice)

@@ -3,9 +3,10 @@ STARTED = time.time()
 FORCED = []  # The outputs of the jobs that the user forced.
 
 
-def our_jobs(dag):
-    """Not those of a parent workflow, or of another study in it."""
-    return [job for job in dag.jobs if job.rule.module_globals is globals()]
+def our_jobs(jobs):
+    """Those with a script: not those of a parent workflow, or of another study in it."""
+    ours = (job for job in jobs if job.rule.module_globals is globals())
+    return [job for job in ours if "code" in job.rule.params.keys()]
 
 
 def redo_stale_results():
@@ -17,11 +18,12 @@ def redo_stale_results():
     audits, seen = {folder: Audit(folder) for folder in (RESULTS, REDRAWN)}, set()
 
     async def update_with_stale(dag, *arguments, **options):
-        jobs = [j for j in our_jobs(dag) if j not in seen and "code" in j.rule.params.keys()]
+        jobs = [job for job in our_jobs(dag.jobs) if job not in seen]
         seen.update(jobs)
         for job in jobs:
             outputs = [*map(str, job.output)]
-            audit = audits[REDRAWN if job.rule is rules.published.rule else RESULTS]
+            require_our_files(job)
+            audit = audits[folder_of(job)]
             if dag.forcerules & {job.rule} or dag.forcefiles.intersection(outputs):
                 FORCED.append(outputs[0])
             elif audit.is_stale(job.params, recorded_inputs(job.input), outputs):
@@ -43,11 +45,13 @@ def attend_the_run():
         try:
             execute(executor_plugin, *arguments, **options)
         except Exception:
+            tidy_folders(has_succeeded=False)
             if TELLS:
                 report_failure()
             raise
-        if TELLS and not workflow.dryrun:
-            made = {Path(file) for job in our_jobs(workflow.dag) for file in job.output}
+        tidy_folders(has_succeeded=True)
+        if TELLS and not (workflow.dryrun or workflow.touch):
+            made = {Path(file) for job in our_jobs(workflow.dag.jobs) for file in job.output}
             atexit.register(tell_outcome, made)  # After Snakemake's own last lines.
 
     workflow.execute = attended
@@ -63,6 +67,13 @@ def suit_the_executor(is_local):
 
 
 def start_the_jobs():
+    due = our_jobs(workflow.dag.needrun_jobs())
+    if workflow.touch:  # Snakemake changes only the files' times, which the records overrule.
+        audits = {folder: Audit(folder) for folder in (RESULTS, REDRAWN)}
+        for job in due:
+            audits[folder_of(job)].accept(job.params, recorded_inputs(job.input), job.output)
+        return
+    prepare_folders(our_jobs(workflow.dag.jobs), due)
     for output in FORCED:  # Any other job keeps those folds of its journal that still hold.
         journal.forget(output)
     # A parent's own scripts must not be forked, and a cluster's jobs must stay within their limits.
@@ -74,7 +85,10 @@ def start_the_jobs():
 
 def tell_outcome(made):
     """`made` has the outputs of the jobs that the targets need, whether or not they ran."""
-    outcome.show_ranking(file for file in made if file.parent == RESULTS / "work/sections")
+    sections = sorted(file for file in made if file.parent == RESULTS / "work/sections")
+    outcome.show_ranking(sections)
+    for fault in launched.read_faults(sections):
+        tell("warning", f"{fault} The traceback is in {RESULTS / 'logs/make_report'}.")
     tables = [read_csv(path) for path in scores_of(plan.fitted) if Path(path) in made]
     if count := sum(row[head.index("status")] != "ok" for head, rows in tables for row in rows):
         tell(

@@ -23,6 +23,8 @@ for key in plan.reports:
             RESULTS / f"logs/make_report/{key}.log",
         conda:
             this_environment
+        resources:
+            mem_mb=lambda _, attempt, key=key: needs.report_memory(key, attempt),
         params:
             report=key,
             context=lambda _, key=key: contexts.report_context(plan, key),

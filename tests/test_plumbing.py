@@ -91,7 +91,7 @@ def test_a_second_run_leaves_the_log_of_the_first(tmp_path):
 def test_planning_a_study_imports_nothing_heavy():
     code = (
         "import sys, bagspace, bagspace.study.resources, bagspace.study.run.job, "
-        "bagspace.study.run.supervisor;"
+        "bagspace.study.run.supervisor, bagspace.study.provenance.subject;"
         "print({'numpy', 'scipy', 'sklearn', 'pandas', 'numba', 'snakemake'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -67,11 +67,15 @@ def test_files_are_found_from_another_working_folder():
         ("--config", "needs a file"),
         ("--config absent.yaml", "absent.yaml"),
         ("--config repeat=2", "Did you mean 'repeats'"),
-        ("--config results=.", "would replace config.yaml"),
     ],
 )
 def test_refusals(arguments, cause):
     assert cause in refusal("study", *arguments.split())
+
+
+def test_the_results_do_not_replace_the_config(capfd, warm):
+    assert attempt("study", "--config", "results=.").status == 2
+    assert "would replace config.yaml" in capfd.readouterr().err
 
 
 def test_snakemake_runs_a_config_that_it_could_not_read(capfd, monkeypatch):

@@ -8,6 +8,10 @@ import pytest
 from snakemake.utils import available_cpu_count
 from workflow_runner import COMPARISON, ROOT
 
+from bagspace.study.config import load_config
+from bagspace.study.plan import Plan
+from bagspace.study.resources import Needs
+
 # Stands in for PBS: notes what was asked for, and runs the job script in the background.
 QSUB = """#!/bin/sh
 echo "$*" >> requests
@@ -77,3 +81,10 @@ def test_slurm_fits_within_its_jobs_and_gives_the_local_scores(clean, unfitted):
     assert unfitted.scores() == [row | {"method": "witness"} for row in local]
     with (unfitted.results / "logs/fit_folds/comparison/concept25/witness/0.tsv").open() as file:
         assert 100 < float(next(csv.DictReader(file, delimiter="\t"))["max_rss"]) < 1000
+
+
+def test_the_report_of_one_dataset_asks_for_the_memory_to_load_it():
+    config = {"name": "s", "datasets": [{"name": "ajax_orange"}], "methods": [{"name": "mind"}]}
+    needs = Needs(Plan(load_config([], config)), str)
+    assert needs.report_memory("comparison", 1) == 2000
+    assert 2000 + 47414 * 30 * 8 / 1e6 < needs.report_memory("summary", 1) < 2100

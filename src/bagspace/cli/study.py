@@ -54,7 +54,7 @@ def study(
 
 def study_command(arguments: list[str]) -> list[str]:
     """Resolve and save the config, and return the command that runs the study."""
-    from bagspace.study.config import load_config, results_folder
+    from bagspace.study.config import load_config
 
     own, others, directory = _separate(arguments)
     overrides = _overrides(word for word in own if _is_setting(word))
@@ -67,7 +67,6 @@ def study_command(arguments: list[str]) -> list[str]:
         directory.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(directory or "."):
         config = load_config(files, overrides)
-        _protect_configs(files, results_folder(config))
         command = workflow_command(config, Path())
     has_cores = os.environ.get("SNAKEMAKE_PROFILE") or any(map(_SETS_CORES.match, others))
     return [*command, *others, *([] if has_cores else ["--cores", "all"])]
@@ -137,12 +136,3 @@ def _config_file(word: str) -> Path:
 def _profile(name: str) -> str:
     packaged = project_file("profiles") / name
     return str(packaged) if not Path(name).is_dir() and packaged.is_dir() else name
-
-
-def _protect_configs(files: list[Path], results: Path) -> None:
-    """The workflow writes the resolved config among its results, over any that it did not write."""
-    resolved = results / "config.yaml"
-    if not resolved.is_file() or (resolved.parent / "logs" / "save_config.log").exists():
-        return
-    if any(resolved.samefile(file) for file in files):
-        raise ValueError(f"The results would replace {resolved}. Give `results` another folder")

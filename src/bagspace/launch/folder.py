@@ -1,13 +1,14 @@
-"""The folder of a comparison: what may be written there, and running the workflow in it."""
+"""The folder of a comparison or a study: what may be written there, and running a comparison."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from bagspace._csv import read_csv
+from bagspace._files import PathLike, read_typed
+from bagspace.io.errors import listed
 from bagspace.launch.process import run_quietly, workflow_command
-from bagspace.study.provenance.folder import ResultsFolder
 
 # What the workflow writes in its folder, and so replaces.
 RESULTS = (
@@ -35,10 +36,31 @@ def taken(out: Path, data: str, option: str) -> ValueError:
     )
 
 
-def clear(out: Path) -> None:
-    """Remove the comparison in `out`, and leave the user's own files."""
-    (out / INPUT).unlink(missing_ok=True)
-    ResultsFolder(out).clear()
+def replaces_other_study(out: Path, config: Mapping[str, Any]) -> bool:
+    """Whether `out` holds another study than this. That is refused, unless `overwrite` is set."""
+    from bagspace.study.provenance.subject import other_data
+
+    if (out / _LOG).exists() and config["name"] != "compare":
+        held = "the results of `compare`"
+    elif earlier := other_data(out, config["datasets"]):
+        held = f"a study of other data ({listed(earlier, 5)})"
+    else:
+        return False
+    if not config.get("overwrite"):
+        raise ValueError(
+            f"{out} holds {held}. Give this study another `name` or `results`, or add "
+            "`--config overwrite=true` to replace what is there"
+        )
+    return True
+
+
+def clear(out: Path, keep: Iterable[PathLike] = ()) -> None:
+    """Remove the study in `out`, except the files in `keep`. The user's own files stay."""
+    from bagspace.study.provenance.folder import ResultsFolder
+
+    for name in (INPUT, _LOG):
+        (out / name).unlink(missing_ok=True)
+    ResultsFolder(out).clear(keep)
 
 
 def claim(out: Path) -> None:
@@ -58,7 +80,7 @@ def run_comparison(
 
 
 def read_failures(out: Path) -> tuple[list[str], bool]:
-    """A sentence for each way in which folds failed, and whether any did not."""
+    """A sentence for each way in which folds or the report failed, and whether any fold did not."""
     header, rows = read_csv(out / "scores.csv")
     methods: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for row in (dict(zip(header, cells, strict=True)) for cells in rows):
@@ -68,4 +90,13 @@ def read_failures(out: Path) -> tuple[list[str], bool]:
         for (status, message), names in methods.items()
         if status != "ok"
     ]
-    return failures, len(failures) < len(methods)
+    # A comparison always has the same targets, so no section here is of an earlier run.
+    faults = read_faults(sorted(out.glob("work/sections/[!.]*.json")))
+    return failures + faults, len(failures) < len(methods)
+
+
+def read_faults(sections: Iterable[PathLike]) -> list[str]:
+    """A sentence for each table or figure of these sections that could not be made."""
+    from bagspace.reporting.page.section import Section
+
+    return [fault for file in sections for fault in read_typed(file, Section).faults]

@@ -116,6 +116,12 @@ class Needs:
         count = 3 * self._plan.datasets[wildcards.dataset].folds
         return self._time_of_folds(count, wildcards, attempt)
 
+    def report_memory(self, report: str, attempt: int) -> int:
+        """Drawing takes a gigabyte, beside the datasets that some reports load."""
+        loads_data = any({"bags", "evidence"} & {*view.needs} for view in self._plan.views(report))
+        sizes = map(self._size_of, self._plan.settings[report]["datasets"] if loads_data else ())
+        return _megabytes(10**9 + sum(2 * s.data_bytes + s.row_bytes for s in sizes), attempt)
+
     def _time_of_folds(self, count: int, wildcards: Wildcards, attempt: int) -> int:
         size = self._size(wildcards)
         limit = self._plan.config["time_limit"] / 60 * _OPERATIONS_PER_MINUTE
@@ -124,7 +130,10 @@ class Needs:
         return _minutes(count * per_fold + limit, attempt)
 
     def _size(self, wildcards: Wildcards) -> _Size:
-        dataset = self._plan.datasets[wildcards.dataset]
+        return self._size_of(wildcards.dataset)
+
+    def _size_of(self, name: str) -> _Size:
+        dataset = self._plan.datasets[name]
         if info := dataset.info:
             return _Size(info.n_bags, info.n_instances, info.n_features)
         try:

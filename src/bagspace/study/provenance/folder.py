@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from bagspace._files import PathLike, project_file, read_typed, write_typed
 from bagspace._hashing import file_digest
+from bagspace.study.config import Config, save_config
 from bagspace.study.provenance.records import (
     WORK,
     Record,
@@ -21,6 +23,7 @@ from bagspace.study.provenance.records import (
 
 LEDGER = ".bagspace-files.json"
 _CLAIMED = ""  # In place of the checksum of what a run is about to write.
+_TIMESTAMP = ".snakemake_timestamp"  # Snakemake puts it in each output that is a folder.
 # A log is named after its rule's script, except for these rules.
 _OTHER_LOGS = ("build_row_block", "split_for_experiment")
 
@@ -49,7 +52,7 @@ class ResultsFolder:
         for output in map(Path, outputs):
             if _is_work(own := self._name(output)) or not output.exists():
                 continue
-            if self._ledger.get(own) == _CLAIMED:
+            if self._is_unfinished(own):
                 continue
             for name in files_within(self.path, [output]):
                 if name in self._ledger or name in self._records or self._is_unrecorded(name):
@@ -75,10 +78,21 @@ class ResultsFolder:
         results = [name for name in written if not _is_work(name)]
         dropped = set()
         if planned is not None:
-            kept = {Path(self._name(path)) for path in planned}
+            names = [*map(self._name, planned)]
+            # A report may have written more files than the plan could know.
+            beside = (self._records[name].outputs for name in names if name in self._records)
+            kept = {*map(Path, {*names, *chain.from_iterable(beside)})}
             dropped = {n for n in results if kept.isdisjoint((Path(n), *Path(n).parents))}
         outdated = self._made_from(dropped)
         return self._remove([name for name in results if name in outdated], written)
+
+    def renew_config(self, config: Config) -> None:
+        """Make the saved config describe the latest run, even if it was not among its targets."""
+        if "config.yaml" in self._ledger and (saved := self.path / "config.yaml").exists():
+            before = saved.read_bytes()
+            save_config(config, saved)
+            if saved.read_bytes() != before:
+                record_path(self.path, saved).unlink(missing_ok=True)
 
     def clear(self, keep: Iterable[PathLike] = ()) -> None:
         """Remove all that the study wrote but the outputs in `keep`, with its folds and logs."""
@@ -93,10 +107,16 @@ class ResultsFolder:
 
     def _written(self) -> dict[str, str]:
         """The study's files that are there, each with its checksum if that is known."""
-        claimed = [self.path / name for name, mark in self._ledger.items() if mark == _CLAIMED]
+        claimed = [self.path / name for name in self._ledger if self._is_unfinished(name)]
         files = self._ledger | dict.fromkeys(files_within(self.path, claimed), _CLAIMED)
         files |= {name: record.outputs[name] for name, record in self._records.items()}
-        return {name: mark for name, mark in files.items() if (self.path / name).is_file()}
+        inside = (n for n in files if not Path(n).is_absolute() and ".." not in Path(n).parts)
+        return {name: files[name] for name in inside if (self.path / name).is_file()}
+
+    def _is_unfinished(self, output: str) -> bool:
+        """Whether a job may have written here and left no record, so that all of it is ours."""
+        is_claimed = self._ledger.get(output) == _CLAIMED
+        return is_claimed and not record_path(self.path, self.path / output).exists()
 
     def _made_from(self, dropped: set[str]) -> set[str]:
         """These files, and all that descend from them or from an earlier version of any file."""
@@ -137,6 +157,8 @@ class ResultsFolder:
         (self.path / name).unlink(missing_ok=True)
         with suppress(OSError):
             for folder in Path(name).parents[:-1]:
+                if [file.name for file in (self.path / folder).iterdir()] == [_TIMESTAMP]:
+                    (self.path / folder / _TIMESTAMP).unlink()
                 (self.path / folder).rmdir()
 
     def _is_unrecorded(self, name: str) -> bool:

@@ -24,7 +24,8 @@ class Record:
     """Files have their checksums, by their paths within the study's folder, which may then move.
 
     `recipe` hashes the `params`, among which are the hashes of the job's code. `user_code` has
-    the hash of each user's file that it turned out to run, and `sizes` the outputs' bytes.
+    the hash of each user's file that it turned out to run, and the version of each package that it
+    imported. `sizes` has the outputs' bytes.
     """
 
     version: int
@@ -60,11 +61,11 @@ def recorded_inputs(inputs: Any) -> list[str]:
     return [str(file) for file in inputs if file not in data]
 
 
-def write_record(folder: Path, snakemake: Any) -> None:
-    """Record a finished job."""
+def write_record(folder: Path, snakemake: Any, written: Iterable[Path] = ()) -> None:
+    """Record a finished job, which may have `written` more than its rule's outputs."""
     inputs, outputs = (
         {name: file_digest(folder / name) for name in files_within(folder, paths)}
-        for paths in (recorded_inputs(snakemake.input), snakemake.output)
+        for paths in (recorded_inputs(snakemake.input), [*snakemake.output, *written])
     )
     record = Record(
         version=FORMAT_VERSION,

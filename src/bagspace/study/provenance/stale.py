@@ -5,11 +5,13 @@ paths. It is wrong once they are renamed or copied, or that folder is deleted.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bagspace._code import is_unedited
+from bagspace._code import is_unedited, present_state
+from bagspace._files import write_typed
 from bagspace._hashing import file_digest
 from bagspace.study.provenance.records import (
     WORK,
@@ -45,6 +47,17 @@ class Audit:
             return True
         names = files_within(self._folder, inputs)
         return record.inputs != {name: self._checksum(name) for name in names}
+
+    def accept(
+        self, params: Mapping[str, Any], inputs: Sequence[str], outputs: Sequence[str]
+    ) -> None:
+        """Have a finished job count as up to date. Its record keeps who made it, and when."""
+        record = read_record(path := record_path(self._folder, outputs[0]))
+        if record is None or not all(Path(file).exists() for file in (*inputs, *outputs)):
+            return
+        read = {name: self._checksum(name) or "" for name in files_within(self._folder, inputs)}
+        code = {name: now for name in record.user_code if (now := present_state(name))}
+        write_typed(path, replace(record, recipe=recipe_of(params), inputs=read, user_code=code))
 
     def _is_damaged(self, name: str, record: Record) -> bool:
         """Only a work file can be. An edited result is the user's, and `verify` reports it."""

@@ -36,7 +36,7 @@ def _studied(folder: Path) -> dict[str, str | None]:
             found[first.get("source", name)] = first.get("checksum")
     if not found:  # The study is not finished.
         for record in read_records(folder).values():
-            if "source" in record.params and record.rule.endswith("build_bags"):
+            if "build_bags" in record.rule and "source" in record.params:
                 source = record.params["source"]
                 path = source["path"]
                 found[path or source["name"]] = path and source["stamps"].get(path, "")

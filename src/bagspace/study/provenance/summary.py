@@ -4,7 +4,6 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from bagspace._environment import made_by
 from bagspace._files import PathLike, write_json
 from bagspace.datasets.registry import dataset_info, file_info, needed_files
 from bagspace.study.jobs import Source
-from bagspace.study.outcomes import read_outcomes
 
 FORMAT_VERSION = 1
 
@@ -28,7 +26,9 @@ def write_provenance(
     `fitted_by` counts, for each experiment, dataset and method, the folds from each of the
     `environments`: a study that was resumed or spread over machines has several.
     """
-    import_module("numpy")  # Only a process that has loaded it reports its BLAS.
+    # This loads NumPy, which the planner must not, and without which `made_by` names no BLAS.
+    from bagspace.study.outcomes import read_outcomes
+
     environments: dict[str, Any] = {}
     fitted_by: dict[str, Counter[str]] = defaultdict(Counter)
     approximations = {}

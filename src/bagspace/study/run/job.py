@@ -14,15 +14,19 @@ ERROR_PREFIX = "bagspace: error: "
 
 
 @contextmanager
-def job(snakemake: Any, folder: Path | None = None) -> Iterator[None]:
-    """Log the block, and if it succeeds record it in `folder`, by default the study's."""
+def job(snakemake: Any, folder: Path | None = None) -> Iterator[list[Path]]:
+    """Log the block, and if it succeeds record it in `folder`, by default the study's.
+
+    The block adds to the list that it is given any file that it wrote beside the rule's outputs.
+    """
     die_with_parent()
     folder = folder or Path(snakemake.config["results"])
     with _logged(snakemake.log[0]):
         # Killed after writing, the job must not leave new outputs under the old record.
         record_path(folder, snakemake.output[0]).unlink(missing_ok=True)
-        yield
-        write_record(folder, snakemake)
+        written: list[Path] = []
+        yield written
+        write_record(folder, snakemake, written)
 
 
 @contextmanager

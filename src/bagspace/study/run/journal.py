@@ -51,6 +51,14 @@ def forget(output: PathLike) -> None:
     _path(output).unlink(missing_ok=True)
 
 
+def forget_deleted(work: Path, dataset: str) -> None:
+    """Have the folds of a dataset fitted again wherever their job's output is gone."""
+    for pattern in (f"folds/*/{dataset}/*/*.journal", f"examined/{dataset}/*.journal"):
+        for journal in [*work.glob(pattern)]:
+            if not journal.with_suffix(".json").exists():
+                journal.unlink()
+
+
 def count_retries(output: PathLike, retry_failed: bool) -> int:
     """How often the job's failed folds have been retried, this run included.
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bagspace._files import PathLike, write_typed
+from bagspace.experiments import declared_experiments
 from bagspace.io.dataset import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.scores import read_scores
@@ -26,10 +27,11 @@ def make_report(
     properties: Sequence[str],
     bags: Sequence[str],
     **of_one_dataset: Any,
-) -> None:
+) -> list[Path]:
     """Write the target's outputs under `folder`, and its section of the page.
 
-    The report of one dataset also has the files of `read_evidence`.
+    The report of one dataset also has the files of `read_evidence`. Its outputs depend on the task,
+    which the plan may not have known, so those that were written are returned.
     """
     rows = [row for path in properties for row in json.loads(Path(path).read_bytes())]
     loaded = {Path(path).parent.name: Dataset.load(path) for path in bags}
@@ -44,3 +46,5 @@ def make_report(
     )
     report.write(Path(folder), style)
     write_typed(section, report.section)
+    possible = map(Path, declared_experiments()[key].outputs)
+    return [folder / file for file in possible if file.with_suffix("").as_posix() in report.data]

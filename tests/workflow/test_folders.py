@@ -1,0 +1,73 @@
+"""What a run does to the folder of an earlier one, and Snakemake's options for that."""
+
+import pytest
+from workflow_runner import Workdir, fits_in
+
+SCORES = "results/tiny/scores.csv"
+
+
+def write_table(path, label):
+    rows = (f"b{i},{label(i)},{i % 2 + i / 50},{i % 5}\n" for i in range(12))
+    path.write_text("bag,label,f1,f2\n" + "".join(rows))
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    workdir = Workdir(tmp_path_factory.mktemp("folders"), folds=2, methods=["mean_pool"])
+    write_table(workdir.path / "a.csv", lambda i: i % 2)
+    write_table(workdir.path / "b.csv", lambda i: i // 6)
+    workdir.config |= {"datasets": [{"name": name, "path": f"{name}.csv"} for name in "ab"]}
+    workdir.config |= {"measures": [], "experiments": {}}
+    workdir.run(SCORES, "results/tiny/config.yaml")
+    return workdir
+
+
+@pytest.fixture
+def study(original, tmp_path):
+    return original.copy_to(tmp_path / "copy")
+
+
+def timed_scores(study):
+    return (study.path / SCORES).read_text()
+
+
+def test_deleting_all_output_and_forcing_all_fit_again(study):
+    first = timed_scores(study)
+    study.run(SCORES, "--delete-all-output")
+    study.run("splits")
+    study.run(SCORES)
+    second = timed_scores(study)
+    study.run(SCORES, "--forceall")
+    assert len({first, second, timed_scores(study)}) == 3
+
+
+def test_touching_fits_nothing_and_loses_nothing(study):
+    def kept():
+        return [file.read_bytes() for file in sorted(study.results.glob("work/folds/**/*.j*"))]
+
+    before = kept(), timed_scores(study)
+    study.config["time_limit"] = 77
+    assert fits_in(study.run(SCORES, "--dry-run"))
+    study.run(SCORES, "--touch", "--forceall")
+    assert "Nothing to be done" in study.run(SCORES)
+    assert (kept(), timed_scores(study)) == before and len(before[0]) == 4
+
+
+def test_some_targets_leave_no_outdated_result_and_a_skip_costs_no_fold(study):
+    before = timed_scores(study)
+    study.config["skip"] = ["b"]
+    assert "Removed results of an earlier run" in study.run("results/tiny/scores/comparison.csv")
+    assert not (study.path / SCORES).exists()
+    assert "skip:\n- b" in (study.results / "config.yaml").read_text()
+    study.config["skip"] = []
+    assert not fits_in(study.run(SCORES))
+    assert timed_scores(study) == before
+
+
+def test_a_users_file_and_the_study_of_other_data_are_not_replaced(study):
+    (mine := study.results / "predictions/comparison/mine.csv").write_text("mine")
+    assert f"{mine.name}, which" in study.run(SCORES, "--delete-all-output", succeeds=False)
+    assert mine.exists()
+    write_table(study.path / "c.csv", lambda i: i % 3)
+    study.config["datasets"] = [{"name": "a", "path": "c.csv"}]
+    assert "other data ('a.csv', 'b.csv')" in study.run("splits", succeeds=False)
