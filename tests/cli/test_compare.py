@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 from command_line import attempt, read_rows, refusal, succeed, write_rows
 
+from bagspace.io import Dataset
+from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
+from bagspace.study.steps.bags import build_bags
 
 
 @pytest.fixture
@@ -53,16 +56,39 @@ def test_folds_adapt_to_a_small_class(planned, rows):
 
 def test_the_checks_come_before_any_fit(planned, rows):
     leaky = [row | {"potency": int(row["label"]) + number(row) / 100} for row in rows]
-    assert re.search("warning: .*label away: 'potency'.*--ignore potency", planned(leaky)[1])
+    write_rows("data.csv", leaky)
+    for command in ("compare", "fit"):
+        error = refusal(command, "data.csv", "--out=out")
+        assert re.search("label away: 'potency'.*--ignore potency", error)
+        assert not Path("out").exists()
     assert "warning" not in planned(leaky, "--ignore", "potency")[1]
-    assert "label away" in succeed("fit", "data.csv", "--out=m", "--method=minimax").err
+    assert "warning: You kept 'potency'" in planned(leaky, "--features", "*,potency")[1]
 
 
-def test_a_patient_in_the_test_file_too_is_named(planned, rows):
-    rows = [row | {"patient": number(row) % 30} for row in rows]
+def test_a_patient_in_the_test_file_too_does_not_train(planned, rows):
+    rows = [row | {"patient": number(row) % 50} for row in rows]
     test = write_rows("test.csv", [row for row in rows if number(row) > 30])
     _, notices = planned([row for row in rows if number(row) <= 30], "--test", test)
-    assert "--group patient" in notices
+    assert re.search("'patient' on both sides.*up to 10 bags.*--group none", notices)
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_the_study_takes_the_dataset_that_the_command_read(monkeypatch, rows, is_edited):
+    def build(config, *_):
+        if is_edited:
+            write_rows("bags.csv", [row for row in rows if number(row) <= 40])
+        else:
+            monkeypatch.setattr("bagspace.study.steps.own_data.read_quietly", None)
+        source = Plan(config).source("bags")
+        build_bags(source, Places("cache"), "b.npz", "summary.json", "checks.json")
+        return []
+
+    monkeypatch.setattr("bagspace.cli.compare.run_comparison", build)
+    monkeypatch.setattr("bagspace.cli.outcome.show_comparison", lambda *_: None)
+    succeed("compare", "bags.csv", "--out=out")
+    stored = Dataset.load("b.npz")
+    assert (len(stored.bags), stored.positive) == (40 if is_edited else 60, "1")
+    assert not list(Path("out").rglob("*.npz"))
 
 
 def test_average_precision_names_its_class(planned, rows):

@@ -8,7 +8,7 @@ from command_line import read_rows, refusal, succeed, write_rows
 
 def test_contributions_add_up_to_the_predicted_score(model):
     succeed("predict", model, "new.csv", "--out", "predictions.csv")
-    shown = succeed("explain", model, "new.csv", "--top", "2").out
+    shown = succeed("explain", model, "new.csv", "--top", "2", "--training", "bags.csv").out
     parts = read_rows("explanation/instances.csv")
     assert [part["instance"] for part in parts] == [r["instance"] for r in read_rows("new.csv")]
     for bag in read_rows("predictions.csv"):
@@ -19,6 +19,27 @@ def test_contributions_add_up_to_the_predicted_score(model):
     assert len(prototypes) == 2 * 6
     assert all(int(row["prototype"][3:]) % 2 == int(row["prototype_label"]) for row in prototypes)
     assert Path("explanation/explanation.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_prototypes_are_named_only_by_the_training_data(rows):
+    def prototype(*options):
+        succeed("explain", "m", "new.csv", *options)
+        first = read_rows("explanation/prototypes.csv")[0]
+        return first["prototype"], first["prototype_label"]
+
+    write_rows("labels.csv", [{"bag": b, "ill": int(b[3:]) % 2} for b in {r["bag"] for r in rows}])
+    write_rows("plain.csv", rows, without=["label"])
+    succeed(
+        "fit", "plain.csv", "--label-table=labels.csv", "--label=ill", "--method=mind", "--out=m"
+    )
+    number, label = prototype()
+    assert (number[0], label) == ("#", "")
+    assert prototype("--training=plain.csv") == (name := f"mol{number[1:]}", "")
+    named = prototype("--training=plain.csv", "--training-table=labels.csv")
+    assert named == (name, str(int(number[1:]) % 2))
+    assert "None of the model's prototypes" in refusal(
+        "explain", "m", "new.csv", "--training=new.csv"
+    )
 
 
 def test_chosen_bags_with_odd_ids(model):
@@ -50,7 +71,7 @@ def test_a_training_bag_is_known_by_its_instances_and_not_its_id(model):
     fresh = [row | {"bag": "mol1"} for row in read_rows("new.csv") if row["bag"] == "mol61"]
     rows = [{name: row[name] for name in fresh[0]} for row in (*seen, *fresh)]
     warned = succeed("explain", model, write_rows("mixed.csv", rows)).err
-    assert warned.endswith("optimistic: renamed\n")
+    assert "optimistic: renamed\n" in warned
     table = read_rows("explanation/explained_bags.csv")
     assert list(table[0]) == ["bag", "label", "score", "in_training"]
     assert [row["in_training"] for row in table] == ["1", "0"]

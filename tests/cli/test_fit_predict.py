@@ -24,7 +24,7 @@ def scores(table):
 
 
 def test_predictions_are_the_librarys():
-    assert "can contain training instances" in fit("bags.csv", "--method", "mind").out
+    assert "holds training instances" in fit("bags.csv", "--method", "mind").out
     table, new = predict("new.csv"), read_bags("new.csv")[0]
     expected = MInD().fit(*read_bags("bags.csv")).decision_function(new)
     assert list(table[0]) == ["bag", "label", "score"]
@@ -70,11 +70,17 @@ def test_several_classes(three_class_rows):
     assert [row["label"] for row in predict("three.csv")[:4]] == ["not 2"] * 3 + ["2"]
 
 
-def test_parameters_and_groups_reach_the_model(rows):
+def test_fit_speaks_of_instances_only_where_the_file_holds_them():
+    assert "instances" not in fit("bags.csv", "--method", "mean_pool").out
+
+
+def test_parameters_and_groups_reach_the_model(rows, monkeypatch):
+    fitted = []
+    monkeypatch.setattr("bagspace.models.save_model", lambda model, _: fitted.append(model))
     grouped = write_rows("grouped.csv", [row | {"site": row["bag"][-1]} for row in rows])
     parameters = ["--param", "measure=minmin", "--param", "C=1e-1", "--param", "prototypes=5"]
     fit(grouped, "--method", "mind", "--group", "site", *parameters)
-    model = load_model("model.skops")
+    (model,) = fitted
     assert (model.measure, model.C, len(model.prototypes_)) == ("minmin", 0.1, 5)
     assert len(set(model._groups)) == 10
 

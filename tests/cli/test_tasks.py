@@ -39,7 +39,7 @@ def test_contributions_add_up_to_what_is_predicted(task, header, score):
     # The training file's targets must not pass for new features.
     assert not succeed("predict", "model", data[0], "--out", "again.csv").err.count("not trained")
     succeed("predict", "model", f"{task}/new.csv", "--out", "new_scores.csv")
-    assert Path("new_scores.csv").read_text().startswith(header + "\n")
+    assert Path("new_scores.csv").read_text().startswith(header + ",in_training\n")
     chosen = ("--class", "Thrush") if task == "multilabel" else ()
     succeed("explain", "model", f"{task}/new.csv", *chosen)
     predicted, parts = read_rows("new_scores.csv"), read_rows("explanation/instances.csv")
