@@ -24,6 +24,7 @@ properties:
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}
   folds_per_job: {type: integer, minimum: 1, default: 100}
   retry_failed: {type: boolean, default: false}
+  overwrite: {type: boolean, default: false}
   published: {type: boolean, default: false}
   published_study: {type: string}
   published_folder: *text

@@ -27,7 +27,7 @@ def test_predictions_are_the_librarys():
     assert "holds training instances" in fit("bags.csv", "--method", "mind").out
     table, new = predict("new.csv"), read_bags("new.csv")[0]
     expected = MInD().fit(*read_bags("bags.csv")).decision_function(new)
-    assert list(table[0]) == ["bag", "label", "score"]
+    assert list(table[0]) == ["bag", "label", "score", "in_training"]
     assert [(row["bag"], row["label"]) for row in table] == [
         (f"mol{number}", str(number % 2)) for number in range(61, 67)
     ]

@@ -215,6 +215,9 @@ def _read(folder: Path, report: Path | None, task: str) -> Comparison:
         pd.concat(parts, names=["method"]).reset_index("method") if parts else pd.DataFrame()
     )
     section = read_typed(folder / f"work/sections/{SUMMARY.name}.json", Section)
+    header, rows = read_csv(folder / "tables/summary.csv")
+    if header == ["note"]:  # The ranking could not be computed, and this says why.
+        raise RuntimeError(rows[0][0])
     return Comparison(
         _frame(folder / "tables/summary.csv", text),
         scores.drop(columns=[*LABELS[1:]]),

@@ -39,7 +39,7 @@ from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
 Wildcards = Any  # Snakemake's, which the library does not import.
 
 # These say where and how a run happens, and changing them must redo nothing.
-_SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed")
+_SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed", "overwrite")
 
 
 class _Datasets(dict[str, StudyDataset]):

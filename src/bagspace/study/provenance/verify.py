@@ -16,7 +16,7 @@ from bagspace.study.plan import Plan
 from bagspace.study.provenance.records import FOLDER, ancestry, read_records
 from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.provenance.trace import altered
-from bagspace.study.published.manifest import SCORES
+from bagspace.study.published.manifest import MANIFEST, SCORES, read_manifest
 from bagspace.study.steps.bags import build_bags, label_instances
 from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.fit import fit_folds
@@ -61,9 +61,11 @@ def recompute(
     """Fit a sample of folds again, from the data's source and with no stored matrix."""
     recorded = _read(folder)
     plan = Plan(load_config([], read_provenance(folder)["config"]))
+    outdated = read_manifest(folder).outdated if (folder / MANIFEST).is_file() else []
     planned = {
         _planned_key(job, entry): (job, entry)
         for job in plan.jobs.values()
+        if job.dataset not in outdated
         for entry in job.folds
         if not job.is_imported and job.cells[entry[0]].level != Level.FIT
     }
@@ -89,6 +91,10 @@ def recompute(
             job = replace(planned[key][0], folds=tuple(planned[other][1] for other in keys))
             fresh |= _refit(plan, job, Path(scratch))
     verdict = _compare(recorded, fresh)
+    if outdated:
+        verdict.notes.append(
+            f"{', '.join(outdated)} were not checked, since their folds are now drawn differently"
+        )
     _check_files(folder, verdict)
     return verdict
 
