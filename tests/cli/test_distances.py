@@ -29,6 +29,15 @@ def test_to_other_bags_scaled_by_those():
         assert file["columns"].tolist() == columns.ids.tolist()
 
 
+def test_gaps_are_filled_from_the_bags_of_the_columns(rows):
+    median = np.median([float(row["width"]) for row in rows])
+    new = read_rows("new.csv")
+    for name, cell in ("gaps", ""), ("filled", median):
+        file = write_rows(f"{name}.csv", [new[0] | {"width": cell}, *new[1:]])
+        succeed("distances", file, "--to=bags.csv", "--impute=median", f"--out={name}.npy")
+    np.testing.assert_allclose(np.load("gaps.npy"), np.load("filled.npy"))
+
+
 def test_parameters_reach_the_measure():
     options = ["--measure", "cauchy_schwarz", "--param", "sigma=0.7", "--out", "d.NPY"]
     succeed("distances", "new.csv", *options)

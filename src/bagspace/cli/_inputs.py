@@ -59,16 +59,6 @@ def _noted(dataset: "Dataset") -> "Dataset":
     return dataset
 
 
-def matched(bags: "Bags", names: Any, count: int | None, path: Path) -> "Bags":
-    """The bags of a file with the features of another, in their order."""
-    from bagspace import io
-
-    try:
-        return io.match_features(bags, names, count) if count else bags
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
 def model_and_bags(
     model: Path, file: Path, reading: Reading, cores: int | None
 ) -> tuple[Any, "Bags"]:

@@ -10,7 +10,7 @@ import typer
 from bagspace._csv import unguard, write_csv
 from bagspace._files import atomic_path
 from bagspace.cli._console import progress, say
-from bagspace.cli._inputs import input_files, matched, read_unlabelled
+from bagspace.cli._inputs import input_files, read_unlabelled
 from bagspace.cli._options import Cores, File, read_parameters, threads
 from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
 from bagspace.cli._reading import Reading, reads_bags
@@ -59,10 +59,13 @@ def distances(
     """
     check_file(out, [to, *input_files(file, reading)], (".csv", ".npy", ".npz"))
     parameters = read_parameters(param)
-    rows = columns = read_unlabelled(file, reading)
+    rows = columns = read_unlabelled(to or file, reading)
     if to is not None:
-        columns = read_unlabelled(to, reading)
-        rows = matched(rows, columns.feature_names, columns.n_features, file)
+        from bagspace.bags.gaps import fill_values, filled
+        from bagspace.io.recipe import Recipe
+
+        rows = read_unlabelled(file, reading, Recipe.of(columns))
+        rows = filled(rows, fill_values(columns)) if columns.gaps else rows
     check_replaceable(out, partial(_is_ours, rows.ids, columns.ids), "distances")
 
     from bagspace.bags.scaling import apply_scaling, learn_scaling

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import bagspace
 from bagspace._csv import read_csv
 from bagspace.evaluation.records import Level
 from bagspace.evaluation.score_format import KEY, LABELS, is_pooled
@@ -60,7 +61,10 @@ def recompute(
 ) -> Verdict:
     """Fit a sample of folds again, from the data's source and with no stored matrix."""
     recorded = _read(folder)
-    plan = Plan(load_config([], read_provenance(folder)["config"]))
+    provenance = read_provenance(folder)
+    plan, release = Plan(load_config([], provenance["config"])), provenance["bagspace"]
+    # Another release may have drawn other splits, which the folder then still has.
+    kept = None if release == bagspace.__version__ else folder / "splits"
     outdated = read_manifest(folder).outdated if (folder / MANIFEST).is_file() else []
     planned = {
         _planned_key(job, entry): (job, entry)
@@ -89,8 +93,13 @@ def recompute(
                 shared -= 1  # Its repeat.
             keys = [other for other in fitted if other[:shared] == key[:shared]]
             job = replace(planned[key][0], folds=tuple(planned[other][1] for other in keys))
-            fresh |= _refit(plan, job, Path(scratch))
+            fresh |= _refit(plan, job, Path(scratch), kept)
     verdict = _compare(recorded, fresh)
+    if kept and verdict.differences:
+        verdict.notes.append(
+            f"bagspace {release} made these scores. The changelog lists what has changed since, "
+            "such as the inner splits of related bags and the values that fill gaps"
+        )
     if outdated:
         verdict.notes.append(
             f"{', '.join(outdated)} were not checked, since their folds are now drawn differently"
@@ -119,15 +128,19 @@ def _check_files(folder: Path, verdict: Verdict) -> None:
     ]
 
 
-def _refit(plan: Plan, job: FitJob, scratch: Path) -> Scores:
-    """Run the steps of the rules that lead to a job's scores."""
+def _refit(plan: Plan, job: FitJob, scratch: Path, kept_splits: Path | None) -> Scores:
+    """Run the steps of the rules that lead to a job's scores, on any splits that were kept."""
     source, places = plan.source(job.dataset), Places.of(plan.config | {"cache": plan.cache})
     folder = scratch / job.dataset
     raw, scaled, splits = folder / "raw.npz", folder / "scaled.npz", folder / "splits.csv"
     if not raw.exists():
         build_bags(source, places, raw, folder / "summary.json", folder / "checks.json")
         scale_bags(raw, scaled)
-    split_bags(plan.split_job(job.dataset, job.splits_of), raw, splits)
+    kept = kept_splits and kept_splits / (job.splits_of or "") / f"{job.dataset}.csv"
+    if kept and kept.is_file():
+        splits = kept
+    else:
+        split_bags(plan.split_job(job.dataset, job.splits_of), raw, splits)
     labels = str(folder / "labels.npy") if job.reads_instance_labels else None
     if labels:
         label_instances(source, places, labels)
