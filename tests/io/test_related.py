@@ -162,6 +162,11 @@ def test_copies_join_their_groups():
     assert groups_with_copies(Bags([[[1e9]], [[1e9 + 1]]]), None) is None
 
 
+def test_placeholders_beside_covariates_are_no_copies():
+    bags = Bags(np.zeros((60, 1, 1)), covariates={"age": BAG % 7})
+    assert dataset_of(bags, BAG % 2, None, None, None).groups is None
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=1, max_size=15))
 def test_joined_groups_are_the_connected_components(pairs):

@@ -82,3 +82,11 @@ def test_placeholders_are_copies_by_varied_covariates():
     table = np.random.default_rng(0).normal(size=(12, 5))
     model = learners.Covariates().fit(Bags([[[0]]] * 24, covariates=np.r_[table, table]), Y)
     assert partition(model) == {frozenset({i, i + 12}) for i in range(12)}
+
+
+def test_probabilities_from_two_patients_a_class_are_far_from_certain():
+    rng, patients = np.random.default_rng(0), np.arange(80) // 20
+    values = rng.normal(size=(4, 1, 30))[patients] + 0.1 * rng.normal(size=(80, 3, 30))
+    bags = Bags(values, groups=patients)
+    chances = MInD().fit(bags, patients % 2).predict_proba(bags)[:, 1]
+    np.testing.assert_allclose(chances, np.where(patients % 2, 0.75, 0.25), atol=0.05)

@@ -294,10 +294,10 @@ def test_versions(saved):
     def header(**values):
         edit(saved, "bagspace.json", lambda text: json.dumps(json.loads(text) | values))
 
-    header(bagspace_version="0.0.1")
-    with pytest.warns(UserWarning, match=r"fitted by bagspace 0\.0\.1"):
+    header(bagspace_version="10.0.1")
+    with pytest.warns(UserWarning, match=r"fitted by bagspace 10\.0\.1"):
         load_model(saved)
-    header(version=3)
+    header(version=4)
     with pytest.raises(ValueError, match="newer bagspace"):
         load_model(saved)
 

@@ -65,7 +65,7 @@ def predict(
     write_csv(out, table.columns, table.itertuples(index=False))
     say(f"Predicted {counted(len(bags), 'bag')} ({_tally(table)}), and wrote {out}.")
     if "lower" in table and table["lower"].iloc[0] == -math.inf:
-        tell("warning", f"The model had too few training bags for a {100 * level:g} % interval.")
+        tell("warning", f"The model had too few bags or groups for a {100 * level:g} % interval.")
     if "far" in table and (far := table["bag"][table["far"] > 0].tolist()):
         tell("warning", f"Far from every training bag, so that no interval may hold: {listed(far)}")
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -220,7 +221,8 @@ class BagClassifier(ClassifierMixin, BagLearner):
         """Return each bag's probability of each of `classes_`.
 
         The first call fits a sigmoid to out-of-fold scores, at the cost of up to five more fits.
-        Where a class has under three bags or groups, the training scores stand in for them.
+        Where a class has under three bags or groups, the training scores stand in for them, and the
+        probabilities stay as far from certain as so few bags or groups demand.
         """
         margins = self._margins(self._checked(bags))
         slopes, intercepts = self._calibration().T
@@ -256,7 +258,10 @@ class BagClassifier(ClassifierMixin, BagLearner):
                 "could not be fitted to its inner folds. Fit it again to get them"
             )
         scores, each = self._honest_margins().reshape(len(self._y), -1), self._log_odds
-        return np.array([*map(fit_sigmoid, scores.T, each.members.T, each.costs.T)])
+        # Training scores part a few patients' bags perfectly, and are worth only so many patients.
+        is_held_out = each.folds or isinstance(self._groups, EarlierGroups)
+        fit = partial(fit_sigmoid, groups=None if is_held_out else self._groups)
+        return np.array([*map(fit, scores.T, each.members.T, each.costs.T)])
 
     def _honest_margins(self) -> Floats:
         """The training bags' scores, from fits without them where there are bags enough."""

@@ -83,13 +83,17 @@ def _pairs(folds: NDArray[Any]) -> Folds:
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
 
 
-def fit_sigmoid(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> tuple[Any, Any]:
+def fit_sigmoid(
+    scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None = None
+) -> tuple[Any, Any]:
     """Return the slope, above zero, and the intercept of Platt's sigmoid.
 
-    Platt's smoothed targets keep the slope finite on separable scores and tiny classes.
+    Platt's smoothed targets keep the slope finite on separable scores and tiny classes. They count
+    the bags of each class or, if `groups` are given, its groups.
     """
-    n_positive = np.count_nonzero(y)
-    targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (len(y) - n_positive + 2))
+    units = np.arange(len(y)) if groups is None else groups
+    n_positive, n_negative = (len(np.unique(units[side])) for side in (y != 0, y == 0))
+    targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
     centre, spread = scores.mean(), scores.std() if np.ptp(scores) else 1.0
     design = np.column_stack([(scores - centre) / spread, np.ones(len(y))])
     shares = weights / weights.sum()

@@ -1,7 +1,7 @@
-from ._anonymous import holds_instances as holds_instances
 from ._explain import Explanation as Explanation
 from ._explain import explain_bags as explain_bags
 from ._file import ModelInfo as ModelInfo
+from ._file import holds_instances as holds_instances
 from ._file import load_model as load_model
 from ._file import model_info as model_info
 from ._file import read_new_bags as read_new_bags

@@ -15,10 +15,9 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.parts import PARTS
-from bagspace.models._anonymous import for_file
-from bagspace.models._state import objects_in as objects_in
-from bagspace.models._state import stored_state
+from bagspace.learners.anonymous import for_file
+from bagspace.learners.parts import PARTS, stored_state
+from bagspace.learners.parts import objects_in as objects_in
 
 
 @cache

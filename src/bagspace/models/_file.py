@@ -120,6 +120,24 @@ def save_model(
                 np.save(member, array, allow_pickle=False)
 
 
+def holds_instances(model: Any) -> bool:
+    """Return whether the file of a fitted model holds training instances.
+
+    It does where the method predicts from them, as MInD does from its prototypes. A learner of
+    your own is taken to hold them.
+
+    Examples
+    --------
+    >>> from bagspace.learners import MInD, Minimax
+    >>> bags, y = [[[0], [9]], [[1], [8]], [[0]], [[1]]], [1, 1, 0, 0]
+    >>> holds_instances(MInD().fit(bags, y)), holds_instances(Minimax().fit(bags, y))
+    (True, False)
+    """
+    from bagspace.learners.anonymous import keeps_instances
+
+    return keeps_instances(model)
+
+
 def model_info(path: PathLike) -> ModelInfo:
     """Read a model file's feature names and reading options, without loading the model."""
     return _read_header(path)[1]

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 
 from bagspace.learners.auto.heads import Forest
 from bagspace.learners.auto.trees import Trees
+from bagspace.learners.parts import objects_in
 from bagspace.models._contents import stored_classes
 from bagspace.models._foreign import load_foreign
-from bagspace.models._state import objects_in
 
 _SCHEMA = "schema.json"
 _SVM_KINDS = {"SVC": "gaussian svm", "SelfTrainingClassifier": "self-training"}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.groups import duplicate_sets, joined, sharing
+from bagspace.bags.groups import find_copies, joined, sharing
 from bagspace.bags.sides import count_shared, keep_apart
 from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
 from bagspace.io.cohort.bag_table import number_keys
@@ -74,7 +74,7 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
 
 
 def group_copies(dataset: Dataset, options: ReadOptions) -> Decisions:
-    if not (sets := duplicate_sets(dataset.bags)):
+    if not (sets := find_copies(dataset.bags)):
         return
     ids, y = dataset.bags.ids, dataset.y
     shown = [" = ".join([*ids[some[:4]], *(["..."] if some[4:] else [])]) for some in sets[:5]]

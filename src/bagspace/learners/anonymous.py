@@ -9,25 +9,14 @@ from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches
-from bagspace.learners import BagDissimilarity
 from bagspace.learners._checks import TakesBags
 from bagspace.learners._estimator import BagEstimator
-from bagspace.models._state import objects_in
+from bagspace.learners.bag_dissimilarity import BagDissimilarity
+from bagspace.learners.parts import objects_in
 
 
-def holds_instances(model: Any) -> bool:
-    """Return whether the file of a fitted model holds training instances.
-
-    It does where the method predicts from them, as MInD does from its prototypes. A learner of
-    your own is taken to hold them.
-
-    Examples
-    --------
-    >>> from bagspace.learners import MInD, Minimax
-    >>> bags, y = [[[0], [9]], [[1], [8]], [[0]], [[1]]], [1, 1, 0, 0]
-    >>> holds_instances(MInD().fit(bags, y)), holds_instances(Minimax().fit(bags, y))
-    (True, False)
-    """
+def keeps_instances(model: Any) -> bool:
+    """Whether the copy that `for_file` makes holds training instances."""
     held = list(objects_in(_anonymous_copy(model)))
     keeps = (each._keeps_instances or _is_users(each) for each in _fitted(held))
     return any(keeps) or any(isinstance(value, Bags | Landmarks) for value in held)
