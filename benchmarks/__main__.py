@@ -8,8 +8,8 @@ from fnmatch import fnmatch
 from multiprocessing import get_context
 from pathlib import Path
 
-from bagspace._environment import made_by
-from bagspace._files import write_text
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import write_text
 from benchmarks import automil, cohorts, peers, scale, solvers
 from benchmarks.harness import Outcome
 

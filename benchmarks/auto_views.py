@@ -17,11 +17,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from bagspace import Bags, MInD, load_dataset
-from bagspace._files import project_file, read_project_yaml
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
 from bagspace.learners._calibration import inner_folds
 from bagspace.learners.auto.stack import Stack
+from bagspace.utils.files import project_file, read_project_yaml
 
 BENCHMARK = read_project_yaml(project_file("config/benchmark.yaml"))
 DEVELOPMENT = [n for n in BENCHMARK["datasets"] if n in BENCHMARK["statistics"]["development"]]

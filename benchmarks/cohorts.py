@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from bagspace import MInD
-from bagspace._csv import read_csv, write_csv
 from bagspace.bags.scaling import standardize
 from bagspace.distances import DistanceStore
+from bagspace.utils.text import read_csv, write_csv
 from benchmarks.commands import Usage, bagspace, disk_bytes
 from benchmarks.data import each_planted, planted
 from benchmarks.harness import Finding, Trial

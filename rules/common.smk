@@ -10,9 +10,9 @@ from snakemake.dag import DAG
 from snakemake.utils import available_cpu_count
 from snakemake_interface_executor_plugins.settings import DeploymentMethod
 
-from bagspace._csv import read_csv
-from bagspace._files import project_file
-from bagspace._hashing import stamp
+from bagspace.utils.text import read_csv
+from bagspace.utils.files import project_file
+from bagspace.utils.hashing import stamp
 from bagspace.cli import outcome
 from bagspace.cli._console import listed, say, tell
 from bagspace.experiments import declared_experiments

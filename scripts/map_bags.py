@@ -1,8 +1,8 @@
-from bagspace._files import write_typed
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.reporting.faults import forgive
 from bagspace.study.run.job import job
 from bagspace.study.steps.bag_map import write_map
+from bagspace.utils.files import write_typed
 
 with job(snakemake):
     try:

@@ -7,9 +7,9 @@ import pandas as pd
 from synthetic_scores import cell, join
 from synthetic_study import export, plan_of, record
 
-from bagspace._files import project_file
 from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
+from bagspace.utils.files import project_file
 
 METHODS = ["auto", "mind", "mean_pool", "abmil", "miles"]
 # Each dataset's score × 100 under each of the methods. The last is a C-index.

@@ -5,8 +5,6 @@ from functools import cache
 import numpy as np
 from synthetic_scores import grid, join
 
-from bagspace._csv import write_csv
-from bagspace._files import write_json
 from bagspace.bags import Bags
 from bagspace.io import Dataset
 from bagspace.study.config import load_config
@@ -16,6 +14,8 @@ from bagspace.study.provenance.summary import write_provenance
 from bagspace.study.published.export import export_published
 from bagspace.study.steps.page import assemble_page
 from bagspace.study.steps.report import make_report
+from bagspace.utils.files import write_json
+from bagspace.utils.text import write_csv
 
 SIZES = {"positive_bags": 47, "negative_bags": 45, "features": 166, "instances": 476}
 SIZES |= {"mean_bag_size": 476 / 92, "min_bag_size": 2, "max_bag_size": 40}

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from bagspace import learners
-from bagspace._code import ancestors, code_hash, file_hash, hashed_modules, locate, unlocated
+from bagspace.utils.code import ancestors, code_hash, file_hash, hashed_modules, locate, unlocated
 
 LAZY = (
     "import lazy_loader\n"
@@ -219,7 +219,7 @@ def test_loaded_code_is_the_users_and_as_it_was_imported(write):
     )
     write({"early.py": "x = 1", "late.py": "x = 1", "kept.py": by_file, "a/far.py": ""})
     code = (
-        "import json, pathlib, yaml; from bagspace._code import *\n"
+        "import json, pathlib, yaml; from bagspace.utils.code import *\n"
         "import late; loaded_user_code(); import early, kept\n"
         "for name in ('early.py', 'late.py'): pathlib.Path(name).write_text('x = 22')\n"
         "for file, hashed in sorted(loaded_user_code().items()):\n"
@@ -234,7 +234,8 @@ def test_an_edit_is_noticed_if_it_came_before_bagspace_was_imported(write):
     write({"early.py": "x = 1"})
     code = (
         "import early, pathlib, time; pathlib.Path('early.py').write_text('x = 22')\n"
-        "time.sleep(0.05); from bagspace._code import *; print(is_unedited(loaded_user_code()))"
+        "time.sleep(0.05); from bagspace.utils.code import *\n"
+        "print(is_unedited(loaded_user_code()))"
     )
     assert python(code) == ["False"]
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bagspace._csv import read_csv, write_csv
+from bagspace.utils.text import read_csv, write_csv
 
 awkward = st.text("'=+-@ \t\r\n\",;1e.aé\ufeff", max_size=6)
 

@@ -8,10 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from bagspace._files import atomic_path, cache_folder, cache_lock, write_text
-from bagspace._home import ensure_cache_home, ensure_user_name
-from bagspace._memory import TooLargeError, _cgroup_limits, require_memory
 from bagspace.launch.process import BusyError, run_quietly
+from bagspace.utils.files import atomic_path, cache_folder, cache_lock, write_text
+from bagspace.utils.machine import (
+    TooLargeError,
+    _cgroup_limits,
+    ensure_cache_home,
+    ensure_user_name,
+    require_memory,
+)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

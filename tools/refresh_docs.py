@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bagspace._files import atomic_path, write_text
 from bagspace.reporting.build import Report
 from bagspace.study.config import unknown
 from bagspace.study.published.manifest import PAPER, STUDIES, published_folder
+from bagspace.utils.files import atomic_path, write_text
 from tools.doc_blocks import block
 from tools.published_study import Published
 

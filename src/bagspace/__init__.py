@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from bagspace._home import ensure_cache_home, ensure_user_name
+from bagspace.utils.machine import ensure_cache_home, ensure_user_name
 
 ensure_user_name()
 ensure_cache_home()

@@ -1,4 +1,3 @@
-from ._files import SNAKEFILE as SNAKEFILE
 from .bags import Bags as Bags
 from .datasets import load_dataset as load_dataset
 from .distances import bag_distances as bag_distances
@@ -6,5 +5,6 @@ from .io import read_bags as read_bags
 from .launch.python import Comparison as Comparison
 from .launch.python import compare as compare
 from .learners import MInD as MInD
+from .utils.files import SNAKEFILE as SNAKEFILE
 
 __version__: str

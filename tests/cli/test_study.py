@@ -4,8 +4,8 @@ import pytest
 import yaml
 from command_line import attempt, refusal
 
-from bagspace._files import project_file
 from bagspace.cli.study import study_command
+from bagspace.utils.files import project_file
 
 
 def planned(arguments=""):

@@ -8,11 +8,11 @@ import pytest
 from scipy.io import loadmat
 from scipy.spatial.distance import cdist
 
-from bagspace._files import project_file
 from bagspace.datasets import dataset_info, load_dataset
 from bagspace.datasets.download import fetch
 from bagspace.datasets.label_check import check_labels, label_digest
 from bagspace.datasets.registry import _manifest, registry
+from bagspace.utils.files import project_file
 
 WITH_COPY = [name for name, info in registry().items() if info.second_copy]
 

@@ -8,11 +8,11 @@ import pytest
 from distances import naive
 
 import bagspace
-from bagspace import _modules
-from bagspace._code import UNHASHED, hashed_modules
-from bagspace._syntax import read_source
 from bagspace.distances import DistanceStore, catalog
 from bagspace.distances.catalog import CATALOG
+from bagspace.utils import modules as _modules
+from bagspace.utils.code import UNHASHED, hashed_modules
+from bagspace.utils.syntax import read_source
 
 PACKAGE = Path(bagspace.__file__).parent
 FROM_TABLE = {"minmin", "meanmin", "maxmin"}

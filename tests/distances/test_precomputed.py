@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from bagspace import Bags, bag_distances
-from bagspace._csv import write_csv
 from bagspace.distances import PrecomputedMeasure
+from bagspace.utils.text import write_csv
 
 BAGS = Bags(np.zeros((3, 1, 1)), ids=["7", "NA", "007"])
 TEXT = "id,007,7,NA\n007,0,1,2\n7,3,0,4\nNA,6,8,0\n"

@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from bagspace import bag_distances, load_dataset
-from bagspace._files import project_file
 from bagspace.distances import matrix_properties, properties
+from bagspace.utils.files import project_file
 
 
 @pytest.mark.parametrize("few", [0, 100], ids=["compiled", "numpy"])

@@ -254,7 +254,7 @@ def test_a_helper_seen_only_at_run_time_is_noticed(tmp_path, options):
     # Merging, reducing and symmetrising never call the function, and so never load its helper.
     run(f"import own; store.build(bags, {first})", tmp_path)
     read = (
-        "import own; from bagspace._code import loaded_user_code\n"
+        "import own; from bagspace.utils.code import loaded_user_code\n"
         f"print(store.distances(bags, bags, {options}, symmetrize='max')[0, 1])\n"
         "print(any(file.endswith('helper.py') for file in loaded_user_code()))"
     )

@@ -18,13 +18,13 @@ from cohort_files import write_fcs, write_h5ad
 from command_line import read_rows, succeed, write_rows
 from synthetic_scores import grid
 
-from bagspace._files import project_file
 from bagspace.experiments import declared_experiments
 from bagspace.models import load_model, model_info
 from bagspace.reporting.build import compose_report
 from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
 from bagspace.study.schema import config_schema
+from bagspace.utils.files import project_file
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)

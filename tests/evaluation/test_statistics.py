@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from bagspace._files import project_file
 from bagspace.evaluation.statistics import (
     critical_difference,
     friedman_test,
@@ -16,6 +15,7 @@ from bagspace.evaluation.statistics import (
     rank_results,
     wilcoxon_holm,
 )
+from bagspace.utils.files import project_file
 
 seeds = st.integers(0, 2**32 - 1)
 

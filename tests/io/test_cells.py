@@ -2,9 +2,9 @@
 
 import pytest
 
-from bagspace._csv import write_csv
 from bagspace.io import ReadWarning
 from bagspace.io.delimited import read_cells
+from bagspace.utils.text import write_csv
 
 SCORES = "bag,score,predicted\ncafé,0.25,yes\n007,1,\nmean,-1.125,no\n"
 

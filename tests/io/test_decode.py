@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bagspace._text import decode
+from bagspace.utils.text import decode
 
 WESTERN = ["é", "Müller", "ÄÖÜ", "µg", "°C", "€", "m²", "São João", "“x”", "±5", "a", "0.5"]
 OTHER = ["мир", "中文", "αβ", "Łódź", "हिन्दी", "😀"]
@@ -62,6 +62,6 @@ def test_faults_name_the_origin(raw, encoding, message):
 
 
 def test_jobs_can_import_it_cheaply():
-    code = "import sys, bagspace._text, bagspace._csv, bagspace.io; print(*sys.modules)"
+    code = "import sys, bagspace.utils.text, bagspace.utils.text, bagspace.io; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"charset_normalizer", "numpy", "pyarrow"} & set(done.stdout.split())

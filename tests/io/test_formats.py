@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import dump_svmlight_file
 
 from bagspace import load_dataset
-from bagspace._memory import TooLargeError
+from bagspace.utils.machine import TooLargeError
 
 MUSK = (92, 476, 166, 47)
 REAL = {

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bagspace import learners
-from bagspace._files import project_file
+from bagspace.utils.files import project_file
 
 PAGE = project_file("docs/learners.md").read_text(encoding="utf-8")
 

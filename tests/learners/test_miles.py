@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
 from scipy.sparse import csr_array
 
-from bagspace._memory import TooLargeError
 from bagspace.learners import MILES
+from bagspace.utils.machine import TooLargeError
 
 TRAIN, Y = planted((16, 8), shift=1)
 TEST, _ = planted(seed=1, shift=1)

@@ -5,10 +5,10 @@ import pytest
 from matplotlib.colors import to_rgba
 
 from bagspace import MInD
-from bagspace._style import NEGATIVE, POSITIVE
 from bagspace.models import Explanation, explain_bags, plot_explanations
 from bagspace.models.marks import Mark, Marks
 from bagspace.models.wording import reading_guide, value_label, verdict
+from bagspace.utils.style import NEGATIVE, POSITIVE
 
 TILES = np.array([[0.0, 0], [1, 0], [2, 0]])
 NO_CLASS = {"label": None, "towards": None, "n_classes": 0}

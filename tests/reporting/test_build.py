@@ -6,15 +6,15 @@ import pytest
 from scipy import stats
 from synthetic_scores import TABLE5, cell, every_experiment, grid, join
 
-from bagspace import _style
-from bagspace._code import locate
-from bagspace._csv import read_csv
 from bagspace.bags import Bags
 from bagspace.experiments import declared_experiments
 from bagspace.learners.catalog import builtin_methods
 from bagspace.reporting._looks import look_of
 from bagspace.reporting._paper import paper_table
 from bagspace.reporting.build import build_report
+from bagspace.utils import style
+from bagspace.utils.code import locate
+from bagspace.utils.text import read_csv
 
 # As a formula, in a spreadsheet or in Matplotlib, this name fails.
 OWN = r"=$\nosuch$"
@@ -33,7 +33,7 @@ def figures(monkeypatch):
         for path in paths:
             path.touch()
 
-    monkeypatch.setattr(_style, "save", keep)
+    monkeypatch.setattr(style, "save", keep)
     return kept
 
 

@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 from synthetic_families import DEVELOPMENT, METHODS, SCORES, family_plan, folds_of
 
-from bagspace._style import wrapped
 from bagspace.reporting._markup import to_markdown
 from bagspace.reporting.build import compose_report
 from bagspace.study.contexts import report_context
+from bagspace.utils.style import wrapped
 
 # Worked by hand from SCORES: Musk, Animals, Newsgroups and Scene.
 MEANS = np.array(

@@ -4,12 +4,12 @@ import pandas as pd
 import pytest
 from synthetic_scores import grid
 
-from bagspace import _style
 from bagspace.experiments import declared_experiments
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.summary.kaplan_meier import has_log_rank_variance
 from bagspace.reporting.views import ranking
+from bagspace.utils import style
 
 SCORES = grid("comparison", dataset=["musk1", "musk2"], method=["mind", "miles"])
 PROVENANCE = {
@@ -52,9 +52,7 @@ def test_a_failed_view_says_so_in_its_files_and_on_the_page(forgiving, monkeypat
 
 def test_a_figure_that_cannot_be_drawn_spares_the_others(forgiving, monkeypatch, tmp_path):
     report, saved = compose_report("comparison", {}, scores=SCORES), {}
-    monkeypatch.setattr(
-        _style, "save", lambda figure, *paths: saved.update({paths[0].stem: figure})
-    )
+    monkeypatch.setattr(style, "save", lambda figure, *paths: saved.update({paths[0].stem: figure}))
     report.figures["critical_difference"] = fail(ValueError("singular"))
     report.write(tmp_path)
     assert "singular" in saved["critical_difference"].texts[0].get_text()

@@ -8,7 +8,6 @@ import pytest
 from command_line import succeed
 from sklearn.metrics import brier_score_loss
 
-from bagspace import _style
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.records import Outcome
 from bagspace.io import Dataset
@@ -31,6 +30,7 @@ from bagspace.study.steps.evidence import read_evidence
 from bagspace.study.steps.examine import best_method
 from bagspace.study.steps.folds import folds_of, write_outcomes
 from bagspace.study.steps.prepare import split_bags
+from bagspace.utils import style
 
 pytestmark = pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
 ODD = r"=$\nosuch$ <b>"
@@ -85,7 +85,7 @@ class Study:
 
     def drawn(self):
         """The text in each figure."""
-        with _style.style():
+        with style.style():
             figures = {name: draw() for name, draw in self.report.figures.items()}
         texts = {k: f.findobj(lambda a: hasattr(a, "get_text")) for k, f in figures.items()}
         return {name: " ".join(a.get_text() for a in found) for name, found in texts.items()}

@@ -39,7 +39,7 @@ def test_the_plot_names_its_classes(tmp_path, y, legend):
 
 def drawn_panels(monkeypatch, bags, y):
     figures = []
-    monkeypatch.setattr("bagspace._style.save", lambda figure, _: figures.append(figure))
+    monkeypatch.setattr("bagspace.utils.style.save", lambda figure, _: figures.append(figure))
     plot_projection(bags, y, "unwritten.png")
     return {ax.get_title(): ax.images for ax in figures[0].axes if ax.images}
 

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from synthetic_scores import cell, join
 
-from bagspace._csv import write_csv
 from bagspace.reporting.ranking import rank_methods
 from bagspace.reporting.scores import read_scores
+from bagspace.utils.text import write_csv
 
 
 def written(path, scores):

@@ -1,10 +1,10 @@
 import pytest
 
-from bagspace._files import project_file
 from bagspace.datasets import dataset_info
 from bagspace.study.config import ConfigError, load_config, save_config
 from bagspace.study.plan import Plan
 from bagspace.study.resources import Needs
+from bagspace.utils.files import project_file
 
 TABLES = ("comparison", "measures")
 MINIMAL = "name: s\ndatasets: [musk1]\n"

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from bagspace import learners
-from bagspace._hashing import digest
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.records import MatrixSpec
 from bagspace.learners.catalog import builtin_methods, inherited
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.contexts import report_context
 from bagspace.study.plan import Plan
+from bagspace.utils.hashing import digest
 
 MINE = """
 import bagspace.learners

@@ -14,8 +14,6 @@ import pandas as pd
 import pytest
 
 import bagspace
-from bagspace import _code
-from bagspace._csv import write_csv
 from bagspace.distances import MEASURES, catalog
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.io import Dataset
@@ -31,6 +29,8 @@ from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.folds import folds_of
 from bagspace.study.steps.imports import import_predictions
 from bagspace.study.steps.prepare import scale_bags, split_bags
+from bagspace.utils import code as _code
+from bagspace.utils.text import write_csv
 
 PACKAGE = Path(bagspace.__file__).parent
 # No value passes through these. Each measure's hash takes its own entry of the catalog.

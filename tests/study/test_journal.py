@@ -1,10 +1,10 @@
 import json
 
-from bagspace._code import file_hash
 from bagspace.evaluation.records import Outcome
 from bagspace.study.outcomes import read_outcomes
 from bagspace.study.run.journal import Journal, JournalLine, count_retries, forget
 from bagspace.study.steps.collect import collect_scores
+from bagspace.utils.code import file_hash
 
 
 def finished(path, user_code=None, **statuses):

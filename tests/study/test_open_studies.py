@@ -9,7 +9,6 @@ import pytest
 from synthetic_families import DEVELOPMENT, METHODS, SCORES, exported_families, folds_of
 from synthetic_study import plan_of
 
-from bagspace._files import project_file
 from bagspace.datasets.registry import family_titles, registry
 from bagspace.learners.catalog import builtin_methods
 from bagspace.reporting._markup import to_markdown
@@ -21,6 +20,7 @@ from bagspace.study.plan import Plan
 from bagspace.study.published import manifest
 from bagspace.study.published.redraw import published_report
 from bagspace.study.schema import config_schema
+from bagspace.utils.files import project_file
 
 MINE = {"name": "mine", "method": "mind", "params": {"C": 0.1}}
 

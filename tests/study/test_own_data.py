@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from bagspace._csv import read_csv
 from bagspace.bags.sides import Side
 from bagspace.evaluation.records import CrossValidation
 from bagspace.evaluation.split_files import SplitFile, write_splits
@@ -13,6 +12,7 @@ from bagspace.study.steps.own_data import read_own_data
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import find_positive
 from bagspace.tasks.target import Predictions
+from bagspace.utils.text import read_csv
 
 TRAIN = "bag,label,patient,x,z\n1,yes,p,1,10\n2,no,q,2,20\n"
 

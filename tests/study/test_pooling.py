@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from bagspace._csv import write_csv
-from bagspace._files import write_json
 from bagspace.reporting.ranking import rank_methods
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
@@ -14,6 +12,8 @@ from bagspace.study.steps.bags import build_bags
 from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.prepare import split_bags
+from bagspace.utils.files import write_json
+from bagspace.utils.text import write_csv
 
 
 def table(path, labels):

@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from bagspace._files import write_text
-from bagspace._hashing import stamp
 from bagspace.launch.folder import claim, replaces_other_study
 from bagspace.study.provenance.folder import LEDGER, ResultsFolder
 from bagspace.study.provenance.records import read_records, write_record
 from bagspace.study.provenance.subject import other_data
+from bagspace.utils.files import write_text
+from bagspace.utils.hashing import stamp
 
 OUT = Path("out")
 

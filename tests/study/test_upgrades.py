@@ -6,9 +6,10 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from bagspace import Bags, _packages
-from bagspace._code import is_unedited, loaded_user_code
+from bagspace import Bags
 from bagspace.distances import DistanceStore
+from bagspace.utils import packages as _packages
+from bagspace.utils.code import is_unedited, loaded_user_code
 
 BAGS = Bags([[[0.0]], [[1.0]]])
 

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from workflow_runner import COMPARISON, Workdir, fits_in, read_rows, rules_in
 
 from bagspace import MInD, bag_distances, read_bags
-from bagspace._csv import read_csv, write_csv
+from bagspace.utils.text import read_csv, write_csv
 
 IDS = ["007", "7", "1e3", "NA", "=1+1", "<b>", "a_b&c", "../x", "$(x)", *map(str, range(10, 31))]
 SCORES = "results/tiny/scores.csv"

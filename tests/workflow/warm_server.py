@@ -24,7 +24,7 @@ def warm_up():
     import numba
 
     import bagspace
-    from bagspace._syntax import read_source
+    from bagspace.utils.syntax import read_source
 
     for module in PRELOADED:
         import_module(module)

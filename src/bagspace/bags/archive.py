@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from bagspace._files import PathLike, atomic_path
-from bagspace._memory import require_disk
 from bagspace.bags.rows import is_dense, is_large, row_blocks
+from bagspace.utils.files import PathLike, atomic_path
+from bagspace.utils.machine import require_disk
 
 MATRIX = "instances"
 _MEMBER = f"{MATRIX}.npy"

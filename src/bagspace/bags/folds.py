@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._hashing import digest
+from bagspace.utils.hashing import digest
 
 Indices = NDArray[np.int64]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from bagspace._memory import require_disk, require_memory
+from bagspace.utils.machine import require_disk, require_memory
 
 # The most values that are held in memory, and copied for a slice or a scaling.
 SMALL = 2**24

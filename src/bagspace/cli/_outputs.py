@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from bagspace._files import PathLike
+from bagspace.utils.files import PathLike
 
 Inputs = Iterable[PathLike | None]
 # Tells whether a file is one that the command wrote earlier.

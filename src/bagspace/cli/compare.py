@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace._hashing import stamp
-from bagspace._platform import require_fork
 from bagspace.cli._console import listed, progress, say, tell
 from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
 from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
@@ -18,6 +16,8 @@ from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
 from bagspace.launch.folder import RESULTS, check_results_folder, clear, run_comparison, taken
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.hashing import stamp
+from bagspace.utils.machine import require_fork
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset

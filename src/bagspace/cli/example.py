@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from bagspace._csv import write_csv
-from bagspace._files import write_text
 from bagspace.cli._console import say
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
+from bagspace.utils.files import write_text
+from bagspace.utils.text import write_csv
 
 _CONFIG = """\
 # A study of bags.csv. `bagspace study` runs it from this folder, and writes results/example/.

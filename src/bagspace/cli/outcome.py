@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bagspace._files import PathLike, read_typed
 from bagspace.cli._console import say, show_table, tell
 from bagspace.experiments.summary import SUMMARY
 from bagspace.launch.folder import read_failures
 from bagspace.reporting.page.section import Section
+from bagspace.utils.files import PathLike, read_typed
 
 
 def show_ranking(sections: Iterable[PathLike]) -> None:

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
-from bagspace._files import project_file
-from bagspace._platform import require_fork
 from bagspace.cli._console import tell
 from bagspace.cli._options import read_value
 from bagspace.launch.process import run, workflow_command
+from bagspace.utils.files import project_file
+from bagspace.utils.machine import require_fork
 
 _PACKAGED = {
     "quick": "config/config.yaml",

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bagspace._platform import require_fork
 from bagspace.cli._console import progress, say
 from bagspace.io.errors import counted
+from bagspace.utils.machine import require_fork
 
 _SHOWN = 20
 

@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from bagspace._files import PathLike, atomic_path, cache_folder, cache_lock
 from bagspace.datasets.folders import folder_digest, member_names
 from bagspace.datasets.registry import FileInfo, file_info, registry
+from bagspace.utils.files import PathLike, atomic_path, cache_folder, cache_lock
 
 # Seconds of silence from a server, and seconds for all of pip's work.
 _TIMEOUT = 15

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from bagspace._hashing import file_digest
+from bagspace.utils.hashing import file_digest
 
 
 def member_names(table: Path, members: Mapping[str, Any]) -> list[str]:

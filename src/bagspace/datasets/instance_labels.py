@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.datasets.artificial import generate
 from bagspace.datasets.download import fetch
 from bagspace.datasets.load import load_dataset
 from bagspace.datasets.registry import dataset_info, registry
+from bagspace.utils.files import PathLike
 
 # In standard deviations. Copies differ by 3e-7 through rounding; two segments by 0.6 at least.
 _SAME_SEGMENT = 1e-4

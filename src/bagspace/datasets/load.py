@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.bags.groups import groups_with_copies
 from bagspace.datasets.artificial import generate
 from bagspace.datasets.download import fetch
 from bagspace.datasets.label_check import check_labels
 from bagspace.datasets.registry import dataset_info
+from bagspace.utils.files import PathLike
 
 _Labelled = tuple[Bags, NDArray[Any]]
 

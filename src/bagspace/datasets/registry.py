@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from bagspace._files import project_file, read_project_yaml
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.files import project_file, read_project_yaml
 
 # After a benchmark's name, this names a study's second run of it, on its splits as published.
 # No name in a config can hold a plus sign.

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike
 from bagspace.bags.sides import Side, Split, as_splits, keep_apart
 from bagspace.datasets.download import fetch
 from bagspace.datasets.load import load_dataset
 from bagspace.datasets.registry import file_info, published_splits
+from bagspace.utils.files import PathLike
+from bagspace.utils.text import read_csv
 
 
 def load_splits(

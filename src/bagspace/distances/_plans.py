@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagspace._memory import require_memory
 from bagspace.distances._work import Matrix, Run, Work
+from bagspace.utils.machine import require_memory
 
 
 @dataclass(frozen=True)

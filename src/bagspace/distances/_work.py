@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import bag_blocks
+from bagspace.utils.machine import require_memory
 
 Matrix = NDArray[Any]
 Metric = str | Callable[[Any, Any], float]

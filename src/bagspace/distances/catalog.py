@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Literal
 
-from bagspace._code import code_hash
-from bagspace._hashing import digest
+from bagspace.utils.code import code_hash
+from bagspace.utils.hashing import digest
 
 # These read features as bits, counts or shares, which z-scores no longer are.
 UNSCALED_METRICS = (

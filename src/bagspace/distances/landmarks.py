@@ -7,8 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._memory import require_memory
-from bagspace._numbers import is_count
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import Digests, bag_digests
 from bagspace.bags.order import row_order
@@ -16,6 +14,8 @@ from bagspace.bags.rows import densified, is_dense, row_blocks
 from bagspace.bags.scaling import learn_scaling
 from bagspace.distances._work import Matrix, Progress
 from bagspace.distances.sketches import Sketches
+from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import is_count
 
 _ROUNDS = 8
 # A kind of instance that is one in a thousand then has some thirty candidates for 1,024 places.

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bagspace._memory import require_memory
 from bagspace.distances._work import Matrix
+from bagspace.utils.machine import require_memory
 
 # Three points on a line are no violation, however their distances were rounded.
 _SLACK = 1 - 1e-12

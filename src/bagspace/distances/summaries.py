@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._numbers import is_count
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.segments import sampled_rows
+from bagspace.utils.validation import is_count
 
 
 def summarize_bags(

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._hashing import seed_from
 from bagspace.bags.sides import Split, as_sides
 from bagspace.evaluation.splits import Indices
+from bagspace.utils.hashing import seed_from
 
 
 def donors(

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._hashing import seed_from
 from bagspace.bags import Bags
 from bagspace.bags.order import row_order
 from bagspace.bags.rows import take_rows
 from bagspace.datasets.artificial import draw_instances
 from bagspace.evaluation.records import Diluted, Redrawn, Resampling, Sampled
+from bagspace.utils.hashing import seed_from
 
 _Mask = NDArray[np.bool_]
 

@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._csv import read_csv, write_csv
-from bagspace._files import PathLike
 from bagspace.bags.sides import Side, Split, as_splits
 from bagspace.evaluation.records import CrossValidation, FixedSplit, Splitting, Subsamples
 from bagspace.evaluation.splits import (
@@ -19,6 +17,8 @@ from bagspace.evaluation.splits import (
     shuffled_ranks,
 )
 from bagspace.io.dataset import Dataset
+from bagspace.utils.files import PathLike
+from bagspace.utils.text import read_csv, write_csv
 
 NEVER_TESTED = -1  # The fold of a training bag, where the test set is fixed.
 _NEVER_DRAWN = 2**31 - 1

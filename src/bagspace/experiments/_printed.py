@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from bagspace._csv import read_csv
-from bagspace._files import project_file
+from bagspace.utils.files import project_file
+from bagspace.utils.text import read_csv
 
 _FOLDER = project_file("data/paper")
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from bagspace._csv import read_csv
-from bagspace._files import project_file
 from bagspace.experiments._experiment import EVERY_TASK, Experiment
 from bagspace.experiments._scope import StudyDataset
 from bagspace.experiments._views import Reported, TableOutput
 from bagspace.experiments.comparison import COMPARISON
+from bagspace.utils.files import project_file
+from bagspace.utils.text import read_csv
 
 BESIDE_HIPT = Reported(
     folder="data/hipt",

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.bags.scaling import apply_scaling, learn_scaling
@@ -16,6 +15,7 @@ from bagspace.io.dataset_file import read_fields, write_dataset
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.multilabel import named
 from bagspace.tasks.target import Labels, Target
+from bagspace.utils.files import PathLike
 
 # The two reasons for which bags can be kept together.
 RELATED, COPIES = "related", "copies"

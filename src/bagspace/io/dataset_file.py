@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.bags.archive import MATRIX, read_matrix, write_archive
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.scaling import apply_scaling
 from bagspace.bags.sides import Side, as_splits
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
+from bagspace.utils.files import PathLike
 
 _FORMAT_VERSION = 3
 # The fields that only describe how a dataset was read. No fit depends on them.

@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from bagspace._csv import unguard
-from bagspace._files import PathLike
 from bagspace.io import grid
 from bagspace.io.columns.numbers import find_notation, rows_with
 from bagspace.io.errors import ReadError, ReadWarning, reading
 from bagspace.io.input_table import TEXT, InputTable, Row, from_columns, positions, to_columns
 from bagspace.io.options import ReadOptions
 from bagspace.io.text import read_lines
+from bagspace.utils.files import PathLike
+from bagspace.utils.text import unguard
 
 # The comma is late, because it also occurs within the cells of the others.
 _DELIMITERS = "\t;|, "

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from bagspace._extras import MissingExtraError
-from bagspace._memory import TooLargeError
+from bagspace.utils.machine import TooLargeError
+from bagspace.utils.validation import MissingExtraError
 
 
 class ReadWarning(UserWarning):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._memory import TooLargeError, require_memory
 from bagspace.bags.rows import is_large, new_matrix
+from bagspace.utils.machine import TooLargeError, require_memory
 
 MAX_TEXT_BYTES = 16 * 2**30
 MAX_WORKBOOK_BYTES = 4 * 2**30

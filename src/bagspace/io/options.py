@@ -11,13 +11,13 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
-from bagspace._files import PathLike
-from bagspace._numbers import is_count
 from bagspace.io.errors import ReadError, counted, listed
 from bagspace.io.input_table import Role
 from bagspace.io.recipe import Recipe
 from bagspace.io.split_folder import splits_path
 from bagspace.tasks.catalog import MULTILABEL, SURVIVAL, TASKS
+from bagspace.utils.files import PathLike
+from bagspace.utils.validation import is_count
 
 Name = str | Literal[False] | None  # A column; False for none, and None to leave it to the reader.
 

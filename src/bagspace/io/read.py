@@ -8,7 +8,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from bagspace._files import PathLike
 from bagspace.bags import Bags
 from bagspace.io.assembly import assemble
 from bagspace.io.checks import checked
@@ -19,6 +18,7 @@ from bagspace.io.formats.bag_files import own_label_table
 from bagspace.io.formats.registry import FOLDER, detect
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import Recipe
+from bagspace.utils.files import PathLike
 
 _Names = str | Sequence[str] | None
 _Paths = PathLike | Sequence[PathLike] | None

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from bagspace._files import PathLike
+from bagspace.utils.files import PathLike
 
 _NUMBER = re.compile(r"\d+(?=\.[ct]sv$)", re.IGNORECASE)
 

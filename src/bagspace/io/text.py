@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from bagspace._text import WINDOWS_1252, decode, find_encoding
 from bagspace.io import limits
 from bagspace.io.errors import NotTextError, reading
 from bagspace.io.options import ReadOptions
+from bagspace.utils.text import WINDOWS_1252, decode, find_encoding
 
 PACKED_SUFFIX = r"\.(gz|bz2|xz|zip)"
 _PACKERS = {b"\x1f\x8b": gzip, b"\xfd7zXZ\0": lzma} | {b"BZh%d1AY" % n: bz2 for n in range(1, 10)}

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike, read_typed
 from bagspace.io.errors import listed
 from bagspace.launch.process import run_quietly, workflow_command
+from bagspace.utils.files import PathLike, read_typed
+from bagspace.utils.text import read_csv
 
 # What the workflow writes in its folder, and so replaces.
 RESULTS = (

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from bagspace._files import SNAKEFILE
-from bagspace._hashing import digest
+from bagspace.utils.files import SNAKEFILE
+from bagspace.utils.hashing import digest
 
 _STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(")
 

@@ -14,9 +14,6 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike, read_project_yaml, read_typed
-from bagspace._platform import require_fork
 from bagspace.bags.digests import bag_digests
 from bagspace.evaluation.checks import with_warnings
 from bagspace.evaluation.score_format import LABELS
@@ -42,6 +39,9 @@ from bagspace.study.config import load_config
 from bagspace.study.jobs import STORED
 from bagspace.study.provenance.subject import other_data
 from bagspace.tasks.catalog import REGRESSION
+from bagspace.utils.files import PathLike, read_project_yaml, read_typed
+from bagspace.utils.machine import require_fork
+from bagspace.utils.text import read_csv
 
 _UNNAMED = "bags"
 

@@ -164,7 +164,7 @@ def _checked_style(style: Any) -> Any:
     """Settings are tried now, and not after the fits. The config checks a name or a file."""
     if not isinstance(style, Mapping):
         return absolute(style) if Path(style).suffix == ".mplstyle" else str(style)
-    from bagspace import _style
+    from bagspace.utils import style as _style
 
     with _style.style(style):
         return dict(style)

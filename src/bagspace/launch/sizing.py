@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bagspace._memory import memory_limit, require_disk, require_memory
 from bagspace.distances.sketches import check_approximable
 from bagspace.experiments import described_method
 from bagspace.io.errors import counted
 from bagspace.launch.estimate import Demand, Estimate, Shape, demand
 from bagspace.launch.methods import Entry, extended, is_ours
 from bagspace.launch.targets import Tell
+from bagspace.utils.machine import memory_limit, require_disk, require_memory
 
 LANDMARKS, PROTOTYPES = 1024, 500
 # Exact distances stay while a pass takes at most so many CPU seconds, and the bags are so few.

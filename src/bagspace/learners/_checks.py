@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
-from bagspace._memory import require_memory
-from bagspace._numbers import is_count
 from bagspace.bags import Bags
 from bagspace.bags.gaps import FillValues, fill_values, filled
 from bagspace.bags.rows import by_blocks
+from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import is_count
 
 
 def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:

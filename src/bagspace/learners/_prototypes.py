@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from bagspace._memory import require_memory
-from bagspace._numbers import is_count
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order
 from bagspace.distances.sketches import Sketches, approximate, check_approximable
@@ -17,6 +15,8 @@ from bagspace.learners._checks import check_choice, check_count
 from bagspace.learners._estimator import BagEstimator
 from bagspace.learners._head import fit_head
 from bagspace.learners.one_norm_svm import OneNormSVM
+from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import is_count
 
 _DIRECTIONS = ("mean", "max", "min", "to", "from", "both")
 # Of the matrix of dissimilarities, at the peak of a fit.

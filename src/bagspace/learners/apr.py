@@ -9,7 +9,6 @@ from scipy.optimize import brentq
 from scipy.sparse import csr_array, vstack
 from scipy.special import ndtr, ndtri
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.order import in_order
 from bagspace.bags.rows import frozen, row_blocks
@@ -18,6 +17,7 @@ from bagspace.learners._calibration import best_threshold
 from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners.solvers.box_growth import grow
 from bagspace.learners.solvers.rows import as_rows, recentre, to_dense
+from bagspace.utils.machine import require_memory
 
 # How many values are made dense at a time.
 _BLOCK = 2**16

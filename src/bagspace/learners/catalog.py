@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from bagspace._code import ancestors
-from bagspace._files import project_file, read_project_yaml
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
+from bagspace.utils.code import ancestors
+from bagspace.utils.files import project_file, read_project_yaml
 
 DECLARATIONS = project_file("config/methods.yaml")
 _OF_CLASSIFIERS = (CLASSIFICATION.name, MULTILABEL.name)

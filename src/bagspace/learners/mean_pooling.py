@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
 from bagspace.learners._arrays import Floats
 from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier
 from bagspace.learners._vectors import VectorRepresentation
+from bagspace.utils.machine import require_memory
 
 
 class _Means(VectorRepresentation):

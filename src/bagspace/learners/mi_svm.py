@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, in_order, row_order
 from bagspace.bags.segments import bag_argmax
@@ -14,6 +13,7 @@ from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._checks import check_count, check_positive
 from bagspace.learners.solvers.dual_svm import solve_dual
 from bagspace.learners.solvers.rows import as_rows
+from bagspace.utils.machine import require_memory
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import SVC
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
 from bagspace.learners._base import Codes, Floats, InstanceLearner
 from bagspace.learners._mild import MILDClassifier
+from bagspace.utils.machine import require_memory
 
 _FIRST_NEGATIVES = 300
 # LibSVM's own tolerance on a margin.

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
@@ -14,6 +13,7 @@ from bagspace.learners._checks import check_choice, check_positive
 from bagspace.learners._linear import class_signs
 from bagspace.learners.solvers.one_norm import fit_one_norm
 from bagspace.learners.solvers.rows import to_dense
+from bagspace.utils.machine import require_memory
 
 
 @dataclass(eq=False, repr=False)

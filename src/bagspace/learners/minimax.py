@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.learners._base import Codes, Floats, SymmetricClassifier
 from bagspace.learners._checks import check_choice
 from bagspace.learners._head import Head, make_classifier
+from bagspace.utils.machine import require_memory
 
 _STATISTICS = ("min", "max", "mean", "median", "std")
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 import bagspace
-from bagspace._files import PathLike, atomic_path
 from bagspace.bags import Bags
 from bagspace.io.errors import ReadWarning
 from bagspace.io.recipe import Recipe
+from bagspace.utils.files import PathLike, atomic_path
 
 FORMAT_VERSION = 3
 _HEADER = "bagspace.json"

@@ -8,8 +8,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
 from scipy.spatial import KDTree
 
-from bagspace._style import GREY, NEGATIVE, POSITIVE
 from bagspace.models.marks import Floats, are_alike
+from bagspace.utils.style import GREY, NEGATIVE, POSITIVE
 
 _NEUTRAL = "#EEEEEE"
 _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])

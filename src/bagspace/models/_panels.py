@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
-from bagspace._style import GREY, NEGATIVE, POSITIVE
 from bagspace.models._explain import Explanation
 from bagspace.models._heat_map import draw_heat_map
 from bagspace.models.marks import Floats, Marks, are_alike
 from bagspace.models.wording import short, value_label
 from bagspace.tasks.survival import CENSORED
+from bagspace.utils.style import GREY, NEGATIVE, POSITIVE
 
 ORDER = ("instances", "features", "annotations", "prototypes")
 _ROWS = 8

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from bagspace._files import PathLike
-from bagspace._style import WIDTH, add_notes, new_figure, save, style, wrapped
 from bagspace.models import _panels
 from bagspace.models._explain import Explanation
 from bagspace.models.wording import short, verdict
+from bagspace.utils.files import PathLike
+from bagspace.utils.style import WIDTH, add_notes, new_figure, save, style, wrapped
 
 MOST_BAGS = 40
 # The picture's width for one to four panels, in widths of a page.

@@ -4,9 +4,9 @@ import math
 
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.reporting._looks import look_of
 from bagspace.reporting._significance import Significance
+from bagspace.utils import style
 
 
 def critical_difference_diagram(tests: Significance) -> Figure:
@@ -16,7 +16,7 @@ def critical_difference_diagram(tests: Significance) -> Figure:
     assert tests.friedman is not None
     context, ranks, width = tests.context, tests.friedman.ranks, tests.friedman.critical_difference
     count = len(ranks)
-    figure = _style.new_figure(_style.WIDTH, 1)
+    figure = style.new_figure(style.WIDTH, 1)
     ax = figure.add_subplot()
     # Older scikit-posthocs takes no level, and p-values of 0 and 1 mean the same at any.
     alike = (tests.friedman.nemenyi >= context.alpha).astype(float)
@@ -34,9 +34,9 @@ def critical_difference_diagram(tests: Significance) -> Figure:
     pad = 0.02 * (end - 1)
     for label, elbow in zip(artists["labels"], artists["elbows"], strict=True):
         name, left = label.get_text(), label.get_horizontalalignment() == "right"
-        title = _style.shortened(context.title("method", name))
+        title = style.shortened(context.title("method", name))
         # Labels stand clear of the axis, and are easier to read without their colour.
-        label.set(text=f"{title} ({ranks[name]:.2f})", color=_style.ink())
+        label.set(text=f"{title} ({ranks[name]:.2f})", color=style.ink())
         label.set_x(1 - 2 * pad if left else count + 2 * pad)
         elbow.set_xdata([1 - pad if left else count + pad, ranks[name], ranks[name]])
         ax.plot(
@@ -48,7 +48,7 @@ def critical_difference_diagram(tests: Significance) -> Figure:
             clip_on=False,
         )
     lowest = min(label.get_position()[1] for label in artists["labels"])
-    ax.plot([1, 1 + width], [2.2, 2.2], color=_style.ink(), marker="|", clip_on=False)
+    ax.plot([1, 1 + width], [2.2, 2.2], color=style.ink(), marker="|", clip_on=False)
     ax.text(1 + width / 2, 2.5, f"Critical difference {width:.2f}", ha="center", va="bottom")
     ax.text(count, 1.25, "Mean rank (1 is best)", ha="right", va="bottom")
     ax.spines["top"].set(visible=True, bounds=(1, count))
@@ -56,5 +56,5 @@ def critical_difference_diagram(tests: Significance) -> Figure:
     ax.set(xlim=(1 - pad, end + pad), ylim=(lowest - 0.6, 3.4))
     figure.set_figheight(0.19 * (4 - lowest) + 0.15)
     bars = "A bar joins methods that do not differ significantly."
-    _style.add_notes(figure, [bars, *tests.sentences(), *context.omissions()])
+    style.add_notes(figure, [bars, *tests.sentences(), *context.omissions()])
     return figure

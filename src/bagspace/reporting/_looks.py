@@ -4,9 +4,9 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from bagspace._style import CLASS_COLOURS, GREY, colour, own_colours
 from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.learners.catalog import declared_methods
+from bagspace.utils.style import CLASS_COLOURS, GREY, colour, own_colours
 
 # A line to hold results against, such as that of guessing.
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.8}

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from bagspace._files import project_file, read_project_yaml
 from bagspace.reporting._results import Context
+from bagspace.utils.files import project_file, read_project_yaml
 
 TABLE1_COLUMNS = {
     "positive_bags": "Positive bags",

@@ -12,11 +12,11 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from bagspace import _style
 from bagspace.reporting._looks import look_of, measure_look
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import NOTHING, why_empty
+from bagspace.utils import style
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def curves(
         panels = [(name, y) for band in bands for y in ys for name in (band + [""] * most)[:most]]
     else:
         panels = [(name, ys[0]) for name in datasets]
-    figure, axes, columns = _style.panel_grid(len(panels), most=most, height=1.9 if ys[1:] else 2.1)
+    figure, axes, columns = style.panel_grid(len(panels), most=most, height=1.9 if ys[1:] else 2.1)
     for i, (ax, (name, y)) in enumerate(zip(axes, panels, strict=True)):
         if not name:
             ax.set_axis_off()
@@ -68,10 +68,10 @@ def curves(
         ax.set_xlabel(x.label if y == ys[-1] else "")
         ax.set_ylabel(y.label if i % columns == 0 else "")
         if y == ys[0]:
-            ax.set_title(_style.wrapped(context.title("dataset", name), 80 // columns))
+            ax.set_title(style.wrapped(context.title("dataset", name), 80 // columns))
     lines = ordered(by, cells[by])
-    _style.add_legend(figure, {context.title(by, n): _line_look(by, n, context) for n in lines})
-    _style.add_notes(figure, [*_spread(cells, ys[0]), *_caveats(cells, context)])
+    style.add_legend(figure, {context.title(by, n): _line_look(by, n, context) for n in lines})
+    style.add_notes(figure, [*_spread(cells, ys[0]), *_caveats(cells, context)])
     return figure
 
 
@@ -91,7 +91,7 @@ def dots(
     series = ordered("classifier", cells["classifier"]) if by_classifier else [""]
     looks = {name: _classifier_look(name) for name in series}
     height = 0.75 + 0.17 * max(len(names), 3) * (1 + 0.15 * (len(series) - 1))
-    figure, axes, columns = _style.panel_grid(len(datasets), most=4, height=height)
+    figure, axes, columns = style.panel_grid(len(datasets), most=4, height=height)
     for i, (ax, dataset) in enumerate(zip(axes, datasets, strict=True)):
         part = cells[cells["dataset"] == dataset]
         for record in part.to_dict("records"):
@@ -104,17 +104,17 @@ def dots(
         for row, name in enumerate(names):
             if not (part[category] == name).any():
                 _remark(ax, row, "not run")
-        labels = [_style.shortened(context.title(category, name)) for name in names]
+        labels = [style.shortened(context.title(category, name)) for name in names]
         ax.set_yticks(range(len(names)), labels if i % columns == 0 else [])
         ax.set_ylim(len(names) - 0.4, -0.6)
         ax.set_xlabel(x.label if i + columns >= len(datasets) else "")
-        ax.set_title(_style.wrapped(context.title("dataset", dataset), 72 // columns))
+        ax.set_title(style.wrapped(context.title("dataset", dataset), 72 // columns))
         _scale(ax, ax.xaxis, x, part)
     if by_classifier:
-        _style.add_legend(
+        style.add_legend(
             figure, {context.title("classifier", name): looks[name] for name in series}
         )
-    _style.add_notes(figure, [*_spread(cells, x), *notes, *_caveats(cells, context)])
+    style.add_notes(figure, [*_spread(cells, x), *notes, *_caveats(cells, context)])
     return figure
 
 
@@ -151,7 +151,7 @@ def _draw_curves(
     ax.set_xticks(ticks, [f"{tick:.0f}" if tick >= 10 else f"{tick:.3g}" for tick in ticks])
     _scale(ax, ax.yaxis, y, cells)
     if cells[y.column].isna().all():
-        ax.text(0.5, 0.5, "no result", ha="center", color=_style.GREY, transform=ax.transAxes)
+        ax.text(0.5, 0.5, "no result", ha="center", color=style.GREY, transform=ax.transAxes)
 
 
 def _draw_dot(ax: Axes, record: Mapping[Any, Any], x: Quantity, row: float, look: Any) -> None:
@@ -171,13 +171,13 @@ def _lower(mean: Any, error: Any, quantity: Quantity) -> Any:
 
 def _remark(ax: Axes, row: float, text: str) -> None:
     where = ax.get_yaxis_transform()
-    ax.text(0.04, row, text, va="center", size=_style.points(6), color=_style.GREY, transform=where)
+    ax.text(0.04, row, text, va="center", size=style.points(6), color=style.GREY, transform=where)
 
 
 def _mark_failures(ax: Axes, record: Mapping[Any, Any], at: tuple[float, float], look: Any) -> None:
     if record["folds_ok"] < record["folds"]:
         count = f"{record['folds_ok']}/{record['folds']}"
-        text = {"size": _style.points(5.5), "color": look["color"]}
+        text = {"size": style.points(5.5), "color": look["color"]}
         ax.annotate(count, at, (3, 2), textcoords="offset points", **text)
 
 
@@ -231,4 +231,4 @@ def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:
 def _nothing(cells: pd.DataFrame, context: Context) -> Figure:
     failed = len(cells) > 0 and not cells["folds_ok"].any()
     why = ["Every fold failed."] if failed else []
-    return _style.message([NOTHING, *why, *context.omissions()])
+    return style.message([NOTHING, *why, *context.omissions()])

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bagspace._files import write_json, write_text
 from bagspace.experiments import PICTURE_FORMATS, Output, TableOutput, View
 from bagspace.reporting._markup import Table, to_latex, to_markdown
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import NOTHING, write_data
 from bagspace.reporting.faults import forgive
 from bagspace.reporting.page.section import Captioned, Finding, Section
+from bagspace.utils.files import write_json, write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,7 +110,7 @@ class Report:
         for name, document in self.documents.items():
             write_json(folder / f"tables/{name}.json", document)
         for name, draw in self.figures.items():
-            from bagspace import _style  # A report of tables needs no Matplotlib.
+            from bagspace.utils import style as _style  # A report of tables needs no Matplotlib.
 
             paths = [folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS]
             with _style.style(style):
@@ -129,6 +129,6 @@ class Report:
 
 
 def _message(text: str) -> "Figure":
-    from bagspace import _style
+    from bagspace.utils import style as _style
 
     return _style.message([text])

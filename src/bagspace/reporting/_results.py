@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
-from bagspace._csv import read_csv
 from bagspace.reporting._names import TITLES
 from bagspace.tasks.catalog import METRICS, TASKS, Metric, Task
+from bagspace.utils.text import read_csv
 
 if TYPE_CHECKING:
     from bagspace.reporting.summary.evidence import Evidence

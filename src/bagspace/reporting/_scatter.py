@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from numpy.typing import NDArray
 
-from bagspace import _style
 from bagspace.io.errors import counted
+from bagspace.utils import style
 
 _MARKERS = "+o^xsvD"
 _LAYERS = 16
@@ -26,7 +26,7 @@ def draw_instances(ax: Axes, points: NDArray[Any], labels: NDArray[Any] | None) 
     names, classes = _classes(labels, len(points), len(_MARKERS))
     looks: dict[str, Any] = {}
     for i, (name, label) in enumerate(classes.items()):
-        looks[label] = {"color": _style.CLASS_COLOURS[i], "marker": _MARKERS[i], "linestyle": ""}
+        looks[label] = {"color": style.CLASS_COLOURS[i], "marker": _MARKERS[i], "linestyle": ""}
         looks[label]["markerfacecolor"] = "none"
         # The classes take turns in layers, or the one drawn last would hide the others.
         for layer in range(_LAYERS):
@@ -38,7 +38,7 @@ def draw_instances(ax: Axes, points: NDArray[Any], labels: NDArray[Any] | None) 
                 alpha=0.8,
                 zorder=2 + layer / (2 * _LAYERS),
                 rasterized=len(points) > _MOST_VECTOR_MARKS,
-                label=None if layer else _style.shortened(label),
+                label=None if layer else style.shortened(label),
             )
     return looks
 
@@ -62,7 +62,7 @@ def draw_projection(
 ) -> None:
     """A panel of projected instances, with its own legend."""
     draw_instances(ax, points, labels)
-    ax.set(xlabel="MDS dimension 1", ylabel="MDS dimension 2", title=_style.wrapped(title, 40))
+    ax.set(xlabel="MDS dimension 1", ylabel="MDS dimension 2", title=style.wrapped(title, 40))
     ax.set_aspect("equal", adjustable="datalim")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=2, handletextpad=0.1)
     _magnify_centre(ax, points, labels)
@@ -93,7 +93,7 @@ def density_figure(points: NDArray[Any], labels: NDArray[Any] | None, title: str
     windows = _windows(points)
     most = len(classes) if len(classes) in (2, 3) else 2 if len(classes) <= 4 else 4
     count = len(windows) * len(classes)
-    figure, axes, _ = _style.panel_grid(count, most=most, height=3.2 if most == 2 else 2.5)
+    figure, axes, _ = style.panel_grid(count, most=most, height=3.2 if most == 2 else 2.5)
     # One scale for all panels; on a logarithmic one, a lone instance shows beside thousands.
     norm, panels, peak = LogNorm(1, 10), iter(axes), 10
     for remark, window in windows.items():
@@ -106,14 +106,14 @@ def density_figure(points: NDArray[Any], labels: NDArray[Any] | None, title: str
             _draw_cells(ax, everything, edges, cmap=ListedColormap(["#D9D9D9"]))
             image = _draw_cells(ax, counts, edges, cmap="viridis", norm=norm)
             size = remark or f"\n{counted(len(own), 'instance')}"
-            ax.set_title(_style.wrapped(_style.shortened(heading), 24) + size, fontsize="medium")
+            ax.set_title(style.wrapped(style.shortened(heading), 24) + size, fontsize="medium")
     norm.vmax = peak
     meaning = "Instances in a cell" + ("; grey: only other classes" if len(classes) > 1 else "")
     bar = figure.colorbar(
         image, ax=axes, label=meaning, format=StrMethodFormatter("{x:,.0f}"), aspect=35
     )
     bar.ax.yaxis.set_minor_formatter(NullFormatter())
-    figure.suptitle(_style.wrapped(title, 50), fontsize="large")
+    figure.suptitle(style.wrapped(title, 50), fontsize="large")
     figure.supxlabel("MDS dimension 1", fontsize="medium")
     figure.supylabel("MDS dimension 2", fontsize="medium")
     return figure

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from bagspace._csv import write_csv
 from bagspace.reporting._markup import Entry, Table
 from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
+from bagspace.utils.text import write_csv
 
 Record = Mapping[str, Any]
 NOTHING = "There are no results to show."

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bagspace._files import PathLike
 from bagspace.experiments import View, declared_experiments
 from bagspace.reporting._metrics import with_metric
 from bagspace.reporting._report import Report as Report
@@ -17,6 +16,7 @@ from bagspace.reporting._results import Context, Results
 from bagspace.reporting._tables import NOTHING
 from bagspace.reporting.scores import read_scores
 from bagspace.tasks.catalog import TASKS
+from bagspace.utils.files import PathLike
 
 if TYPE_CHECKING:
     from bagspace.reporting.summary.evidence import Evidence

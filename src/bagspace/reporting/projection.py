@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from bagspace import _style
-from bagspace._files import PathLike
 from bagspace.bags import as_bags
 from bagspace.reporting._scatter import density_figure, draw_projection
+from bagspace.utils import style
+from bagspace.utils.files import PathLike
 
 # Beyond this, marks cover one another.
 _MOST_MARKS = 10_000
@@ -88,10 +88,10 @@ def plot_projection(bags: Any, y: ArrayLike | None, path: PathLike, *, title: st
         raise ValueError(f"Expected a label for each of {len(bags)} bags, got {np.shape(y)}")
     labels = None if y is None else np.repeat(np.asarray(y), bags.sizes)
     points = project_instances(bags)
-    with _style.style():
+    with style.style():
         if len(points) > _MOST_MARKS:
             figure = density_figure(points, labels, title)
         else:
-            figure = _style.new_figure(0.7 * _style.WIDTH, 4.2)
+            figure = style.new_figure(0.7 * style.WIDTH, 4.2)
             draw_projection(figure.add_subplot(), points, labels, title)
-        _style.save(figure, path)
+        style.save(figure, path)

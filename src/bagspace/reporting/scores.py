@@ -4,10 +4,10 @@ import math
 
 import pandas as pd
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike
 from bagspace.evaluation.score_format import COLUMNS, LABELS
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.files import PathLike
+from bagspace.utils.text import read_csv
 
 _TEXT = ("experiment", "dataset", *LABELS, "status", "message")
 

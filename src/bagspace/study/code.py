@@ -6,14 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bagspace._code import code_hash, file_hash
-from bagspace._files import project_file
-from bagspace._hashing import digest, stamp
 from bagspace.distances.catalog import UNSCALED_METRICS, values_hash
 from bagspace.evaluation.specs import import_paths, nodes
 from bagspace.experiments import PRECOMPUTED, Reported, declared_experiments
 from bagspace.learners.catalog import DECLARATIONS
 from bagspace.reporting import page
+from bagspace.utils.code import code_hash, file_hash
+from bagspace.utils.files import project_file
+from bagspace.utils.hashing import digest, stamp
 
 # This keeps a job's log and record, and no value passes through it.
 _BOOKKEEPING = "bagspace.study.run.job"

@@ -15,7 +15,6 @@ import msgspec
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
-from bagspace._files import PathLike, write_text
 from bagspace.datasets.registry import dataset_info, dataset_names, published_splits
 from bagspace.distances.catalog import MEASURES
 from bagspace.evaluation.specs import imported_modules, instance, nodes
@@ -25,6 +24,7 @@ from bagspace.learners.catalog import builtin_methods
 from bagspace.study.published.manifest import apply_published
 from bagspace.study.schema import config_schema
 from bagspace.study.yaml_reader import ConfigError, parse_yaml, read_yaml
+from bagspace.utils.files import PathLike, write_text
 
 FORMAT_VERSION = 1
 Config = dict[str, Any]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from bagspace._files import cache_folder
-from bagspace._hashing import seed_from
 from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.evaluation.records import Cell, Diluted, Level, MatrixSpec, SketchSpec, Splitting
 from bagspace.learners.catalog import require_task
 from bagspace.tasks.catalog import TASKS
+from bagspace.utils.files import cache_folder
+from bagspace.utils.hashing import seed_from
 
 STORED = "bagspace"  # The `format` in which `bagspace.compare` hands over its bags.
 # Above this the table is not stored, and the bag measures are reduced tile by tile without it.

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from bagspace._files import PathLike, write_typed
 from bagspace.evaluation.records import Labelled, Outcome
 from bagspace.tasks.catalog import CLASSIFICATION, METRICS
 from bagspace.tasks.target import Predictions
+from bagspace.utils.files import PathLike, write_typed
 
 FORMAT_VERSION = 2
 

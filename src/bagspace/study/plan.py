@@ -8,8 +8,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from bagspace._code import unlocated
-from bagspace._hashing import digest, stamp
 from bagspace.datasets.registry import (
     AS_PUBLISHED,
     dataset_info,
@@ -35,6 +33,8 @@ from bagspace.study.jobs import FitJob, MatrixJob, PropertyJob, SketchJob, Sourc
 from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
+from bagspace.utils.code import unlocated
+from bagspace.utils.hashing import digest, stamp
 
 Wildcards = Any  # Snakemake's, which the library does not import.
 

@@ -3,11 +3,11 @@
 from functools import cache
 from typing import Any
 
-from bagspace._files import project_file, read_project_yaml
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import declared_experiments
 from bagspace.study.published.manifest import STUDIES
 from bagspace.tasks.catalog import METRICS, TASKS
+from bagspace.utils.files import project_file, read_project_yaml
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from bagspace._text import decode
+from bagspace.utils.text import decode
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _EXPONENT = re.compile(r"[+-]?\d+(\.\d*)?[eE][+-]?\d+")

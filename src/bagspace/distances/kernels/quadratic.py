@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit, uint64
 
-from bagspace._memory import require_memory
 from bagspace.distances._work import Matrix
+from bagspace.utils.machine import require_memory
 
 # Eigenvalues under this share of the largest count as zero.
 CUTOFF = 1e-10

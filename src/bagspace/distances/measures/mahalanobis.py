@@ -5,10 +5,10 @@ from numbers import Real
 
 import numpy as np
 
-from bagspace._memory import require_memory
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
 from bagspace.distances._work import Matrix, Run, Work, check_range
+from bagspace.utils.machine import require_memory
 
 
 def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._files import PathLike
-from bagspace._memory import TooLargeError
 from bagspace.bags import Bags
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Metric, Progress, Work
@@ -19,6 +17,8 @@ from bagspace.distances.source import DistanceSource
 from bagspace.distances.store.entry import Entry
 from bagspace.distances.store.keys import NotStorableError, Recipe
 from bagspace.distances.store.sketches import stored_sketches
+from bagspace.utils.files import PathLike
+from bagspace.utils.machine import TooLargeError
 
 # The whole matrix is made if that takes a moment, or if this share of it is asked for at once.
 _FEW_OPERATIONS, _LEAST_SHARE = 1e9, 1 / 6

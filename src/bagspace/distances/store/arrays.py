@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._environment import made_by
-from bagspace._files import atomic_path, cache_lock, write_json
 from bagspace.distances._work import Matrix
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import atomic_path, cache_lock, write_json
 
 FORMAT = 1
 Record = dict[str, Any]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from bagspace._code import borrow_user_code, present_state
-from bagspace._hashing import digest
-from bagspace._packages import PACKAGE
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Work, combine
 from bagspace.distances.store import arrays
 from bagspace.distances.store.keys import Recipe
+from bagspace.utils.code import borrow_user_code, present_state
+from bagspace.utils.hashing import digest
+from bagspace.utils.packages import PACKAGE
 
 
 class Entry:

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._code import code_hash, file_hash, hashed_modules, imported_user_code, locate
-from bagspace._hashing import digest
-from bagspace._opened import opened_files
-from bagspace._packages import imported_packages, version_of
 from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
+from bagspace.utils.code import code_hash, file_hash, hashed_modules, imported_user_code, locate
+from bagspace.utils.hashing import digest
+from bagspace.utils.opened import opened_files
+from bagspace.utils.packages import imported_packages, version_of
 
 # The packages that compute the built-in measures, by the names that import them.
 _LIBRARIES = ("llvmlite", "numba", "numpy", "ot", "scipy", "sklearn")

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bagspace._hashing import digest
 from bagspace.bags import Bags
 from bagspace.distances._work import Progress
 from bagspace.distances.catalog import values_hash
@@ -12,6 +11,7 @@ from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches
 from bagspace.distances.store import arrays
 from bagspace.distances.store.keys import library_versions
+from bagspace.utils.hashing import digest
 
 
 def stored_sketches(

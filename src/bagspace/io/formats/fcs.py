@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._extras import import_extra
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.formats.arrays import Arrays, StoredArray
+from bagspace.utils.validation import import_extra
 
 # How FlowJo and flowCore rename the channels that they have compensated.
 _RENAMING = re.compile(r"^(FJ)?Comp[-_ ]|^<|>$", re.IGNORECASE)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bagspace._extras import import_extra
 from bagspace.bags.rows import is_large
 from bagspace.io import limits
 from bagspace.io.columns.names import key, rank
@@ -17,6 +16,7 @@ from bagspace.io.errors import ReadError, listed, quoted, reading
 from bagspace.io.formats.arrow import as_values
 from bagspace.io.input_table import InputTable, from_columns
 from bagspace.io.options import ReadOptions
+from bagspace.utils.validation import import_extra
 
 # Elsewhere a column with such a name may be a feature, but `obs` has none.
 _LABELS = ("status", "condition", "disease", "phenotype")

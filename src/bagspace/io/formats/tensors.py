@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._extras import import_extra
 from bagspace.io.errors import ReadError
 from bagspace.io.formats.arrays import Arrays, StoredArray
+from bagspace.utils.validation import import_extra
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._memory import TooLargeError, require_memory
 from bagspace.learners._arrays import Floats, Indices
+from bagspace.utils.machine import TooLargeError, require_memory
 
 _FEATURES_PER_ROUND = 40
 _CANDIDATES = 200

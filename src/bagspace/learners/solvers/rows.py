@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace._memory import require_memory
 from bagspace.bags.rows import densified, frozen
+from bagspace.utils.machine import require_memory
 
 # A dense matrix, then CSR's values, columns and row starts. The half that is not in use has no
 # rows; the dense half always has the right number of columns.

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace._memory import require_memory
 from bagspace.learners._arrays import Floats, Indices
+from bagspace.utils.machine import require_memory
 
 
 class SortedColumns:

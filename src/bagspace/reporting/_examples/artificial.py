@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.datasets.artificial import generate
 from bagspace.distances.pairwise import bag_distances
 from bagspace.reporting._names import TITLES
 from bagspace.reporting._scatter import draw_instances
+from bagspace.utils import style
 
 _PROBLEMS = {"Concept": "concept", "Distribution": "distribution", "Multi-concept": "multiconcept"}
 
@@ -27,10 +27,10 @@ def prototype_distances() -> pd.DataFrame:
 
 
 def draw_prototype_distances(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(2, most=2, height=2.0)
+    figure, axes, _ = style.panel_grid(2, most=2, height=2.0)
     classes: dict[int, tuple[str, dict[str, Any]]] = {
-        1: ("Positive bags", {"color": _style.POSITIVE, "linestyle": "-"}),
-        0: ("Negative bags", {"color": _style.NEGATIVE, "linestyle": "--"}),
+        1: ("Positive bags", {"color": style.POSITIVE, "linestyle": "-"}),
+        0: ("Negative bags", {"color": style.NEGATIVE, "linestyle": "--"}),
     }
     for ax, ((problem, measure), part) in zip(
         axes, data.groupby(["problem", "measure"], sort=False), strict=True
@@ -47,9 +47,9 @@ def draw_prototype_distances(data: pd.DataFrame) -> Figure:
             ylabel="Bags",
             title=title,
         )
-    _style.add_legend(figure, dict(classes.values()))
+    style.add_legend(figure, dict(classes.values()))
     note = "Nearest neighbours need the nearer case. As a feature, either case is informative."
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure
 
 
@@ -67,17 +67,17 @@ def instances() -> pd.DataFrame:
 
 
 def draw_problems(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(3, most=3, height=2.55)
+    figure, axes, _ = style.panel_grid(3, most=3, height=2.55)
     concept: dict[str, Any] = {"color": "black", "marker": "+", "linestyle": ""}
     for ax, (problem, part) in zip(axes, data.groupby("problem", sort=False), strict=True):
         looks = draw_instances(ax, part[["x", "y"]].to_numpy(), part["label"].to_numpy())
         ax.plot(*part.loc[part["concept"] == 1, ["x", "y"]].to_numpy().T, **concept, zorder=4)
         ax.set(xlabel="Feature 1", title=problem, xlim=(-5.3, 5.3), ylim=(-5.3, 5.3), aspect=1)
     axes[0].set_ylabel("Feature 2")
-    _style.add_legend(figure, looks | {"The instance that makes a bag positive": concept})
+    style.add_legend(figure, looks | {"The instance that makes a bag positive": concept})
     note = (
         "A positive bag has one instance at the centre (Concept), all its instances shifted "
         "(Distribution), or one outlier (Multi-concept)."
     )
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure

@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.bags import Bags
 from bagspace.distances.catalog import CATALOG
 from bagspace.distances.pairwise import bag_distances, nearest_instance_distances
+from bagspace.utils import style
 
 _NAMES = ("B₁", "B₂")
 _LOOKS: dict[str, dict[str, Any]] = {
-    "B1": {"color": _style.POSITIVE, "marker": "o", "linestyle": "", "markersize": 5},
-    "B2": {"color": _style.NEGATIVE, "marker": "s", "linestyle": "", "markersize": 5},
+    "B1": {"color": style.POSITIVE, "marker": "o", "linestyle": "", "markersize": 5},
+    "B2": {"color": style.NEGATIVE, "marker": "s", "linestyle": "", "markersize": 5},
 }
 _TITLES = dict(zip(_LOOKS, _NAMES, strict=True))
 _MINIMUM_MEASURES = [name for name, measure in CATALOG.items() if measure.statistic]
@@ -39,7 +39,7 @@ def representations() -> pd.DataFrame:
 
 
 def draw_representations(data: pd.DataFrame) -> Figure:
-    figure, (original, by_bag, by_instance), _ = _style.panel_grid(3, most=3, height=2.0)
+    figure, (original, by_bag, by_instance), _ = style.panel_grid(3, most=3, height=2.0)
     _draw_bags(original, data)
     original.set_title("(a) Bags of instances")
     for name, bag in data.groupby("bag"):
@@ -61,7 +61,7 @@ def draw_representations(data: pd.DataFrame) -> Figure:
         "A bag becomes (b) its dissimilarity to each bag (MInD) "
         "or (c) its least squared distance to each instance (MILES)."
     )
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure
 
 
@@ -81,7 +81,7 @@ def minimum_distances() -> pd.DataFrame:
 
 
 def draw_minimum_distances(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(2, most=2, height=3.0)
+    figure, axes, _ = style.panel_grid(2, most=2, height=3.0)
     for ax, (name, bag), other in zip(axes, data.groupby("bag"), _NAMES[::-1], strict=True):
         _draw_bags(ax, data)
         arrow = {"arrowstyle": "-|>", "color": _LOOKS[name]["color"], "shrinkA": 5, "shrinkB": 5}
@@ -97,7 +97,7 @@ def draw_minimum_distances(data: pd.DataFrame) -> Figure:
     note = (
         "An arrow joins an instance to its nearest in the other bag, with their squared distance."
     )
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure
 
 
@@ -124,7 +124,7 @@ def distributions() -> pd.DataFrame:
 
 
 def draw_distributions(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(3, most=3, height=1.8)
+    figure, axes, _ = style.panel_grid(3, most=3, height=1.8)
     models = {"mahalanobis": "Normal", "cauchy_schwarz": "Parzen density", "emd": "Point masses"}
     masses = data[data["measure"] == "emd"]
     for ax, (measure, model) in zip(axes, models.items(), strict=True):
@@ -142,7 +142,7 @@ def draw_distributions(data: pd.DataFrame) -> Figure:
         ax.set_title(f"{model}\n{CATALOG[measure].title} {part['value'].iloc[0]:.2f}")
     _bag_legend(figure)
     note = f"Three models of a bag, and the measure that each gives (σ = {_SIGMA} in the middle)."
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure
 
 
@@ -159,4 +159,4 @@ def _draw_bags(ax: Axes, data: pd.DataFrame) -> None:
 
 
 def _bag_legend(figure: Figure) -> None:
-    _style.add_legend(figure, {f"Bag {_TITLES[name]}": look for name, look in _LOOKS.items()})
+    style.add_legend(figure, {f"Bag {_TITLES[name]}": look for name, look in _LOOKS.items()})

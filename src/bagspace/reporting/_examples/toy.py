@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, Rectangle
 
-from bagspace import _style
 from bagspace.bags import Bags
 from bagspace.learners.apr import APR
 from bagspace.learners.disambiguation import MILDDisambiguation
 from bagspace.learners.diverse_density import DiverseDensity
 from bagspace.reporting._looks import look_of
+from bagspace.utils import style
 
 # The first instances of bags 1 to 4 are the concept. Li and Yeung print no coordinates.
 _BAGS = [
@@ -34,8 +34,8 @@ _LABELLINGS = {
     "Bag 1 wrongly negative": [0, 1, 1, 1, 0, 0, 0, 0, 0],
 }
 _MARKS: dict[str, dict[str, Any]] = {
-    "Labelled positive": {"color": _style.POSITIVE, "marker": "+", "linestyle": ""},
-    "Labelled negative": {"color": _style.NEGATIVE, "marker": "o", "linestyle": "", "ms": 3},
+    "Labelled positive": {"color": style.POSITIVE, "marker": "+", "linestyle": ""},
+    "Labelled negative": {"color": style.NEGATIVE, "marker": "o", "linestyle": "", "ms": 3},
 }
 _KEPT: dict[str, Any] = look_of("mild_disambiguation") | {"marker": "o", "linestyle": ""}
 _KEPT |= {"markerfacecolor": "none", "markersize": 8.5}
@@ -66,7 +66,7 @@ def concepts() -> pd.DataFrame:
 
 
 def draw_concepts(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = _style.panel_grid(3, most=3, height=2.45)
+    figure, axes, _ = style.panel_grid(3, most=3, height=2.45)
     for ax, (title, part) in zip(axes, data.groupby("labelling", sort=False), strict=True):
         _draw_panel(ax, part)
         ax.set(xlim=(0, 10), ylim=(0, 10), aspect="equal", title=title, xlabel="Feature 1")
@@ -76,12 +76,12 @@ def draw_concepts(data: pd.DataFrame) -> Figure:
         "Diverse Density": look_of("diverse_density") | {"linestyle": "--"},
         "Kept by MILD": _KEPT,
     }
-    _style.add_legend(figure, _MARKS | methods)
+    style.add_legend(figure, _MARKS | methods)
     note = (
         "A constructed example of nine bags of two instances, numbered by bag. The box is APR's "
         "before widening; Diverse Density calls a bag positive if it reaches into the ellipse."
     )
-    _style.add_notes(figure, [note])
+    style.add_notes(figure, [note])
     return figure
 
 
@@ -95,7 +95,7 @@ def _draw_panel(ax: Axes, part: pd.DataFrame) -> None:
         if row.shape == "instance":
             ax.plot(*corner, **(positive if row.label else negative))
             ax.annotate(
-                row.bag, corner, (-8, 4), textcoords="offset points", size=_style.points(6.5)
+                row.bag, corner, (-8, 4), textcoords="offset points", size=style.points(6.5)
             )
         elif row.shape == "mild":
             ax.plot(*corner, **_KEPT)

@@ -11,13 +11,13 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
-from bagspace._files import PathLike, write_text
 from bagspace.experiments import Output, declared_experiments
 from bagspace.experiments.datasets import SIZES
 from bagspace.experiments.summary import SUMMARY
 from bagspace.reporting._markup import without_repeats
 from bagspace.reporting._results import Context
 from bagspace.reporting.page.section import Captioned, Finding, Remarks, Section
+from bagspace.utils.files import PathLike, write_text
 
 # What the figures' small print wants on a screen.
 _SCREEN_DPI = 125

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bagspace import _style
 from bagspace.bags.sides import Side
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.experiments import OfOneDataset
@@ -18,6 +17,7 @@ from bagspace.reporting._report import Report
 from bagspace.reporting._results import Results
 from bagspace.reporting.summary._subject import subject_of
 from bagspace.reporting.summary.evidence import Evidence
+from bagspace.utils import style
 
 _MOST_COLOURS, _MOST_CODES = 7, 5
 _MOST_COLOURINGS = 4
@@ -57,9 +57,9 @@ def _colourings(evidence: Evidence) -> list[tuple[str, Any]]:
 def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure:
     mapped = evidence.bag_map
     units = evidence.units[mapped.bags]
-    figure, axes, _ = _style.panel_grid(len(colourings), most=2, height=2.6)
+    figure, axes, _ = style.panel_grid(len(colourings), most=2, height=2.6)
     for ax, (name, values) in zip(axes, colourings, strict=True):
-        title = f"By {_style.shortened(name)}"
+        title = f"By {style.shortened(name)}"
         if values.dtype.kind in "if" and values.nunique() > _MOST_CODES:
             _draw_numbers(ax, mapped, values)
         else:
@@ -67,7 +67,7 @@ def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure
             # The nearest bag is sought outside a bag's group, and so is never alike in that.
             is_of_group = pd.Series(units).groupby(values).nunique().max() == 1
             title += "" if is_of_group else _likeness(mapped, values)
-        ax.set_title(title, size=_style.points(8))
+        ax.set_title(title, size=style.points(8))
         ax.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim")
     first, second = (f"{share:.0%}" for share in mapped.explained)
     notes = [
@@ -79,7 +79,7 @@ def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure
         notes.append(f"A sample of {len(mapped.bags):,} bags.")
     if mapped.sampled_to:
         notes.append(f"An approximation, from at most {mapped.sampled_to:,} instances a bag.")
-    _style.add_notes(figure, notes)
+    style.add_notes(figure, notes)
     return figure
 
 
@@ -119,7 +119,7 @@ def _draw_categories(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
     )
     if len(named) == 2:  # The first colour is the loudest, and goes to the rarer.
         named.sort(key=lambda value: (values == value).sum())
-    colours = {value: _style.colour(index) for index, value in enumerate(named)}
+    colours = {value: style.colour(index) for index, value in enumerate(named)}
     is_named = values.isin(named).to_numpy()
     order = np.lexsort([np.random.default_rng(0).random(len(values)), is_named])
     shades = [colours.get(value, _OTHERS) for value in values.take(order)]
@@ -129,8 +129,8 @@ def _draw_categories(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
     if not is_named.all():
         labels.append("others" if values.nunique() > len(named) else "missing")
     keys = [Line2D([], [], marker="o", linestyle="", color=c) for c in (*colours.values(), _OTHERS)]
-    _style.add_side_legend(ax, keys[: len(labels)], labels)
+    style.add_side_legend(ax, keys[: len(labels)], labels)
 
 
 def _short(text: str) -> str:
-    return _style.shortened(text, 16) or "none"
+    return style.shortened(text, 16) or "none"

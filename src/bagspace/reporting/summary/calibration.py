@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.evaluation.inference import pooled_predictions
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._looks import GUIDE, look_of
@@ -14,6 +13,7 @@ from bagspace.reporting._report import Report
 from bagspace.reporting.summary._examined import add_lack, captioned
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.tasks.target import Values
+from bagspace.utils import style
 
 _MOST_BINS, _BAGS_PER_BIN = 10, 15
 
@@ -55,13 +55,13 @@ def binned(said: Values, happened: Values) -> pd.DataFrame:
 def _draw(
     subject: Subject, method: str, event: str, bins: pd.DataFrame, said: Values, brier: float
 ) -> Figure:
-    figure = _style.new_figure(0.55 * _style.WIDTH, 3.9)
+    figure = style.new_figure(0.55 * style.WIDTH, 3.9)
     curve, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
     look = look_of(method, subject.context.own_methods)
     curve.plot([0, 1], [0, 1], **GUIDE)
     curve.plot(bins["probability"], bins["observed"], **look, clip_on=False)
-    curve.set(ylabel="Observed share", title=_style.wrapped(subject.title(method), 40))
+    curve.set(ylabel="Observed share", title=style.wrapped(subject.title(method), 40))
     counts.stairs(*np.histogram(said, 20, (0, 1)), fill=True, color=look["color"], alpha=0.5)
-    counts.set(xlabel=f"Predicted probability of {_style.shortened(event)}", ylabel="Count")
-    _style.add_notes(figure, [f"Predictions {subject.source}. Brier score: {brier:.3f}."])
+    counts.set(xlabel=f"Predicted probability of {style.shortened(event)}", ylabel="Count")
+    style.add_notes(figure, [f"Predictions {subject.source}. Brier score: {brier:.3f}."])
     return figure

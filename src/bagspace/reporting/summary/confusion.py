@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.evaluation.inference import pooled_predictions
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.tasks.target import Values
+from bagspace.utils import style
 
 _MOST_WITH_SHARES = 6
 
@@ -34,10 +34,10 @@ def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
 
 
 def _draw(subject: Subject, names: list[str], counts: Values) -> Figure:
-    side = min(_style.WIDTH, 2.6 + 0.25 * len(names))
-    figure = _style.new_figure(side + 0.6, side - 0.3)
+    side = min(style.WIDTH, 2.6 + 0.25 * len(names))
+    figure = style.new_figure(side + 0.6, side - 0.3)
     ax, shares = figure.add_subplot(), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    colours = LinearSegmentedColormap.from_list("share", ["white", _style.NEGATIVE])
+    colours = LinearSegmentedColormap.from_list("share", ["white", style.NEGATIVE])
     ax.pcolormesh(*[np.arange(len(names))] * 2, shares, cmap=colours, vmin=0, vmax=1)
     is_small = len(names) <= _MOST_WITH_SHARES
     for (row, column), count in np.ndenumerate(counts):
@@ -46,11 +46,11 @@ def _draw(subject: Subject, names: list[str], counts: Values) -> Figure:
         ax.text(
             column, row, text, ha="center", va="center", color="white" if share > 0.6 else "black"
         )
-    labels = [_style.wrapped(name, 14) if is_small else _style.shortened(name) for name in names]
+    labels = [style.wrapped(name, 14) if is_small else style.shortened(name) for name in names]
     ax.set_xticks(range(len(names)), labels, rotation=0 if len(names) < 4 else 90)
     ax.set_yticks(range(len(names)), labels)
     ax.invert_yaxis()
     ax.set(aspect="equal", xlabel="Predicted class", ylabel="True class")
-    ax.set_title(_style.wrapped(subject.best_title, 40))
-    _style.add_notes(figure, [f"Predictions {subject.source}, shaded by their share of the row."])
+    ax.set_title(style.wrapped(subject.best_title, 40))
+    style.add_notes(figure, [f"Predictions {subject.source}, shaded by their share of the row."])
     return figure

@@ -10,13 +10,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from bagspace import _style
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._looks import GUIDE, look_of
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._classes import scored_parts
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.tasks.target import OneClass, Values
+from bagspace.utils import style
 
 # The middles of equal steps, so that a curve's mean height is its area.
 GRID = (np.arange(500) + 0.5) / 500
@@ -76,12 +76,12 @@ def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
 
 
 def _draw(subject: Subject, kind: _Kind, curves: dict[Any, Values], guess: Any) -> Figure:
-    figure, focus = _style.new_figure(0.8 * _style.WIDTH, 3.3), subject.evidence.target.focus
+    figure, focus = style.new_figure(0.8 * style.WIDTH, 3.3), subject.evidence.target.focus
     ax, lines, labels = figure.add_subplot(), [], []
     for index, ((method, name), heights) in enumerate(curves.items()):
         if focus is None:
             dashes = ("-", "--", ":", "-.")[index // _MOST_CURVES % 4]
-            look: dict[str, Any] = {"color": _style.colour(index), "linestyle": dashes}
+            look: dict[str, Any] = {"color": style.colour(index), "linestyle": dashes}
         else:
             look = look_of(method, subject.context.own_methods)
             look |= {"markevery": (30 + 13 * index, 120), "zorder": 3 - index / len(curves)}
@@ -91,14 +91,14 @@ def _draw(subject: Subject, kind: _Kind, curves: dict[Any, Values], guess: Any) 
             **look,
         )
         title = name if focus is None else subject.title(method)
-        labels.append(f"{_style.shortened(title)} ({100 * heights.mean():.0f})")
+        labels.append(f"{style.shortened(title)} ({100 * heights.mean():.0f})")
     if guess is not None:
         ax.plot([0, 1], guess, **GUIDE)
     title = f"{subject.best_title}: each against the rest" if focus is None else f"Class “{focus}”"
     ax.set(xlabel=kind.labels[0], ylabel=kind.labels[1], xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    ax.set(aspect="equal", title=_style.wrapped(title, 50))
-    _style.add_side_legend(ax, lines, labels)
+    ax.set(aspect="equal", title=style.wrapped(title, 50))
+    style.add_side_legend(ax, lines, labels)
     mean = "On the test set." if subject.evidence.is_fixed else "The mean curve over the folds."
     dotted = [] if guess is None else ["Dotted: guessing."]
-    _style.add_notes(figure, [mean, "In brackets: the area under it × 100.", *dotted])
+    style.add_notes(figure, [mean, "In brackets: the area under it × 100.", *dotted])
     return figure

@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.experiments import OfOneDataset
 from bagspace.models.marks import TOP_PERCENT, feature_names
 from bagspace.reporting._markup import Entry, Table
@@ -20,6 +19,7 @@ from bagspace.reporting.summary._examined import add_lack, captioned
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.reporting.summary._words import chance_standing
 from bagspace.reporting.summary.evidence import Examined
+from bagspace.utils import style
 
 _KEYS = ["towards", "kind", "name"]
 _UNITS = {
@@ -121,7 +121,7 @@ def _table(marks: pd.DataFrame, agreement: float) -> Table:
 
 def _draw(title: str, shown: list[pd.DataFrame], folds: pd.DataFrame, n_panels: int) -> Figure:
     height = 0.9 + 0.17 * max(3, *map(len, shown))
-    figure, axes, _ = _style.panel_grid(len(shown), most=2, height=height)
+    figure, axes, _ = style.panel_grid(len(shown), most=2, height=height)
     for ax, marks in zip(axes, shown, strict=True):
         _draw_marks(ax, marks, folds)
     notes = [
@@ -132,19 +132,19 @@ def _draw(title: str, shown: list[pd.DataFrame], folds: pd.DataFrame, n_panels: 
         notes.append("Bars are means, and dots are folds.")
     if n_panels > len(shown):
         notes.append(f"The first {len(shown)} of {n_panels} panels; tables/drivers.csv has all.")
-    _style.add_notes(figure, notes)
+    style.add_notes(figure, notes)
     return figure
 
 
 def _draw_marks(ax: Axes, marks: pd.DataFrame, folds: pd.DataFrame) -> None:
     towards, kind = marks.iloc[0][_KEYS[:2]]
     rows = marks[_KEYS].assign(row=range(len(marks)))
-    colours = [_style.colour(int(value < 0)) for value in marks["value"]]
+    colours = [style.colour(int(value < 0)) for value in marks["value"]]
     ax.barh(rows["row"], marks["value"], color=colours, alpha=0.6)
     dots = rows.merge(folds)
-    ax.plot(dots["value"], dots["row"], ".", color=_style.ink(), markersize=3)
-    ax.axvline(0, color=_style.GREY, linewidth=0.6)
-    ax.set_yticks(rows["row"], [_style.shortened(name, 26) for name in marks["name"]])
+    ax.plot(dots["value"], dots["row"], ".", color=style.ink(), markersize=3)
+    ax.axvline(0, color=style.GREY, linewidth=0.6)
+    ax.set_yticks(rows["row"], [style.shortened(name, 26) for name in marks["name"]])
     ax.set(ylim=(max(3, len(marks)) - 0.4, -0.6))
-    ax.set_xlabel(_UNITS[kind], size=_style.points(7))
-    ax.set_title(f"{kind.capitalize()}s, for {_style.shortened(towards, 26)}")
+    ax.set_xlabel(_UNITS[kind], size=style.points(7))
+    ax.set_title(f"{kind.capitalize()}s, for {style.shortened(towards, 26)}")

@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
-from bagspace import _style
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._report import Report
 from bagspace.reporting._tables import p_text
 from bagspace.reporting.summary._subject import Subject, of_scored_methods
 from bagspace.tasks.target import Values
+from bagspace.utils import style
 
 _HALVES = {"high": "High risk", "low": "Low risk"}
 
@@ -65,31 +65,31 @@ def _at_risk(bags: pd.DataFrame, times: Values) -> Values:
 
 
 def _draw(subject: Subject, bags: pd.DataFrame, curves: dict[str, pd.DataFrame]) -> Figure:
-    figure = _style.new_figure(0.72 * _style.WIDTH, 3.5)
+    figure = style.new_figure(0.72 * style.WIDTH, 3.5)
     ax, table = figure.subplots(2, sharex=True, height_ratios=[6, 1])
     for index, (half, curve) in enumerate(curves.items()):
-        colour, ticks = _style.colour(index), curve[curve["censored"] > 0]
+        colour, ticks = style.colour(index), curve[curve["censored"] > 0]
         label = f"{_HALVES[half]}: {curve['events'].sum():,} events"
         ax.step(
             [0, *curve["time"]], [1, *curve["survival"]], where="post", color=colour, label=label
         )
         ax.plot(ticks["time"], ticks["survival"], "|", color=colour, markeredgewidth=0.6)
     name = ", ".join(subject.evidence.dataset.columns.get("time", ["Time"]))
-    ax.set(ylim=(0, 1.03), xlim=(0, None), xlabel=_style.shortened(name))
-    ax.set(ylabel="Share without the event", title=_style.wrapped(subject.best_title, 50))
+    ax.set(ylim=(0, 1.03), xlim=(0, None), xlabel=style.shortened(name))
+    ax.set(ylabel="Share without the event", title=style.wrapped(subject.best_title, 50))
     ax.tick_params(labelbottom=True)
     ax.legend(loc="best")
     times = np.array([time for time in ax.get_xticks() if time <= ax.get_xlim()[1]])
     for row, half in enumerate(curves):
         for time, count in zip(times, _at_risk(bags[bags["risk"] == half], times), strict=True):
-            table.text(time, row, f"{count:,}", ha="center", va="center", color=_style.colour(row))
+            table.text(time, row, f"{count:,}", ha="center", va="center", color=style.colour(row))
     table.set_yticks(range(2), list(_HALVES.values()))
     table.set_ylim(1.6, -0.6)
-    table.set_title("Number at risk", loc="left", size=_style.points(7))
+    table.set_title("Number at risk", loc="left", size=style.points(7))
     table.tick_params(length=0, labelbottom=False, pad=14)
     table.set_frame_on(False)
     table.grid(False)
-    _style.add_notes(figure, _notes(subject, bags))
+    style.add_notes(figure, _notes(subject, bags))
     return figure
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._looks import GUIDE
 from bagspace.reporting._report import Report
 from bagspace.reporting.summary._subject import Subject, of_scored_methods, shown
+from bagspace.utils import style
 
 
 @of_scored_methods
@@ -26,7 +26,7 @@ def render(view: OfOneDataset, subject: Subject, report: Report) -> None:
 
 
 def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
-    figure, evidence = _style.new_figure(0.55 * _style.WIDTH, 3.6), subject.evidence
+    figure, evidence = style.new_figure(0.55 * style.WIDTH, 3.6), subject.evidence
     ax, values = figure.add_subplot(), data[["observed", "predicted"]].to_numpy()
     ends, is_many = [values.min(), values.max()], len(data) > 300
     ax.plot(ends, ends, **GUIDE)
@@ -35,10 +35,10 @@ def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
         "alpha": 0.5 if is_many else 0.8,
         "linewidths": 0,
     }
-    ax.scatter(*values.T, color=_style.colour(1), rasterized=len(data) > 5000, **marks)
-    name = _style.shortened(" ".join(evidence.dataset.columns.get("label", ["target"])))
+    ax.scatter(*values.T, color=style.colour(1), rasterized=len(data) > 5000, **marks)
+    name = style.shortened(" ".join(evidence.dataset.columns.get("label", ["target"])))
     ax.set(aspect="equal", xlabel=f"Observed {name}", ylabel=f"Predicted {name}")
-    ax.set_title(_style.wrapped(subject.best_title, 40))
+    ax.set_title(style.wrapped(subject.best_title, 40))
     own = evidence.estimates[subject.ranked[0]]
     scores = (
         f"{m.title} {shown(m, own[m.name].value)}" for m in evidence.task.metrics if m.name in own
@@ -48,5 +48,5 @@ def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
         "Dotted: no error.",
         f"Overall: {', '.join(scores)}.",
     ]
-    _style.add_notes(figure, notes)
+    style.add_notes(figure, notes)
     return figure

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.evaluation.inference import Interval
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting._looks import GUIDE, look_of
@@ -19,6 +18,7 @@ from bagspace.reporting._tables import ABSENT, NO_SCORE, p_text
 from bagspace.reporting.summary import _words
 from bagspace.reporting.summary._subject import Subject, shown, span, subject_of, with_span
 from bagspace.reporting.summary.standings import BEST, Standing, standings
+from bagspace.utils import style
 
 _COLUMNS = (
     "method",
@@ -143,8 +143,8 @@ def _is_clear(subject: Subject, difference: Interval | None) -> bool:
 
 def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Figure:
     metric = subject.metric
-    figure = _style.new_figure(
-        (1 if baselines else 0.65) * _style.WIDTH, 0.6 + 0.24 * max(3, len(places))
+    figure = style.new_figure(
+        (1 if baselines else 0.65) * style.WIDTH, 0.6 + 0.24 * max(3, len(places))
     )
     scores, *leads = figure.subplots(1, 1 + len(baselines), sharey=True, squeeze=False)[0]
     for row, place in enumerate(places):
@@ -160,13 +160,13 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
         scores.axvline(metric.scale * metric.chance, **guide)
         notes.append("Dotted: chance, and no difference." if leads else "Dotted: chance.")
     scores.set_yticks(
-        range(len(places)), [_style.shortened(subject.title(p.method)) for p in places]
+        range(len(places)), [style.shortened(subject.title(p.method)) for p in places]
     )
     scores.set(ylim=(len(places) - 0.4, -0.6), xlabel=metric.label)
     for ax, name in zip(leads, baselines, strict=True):
         ax.axvline(0, **guide)
-        ax.set_xlabel(f"Difference from {_style.shortened(subject.title(name))}")
+        ax.set_xlabel(f"Difference from {style.shortened(subject.title(name))}")
     for ax in (scores, *leads):
         ax.xaxis.grid(True)
-    _style.add_notes(figure, notes)
+    style.add_notes(figure, notes)
     return figure

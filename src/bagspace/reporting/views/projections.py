@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace import _style
 from bagspace.experiments import Projections
 from bagspace.reporting._names import ordered
 from bagspace.reporting._report import Report
 from bagspace.reporting._results import Context, Results
 from bagspace.reporting._scatter import draw_projection
 from bagspace.reporting.projection import project_instances
+from bagspace.utils import style
 
 
 def render(view: Projections, results: Results, report: Report) -> None:
@@ -38,11 +38,11 @@ def _projected(results: Results) -> pd.DataFrame:
 
 def _draw(parts: list[pd.DataFrame], context: Context) -> Figure:
     if not parts:
-        return _style.message(["There is no dataset of vectors to project.", *context.omissions()])
-    figure, axes, _ = _style.panel_grid(len(parts), most=2, height=3.1)
+        return style.message(["There is no dataset of vectors to project.", *context.omissions()])
+    figure, axes, _ = style.panel_grid(len(parts), most=2, height=3.1)
     for ax, part in zip(axes, parts, strict=True):
         title = context.title("dataset", part["dataset"].iloc[0])
         draw_projection(ax, part[["x", "y"]].to_numpy(), part["label"].to_numpy(), title)
     note = "Classical multidimensional scaling of the instances, each marked by its bag's label."
-    _style.add_notes(figure, [note, *context.omissions()])
+    style.add_notes(figure, [note, *context.omissions()])
     return figure

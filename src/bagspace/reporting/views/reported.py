@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from bagspace._files import project_file, read_project_yaml
 from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.experiments import Reported, declared_experiments
 from bagspace.reporting._markup import Entry, Table
@@ -16,6 +15,7 @@ from bagspace.reporting._summary import summarize
 from bagspace.reporting._tables import ABSENT, fixed
 from bagspace.reporting.views._rank_figure import with_origin
 from bagspace.tasks.catalog import DEFAULT_METRIC
+from bagspace.utils.files import project_file, read_project_yaml
 
 
 def render(view: Reported, results: Results, report: Report) -> None:

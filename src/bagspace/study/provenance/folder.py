@@ -10,8 +10,6 @@ from pathlib import Path
 
 import msgspec
 
-from bagspace._files import PathLike, project_file, read_typed, write_typed
-from bagspace._hashing import file_digest
 from bagspace.study.config import Config, save_config
 from bagspace.study.provenance.records import (
     WORK,
@@ -20,6 +18,8 @@ from bagspace.study.provenance.records import (
     read_records,
     record_path,
 )
+from bagspace.utils.files import PathLike, project_file, read_typed, write_typed
+from bagspace.utils.hashing import file_digest
 
 LEDGER = ".bagspace-files.json"
 _CLAIMED = ""  # In place of the checksum of what a run is about to write.

@@ -10,9 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bagspace._code import is_unedited, present_state
-from bagspace._files import write_typed
-from bagspace._hashing import file_digest
 from bagspace.study.provenance.records import (
     WORK,
     Record,
@@ -22,6 +19,9 @@ from bagspace.study.provenance.records import (
     recipe_of,
     record_path,
 )
+from bagspace.utils.code import is_unedited, present_state
+from bagspace.utils.files import write_typed
+from bagspace.utils.hashing import file_digest
 
 # A larger file of the right size is taken to be what its job wrote, so that a run starts quickly.
 _READ_AT_MOST = 64 * 2**20

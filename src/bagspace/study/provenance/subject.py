@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bagspace._hashing import stamp
 from bagspace.study.provenance.records import read_records
 from bagspace.study.provenance.summary import read_provenance
+from bagspace.utils.hashing import stamp
 
 
 def other_data(folder: Path, datasets: Collection[Mapping[str, Any]]) -> list[str]:

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from bagspace._environment import made_by
-from bagspace._files import PathLike, write_json
 from bagspace.datasets.registry import dataset_info, file_info, needed_files
 from bagspace.study.jobs import Source
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import PathLike, write_json
 
 FORMAT_VERSION = 1
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from bagspace._hashing import file_digest
 from bagspace.study.jobs import Source
 from bagspace.study.provenance.records import FOLDER, Record, ancestry, read_records
 from bagspace.study.provenance.summary import describe_source
+from bagspace.utils.hashing import file_digest
 
 _SHOWN = 3
 

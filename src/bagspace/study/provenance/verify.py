@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import bagspace
-from bagspace._csv import read_csv
 from bagspace.evaluation.records import Level
 from bagspace.evaluation.score_format import KEY, LABELS, is_pooled
 from bagspace.study.config import load_config
@@ -23,6 +22,7 @@ from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.prepare import scale_bags, split_bags
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.text import read_csv
 
 Key = tuple[str, ...]
 Scores = dict[Key, dict[str, str]]

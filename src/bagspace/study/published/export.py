@@ -9,13 +9,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from bagspace._csv import read_csv, write_csv
-from bagspace._files import PathLike, atomic_path, project_file, write_json
 from bagspace.evaluation.score_format import TIMES
 from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.published.manifest import FORMAT_VERSION, MANIFEST, SCORES, Manifest
 from bagspace.study.published.take import split_digests
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.files import PathLike, atomic_path, project_file, write_json
+from bagspace.utils.text import read_csv, write_csv
 
 # The folders of an absolute path. The slashes of an address or a fraction follow other characters.
 _FOLDERS = re.compile(r"""(?<![^\s'"(\[=,])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\'"]+)+[/\\]""")

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bagspace._files import PathLike, project_file
 from bagspace.datasets.registry import AS_PUBLISHED, registry
 from bagspace.experiments.comparison import COMPARISON
 from bagspace.study.yaml_reader import ConfigError
+from bagspace.utils.files import PathLike, project_file
 
 FORMAT_VERSION = 2
 MANIFEST = "study.json"

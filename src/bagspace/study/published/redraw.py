@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 from joblib import Parallel, delayed
 
-from bagspace._files import PathLike, write_json, write_text
 from bagspace.reporting.build import Report, compose_report
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
 from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.published.manifest import SCORES, read_manifest
+from bagspace.utils.files import PathLike, write_json, write_text
 
 
 def redraw_study(source: Path, folder: Path, *, n_jobs: int = 1, style: Any = None) -> None:

@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike
-from bagspace._hashing import digest
 from bagspace.evaluation.score_format import join_notes
 from bagspace.study.outcomes import Outcomes, ScoredFold
 from bagspace.study.published.manifest import SCORES, read_manifest
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.files import PathLike
+from bagspace.utils.hashing import digest
+from bagspace.utils.text import read_csv
 
 
 def import_published(

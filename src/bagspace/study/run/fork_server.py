@@ -133,9 +133,9 @@ def run_script(arguments: list[str]) -> None:
 def _warm_up() -> None:
     """Do once what each job would: import, load Numba, and hash and place the code."""
     from bagspace import learners
-    from bagspace._code import loaded_user_code
     from bagspace.distances.catalog import CATALOG, values_hash
     from bagspace.distances.pairwise import bag_distances
+    from bagspace.utils.code import loaded_user_code
 
     for module in _PRELOADED:
         import_module(module)

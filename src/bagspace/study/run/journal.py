@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from bagspace._code import is_unedited
-from bagspace._files import PathLike, write_text
 from bagspace.evaluation.records import Outcome
+from bagspace.utils.code import is_unedited
+from bagspace.utils.files import PathLike, write_text
 
 
 @dataclass(frozen=True)

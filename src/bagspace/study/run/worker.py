@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
-from bagspace._code import loaded_user_code
-from bagspace._opened import watch_files
-from bagspace._packages import imported_packages
 from bagspace.evaluation.records import Outcome
 from bagspace.evaluation.specs import is_built_in
 from bagspace.study.run.processes import die_with_parent, log_to
+from bagspace.utils.code import loaded_user_code
+from bagspace.utils.opened import watch_files
+from bagspace.utils.packages import imported_packages
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The step that places a dataset's bags in a plane."""
 
-from bagspace._files import PathLike, write_typed
 from bagspace.evaluation.bag_map import map_bags
 from bagspace.io.dataset import Dataset
+from bagspace.utils.files import PathLike, write_typed
 
 
 def write_map(bags: PathLike, output: PathLike) -> None:

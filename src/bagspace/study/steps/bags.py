@@ -4,13 +4,13 @@ import shutil
 
 import numpy as np
 
-from bagspace._files import PathLike, atomic_path, write_json
 from bagspace.datasets import load_instance_labels
 from bagspace.io.dataset import Dataset
 from bagspace.io.options import as_flags
 from bagspace.study.jobs import Places, Source
 from bagspace.study.steps.benchmark import read_benchmark
 from bagspace.study.steps.own_data import read_already, read_own_data
+from bagspace.utils.files import PathLike, atomic_path, write_json
 
 
 def build_bags(

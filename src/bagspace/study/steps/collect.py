@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._csv import write_csv
-from bagspace._files import PathLike, write_text
 from bagspace.evaluation.score_format import COLUMNS, LABELS, POOLED, TIMES, join_notes
 from bagspace.study.outcomes import ScoredFold, read_outcomes
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.target import Predictions, Target
+from bagspace.utils.files import PathLike, write_text
+from bagspace.utils.text import write_csv
 
 _PREDICTION_KEYS = (*LABELS[1:], "repeat", "fold")
 

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from bagspace._files import PathLike, write_json
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.distances import DistanceStore
@@ -20,6 +19,7 @@ from bagspace.study.jobs import (
     SketchJob,
     is_optional_table_built,
 )
+from bagspace.utils.files import PathLike, write_json
 
 
 def open_store(places: Places) -> DistanceStore:

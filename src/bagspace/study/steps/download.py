@@ -1,9 +1,9 @@
 """The step that puts a benchmark's files in the cache."""
 
-from bagspace._files import PathLike, write_json
 from bagspace.datasets.download import fetch
 from bagspace.datasets.registry import file_info, needed_files
 from bagspace.study.jobs import Places, Source
+from bagspace.utils.files import PathLike, write_json
 
 
 def download_dataset(source: Source, places: Places, pointer: PathLike) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bagspace._files import read_typed
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.evaluation.inference import TestedFold
 from bagspace.io.dataset import Dataset
 from bagspace.reporting.summary.evidence import Evidence, Examined, Run
 from bagspace.study.outcomes import ScoredFold, read_outcomes
+from bagspace.utils.files import read_typed
 
 
 def read_evidence(

@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from statistics import fmean
 from typing import Any
 
-from bagspace._csv import read_csv
-from bagspace._files import PathLike
 from bagspace.io.dataset_file import stored_task
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.outcomes import Outcomes
 from bagspace.study.steps.fit import fit_folds
 from bagspace.tasks.catalog import TASKS
+from bagspace.utils.files import PathLike
+from bagspace.utils.text import read_csv
 
 
 def examine_best(

@@ -3,10 +3,6 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from bagspace._code import borrow_user_code
-from bagspace._environment import made_by
-from bagspace._files import PathLike
-from bagspace._hashing import digest, file_digest
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.score_format import LABELS
 from bagspace.io.dataset import Dataset
@@ -16,6 +12,10 @@ from bagspace.study.run.journal import Journal, JournalLine
 from bagspace.study.run.supervisor import Supervisor
 from bagspace.study.run.worker import Greeting
 from bagspace.study.steps.folds import folds_of, write_outcomes
+from bagspace.utils.code import borrow_user_code
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import PathLike
+from bagspace.utils.hashing import digest, file_digest
 
 
 def fit_folds(

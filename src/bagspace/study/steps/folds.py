@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._files import PathLike
-from bagspace._hashing import digest
 from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.resampling import usable_bags
@@ -16,6 +14,8 @@ from bagspace.evaluation.split_files import SplitFile
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import FitJob
 from bagspace.study.outcomes import Outcomes, ScoredFold
+from bagspace.utils.files import PathLike
+from bagspace.utils.hashing import digest
 
 _LONGEST_MESSAGE = 500
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bagspace._environment import made_by
-from bagspace._files import PathLike
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.io.dataset import Dataset
 from bagspace.io.delimited import TextTable, read_cells
 from bagspace.study.jobs import FitJob
 from bagspace.study.steps.folds import folds_of, write_outcomes
 from bagspace.tasks.target import Predictions
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import PathLike
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bagspace._hashing import digest
 from bagspace.evaluation.checks import with_warnings
 from bagspace.io.dataset import Dataset
 from bagspace.io.read import read_quietly
 from bagspace.study.jobs import STORED, Source
 from bagspace.tasks.catalog import TASKS
+from bagspace.utils.hashing import digest
 
 _HANDED_OVER = "BAGSPACE_DATASET_FILE"
 

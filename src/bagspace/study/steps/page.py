@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bagspace._files import read_typed
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Remarks, Section
 from bagspace.reporting.scores import read_scores
 from bagspace.study.provenance.summary import read_provenance
+from bagspace.utils.files import read_typed
 
 
 def assemble_page(

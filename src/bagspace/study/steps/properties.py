@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from math import isfinite
 
-from bagspace._files import PathLike, write_json
 from bagspace.distances import DistanceStore, matrix_properties
 from bagspace.evaluation.estimators import build
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import PropertyJob
+from bagspace.utils.files import PathLike, write_json
 
 
 def measure_properties(

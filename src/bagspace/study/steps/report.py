@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from bagspace._files import PathLike, write_typed
 from bagspace.experiments import declared_experiments
 from bagspace.io.dataset import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.scores import read_scores
 from bagspace.study.steps.evidence import read_evidence
+from bagspace.utils.files import PathLike, write_typed
 
 
 def make_report(

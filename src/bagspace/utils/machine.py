@@ -1,5 +1,6 @@
-"""Refusing work that cannot fit in memory or on disk, before it starts."""
+"""What the machine must offer: enough memory and disk, `fork`, a user name and a cache folder."""
 
+import getpass
 import os
 import shutil
 from collections.abc import Iterator
@@ -59,3 +60,36 @@ def require_disk(folder: str | Path, n_bytes: float, what: str, way_out: str) ->
             f"{what} needs about {n_bytes / _GIB:.3g} GB of disk and {folder} has "
             f"{free / _GIB:.3g} GB left. {way_out}"
         )
+
+
+def require_fork(what: str) -> None:
+    """The workflow fits in forked processes. Call this before importing the code that does."""
+    if not hasattr(os, "fork"):
+        raise OSError(
+            f"{what} needs Linux or macOS. On Windows, install bagspace in WSL (`wsl --install`) "
+            "and run it there"
+        )
+
+
+def ensure_user_name() -> None:
+    """Snakemake and PyTorch stop if the account has none."""
+    try:
+        getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        os.environ["USER"] = "user"
+
+
+def ensure_cache_home() -> None:
+    """Numba, Snakemake and pooch stop if they cannot write there."""
+    wanted = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111  (never raises)
+    existing = (p for p in (wanted, *wanted.parents) if os.path.exists(p))  # noqa: PTH110  (nor this)
+    if os.name != "posix" or (wanted.is_absolute() and os.access(next(existing), os.W_OK)):
+        return
+    import tempfile
+
+    folder = Path(tempfile.gettempdir(), f"bagspace-cache-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # Numba runs what it finds there, so a folder that another account has made will not do.
+    is_own = folder.lstat().st_uid == os.getuid()
+    os.environ["XDG_CACHE_HOME"] = home = str(folder) if is_own else tempfile.mkdtemp()
+    os.environ.setdefault("MPLCONFIGDIR", f"{home}/matplotlib")

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from bagspace._files import PathLike, atomic_path
+from bagspace.utils.files import PathLike, atomic_path
 
 # The text width of a two-column journal page, in inches.
 WIDTH = 7.0

@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from importlib.machinery import PathFinder, all_suffixes
 from pathlib import Path
 
-from bagspace._syntax import Source, read_source
+from bagspace.utils.syntax import Source, read_source
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 # In the order in which Python tries them.
 _SUFFIXES = sorted(all_suffixes(), key=lambda suffix: suffix.startswith(".py") and suffix != ".pyd")
 

@@ -1,6 +1,7 @@
-"""Importing a package that only some users need."""
+"""Checks that several packages make: that an extra is installed, and that a value is a count."""
 
 from importlib import import_module
+from numbers import Integral
 from typing import Any
 
 
@@ -18,3 +19,8 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         raise MissingExtraError(
             f"{purpose} needs {module}, from the `{extra}` extra: pip install 'bagspace[{extra}]'"
         ) from None
+
+
+def is_count(value: object, minimum: int = 1) -> bool:
+    """Whether it is a whole number of at least `minimum`. True and False are none."""
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= minimum

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from bagspace._files import PathLike
+from bagspace.utils.files import PathLike
 
 # A user's data above this size is recognised by its files' sizes and times instead of being read.
 _READ_AT_MOST = 64 * 2**20

@@ -17,7 +17,7 @@ _Record = TypeVar("_Record")
 
 def project_file(relative: str) -> Path:
     """Locate a file of the workflow, such as `data/datasets.yaml`, in a wheel or a checkout."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     packaged = package / "_workflow"
     return (packaged if packaged.is_dir() else package.parents[1]) / relative
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from bagspace._hashing import stamp
-from bagspace._modules import Owner, owner_of
+from bagspace.utils.hashing import stamp
+from bagspace.utils.modules import Owner, owner_of
 
 # Sets a file that was read apart from one that was imported.
 READ = "read:"

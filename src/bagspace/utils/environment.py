@@ -33,7 +33,7 @@ def made_by() -> dict[str, Any]:
 
 
 def _commit() -> dict[str, Any]:
-    root = Path(__file__).resolve().parents[2]
+    root = Path(__file__).resolve().parents[3]
     if (root / ".git").exists() and (root / "Snakefile").exists():
         command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno"]
         try:

@@ -12,17 +12,20 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from bagspace._files import PathLike
-from bagspace._hashing import digest
-from bagspace._modules import Finder, Module, Owner, owner_of
-from bagspace._opened import READ, opened_files, stamp_of
-from bagspace._packages import PACKAGE, imported_packages, version_of
-from bagspace._syntax import read_source
+from bagspace.utils.files import PathLike
+from bagspace.utils.hashing import digest
+from bagspace.utils.modules import Finder, Module, Owner, owner_of
+from bagspace.utils.opened import READ, opened_files, stamp_of
+from bagspace.utils.packages import PACKAGE, imported_packages, version_of
+from bagspace.utils.syntax import read_source
 
 # No value passes through these: they hold the version, and say what made a result.
 UNHASHED = (
     "bagspace",
-    *(f"bagspace._{n}" for n in ("code", "environment", "modules", "opened", "packages", "syntax")),
+    *(
+        f"bagspace.utils.{n}"
+        for n in ("code", "environment", "modules", "opened", "packages", "syntax")
+    ),
 )
 # Specs name classes of these, which are nobody's own package and too large to read at each start.
 _LIBRARIES = ("numpy", "scipy", "sklearn")
