@@ -38,10 +38,10 @@ def test_a_users_table_is_not_replaced(text):
 @pytest.mark.parametrize(
     "earlier",
     [
-        'bag,label,score\nb,"1",-1.25e-07\n',
+        'bag,label,score,in_training\nb,"1",-1.25e-07,\n',
         "bag,label,score,probability_a,probability_b,in_training\nb,a,0.5,0.5,0.5,0\n",
-        "bag,label,score_a,score_b\nb,a;b,0.5,1.0\n",
-        "bag,predicted,lower,upper,far\nb,2.0,-inf,inf,0\n",
+        "bag,label,score_a,score_b,in_training\nb,a;b,0.5,1.0,0\n",
+        "bag,predicted,lower,upper,far,in_training\nb,2.0,-inf,inf,0,0\n",
         "bag,risk,in_training\nb,0.125,1\n",
     ],
 )
@@ -97,6 +97,11 @@ def test_the_comparison_of_other_data_is_replaced_only_on_request(warm, rows):
     assert "--overwrite" in refusal(*command)
     with pytest.raises(ValueError, match="overwrite=True"):
         compare(*read_bags("bags.csv"), out="out")
+
+    Path("elsewhere").mkdir()
+    write_rows("elsewhere/bags.csv", rows[:-1])
+    Path("bags.csv").unlink()
+    assert "--overwrite" in refusal("compare", "elsewhere/bags.csv", "--out=out", *QUICKLY)
 
     succeed(*command, "--overwrite")
     left = [file for file in Path("out").rglob("*") if ".snakemake" not in file.parts]

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from command_line import read_rows, refusal, succeed
 
+from bagspace.io.read import read_by_recipe
+from bagspace.io.recipe import Recipe
 from bagspace.models import read_new_bags
 
 flowio = pytest.importorskip("flowio")
@@ -92,6 +94,16 @@ def test_a_model_reads_new_files_as_it_did_in_training(tmp_path, flags):
     np.testing.assert_allclose(read_new_bags(model, folder)[0][:, 1:], expected, atol=2e-3)
     succeed("predict", model, folder, "--out", tmp_path / "p.csv")
     assert {row["in_training"] for row in read_rows(tmp_path / "p.csv")} == {"1"}
+
+
+def test_whether_the_training_files_had_a_matrix_decides_for_new_files(read, tmp_path):
+    seen = cells() @ SPILLOVER
+    plain = write_fcs(tmp_path / "plain/a.fcs", seen)
+    with_matrix = write_fcs(tmp_path / "matrix/a.fcs", seen, spillover=KEYWORD)
+    bags = read_by_recipe(with_matrix, Recipe.of(read(plain).bags)).bags
+    np.testing.assert_allclose(bags[0][:, 1:], seen, atol=2e-3)
+    with pytest.raises(ValueError, match="though every training file had"):
+        read_by_recipe(plain, Recipe.of(read(with_matrix).bags))
 
 
 def test_a_real_file_before_and_after_compensation(read, refused, formats, tmp_path):

@@ -67,7 +67,8 @@ def test_a_class_in_one_group_falls_back_on_training_scores(fits):
     bags, y = noise()
     proba = Memoriser().fit(bags, y, groups=y).predict_proba(bags)
     assert len(fits) == 1
-    assert_allclose(proba[y == 1, 1], 11 / 12, atol=1e-4)
+    # Platt's target for n positive groups is (n + 1) / (n + 2).
+    assert_allclose(proba[y == 1, 1], 2 / 3, atol=1e-4)
 
 
 def test_weights_reach_each_problem_of_one_against_the_rest():

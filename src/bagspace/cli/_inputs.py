@@ -89,7 +89,15 @@ def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", 
         try:
             dataset = read_quietly(file, **recipe.options, label_table=tables, recipe=recipe)
         except MissingColumnError:
-            dataset = read_by_recipe(file, recipe, label_table=tables)
+            try:
+                dataset = read_by_recipe(file, recipe, label_table=tables)
+            except ValueError as error:
+                if not isinstance(error.__cause__, MissingColumnError):
+                    raise
+                raise ValueError(
+                    f"{file} lacks the column of --{error.__cause__.option.replace('_', '-')} that "
+                    "the model was trained with. Give the table that has it with --training-table"
+                ) from None
     return dataset.bags, dataset.named_y
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _IS_OURS = table_with(
     "bag,(label,score|label,score_.*|predicted|predicted,lower,upper,far|risk)"
-    "(,probability_.*)?(,in_training)?",
+    "(,probability_.*)?,in_training",
     numbers="score(_.*)?|predicted|risk",
 )
 

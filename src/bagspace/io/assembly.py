@@ -16,12 +16,12 @@ from bagspace.io.cohort.selection import (
     refuse_lost_outcome,
 )
 from bagspace.io.cohort.targets import find_covariates, find_target
-from bagspace.io.columns.names import rank, same_names
+from bagspace.io.columns.names import is_group, rank, same_names
 from bagspace.io.columns.numbers import MISSING, are_numbers
 from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, listed, quoted
-from bagspace.io.ids import plain_key
+from bagspace.io.ids import PATIENT_IN_IDS, patient_in, plain_key
 from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, unify
 from bagspace.io.instances import read_instances
 from bagspace.io.options import ReadOptions
@@ -45,8 +45,13 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     merging = facts.by_role.get("merge_by")
     owners = {bag: merging.values[bag] if merging else bag for bag in options.kept(main.keys)}
     cohort = Cohort(owners, facts.by_role)
-    per_bag, per_instance = _unused_columns(main, tables, roles, facts, cohort)
+    per_bag, per_instance = _unused_columns(main, tables, roles, facts, cohort, options)
     bags, rows = instances.into_bags(owners, per_instance, options)
+    if merging:
+        options.merged_from = main.codes[rows]
+        patients = cohort.column({bag: patient_in(bag) for bag in owners})
+        if patients is not None and 1 < len(set(patients)) < len(patients):
+            per_bag[PATIENT_IN_IDS] = patients
     bags.covariates = find_covariates(cohort, facts, options)
     bags.groups = cohort.values("group", object)
     y, task = find_target(cohort, facts, options)
@@ -120,7 +125,12 @@ def _find_facts(
 
 
 def _unused_columns(
-    main: BagTable, tables: list[BagTable], roles: Roles, facts: Facts, cohort: Cohort
+    main: BagTable,
+    tables: list[BagTable],
+    roles: Roles,
+    facts: Facts,
+    cohort: Cohort,
+    options: ReadOptions,
 ) -> tuple[dict[str, NDArray[Any]], list[int]]:
     """The values of the columns that are per bag, and the main table's that are per instance."""
     used = {fact.column for _, fact in facts.by_column}
@@ -132,11 +142,28 @@ def _unused_columns(
             if not names[index] or names[index] in used:
                 continue
             values = part.steady(index)
+            if values is None and options.group is None and options.wants_target:
+                _refuse_mistyped_group(part, index)
             if values and (column := cohort.column(values)) is not None:
                 per_bag[names[index]] = column
             elif values is None and part is main and _is_annotation(main.table, index):
                 per_instance.append(index)
     return per_bag, per_instance
+
+
+def _refuse_mistyped_group(part: BagTable, index: int) -> None:
+    """One wrong cell must not hide a column of patients. Only pooled samples have several."""
+    if not is_group(part.table.names[index]):
+        return
+    cells = [cell or None for cell in part.cells(index)]
+    first, row = part.first_values(cells)
+    n_values = len(set(zip(part.codes.tolist(), cells, strict=True)))
+    if row is not None and n_values < 1.5 * len(first) and len(set(first)) < len(first):
+        raise ReadError(
+            f"{part.conflict(index, row, cells[row], first, 'value')}. Bags that share a value of "
+            "this column stay on one side of every split, so each bag needs one. Correct the "
+            "cell or, to treat the bags as unrelated, give group=False"
+        )
 
 
 def _is_annotation(table: InputTable, index: int) -> bool:

@@ -17,7 +17,7 @@ from bagspace.bags.segments import sampled_rows
 from bagspace.io.cohort.bag_table import BagTable, number_keys
 from bagspace.io.columns.features import parse_features
 from bagspace.io.columns.matrix import select_features
-from bagspace.io.errors import counted
+from bagspace.io.errors import counted, listed
 from bagspace.io.input_table import InputTable, Roles, positions
 from bagspace.io.match import with_features
 from bagspace.io.options import ReadOptions
@@ -68,7 +68,12 @@ class Instances:
             try:
                 bags = with_features(bags, recipe.features, recipe.n_features, options.notice)
             except ValueError as error:
-                raise table.error(str(error)) from None
+                is_shifted = options.withheld and not table.named
+                why = (
+                    ". Without a header, a file must have the training file's columns, so "
+                    f"column {listed(options.withheld)} was not taken for a feature"
+                )
+                raise table.error(f"{error}{why if is_shifted else ''}") from None
         bags, kept = _sampled(bags, options)
         return _transformed(bags, options), self.rows[order][kept]
 

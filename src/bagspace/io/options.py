@@ -64,7 +64,9 @@ class ReadOptions:
     has_header: bool = False
     is_ragged: bool = False
     counts_by_chance: bool = False
+    merged_from: Any = None  # For each instance of the merged bags, a code of the bag it was in.
     # Copies of the options share these.
+    found: dict[str, Any] = field(default_factory=dict)  # It becomes `Recipe.found`.
     notices: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=dict)
 
@@ -131,6 +133,10 @@ class ReadOptions:
     def trained_on(self) -> Container[str]:
         """The names of the features that new bags must have."""
         return set(self.recipe.features or ()) if self.recipe else ()
+
+    @property
+    def found_in_training(self) -> dict[str, Any]:
+        return self.recipe.found if self.recipe else {}
 
     @property
     def wants_target(self) -> bool:

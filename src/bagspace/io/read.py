@@ -207,12 +207,22 @@ def read_quietly(path: PathLike, test: PathLike | None = None, **asked: Any) -> 
     """As `read_dataset`, without warning of the notices. A `test` file becomes the one split."""
     options = ReadOptions(**asked)
     dataset = _assembled(path, options)
-    reading = dataset.bags.reading = _record(asked, dataset)
+    reading = dataset.bags.reading = _record(asked, dataset) | {"found": options.found}
     if test is not None:
-        tested = _assembled(test, ReadOptions(**asked, recipe=Recipe.of(dataset.bags)))
+        tested = _test_set(test, Recipe.of(dataset.bags), asked)
         dataset = with_test_set(dataset, tested, str(test))
         dataset.bags.reading = reading
     return checked(dataset, options) if options.wants_target else dataset
+
+
+def _test_set(path: PathLike, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
+    """A test file need not have the columns that were ignored in training."""
+    try:
+        return _assembled(path, ReadOptions(**asked, recipe=recipe))
+    except MissingColumnError as error:
+        if error.option != "ignore":
+            raise
+    return _assembled(path, ReadOptions(**asked | {"ignore": None}, recipe=recipe))
 
 
 def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
@@ -240,13 +250,13 @@ def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
                 raise ValueError(
                     f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
                     f"as columns of the file or of a label_table=. {error}"
-                ) from None
+                ) from error
             if error.option == "merge_by" and "merge_by" in reused:
                 raise ValueError(
                     f"The model was trained on bags that were merged by {reused['merge_by']!r}, "
                     f"and {path} has no such column. Give a label_table= that has it or, if these "
                     "bags are whole already, merge_by=False"
-                ) from None
+                ) from error
             # Another bag column would make other bags, so that choice is left to the user.
             if error.option not in reused or error.option == "bag":
                 raise
@@ -286,5 +296,5 @@ def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]
         "compensate": kind is not FOLDER and "a folder of .fcs files",
     }
     for option, needed in idle.items():
-        if needed and asked.get(option):
+        if needed and asked.get(option) is not None:
             raise ValueError(f"{option}= is for {needed}, which {path} is not")

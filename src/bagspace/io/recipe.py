@@ -25,6 +25,9 @@ class Recipe:
         The options of `read_dataset` that were given.
     columns : dict of str to list of str
         The columns that had a role, such as "bag" or "label", whether named or found.
+    found : dict
+        What the training file showed by itself: its "delimiter", its "decimal" mark, whether
+        digits were "grouped", and whether all its FCS files were "compensated" or none.
     features : list of str or None
     n_features : int or None
     covariates : dict
@@ -35,6 +38,7 @@ class Recipe:
 
     options: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
+    found: dict[str, Any] = field(default_factory=dict)
     features: list[str] | None = None
     n_features: int | None = None
     covariates: dict[str, list[str] | None] = field(default_factory=dict)

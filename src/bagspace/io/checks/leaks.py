@@ -36,7 +36,11 @@ def find_leaks(dataset: Dataset, options: ReadOptions) -> Decisions:
     # A patient's slides count as one, but a site's patients do not.
     is_by_bag = bags.groups is None or any(map(is_batch, dataset.columns.get("group", ())))
     units: Any = bags.ids if is_by_bag else bags.groups
-    yield from _of_features(dataset, bags, search(bags, targets, units), targets, options)
+    found = search(bags, targets, units)
+    if not is_by_bag and found.is_steady.any():
+        # Few patients rule out no chance, but a value per bag that parts all the bags is suspect.
+        found.tells[found.is_steady & search(bags, targets, bags.ids, is_strict=True).tells] = True
+    yield from _of_features(dataset, bags, found, targets, options)
     if targets and (columns := _covariate_columns(bags)) is not None:
         found = search(singletons(columns.to_numpy(float)), targets, units)
         yield from _of_covariates([name for name, _ in columns.columns], found, options)
@@ -51,7 +55,7 @@ def _of_features(
     faults: dict[str, list[str]] = {}
     in_series, measured, kept = _in_series(names, found), [], []
     for index in np.flatnonzero(found.tells).tolist():
-        if found.is_steady[index]:
+        if found.is_steady[index] or _was_steady(dataset.bags, index, options):
             fault = "is constant within every bag"
         else:
             fault = "" if in_series[index] else _fault(head, index, found, n_classes)
@@ -96,6 +100,19 @@ def _of_covariates(names: list[str], found: Findings, options: ReadOptions) -> D
             "if it is known before the label, and was not made from it",
             is_warning=True,
         )
+
+
+def _was_steady(bags: Bags, index: int, options: ReadOptions) -> bool:
+    """Whether a column had one value in each bag before gaps were filled and bags were merged."""
+    if bags.gaps is None and options.merged_from is None:
+        return False
+    owners = bags.bag_of_instance if options.merged_from is None else options.merged_from
+    rows = slice(min(len(owners), _ROWS_LOOKED_AT))
+    values = pd.Series(densified(bags.instances[rows][:, [index]]).ravel())
+    if bags.gaps is not None:
+        values = values.mask(densified(bags.gaps.cells[rows][:, [index]]).ravel().astype(bool))
+    counts = values.groupby(owners[rows]).nunique()
+    return bool(counts.max() == 1 and len(values) >= len(counts) + 4)
 
 
 def _fault(bags: Bags, index: int, found: Findings, n_classes: int) -> str:

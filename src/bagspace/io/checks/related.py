@@ -12,11 +12,11 @@ from bagspace.bags.sides import count_shared, keep_apart
 from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
 from bagspace.io.cohort.bag_table import number_keys
 from bagspace.io.cohort.labels import is_missing
-from bagspace.io.columns.names import is_batch, is_group, is_id, is_person
+from bagspace.io.columns.names import is_batch, is_group, is_id, is_person, is_scaffold, key
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted, listed, quoted
-from bagspace.io.ids import patient_in, plain_key
+from bagspace.io.ids import PATIENT_IN_IDS, patient_in, plain_key
 from bagspace.io.input_table import cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -26,6 +26,7 @@ Codes = NDArray[np.int64]
 # Under any name, this many words that each mark a few bags are taken for patients.
 _MANY_VALUES, _BAGS_PER_VALUE = 10, 10
 _FEWEST_GROUPS = 5
+_MOST_CATEGORIES = 3
 _SHUFFLES = 200
 
 
@@ -36,7 +37,8 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
         yield Change(dataset := _with_groups(dataset, given, RELATED))
     columns = _columns_of_patients(dataset)
     relations = {quoted(name): cells for name, cells in columns.items()}
-    relations["the patient in their ids"] = np.array([*map(patient_in, dataset.bags.ids)], object)
+    in_ids = np.array([*map(patient_in, dataset.bags.ids)], object)
+    relations[PATIENT_IN_IDS] = dataset.bag_columns.get(PATIENT_IN_IDS, in_ids)
     relations["an id that is written in two ways"] = dataset.bags.ids
     codes = {name: numbered(cells) for name, cells in relations.items()}
     codes = {name: own for name, own in codes.items() if own.any() and are_parted(own, given)}
@@ -153,7 +155,8 @@ def _columns_of_patients(dataset: Dataset) -> dict[str, NDArray[np.object_]]:
     found = {
         name: column
         for name, column in dataset.bag_columns.items()
-        if is_group(name) or (not is_batch(name) and _is_like_patients(name, column, dataset))
+        if name != PATIENT_IN_IDS
+        and (_names_groups(name, column) or _is_like_patients(name, column, dataset))
     }
     if (table := dataset.bags.covariates) is not None:
         for name in filter(is_person, table):
@@ -162,10 +165,20 @@ def _columns_of_patients(dataset: Dataset) -> dict[str, NDArray[np.object_]]:
     return found
 
 
+def _names_groups(name: str, column: NDArray[np.object_]) -> bool:
+    """Two or three values are mostly categories, as in `living_donor`, `case` or `animal`."""
+    values = {cell for cell in column if _is_known(cell)}
+    if len(values) > _MOST_CATEGORIES:
+        return is_group(name)
+    if key(name) in ("case", "animal"):
+        return values != {"0", "1"} and all(any(map(str.isdigit, value)) for value in values)
+    return is_person(name) or is_scaffold(name)
+
+
 def _is_like_patients(name: str, column: NDArray[np.object_], dataset: Dataset) -> bool:
     """Many values: under the name of an id, or words whose bags nearly always share their label."""
     words = set(column) - {None}
-    if len(words) < max(_MANY_VALUES, len(column) / _BAGS_PER_VALUE):
+    if is_batch(name) or len(words) < max(_MANY_VALUES, len(column) / _BAGS_PER_VALUE):
         return False
     if dataset.y is None:
         return is_id(name)

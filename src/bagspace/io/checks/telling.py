@@ -36,8 +36,13 @@ class Findings:
     is_flag: NDArray[np.bool_]
 
 
-def search(bags: Bags, targets: Sequence[Contrast], units: NDArray[Any]) -> Findings:
-    """Bags that share one of the `units` and a class count as one, as a patient's slides do."""
+def search(
+    bags: Bags, targets: Sequence[Contrast], units: NDArray[Any], *, is_strict: bool = False
+) -> Findings:
+    """Bags that share one of the `units` and a class count as one, as a patient's slides do.
+
+    A search that `is_strict` allows no bag on the wrong side.
+    """
     classes = [target.codes for target in targets] or [np.zeros(len(bags), int)]
     samples = [_sample(codes, units) for codes in classes]
     chosen = np.unique(np.concatenate(samples))
@@ -57,6 +62,8 @@ def search(bags: Bags, targets: Sequence[Contrast], units: NDArray[Any]) -> Find
             n_columns = round(bags.n_features * kind.mean()) * len(targets)
             codes, rows = target.codes[sample], chosen.searchsorted(sample)
             limits = _limits(codes, n_columns)
+            if is_strict:
+                limits = [min(limit, 1) for limit in limits]
             for values in (low[rows][:, kind], high[rows][:, kind]):
                 tells[kind] |= _tells_a_class(values, codes, limits)
                 if kind is is_flag and target.numbers is not None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.gaps import refilled
 from bagspace.bags.rows import new_matrix
-from bagspace.io.columns.names import is_person, key
+from bagspace.io.columns.names import is_person, is_scaffold, key
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted
 from bagspace.io.ids import Spellings
@@ -109,11 +109,12 @@ def _are_row_numbers(dataset: Dataset) -> bool:
 def _bag_columns(train: Dataset, test: Dataset) -> dict[str, NDArray[np.object_]]:
     """The columns of both files, with None where one lacks them.
 
-    A column of patients may have another name in each file.
+    A column of patients or of scaffolds may have another name in each file.
     """
     known = dict(test.bag_columns)
     for name in (name for name in train.bag_columns if name not in known):
-        alike = [n for n in known if key(n) == key(name) or (is_person(n) and is_person(name))]
+        kinds = [is_kind for is_kind in (is_person, is_scaffold) if is_kind(name)]
+        alike = [n for n in known if key(n) == key(name) or any(is_kind(n) for is_kind in kinds)]
         if own := next((n for n in alike if n not in train.bag_columns), None):
             known[name] = known.pop(own)
     blanks = np.full(len(train.bags), None), np.full(len(test.bags), None)

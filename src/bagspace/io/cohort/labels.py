@@ -102,7 +102,7 @@ def key_values(part: BagTable, index: int, role: Role) -> list[str | None]:
     NA may be the name of a group, since it does no harm to keep such bags together.
     """
     cells = part.cells(index, is_key=True)
-    blanks = {""} if role == "group" else MISSING
+    blanks = {""} if role == "group" else {*MISSING, *_DOUBTFUL}
     missing = {cell for cell in set(cells) if cell.lower() in blanks or _MARK.fullmatch(cell)}
     return [None if cell in missing else cell for cell in cells]
 

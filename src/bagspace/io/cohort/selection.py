@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 
 from bagspace.io.cohort.bag_table import PerBag
 from bagspace.io.cohort.facts import Fact, Facts
@@ -92,7 +93,11 @@ def _leave_out_other_classes(ids: list[str], label: Fact, options: ReadOptions) 
     # All the table's classes, since a test set may lack one of those that are wanted.
     found = set(label_values(label.table, label.index, options)) - {None}
     known = sorted(map(cell_text, found))
-    wanted = {find_class(known, entry, "class") for entry in split_lists(options.classes, known)}
+    wanted = set()
+    for entry in split_lists(options.classes, known):
+        # A test file has a recipe, and the training file has shown that the class exists.
+        with suppress(ValueError) if options.recipe else nullcontext():
+            wanted.add(find_class(known, entry, "class"))
     classes = {bag: cell_text(label.values[bag]) for bag in options.kept(ids)}
     if others := [bag for bag, name in classes.items() if name not in wanted]:
         counts = Counter(classes[bag] for bag in others).most_common()

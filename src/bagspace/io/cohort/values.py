@@ -26,8 +26,10 @@ _OUTCOMES = {
 }
 _CODED = re.compile(r"([01]):\D.*")
 # Names of columns in which 1 means that the event did not happen, and that it did.
-_NAMED_CENSORED = re.compile(r"(?<!not_)(?<!un)(?<!non_)censor|(^|_)(cens|cnsr|alive|living)(_|$)")
-_NAMED_EVENT = re.compile(r"event|dead|death|died|deceased|relapse|recur|progress|censored")
+_NAMED_CENSORED = re.compile(
+    r"(?<!not_)(?<!un)(?<!non_)censor|(^|_)(cens|cnsr|alive|living|survived|survivor)(_|$)|_free$"
+)
+_NAMED_EVENT = re.compile(r"event|dead|death|died|deceased|relapse|recur|progress|censored|status")
 # Among more distinct numbers than this, a word is a slip and not a category.
 _MOST_CODES = 10
 

@@ -43,6 +43,10 @@ def parse_features(
     """
     candidates = _candidates(table, roles, options)
     notation = find_notation(table, candidates + roles.get("coords", []), options)
+    if notation.seen:
+        options.found.update(
+            decimal=notation.mark, grouped=notation.grouped, delimiter=table.delimiter
+        )
     named, axes = set(roles.get("features", ())), roles.get("axes", [])
     declared = "features" in table.roles
     columns: dict[int, NDArray[Any]] = {}

@@ -36,10 +36,14 @@ _USUAL = {
     ],
 }
 _PATTERNS = {role: [re.compile(text) for text in texts] for role, texts in _USUAL.items()}
-_CODE = r"(_?(id|name|no|nr|num|number|code|barcode|uuid|submitter_id))?"
+_CODE = r"(_?(id|name|no|nr|num|number|code|barcode|uu?id|key|identifier|submitter_id))?"
 _SUBJECT = r"(patient|pt|subject|subj|case|donor|participant|individual|animal|mouse)"
-_SUBJECT_ID = re.compile(rf"{_SUBJECT}{_CODE}|.+_{_SUBJECT}_(id|no|nr|number|code)|pid|mrn")
-_GROUP = re.compile(rf"(.+_)?{_SUBJECT}{_CODE}|pid|mrn|(.+_)?scaffold(_.+)?")
+_SUBJECT_ID = re.compile(
+    rf"((meta|metadata|obs|sample|source|study)_)?{_SUBJECT}{_CODE}|pid|mrn|usubjid"
+    rf"|.+_{_SUBJECT}_(id|no|nr|number|code|barcode|uu?id|identifier)"
+)
+_SCAFFOLD = re.compile(rf".*scaffold({_CODE}|_smiles)")
+_GROUP = re.compile(rf"(.+_)?{_SUBJECT}{_CODE}|{_SUBJECT_ID.pattern}|.*scaffold(_.+)?")
 _BATCH = re.compile(
     r"(.+_)?(batch|site|cent(er|re)|hospital|institution|lab|scanner|instrument|plate|run|study"
     rf"|cohort|source|provider|clinic|origin|tss){_CODE}"
@@ -85,6 +89,11 @@ def is_group(name: str) -> bool:
 def is_person(name: str) -> bool:
     """Whether the name is so surely that of a patient's id that even numbers under it are ids."""
     return bool(_SUBJECT_ID.fullmatch(key(name)))
+
+
+def is_scaffold(name: str) -> bool:
+    """Whether the column names a molecule's scaffold, and does not merely describe it."""
+    return bool(_SCAFFOLD.fullmatch(key(name)))
 
 
 def is_batch(name: str) -> bool:

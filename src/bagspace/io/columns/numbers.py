@@ -152,6 +152,9 @@ def find_notation(table: InputTable, columns: Iterable[int], options: ReadOption
             elif marks := [mark for mark, form in _NUMBER.items() if form.fullmatch(text)]:
                 seen = f"{quoted(text)} in column {quoted(table.names[index])}"
                 return Notation(table, marks[0], _OTHER[marks[0]] in text, seen)
+    trained = options.found_in_training
+    if doubts and "decimal" in trained and trained["delimiter"] == table.delimiter:
+        return Notation(table, trained["decimal"], grouped=trained["grouped"])
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     if not doubts or (list(doubts) == ["."] and table.delimiter != ";"):
         return Notation(table, ".")

@@ -65,6 +65,8 @@ def load_arrays(
             n_compensated += _fill(matrix[start:stop], features, names, path, options)
             if places is not None and coords is not None:
                 coords.read(places[start:stop])
+    if isinstance(features, fcs.Events) and n_compensated in (0, len(heads)):
+        options.found["compensated"] = bool(n_compensated)
     if n_compensated and options.compensate is None:
         options.notice(
             f"{listing.path}: compensated {n_compensated:,} of {counted(len(heads), 'file')}, each "
@@ -127,8 +129,16 @@ def _fill(
     is_in_order = names is None or features.names == names
     features.read(own := out if is_in_order else np.empty(features.shape, out.dtype))
     is_compensated = False
-    if isinstance(features, fcs.Events) and options.compensate is not False:
+    is_wanted = options.compensate
+    if is_wanted is None:
+        is_wanted = options.found_in_training.get("compensated")
+    if isinstance(features, fcs.Events) and is_wanted is not False:
         is_compensated = fcs.compensate(own, features, path, is_asked=bool(options.compensate))
+        if is_wanted and not (is_compensated or options.compensate):
+            raise ReadError(
+                f"{path}: has no spillover to compensate, though every training file had. If its "
+                "values are compensated already, give compensate=False"
+            )
     if names is not None and not is_in_order:
         out[:, [names.index(name) for name in features.names or ()]] = own
     return is_compensated

@@ -44,7 +44,5 @@ def _studied(folder: Path) -> dict[str, str | None]:
 
 
 def _is_moved(path: Path, files: Mapping[Path, str]) -> bool:
-    """Whether it has the name of an earlier file that is gone, or the content of any."""
-    if any(path.name == file.name and not file.exists() for file in files):
-        return True
+    """Whether it has the content of an earlier file."""
     return bool(files) and path.exists() and stamp(path) in files.values()
