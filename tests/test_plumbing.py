@@ -13,8 +13,7 @@ from bagspace.utils.files import atomic_path, cache_folder, cache_lock, write_te
 from bagspace.utils.machine import (
     TooLargeError,
     _cgroup_limits,
-    ensure_cache_home,
-    ensure_user_name,
+    prepare_environment,
     require_memory,
 )
 
@@ -53,20 +52,20 @@ def test_the_memory_limit_of_a_container_or_a_job(tmp_path, own, files):
     assert list(_cgroup_limits(tmp_path)) == [5]
 
 
-def test_an_account_without_a_name_gets_one(monkeypatch):
-    monkeypatch.setattr(os, "environ", {})
+def test_an_account_without_a_name_gets_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path)})
     monkeypatch.setattr(os, "getuid", lambda: 1_987_654)
-    ensure_user_name()
+    prepare_environment()
     assert getpass.getuser() == "user"
 
 
 def test_without_a_home_caches_go_to_a_private_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path)})
-    ensure_cache_home()
+    prepare_environment()
     assert "XDG_CACHE_HOME" not in os.environ
     monkeypatch.setattr(os, "access", lambda *_: False)  # Root may write anywhere.
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    ensure_cache_home()
+    prepare_environment()
     home = Path(os.environ["XDG_CACHE_HOME"])
     assert (home.parent, stat.S_IMODE(home.stat().st_mode)) == (tmp_path, 0o700)
 

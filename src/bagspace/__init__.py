@@ -2,10 +2,9 @@
 
 import lazy_loader
 
-from bagspace.utils.machine import ensure_cache_home, ensure_user_name
+from bagspace.utils.machine import prepare_environment
 
-ensure_user_name()
-ensure_cache_home()
+prepare_environment()
 
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -71,16 +71,26 @@ def require_fork(what: str) -> None:
         )
 
 
-def ensure_user_name() -> None:
-    """Snakemake and PyTorch stop if the account has none."""
+def prepare_environment() -> None:
+    """Set the environment variables that an account needs if it has no name or no writable home.
+
+    Containers and cluster nodes often run such accounts. On any other, this changes nothing.
+    The command and the Snakefile call it, and importing bagspace does not.
+    """
+    _ensure_user_name()
+    _ensure_cache_home()
+
+
+def _ensure_user_name() -> None:
+    """Snakemake and PyTorch stop if the account has no name."""
     try:
         getpass.getuser()
     except (KeyError, OSError, ImportError):
         os.environ["USER"] = "user"
 
 
-def ensure_cache_home() -> None:
-    """Numba, Snakemake and pooch stop if they cannot write there."""
+def _ensure_cache_home() -> None:
+    """Numba, Snakemake and pooch stop if they cannot write to the user's cache folder."""
     wanted = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111  (never raises)
     existing = (p for p in (wanted, *wanted.parents) if os.path.exists(p))  # noqa: PTH110  (nor this)
     if os.name != "posix" or (wanted.is_absolute() and os.access(next(existing), os.W_OK)):
