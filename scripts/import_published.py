@@ -1,4 +1,4 @@
-from bagspace.study.published.take import import_published
+from bagspace.study.published.export import import_published
 from bagspace.study.run.job import job
 
 with job(snakemake):

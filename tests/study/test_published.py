@@ -11,9 +11,8 @@ from workflow_runner import Workdir, fits_in, rules_in
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.contexts import report_context
-from bagspace.study.published.export import without_paths
+from bagspace.study.published.export import import_published, without_paths
 from bagspace.study.published.manifest import MANIFEST, SCORES, read_manifest
-from bagspace.study.published.take import import_published
 from bagspace.study.steps.collect import collect_scores
 
 MINE = {"name": "mine", "method": "mind", "params": {"C": 0.1}}

@@ -16,7 +16,7 @@ from bagspace.study.contexts import planned_manifest
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
 from bagspace.study.provenance.summary import describe_source
-from bagspace.study.published.take import split_digests
+from bagspace.study.published.export import split_digests
 from bagspace.study.steps.benchmark import read_benchmark
 
 

@@ -1,12 +1,12 @@
 from ._experiment import Experiment as Experiment
 from ._experiment import declared_experiments as declared_experiments
-from ._needs import declared_learners as declared_learners
-from ._printed import printed_cells as printed_cells
-from ._printed import printed_names as printed_names
+from ._experiment import printed_cells as printed_cells
+from ._experiment import printed_names as printed_names
 from ._scope import PRECOMPUTED as PRECOMPUTED
 from ._scope import ConfigEntry as ConfigEntry
 from ._scope import Scope as Scope
 from ._scope import StudyDataset as StudyDataset
+from ._scope import declared_learners as declared_learners
 from ._scope import described_method as described_method
 from ._views import PICTURE_FORMATS as PICTURE_FORMATS
 from ._views import ByFamily as ByFamily

@@ -1,4 +1,4 @@
-"""What an experiment declares."""
+"""The class that declares an experiment, and the settings and facts that declarations share."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from bagspace.evaluation.records import Cell, Splitting, Subsamples
 from bagspace.experiments._scope import Scope, StudyDataset
 from bagspace.experiments._views import View
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
+from bagspace.utils.files import project_file
+from bagspace.utils.text import read_csv
 
 EVERY_TASK = tuple(TASKS)
 Schema = Mapping[str, Any]
@@ -135,3 +137,21 @@ def declared_experiments() -> dict[str, Experiment]:
     modules = (import_module(f"{__package__}.{name}") for name in names if name[0] != "_")
     found = [experiment for module in modules for experiment in module.EXPERIMENTS]
     return {experiment.name: experiment for experiment in sorted(found, key=lambda e: e.place)}
+
+
+_PAPER_FOLDER = project_file("data/paper")
+
+
+@cache
+def printed_cells(table: str) -> list[dict[str, str]]:
+    """The rows of a table in `data/paper`, as text."""
+    header, rows = read_csv(_PAPER_FOLDER / f"{table}.csv")
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def printed_names(key: str) -> list[str]:
+    """Every dataset, method or measure of the paper's tables, in their order."""
+    cells = (
+        cell for file in sorted(_PAPER_FOLDER.glob("*.csv")) for cell in printed_cells(file.stem)
+    )
+    return list(dict.fromkeys(cell[key] for cell in cells if key in cell))

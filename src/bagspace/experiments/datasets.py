@@ -1,7 +1,7 @@
-"""Table 1 and Figure 6: the datasets' sizes, and their instances in two dimensions."""
+"""Table 1 and Figures 1 to 6, which describe the datasets and the measures and need no fit."""
 
 from bagspace.experiments._experiment import EVERY_TASK, ON_DATASETS, Experiment
-from bagspace.experiments._views import Output, Projections, Sizes, TableOutput
+from bagspace.experiments._views import Illustrations, Output, Projections, Sizes, TableOutput
 
 TABLE1 = "table1_datasets"
 
@@ -27,13 +27,58 @@ SIZES = Experiment(
     tasks=EVERY_TASK,
     views=(Sizes(tables=(_SIZES,)),),
 )
-EXPERIMENTS = [
-    SIZES,
-    Experiment(
-        name="projections",
-        place=60,
-        topic="Data",
-        settings=ON_DATASETS,
-        views=(Projections(figures=(_PROJECTIONS,)),),
+_IN_TWO_DIMENSIONS = Experiment(
+    name="projections",
+    place=60,
+    topic="Data",
+    settings=ON_DATASETS,
+    views=(Projections(figures=(_PROJECTIONS,)),),
+)
+
+
+_FIGURES = (
+    Output(
+        "figure1_representations",
+        "From a bag to a vector",
+        "An illustration with two small bags: described by dissimilarities to whole bags, or by "
+        "distances to single instances.",
     ),
-]
+    Output(
+        "figure2_minimum_distances",
+        "Minimum distances",
+        "An illustration of the distances behind minmin, meanmin and maxmin. They depend on which "
+        "bag one starts from.",
+    ),
+    Output(
+        "figure3_distributions",
+        "Three models of a bag",
+        "An illustration of what the Mahalanobis distance, the Cauchy-Schwarz divergence and the "
+        "earth mover's distance (EMD) each take a bag to be.",
+    ),
+    Output(
+        "figure4_prototype_distances",
+        "Dissimilarity to one prototype",
+        "An illustration on artificial data: the dissimilarity to one positive bag can tell the "
+        "classes apart, whether positive bags lie nearer to it or further away.",
+    ),
+    Output(
+        "figure5_artificial_data",
+        "The artificial problems",
+        "Instances of the three generated problems, each marked by the label of its bag.",
+    ),
+    Output(
+        "mild_toy",
+        "One wrong label",
+        "An illustration of the concept that APR, Diverse Density and MILD find with the true "
+        "labels, and after one bag's label is flipped.",
+    ),
+)
+_ILLUSTRATIONS = Experiment(
+    name="illustrations",
+    place=1000,
+    topic="Illustrations",
+    settings={},
+    datasets=lambda _: [],
+    views=(Illustrations(figures=_FIGURES),),
+)
+EXPERIMENTS = [SIZES, _IN_TWO_DIMENSIONS, _ILLUSTRATIONS]

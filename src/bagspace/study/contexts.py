@@ -5,8 +5,7 @@ from typing import Any
 
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import declared_experiments, described_method
-from bagspace.experiments.comparison import COMPARISON
-from bagspace.experiments.hipt import SECOND_RUN
+from bagspace.experiments.comparison import COMPARISON, SECOND_RUN
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
 from bagspace.study.jobs import STORED

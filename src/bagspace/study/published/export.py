@@ -1,20 +1,30 @@
-"""The step that exports a study in the form of `data/published`."""
+"""Exporting a study in the form of `data/published`, and taking its scores into another study."""
 
 import json
 import re
 import shutil
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from bagspace.evaluation.score_format import TIMES
+import msgspec
+
+from bagspace.evaluation.score_format import TIMES, join_notes
+from bagspace.study.outcomes import Outcomes, ScoredFold
 from bagspace.study.provenance.summary import read_provenance
-from bagspace.study.published.manifest import FORMAT_VERSION, MANIFEST, SCORES, Manifest
-from bagspace.study.published.take import split_digests
+from bagspace.study.published.manifest import (
+    FORMAT_VERSION,
+    MANIFEST,
+    SCORES,
+    Manifest,
+    read_manifest,
+)
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.files import PathLike, atomic_path, project_file, write_json
+from bagspace.utils.hashing import digest
 from bagspace.utils.text import read_csv, write_csv
 
 # The folders of an absolute path. The slashes of an address or a fraction follow other characters.
@@ -92,3 +102,40 @@ def _private_folders(config: Mapping[str, Any]) -> list[str]:
 
     folders = (Path.cwd(), Path.home(), project_file(""), Path(sys.prefix), *paths(dict(config)))
     return sorted({str(folder) for folder in folders if " " in str(folder)}, key=len, reverse=True)
+
+
+def import_published(
+    folder: PathLike,
+    experiment: str,
+    dataset: str,
+    methods: Sequence[str],
+    repeats: int,
+    splits: PathLike,
+    output: PathLike,
+) -> None:
+    """Write these methods' published folds of one dataset as the outcomes of a job."""
+    published = read_manifest(folder).splits[dataset]["digests"]
+    if split_digests(splits)[:repeats] != published[:repeats]:
+        raise ValueError(
+            f"The splits of {dataset} are not the published ones, so the scores cannot be "
+            f"compared: its bags, labels or folds have changed. Skip {dataset}, or refit the "
+            "other methods without `published`."
+        )
+    header, rows = read_csv(Path(folder, SCORES))
+    folds = []
+    for row in (dict(zip(header, cells, strict=True)) for cells in rows):
+        is_here = (row["experiment"], row["dataset"]) == (experiment, dataset)
+        if is_here and row["method"] in methods and int(row["repeat"]) < repeats:
+            fold: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
+            fold["metrics"] = {name: fold[name] for name in METRICS if name in fold}
+            fold["message"] = join_notes("published", row["message"])
+            folds.append(msgspec.convert(fold, ScoredFold, strict=False))
+    Outcomes(experiment=experiment, dataset=dataset, folds=folds).write(output)
+
+
+def split_digests(path: PathLike) -> list[str]:
+    """A hash of each repeat's bags, labels and folds, so that fewer repeats can be checked too."""
+    repeats = defaultdict(list)
+    for bag, label, repeat, *place in read_csv(path)[1]:
+        repeats[repeat].append((bag, label, *place))
+    return [digest(sorted(rows)) for rows in repeats.values()]

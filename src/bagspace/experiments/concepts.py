@@ -1,0 +1,106 @@
+"""Experiments on methods that look for a concept, the kind of instance that makes a bag positive.
+
+Two test MILD's claims that wrong labels harm it little and that it finds the concept quickly. The
+third asks how well methods that saw only the labels of bags find the positive instances.
+"""
+
+from collections.abc import Iterator
+
+from bagspace.evaluation.records import Cell, Level
+from bagspace.experiments._experiment import NAME, REPEATED, Experiment, several
+from bagspace.experiments._scope import Scope, StudyDataset
+from bagspace.experiments._views import ByMethod, FitTimes, Output, Plot, TableOutput
+from bagspace.learners.catalog import builtin_methods
+
+_FLIPPED = "flipped_percent"
+_MILD, _RIVALS = ("mild_b", "mild_i"), ("apr", "diverse_density")
+
+
+def _flipped(scope: Scope) -> Iterator[Cell]:
+    for name in scope.settings["methods"]:
+        for share in scope.settings[_FLIPPED]:
+            yield from scope.named([name], setting=_FLIPPED, value=share, flipped_percent=share)
+
+
+def _timed(scope: Scope) -> Iterator[Cell]:
+    chosen = scope.settings["methods"]
+    if set(_MILD) & set(chosen):
+        yield scope.variant("mild_disambiguation", level=Level.FIT)
+    yield from scope.named([name for name in _RIVALS if name in chosen], level=Level.FIT)
+
+
+_NOISE = (
+    "noise",
+    "Label noise",
+    "Scores after a share of each class's training labels is flipped. The test labels stay as they "
+    "are.",
+)
+_SCORES = ByMethod(
+    setting=_FLIPPED,
+    setting_title="Flipped (%)",
+    condition="With {}% of the training labels flipped",
+    tables=(
+        TableOutput(
+            *_NOISE, "Label noise. The same share of each class's training labels is flipped."
+        ),
+    ),
+    figures=(Plot(*_NOISE, axis="Flipped training labels (%)"),),
+)
+_TIME = (
+    "concept_time",
+    "Time to find the concept",
+    "The CPU time that each method needs to locate the concept in the training bags.",
+)
+_PERCENT = {"type": "integer", "minimum": 0, "maximum": 50}
+_LABEL_NOISE = Experiment(
+    name="noise",
+    place=80,
+    settings={
+        **REPEATED,
+        "methods": several(NAME, default=[*_MILD, *_RIVALS, "mind"]),
+        _FLIPPED: several(_PERCENT, default=[0, 10, 20, 30]),
+    },
+    cells=_flipped,
+    views=(_SCORES,),
+)
+_CONCEPT_TIME = Experiment(
+    name="concept_time",
+    place=81,
+    part_of="noise",
+    cells=_timed,
+    repeats=1,
+    uses_store=False,
+    views=(FitTimes(tables=(TableOutput(*_TIME),), figures=(Output(*_TIME),)),),
+)
+
+
+_ABLE = [
+    name
+    for name, method in builtin_methods().items()
+    if method.scores_instances and not method.baseline
+]
+_FOUND = (
+    "instances",
+    "Finding the positive instances",
+    "Methods train on the labels of bags alone, and are scored here on the labelled instances of "
+    "the test bags.",
+)
+_INSTANCE_SCORES = ByMethod(
+    tables=(TableOutput(*_FOUND),), figures=(Plot(*_FOUND, score_label="{} over instances"),)
+)
+
+
+def _is_scored_unasked(dataset: StudyDataset) -> bool:
+    info = dataset.info
+    return not info or (info.has_instance_labels and not info.instance_labels_on_request)
+
+
+_INSTANCES = Experiment(
+    name="instances",
+    place=100,
+    settings=REPEATED | {"methods": several(NAME, default=_ABLE)},
+    datasets=lambda some: [*filter(_is_scored_unasked, some)],
+    cells=lambda scope: scope.named(scope.settings["methods"], level=Level.INSTANCES),
+    views=(_INSTANCE_SCORES,),
+)
+EXPERIMENTS = [_LABEL_NOISE, _CONCEPT_TIME, _INSTANCES]
