@@ -1,5 +1,6 @@
 from ._experiment import Experiment as Experiment
 from ._experiment import declared_experiments as declared_experiments
+from ._experiment import numbered_targets as numbered_targets
 from ._experiment import printed_cells as printed_cells
 from ._experiment import printed_names as printed_names
 from ._scope import PRECOMPUTED as PRECOMPUTED

@@ -60,6 +60,9 @@ class Experiment:
         Where it stands on the page, and under which heading in Snakemake's own report.
     views : tuple of View
         Its tables and figures.
+    numbered : dict, optional
+        Those of them that have a number in the MInD paper, and so are targets of their own, as in
+        `{"table2": "tables/table2_point_set"}`.
     settings : dict of JSON schemas, or None
         The keys of its section. It runs if the config has that section, or lists anything under
         the key `implied_by`. With None it has no section, and runs wherever it has datasets.
@@ -87,6 +90,7 @@ class Experiment:
     place: int
     topic: str = "Further experiments"
     views: tuple[View, ...]
+    numbered: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Schema] | None = field(default_factory=lambda: REPEATED)
     implied_by: str | None = None
     part_of: str | None = None
@@ -137,6 +141,11 @@ def declared_experiments() -> dict[str, Experiment]:
     modules = (import_module(f"{__package__}.{name}") for name in names if name[0] != "_")
     found = [experiment for module in modules for experiment in module.EXPERIMENTS]
     return {experiment.name: experiment for experiment in sorted(found, key=lambda e: e.place)}
+
+
+def numbered_targets() -> dict[str, Experiment]:
+    """The targets `table1` to `figure8`, each with the experiment that it belongs to."""
+    return {name: found for found in declared_experiments().values() for name in found.numbered}
 
 
 _PAPER_FOLDER = project_file("data/paper")

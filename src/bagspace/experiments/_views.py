@@ -1,8 +1,11 @@
 """The ways in which an experiment can be shown, as plain data. `bagspace.reporting` draws them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
+
+from bagspace.distances.catalog import CATALOG
+from bagspace.evaluation.records import Cell
 
 PICTURE_FORMATS = ("pdf", "png", "svg")
 
@@ -57,6 +60,14 @@ class View:
         return f"bagspace.reporting.views.{self.renderer}"
 
     @property
+    def stems(self) -> list[str]:
+        """Its tables and figures as paths without a suffix, such as `figures/test_time`."""
+        return [
+            *(f"tables/{table.name}" for table in self.tables),
+            *(f"figures/{figure.name}" for figure in self.figures),
+        ]
+
+    @property
     def files(self) -> list[str]:
         return [
             *(f"tables/{t.name}.{suffix}" for t in self.tables for suffix in ("csv", "md", "tex")),
@@ -67,6 +78,10 @@ class View:
                 for suffix in (*PICTURE_FORMATS, "csv")
             ),
         ]
+
+    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:  # noqa: ARG002
+        """Whether the table or figure `stem` needs the scores of a cell of its experiment."""
+        return True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +139,9 @@ class Ranking(View):
     printed: str
     methods: tuple[str, ...] | None = None
 
+    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:  # noqa: ARG002
+        return self.methods is None or cell.method in self.methods
+
 
 class ByFamily(View):
     """The means that are ranked: a row per family, and the metrics apart."""
@@ -153,6 +171,12 @@ class ByMeasure(View):
     renderer = "measures"
 
     families: tuple[str, ...]
+
+    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:
+        is_built_in = cell.measure in CATALOG and cell.measure not in own_measures
+        family = CATALOG[cell.measure].family if is_built_in else self.families[0]
+        tabled = dict(zip(self.stems, self.families, strict=False))  # The tables come first.
+        return tabled.get(stem, family) == family
 
 
 @dataclass(frozen=True, kw_only=True)

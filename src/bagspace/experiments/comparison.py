@@ -99,6 +99,7 @@ COMPARISON = Experiment(
     cells=lambda scope: scope.named(scope.methods),
     takes_outside_scores=True,
     views=(_BY_FAMILY, _HELD_OUT, _OF_THE_PAPER, _OF_ALL),
+    numbered={"table5": f"tables/{TABLE5}"},
 )
 
 

@@ -90,5 +90,9 @@ EXPERIMENTS = [
         splits=held_out,
         uses_store=False,
         views=(_CURVES,),
+        numbered={
+            "figure7": "figures/figure7_learning_curves",
+            "figure8": "figures/figure8_training_time",
+        },
     )
 ]

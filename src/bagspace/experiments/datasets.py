@@ -26,6 +26,7 @@ SIZES = Experiment(
     datasets=list,
     tasks=EVERY_TASK,
     views=(Sizes(tables=(_SIZES,)),),
+    numbered={"table1": f"tables/{TABLE1}"},
 )
 _IN_TWO_DIMENSIONS = Experiment(
     name="projections",
@@ -33,6 +34,7 @@ _IN_TWO_DIMENSIONS = Experiment(
     topic="Data",
     settings=ON_DATASETS,
     views=(Projections(figures=(_PROJECTIONS,)),),
+    numbered={"figure6": f"figures/{_PROJECTIONS.name}"},
 )
 
 
@@ -79,6 +81,7 @@ _ILLUSTRATIONS = Experiment(
     topic="Illustrations",
     settings={},
     datasets=lambda _: [],
-    views=(Illustrations(figures=_FIGURES),),
+    views=tuple(Illustrations(figures=(figure,)) for figure in _FIGURES),
+    numbered={f"figure{n}": f"figures/{shown.name}" for n, shown in enumerate(_FIGURES[:5], 1)},
 )
 EXPERIMENTS = [SIZES, _IN_TWO_DIMENSIONS, _ILLUSTRATIONS]

@@ -69,6 +69,7 @@ EXPERIMENTS = [
         datasets=list,
         cells=_classified,
         views=(_SCORES,),
+        numbered={"table2": f"tables/{TABLE2}", "table3": f"tables/{TABLE3}"},
     ),
     Experiment(
         name="properties",
@@ -78,5 +79,6 @@ EXPERIMENTS = [
         settings=ON_DATASETS,
         cells=_measured,
         views=(Properties(tables=(_PROPERTIES,)),),
+        numbered={"table4": f"tables/{TABLE4}"},
     ),
 ]
