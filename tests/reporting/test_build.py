@@ -11,7 +11,7 @@ from bagspace.experiments import declared_experiments
 from bagspace.learners.catalog import builtin_methods
 from bagspace.reporting._looks import look_of
 from bagspace.reporting._paper import paper_table
-from bagspace.reporting.build import build_report
+from bagspace.reporting.build import build_report, compose_report
 from bagspace.utils import style
 from bagspace.utils.code import locate
 from bagspace.utils.text import read_csv
@@ -184,6 +184,16 @@ def test_tables_2_and_3_divide_the_measures(tmp_path, figures):
     second, third = table(tmp_path, "table2_point_set"), table(tmp_path, "table3_distribution")
     assert second["measure"].tolist() == ["meanmin", "mine"]
     assert (second["paper_auc"][0], third["paper_auc"][0]) == (93.4, 89.8)
+
+
+def test_one_output_can_be_written_alone_or_be_left_out(tmp_path, figures):
+    scores = grid("measures", measure=["meanmin"], classifier=["svm"])
+    stem = "tables/table2_point_set"
+    compose_report("measures", {}, scores=scores, only=stem).write(tmp_path / "alone")
+    alone = {f"{stem}.{suffix}" for suffix in ("csv", "md", "tex")}
+    assert files(tmp_path / "alone") == alone and not figures
+    compose_report("measures", {}, scores=scores).write(tmp_path / "rest", skip=[stem])
+    assert files(tmp_path / "rest") == set(declared_experiments()["measures"].outputs) - alone
 
 
 def test_table_1_shows_other_classes(tmp_path):

@@ -1,6 +1,6 @@
 """What the views of one target make: files to write, and a section of the page."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -101,15 +101,30 @@ class Report:
             self.section.figures += view.figures
             self.section.order += [f"figure-{figure.name}" for figure in view.figures]
 
-    def write(self, folder: Path, style: Any = None) -> None:
+    def only(self, stem: str) -> "Report":
+        """Return the report of one table or figure, such as "tables/table2_point_set"."""
+        return replace(
+            self,
+            tables={name: item for name, item in self.tables.items() if f"tables/{name}" == stem},
+            figures={key: draw for key, draw in self.figures.items() if f"figures/{key}" == stem},
+            data={name: item for name, item in self.data.items() if name == stem},
+            documents={},
+        )
+
+    def write(self, folder: Path, style: Any = None, *, skip: Collection[str] = ()) -> None:
+        """Write every file, except those of the tables and figures whose stems are in `skip`."""
         for stem, (data, context) in self.data.items():
-            write_data(folder / stem, data, context)
+            if stem not in skip:
+                write_data(folder / stem, data, context)
         for name, table in self.tables.items():
-            write_text(folder / f"tables/{name}.md", to_markdown(table))
-            write_text(folder / f"tables/{name}.tex", to_latex(table, name))
+            if f"tables/{name}" not in skip:
+                write_text(folder / f"tables/{name}.md", to_markdown(table))
+                write_text(folder / f"tables/{name}.tex", to_latex(table, name))
         for name, document in self.documents.items():
             write_json(folder / f"tables/{name}.json", document)
         for name, draw in self.figures.items():
+            if f"figures/{name}" in skip:
+                continue
             from bagspace.utils import style as _style  # A report of tables needs no Matplotlib.
 
             paths = [folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS]

@@ -86,8 +86,13 @@ def compose_report(
     bags: Mapping[str, tuple[Any, Any]] | None = None,
     drawn: Path | None = None,
     evidence: "Evidence | None" = None,
+    only: str | None = None,
 ) -> Report:
-    """As `build_report`, with nothing drawn or written yet. For `drawn`, see `Results`."""
+    """Compute the tables and figures of `build_report`, without drawing or writing them yet.
+
+    `drawn` is the folder with the data of a published study's figures. `only` names the one table
+    or figure to keep, such as "tables/table2_point_set".
+    """
     targets = [name for name, found in declared_experiments().items() if found.part_of is None]
     if key not in targets:
         raise ValueError(f"There is no report {key!r}; choose from {', '.join(targets)}")
@@ -108,6 +113,8 @@ def compose_report(
             evidence,
         )
         for view in experiment.views:
+            if only is not None and only not in view.stems:
+                continue
             if view.only_with and not context.get(view.only_with):
                 continue
             if why := _why_empty(view, evidence):
@@ -118,7 +125,7 @@ def compose_report(
                 report.attempt(
                     view, partial(import_module(view.module).render, view, results, report)
                 )
-    return report
+    return report if only is None else report.only(only)
 
 
 def _why_empty(view: View, evidence: "Evidence | None") -> str:

@@ -86,7 +86,7 @@ def write_page(
         results=_in_order(Path(folder), lead) if lead else [],
         figures=[_picture(Path(folder), figure) for part in parts for figure in part.figures],
         failures=_failures(scores, whole),
-        faults=[fault for part in sections.values() for fault in part.faults],
+        faults=list(dict.fromkeys(fault for part in sections.values() for fault in part.faults)),
         omissions=_omissions(whole, each),
         provenance=provenance,
         config=yaml.safe_dump(provenance["config"], sort_keys=False, allow_unicode=True),

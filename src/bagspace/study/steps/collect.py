@@ -18,8 +18,13 @@ from bagspace.utils.text import write_csv
 _PREDICTION_KEYS = (*LABELS[1:], "repeat", "fold")
 
 
-def collect_scores(jobs: Sequence[PathLike], scores: PathLike, predictions: PathLike) -> None:
-    """Write one experiment's row per fold, and a file of predictions per dataset and method."""
+def collect_scores(
+    jobs: Sequence[PathLike], scores: PathLike, predictions: PathLike | None = None
+) -> None:
+    """Write one experiment's scores, with a row per fold.
+
+    With a folder for `predictions`, also write a file of them for each dataset and method.
+    """
     folds: dict[tuple[str, str, str], list[ScoredFold]] = defaultdict(list)
     targets: dict[str, Target] = {}
     for outcomes in map(read_outcomes, jobs):
@@ -28,20 +33,14 @@ def collect_scores(jobs: Sequence[PathLike], scores: PathLike, predictions: Path
         for fold in outcomes.folds:
             folds[outcomes.experiment, outcomes.dataset, fold.method].append(fold)
 
-    Path(predictions).mkdir(parents=True, exist_ok=True)
+    if predictions is not None:
+        Path(predictions).mkdir(parents=True, exist_ok=True)
     rows = []
     for (experiment, dataset, method), own in folds.items():
         if scored := [fold for fold in own if fold.scores is not None]:
             target = targets[dataset]
-            header = (
-                *_PREDICTION_KEYS,
-                "bag",
-                *target.truth_columns,
-                "predicted",
-                *target.score_columns,
-            )
-            path = Path(predictions, dataset, f"{method}.csv")
-            write_csv(path, header, _prediction_rows(scored, target))
+            if predictions is not None:
+                _write_predictions(Path(predictions, dataset, f"{method}.csv"), scored, target)
             own = _pooled(own, target)
         rows += [_row(experiment, dataset, fold) for fold in own]
     write_csv(scores, COLUMNS, rows)
@@ -58,6 +57,11 @@ def _row(experiment: str, dataset: str, fold: ScoredFold) -> list[Any]:
     row |= {field.name: getattr(fold, field.name) for field in fields(fold)}
     row |= {name: round(row[name], 6) for name in TIMES if row[name] is not None}
     return [row.get(name) for name in COLUMNS]
+
+
+def _write_predictions(path: Path, folds: list[ScoredFold], target: Target) -> None:
+    header = (*_PREDICTION_KEYS, "bag", *target.truth_columns, "predicted", *target.score_columns)
+    write_csv(path, header, _prediction_rows(folds, target))
 
 
 def _prediction_rows(folds: list[ScoredFold], target: Target) -> Iterator[list[Any]]:
