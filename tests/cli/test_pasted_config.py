@@ -2,13 +2,22 @@ from pathlib import Path
 
 import pytest
 
-from bagspace.study.config import load_config
+from bagspace.study.config import ConfigError, load_config
 
 
-def test_a_config_copied_from_a_web_page():
-    text = Path("config.yaml").read_text().replace("  ", "\xa0\xa0").replace(": ", ":\xa0")
-    Path("pasted.yaml").write_text(f"```yaml\n{text}```\n", encoding="utf-8")
-    assert load_config(["pasted.yaml"]) == load_config(["config.yaml"])
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("  ", "\xa0\xa0", "line 8: has a non-breaking space"),
+        (": ", ":\xa0", "line 2: has a non-breaking space"),
+        ("# A study", "```yaml\n# A study", "line 1: .*Remove the lines of ```"),
+        ("name: example", "name: “example”", "line 3: .*typographic quotes"),
+    ],
+)
+def test_what_comes_with_text_from_a_web_page_is_named(old, new, message):
+    Path("pasted.yaml").write_text(Path("config.yaml").read_text().replace(old, new), "utf-8")
+    with pytest.raises(ConfigError, match=message):
+        load_config(["pasted.yaml"])
 
 
 def test_a_quoted_number_stays_text_with_a_warning():

@@ -42,12 +42,38 @@ def test_text_stays_text_and_numbers_are_numbers(load, tmp_path, encoding):
     assert load_config([tmp_path / "saved.yaml"]) == config
 
 
+def test_a_config_that_was_written_as_yaml_1_1_keeps_its_meaning(load):
+    """PyYAML, which writes a results folder's config, quotes '007' but neither 008 nor 1e3."""
+    config = load(
+        "name: 008\nretry_failed: yes\nexperiments: {curves: off}\n"
+        "datasets: [{name: 1e3, path: c.yaml, classes: ['007', 0o7, 'no'], impute: no}]\n"
+        + MIND
+        % "params: {a: no, b: 'no', c: None, d: 1.0e-05, e: 010, f: 2024-01-02, g: y}"
+    )
+    (dataset,), (method,) = config["datasets"], config["methods"]
+    assert (config["name"], dataset["name"]) == ("008", "1e3")
+    assert dataset["classes"] == ["007", "0o7", "no"]
+    assert config["retry_failed"] is True
+    assert dataset["impute"] is config["experiments"]["curves"]["enabled"] is False
+    assert [*method["params"].values()] == [False, "no", None, 1e-5, 10, "2024-01-02", "y"]
+
+
+def test_merged_mappings_can_be_merged_and_used_again(load):
+    params = ["&a {C: 1, seed: 2}", "&b {<<: *a, C: 3}", "{<<: *b, seed: 4}", "*b"]
+    entries = (f"{{name: m{i}, method: mind, params: {text}}}" for i, text in enumerate(params))
+    methods = load(f"{MINIMAL}methods: [{', '.join(entries)}]")["methods"]
+    found = [(method["params"]["C"], method["params"]["seed"]) for method in methods]
+    assert found == [(1, 2), (3, 2), (3, 4), (3, 2)]
+
+
 @pytest.mark.parametrize(
     ("extra", "message"),
     [
         ("fold: 3", "unknown key 'fold'. Did you mean 'folds'"),
         ("folds: 1", "folds: 1 is less than the minimum"),
         ("folds: 3\nfolds: 4", "line 4: the key 'folds' is given twice"),
+        (MIND % "params: {<<: {C: 1}, C: 2, C: 3}", "line 3: the key 'C' is given twice"),
+        (MIND % "params: &own {C: *own}", "an alias refers to itself"),
         ("version: 2", "needs a newer bagspace"),
         ("skip: musk", "unknown dataset 'musk'"),
         ("skip: musk1", "every dataset is skipped"),

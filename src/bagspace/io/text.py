@@ -13,7 +13,8 @@ from typing import Any
 from bagspace.io import limits
 from bagspace.io.errors import NotTextError, reading
 from bagspace.io.options import ReadOptions
-from bagspace.utils.text import WINDOWS_1252, decode, find_encoding
+from bagspace.utils.messages import option
+from bagspace.utils.text import decode
 
 PACKED_SUFFIX = r"\.(gz|bz2|xz|zip)"
 _PACKERS = {b"\x1f\x8b": gzip, b"\xfd7zXZ\0": lzma} | {b"BZh%d1AY" % n: bz2 for n in range(1, 10)}
@@ -26,15 +27,16 @@ def read_lines(path: Path, options: ReadOptions) -> list[str]:
     with reading(path, "a text file"):
         raw = _unpack(path)
     try:
-        encoding = options.encoding or find_encoding(raw, str(path))
+        text, encoding = decode(raw, str(path), options.encoding)
     except ValueError as error:
-        raise NotTextError(f"{error}. For text in another encoding, give encoding=") from None
-    if encoding == WINDOWS_1252 and not options.encoding:
+        advice = "For text in another encoding, give " + option("encoding")
+        raise NotTextError(f"{error}. " + advice) from None
+    if not (options.encoding or encoding.startswith("utf")):
         options.notice(
-            f"{path}: is not UTF-8 and was read as Windows-1252; "
-            "if names look wrong, give encoding="
+            f"{path}: is not UTF-8 and was read as {encoding}; if names look wrong, give "
+            + option("encoding")
         )
-    text = decode(raw, str(path), encoding).replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Joined files have byte-order marks in the middle; DOS ends a file with Ctrl-Z.
     return [line.lstrip("\ufeff") for line in text.rstrip("\x1a").split("\n")]
 

@@ -1,4 +1,4 @@
-"""Reading text files, and writing CSV files in which text never becomes a formula."""
+"""Decoding text files, and writing CSV files in which text never becomes a formula."""
 
 import csv
 import gzip
@@ -6,6 +6,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterable
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,12 @@ from bagspace.utils.files import PathLike, atomic_path
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # Apostrophes that are already there count too, or the guard could not be undone.
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
-_NEEDS_QUOTES = re.compile(r'[,;"\r\n\t\ufeff]|^\s|\s$')
+# Without quotes, other programs would take this text for a number, or cut or trim it.
+_NEEDS_QUOTES = re.compile(rf"[;\r\t\ufeff]|^\s|\s$|^(?:{_NUMBER.pattern})$")
+# By ftfy's names. Any bytes are valid in these, so a file may be read in one by mistake.
+_ONE_BYTE_ENCODINGS = {"sloppy-windows-1252": "Windows-1252", "macroman": "Mac Roman"}
+# UTF-8's byte-order mark, or one of its accented letters.
+_UTF_8 = re.compile(rb"\xef\xbb\xbf|\xc3[\x80-\xbf]")
 
 
 def guard(text: str) -> str:
@@ -29,14 +35,19 @@ def unguard(text: str) -> str:
 
 
 def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    """Write UTF-8 atomically. None and NaN are empty; text that looks like a number is quoted.
+    """Write a table atomically, in UTF-8. None and NaN become empty cells.
 
+    A row's text is put in quotes if some of it could be misread without, as the id 007 could.
     A path that ends in .gz is compressed, and the same rows give the same bytes.
     """
     with atomic_path(path) as scratch:
         with scratch.open("w", encoding="utf-8", newline="") as file:
-            file.write(_line(header))
-            file.writelines(map(_line, rows))
+            plain = csv.writer(file, lineterminator="\n")
+            quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+            for row in chain([header], rows):
+                cells = [*map(_cell, row)]
+                needs_quotes = any(isinstance(c, str) and _NEEDS_QUOTES.search(c) for c in cells)
+                (quoting if needs_quotes else plain).writerow(cells)
         if _is_packed(path):
             scratch.write_bytes(gzip.compress(scratch.read_bytes(), mtime=0))
 
@@ -63,67 +74,35 @@ def _is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
 
 
-def _line(cells: Iterable[Any]) -> str:
-    # A lone empty cell is quoted, or its row would be a blank line.
-    return (",".join(map(_cell, cells)) or '""') + "\n"
+def _cell(value: Any) -> Any:
+    if value is None or isinstance(value, Real):
+        return None if value is None or math.isnan(value) else value
+    return guard(str(value))
 
 
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, Real):
-        return "" if math.isnan(value) else str(value)
-    text = guard(str(value))
-    if _NEEDS_QUOTES.search(text) or _NUMBER.fullmatch(text):
-        return '"' + text.replace('"', '""') + '"'
-    return text
+def decode(raw: bytes, origin: str, encoding: str | None = None) -> tuple[str, str]:
+    """Return the text of a file and the name of its encoding. Errors start with `origin`.
 
-
-WINDOWS_1252 = "cp1252"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", WINDOWS_1252]
-# UTF-8's byte-order mark, or one of its accented letters.
-_UTF_8 = re.compile(rb"\xef\xbb\xbf|\xc3[\x80-\xbf]")
-
-
-def decode(raw: bytes, origin: str, encoding: str | None = None) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252, or the `encoding` given. Errors name `origin`.
+    Unless `encoding` is given, ftfy chooses among UTF-8, UTF-16 with a byte-order mark,
+    Windows-1252, and Mac Roman for a file whose lines end as on a classic Mac.
 
     Examples
     --------
-    >>> decode("5 µg".encode("cp1252"), "a label"), decode("5 µg".encode("utf-16"), "a label")
-    ('5 µg', '5 µg')
+    >>> decode("5 µg".encode("cp1252"), "a label")
+    ('5 µg', 'Windows-1252')
     """
+    from ftfy import guess_bytes
+
+    fault = f"{origin}: is truncated, damaged or not"
+    known = "a text file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252"
     try:
-        return raw.decode(encoding or find_encoding(raw, origin)).removeprefix("\ufeff")
+        text, used = (raw.decode(encoding), encoding) if encoding else guess_bytes(raw)
     except UnicodeError as error:
-        raise ValueError(f"{origin}: is truncated, damaged or not {encoding} ({error})") from None
-
-
-def find_encoding(raw: bytes, origin: str) -> str:
-    """The name of the encoding that `decode` takes."""
-    from charset_normalizer import from_bytes
-
-    # The library's tests of noise and language are made for prose, and misread short tables.
-    matches = from_bytes(
-        raw,
-        cp_isolation=_ENCODINGS,
-        threshold=math.inf,
-        language_threshold=math.inf,
-        preemptive_behaviour=False,
-    )
-    # It can file Windows-1252 under UTF-16, as the two texts may have the same hash.
-    readings = [reading for match in matches for reading in (match, *match.submatch)]
-    best = max(readings, key=lambda reading: _plainness(str(reading)), default=None)
-    if best is None or "\0" in str(best):
-        raise ValueError(
-            f"{origin}: is truncated, damaged or not a text file in UTF-8, UTF-16 or Windows-1252"
-        )
-    if best.encoding == WINDOWS_1252 and _UTF_8.search(raw):
-        raise ValueError(f"{origin}: mixes UTF-8 with another encoding; save all of it as UTF-8")
-    return best.encoding
-
-
-def _plainness(text: str) -> tuple[bool, bool, float]:
-    """A table or config that is read rightly has lines, no zero bytes, and the most ASCII."""
-    share = len(text.encode("ascii", "ignore")) / max(len(text), 1)
-    return "\n" in text or "\r" in text, "\0" not in text, share
+        raise ValueError(f"{fault} {encoding or known} ({error})") from None
+    if not encoding and "\0" in text:
+        raise ValueError(f"{fault} {known}")
+    if not encoding and used in _ONE_BYTE_ENCODINGS:
+        if _UTF_8.search(raw):
+            raise ValueError(f"{origin}: mixes UTF-8 with another encoding; save it all as UTF-8")
+        used = _ONE_BYTE_ENCODINGS[used]
+    return text.removeprefix("\ufeff"), used
