@@ -11,7 +11,6 @@ from command_line import attempt, refusal, succeed, write_rows
 
 import bagspace
 from bagspace.cli._app import app
-from bagspace.io.options import as_flags
 
 COMMANDS = typer.main.get_command(app).commands
 
@@ -101,10 +100,11 @@ def test_no_command_overwrites_an_input(arguments, rows):
     assert files() == before
 
 
-def test_advice_names_options_but_paths_stay():
-    message = "a/label=1/x.csv: give label=False, or label_table=."
-    assert as_flags(message) == "a/label=1/x.csv: give --label none, or --label-table."
-    assert as_flags("keep='matched' or ignore='$(a b)'") == "--keep matched or --ignore '$(a b)'"
+def test_advice_names_options_but_the_users_text_stays():
+    Path("label=.csv").write_text("keep='all',group=False\n1,2\n")
+    line = refusal("inspect", "label=.csv")
+    assert """label=.csv: has no bag column among "keep='all'", 'group=False'.""" in line
+    assert line.strip().endswith("Name it with --bag")
 
 
 def test_text_is_neither_markup_nor_a_terminal_command(rows):

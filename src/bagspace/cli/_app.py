@@ -21,6 +21,8 @@ from bagspace.cli.predict import predict
 from bagspace.cli.study import study
 from bagspace.cli.trace import trace
 from bagspace.cli.verify import verify
+from bagspace.utils.machine import prepare_environment
+from bagspace.utils.messages import for_command
 
 _BAD_INPUT, _INTERRUPTED = 1, 130
 
@@ -60,6 +62,7 @@ def _start(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of `sys.argv`, and return its exit status."""
+    prepare_environment()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     command = typer.main.get_command(app)
@@ -77,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell("warning", message)
+    tell("warning", for_command(message))
 
 
 def _describe(error: Exception) -> str:
@@ -89,9 +92,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename2 or error.filename}: {error.strerror}"
     if isinstance(error, ValueError | OSError):
-        from bagspace.io.options import as_flags
-
-        return as_flags(str(error))
+        return for_command(error)
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}"
     return f"{type(error).__name__}: {error} (BAGSPACE_DEBUG=1 shows where)"

@@ -7,6 +7,7 @@ from bagspace.cli._console import listed, progress, tell
 from bagspace.cli._options import threads
 from bagspace.cli._reading import Reading
 from bagspace.io.split_folder import splits_path
+from bagspace.utils.messages import for_command, option
 
 if TYPE_CHECKING:
     from bagspace.bags import Bags
@@ -20,9 +21,7 @@ def input_files(file: Path, reading: Reading) -> list[Any]:
 
 
 def tell_in_flags(kind: str, text: str) -> None:
-    from bagspace.io.options import as_flags
-
-    tell(kind, as_flags(text))
+    tell(kind, for_command(text))
 
 
 def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
@@ -37,9 +36,7 @@ def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
 
 def checked(dataset: "Dataset") -> list[str]:
     """The warnings about a dataset that `read` gave, worded for the command line."""
-    from bagspace.io.options import as_flags
-
-    return [*map(as_flags, dataset.leaks)]
+    return [*map(for_command, dataset.leaks)]
 
 
 def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None) -> "Bags":
@@ -95,8 +92,10 @@ def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", 
                 if not isinstance(error.__cause__, MissingColumnError):
                     raise
                 raise ValueError(
-                    f"{file} lacks the column of --{error.__cause__.option.replace('_', '-')} that "
-                    "the model was trained with. Give the table that has it with --training-table"
+                    f"{file} lacks the column of "
+                    + option(error.__cause__.option)
+                    + " that the model was trained with. Give the table that has it with "
+                    "--training-table"
                 ) from None
     return dataset.bags, dataset.named_y
 

@@ -60,7 +60,7 @@ def fit(
     model = _unfitted(method, declared.for_task(dataset.task).estimator, parameters, threads(cores))
     is_unclear = dataset.task == CLASSIFICATION.name and label is None and len(set(y.tolist())) == 2
     if is_unclear and model.needs_pos_label:
-        raise ValueError(f"{method} must know which class holds the concept: {positive_advice(y)}")
+        raise ValueError(f"{method} must know which class to detect: give " + positive_advice(y))
     for warning in checked(dataset):
         tell("warning", warning)
     model.set_params(**_sized(method, parameters, dataset, y, exact=exact))

@@ -26,6 +26,7 @@ from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, unify
 from bagspace.io.instances import read_instances
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.messages import option
 
 
 def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
@@ -85,7 +86,7 @@ def _own_bags(table: InputTable, index: int, options: ReadOptions) -> BagTable:
     if rank(table.names[index], "bag") not in (0, 1) and not (options.bag or "bag" in table.roles):
         options.notice(
             f"{table.path}: took {quoted(table.names[index])} for the bag column, which gives "
-            f"{len(ids)} bags; to choose another, give bag="
+            f"{len(ids)} bags; to choose another, give " + option("bag")
         )
     return BagTable(table, index, codes, ids, {name: name for name in ids})
 
@@ -119,7 +120,7 @@ def _find_facts(
     if tables and options.label is None and not (facts.by_column or places):
         raise tables[0].table.error(
             f"has no column of labels, only ids or folds: {listed(tables[0].table.names)}. "
-            "If one of them is the label, name it with label="
+            "If one of them is the label, name it with " + option("label")
         )
     return facts
 
@@ -162,7 +163,7 @@ def _refuse_mistyped_group(part: BagTable, index: int) -> None:
         raise ReadError(
             f"{part.conflict(index, row, cells[row], first, 'value')}. Bags that share a value of "
             "this column stay on one side of every split, so each bag needs one. Correct the "
-            "cell or, to treat the bags as unrelated, give group=False"
+            "cell or, to treat the bags as unrelated, give " + option("group", False)
         )
 
 

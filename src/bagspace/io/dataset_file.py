@@ -14,10 +14,12 @@ from bagspace.bags.scaling import apply_scaling
 from bagspace.bags.sides import Side, as_splits
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
 from bagspace.utils.files import PathLike
+from bagspace.utils.messages import from_json, to_json
 
 _FORMAT_VERSION = 3
 # The fields that only describe how a dataset was read. No fit depends on them.
-_ABOUT = ("columns", "notices", "format", "left_out", "leaks", "grouped_as")
+_ABOUT = ("columns", "format", "left_out", "grouped_as")
+_MESSAGES = ("notices", "leaks")
 _NAMES = ("ids", "feature_names", "instance_ids", "groups")
 
 
@@ -47,6 +49,7 @@ def write_dataset(path: PathLike, dataset: Any) -> None:
     arrays["digest"] = _digest(arrays, f"{bags.fingerprint} {bags.positions.tolist()}")
 
     about = {name: getattr(dataset, name) for name in _ABOUT}
+    about |= {name: [*map(to_json, getattr(dataset, name))] for name in _MESSAGES}
     about["bag_columns"] = {name: cells.tolist() for name, cells in dataset.bag_columns.items()}
     arrays["about"] = json.dumps(about | {"reading": bags.reading}).encode()
     if bags.is_sparse:
@@ -120,6 +123,7 @@ def _about(stored: dict[str, Any]) -> dict[str, Any]:
     fields = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
     for name in ("columns", "left_out"):
         fields[name] = {key: tuple(values) for key, values in stored[name].items()}
+    fields |= {name: tuple(map(from_json, stored[name])) for name in _MESSAGES}
     fields["bag_columns"] = {k: np.array(v, object) for k, v in stored["bag_columns"].items()}
     return fields
 

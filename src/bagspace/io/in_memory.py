@@ -15,6 +15,7 @@ from bagspace.tasks.labels import as_text, looks_continuous, looks_like_quantity
 from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
 from bagspace.tasks.regression import as_numbers
 from bagspace.tasks.survival import as_outcomes
+from bagspace.utils.messages import option
 
 
 def dataset_of(
@@ -62,7 +63,7 @@ def dataset_of(
     if is_guessed and task == REGRESSION.name and not looks_continuous(y):
         dataset = dataset.with_notice(
             f"y has {len(np.unique(y))} whole numbers, so the task is regression. If they are "
-            "classes, give task='classification'"
+            "classes, give " + option("task", "classification")
         )
     return checked(dataset, options)
 

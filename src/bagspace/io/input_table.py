@@ -116,7 +116,7 @@ class InputTable:
         return f"{self.row_name(int(row))}, column {quoted(self.names[index])}"
 
     def error(self, message: str) -> ReadError:
-        return ReadError(f"{self.path}: {message}")
+        return ReadError(f"{self.path}: " + message)
 
 
 def cell_text(value: object) -> str:

@@ -93,7 +93,7 @@ def read_instances(main: BagTable, roles: Roles, options: ReadOptions) -> Instan
     """Read the features of the bags that are kept, so that a fault in another stops nothing."""
     table, kept = main.table, set(options.kept(main.keys))
     if not kept:
-        raise table.error(f"no bag is left. {options.notices[-1]}")
+        raise table.error("no bag is left. " + options.notices[-1])
     rows = np.flatnonzero(np.array([key in kept for key in main.keys])[main.codes])
     if table.load:
         sizes, table = table.load(rows)

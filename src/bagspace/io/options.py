@@ -1,11 +1,9 @@
-"""What the user asked for."""
+"""The options for reading a file, checked, and the notices that reading gathers."""
 
 import math
 import os
-import re
-import shlex
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -17,6 +15,7 @@ from bagspace.io.recipe import Recipe
 from bagspace.io.split_folder import splits_path
 from bagspace.tasks.catalog import MULTILABEL, SURVIVAL, TASKS
 from bagspace.utils.files import PathLike
+from bagspace.utils.messages import option
 from bagspace.utils.validation import is_count
 
 Name = str | Literal[False] | None  # A column; False for none, and None to leave it to the reader.
@@ -90,13 +89,17 @@ class ReadOptions:
         self.ignore = _many_names("ignore", self.ignore)
         self.impute = "median" if self.impute is True else self.impute
         if self.compensate not in (None, True, False):
-            raise ValueError(f"compensate= takes True or False, not {self.compensate!r}")
+            raise ValueError(
+                option("compensate") + f" takes True or False, not {self.compensate!r}"
+            )
         check_choice("decimal", self.decimal, (".", ","))
         check_choice("impute", self.impute, ("median", "mean", "zero"))
         try:
             "a".encode(self.encoding or "utf-8")
         except (LookupError, TypeError):
-            raise ValueError(f"encoding= names no known encoding: {self.encoding!r}") from None
+            raise ValueError(
+                option("encoding") + f" names no known encoding: {self.encoding!r}"
+            ) from None
 
     def _check_labels(self) -> None:
         check_choice("task", self.task, list(TASKS))
@@ -111,22 +114,26 @@ class ReadOptions:
         if names := _many_names("time", self.time):
             self.time = ",".join(names)
             self.times = self.times or (names if "," in self.time else ())
-        for option in ("event", "censored"):
-            name = _one_name(option, getattr(self, option))
+        for keyword in ("event", "censored"):
+            name = _one_name(keyword, getattr(self, keyword))
             # "cens=1" says that 1 means what the option says, whatever the column is called.
             self.is_event_confirmed |= bool(name and name.endswith("=1"))
-            setattr(self, option, name and name.removesuffix("=1"))
+            setattr(self, keyword, name and name.removesuffix("=1"))
         if not (self.time or self.event or self.censored or self.task == SURVIVAL.name):
             return
         if self.task not in (None, SURVIVAL.name):
-            raise ValueError(f"Times and events are for survival, and not for task={self.task!r}")
-        if not self.time or bool(self.event) == bool(self.censored):
             raise ValueError(
-                "Survival needs time= and one of two columns: event= (1 where the event happened) "
-                "or censored= (1 where it did not)"
+                "Times and events are for survival, and not for " + option("task", self.task)
+            )
+        if not self.time or bool(self.event) == bool(self.censored):
+            either = option("event") + " (1 where the event happened) or "
+            either += option("censored") + " (1 where it did not)"
+            raise ValueError(
+                "Survival needs " + option("time") + " and one of two columns: " + either
             )
         if self.label and not self.classes:
-            raise ValueError("Beside time= the label only chooses bags. Give classes= or no label=")
+            advice = "Give " + option("classes") + " or no " + option("label")
+            raise ValueError("Beside " + option("time") + " the label only chooses bags. " + advice)
         self.task, self.label = SURVIVAL.name, self.label if self.classes else False
 
     @cached_property
@@ -152,9 +159,11 @@ class ReadOptions:
             return
         if not self.keep:
             these = f"these {len(ids):,} bags" if ids[1:] else "this bag"
-            raise ReadError(f"{fault}. To go on without {these}, give keep='matched'")
+            raise ReadError(
+                fault + f". To go on without {these}, give " + option("keep", "matched")
+            )
         self.left_out.setdefault(reason, []).extend(ids)
-        self.notice(f"Left out {counted(len(ids), 'bag')} with {reason}. {fault}")
+        self.notice(f"Left out {counted(len(ids), 'bag')} with {reason}. " + fault)
 
     def kept(self, ids: Iterable[str]) -> list[str]:
         gone = {bag for some in self.left_out.values() for bag in some}
@@ -176,32 +185,14 @@ class ReadOptions:
         return {role: str(name) for role, name in names.items() if name}
 
 
-_KEYWORD = re.compile(
-    rf"\b(positive|exact|methods|{'|'.join(option.name for option in fields(ReadOptions))})="
-    r"(?:(False|True)|'([^'\\]*)'|\"([^\"\\]*)\"|(?=[\s.,;:)]|$))"
-)
-
-
-def as_flags(message: str) -> str:
-    """Reword advice such as `label=` or `keep='matched'` for the command line."""
-
-    def flag(match: re.Match[str]) -> str:
-        if match[1] == "compensate" and match[2]:
-            return "--compensate" if match[2] == "True" else "--no-compensate"
-        value = "none" if match[2] else match[3] or match[4]
-        return f"--{match[1].replace('_', '-')}" + (f" {shlex.quote(value)}" if value else "")
-
-    return _KEYWORD.sub(flag, message)
-
-
-def check_choice(option: str, value: object, allowed: Sequence[str]) -> None:
+def check_choice(keyword: str, value: object, allowed: Sequence[str]) -> None:
     if value and value not in allowed:
-        raise ValueError(f"{option}= takes one of {listed(allowed)}, not {value!r}")
+        raise ValueError(option(keyword) + f" takes one of {listed(allowed)}, not {value!r}")
 
 
 def _check_size(value: Any) -> None:
     if not (value is None or is_count(value)):
-        raise ValueError(f"max_instances= takes a whole number above 0, not {value!r}")
+        raise ValueError(option("max_instances") + f" takes a whole number above 0, not {value!r}")
 
 
 def _paths(value: Any) -> list[Path]:
@@ -214,23 +205,24 @@ def _cofactor(value: Any) -> float | None:
         return None
     if isinstance(value, bool) or not (isinstance(value, Real) and 0 < float(value) < math.inf):
         raise ValueError(
-            f"arcsinh= takes a cofactor above 0, such as 5 for mass and 150 for flow cytometry, "
+            option("arcsinh")
+            + f" takes a cofactor above 0, such as 5 for mass and 150 for flow cytometry, "
             f"not {value!r}"
         )
     return float(value)
 
 
-def _one_name(option: str, value: object) -> Any:
+def _one_name(keyword: str, value: object) -> Any:
     if value is None or value is False:
         return value
     # YAML hands over a name such as 2024 as a number.
     if value is True or not isinstance(value, str | int):
-        raise ValueError(f"{option}= takes one name, not {value!r}")
+        raise ValueError(option(keyword) + f" takes one name, not {value!r}")
     return str(value)
 
 
-def _many_names(option: str, value: object) -> Any:
+def _many_names(keyword: str, value: object) -> Any:
     if value is None or value is False:
         return value
     names = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    return [str(_one_name(option, name)) for name in names] or None
+    return [str(_one_name(keyword, name)) for name in names] or None

@@ -19,6 +19,7 @@ from bagspace.io.formats.registry import FOLDER, detect
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike
+from bagspace.utils.messages import message_of, option
 
 _Names = str | Sequence[str] | None
 _Paths = PathLike | Sequence[PathLike] | None
@@ -249,13 +250,18 @@ def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
             if error.option == "covariates":
                 raise ValueError(
                     f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
-                    f"as columns of the file or of a label_table=. {error}"
+                    f"as columns of the file or of a "
+                    + option("label_table")
+                    + ". "
+                    + message_of(error)
                 ) from error
             if error.option == "merge_by" and "merge_by" in reused:
                 raise ValueError(
                     f"The model was trained on bags that were merged by {reused['merge_by']!r}, "
-                    f"and {path} has no such column. Give a label_table= that has it or, if these "
-                    "bags are whole already, merge_by=False"
+                    f"and {path} has no such column. Give a "
+                    + option("label_table")
+                    + " that has it or, if these bags are whole already, "
+                    + option("merge_by", False)
                 ) from error
             # Another bag column would make other bags, so that choice is left to the user.
             if error.option not in reused or error.option == "bag":
@@ -295,6 +301,6 @@ def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]
         "bag": kind is FOLDER and not (tables or own_label_table(path)) and "a table",
         "compensate": kind is not FOLDER and "a folder of .fcs files",
     }
-    for option, needed in idle.items():
-        if needed and asked.get(option) is not None:
-            raise ValueError(f"{option}= is for {needed}, which {path} is not")
+    for keyword, needed in idle.items():
+        if needed and asked.get(keyword) is not None:
+            raise ValueError(option(keyword) + f" is for {needed}, which {path} is not")

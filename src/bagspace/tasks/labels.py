@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bagspace.utils.messages import option
+
 _NEGATIVE_AND_POSITIVE = (
     (0.0, 1.0),
     (-1.0, 1.0),
@@ -90,7 +92,8 @@ def encode_labels(y: Any, ids: NDArray[np.object_]) -> tuple[NDArray[Any], NDArr
     if looks_continuous(labels):
         raise ValueError(
             f"The labels look continuous: {len(classes)} values for {len(labels)} bags. To "
-            "predict a quantity, use a regressor such as MInDRegressor, or task='regression'"
+            "predict a quantity, use a regressor such as MInDRegressor, or "
+            + option("task", "regression")
         )
     return classes, codes
 

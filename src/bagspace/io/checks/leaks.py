@@ -19,6 +19,7 @@ from bagspace.io.dataset import Dataset
 from bagspace.io.errors import listed
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.contrasts import Contrast, contrasts
+from bagspace.utils.messages import option
 
 _MOST_CLASSES = 50
 # One of so many flags that are named alike is a fingerprint's bit or a word, and no label.
@@ -67,18 +68,20 @@ def _of_features(
             faults.setdefault(fault, []).append(names[index])
     if leaking := [name for some in faults.values() for name in some]:
         why = "; ".join(f"{listed(some)}, which {fault}" for fault, some in faults.items())
-        yield Stop(f"One column alone gives the label away: {why}. {_TOO_GOOD}. {advise(leaking)}")
+        yield Stop(f"One column alone gives the label away: {why}. {_TOO_GOOD}. " + advise(leaking))
     if kept:
         text = f"You kept {listed(kept)}, which alone gives the label away. {_TOO_GOOD}"
         yield GoOn(text, is_warning=True)
     if measured:
         yield GoOn(f"A single feature nearly tells the bags' targets apart: {listed(measured, 5)}")
     if steady := [names[index] for index in np.flatnonzero(found.is_steady & ~found.tells)]:
-        how = [_option(o, steady) if dataset.format else "" for o in ("covariates", "ignore")]
+        how = [_with_option(o, steady) if dataset.format else "" for o in ("covariates", "ignore")]
         yield GoOn(
             f"These features are constant within every bag: {listed(steady)}. They describe the "
-            f"bag and not its instances. You can use them as covariates{how[0]}, or leave them "
-            f"out{how[1]}",
+            f"bag and not its instances. You can use them as covariates"
+            + how[0]
+            + ", or leave them out"
+            + how[1],
             is_warning=True,
         )
 
@@ -92,7 +95,10 @@ def _of_covariates(names: list[str], found: Findings, options: ReadOptions) -> D
     if options.covariates and caught:
         yield Stop(
             f"One covariate alone gives the label away: {listed(caught)}. {_TOO_GOOD}. Leave it "
-            f"out{_option('ignore', caught)}, or keep it by its full name in covariates="
+            "out"
+            + _with_option("ignore", caught)
+            + ", or keep it by its full name in "
+            + option("covariates")
         )
     if telling:
         yield GoOn(
@@ -155,13 +161,14 @@ def _covariate_columns(bags: Bags) -> Any:
 
 
 def _advice(names: list[str]) -> str:
-    keep = _option("features", ["*", *names])
-    return f"Leave it out{_option('ignore', names)}. If it is known before the label, keep it{keep}"
+    keep = _with_option("features", ["*", *names])
+    drop = _with_option("ignore", names)
+    return "Leave it out" + drop + ". If it is known before the label, keep it" + keep
 
 
 def _advice_in_memory(names: list[str]) -> str:
     return f"Remove it from the bags, or keep it with keep_features={names!r}"
 
 
-def _option(option: str, names: list[str]) -> str:
-    return f" with {option}={','.join(names)!r}" if len(names) <= 6 else f" with {option}="
+def _with_option(keyword: str, names: list[str]) -> str:
+    return " with " + option(keyword, ",".join(names) if len(names) <= 6 else None)

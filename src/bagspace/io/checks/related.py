@@ -20,6 +20,7 @@ from bagspace.io.ids import PATIENT_IN_IDS, patient_in, plain_key
 from bagspace.io.input_table import cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.messages import option
 
 Codes = NDArray[np.int64]
 
@@ -45,14 +46,15 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
     if not codes:
         return
 
-    shared, option, splits = " or ".join(codes), _option(dataset), dataset.splits
+    shared, splits = " or ".join(codes), dataset.splits
     # To group by site says nothing of patients, but any other choice of a group does.
     if options.group is False or (options.group and not is_batch(options.group)):
         if splits is None or any(any(count_shared(splits, own)) for own in codes.values()):
             yield GoOn(
                 f"Bags that share {shared} may lie on both sides of a split, as you chose with "
-                f"{option}. The scores then hold for relatives of the training bags, and may be "
-                "too good for unrelated bags",
+                + _group_option(dataset)
+                + ". The scores then hold for relatives of the training bags, and may be too "
+                "good for unrelated bags",
                 is_warning=True,
             )
         return
@@ -66,12 +68,14 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
         yield Stop(
             f"Keeping together all the bags that share {every} leaves only {count}, the largest "
             f"with {_largest(groups):,} of the {len(groups):,} bags. Choose one column with "
-            f"{option}, or none with {option}False"
+            + _group_option(dataset)
+            + ", or none with "
+            + _group_option(dataset, False)
         )
     yield Change(
         _with_role(_with_groups(dataset, groups, RELATED), used),
         f"Bags that share {shared} stay on one side of every split: {len(groups):,} bags form "
-        f"{count}. To treat them as unrelated, give {option}False",
+        f"{count}. To treat them as unrelated, give " + _group_option(dataset, False),
     )
 
 
@@ -100,15 +104,15 @@ def keep_splits_apart(dataset: Dataset, options: ReadOptions) -> Decisions:
     columns, apart = dataset.columns.get("group"), keep_apart(splits, groups)
     what = f"values of {listed(columns)}" if columns else "related bags or copies"
     fact = f"The given splits put {what} on both sides"
-    overrule = f". To use the splits as they are, give {_option(dataset)}False"
+    overrule = ". To use the splits as they are, give " + _group_option(dataset, False)
     overrule = overrule if RELATED in dataset.grouped_as else ""
     if not all(len(train) for train, _ in apart):
-        yield Stop(f"{fact}, and without them a split has no training bags{overrule}")
+        yield Stop(f"{fact}, and without them a split has no training bags" + overrule)
     lost = max(len(old) - len(new) for (old, _), (new, _) in zip(splits, apart, strict=True))
     yield Change(
         replace(dataset, splits=apart),
         f"{fact}. The test sets stay as they are, and the relatives of their bags do not train: "
-        f"up to {counted(lost, 'bag')} in a split{overrule}",
+        f"up to {counted(lost, 'bag')} in a split" + overrule,
     )
 
 
@@ -142,9 +146,9 @@ def is_associated(values: Codes, classes: Codes) -> bool:
     return agreeing(classes) > max(shuffled) + 1e-9
 
 
-def _option(dataset: Dataset) -> str:
+def _group_option(dataset: Dataset, value: bool | None = None) -> str:
     """Bags that came from no file were given to `compare`, whose option is in the plural."""
-    return "group=" if dataset.format else "groups="
+    return option("group", value) if dataset.format else str(option("groups", value))
 
 
 def _is_known(cell: str | None) -> bool:

@@ -8,6 +8,7 @@ from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted, quoted
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.messages import option
 
 # A class is rare beside one that has so many times its bags.
 _RARITY = 5
@@ -32,7 +33,7 @@ def misspelt_classes(dataset: Dataset, options: ReadOptions) -> Decisions:
                     f"The label {quoted(rare)} of {counted(few, 'bag')}, such as "
                     f"{quoted(dataset.bags.ids[y == rare][0])}, looks like a misspelling of "
                     f"{quoted(usual)}, which {many:,} have. Correct it, or list the classes that "
-                    "you mean with classes="
+                    "you mean with " + option("classes")
                 )
 
 

@@ -27,6 +27,7 @@ from bagspace.io.errors import quoted
 from bagspace.io.input_table import InputTable, Role, Roles
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import MULTILABEL, REGRESSION
+from bagspace.utils.messages import option
 
 # In fewer rows, classes may all differ by chance.
 _SURELY_IDS = 10
@@ -149,7 +150,9 @@ def _unasked_label(
     if len(found) > 1:
         raise several(table, "label", names)
     if not usual and table.named:
-        options.notice(f"{table.path}: took {quoted(names[0])} for the label; or give label=")
+        options.notice(
+            f"{table.path}: took {quoted(names[0])} for the label; or give " + option("label")
+        )
     return found
 
 
@@ -198,10 +201,14 @@ def _values(
 
 def _several_labels(places: list[Place], main: BagTable, options: ReadOptions) -> list[Fact]:
     if len(places) < 2:
-        raise ValueError("Several labels need a column of 0 and 1 each. Name them with label=")
+        raise ValueError(
+            "Several labels need a column of 0 and 1 each. Name them with " + option("label")
+        )
     if options.classes or options.task not in (None, MULTILABEL.name):
-        other = "classes=" if options.classes else f"task={options.task!r}"
-        raise ValueError(f"label= names {len(places)} columns, and {other} takes one")
+        other = option("classes") if options.classes else option("task", options.task)
+        raise ValueError(
+            option("label") + f" names {len(places)} columns, and " + other + " takes one"
+        )
     return [
         Fact(values.flags(part, index, options, is_main=part is main), part.table, index)
         for part, index in places
@@ -239,7 +246,7 @@ def _either_time(columns: list[Fact], events: PerBag) -> Fact:
     that suits its outcome, and the other only where that is empty.
     """
     if len(columns) > 2:
-        raise ValueError(f"time= takes one column or two, and names {len(columns)}")
+        raise ValueError(option("time") + f" takes one column or two, and names {len(columns)}")
     censored = {bag for bag, event in events.items() if not event}
     of_event, of_follow_up = sorted(columns, key=lambda fact: len(censored & fact.values.keys()))
     times = of_follow_up.values | of_event.values

@@ -17,6 +17,7 @@ from bagspace.io.ids import Spellings
 from bagspace.tasks.catalog import CLASSIFICATION, REGRESSION
 from bagspace.tasks.labels import as_text
 from bagspace.tasks.regression import as_numbers
+from bagspace.utils.messages import option
 
 _TEST_PREFIX = "test:"
 
@@ -27,9 +28,11 @@ def with_test_set(train: Dataset, test: Dataset, name: str) -> Dataset:
     The test bags, from the file `name`, must have been read by the training bags' recipe.
     """
     if train.splits is not None:
-        raise ValueError("A test file and splits= each say what is tested. Give one of them")
+        raise ValueError(
+            "A test file and " + option("splits") + " each say what is tested. Give one of them"
+        )
     if train.y is not None and test.y is None:
-        raise ValueError(f"{name} has no labels. Name their column with label=")
+        raise ValueError(f"{name} has no labels. Name their column with " + option("label"))
     notices = [*train.notices, *test.notices]
     bags = _joined(train.bags, test.bags, _test_ids(train, test, notices))
     if train.groups is not None or test.groups is not None:

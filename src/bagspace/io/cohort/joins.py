@@ -12,6 +12,7 @@ from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.formats.registry import CSV, FOLDER, detect
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 
 def bag_keys(main: BagTable, options: ReadOptions) -> BagKeys:
@@ -55,7 +56,9 @@ def read_table(path: Path, main: InputTable, keys: BagKeys, options: ReadOptions
     # These options describe the main file. A folder has no sheets, so there they are the table's.
     own = replace(options, format=None, sheet=options.sheet if main.sheet is None else None)
     if (kind := detect(path, own)) is FOLDER:
-        raise ReadError(f"{path}: is a folder; label_table= takes a CSV, .xlsx or Parquet file")
+        raise ReadError(
+            f"{path}: is a folder; " + option("label_table") + " takes a CSV, .xlsx or Parquet file"
+        )
     own.bag_ids = keys
     own.bags_sheet = main.sheet if path.samefile(main.path) else None
     return (kind if kind.is_table else CSV).read(path, own)

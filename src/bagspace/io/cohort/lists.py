@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from bagspace.io.cohort.bag_table import BagTable, Place
 from bagspace.io.columns.names import absent, matching, split_lists
 from bagspace.io.errors import quoted
+from bagspace.utils.messages import option
 
 
 def find_listed(
-    parts: Sequence[BagTable], wanted: Sequence[str], option: str, taken: Collection[str]
+    parts: Sequence[BagTable], wanted: Sequence[str], keyword: str, taken: Collection[str]
 ) -> list[Place]:
     """The columns that names, patterns and lists stand for. Of one name, the first table's counts.
 
@@ -23,9 +24,11 @@ def find_listed(
         free = {k: v for k, v in found.items() if k and k not in taken and k not in keys}
         if not (free if is_pattern else found):
             names = list(dict.fromkeys(name for part in parts for name in part.table.names))
-            raise absent(parts[0].table, names if parts[1:] else parts[0].table.names, word, option)
+            raise absent(
+                parts[0].table, names if parts[1:] else parts[0].table.names, word, keyword
+            )
         if not free:
-            raise ValueError(f"{option}= names {quoted(word)}, which has another role")
+            raise ValueError(option(keyword) + f" names {quoted(word)}, which has another role")
         places |= free
     return list(places.values())
 

@@ -12,6 +12,7 @@ from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.input_table import Role, cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.labels import find_class
+from bagspace.utils.messages import option
 
 _OUTCOMES = {0: "without the event", 1: "with the event"}
 # For these reasons the user has chosen to leave bags out.
@@ -29,7 +30,9 @@ def leave_out_incomplete(ids: list[str], found: Facts, options: ReadOptions) -> 
         _require(ids, label, "label", options)
         _leave_out_other_classes(ids, label, options)
     elif options.classes:
-        raise ValueError("classes= needs labels. Name their column with label=")
+        raise ValueError(
+            option("classes") + " needs labels. Name their column with " + option("label")
+        )
     if "group" in facts:
         _require(ids, facts["group"], "group", options)
     if "merge_by" in facts:
@@ -54,10 +57,10 @@ def refuse_lost_outcome(outcomes: PerBag, options: ReadOptions) -> None:
         for outcome, count in counts.items():
             if outcome not in kept and count >= _FEWEST_LOST and not options.classes:
                 kind = _OUTCOMES[outcome] if options.time else f"of the class {quoted(outcome)}"
-                way_out = "" if options.time else ", or choose the other classes with classes="
+                way_out = ", or choose the other classes with " + option("classes")
                 raise ReadError(
                     f"No bag {kind} would be left, since {count:,} of them have {reason}. "
-                    f"Give them what they lack{way_out}"
+                    "Give them what they lack" + ("" if options.time else way_out)
                 )
 
 
@@ -72,7 +75,7 @@ def _require_both_outcomes_timed(ids: list[str], facts: Facts) -> None:
                 f"{time.table.path}: {lacking:,} of the {lacking + timed:,} bags {kind} have no "
                 f"time in {quoted(time.column)}, and a study without them would be wrong. Their "
                 f"time of {'the event' if event else 'follow-up'} must lie in another column. "
-                f"Name both columns, as in time='{time.column},OTHER'"
+                f"Name both columns, as in " + option("time", f"{time.column},OTHER")
             )
 
 
@@ -83,7 +86,9 @@ def _require(ids: list[str], fact: Fact, noun: str, options: ReadOptions) -> Non
     if lacking and noun == "label" and not options.classes:
         cells = dict.fromkeys(fact.table.text(fact.index))
         if words := [c for c in cells if is_missing(c, doubtful=True) and not is_missing(c)]:
-            fault += f", where {listed(words)} is no class unless classes= names it"
+            fault += (
+                f", where {listed(words)} is no class unless " + option("classes") + " names it"
+            )
     options.leave_out(lacking, f"no {noun}", fault)
 
 
@@ -119,6 +124,6 @@ def merged(fact: Fact, owners: Mapping[str, str], what: str) -> PerBag:
                 f"{fact.table.path}: {quoted(owner)} cannot become one bag, since {quoted(first)} "
                 f"has the {what} {quoted(values[owner])} and {quoted(bag)} has "
                 f"{quoted(fact.values[bag])}. To keep such bags on one side of every split, "
-                "give group= in place of merge_by="
+                "give " + option("group") + " in place of " + option("merge_by")
             )
     return values

@@ -13,6 +13,7 @@ from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
 from bagspace.io.errors import counted, listed, quoted
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 _NEVER_TESTED = "-1"  # As in scikit-learn's PredefinedSplit, and in a study's own splits.
 
@@ -90,7 +91,10 @@ def _listed_parts(table: InputTable) -> list[tuple[str, str]]:
     if len({part for part, _ in parts}) < 2:
         raise table.error(
             f"has no columns of ids such as train and test, but {listed(table.names)}. For a "
-            "column of folds, give the file as a label_table= and name the column with splits="
+            "column of folds, give the file as a "
+            + option("label_table")
+            + " and name the column with "
+            + option("splits")
         )
     return parts
 

@@ -15,6 +15,7 @@ from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
 from bagspace.tasks.labels import looks_continuous, looks_like_quantity
 from bagspace.tasks.survival import outcomes
+from bagspace.utils.messages import option
 
 _MOST_LISTED = 5
 # More different values than this are no codes of classes or categories.
@@ -40,10 +41,11 @@ def find_target(
     are_codes = options.classes or _NAMED_AS_CLASSES.search(label.column)
     if not (looks_continuous(y) if are_codes else looks_like_quantity(y)):
         return y, CLASSIFICATION.name
+    advice = ". If they are classes, give " + option("task", "classification")
     options.notice(
         f"{label.table.path}: {quoted(label.column)} has {counted(len(np.unique(y)), 'value')} "
         f"from {y.min():g} to {y.max():g}, so the task is regression"
-        + ("" if looks_continuous(y) else ". If they are classes, give task='classification'")
+        + ("" if looks_continuous(y) else advice)
     )
     return y, REGRESSION.name
 
@@ -56,7 +58,7 @@ def _refuse_words_among_quantities(y: NDArray[Any], label: Fact) -> None:
         raise label.table.error(
             f"the labels in {quoted(label.column)} are {len(set(numbers))} different numbers and "
             f"also {listed(words)}. Write those as numbers or, if all of them are classes, give "
-            "task='classification'"
+            + option("task", "classification")
         )
 
 

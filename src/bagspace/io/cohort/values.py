@@ -14,6 +14,7 @@ from bagspace.io.errors import ReadError, quoted
 from bagspace.io.ids import Spellings
 from bagspace.io.input_table import unify
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 _FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "y", "positive", "pos", "present"), 1),
@@ -52,7 +53,8 @@ def events(part: BagTable, index: int, options: ReadOptions) -> PerBag:
     if not options.is_event_confirmed and all(word is None for word in words.values()):
         _refuse_reversed(part, part.table.names[index], options)
     if options.censored:
-        complaint = "says itself whether the event happened, so name its column with event="
+        complaint = "says itself whether the event happened, so name its column with "
+        complaint += option("event")
         _refuse(part, index, cells, options, lambda cell: words[cell] is not None, complaint)
         known = {cell: None if flag is None else 1 - flag for cell, flag in flags.items()}
     else:
@@ -71,8 +73,10 @@ def _refuse_reversed(part: BagTable, name: str, options: ReadOptions) -> None:
         meanings = {"event": "the event happened", "censored": "the bag was censored"}
         raise part.table.error(
             f"by its name, 1 in the column {quoted(name)} means that {meanings[other]}. If so, "
-            f"give {other}={name!r}. If 1 means that {meanings[given]}, confirm that with "
-            f"{given}={name + '=1'!r}"
+            f"give "
+            + option(other, name)
+            + f". If 1 means that {meanings[given]}, confirm that with "
+            + option(given, name + "=1")
         )
 
 
@@ -154,4 +158,4 @@ def _refuse(
     for row, value in enumerate(values):
         if value in bad and part.keys[part.codes[row]] in used:
             cell = part.table.text(index)[row]
-            raise ReadError(f"{part.table.cell_name(row, index)}: {quoted(cell)} {complaint}")
+            raise ReadError(f"{part.table.cell_name(row, index)}: {quoted(cell)} " + complaint)

@@ -17,6 +17,7 @@ from bagspace.io.columns.roles import free_columns
 from bagspace.io.errors import listed, quoted
 from bagspace.io.input_table import InputTable, Roles
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 # In fewer rows a measurement may count 1, 2, 3 by chance.
 _SURE_COUNT = 10
@@ -135,7 +136,7 @@ class _Counting:
         if len(values) >= _SURE_COUNT or not stem:
             self._options.notice(
                 f"{self._path}: the feature {quoted(name)} counts rows or bags; "
-                "if it is an index, leave it out with ignore="
+                "if it is an index, leave it out with " + option("ignore")
             )
         return None
 
@@ -155,7 +156,7 @@ def _take_axes(
         names = listed([table.names[index] for index in axes])
         options.notice(
             f"{table.path}: took {names} for coordinates; to use them as features, "
-            "give coords=False or name them with features="
+            "give " + option("coords", False) + " or name them with " + option("features")
         )
 
 
@@ -164,7 +165,7 @@ def _notice_nominal(table: InputTable, columns: list[int], options: ReadOptions)
         options.notice(
             f"{table.path}: these features are declared nominal and were read as magnitudes: "
             f"{listed(names)}. If their values only name categories, make a 0/1 column of each "
-            "value (Weka's NominalToBinary), or leave them out with ignore="
+            "value (Weka's NominalToBinary), or leave them out with " + option("ignore")
         )
 
 

@@ -15,6 +15,7 @@ from bagspace.io.columns.roles import find_coords, find_ignored
 from bagspace.io.errors import listed
 from bagspace.io.input_table import GLANCE, InputTable, Roles, positions
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 # A zoom level, x and y, and perhaps a row number.
 _MOST_POSITIONS = 4
@@ -76,5 +77,8 @@ def _notice_positions(
     if len(rows) >= 10 and 2 <= len(whole) <= min(_MOST_POSITIONS, len(names) - len(whole)):
         options.notice(
             f"{table.path}: only the features {listed([names[index] for index in whole])} are "
-            "whole numbers. If they say where an instance lies, give coords= or ignore="
+            "whole numbers. If they say where an instance lies, give "
+            + option("coords")
+            + " or "
+            + option("ignore")
         )

@@ -11,8 +11,10 @@ from bagspace.io.columns.numbers import MISSING, Notation
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
-_WAY_OUT = "Correct it, leave the column out with ignore=, or fill such cells with impute="
+_CORRECT_IT = "Correct it, or leave the column out with " + option("ignore")
+_WAY_OUT = _CORRECT_IT + ", or fill such cells with " + option("impute")
 
 
 def check_cells(values: NDArray[Any], index: int, notation: Notation, impute: Any) -> None:
@@ -31,8 +33,8 @@ def check_cells(values: NDArray[Any], index: int, notation: Notation, impute: An
                 fault = f"{quoted(cell)} is a missing value" if cell else "the cell is empty"
             else:
                 fault = f"{quoted(cell)} is not a number{notation.hint(cell)}"
-            way_out = "Correct it, or leave the column out with ignore=" if has_value else _WAY_OUT
-            raise ReadError(f"{notation.table.cell_name(row, index)}: {fault}. {way_out}")
+            way_out = _CORRECT_IT if has_value else _WAY_OUT
+            raise ReadError(f"{notation.table.cell_name(row, index)}: {fault}. " + way_out)
 
 
 def find_gaps(
@@ -57,7 +59,7 @@ def find_gaps(
         where = f"{table.row_name(int(rows[0]))}, column {quoted(names[index])}"
         if not options.impute:
             fault = "NaN" if np.isnan(values[rows[0]]) else "infinity"
-            raise ReadError(f"{where}: holds {fault}. {_WAY_OUT}")
+            raise ReadError(f"{where}: holds {fault}. " + _WAY_OUT)
         if (
             len(rows) == len(values)
             and options.impute != "zero"

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from bagspace.io.errors import MissingColumnError, listed, quoted
 from bagspace.io.input_table import InputTable
+from bagspace.utils.messages import option
 
 _ID = r"(_?(id|name|no|nr|num|number|idx|index))?"
 _PERSON = rf"(patient|subject|case|donor|participant){_ID}"
@@ -129,17 +130,17 @@ def same_names(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if plain and key(name) == plain]
 
 
-def find_one(table: InputTable, wanted: str, option: str) -> int:
+def find_one(table: InputTable, wanted: str, keyword: str) -> int:
     found = same_names(table.names, wanted)
     if not found:
-        raise absent(table, table.names, wanted, option)
+        raise absent(table, table.names, wanted, keyword)
     if len(found) > 1:
         raise table.error(f"{len(found)} columns are named {quoted(wanted)}; rename all but one")
     return found[0]
 
 
 def find_many(
-    table: InputTable, names: Sequence[str], wanted: Sequence[str], option: str
+    table: InputTable, names: Sequence[str], wanted: Sequence[str], keyword: str
 ) -> list[int]:
     """The columns that names, patterns such as "f*", or lists such as "a,b" stand for."""
     exact: dict[str, list[int]] = {}
@@ -149,7 +150,7 @@ def find_many(
     for part in split_lists(wanted, exact):
         found = exact.get(part) or matching(names, part)
         if not found:
-            raise absent(table, names, part, option)
+            raise absent(table, names, part, keyword)
         chosen += found
     return list(dict.fromkeys(chosen))
 
@@ -174,12 +175,13 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if fnmatchcase(name.casefold(), pattern)]
 
 
-def absent(table: InputTable, names: Sequence[str], wanted: str, option: str) -> ValueError:
-    what = ", nor is it a file or folder" if option == "splits" else ""
-    advice = ". Columns about a folder's bags come from a label_table=" if table.load else ""
-    error = MissingColumnError(
-        f"{table.path}: has no column {quoted(wanted)}, which {option}= names{what}. "
-        f"It has {listed(names, 20)}{advice if names is table.names else ''}"
-    )
-    error.option = option
+def absent(table: InputTable, names: Sequence[str], wanted: str, keyword: str) -> ValueError:
+    text = f"{table.path}: has no column {quoted(wanted)}, which " + option(keyword) + " names"
+    if keyword == "splits":
+        text += ", nor is it a file or folder"
+    text += f". It has {listed(names, 20)}"
+    if table.load and names is table.names:
+        text += ". Columns about a folder's bags come from a " + option("label_table")
+    error = MissingColumnError(text)
+    error.option = keyword
     return error

@@ -14,6 +14,7 @@ from pyarrow import compute
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import STORED, Column, InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 _FAILED = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}  # Formulas.
 MISSING = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null", *_FAILED})
@@ -130,7 +131,10 @@ def rows_with(cells: Column, pattern: str) -> NDArray[np.intp]:
 def _ambiguous(table: InputTable, row: int, index: int) -> ReadError:
     return ReadError(
         f"{table.cell_name(row, index)}: {quoted(table.text(index)[row])} may have a decimal "
-        "mark or a thousands mark; say which is the decimal mark with decimal='.' or decimal=','"
+        "mark or a thousands mark; say which is the decimal mark with "
+        + option("decimal", ".")
+        + " or "
+        + option("decimal", ",")
     )
 
 
@@ -163,6 +167,6 @@ def find_notation(table: InputTable, columns: Iterable[int], options: ReadOption
         raise _ambiguous(table, row, index)
     options.notice(
         f"{table.cell_name(row, index)}: took {mark!r} in {quoted(table.text(index)[row])} for "
-        "the decimal mark; if it marks thousands, give decimal="
+        "the decimal mark; if it marks thousands, give " + option("decimal")
     )
     return Notation(table, mark)

@@ -18,6 +18,7 @@ from bagspace.io.errors import listed
 from bagspace.io.input_table import InputTable, Role, Roles
 from bagspace.io.options import Name, ReadOptions
 from bagspace.tasks.catalog import MULTILABEL
+from bagspace.utils.messages import option
 
 _PLACE = re.compile(r"((?:coords?|tile|patch|pos)_?)x()|()x(_?(?:coord|pos))")
 
@@ -32,7 +33,7 @@ def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
             single[role] = name
     roles: Roles = {role: [find_one(table, name, role)] for role, name in single.items() if name}
     if "bag" in roles and roles["bag"] == roles.get("label") and not options.label_table:
-        raise ValueError("bag= and label= name the same column")
+        raise ValueError(option("bag") + " and " + option("label") + " name the same column")
     if table.has_matrix:
         return roles  # `select_features` looks for the others among the matrix's columns.
     if options.coords:
@@ -45,7 +46,7 @@ def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
     roles["features"] = [index for index in found if key(table.names[index]) in names]
     if clash := set(roles["features"]) & {*roles.get("bag", []), *roles.get("label", [])}:
         name = listed([table.names[index] for index in clash])
-        raise ValueError(f"features= names {name}, which is the bag or label column")
+        raise ValueError(option("features") + f" names {name}, which is the bag or label column")
     if table.named and (recipe := options.recipe):
         trained = recipe.feature_columns(table.names)
         roles["features"] += [index for index in free_columns(table, roles) if index in trained]
@@ -62,7 +63,7 @@ def find_ignored(table: InputTable, names: Sequence[str], options: ReadOptions) 
 
 def find_coords(table: InputTable, names: Sequence[str], wanted: Sequence[str]) -> list[int]:
     if len(found := find_many(table, names, wanted, "coords")) != 2:
-        raise ValueError(f"coords= takes two columns, x and y, not {listed(wanted)}")
+        raise ValueError(option("coords") + f" takes two columns, x and y, not {listed(wanted)}")
     return found
 
 
@@ -89,7 +90,7 @@ def only(table: InputTable, role: Role, found: list[int]) -> list[int]:
 def several(table: InputTable, role: Role, names: list[str]) -> ValueError:
     found, choice = listed(names, 40), "one or several" if role == "label" else "one"
     return table.error(
-        f"several columns could be the {role}: {found}. Choose {choice} with {role}="
+        f"several columns could be the {role}: {found}. Choose {choice} with " + option(role)
     )
 
 
@@ -105,9 +106,11 @@ def find_bag(table: InputTable, roles: Roles, options: ReadOptions) -> list[int]
     if not table.named:
         raise table.error(
             "has no header. Add one, such as bag,label,f1,f2, or give the columns' numbers, "
-            "counted from 1, with bag= and label="
+            "counted from 1, with " + option("bag") + " and " + option("label")
         )
-    raise table.error(f"has no bag column among {listed(table.names, 20)}. Name it with bag=")
+    raise table.error(
+        f"has no bag column among {listed(table.names, 20)}. Name it with " + option("bag")
+    )
 
 
 def find_others(table: InputTable, roles: Roles, codes: np.ndarray, options: ReadOptions) -> None:

@@ -18,6 +18,7 @@ from bagspace.io.ids import Spellings, starts
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
 from bagspace.io.text import PACKED_SUFFIX
+from bagspace.utils.messages import option
 
 _TABLE = re.compile(rf"(.+)\.(csv|tsv)({PACKED_SUFFIX})?", re.IGNORECASE)
 _LABELS = re.compile(r"(bag_)?labels?\.(csv|tsv|txt|xlsx|parquet)(\.gz|\.zip)?", re.IGNORECASE)
@@ -43,7 +44,7 @@ class BagFiles:
 def own_label_table(folder: Path) -> list[Path]:
     found = sorted(file.name for file in folder.iterdir() if _LABELS.fullmatch(file.name))
     if len(found) > 1:
-        raise ReadError(f"{folder}: has {listed(found)}; choose one with label_table=")
+        raise ReadError(f"{folder}: has {listed(found)}; choose one with " + option("label_table"))
     return [folder / name for name in found]
 
 

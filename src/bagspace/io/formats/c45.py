@@ -12,6 +12,7 @@ from bagspace.io.grid import names_bag
 from bagspace.io.input_table import InputTable, Row, from_rows, positions
 from bagspace.io.options import ReadOptions
 from bagspace.io.text import records
+from bagspace.utils.messages import option
 
 _COMMENTS = "|%#"
 
@@ -31,7 +32,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     if (width := len(first[1])) < 4:
         raise ReadError(
             f"{path}, row {first[0]}: expected bag, instance, features and label, with commas "
-            "between them. For another layout, give format="
+            "between them. For another layout, give " + option("format")
         )
     declared = _declared_names(path, width, options)
     table = from_rows(path, declared or positions(width), chain([first], rows))

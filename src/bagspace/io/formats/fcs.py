@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.formats.arrays import Arrays, StoredArray
+from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
 # How FlowJo and flowCore rename the channels that they have compensated.
 _RENAMING = re.compile(r"^(FJ)?Comp[-_ ]|^<|>$", re.IGNORECASE)
 # A dye's spillover is judged on its brightest events, if it is at least this share of its signal.
 _BRIGHTEST, _FEWEST_EVENTS, _LEAST_SPILLOVER = 0.02, 10, 0.05
-_WITHOUT = "To read the values as they are, give compensate=False"
+_WITHOUT = "To read the values as they are, give " + option("compensate", False)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def compensate(values: NDArray[Any], events: Events, path: Path, *, is_asked: bo
     names, spillover = _spillover(events, path)
     if not names:
         if is_asked:
-            raise ReadError(f"{path}: has no spillover matrix to compensate with. {_WITHOUT}")
+            raise ReadError(f"{path}: has no spillover matrix to compensate with. " + _WITHOUT)
         return False
     if np.allclose(spillover, np.eye(len(names))):
         return False
@@ -74,7 +75,7 @@ def compensate(values: NDArray[Any], events: Events, path: Path, *, is_asked: bo
     try:
         true = np.linalg.solve(spillover.T, seen.T).T
     except np.linalg.LinAlgError:
-        raise ReadError(f"{path}: its spillover matrix has no inverse. {_WITHOUT}") from None
+        raise ReadError(f"{path}: its spillover matrix has no inverse. " + _WITHOUT) from None
     if not is_asked and (pair := _absent_spillover(seen, true, spillover)):
         dye, detector = (quoted(names[index]) for index in pair)
         raise _in_doubt(path, f"events that are bright in {dye} show no spillover in {detector}")
@@ -92,7 +93,7 @@ def _spillover(events: Events, path: Path) -> tuple[list[str], NDArray[np.float6
             return [], np.empty(0)
         return cells[:size], np.asarray_chkfinite(cells[size:], np.float64).reshape(size, size)
     except ValueError:
-        raise ReadError(f"{path}: its spillover keyword holds no matrix. {_WITHOUT}") from None
+        raise ReadError(f"{path}: its spillover keyword holds no matrix. " + _WITHOUT) from None
 
 
 def _column(name: str, events: Events, path: Path) -> int:
@@ -103,7 +104,7 @@ def _column(name: str, events: Events, path: Path) -> int:
             return known.index(name)
     raise ReadError(
         f"{path}: its spillover matrix names {quoted(name)}, which is none of its channels. "
-        f"{_WITHOUT}"
+        + _WITHOUT
     )
 
 
@@ -126,5 +127,5 @@ def _absent_spillover(
 def _in_doubt(path: Path, sign: str) -> ReadError:
     return ReadError(
         f"{path}: has a spillover matrix, but looks compensated already, since {sign}. If it is, "
-        "give compensate=False. If it is not, give compensate=True"
+        "give " + option("compensate", False) + ". If it is not, give " + option("compensate", True)
     )

@@ -19,6 +19,7 @@ from bagspace.io.formats.bag_files import BagFiles
 from bagspace.io.formats.one_bag import open_bag, open_main_array
 from bagspace.io.input_table import InputTable, row_names_in_parts
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 
 class _Head(NamedTuple):
@@ -70,7 +71,8 @@ def load_arrays(
     if n_compensated and options.compensate is None:
         options.notice(
             f"{listing.path}: compensated {n_compensated:,} of {counted(len(heads), 'file')}, each "
-            "by its own spillover matrix; to read the values as they are, give compensate=False"
+            "by its own spillover matrix; to read the values as they are, give "
+            + option("compensate", False)
         )
     paths = list(heads)
     return all_sizes, replace(
@@ -108,7 +110,7 @@ def _columns(
             if lacking := [name for name in wanted if name not in own]:
                 raise ReadError(
                     f"{path}: has no channel {quoted(lacking[0])}, as other files have. "
-                    "Choose the channels with features= or ignore="
+                    "Choose the channels with " + option("features") + " or " + option("ignore")
                 )
         return names, len(names)
     width = Counter(head.shape[1] for head in heads.values()).most_common(1)[0][0]
@@ -137,7 +139,7 @@ def _fill(
         if is_wanted and not (is_compensated or options.compensate):
             raise ReadError(
                 f"{path}: has no spillover to compensate, though every training file had. If its "
-                "values are compensated already, give compensate=False"
+                "values are compensated already, give " + option("compensate", False)
             )
     if names is not None and not is_in_order:
         out[:, [names.index(name) for name in features.names or ()]] = own

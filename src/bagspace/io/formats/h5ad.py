@@ -16,6 +16,7 @@ from bagspace.io.errors import ReadError, listed, quoted, reading
 from bagspace.io.formats.arrow import as_values
 from bagspace.io.input_table import InputTable, from_columns
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
 # Elsewhere a column with such a name may be a feature, but `obs` has none.
@@ -76,10 +77,13 @@ def _choose(path: Path, file: Any, options: ReadOptions) -> tuple[str, Any]:
     found = {name: v for name, v in found.items() if v.attrs.get("encoding-type") != "null"}
     if (name := options.layer or "X") not in found:
         raise ReadError(
-            f"{path}: has no matrix {quoted(name)}. Choose from {listed([*found])} with layer="
+            f"{path}: has no matrix {quoted(name)}. Choose from {listed([*found])} with "
+            + option("layer")
         )
     if not options.layer and (others := [other for other in found if other != name]):
-        options.notice(f"{path}: took X for the features; layer= can choose {listed(others)}")
+        options.notice(
+            f"{path}: took X for the features; " + option("layer") + f" can choose {listed(others)}"
+        )
     return name, found[name]
 
 

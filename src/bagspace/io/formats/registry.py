@@ -12,6 +12,7 @@ from bagspace.io.formats import arff, c45, folder, h5ad, matlab, one_bag, parque
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions, check_choice
 from bagspace.io.text import PACKED_SUFFIX, records, zipped_file
+from bagspace.utils.messages import option
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def detect(path: Path, options: ReadOptions) -> Format:
     with reading(path, "a file"):
         path.stat()  # Raises if there is nothing there.
         if asked and path.is_dir() != (asked is FOLDER):
-            raise ReadError(f"{path}: is not what format= says, {asked.name!r}")
+            raise ReadError(f"{path}: is not what " + option("format") + f" says, {asked.name!r}")
         if path.is_dir():
             return FOLDER
         if not path.is_file():
@@ -117,5 +118,5 @@ def _first_lines(path: Path, suffix: str, options: ReadOptions) -> list[str]:
             raise
         raise ReadError(
             f"{path}: {f'a {suffix} file' if suffix else 'this kind of file'} is not read. "
-            f"{_AS_TABLE}. If it is text in an unusual encoding, give encoding="
+            f"{_AS_TABLE}. If it is text in an unusual encoding, give " + option("encoding")
         ) from None

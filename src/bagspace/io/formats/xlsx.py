@@ -12,6 +12,7 @@ from bagspace.io import grid, limits
 from bagspace.io.errors import ReadError, listed, quoted, reading
 from bagspace.io.input_table import STORED, InputTable, Row, cell_text, from_rows
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 # Memory per byte of XML, when cells are streamed and when all are loaded.
 _STREAMED, _LOADED = 2, 15
@@ -67,7 +68,9 @@ def _choose(path: Path, sheets: list[Any], options: ReadOptions) -> Any:
         raise ReadError(f"{path}: is empty")
     if len(candidates := tables or used) > 1:
         names = listed([sheet.title for sheet in candidates])
-        raise ReadError(f"{path}: has tables on the sheets {names}; choose one with sheet=")
+        raise ReadError(
+            f"{path}: has tables on the sheets {names}; choose one with " + option("sheet")
+        )
     if len(used) > 1:
         options.notice(f"{path}: read only the sheet {quoted(candidates[0].title)}")
     return candidates[0]

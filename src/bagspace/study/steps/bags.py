@@ -6,11 +6,11 @@ import numpy as np
 
 from bagspace.datasets import load_instance_labels
 from bagspace.io.dataset import Dataset
-from bagspace.io.options import as_flags
 from bagspace.study.jobs import Places, Source
 from bagspace.study.steps.benchmark import read_benchmark
 from bagspace.study.steps.own_data import read_already, read_own_data
 from bagspace.utils.files import PathLike, atomic_path, write_json
+from bagspace.utils.messages import for_command
 
 
 def build_bags(
@@ -24,7 +24,7 @@ def build_bags(
         dataset.save(bags)
     notes = [notice for notice in dataset.notices if notice not in dataset.leaks]
     notes += dataset.target.remarks if source.path else []
-    remarks = {"warnings": [*map(as_flags, dataset.leaks)], "notes": [*map(as_flags, notes)]}
+    remarks = {"warnings": [*map(for_command, dataset.leaks)], "notes": [*map(for_command, notes)]}
     write_json(checks, {"version": 1, **remarks})
     sizes = dataset.bags.sizes
     row = {
