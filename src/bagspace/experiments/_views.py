@@ -79,7 +79,7 @@ class View:
             ),
         ]
 
-    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:  # noqa: ARG002
+    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:
         """Whether the table or figure `stem` needs the scores of a cell of its experiment."""
         return True
 
@@ -139,7 +139,7 @@ class Ranking(View):
     printed: str
     methods: tuple[str, ...] | None = None
 
-    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:  # noqa: ARG002
+    def shows(self, stem: str, cell: Cell, own_measures: Collection[str]) -> bool:
         return self.methods is None or cell.method in self.methods
 
 
