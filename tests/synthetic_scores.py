@@ -16,7 +16,7 @@ def cell(values, *, folds=None, **names):
     rows = [
         dict.fromkeys(["measure", "classifier", "setting", "value", "message"], "")
         | {"experiment": "comparison", "dataset": "musk1", "method": "mind", "n_train": 80}
-        | {"repeat": i // folds, "fold": i % folds}
+        | {"repeat": i // folds, "fold": i % folds, "pooled": False}
         | (
             {"status": value}
             if isinstance(value, str)

@@ -14,7 +14,6 @@ from bagspace.evaluation import bag_map, inference
 from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.split_files import fold_indices
 from bagspace.evaluation.splits import assign_folds
-from bagspace.evaluation.statistics import paired_t_test
 from bagspace.tasks.catalog import METRICS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.regression import Numbers
@@ -66,7 +65,8 @@ def test_at_its_p_value_an_interval_ends_at_chance(metric):
 def test_two_methods_get_the_corrected_t_test_and_more_a_stricter_one():
     a, b = np.random.default_rng(0).uniform(0.6, 0.9, (2, 10)) + np.array([[0.1], [0]])
     two, eight = (inference.difference(over(a), over(b), AUC, 0.05, n) for n in (2, 8))
-    assert two.p_value == pytest.approx(paired_t_test(a, b, test_train_ratio=1 / 9), rel=1e-5)
+    t = stats.ttest_rel(a, b).statistic / math.sqrt(1 + 10 / 9)
+    assert two.p_value == pytest.approx(2 * stats.t.sf(abs(t), 9), rel=1e-5)
     assert eight.p_value == pytest.approx(min(1, 28 * two.p_value))
     wider = stats.t(9).isf(0.025 / 28) / stats.t(9).isf(0.025)
     assert (eight.high - eight.low) / (two.high - two.low) == pytest.approx(wider)

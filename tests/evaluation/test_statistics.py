@@ -11,7 +11,6 @@ from scipy import stats
 from bagspace.evaluation.statistics import (
     critical_difference,
     friedman_test,
-    paired_t_test,
     rank_results,
     wilcoxon_holm,
 )
@@ -37,25 +36,6 @@ def test_the_papers_table_gives_its_printed_ranks_and_critical_difference(table5
 def test_missing_results_as_chance_give_other_ranks(table5):
     ranks = friedman_test(table5, missing="chance", chance=50).ranks.round(3)
     assert (ranks["milboost"], ranks["miles"]) == (3.857, 3.25)
-
-
-@given(seeds, st.integers(2, 50))
-def test_the_paired_test_is_scipys(seed, n):
-    a, b = np.random.default_rng(seed).random((2, n))
-    assert paired_t_test(a, b) == pytest.approx(stats.ttest_rel(a, b).pvalue, rel=1e-5)
-
-
-def test_the_correction_inflates_the_variance():
-    # The differences 1, 2, 3, 6 have mean 3 and variance 14/3.
-    t = 3 / math.sqrt((1 / 4 + 1 / 9) * 14 / 3)
-    p_value = paired_t_test([1, 2, 3, 6], [0] * 4, test_train_ratio=1 / 9)
-    assert p_value == pytest.approx(2 * stats.t.sf(t, 3))
-
-
-def test_differences_without_variance():
-    assert paired_t_test([0.1 + 0.2] * 3, [0.3] * 3) == 1
-    assert paired_t_test([0.9, 0.8], [0.8, 0.7]) == 0
-    assert math.isnan(paired_t_test([0.9], [0.1]))
 
 
 @given(seeds, st.integers(6, 12), st.integers(3, 5))
@@ -120,8 +100,6 @@ def test_wilcoxon_follows_the_rule_for_missing_results():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: paired_t_test([1, 2], [1]), "alike"),
-        (lambda: paired_t_test([1, np.nan], [1, 2]), "Fold 1"),
         (lambda: friedman_test(pd.DataFrame(np.eye(2))), "3 methods"),
         (lambda: rank_results(pd.DataFrame(np.eye(2)), missing="drop"), "'last' or 'chance'"),
         (lambda: wilcoxon_holm(pd.DataFrame(np.eye(2)), "mind"), "'mind' is not among"),

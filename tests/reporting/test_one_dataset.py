@@ -129,6 +129,42 @@ def example(folder, task):
     return folder
 
 
+def marks_in_both_tables(study):
+    """Each method's bold mark and p-value against the best, in Table 5 and in the summary."""
+    context = report_context(study.plan, "comparison")
+    table = compose_report("comparison", context, scores=study.scores)
+    cells = table.data["tables/table5_extended"][0].set_index("method")
+    shown = table.tables["table5_extended"]
+    bold = {title: entry.bold for title, entry in zip(shown.columns, shown.rows[0][1], strict=True)}
+    summary = study.data("tables/summary")
+    summary = summary[summary["metric"] == summary["metric"][0]].set_index("method")
+    expected = {names[0]: row[0].bold for names, row in study.report.tables["summary"].rows}
+    return (
+        (bold, cells["p_corrected"].dropna().to_dict()),
+        (expected, summary["p_best"].dropna().to_dict()),
+    )
+
+
+@pytest.mark.parametrize("splits", ["grouped", "ungrouped", "overlapping"])
+def test_a_tables_bold_marks_agree_with_the_summary(tmp_path, splits):
+    cells = pd.read_csv(cohort(tmp_path / "d.csv"))
+    cells.assign(age=cells["bag"].str.len()).to_csv(tmp_path / "d.csv", index=False)
+    entry = {"ignore": ["patient"]} if splits == "ungrouped" else {"group": "patient"}
+    if splits == "overlapping":  # Patients 0 to 9, 4 to 13, and so on are tested.
+        bags, entry["splits"] = cells.drop_duplicates("bag"), str(tmp_path / "given")
+        (tmp_path / "given").mkdir()
+        for k in range(5):
+            is_tested = bags["patient"].str[1:].astype(int).between(4 * k, 4 * k + 9)
+            sides = {"train": bags["bag"][~is_tested], "test": bags["bag"][is_tested]}
+            table = pd.DataFrame({side: pd.Series([*ids]) for side, ids in sides.items()})
+            table.to_csv(tmp_path / f"given/splits_{k}.csv", index=False)
+    methods, asked = ("mind", "mean_pool", "covariates"), {"summary": {"refit": False}}
+    study = Study(tmp_path, entry | {"covariates": ["age"]}, methods, experiments=asked)
+    (bold, p_values), (expected_bold, expected_p_values) = marks_in_both_tables(study)
+    assert bold == expected_bold and set(bold.values()) == {True, False}
+    assert p_values == pytest.approx(expected_p_values) and len(p_values) == 2
+
+
 def test_the_opening_says_what_a_methods_section_must(study):
     for words in (
         "(d.csv) are 60 bags in 30 groups, with 1,200 instances",
@@ -277,6 +313,8 @@ def test_regression_whose_task_only_its_labels_tell(tmp_path):
     assert (best["metric"], best["value"]) == ("r2", pytest.approx(1 - unexplained))
     assert best["ci_low"] < best["value"] < best["ci_high"]
     assert "predicted" in study.shown() and "roc" not in study.shown()
+    # R² has no score per fold, so only the summary can test it, and the table names no winner.
+    assert not any(marks_in_both_tables(study)[0][0].values())
     assert "no such result" in study.drawn()["roc"]  # The plan has promised the file.
 
 

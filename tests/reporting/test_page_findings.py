@@ -25,8 +25,8 @@ def on_datasets(count, **means):
     ]
 
 
-def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart():
-    # The differences have t = 0.7, 3.5 (2.4 corrected) and 42, against a critical 2.78.
+def test_one_dataset_tells_significant_and_insignificant_leads_apart():
+    # A plain paired t-test would call APR worse, with t = 3.5 against a critical 2.78.
     section = section_of(
         cell([0.9] * 5),
         cell(0.895 + WOBBLE, method="miles"),
@@ -36,16 +36,14 @@ def test_one_dataset_tells_clear_doubtful_and_insignificant_leads_apart():
     )
     assert section.verdict == [
         "On Musk1, MInD has the highest AUC: 90.0 ± 0.0 out of 100.",
-        "The lead over MILES is not significant.",
+        "The lead over MILES and APR is not significant.",
         "The lead over Minimax is significant.",
-        "The lead over APR is significant in a plain paired t-test, but not once the test allows "
-        "for overlapping training sets.",
         "Musk1 has no complete result for EM-DD.",
     ]
     assert [(names[0], cells[1].text) for names, cells in section.standings.rows] == [
         ("MInD", "best"),
         ("MILES", "not shown worse"),
-        ("APR", "perhaps worse"),
+        ("APR", "not shown worse"),
         ("Minimax", "worse"),
         ("EM-DD", "1 of 5 folds failed"),
     ]
@@ -64,7 +62,7 @@ def test_one_test_set_claims_no_significance():
 
 
 def test_pooled_repeats_claim_no_significance():
-    pooled = {"folds": 2, "message": "chose C=1; pooled over the repeat"}
+    pooled = {"folds": 2, "pooled": True}
     best, other = np.repeat([0.9] * 5, 2), np.repeat(0.6 + WOBBLE, 2)
     text = said(section_of(cell(best, **pooled), cell(other, method="apr", **pooled)))
     assert "With pooled predictions there is no test of significance" in text
@@ -130,13 +128,6 @@ def test_a_metric_brings_its_direction_its_scale_and_its_chance(monkeypatch):
     assert [names[0] for names, _ in section.standings.rows] == ["APR", "MILES", "MInD"]
 
 
-def test_only_a_finished_folds_last_note_marks_it_as_pooled():
-    failed = cell([0.6] * 4 + ["error"], method="em_dd")
-    failed.loc[4, "message"] = "ValueError: x; pooled over the repeat"
-    text = said(section_of(cell(0.9 + WOBBLE), cell([0.6] * 5, method="apr"), failed))
-    assert "The lead over APR is significant." in text
-
-
 def test_a_table_without_a_significant_lead_has_no_finding():
     def findings(*means):
         cells = [
@@ -160,8 +151,8 @@ def test_a_gap_is_counted_among_the_datasets_on_which_it_was_tested():
     assert "The gap between those two is significant on 1 of the 1 dataset that" in finding.text
 
 
-def test_on_a_users_data_repeats_make_no_lead_significant():
+@pytest.mark.parametrize("own", [[], ["musk1"]])
+def test_repeats_make_no_lead_significant(own):
     cells = cell([0.9] * 25, folds=5), cell(np.tile(0.88 + WOBBLE, 5), folds=5, method="apr")
-    assert "The lead over APR is significant." in said(section_of(*cells))
-    assert "The lead over APR is not significant." in said(section_of(*cells, own=["musk1"]))
+    assert "The lead over APR is not significant." in said(section_of(*cells, own=own))
     assert not rank_methods(join(*cells))["worse"].any()

@@ -41,6 +41,23 @@ def test_a_file_may_lack_the_column_of_any_metric(tmp_path):
     assert scores["auc"].tolist() == [0.5] and scores["accuracy"].isna().all()
 
 
+@pytest.mark.parametrize("last_column", ["predict_seconds", "c_index"])
+def test_earlier_releases_said_in_a_finished_folds_last_note_that_it_is_pooled(
+    tmp_path, last_column
+):
+    note = "pooled over the repeat"
+    messages = [note, f"chose C=1; {note}", "chose C=1", f"ValueError: x; {note}"]
+    old = cell([0.5, 0.5, 0.5, "error"]).assign(message=messages).loc[:, :last_column]
+    scores = read_scores(written(tmp_path / "a.csv", old))
+    assert scores["pooled"].tolist() == [True, True, False, False]
+    assert scores["n_test"].isna().all()
+
+
+def test_the_column_and_not_the_message_says_whether_a_row_is_pooled(tmp_path):
+    new = cell([0.5, 0.5]).assign(message=["pooled over the repeat", ""], pooled=[False, True])
+    assert read_scores(written(tmp_path / "a.csv", new))["pooled"].tolist() == [False, True]
+
+
 def test_a_truncated_file_is_refused(tmp_path):
     path = written(tmp_path / "a.csv", cell([0.5, 0.6]))
     path.write_text(path.read_text()[:-20])
@@ -52,7 +69,7 @@ def test_ranking_puts_failures_last_and_tests_the_rest():
     ranking = rank_methods(
         join(
             cell([1.0, 1.0, "timeout"], method="lucky"),
-            cell([0.6, 0.5, 0.62], method="poor"),
+            cell([0.6, 0.5, 0.61], method="poor"),
             cell([0.95, 0.7, 0.8], method="close"),
             cell([0.9, 0.8, 0.9], method="best"),
         )

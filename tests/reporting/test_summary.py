@@ -18,11 +18,13 @@ def test_folds_are_paired_whatever_the_order_of_the_rows(seed):
     b, a = sorted(np.random.default_rng(seed).random((2, 10)), key=np.mean)
     shuffled = cell(b, folds=5, method="b").sample(frac=1, random_state=seed)
     row = summary(cell(a, folds=5, method="a"), shuffled).loc["b"]
-    test = stats.ttest_rel(a, b)
     assert (row["mean"], row["se"]) == pytest.approx((100 * b.mean(), 100 * stats.sem(b)))
-    assert row["p_paired"] == pytest.approx(test.pvalue)
-    assert row["bold"] == (test.pvalue >= 0.05)
-    assert row["p_corrected"] == pytest.approx(2 * stats.t.sf(test.statistic / 3.5**0.5, 9))
+    # Nadeau and Bengio's variance for 5 folds. It is at least that of one bag in 100.
+    spread = (a - b).reshape(2, 5).var(axis=1, ddof=1).mean()
+    error = max(np.sqrt((1 / 5 + 1 / 4) * spread), 1 / 100)
+    p_value = 2 * stats.t.sf((a - b).mean() / error, 4)
+    assert row["p_corrected"] == pytest.approx(p_value)
+    assert (row["bold"], row["worse"]) == (p_value > 0.05, p_value <= 0.05)
 
 
 def test_a_cell_with_failed_or_absent_folds_is_never_bold():
@@ -40,25 +42,32 @@ def test_a_fold_of_one_class_is_left_out_of_the_mean_but_is_no_failure():
     cells = summary(cell([0.9, np.nan, 0.7], method="a"), cell([0.8, np.nan, 0.7], method="b"))
     assert cells["mean"].tolist() == pytest.approx([80, 75])
     assert cells["complete"].all()
-    assert cells.loc["b", "p_paired"] == pytest.approx(0.5)
+    assert cells.loc["b", "p_corrected"] == pytest.approx(2 * stats.t.sf(0.6**0.5, 2))
 
 
 def test_a_pooled_repeat_counts_once():
-    pooled = {"folds": 5, "message": "pooled over the repeat"}
+    pooled = {"folds": 5, "pooled": True}
     a, b = [0.9, 0.8], [0.7, 0.75]
     cells = summary(
         cell(np.repeat(a, 5), method="a", **pooled), cell(np.repeat(b, 5), method="b", **pooled)
     )
     assert cells["se"].tolist() == pytest.approx([5, 2.5])
-    assert cells["p_paired"].isna().all()
-    assert cells["bold"].tolist() == [True, False]
+    assert cells["p_corrected"].isna().all()
+    assert cells["best"].tolist() == [True, False] and not cells["bold"].any()
 
 
 def test_one_fixed_test_set_has_no_error_and_no_test():
     a, b = cell([0.9, 0.7], folds=1, method="a"), cell([0.8, 0.7], folds=1, method="b")
     cells = summary(a, b, fixed_test=["musk1"])
-    assert cells[["se", "p_paired"]].isna().all(axis=None)
-    assert cells["bold"].tolist() == [True, False]
+    assert cells[["se", "p_corrected"]].isna().all(axis=None)
+    assert cells["best"].tolist() == [True, False] and not cells["bold"].any()
+
+
+def test_a_learning_curves_test_sets_have_an_error_but_no_test():
+    a, b = [0.9, 0.91, 0.92], [0.5, 0.52, 0.51]
+    cells = summary(cell(a, folds=1, method="a"), cell(b, folds=1, method="b"))
+    assert cells["se"].notna().all() and cells["p_corrected"].isna().all()
+    assert cells["best"].tolist() == [True, False] and not cells["bold"].any()
 
 
 def test_the_papers_order_comes_first_and_then_that_of_appearance():

@@ -41,13 +41,20 @@ def study(folder, **dataset):
 
 def test_a_pooled_cell_keeps_the_grids_choice_and_is_verified_whole(tmp_path):
     scores = study(tmp_path)
-    assert set(scores["message"]) == {"chose C=1; pooled over the repeat"}
+    assert set(scores["message"]) == {"chose C=1"} and scores["pooled"].all()
+    verdict = recompute(tmp_path, 2, seed=0)
+    assert (verdict.compared, verdict.differences) == (8, [])
+
+
+def test_a_pooled_cell_of_an_earlier_release_is_verified_whole(tmp_path):
+    old = study(tmp_path).loc[:, :"c_index"].assign(message="chose C=1; pooled over the repeat")
+    write_csv(tmp_path / "scores.csv", old.columns, old.itertuples(index=False))
     verdict = recompute(tmp_path, 2, seed=0)
     assert (verdict.compared, verdict.differences) == (8, [])
 
 
 def test_a_test_set_of_one_class_is_neither_pooled_nor_ranked(tmp_path):
     scores = study(tmp_path, test=table(tmp_path / "test.csv", [1, 1]))
-    assert scores["message"].tolist() == ["chose C=1"]
+    assert scores["message"].tolist() == ["chose C=1"] and not scores["pooled"].any()
     assert scores["auc"].isna().all() and scores["accuracy"].notna().all()
     assert rank_methods(scores)["mean"].isna().all()

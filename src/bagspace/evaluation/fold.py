@@ -93,12 +93,14 @@ class FoldRunner:
         scores = target.scores(model, testing, y, probabilities=cell.level == Level.PROBABILITIES)
         seconds = clock() - start
         truth, predicted = target.truth(every_y[test]), target.predicted(model, testing, scores)
+        groups = self._dataset.groups
         return replace(
             fitted,
             metrics=target.metrics(Predictions(truth, scores, predicted)),
             predict_seconds=seconds,
             scores=scores.tolist(),
             predicted=None if predicted is None else predicted.tolist(),
+            test_groups=[] if groups is None else sorted(set(map(str, groups[test]))),
         )
 
     def _bags_for(self, fold: Fold) -> Bags:

@@ -85,6 +85,15 @@ def over_folds(
     return Estimate(value, draws, 1 / count + test_train_ratio, count - 1, units)
 
 
+def distinct_folds(n_folds: int, n_tests: float, n_bags: float) -> int:
+    """Return the number of folds that the tested bags would fill if each were tested only once.
+
+    `n_folds` folds hold `n_tests` test bags in all, of which `n_bags` are distinct. The two differ
+    only where given splits test some bag twice.
+    """
+    return min(n_folds, max(2, round(n_folds * n_bags / n_tests)))
+
+
 def cross_validated(
     target: Target, folds: Sequence[TestedFold], test_train_ratio: float, units: int
 ) -> dict[str, Estimate]:
@@ -99,7 +108,8 @@ def cross_validated(
     names = [name for name in METRICS if all(name in found for found in values)]
     pooled = [name for name in names if pools_all or METRICS[name].pooled]
     rest = [_without_each(target, own) if pooled else [] for own in repeats]
-    estimates, count = {}, _distinct_folds(repeats[0])
+    tested = np.concatenate([fold.bags for fold in repeats[0]])
+    estimates, count = {}, distinct_folds(len(repeats[0]), len(tested), len(np.unique(tested)))
     for name in names:
         whole = np.array([found[name] for found in values])
         if name in pooled:
@@ -194,12 +204,6 @@ def permutation_p_values(observed: Floats, permuted: Floats) -> tuple[Floats, Fl
     reached = ~(permuted < bar)
     by_any = reached | (np.nan_to_num(permuted, nan=-np.inf).max(axis=1, keepdims=True) >= bar)
     return (1 + reached.sum(axis=0)) / count, (1 + by_any.sum(axis=0)) / count
-
-
-def _distinct_folds(folds: Sequence[TestedFold]) -> int:
-    """As many folds as the tested bags would fill once. Given splits may test a bag again."""
-    tested = np.concatenate([fold.bags for fold in folds])
-    return min(len(folds), max(2, round(len(folds) * len(np.unique(tested)) / len(tested))))
 
 
 def _of_repeat(target: Target, folds: Sequence[TestedFold], pools_all: bool) -> dict[str, float]:

@@ -180,7 +180,12 @@ class Drivers:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """What a fold gave. `status` is ok, error, timeout or crashed."""
+    """The result of one fold.
+
+    `status` is "ok", "error", "timeout" or "crashed". If `pooled`, the metrics are those of the
+    whole repeat's predictions together, because some fold lacks a class. `test_groups` has the
+    distinct groups of the test bags, and is empty if the bags have no groups.
+    """
 
     status: str = "ok"
     message: str = ""
@@ -191,3 +196,5 @@ class Outcome:
     scores: list[Any] | None = None
     predicted: list[Any] | None = None
     drivers: list[Drivers] | None = None
+    pooled: bool = False
+    test_groups: list[str] = field(default_factory=list)

@@ -1,7 +1,7 @@
-"""Tests that compare methods: over the folds of one dataset, and over datasets.
+"""Tests that compare methods over several datasets. Those of one dataset are in `inference`.
 
-Results over datasets are a table with a row per dataset and a column per method, in which
-higher is better and NaN is a missing result.
+Results are a table with a row per dataset and a column per method, in which higher is better and
+NaN is a missing result.
 """
 
 import math
@@ -9,50 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 # Equal means that were summed in another order differ in the last digits, and must still tie.
 _DIGITS = 10
-
-
-def paired_t_test(a: ArrayLike, b: ArrayLike, *, test_train_ratio: float = 0.0) -> float:
-    """Return the two-sided p-value for equal means of two methods' scores on the same folds.
-
-    With n differences d, t = mean(d) / √((1/n + r) var(d)) has n − 1 degrees of freedom.
-
-    Parameters
-    ----------
-    a, b : array of shape (n_folds,)
-    test_train_ratio : float, optional
-        r above. 0 gives the plain paired test. Test bags per training bag, which is
-        1 / (k − 1) for k folds, gives Nadeau and Bengio's correction for overlapping folds.
-
-    Returns
-    -------
-    float
-        NaN for fewer than two folds, and 1 for identical scores.
-
-    Examples
-    --------
-    >>> a, b = [0.9, 0.8, 0.95, 0.85], [0.8, 0.75, 0.8, 0.8]
-    >>> round(paired_t_test(a, b), 3), round(paired_t_test(a, b, test_train_ratio=1 / 3), 3)
-    (0.035, 0.096)
-    """
-    # SciPy has no corrected test, and scipy.stats would cost every table's job a second.
-    from scipy.special import stdtr
-
-    first, second = np.asarray(a, dtype=float), np.asarray(b, dtype=float)
-    if first.ndim != 1 or first.shape != second.shape:
-        raise ValueError(f"Paired scores must be alike and 1-D: {first.shape}, {second.shape}")
-    differences = np.round(first - second, _DIGITS)
-    if not np.isfinite(differences).all():
-        raise ValueError(f"Fold {np.argmin(np.isfinite(differences))} has no finite score")
-    if (n := len(differences)) < 2:
-        return math.nan
-    if np.ptp(differences) == 0:
-        return float(differences[0] == 0)
-    error = math.sqrt((1 / n + test_train_ratio) * differences.var(ddof=1))
-    return float(2 * stdtr(n - 1, -abs(differences.mean()) / error))
 
 
 def rank_results(

@@ -23,8 +23,7 @@ def best_choice(
         for name, mean in order.items()
     ]
     rivals = done[done["dataset"].isin(means.index) & (done[key] != order.index[0])]
-    p_values = rivals["p_corrected"].fillna(rivals["p_paired"])
-    beaten = ~rivals["bold"].astype(bool) & (p_values < context.alpha)
+    beaten = rivals["worse"].astype(bool)
     leads = beaten.groupby(rivals["dataset"]).all()
     lead = "The lead over every rival" if len(order) > 2 else "The lead"
     tested = f"{len(means)} datasets"

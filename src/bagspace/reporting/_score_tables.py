@@ -18,7 +18,7 @@ from bagspace.reporting._tables import (
 )
 
 TIME_COLUMNS = ("fit_seconds", "fit_seconds_se", "predict_seconds", "predict_seconds_se")
-_DETAILS = ("folds_ok", "folds", "bold", "p_paired", "p_corrected", "note")
+_DETAILS = ("folds_ok", "folds", "bold", "p_corrected", "note")
 
 
 def score_data(
@@ -34,33 +34,19 @@ def score_table(
     cells: pd.DataFrame, rows: Mapping[str, str], column: str, context: Context
 ) -> Table:
     """Mean ± standard error, with bold, failed folds and the paper's value."""
-    is_own = cells["dataset"].isin(context.own)
-    notes = [
-        f"{context.score_label}, mean ± standard error{_protocol(cells, context)}.",
-        "Bold: the best of its row, and those that a paired t-test at "
-        f"{context.shown_alpha} does not find worse.",
-    ]
-    if is_own.any():
-        where = "The" if is_own.all() else "On data other than the benchmarks, the"
+    notes = [f"{context.score_label}, mean ± standard error{_protocol(cells, context)}."]
+    if cells["bold"].any():
         notes.append(
-            f"{where} test allows for shared training bags and the number of columns. Without "
-            "folds there is none."
+            "Bold: the best of its row, and those that are not significantly worse at "
+            f"{context.shown_alpha}. The t-test is corrected for overlapping training sets (Nadeau "
+            "and Bengio) and for the number of columns (Bonferroni)."
         )
     notes += filter(None, [context.scored_by.note])
     notes += context.task_notes(lambda task: task.note)
-    if (~cells["bold"].astype(bool) & (cells["p_corrected"] >= context.alpha)).any():
-        notes.append("†: not worse once the test allows for overlapping folds (Nadeau-Bengio).")
     if "paper_auc" in cells and cells["paper_auc"].notna().any():
         notes.append(IN_BRACKETS)
     notes += failure_notes(cells)
-    single = cells["se"].isna() & cells["complete"].astype(bool) & ~cells["pooled"].astype(bool)
-    for chosen, remark in (
-        (cells["pooled"], "predictions are pooled per repeat, so no test; only the best is bold"),
-        (single, "one test set, so no standard error and no test; only the best is bold"),
-    ):
-        names = cells["dataset"][chosen.astype(bool)].unique()
-        if titles := ", ".join(context.title("dataset", name) for name in names):
-            notes.append(f"{titles}: {remark}.")
+    notes += _untested_notes(cells, context)
     return pivot(cells, rows, column, partial(_score_entry, context=context), context, notes)
 
 
@@ -78,6 +64,29 @@ def failure_notes(cells: pd.DataFrame) -> list[str]:
     return ["(m/n): only m of n folds finished; such a cell is their mean and is never bold."]
 
 
+def _untested_notes(cells: pd.DataFrame, context: Context) -> list[str]:
+    """Name the datasets whose rows have no test and so no bold, with the reason."""
+    untested = cells[cells["best"].astype(bool) & ~cells["bold"].astype(bool)]
+    datasets: dict[str, list[str]] = {}
+    for cell in untested.drop_duplicates("dataset").to_dict("records"):
+        datasets.setdefault(why_untested(cell), []).append(
+            context.title("dataset", cell["dataset"])
+        )
+    if len(datasets) == 1 and not cells["bold"].any():
+        return [f"With {next(iter(datasets))} there is no test here, so nothing is bold."]
+    return [
+        f"{', '.join(titles)}: with {cause} there is no test here, so nothing is bold."
+        for cause, titles in datasets.items()
+    ]
+
+
+def why_untested(cell: Record) -> str:
+    """What keeps a cell's scores from being tested, such as "one test set"."""
+    if cell["pooled"]:
+        return "pooled predictions"
+    return "one test set" if pd.isna(cell["se"]) else "overlapping test sets"
+
+
 def _protocol(cells: pd.DataFrame, context: Context) -> str:
     # The folds adapt to a small class, so the scores are the authority.
     counts = sorted(set(cells["folds"]) - {1})
@@ -90,11 +99,10 @@ def _protocol(cells: pd.DataFrame, context: Context) -> str:
 
 
 def _score_entry(record: Record, context: Context) -> Entry:
-    spared = not record["bold"] and record["p_corrected"] >= context.alpha
     return Entry(
         context.shown(record["mean"], record["se"]) or why_empty(record),
         bold=record["bold"],
-        mark="†" if spared else _count(record),
+        mark=_count(record),
         paper=fixed(record.get("paper_auc")),
     )
 

@@ -11,7 +11,7 @@ from bagspace.reporting._names import ordered
 from bagspace.reporting._results import Context
 from bagspace.reporting._tables import p_clause
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 class Significance:
@@ -115,7 +115,7 @@ class Significance:
     def record(self) -> dict[str, Any]:
         """The contents of friedman.json."""
         results, grid = self.scores, self.grid()
-        paired = self.cells.dropna(subset="p_paired")
+        paired = self.cells.dropna(subset="p_corrected")
         record = {
             "version": _FORMAT_VERSION,
             "test": "friedman" if self.friedman else "paired" if len(paired) else "none",
@@ -132,7 +132,7 @@ class Significance:
             **dict.fromkeys(["statistic", "p_value", "iman_davenport", "critical_difference"]),
             "pairwise": [],
             "wilcoxon_holm": self._wilcoxon_record(),
-            "paired": _rows(paired[["dataset", "method", "p_paired", "p_corrected"]]),
+            "paired": _rows(paired[["dataset", "method", "p_corrected"]]),
         }
         if self.context.families:
             record["families"] = self.members

@@ -28,9 +28,9 @@ def rank_methods(
     -------
     DataFrame
         A row per method, best first and those with failed folds last: `method`, `mean` and `se`
-        (as in the tables), `folds_ok`, `folds`, `p_paired` and `p_corrected` (against the best),
-        `worse` (by the corrected test, which allows for shared training bags, repeats and the
-        number of methods; None where there is no test) and `note`.
+        (as in the tables), `folds_ok`, `folds`, `p_corrected`, `worse` and `note`. `p_corrected`
+        is the p-value against the best, corrected for overlapping training sets and for the number
+        of methods. `worse` says whether it is significant, and is None where there is no test.
 
     Examples
     --------
@@ -52,8 +52,8 @@ def rank_methods(
     cells = summarize(own, ["dataset"], ["method"], context)
     cells = best_first(cells, context)
     worse = [
-        None if pd.isna(p_value) and not bold else not bold
-        for bold, p_value in zip(cells["bold"], cells["p_paired"], strict=True)
+        cell["worse"] if cell["best"] or pd.notna(cell["p_corrected"]) else None
+        for cell in cells.to_dict("records")
     ]
-    columns = ["method", "mean", "se", "folds_ok", "folds", "p_paired", "p_corrected"]
+    columns = ["method", "mean", "se", "folds_ok", "folds", "p_corrected"]
     return cells[columns].assign(worse=pd.Series(worse, dtype=object), note=cells["note"])

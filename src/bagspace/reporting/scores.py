@@ -4,19 +4,21 @@ import math
 
 import pandas as pd
 
-from bagspace.evaluation.score_format import COLUMNS, LABELS
+from bagspace.evaluation.score_format import COLUMNS, LABELS, TEST_SIZES, read_rows
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.files import PathLike
-from bagspace.utils.text import read_csv
 
 _TEXT = ("experiment", "dataset", *LABELS, "status", "message")
+# Files of earlier releases lack some of these.
+_OPTIONAL = (*METRICS, "pooled", *TEST_SIZES)
 
 
 def read_scores(*paths: PathLike) -> pd.DataFrame:
     """Read files in the format of `scores.csv` into one table, with a row per fold.
 
     Names such as `NA` and `007` stay text, and so does `value`. Unused text cells are empty
-    strings and missing numbers are NaN, as are those of a metric that a file has no column for.
+    strings and missing numbers are NaN. Files of earlier releases are read too, with NaN in the
+    columns of numbers that they lack.
 
     Examples
     --------
@@ -26,13 +28,8 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
     """
     columns: dict[str, list[str | float]] = {name: [] for name in COLUMNS}
     for path in paths:
-        header, rows = read_csv(path)
-        if absent := [name for name in COLUMNS if name not in (*header, *METRICS)]:
-            raise ValueError(f"{path} is not a file of scores: it lacks {', '.join(absent)}")
-        for number, row in enumerate(rows, start=2):
-            if len(row) != len(header):
-                raise ValueError(f"{path}, row {number}: {len(row)} cells for {len(header)} names")
-            cells = dict(zip(header, row, strict=True))
+        rows = read_rows(path, required=(name for name in COLUMNS if name not in _OPTIONAL))
+        for number, cells in enumerate(rows, start=2):
             for name, column in columns.items():
                 try:
                     column.append(_parse(name, cells.get(name, "")))
@@ -43,12 +40,14 @@ def read_scores(*paths: PathLike) -> pd.DataFrame:
             name: pd.Series(cells, dtype=str if name in _TEXT else float)
             for name, cells in columns.items()
         }
-    ).astype({"repeat": int, "fold": int})
+    ).astype({"repeat": int, "fold": int, "pooled": bool})
 
 
 def _parse(name: str, cell: str) -> str | float:
     if name in _TEXT:
         return cell
+    if name == "pooled":
+        return cell == "True"
     if name in ("repeat", "fold"):
         return int(cell)
     number = float(cell) if cell else math.nan

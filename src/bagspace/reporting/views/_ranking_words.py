@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
-from scipy.special import stdtrit
 
 from bagspace.reporting._findings import in_prose
 from bagspace.reporting._results import Context
+from bagspace.reporting._score_tables import why_untested
 from bagspace.reporting._significance import Significance
 from bagspace.reporting._summary import best_first
 from bagspace.reporting._tables import NO_SCORE
@@ -66,7 +66,7 @@ def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
     done = best_first(cells[cells["complete"]], context)
     if len(done):
         best = done.iloc[0]
-        tied = done[done["mean"] == best["mean"]]
+        tied = done[done["best"]]
         most = "highest" if metric.higher_is_better else "lowest"
         lead = f"share the {most}" if len(tied) > 1 else f"has the {most}"
         lead = lead if len(done) > 1 else "has the only complete"
@@ -75,10 +75,10 @@ def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
             score += f" out of {metric.scale}"
         yield f"On {dataset}, {_methods(tied['method'], context)} {lead} {metric.spoken}: {score}."
         yield from _against_best(done.drop(tied.index), context)
-        if context.chance is not None and not _beats(context.chance, best, context):
+        if context.chance is not None and not best["p_chance"] <= context.alpha:
             side = "above" if metric.higher_is_better else "below"
             guessed = f"the {context.chance:g} that guessing gives"
-            is_untested = best["dataset"] in context.own and pd.isna(best["p_chance"])
+            is_untested = pd.isna(best["p_chance"])
             doubt = "was not tested against" if is_untested else f"is not clearly {side}"
             yield f"{'This' if is_untested else 'Even this'} score {doubt} {guessed}."
     if len(failed := cells[~cells["complete"]]):
@@ -86,31 +86,13 @@ def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
 
 
 def _against_best(others: pd.DataFrame, context: Context) -> Iterator[str]:
-    tested = others.dropna(subset="p_paired")
+    tested = others.dropna(subset="p_corrected")
     if len(others) and tested.empty:
-        cause = "pooled predictions" if others["pooled"].any() else "one test set"
+        cause = why_untested(others.iloc[0].to_dict())
         yield f"With {cause} there is no test of significance, so the order may be chance."
-    worse = tested[~tested["bold"]]
-    doubtful = worse["p_corrected"] >= context.alpha
-    for part, words in (
-        (tested[tested["bold"]], "The lead over {} is not significant."),
-        (worse[~doubtful], "The lead over {} is significant."),
-        (
-            worse[doubtful],
-            "The lead over {} is significant in a plain paired t-test, but not once the test "
-            "allows for overlapping training sets.",
-        ),
-    ):
-        if len(part):
-            yield words.format(_methods(part["method"], context))
-
-
-def _beats(chance: float, cell: pd.Series, context: Context) -> bool:
-    if cell["dataset"] in context.own:
-        return bool(cell["p_chance"] <= context.alpha)
-    quantile = stdtrit(cell["folds"] - 1, 1 - context.alpha / 2)
-    error = 0 if pd.isna(cell["se"]) else cell["se"] * quantile
-    return bool(context.scored_by.sign * (cell["mean"] - chance) > error)
+    for is_worse, outcome in ((False, "not significant"), (True, "significant")):
+        if len(methods := tested["method"][tested["worse"] == is_worse]):
+            yield f"The lead over {_methods(methods, context)} is {outcome}."
 
 
 def _by_friedman(tests: Significance) -> Iterator[str]:

@@ -8,8 +8,6 @@ from bagspace.reporting._significance import Significance
 from bagspace.reporting._summary import best_first
 from bagspace.reporting._tables import ABSENT, Record, fixed, seconds
 
-_DOUBTFUL = "perhaps worse"
-
 
 def standings(tests: Significance) -> Table:
     """By their score on one dataset, and else by their mean rank."""
@@ -17,7 +15,8 @@ def standings(tests: Significance) -> Table:
     if cells["dataset"].nunique() == 1:
         return _on_one_dataset(tests)
     count, rows = len(tests.results), []
-    leads = tests.best.sum() if context.families else cells.groupby("method")["bold"].sum()
+    in_the_lead = (cells["best"] | cells["bold"]).groupby(cells["method"])
+    leads = tests.best.sum() if context.families else in_the_lead.sum()
     for method, rank in tests.sorted_ranks.items():
         own = tests.results[method].dropna()
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
@@ -28,7 +27,7 @@ def standings(tests: Significance) -> Table:
         f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
         "Each family counts once, in the mean too. In the lead: with the best mean of a family."
         if context.families
-        else "In the lead: best on a dataset, or not worse than the best by a paired t-test.",
+        else "In the lead: best on a dataset, or not significantly worse than the best.",
     ]
     if any(entries[1].mark for _, entries in rows):
         notes.append(
@@ -43,25 +42,23 @@ def _on_one_dataset(tests: Significance) -> Table:
     cells, context, rows = tests.cells, tests.context, []
     for cell in best_first(cells, context).to_dict("records"):
         score = Entry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
-        others = Entry(_against_best(cell, context.alpha)), Entry(seconds(cell["fit_seconds"]))
+        others = Entry(_against_best(cell)), Entry(seconds(cell["fit_seconds"]))
         rows.append(([_method(cell["method"], context)], [score, *others]))
     notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
-    if cells["p_paired"].notna().any():
-        notes.append(f"Against the best: a paired t-test at {context.shown_alpha}.")
-    if any(entries[1].text == _DOUBTFUL for _, entries in rows):
-        notes.append("Perhaps: not once the test allows for overlapping training sets.")
+    if cells["p_corrected"].notna().any():
+        notes.append(f"Against the best: a corrected t-test at {context.shown_alpha}.")
     notes.append("Fit: CPU seconds per fold, without the distances that methods share.")
     return Table(["Method"], [context.score_label, "Against the best", "Fit (s)"], rows, notes)
 
 
-def _against_best(cell: Record, alpha: float) -> str:
+def _against_best(cell: Record) -> str:
     if cell["folds_ok"] < cell["folds"]:
         return f"{cell['folds'] - cell['folds_ok']:.0f} of {cell['folds']:.0f} folds failed"
-    if math.isnan(cell["p_paired"]):
-        return "best" if cell["bold"] else "not tested"
-    if cell["bold"]:
-        return "not shown worse"
-    return _DOUBTFUL if cell["p_corrected"] >= alpha else "worse"
+    if cell["best"]:
+        return "best"
+    if math.isnan(cell["p_corrected"]):
+        return "not tested"
+    return "worse" if cell["worse"] else "not shown worse"
 
 
 def _method(name: str, context: Context) -> str:

@@ -33,10 +33,11 @@ def render(view: MeasureCurves, results: Results, report: Report) -> None:
 
     values = ordered(view.setting, cells[view.setting])
     sentences = (
-        given(view.condition.format(end), _leads(cells[cells[view.setting] == end], context))
+        given(view.condition.format(end), _leaders(cells[cells[view.setting] == end], context))
         for end in dict.fromkeys([*values[:1], *values[-1:]])
     )
-    report.add_finding(each, " ".join(filter(None, sentences)))
+    if found := " ".join(filter(None, sentences)):
+        report.add_finding(each, f"{found} These leads were not tested for significance.")
 
     cells = cells.assign(x=cells[view.setting].map(number))
     for plot in view.figures:
@@ -71,21 +72,13 @@ def _means(
     return means.rename(columns={"mean": context.metric}).assign(datasets=", ".join(names)), table
 
 
-def _leads(cells: pd.DataFrame, context: Context) -> str:
-    """Where the best measure is significantly ahead of the other family's every measure."""
+def _leaders(cells: pd.DataFrame, context: Context) -> str:
+    """Say on which datasets the best mean score belongs to each family of measures."""
     cells = cells.assign(family=[CATALOG[name].family for name in cells["measure"]])
     leading = defaultdict(list)
     for name, row in cells.groupby("dataset", sort=False):
-        unbeaten = row[row["bold"].astype(bool) | ~(row["p_paired"] < context.alpha)]
-        if row["family"].nunique() > unbeaten["family"].nunique() == 1:
-            leading[unbeaten["family"].iloc[0]].append(context.title("dataset", str(name)))
-    if not leading:
-        return ""
-    (family, where), *others = ((f.replace("_", "-"), in_prose(on)) for f, on in leading.items())
-    clauses = [
-        f"A {family} measure is significantly ahead of the whole other family on {where}",
-        *(f"a {family} measure is on {where}" for family, where in others),
-    ]
-    rest = cells["dataset"].nunique() - sum(map(len, leading.values()))
-    undecided = f" Neither family leads on the remaining {rest}." if rest else ""
-    return f"{'; '.join(clauses)}.{undecided}"
+        best = set(row["family"][row["best"]])
+        if row["complete"].all() and row["family"].nunique() > len(best) == 1:
+            leading[best.pop().replace("_", "-")].append(context.title("dataset", str(name)))
+    clauses = [f"a {family} measure on {in_prose(names)}" for family, names in leading.items()]
+    return f"The best mean score is that of {', and of '.join(clauses)}." if clauses else ""

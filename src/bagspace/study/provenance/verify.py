@@ -9,7 +9,7 @@ from typing import Any
 
 import bagspace
 from bagspace.evaluation.records import Level
-from bagspace.evaluation.score_format import KEY, LABELS, is_pooled
+from bagspace.evaluation.score_format import KEY, LABELS, read_rows
 from bagspace.study.config import load_config
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.plan import Plan
@@ -22,7 +22,6 @@ from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.prepare import scale_bags, split_bags
 from bagspace.tasks.catalog import METRICS
-from bagspace.utils.text import read_csv
 
 Key = tuple[str, ...]
 Scores = dict[Key, dict[str, str]]
@@ -85,12 +84,13 @@ def recompute(
                 progress(done, len(sample))
             if key in fresh:
                 continue
-            # A fold of any repeat that lacks a class has the whole cell pooled.
+            # The folds whose keys start alike are refitted together. Whether a cell is pooled
+            # depends on all its repeats, and a metric such as R² on all folds of one repeat.
             row, shared = recorded[key], len(key)
-            if is_pooled(row["status"], row["message"]):
+            if row["pooled"] == "True":
                 shared -= 2
             elif any(row.get(name) for name, metric in METRICS.items() if metric.pooled):
-                shared -= 1  # Its repeat.
+                shared -= 1
             keys = [other for other in fitted if other[:shared] == key[:shared]]
             job = replace(planned[key][0], folds=tuple(planned[other][1] for other in keys))
             fresh |= _refit(plan, job, Path(scratch), kept)
@@ -161,12 +161,9 @@ def _read(folder: Path) -> Scores:
     path = next((f for f in (folder / "scores.csv", folder / SCORES) if f.is_file()), None)
     if path is None:
         raise ValueError(f"{folder} has no scores.csv: is it a finished study?")
-    header, cells = read_csv(path)
-    if absent := [name for name in (*KEY, "status", "message") if name not in header]:
-        raise ValueError(f"{path} has no column {absent[0]!r}")
-    if not set(header) & set(METRICS):
+    rows = read_rows(path)
+    if rows and not set(rows[0]) & set(METRICS):
         raise ValueError(f"{path} has no column of a metric, such as {next(iter(METRICS))!r}")
-    rows = [dict.fromkeys(header, "") | dict(zip(header, row, strict=False)) for row in cells]
     return {tuple(row[name] for name in KEY): row for row in rows}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.evaluation.score_format import COLUMNS, LABELS, POOLED, TIMES, join_notes
+from bagspace.evaluation.score_format import COLUMNS, LABELS, TEST_SIZES, TIMES
 from bagspace.study.outcomes import ScoredFold, read_outcomes
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.target import Predictions, Target
@@ -42,21 +42,35 @@ def collect_scores(
             if predictions is not None:
                 _write_predictions(Path(predictions, dataset, f"{method}.csv"), scored, target)
             own = _pooled(own, target)
-        rows += [_row(experiment, dataset, fold) for fold in own]
+        rows += _rows(experiment, dataset, own)
     write_csv(scores, COLUMNS, rows)
 
 
 def merge_scores(parts: Sequence[PathLike], output: PathLike) -> None:
-    """Join the experiments' files."""
+    """Join the experiments' files of scores into one."""
     bodies = [Path(part).read_text(encoding="utf-8").partition("\n")[2] for part in parts]
     write_text(output, "".join([",".join(COLUMNS) + "\n", *bodies]))
 
 
-def _row(experiment: str, dataset: str, fold: ScoredFold) -> list[Any]:
-    row: dict[str, Any] = {"experiment": experiment, "dataset": dataset, **fold.metrics}
-    row |= {field.name: getattr(fold, field.name) for field in fields(fold)}
-    row |= {name: round(row[name], 6) for name in TIMES if row[name] is not None}
-    return [row.get(name) for name in COLUMNS]
+def _rows(experiment: str, dataset: str, folds: list[ScoredFold]) -> Iterator[list[Any]]:
+    """The rows of `scores.csv` for one method's folds."""
+    repeats = [(*_labels(fold), fold.repeat) for fold in folds]
+    bags: dict[Any, set[str]] = defaultdict(set)
+    groups: dict[Any, set[str]] = defaultdict(set)
+    for repeat, fold in zip(repeats, folds, strict=True):
+        bags[repeat].update(fold.bags)
+        groups[repeat].update(fold.test_groups)
+    for repeat, fold in zip(repeats, folds, strict=True):
+        row: dict[str, Any] = {"experiment": experiment, "dataset": dataset, **fold.metrics}
+        row |= {field.name: getattr(fold, field.name) for field in fields(fold)}
+        row |= {name: round(row[name], 6) for name in TIMES if row[name] is not None}
+        counted = fold.bags, bags[repeat], groups[repeat]
+        row |= {name: len(items) or None for name, items in zip(TEST_SIZES, counted, strict=True)}
+        yield [row.get(name) for name in COLUMNS]
+
+
+def _labels(fold: ScoredFold) -> tuple[Any, ...]:
+    return tuple(getattr(fold, name) for name in LABELS)
 
 
 def _write_predictions(path: Path, folds: list[ScoredFold], target: Target) -> None:
@@ -74,21 +88,22 @@ def _prediction_rows(folds: list[ScoredFold], target: Target) -> Iterator[list[A
 
 
 def _pooled(folds: list[ScoredFold], target: Target) -> list[ScoredFold]:
-    """Where a fold lacks a class, score each repeat of its cell on all its predictions at once.
+    """Replace the metrics that single folds cannot give with those of their whole repeat.
 
-    Some metrics are always taken so.
+    If any fold of a cell lacks a class, all metrics are computed from each repeat's predictions
+    together, and the rows are marked as `pooled`. Some metrics, such as R², are always computed so.
     """
     cells: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for index, fold in enumerate(folds):
         if fold.scores is not None:
-            cells[tuple(getattr(fold, name) for name in LABELS)].append(index)
+            cells[_labels(fold)].append(index)
     result = list(folds)
     for cell in cells.values():
         # A fixed test set or a learning curve has one fold to a repeat, and nothing to pool.
         is_single = len({folds[i].fold for i in cell}) == 1
         is_lacking = not all(target.suffices(np.array(folds[i].truth)) for i in cell)
-        is_pooled = any(METRICS[name].pooled for i in cell for name in folds[i].metrics)
-        if is_single or not (is_lacking or is_pooled):
+        has_pooled_metric = any(METRICS[name].pooled for i in cell for name in folds[i].metrics)
+        if is_single or not (is_lacking or has_pooled_metric):
             continue
         for repeat in {folds[i].repeat for i in cell}:
             members = [i for i in cell if folds[i].repeat == repeat]
@@ -96,6 +111,5 @@ def _pooled(folds: list[ScoredFold], target: Target) -> list[ScoredFold]:
             for i in members:
                 own = {} if is_lacking else folds[i].metrics
                 kept = {name: value for name, value in own.items() if not METRICS[name].pooled}
-                message = join_notes(folds[i].message, POOLED if is_lacking else "")
-                result[i] = replace(folds[i], metrics=metrics | kept, message=message)
+                result[i] = replace(folds[i], metrics=metrics | kept, pooled=is_lacking)
     return result
