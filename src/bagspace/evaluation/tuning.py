@@ -52,6 +52,7 @@ def choose_parameters(
         values = [target.metrics(part).get(metric) for part in parts]
         if None in values:
             raise ValueError(f"The inner folds hold too few classes to compute {metric}")
-        return METRICS[metric].sign * float(np.mean(np.array(values, dtype=float)))
+        # Equal scores can differ in their last digits, and must still tie.
+        return METRICS[metric].sign * round(float(np.mean(np.array(values, dtype=float))), 10)
 
     return dict(max(ParameterGrid(grid), key=quality))

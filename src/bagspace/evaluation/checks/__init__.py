@@ -5,6 +5,7 @@ from bagspace.io import Dataset
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.contrasts import contrasts
 from bagspace.tasks.target import Values
+from bagspace.utils.messages import message_of
 
 
 def check_dataset(dataset: Dataset) -> list[str]:
@@ -45,7 +46,7 @@ def _of_targets(dataset: Dataset, y: Values) -> list[str]:
     try:
         TASKS[dataset.task].target_class().read([("", dataset.named_y)], dataset.bags.ids, None)
     except ValueError as error:
-        return [str(error)]
+        return [message_of(error)]
     targets = list(contrasts(dataset.task, y, dataset.columns.get("label", ())))
     return [
         *batches.telling_batches(dataset, targets),

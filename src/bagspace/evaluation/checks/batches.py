@@ -10,6 +10,7 @@ from bagspace.io.checks.related import Codes, are_parted, class_counts, is_assoc
 from bagspace.io.columns.names import is_batch
 from bagspace.io.errors import quoted
 from bagspace.tasks.contrasts import Contrast
+from bagspace.utils.messages import option
 
 _BATCH_AUC = 0.7
 
@@ -22,7 +23,7 @@ def telling_batches(dataset: Dataset, targets: list[Contrast]) -> Iterator[str]:
             yield (
                 f"{quoted(name)} predicts the label, with an AUC of {100 * auc:.0f}. A method may "
                 "learn where a bag comes from, and not what it is. To test on values of it that "
-                f"training has not seen, give group={name!r}"
+                "training has not seen, give " + option("group", name)
             )
 
 

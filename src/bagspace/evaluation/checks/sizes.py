@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.scaling import standardize
 from bagspace.tasks.contrasts import Contrast
+from bagspace.utils.messages import option
 
 _SIZE_AUC, _SIZE_P = 0.7, 0.01
 # The sizes of the largest and the smallest tenth, and their rank correlation with distance.
@@ -33,7 +34,8 @@ def telling_sizes(bags: Bags, targets: list[Contrast]) -> Iterator[str]:
         yield (
             f"Bag size predicts the label, with an AUC of {100 * auc:.0f}: bags of class {label!r} "
             f"are {'larger' if is_larger else 'smaller'}. A method may learn only that; to rule it "
-            f"out, sample the bags to one size with max_instances='{bags.sizes.min()}'"
+            "out, sample the bags to one size with "
+            + option("max_instances", int(bags.sizes.min()))
         )
 
 
@@ -54,8 +56,9 @@ def unequal_sizes(bags: Bags) -> Iterator[str]:
         yield (
             f"Bag sizes are so unequal, from {small:,} to {large:,} without the extreme tenths, "
             "that distances to nearest instances mostly measure size (rank correlation "
-            f"{correlation:.2f}). Sample the bags to one size with max_instances='{small}', or "
-            "use the measure meanmean or emd."
+            f"{correlation:.2f}). Sample the bags to one size with "
+            + option("max_instances", int(small))
+            + ", or use the measure meanmean or emd."
         )
 
 
