@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import bagspace
 from bagspace.reporting.ranking import rank_methods
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
@@ -35,7 +36,8 @@ def study(folder, **dataset):
     split_bags(plan.split_job("d"), bags, splits)
     fit_folds(plan.jobs["comparison", "d", "m", "0"], places, bags, splits, outcomes)
     collect_scores([outcomes], folder / "scores.csv", folder / "predictions")
-    write_json(folder / "provenance.json", {"version": 1, "config": plan.saved_config})
+    provenance = {"version": 1, "bagspace": bagspace.__version__, "config": plan.saved_config}
+    write_json(folder / "provenance.json", provenance)
     return read_scores(folder / "scores.csv")
 
 
