@@ -84,26 +84,27 @@ def fit_inputs(wildcards):
     return inputs
 
 
+def outcomes_of(key):
+    """The output of the job that has this key in `plan.jobs`."""
+    maker = rules.import_predictions if plan.jobs[key].is_imported else rules.fit_folds
+    wildcards = dict(zip(("experiment", "dataset", "unit", "batch"), key))
+    return file_of(maker.output.outcomes, **wildcards)
+
+
 def fitted_outcomes(experiment=None):
     """The output of every job of one experiment, or of all."""
-    return [
-        file_of(
-            (rules.import_predictions if job.is_imported else rules.fit_folds).output.outcomes,
-            experiment=name,
-            dataset=dataset,
-            unit=unit,
-            batch=batch,
-        )
-        for (name, dataset, unit, batch), job in plan.jobs.items()
-        if experiment in (None, name)
-    ]
+    keys = (key for key, job in plan.jobs.items() if experiment in (None, job.experiment))
+    return [outcomes_of(key) for key in keys]
+
+
+def published_outcomes(experiment):
+    """The folds that an experiment takes from the published study, and does not fit."""
+    output, datasets = rules.import_published.output.outcomes, plan.published.get(experiment, ())
+    return [file_of(output, experiment=experiment, dataset=dataset) for dataset in datasets]
 
 
 def all_outcomes(wildcards):
-    """An experiment's folds, with the published ones, which no job of this study fitted."""
-    name, output = wildcards.experiment, rules.import_published.output.outcomes
-    taken = [file_of(output, experiment=name, dataset=d) for d in plan.published.get(name, ())]
-    return taken + fitted_outcomes(name)
+    return published_outcomes(wildcards.experiment) + fitted_outcomes(wildcards.experiment)
 
 
 def examination_inputs(wildcards):
@@ -126,10 +127,10 @@ def evidence_inputs(dataset):
     }
 
 
-def report_inputs(name):
-    experiment = declared_experiments()[name]
-    needs = {need for view in experiment.all_views for need in view.needs}
-    shown = plan.settings[name]["datasets"]
+def report_inputs(job):
+    """A single table or figure reads its own fits, since a file of scores waits for all fits."""
+    needs = {need for view in job.views for need in view.needs}
+    shown = plan.settings[job.report]["datasets"]
     inputs = {
         "datasets": each_dataset(rules.build_bags.output.summary, plan.datasets),
         "properties": each_dataset(rules.measure_properties.output.properties, plan.properties),
@@ -138,7 +139,10 @@ def report_inputs(name):
     wanted = {need: files if need in needs else [] for need, files in inputs.items()}
     if "evidence" in needs:
         wanted |= evidence_inputs(*shown)
-    return wanted | {"scores": scores_of(experiment.reads)}
+    if job.only:
+        fitted = map(outcomes_of, contexts.shown_fits(plan, job))
+        return wanted | {"outcomes": [*published_outcomes(job.report), *fitted]}
+    return wanted | {"scores": scores_of(declared_experiments()[job.report].reads)}
 
 
 def report_files(reports):
@@ -146,10 +150,10 @@ def report_files(reports):
 
 
 def export_inputs(_):
-    benchmarks = contexts.planned_manifest(plan).splits
+    manifest = contexts.planned_manifest(plan)
     return {
-        "reports": report_files(contexts.redrawable_reports(plan)),
+        "reports": report_files(name for name in plan.reports if name in manifest.contexts),
         "datasets": each_dataset(rules.build_bags.output.summary, plan.datasets),
         "properties": each_dataset(rules.measure_properties.output.properties, plan.properties),
-        "splits": each_dataset(rules.split_folds.output.splits, benchmarks),
+        "splits": each_dataset(rules.split_folds.output.splits, manifest.splits),
     }

@@ -1,3 +1,6 @@
+from bagspace.experiments import numbered_targets
+
+REPORT_JOBS = contexts.report_jobs(plan)
 ABOUT = caption_file(
     "workflow",
     "A study of multiple instance learning, made with bagspace. The results are grouped by topic: "
@@ -8,38 +11,82 @@ ABOUT = caption_file(
 report: ABOUT
 
 
-# A rule for each group of tables and figures. Its name is the target: `snakemake comparison`.
-for key in plan.reports:
+def section_of(job):
+    return RESULTS / f"work/sections/{job.section}.json"
+
+
+def drawn_files(job):
+    """A job's files. Its tables' CSV files and its PNGs are entered in `snakemake --report`."""
+    topic = declared_experiments()[job.report].topic
+    files = {file: RESULTS / file for file in job.files}
+    for view in job.views:
+        shown = [(f"tables/{table.name}.csv", table, "table") for table in view.tables]
+        shown += [(f"figures/{figure.name}.png", figure, "figure") for figure in view.figures]
+        for file, output, kind in shown:
+            if file in files:
+                caption = caption_file(f"{kind}-{output.name}", output.caption)
+                labels = {"Result": output.title, "Kind": kind}
+                files[file] = report(files[file], caption, topic, labels=labels)
+    return list(files.values())
+
+
+def target_inputs(name):
+    """What `snakemake NAME` makes, where no single job has that name."""
+    if name in numbered_targets():
+        refuse(contexts.why_absent(plan, name))
+    if name in plan.superseded:
+        if name != SUMMARY.follows:  # `datasets` still reads and checks the data.
+            return each_dataset(rules.build_bags.output.summary, plan.datasets)
+        name = SUMMARY.name
+    sections = [section_of(job) for job in REPORT_JOBS.values() if job.report == name]
+    return [*report_files([name]), *sections]
+
+
+# The rules that draw tables and figures: table2, figure7, noise, draw_comparison and so on.
+for key, drawing in REPORT_JOBS.items():
 
     rule:
         name:
             key
         input:
-            **report_inputs(key),
+            unpack(lambda _, drawing=drawing: report_inputs(drawing)),
         output:
-            report_outputs(key),
-            section=RESULTS / f"work/sections/{key}.json",
+            drawn_files(drawing),
+            section=section_of(drawing),
         log:
             RESULTS / f"logs/make_report/{key}.log",
         conda:
             this_environment
         resources:
-            mem_mb=lambda _, attempt, key=key: needs.report_memory(key, attempt),
+            mem_mb=lambda _, attempt, key=drawing.report: needs.report_memory(key, attempt),
         params:
-            report=key,
-            context=lambda _, key=key: contexts.report_context(plan, key),
+            report=drawing.report,
+            only=drawing.only,
+            skip=drawing.skip,
+            context=lambda _, key=drawing.report: contexts.report_context(plan, key),
             style=lambda _: config.get("style"),
             style_stamp=lambda _: code.style_stamp(config.get("style")),
-            code=lambda _, key=key: code.report_code(key),
+            code=lambda _, key=drawing.report: code.report_code(key),
         script:
             "../scripts/make_report.py"
+
+
+# Every other experiment, table and figure is a target too: `snakemake comparison`.
+for key in (*plan.reports, *plan.superseded, *numbered_targets()):
+    if key not in REPORT_JOBS:
+
+        rule:
+            name:
+                key
+            input:
+                lambda _, key=key: target_inputs(key),
 
 
 rule report:
     input:
         scores=rules.merge_scores.output.scores,
         provenance=rules.write_provenance.output.provenance,
-        sections=[getattr(rules, key).output.section for key in plan.reports],
+        sections=[section_of(job) for job in REPORT_JOBS.values()],
         checks=each_dataset(rules.build_bags.output.checks, plan.datasets),
         reports=report_files(plan.reports),
     output:

@@ -2,10 +2,14 @@ from bagspace.study.run.job import job
 from bagspace.study.steps.report import make_report
 
 with job(snakemake) as written:
-    folder, params, section = (
+    params = snakemake.params
+    written += make_report(
+        params.report,
         snakemake.config["results"],
-        snakemake.params,
+        params.context,
         snakemake.output.section,
+        params.style,
+        only=params.only,
+        skip=params.skip,
+        **dict(snakemake.input.items()),
     )
-    inputs = dict(snakemake.input.items())
-    written += make_report(params.report, folder, params.context, section, params.style, **inputs)

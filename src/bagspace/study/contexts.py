@@ -1,10 +1,14 @@
-"""What each report is told of the study, and what a published study says of itself."""
+"""Planning a study's reports: the jobs that draw them, and what each is told of the study.
 
+A report is the tables and figures of one experiment, with its section of the page.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from bagspace.distances.catalog import CATALOG
-from bagspace.experiments import declared_experiments, described_method
+from bagspace.experiments import View, declared_experiments, described_method, numbered_targets
 from bagspace.experiments.comparison import COMPARISON, SECOND_RUN
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
@@ -12,6 +16,87 @@ from bagspace.study.jobs import STORED
 from bagspace.study.plan import Plan
 from bagspace.study.published.manifest import Manifest, published_folder, read_manifest
 from bagspace.tasks.catalog import CLASSIFICATION
+
+
+@dataclass(frozen=True)
+class ReportJob:
+    """Draws a report, or a part of one. Tables and figures are named as in `View.stems`.
+
+    Attributes
+    ----------
+    report : str
+        The experiment.
+    views : list of View
+        Those that the job renders.
+    section : str
+        The name of the section of the page that it writes.
+    only : str, optional
+        The one table or figure that it draws. Its section then holds nothing but faults.
+    skip : tuple of str
+        The tables and figures that it leaves to other jobs.
+    """
+
+    report: str
+    views: list[View]
+    section: str
+    only: str | None = None
+    skip: tuple[str, ...] = ()
+
+    @property
+    def files(self) -> list[str]:
+        """What it writes, relative to the study's folder."""
+        stems = {file: file.rpartition(".")[0] for view in self.views for file in view.files}
+        if self.only:
+            return [file for file, stem in stems.items() if stem == self.only]
+        return [file for file, stem in stems.items() if stem not in self.skip]
+
+
+def report_jobs(plan: Plan) -> dict[str, ReportJob]:
+    """The jobs that draw a study's tables and figures, by the names of their rules.
+
+    A table or figure with a number in the paper has a job of its own, such as `table2`, so that it
+    waits for no fit that it does not show. Another job, such as `draw_measures`, draws the rest of
+    that report. A report without such numbers is one job, which has the experiment's name.
+    """
+    jobs = {}
+    for report in plan.reports:
+        views, numbered = plan.views(report), declared_experiments()[report].numbered
+        if not numbered:
+            jobs[report] = ReportJob(report, views, section=report)
+        elif sum(len(view.stems) for view in views) == 1:  # There is no rest.
+            (target,) = numbered
+            jobs[target] = ReportJob(report, views, section=report)
+        else:
+            for target, stem in numbered.items():
+                own = [view for view in views if stem in view.stems]
+                jobs[target] = ReportJob(report, own, section=target, only=stem)
+            skip = tuple(numbered.values())
+            jobs[f"draw_{report}"] = ReportJob(report, views, section=report, skip=skip)
+    return jobs
+
+
+def shown_fits(plan: Plan, job: ReportJob) -> list[tuple[str, str, str, str]]:
+    """The keys in `plan.jobs` of the fits that a job with `only` one table or figure shows."""
+    assert job.only is not None
+    (view,), own_measures = job.views, _own_measures(plan)
+    return [
+        key
+        for key, fit in plan.jobs.items()
+        if fit.experiment == job.report
+        and any(view.shows(job.only, cell, own_measures) for cell in fit.cells)
+    ]
+
+
+def why_absent(plan: Plan, target: str) -> str:
+    """The message for a user who asks for a table or figure that the study does not have."""
+    experiment = numbered_targets()[target]
+    if experiment.name in plan.superseded:
+        return f"A study of one dataset of your own has no {target}. Ask for `summary` instead"
+    if experiment.name in plan.settings:
+        return f"There is nothing to show in {target}: `{experiment.name}` runs on no dataset"
+    if experiment.implied_by and not plan.config[experiment.implied_by]:
+        return f"{target} needs the config to list some `{experiment.implied_by}`"
+    return f"{target} needs `{experiment.name}: {{}}` under `experiments` in the config"
 
 
 def report_context(plan: Plan, report: str) -> dict[str, Any]:
@@ -31,9 +116,7 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
             if dataset.task not in (None, CLASSIFICATION.name)
         },
         "own_methods": _own_looks(plan),
-        "own_measures": [
-            e["name"] for e in config["measures"] if len(e) > 1 and e["name"] in CATALOG
-        ],
+        "own_measures": _own_measures(plan),
     }
     return {
         "skipped": plan.skipped,
@@ -51,12 +134,8 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
 
 
 def report_contexts(plan: Plan) -> dict[str, dict[str, Any]]:
-    return {report: report_context(plan, report) for report in plan.reports}
-
-
-def redrawable_reports(plan: Plan) -> list[str]:
-    """Those that need no predictions, which are not published."""
-    return [report for report in plan.reports if not declared_experiments()[report].follows]
+    """Superseded reports are among them, since the page says what the config left out of each."""
+    return {report: report_context(plan, report) for report in (*plan.reports, *plan.superseded)}
 
 
 def planned_manifest(plan: Plan) -> Manifest:
@@ -70,7 +149,12 @@ def planned_manifest(plan: Plan) -> Manifest:
         protocol=protocol | {"repeats": settings["repeats"]},
         methods=[*_published_methods(plan), *(entry["name"] for entry in config["methods"])],
         splits={d.name: d.protocol for d in datasets if not d.is_own},
-        contexts={report: report_context(plan, report) for report in redrawable_reports(plan)},
+        # A report that follows another needs its predictions, which are not published.
+        contexts={
+            report: context
+            for report, context in report_contexts(plan).items()
+            if not declared_experiments()[report].follows
+        },
         summaries=[],
         properties=[],
     )
@@ -94,6 +178,11 @@ def _protocol(plan: Plan, name: str) -> dict[str, Any]:
 def _published_methods(plan: Plan) -> list[str]:
     lists = (names for datasets in plan.published.values() for names in datasets.values())
     return list(dict.fromkeys(name for names in lists for name in names))
+
+
+def _own_measures(plan: Plan) -> list[str]:
+    """Users' measures that have the name of one of ours."""
+    return [e["name"] for e in plan.config["measures"] if len(e) > 1 and e["name"] in CATALOG]
 
 
 def _own_looks(plan: Plan) -> dict[str, dict[str, str]]:

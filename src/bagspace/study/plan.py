@@ -26,6 +26,9 @@ from bagspace.experiments import (
     View,
     declared_experiments,
 )
+from bagspace.experiments.comparison import COMPARISON
+from bagspace.experiments.datasets import SIZES
+from bagspace.experiments.summary import SUMMARY
 from bagspace.io.split_folder import split_files, splits_path
 from bagspace.study.code import spec_code
 from bagspace.study.config import PROTOCOL_KEYS, Config, dataset_files, results_folder
@@ -73,7 +76,9 @@ class Plan:
     properties : dict of PropertyJob
         By dataset.
     fitted, reports : list of str
-        The experiments that have folds, and the targets that have something to show.
+        The experiments that have folds, and those that write tables or figures.
+    superseded : list of str
+        The experiments whose tables and figures are not written, because `summary` replaces them.
     published : dict
         For each experiment and dataset, the methods whose scores are the published study's.
     """
@@ -108,6 +113,8 @@ class Plan:
                     self._add(experiment, settings)
                 except ValueError as error:
                     raise ConfigError(f"{experiment.name}: {error}") from None
+        self.superseded = self._superseded()
+        self.reports = [report for report in self.reports if report not in self.superseded]
         self._add_tables()
         self.sketches = {
             (job.dataset, spec.name, str(repeat), str(fold)): SketchJob(
@@ -228,6 +235,12 @@ class Plan:
     def _followed(self, experiment: str) -> list[str]:
         names = {job.dataset for job in self.jobs.values() if job.experiment == experiment}
         return list(names) if len(names) == 1 and not self.config["published"] else []
+
+    def _superseded(self) -> list[str]:
+        """A user's only dataset has no values in the paper, and no ranks over datasets."""
+        is_alone = [dataset.is_own for dataset in self.datasets.values()] == [True]
+        replaced = (COMPARISON.name, SIZES.name) if SUMMARY.name in self.reports else ()
+        return [report for report in self.reports if is_alone and report in replaced]
 
     def _add(self, experiment: Experiment, settings: dict[str, Any]) -> None:
         methods, measures = (
