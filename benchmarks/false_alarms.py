@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.stats import ttest_rel
 
 from bagspace import Bags
 from bagspace.evaluation.bag_map import BagMap
@@ -22,7 +23,6 @@ from bagspace.evaluation.inference import TestedFold
 from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.split_files import fold_indices
 from bagspace.evaluation.splits import assign_folds
-from bagspace.evaluation.statistics import paired_t_test
 from bagspace.io import Dataset
 from bagspace.reporting.summary.evidence import Evidence, Run
 from bagspace.reporting.summary.standings import BEST, standings
@@ -108,7 +108,7 @@ def claims(seed: int, repeats: int, grouped: bool, options: argparse.Namespace) 
         "worse": any(place.against[BEST].p_value <= ALPHA for place in rest),
         "better than chance": best.p_adjusted <= ALPHA,
         "worse, by a plain t-test": repeats != FIXED
-        and any(paired_t_test(by_fold[0], other) <= ALPHA for other in by_fold[1:]),
+        and any(ttest_rel(by_fold[0], other).pvalue <= ALPHA for other in by_fold[1:]),
     }
 
 

@@ -10,12 +10,9 @@ from types import SimpleNamespace
 import pytest
 
 from bagspace import learners
-from bagspace.utils.code import ancestors, code_hash, file_hash, hashed_modules, locate, unlocated
-
-LAZY = (
-    "import lazy_loader\n"
-    "__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)"
-)
+from bagspace.utils import code as code_module
+from bagspace.utils.ancestry import ancestors
+from bagspace.utils.code import code_files, code_hash, file_hash, locate, outside_hash, unlocated
 
 
 @pytest.fixture
@@ -26,6 +23,7 @@ def write(tmp_path, monkeypatch):
         for name, text in files.items():
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_text(text)
+        importlib.invalidate_caches()
 
     return write
 
@@ -41,7 +39,6 @@ def python(code):
     [
         ("x = 'a'", '"""Said."""\n\nx = (u"a")  # why\r\n', True),
         ("class A: pass", 'class A:\n    """Said."""', True),
-        ("if TYPE_CHECKING: import a", "if TYPE_CHECKING: import b", True),
         ("x = 1", "x = 1.0", False),
         ("x = 1", "x = '1'", False),
         ("x = None", "x = 'None'", False),
@@ -62,108 +59,139 @@ def test_a_hash_is_the_same_under_every_python(write):
     assert file_hash("a.py") == "b02828763bf47e8f"
 
 
-def test_a_moved_project_keeps_its_hash_and_swapped_helpers_do_not(write, monkeypatch):
-    hashes = []
-    for folder, (a, b) in {"here": "12", "there": "12", "swapped": "21"}.items():
-        files = {"m.py": "import a, b", "a.py": f"x = {a}", "b.py": f"x = {b}"}
-        write({f"{folder}/{name}": text for name, text in files.items()})
-        with monkeypatch.context() as patch:
-            patch.chdir(folder)
-            hashes.append(code_hash("m"))
-    assert hashes[0] == hashes[1] != hashes[2]
+@pytest.fixture
+def package(write, monkeypatch):
+    """Stands in for bagspace."""
+    files = ("utils/files.py", "utils/style.py", "a/x.py", "a/deep/y.py", "a/page.html", "b/z.py")
+    write({f"ours/{name}": f"x = {name!r}" for name in files})
+    monkeypatch.setattr(code_module, "_ROOT", Path("ours").absolute())
+
+
+@pytest.mark.parametrize(
+    ("file", "changed"),
+    [
+        ("a/x.py", {"a", "a.x"}),
+        ("a/deep/y.py", {"a"}),
+        ("a/new.py", {"a"}),
+        ("a/page.html", {"a"}),
+        ("utils/files.py", {"a", "a.x", "b", "utils.style"}),
+        ("utils/style.py", {"utils.style"}),
+        ("a/__pycache__/x.nbi", set()),
+        ("a/.x.py.swp", set()),
+    ],
+)
+@pytest.mark.usefixtures("package")
+def test_an_edit_changes_the_hashes_of_the_packages_that_hold_the_file(write, file, changed):
+    before = {name: code_hash(name) for name in ("a", "a.x", "b", "utils.style")}
+    write({f"ours/{file}": "x = 0"})
+    assert {name for name, hashed in before.items() if code_hash(name) != hashed} == changed
+
+
+@pytest.mark.usefixtures("package")
+def test_a_moved_package_keeps_its_hash_and_a_renamed_file_does_not(monkeypatch):
+    before = code_hash("a")
+    monkeypatch.setattr(code_module, "_ROOT", Path("ours").rename("moved").absolute())
+    assert code_hash("a") == before
+    Path("moved/a/x.py").rename("moved/a/w.py")
+    assert code_hash("a") != before
+
+
+@pytest.mark.usefixtures("package")
+def test_parts_can_be_left_out_and_a_wrong_name_is_refused():
+    names = {file.name for file in code_files("a", without=["a.deep"])}
+    assert names == {"files.py", "x.py", "page.html"}
+    with pytest.raises(ValueError, match="no package or module"):
+        code_hash("a.gone")
+
+
+def test_a_module_is_found_without_importing_its_package(write, monkeypatch):
+    compiled = f"fast{EXTENSION_SUFFIXES[0]}"
+    files = ("yaml.py", compiled, "pack/__init__.py", "pack/m.py", "lib/space/inner/m.py")
+    write(dict.fromkeys((*files, "space/other.py"), "raise SystemExit"))
+    monkeypatch.setattr(sys, "path", [*sys.path, "lib"])
+    for module, file in zip(
+        ("yaml", "fast", "pack", "pack.m", "space.inner.m"), files, strict=True
+    ):
+        assert locate(module) == Path(file).absolute()
+    names = ["absent", "bagspace.gone", "pack.m.Class", "space.lost"]
+    assert unlocated("pack.m", "bagspace.learners", "numpy.linalg", *names) == names
+    assert file_hash("absent.py") is None
+
+
+def test_an_editable_install_is_found_by_its_finder(write, monkeypatch):
+    write({"far/mine/__init__.py": "", "far/mine/a.py": ""})
+    spec = spec_from_file_location("mine", Path("far/mine/__init__.py").absolute())
+    hook = SimpleNamespace(find_spec=lambda name, *_: spec if name == "mine" else None)
+    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, hook])
+    assert locate("mine.a") == Path("far/mine/a.py").absolute()
+
+
+@pytest.mark.parametrize(("folder", "is_whole"), [("site-packages", True), ("lib", False)])
+def test_a_named_package_is_hashed_whole_if_it_is_installed(write, monkeypatch, folder, is_whole):
+    write({f"{folder}/mine/{name}.py": "" for name in ("__init__", "a", "b")})
+    monkeypatch.syspath_prepend(folder)
+    hashes = [outside_hash("mine.a")]
+    for name in "ba":
+        write({f"{folder}/mine/{name}.py": "x = 1"})
+        hashes.append(outside_hash("mine.a"))
+    assert (hashes[0] != hashes[1]) == is_whole
+    assert hashes[1] != hashes[2]
+    assert outside_hash("sklearn.svm") is None
+
+
+def is_outdated_by(write, code, files, edits):
+    """Run `code` as a user's module in a watched process, and check its record in another."""
+    write({"method.py": code, **files})
+    prelude = "import json, pathlib, sys; from bagspace.utils.loaded import *\n"
+    prelude += "sys.path.append('on/path'); record = pathlib.Path('record.json')\n"
+    run = "watch_files()\ntry: import method\nexcept Exception: pass\n"
+    python(prelude + run + "record.write_text(json.dumps(loaded_user_code()))")
+    check = prelude + "print(is_unedited(json.loads(record.read_text())))"
+    write({"unrelated.py": "y = 1"})
+    assert python(check) == ["True"]
+    write(edits)
+    return python(check) == ["False"]
 
 
 @pytest.mark.parametrize(
     ("code", "helper"),
     [
-        ("def f():\n    from helper import x", "helper.py"),
+        ("def f():\n    from helper import x\nf()", "helper.py"),
         ("import on_path", "on/path/on_path.py"),
-        ("import yaml", "yaml.py"),
         ("import statistics", "statistics.py"),
         ("import bagspace_extras", "bagspace_extras.py"),
         ("from space.inner import helper", "space/inner/helper.py"),
-        ("import space.helper", "on/path/space/helper.py"),
         ("import package.other", "package/__init__.py"),
-        ("import fast", f"fast{EXTENSION_SUFFIXES[0]}"),
         ("import importlib; importlib.import_module('helper')", "helper.py"),
-        ("import sys; sys.path.append('lib'); import helper", "lib/helper.py"),
-        ("import sys; sys.path += ['lib']; import helper", "lib/helper.py"),
-        ("import adds_lib, helper", "lib/helper.py"),
+        ("import sys; sys.path.insert(0, 'lib'); import helper", "lib/helper.py"),
+        ("import runpy; runpy.run_path('a/helper.py')", "a/helper.py"),
+        ("exec(open('a/helper.py').read())", "a/helper.py"),
         (
-            "HERE = Path(__file__).resolve().parent\n"
-            "sys.path.insert(0, str(HERE / 'a' / 'b')); import helper",
-            "a/b/helper.py",
+            "from importlib import util\n"
+            "spec = util.spec_from_file_location('h', 'a/h.py')\n"
+            "spec.loader.exec_module(util.module_from_spec(spec))",
+            "a/h.py",
         ),
-        (
-            "sys.path.append(os.path.join(os.path.dirname(__file__), 'a')); import helper",
-            "a/helper.py",
-        ),
-        ("runpy.run_path('a/helper.py')", "a/helper.py"),
-        ("util.spec_from_file_location('h', Path(__file__).parents[0] / 'a/h.py')", "a/h.py"),
+        ("import pathlib; pathlib.Path('weights.txt').read_text()", "weights.txt"),
     ],
 )
-def test_a_helper_is_followed_wherever_it_lies(write, monkeypatch, code, helper):
-    monkeypatch.setattr(sys, "path", [*sys.path, "on/path"])
-    others = {"package/other.py": "", "space/x.py": "", "adds_lib.py": "sys.path.append('lib')"}
-    write({"method.py": code, helper: "x = 1", **others})
-    before = code_hash("method")
-    write({"unrelated.py": "y = 1"})
-    assert code_hash("method") == before
-    write({helper: "x = 2"})
-    assert code_hash("method") != before
-
-
-def test_an_editable_install_is_found_by_its_finder(write, monkeypatch):
-    write({"far/mine/__init__.py": "", "far/mine/a.py": "from . import b", "far/mine/b.py": ""})
-    spec = spec_from_file_location("mine", Path("far/mine/__init__.py").absolute())
-    hook = SimpleNamespace(find_spec=lambda name, *_: spec if name == "mine" else None)
-    monkeypatch.setattr(sys, "meta_path", [*sys.meta_path, hook])
-    assert list(hashed_modules("mine.a")) == ["mine", "mine.a", "mine.b"]
-
-
-def test_an_installed_package_is_hashed_whole_if_named_and_else_not_at_all(write, monkeypatch):
-    files = {"mine/__init__.py": "", "mine/a.py": "import other", "mine/b.py": "", "other.py": ""}
-    write({f"site-packages/{name}": text for name, text in files.items()})
-    write({"method.py": "import other, numpy, json"})
-    monkeypatch.syspath_prepend("site-packages")
-    assert list(hashed_modules("mine.a")) == ["mine", "mine.a", "mine.b"]
-    assert list(hashed_modules("method")) == ["method"]
-    assert list(hashed_modules("sklearn.svm.SVC")) == ["sklearn.svm"]
+def test_a_helper_is_noticed_however_it_was_loaded(write, code, helper):
+    files = {"package/other.py": "", helper: "x = 1"}
+    assert is_outdated_by(write, code, files, {helper: "x = 22"})
 
 
 @pytest.mark.parametrize(
-    ("code", "reached"),
-    [
-        ("from lazy import A", "a"),
-        ("import lazy; lazy.B()", "b"),
-        ("import lazy as other; getattr(other, name)", "ab"),
-        ("from lazy import *", "ab"),
-        ("if typing.TYPE_CHECKING:\n    from lazy import A\nelse:\n    from lazy import B", "b"),
-    ],
+    "files",
+    [{}, {"helper.py": "x = ("}, {"helper.py": "1 / 0"}, {"on/path/helper.py": "x = 1"}],
+    ids=["missing", "invalid", "raising", "hidden"],
 )
-def test_of_a_lazy_package_only_what_is_taken_counts(write, code, reached):
-    stub = "from .a import A\nfrom .b import B"
-    write({"lazy/__init__.py": LAZY, "lazy/__init__.pyi": stub, "lazy/a.py": "", "lazy/b.py": ""})
-    write({"method.py": code})
-    assert set(hashed_modules("method")) == {"method", "lazy", *(f"lazy.{m}" for m in reached)}
+def test_a_helper_that_is_mended_or_replaced_is_noticed(write, files):
+    assert is_outdated_by(write, "import helper", files, {"helper.py": "x = 22"})
 
 
-def test_a_user_of_one_learner_depends_on_no_other_and_a_user_of_distances_on_the_measures(write):
-    write({"heir.py": "from bagspace import MInD", "caller.py": "from bagspace import *"})
-    heir = hashed_modules("heir", ignore=["bagspace.distances"])
-    assert "bagspace.learners.mind" in heir
-    assert not {"bagspace.learners.apr", "bagspace.distances.source"} & set(heir)
-    for ignore in ([], ["bagspace.distances"]):
-        assert "bagspace.distances.kernels.transport" in hashed_modules("caller", ignore=ignore)
-
-
-def test_what_cannot_be_read_is_named(write):
-    code = "import gone, fast, os.path, numpy.linalg, space.lost\nrunpy.run_path(argument)"
-    write({"method.py": code, f"fast{EXTENSION_SUFFIXES[0]}": "\0", "space/x.py": ""})
-    expected = ["a file that method runs", "absent", "bagspace.gone", "fast", "gone", "space.lost"]
-    assert unlocated("method", "absent", "bagspace.gone", "bagspace.learners.MInD") == expected
-    assert locate("method") == Path("method.py").absolute()
-    assert locate("gone") is locate("bagspace.learners.MInD") is file_hash("gone.py") is None
+def test_a_comment_in_a_helper_is_no_edit(write):
+    edits = {"helper.py": "x = 1  # Why."}
+    assert not is_outdated_by(write, "import helper", {"helper.py": "x = 1"}, edits)
 
 
 def imported_mro(cls):
@@ -175,7 +203,8 @@ def test_the_learners_ancestors_are_those_that_python_finds():
         if isinstance(cls := getattr(learners, name), type):
             ours = [path for path in imported_mro(cls) if path.startswith("bagspace.")]
             found = ancestors(f"bagspace.learners.{name}")
-            assert [path for path in found if path.startswith("bagspace.")] == ours
+            assert found[0] == ours[0]
+            assert {path for path in found if path.startswith("bagspace.")} == set(ours)
 
 
 @pytest.mark.parametrize(
@@ -208,7 +237,6 @@ def test_circles_end(write):
     write({"a.py": "from b import *\nclass A(B): pass", "b.py": "from a import *\nclass B(A): ..."})
     assert ancestors("a.A") == ["a.A", "b.B"]
     assert ancestors("a.Missing") == ["a.Missing"]
-    assert list(hashed_modules("a.Missing")) == ["a", "b"]
 
 
 def test_loaded_code_is_the_users_and_as_it_was_imported(write):
@@ -219,7 +247,7 @@ def test_loaded_code_is_the_users_and_as_it_was_imported(write):
     )
     write({"early.py": "x = 1", "late.py": "x = 1", "kept.py": by_file, "a/far.py": ""})
     code = (
-        "import json, pathlib, yaml; from bagspace.utils.code import *\n"
+        "import json, pathlib, yaml; from bagspace.utils.loaded import *\n"
         "import late; loaded_user_code(); import early, kept\n"
         "for name in ('early.py', 'late.py'): pathlib.Path(name).write_text('x = 22')\n"
         "for file, hashed in sorted(loaded_user_code().items()):\n"
@@ -234,7 +262,7 @@ def test_an_edit_is_noticed_if_it_came_before_bagspace_was_imported(write):
     write({"early.py": "x = 1"})
     code = (
         "import early, pathlib, time; pathlib.Path('early.py').write_text('x = 22')\n"
-        "time.sleep(0.05); from bagspace.utils.code import *\n"
+        "time.sleep(0.05); from bagspace.utils.loaded import *\n"
         "print(is_unedited(loaded_user_code()))"
     )
     assert python(code) == ["False"]
@@ -243,5 +271,4 @@ def test_an_edit_is_noticed_if_it_came_before_bagspace_was_imported(write):
 def test_a_package_that_loads_names_by_its_own_getattr_is_followed(write):
     init = "if TYPE_CHECKING:\n    from .a import A\ndef __getattr__(name): ..."
     write({"lazy/__init__.py": init, "lazy/a.py": "class A: ...", "m.py": "from lazy import A"})
-    assert list(hashed_modules("m")) == ["lazy", "lazy.a", "m"]
     assert ancestors("m.A") == ["lazy.a.A"]

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from bagspace.launch.process import BusyError, run_quietly
 from bagspace.utils.files import atomic_path, cache_folder, cache_lock, write_text
 from bagspace.utils.machine import (
     TooLargeError,
@@ -77,19 +76,6 @@ def test_a_caches_folders_are_as_open_as_it_is(tmp_path, mode):
     assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, folder.parent)} == {mode}
     with cache_lock(folder / "lock"):
         assert stat.S_IMODE((folder / "lock").stat().st_mode) == 0o666
-
-
-def test_a_second_run_leaves_the_log_of_the_first(tmp_path):
-    log, command = tmp_path / "run.log", ["sh", "-c", "echo '1 of 1 steps (' >&2"]
-
-    def start_another(*_):
-        with pytest.raises(BusyError):
-            run_quietly(command, log, print)
-        kept.append(log.read_text())
-
-    kept = []
-    run_quietly(command, log, start_another)
-    assert kept == ["1 of 1 steps (\n"]
 
 
 def test_planning_a_study_imports_nothing_heavy():

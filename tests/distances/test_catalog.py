@@ -10,9 +10,8 @@ from distances import naive
 import bagspace
 from bagspace.distances import DistanceStore, catalog
 from bagspace.distances.catalog import CATALOG
-from bagspace.utils import modules as _modules
-from bagspace.utils.code import UNHASHED, hashed_modules
-from bagspace.utils.syntax import read_source
+from bagspace.utils import code as code_module
+from bagspace.utils.code import code_files
 
 PACKAGE = Path(bagspace.__file__).parent
 FROM_TABLE = {"minmin", "meanmin", "maxmin"}
@@ -20,7 +19,6 @@ FROM_TABLE = {"minmin", "meanmin", "maxmin"}
 
 @pytest.fixture(scope="module")
 def copy(tmp_path_factory):
-    """One for all tests, since a file is parsed again in each new place."""
     folder = tmp_path_factory.mktemp("copy") / "bagspace"
     return shutil.copytree(PACKAGE, folder, ignore=shutil.ignore_patterns("__pycache__"))
 
@@ -28,8 +26,7 @@ def copy(tmp_path_factory):
 @pytest.fixture
 def changed_by(copy, monkeypatch):
     """Edit a file in a copy of the package, and return the measures whose hashes change."""
-    monkeypatch.setattr(_modules, "_PACKAGE", copy)
-    _modules.owner_of.cache_clear()
+    monkeypatch.setattr(code_module, "_ROOT", copy)
 
     def hashes():
         names = {"__name__": catalog.__name__}
@@ -46,8 +43,7 @@ def changed_by(copy, monkeypatch):
         finally:
             path.write_text(original)
 
-    yield edit
-    _modules.owner_of.cache_clear()
+    return edit
 
 
 @pytest.mark.parametrize(
@@ -56,11 +52,11 @@ def changed_by(copy, monkeypatch):
         ("measures/cauchy_schwarz.py", {"cauchy_schwarz"}),
         ("measures/point_set.py", FROM_TABLE),
         ("measures/nearest.py", {"nearest", *FROM_TABLE}),
-        ("kernels/transport.py", {"emd"}),
-        ("kernels/assignment.py", {"matching"}),
+        ("kernels/transport.py", set(CATALOG)),
         ("_dispatch.py", set(CATALOG)),
         ("store/entry.py", set(CATALOG)),
-        ("properties.py", set()),
+        ("../bags/__init__.py", set(CATALOG)),
+        ("../learners/mind.py", set()),
     ],
 )
 def test_an_edit_changes_only_the_hashes_that_it_concerns(changed_by, file, changed):
@@ -85,8 +81,8 @@ def test_of_an_entry_only_what_decides_values_counts(changed_by, old, new, chang
 def test_every_module_that_runs_for_a_stored_matrix_is_in_its_hash(name, tmp_path, monkeypatch):
     covered, ran = set(), set()
 
-    def spy(*modules, ignore):
-        covered.update(hashed_modules(*modules, ignore=ignore).values())
+    def spy(*packages, without=()):
+        covered.update(code_files(*packages, without=without))
 
     def note(frame, _event, _value):
         if frame.f_code.co_name != "<module>":
@@ -104,22 +100,22 @@ def test_every_module_that_runs_for_a_stored_matrix_is_in_its_hash(name, tmp_pat
     monkeypatch.setattr(catalog, "code_hash", spy)
     monkeypatch.setattr(catalog, "values_hash", catalog.values_hash.__wrapped__)
     catalog.values_hash(name)
-    exempt = {PACKAGE / f"{module.rpartition('.')[2]}.py" for module in UNHASHED}
     ours = {file for file in ran if file.is_relative_to(PACKAGE)}
     assert PACKAGE / "distances/_dispatch.py" in ours
-    assert ours - covered - exempt - {Path(catalog.__file__)} == set()
+    assert ours - covered - {Path(catalog.__file__)} == set()
 
 
 def test_compiled_code_takes_nothing_from_another_of_our_files():
     """Numba would keep the old helper or constant in its cache after that file is edited."""
     checked = []
     for file in PACKAGE.rglob("*.py"):
-        source = read_source(file, ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts))
-        if "numba" not in source.imported:
+        tree = ast.parse(file.read_bytes())
+        imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+        if not any(node.module == "numba" for node in imports):
             continue
-        ours = {name for name in source.taken if name.startswith("bagspace.")}
-        foreign = {name for name, meanings in source.names.items() if ours & set(meanings)}
-        for function in ast.parse(file.read_bytes()).body:
+        ours = [node for node in imports if node.level or node.module.startswith("bagspace")]
+        foreign = {alias.asname or alias.name for node in ours for alias in node.names}
+        for function in tree.body:
             if isinstance(function, ast.FunctionDef) and function.decorator_list:
                 nodes = (node for line in function.body for node in ast.walk(line))
                 names = {node.id for node in nodes if isinstance(node, ast.Name)}

@@ -254,7 +254,7 @@ def test_a_helper_seen_only_at_run_time_is_noticed(tmp_path, options):
     # Merging, reducing and symmetrising never call the function, and so never load its helper.
     run(f"import own; store.build(bags, {first})", tmp_path)
     read = (
-        "import own; from bagspace.utils.code import loaded_user_code\n"
+        "import own; from bagspace.utils.loaded import loaded_user_code\n"
         f"print(store.distances(bags, bags, {options}, symmetrize='max')[0, 1])\n"
         "print(any(file.endswith('helper.py') for file in loaded_user_code()))"
     )
@@ -266,19 +266,32 @@ def test_a_helper_seen_only_at_run_time_is_noticed(tmp_path, options):
     assert run(read, tmp_path).split() == ["22.0", "True"]
 
 
-@pytest.mark.parametrize("is_hidden", [True, False])
-def test_a_copied_project_shares_matrices_only_if_its_helpers_are_known(tmp_path, is_hidden):
+@pytest.mark.parametrize("has_helper", [True, False])
+def test_a_copied_project_shares_matrices_only_if_it_has_no_helpers(tmp_path, has_helper):
     read = (
         f"import own; store = DistanceStore({str(tmp_path / 'store')!r})\n"
         "print(store.distances(bags, bags, measure=own.gap, symmetrize=None)[0, 1])"
     )
-    for name, value in (("first", 1), ("copy", 2 if is_hidden else 1)):
+    for name, value in (("first", 1), ("copy", 2 if has_helper else 1)):
         (folder := tmp_path / name).mkdir()
-        own = HIDDEN_HELPER if is_hidden else HIDDEN_HELPER.replace('" + "', "")
-        (folder / "own.py").write_text(own)
+        alone = HIDDEN_HELPER.replace('importlib.import_module("hel" + "per").VALUE', "1")
+        (folder / "own.py").write_text(HIDDEN_HELPER if has_helper else alone)
         (folder / "helper.py").write_text(f"VALUE = {value}")
         assert float(run(read, folder)) == value
-    assert (folder / "calls").exists() == is_hidden
+    assert (folder / "calls").exists() == has_helper
+
+
+@pytest.mark.parametrize("own", [HIDDEN_HELPER, "import helper\ndef gap(*_): return helper.VALUE"])
+def test_projects_that_share_a_function_do_not_share_their_helpers(tmp_path, own):
+    (tmp_path / "own.py").write_text(own)
+    read = (
+        "sys.path.append('..'); import own; store = DistanceStore('../store')\n"
+        "print(np.load(store.build(bags, own.gap))[0, 1])"
+    )
+    for value in (1, 2):
+        (folder := tmp_path / f"project{value}").mkdir()
+        (folder / "helper.py").write_text(f"VALUE = {value}")
+        assert float(run(read, folder)) == value
 
 
 @pytest.mark.parametrize("load", ["import helper", "helper = __import__('hel' + 'per')"])

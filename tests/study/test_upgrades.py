@@ -8,8 +8,8 @@ import pytest
 
 from bagspace import Bags
 from bagspace.distances import DistanceStore
-from bagspace.utils import packages as _packages
-from bagspace.utils.code import is_unedited, loaded_user_code
+from bagspace.utils import loaded
+from bagspace.utils.loaded import is_unedited, loaded_user_code
 
 BAGS = Bags([[[0.0]], [[1.0]]])
 
@@ -24,7 +24,7 @@ def install(tmp_path, monkeypatch):
         (info := site / f"{name}_project.dist-info").mkdir(exist_ok=True)
         (info / "METADATA").write_text(f"Name: {name}_project\nVersion: {version}\n")
         (info / "RECORD").write_text(f"{name}.py,,\n")
-        _packages._installed_in.cache_clear()
+        loaded._installed_in.cache_clear()
 
     (site / "scorer.py").write_text("VALUE = 1.0")
     yield put

@@ -11,9 +11,6 @@ from bagspace.distances._work import Matrix, Run, Work, combine
 from bagspace.distances.catalog import CATALOG
 from bagspace.distances.precomputed import PrecomputedMeasure
 
-# So that no measure's code enters the hash of another. `code_hash` reads this.
-LOADED_BY_NAME = "bagspace.distances.measures"
-
 
 class BoundMeasure:
     """A built-in measure, a user's function or a precomputed matrix, with its parameters."""

@@ -67,14 +67,14 @@ LANDMARK_METRICS = ("sqeuclidean", "euclidean")
 
 @cache
 def values_hash(name: str | None) -> str:
-    """Hash all code that decides a measure's stored values; for None, what all measures share.
+    """Hash the code that decides a measure's stored values, or for None what all measures share.
 
-    Of this file only the entry's own fields count, and so `UNSCALED_METRICS` does not.
+    Editing one measure's file leaves the matrices of the others valid. Of this file, only the
+    fields of the measure's own entry count.
     """
     if name is None:
-        others = [__name__, _IN, "bagspace.distances.precomputed"]
-        return code_hash("bagspace.distances.store", ignore=others)
+        return code_hash("bags", "distances", without=["distances.measures", "distances.catalog"])
     entry = CATALOG[name]
-    own = code_hash(entry.module, ignore=[__name__])
+    own = code_hash(entry.module.removeprefix("bagspace."))
     table = values_hash("nearest") if entry.statistic else None
     return digest(values_hash(None), own, entry.symmetric, entry.statistic, table)

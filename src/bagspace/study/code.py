@@ -1,55 +1,47 @@
-"""The hashes of all that a job runs, which decide with its data whether it is redone."""
+"""The hashes of the code that a job runs. With its data, they decide whether it is redone.
 
-import ast
-from collections.abc import Iterable
+A rule names the packages of ours that its script runs. A user's code is known by the module that
+the config names, and by whatever else the job turns out to load (`bagspace.utils.loaded`).
+"""
+
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from bagspace.distances.catalog import UNSCALED_METRICS, values_hash
-from bagspace.evaluation.specs import import_paths, nodes
-from bagspace.experiments import PRECOMPUTED, Reported, declared_experiments
-from bagspace.learners.catalog import DECLARATIONS
-from bagspace.reporting import page
-from bagspace.utils.code import code_hash, file_hash
+from bagspace.evaluation.specs import imported_modules, is_built_in, nodes
+from bagspace.experiments import PRECOMPUTED
+from bagspace.utils.code import LIBRARY, code_hash, file_hash, outside_hash
 from bagspace.utils.files import project_file
 from bagspace.utils.hashing import digest, stamp
 
-# This keeps a job's log and record, and no value passes through it.
-_BOOKKEEPING = "bagspace.study.run.job"
-# Each job has the hashes of the measures that it uses, so that editing one spares the others.
-_MEASURES = ("bagspace.distances.catalog", "bagspace.distances.measures")
-
-
-def script_modules(script: str) -> list[str]:
-    """What one of the workflow's scripts imports of ours."""
-    tree = ast.parse(project_file(f"scripts/{script}.py").read_bytes())
-    names = [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
-    return [name for name in names if name.startswith("bagspace.") and name != _BOOKKEEPING]
+# Reports also print these: the methods' titles and colours, and the figures of other papers.
+_READ_BY_REPORTS = ("config/methods.yaml", "data/paper", "data/hipt")
 
 
 @cache
-def script_code(script: str) -> str:
-    """A hash of a script and of the library behind it. Learners and measures have their own."""
-    library = code_hash(*script_modules(script), ignore=_MEASURES)
-    return digest(file_hash(project_file(f"scripts/{script}.py")), library)
+def script_code(script: str, *packages: str) -> str:
+    """A hash of one of the workflow's scripts, and of the packages of ours that it runs."""
+    packages = packages or (*LIBRARY, "study")  # until the rules name theirs
+    if (own := file_hash(project_file(f"scripts/{script}.py"))) is None:
+        raise ValueError(f"The workflow has no script {script}.py")
+    if "reporting" not in packages:
+        return digest(own, code_hash(*packages))
+    facts = [stamp(project_file(name)) for name in _READ_BY_REPORTS]
+    return digest(own, code_hash(*packages, "utils.style"), facts)
 
 
-def spec_code(spec: Any, measures: Iterable[str]) -> str:
-    """A hash of the code and files that a spec names, and of these built-in measures."""
+def spec_code(spec: Any, _measures: Any = None) -> str:
+    """A hash of what a spec names outside bagspace: users' modules and precomputed matrices."""
     files = [node["params"]["matrix"] for node in nodes(spec) if node.get("class") == PRECOMPUTED]
-    named = _named_code(*import_paths(spec))
-    shared = values_hash(None), UNSCALED_METRICS
-    return digest(named, [*map(stamp, files)], shared, [*map(values_hash, measures)])
+    named = () if is_built_in(spec) else _user_code(*imported_modules(spec))
+    return digest(named, [*map(stamp, files)])
 
 
-def report_code(report: str) -> str:
-    """A hash of how a target is shown: its views, their code, and the facts that they print."""
-    views = declared_experiments()[report].all_views
-    drawing = code_hash(*(view.module for view in views))
-    folders = ["data/paper", *(view.folder for view in views if isinstance(view, Reported))]
-    facts = [stamp(DECLARATIONS), *(stamp(project_file(folder)) for folder in folders)]
-    return digest(script_code("make_report"), drawing, [*map(repr, views)], facts)
+@cache
+def _user_code(*modules: str) -> str:
+    """A user's code may call any part of the library, whichever parts the rule names."""
+    outside = [outside_hash(name) for name in modules if name.partition(".")[0] != "bagspace"]
+    return digest(outside, code_hash(*LIBRARY))
 
 
 def style_stamp(style: Any) -> str | None:
@@ -57,22 +49,21 @@ def style_stamp(style: Any) -> str | None:
     return stamp(style) if isinstance(style, str) and Path(style).is_file() else None
 
 
+# BEGIN until the rules name their packages
+_DRAWING = (*LIBRARY, "experiments", "reporting", "study")
+
+
+def report_code(_report: str) -> str:
+    return script_code("make_report", *_DRAWING)
+
+
 def map_code() -> str:
-    return digest(script_code("map_bags"), spec_code(None, ["meanmin"]))
+    return script_code("map_bags", *_DRAWING)
 
 
 def page_code() -> str:
-    templates = sorted(Path(page.__file__).parent.glob("page.*"))
-    return digest(script_code("write_page"), [*map(stamp, templates)])
+    return script_code("write_page", *_DRAWING)
 
 
 def redraw_code() -> str:
-    reports = {experiment.report for experiment in declared_experiments().values()}
-    return digest(
-        script_code("redraw_published"), page_code(), [*map(report_code, sorted(reports))]
-    )
-
-
-@cache
-def _named_code(*paths: str) -> str:
-    return code_hash(*paths, ignore=_MEASURES)
+    return script_code("redraw_published", *_DRAWING)

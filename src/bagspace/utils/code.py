@@ -1,287 +1,204 @@
-"""Hashes of code, so that an edit redoes what depends on it and nothing else.
+"""Hashes of source code, so that an edit redoes the results that depend on it.
 
-Nothing here imports what it hashes. Comments, docstrings, layout and a file's place do not count.
+Code is hashed by its syntax tree, so comments, docstrings and layout do not count. Nothing here
+imports what it hashes. `bagspace.utils.loaded` tells which of a user's files a process has run.
 """
 
-import os
-import struct
+import ast
+import hashlib
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+import sysconfig
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from enum import Enum, auto
+from functools import cache, lru_cache
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from bagspace.utils.files import PathLike
 from bagspace.utils.hashing import digest
-from bagspace.utils.modules import Finder, Module, Owner, owner_of
-from bagspace.utils.opened import READ, opened_files, stamp_of
-from bagspace.utils.packages import PACKAGE, imported_packages, version_of
-from bagspace.utils.syntax import read_source
 
-# No value passes through these: they hold the version, and say what made a result.
-UNHASHED = (
-    "bagspace",
-    *(
-        f"bagspace.utils.{n}"
-        for n in ("code", "environment", "modules", "opened", "packages", "syntax")
-    ),
-)
-# Specs name classes of these, which are nobody's own package and too large to read at each start.
-_LIBRARIES = ("numpy", "scipy", "sklearn")
+# The packages that a user's method or measure may call.
+LIBRARY = ("bags", "tasks", "io", "datasets", "distances", "learners", "models", "evaluation")
 
-# By file: the spec of its last import, and its hash when that import was first seen.
-_first_seen: dict[str, tuple[Any, str | None]] = {}
-_borrowed: dict[str, str] = {}
+_ROOT = Path(__file__).resolve().parents[1]
+# Configs name classes of these packages. They are too large to read, so only their versions count.
+_KNOWN_BY_VERSION = ("numpy", "scipy", "sklearn")
+# These fields of a node only tell how it was spelled, or follow from where it stands.
+_SPELLING = ("ctx", "kind", "type_comment", "type_ignores")
 
 
-def code_hash(*modules: str, ignore: Iterable[str] = ()) -> str:
-    """Hash modules, or classes and functions by their dotted paths, with all that they import.
+class Owner(Enum):
+    """Whose code a folder holds."""
 
-    Imports are followed through bagspace and users' code, and into no installed package; one
-    that is named here is hashed whole. Of a lazy package, only the names taken from it count.
-    A module that sets `LOADED_BY_NAME = "a.package"` depends on every module of that package.
+    BAGSPACE = auto()
+    USER = auto()
+    INSTALLED = auto()
+    PYTHON = auto()
 
-    Modules in `ignore`, and those below them, are not followed. But what a user's own code
-    imports from bagspace is followed in full, since no declaration says what it does with it.
+
+@cache
+def owner_of(folder: str) -> Owner:
+    """Whose code a folder holds. A package installed with `pip install -e` is a user's."""
+    real = Path(folder).resolve()
+    if real.is_relative_to(_ROOT):
+        return Owner.BAGSPACE
+    if {"site-packages", "dist-packages"} & set(real.parts):
+        return Owner.INSTALLED
+    is_standard = real.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return Owner.PYTHON if is_standard else Owner.USER
+
+
+def code_hash(*packages: str, without: Collection[str] = ()) -> str:
+    """Hash packages or single modules of bagspace, such as "bags" or "learners.catalog".
+
+    `utils` is always included, apart from the style of figures, which counts only if it is named.
     """
-    found = _Walk(modules, ignore).hashed
-    return digest({name: module.source.hash for name, module in found.items()})
+    files = code_files(*packages, without=without)
+    return digest({file.relative_to(_ROOT).as_posix(): file_hash(file) for file in files})
 
 
-def hashed_modules(*modules: str, ignore: Iterable[str] = ()) -> dict[str, Path]:
-    """The modules that `code_hash` covers, and their files."""
-    found = _Walk(modules, ignore).hashed
-    return {name: module.file for name, module in sorted(found.items()) if module.file}
+def code_files(*packages: str, without: Collection[str] = ()) -> set[Path]:
+    """The files that `code_hash` covers. A package's templates and other data are among them."""
+
+    def files_of(*names: str) -> set[Path]:
+        return {file for name in names for file in _files_of(_ROOT.joinpath(*name.split(".")))}
+
+    plumbing = files_of("utils") - {_ROOT / "utils/style.py"}
+    return (plumbing | files_of(*packages)) - files_of(*without)
 
 
-def unlocated(*modules: str) -> list[str]:
-    """Those of the modules, and of users' imports, that cannot be found or have no source."""
-    return sorted(_Walk(modules, ()).unlocated)
+def outside_hash(module: str) -> str | None:
+    """Hash a module that is not ours: a user's file, or the whole of an installed package.
+
+    The installed package may be the user's own, and reinstalled under the same version.
+    """
+    package = module.partition(".")[0]
+    if package in _KNOWN_BY_VERSION or (file := locate(module)) is None:
+        return None
+    top = locate(package) or file
+    if owner_of(str(file.parent)) is not Owner.INSTALLED or top.stem != "__init__":
+        return file_hash(file)
+    files = _files_of(top.parent)
+    return digest({path.relative_to(top.parent).as_posix(): file_hash(path) for path in files})
 
 
-def locate(module: str) -> Path | None:
-    """A module's file."""
-    found = Finder().find(module)
-    return found.file if found else None
+def _files_of(place: Path) -> list[Path]:
+    """The files of a package's folder, or the one file of a module."""
+    if (module := place.with_suffix(".py")).is_file():
+        return [module]
+    if not place.is_dir():
+        raise ValueError(f"There is no package or module at {place}")
+    # Editors keep their backups under names that start with a dot or end with a tilde.
+    found = (path for path in place.rglob("[!.]*[!~]") if "__pycache__" not in path.parts)
+    return [path for path in found if path.is_file()]
 
 
 def file_hash(path: PathLike) -> str | None:
-    """The hash of the code in one file, or None if it cannot be read."""
+    """The hash of one file, or None if it cannot be read. All but Python source counts by byte."""
     try:
-        return read_source(Path(path)).hash
+        content = Path(path).read_bytes()
     except OSError:
         return None
+    return _source_hash(content) if Path(path).suffix in (".py", ".pyi") else _short(content)
 
 
-class _Walk:
-    """The modules that some names lead to."""
-
-    def __init__(self, names: Iterable[str], ignore: Iterable[str]) -> None:
-        self.ignored = tuple(f"{name}." for name in ignore)
-        self.folders: list[Path] = []
-        known = -1
-        # A module that adds to `sys.path` does so for all, so each addition starts the walk again.
-        while known < len(self.folders):
-            known = len(self.folders)
-            self.finder = Finder(self.folders)
-            self.hashed: dict[str, Module] = {}
-            self.unlocated: set[str] = set()
-            self.pending: list[tuple[Module, bool]] = []
-            self._start(names)
-            done = set()
-            while self.pending:
-                module, in_full = self.pending.pop()
-                if (module.name, in_full) not in done:
-                    done.add((module.name, in_full))
-                    self._visit(module, in_full)
-
-    def _start(self, names: Iterable[str]) -> None:
-        for name in names:
-            passed, rest = self.finder.along(name)
-            files = [module for module in passed if module.file]
-            if not files or (rest and passed[-1].folders and not passed[-1].meanings(rest)):
-                self.unlocated.add(name)
-            if not files:
-                continue
-            if files[0].owner is Owner.INSTALLED and files[0].name not in _LIBRARIES:
-                self.pending += [(module, False) for module in self.finder.below(files[0])]
-            elif files[0].owner in (Owner.INSTALLED, Owner.PYTHON):
-                self.hashed[files[-1].name] = files[-1]
-            else:
-                self.pending += [(module, False) for module in self._reached(name, is_used=True)]
-
-    def _visit(self, module: Module, in_full: bool) -> None:
-        if module.file is None or module.name in UNHASHED:
-            return
-        self.hashed[module.name] = module
-        source, is_ours = module.source, module.owner is Owner.BAGSPACE
-        reached = [
-            found
-            for names, is_used in ((source.imported | source.taken, False), (source.used, True))
-            for name in names
-            if not is_ours or name.partition(".")[0] == "bagspace"
-            for found in self._reached(name, is_used)
-        ]
-        for package in filter(None, map(self.finder.find, source.loaded_by_name)):
-            reached += self.finder.below(package)
-        if module.owner is Owner.USER:
-            reached += self._beyond_imports(module)
-        for found in reached:
-            if not f"{found.name}.".startswith(self.ignored):
-                self.pending.append((found, in_full))
-            elif found.owner is Owner.BAGSPACE and (in_full or not is_ours):
-                self.pending.append((found, True))
-
-    def _reached(self, name: str, is_used: bool, seen: tuple[str, ...] = ()) -> Iterator[Module]:
-        """The modules that run for a dotted name. A lazy package used as a whole loads all."""
-        passed, rest = self.finder.along(name)
-        if not passed or passed[-1].owner not in (Owner.BAGSPACE, Owner.USER):
-            yield from (module for module in passed if module.owner is Owner.USER)
-            return
-        last, head = passed[-1], rest.partition(".")[0]
-        if rest:
-            onward = last.meanings(rest)
-        else:
-            onward = [m for found in last.lazy_names.values() for m in found] if is_used else []
-        # Our own packages only hand names on, and would tie every learner to every other.
-        if last.owner is Owner.USER:
-            yield from passed
-        elif not last.lazy_names or (rest and head not in last.lazy_names):
-            yield last
-        if (step := f"{last.name}.{head}") not in seen:
-            for meaning in onward:
-                yield from self._reached(meaning, is_used, (*seen, step))
-
-    def _beyond_imports(self, module: Module) -> Iterator[Module]:
-        """The files that a user's module runs. Notes the folders it adds and what is missing."""
-        source = module.source
-        self.folders += [folder for folder in source.folders if folder not in self.folders]
-        if not source.is_readable:
-            self.unlocated.add(module.name)
-        for name in source.imported:
-            passed, rest = self.finder.along(name)
-            is_foreign = any(found.file and found.owner is not Owner.USER for found in passed)
-            if rest and not is_foreign and name.partition(".")[0] not in sys.stdlib_module_names:
-                self.unlocated.add(name)
-        for file in source.run_files:
-            if file is not None and file.is_file():
-                yield Module(f"{file.resolve().parent.name}/{file.stem}", file.resolve())
-            else:
-                self.unlocated.add(f"a file that {module.name} runs")
+@lru_cache(maxsize=2048)
+def _source_hash(content: bytes) -> str:
+    tree = parse(content)
+    return _short(content if tree is None else " ".join(_words(tree)).encode())
 
 
-def ancestors(class_path: str) -> list[str]:
-    """A class and its bases, each as "defining.module.Class", in the order of its MRO.
-
-    A class whose definition is not found keeps the name that it was given, and has no bases.
-    """
-    finder = Finder()
-    stand_ins: dict[str, type] = {}
-
-    def definition(name: str, seen: tuple[str, ...] = ()) -> tuple[Module, str] | None:
-        passed, rest = finder.along(name)
-        if not passed or not rest or (step := f"{passed[-1].name}.{rest.split('.')[0]}") in seen:
-            return None
-        for meaning in passed[-1].meanings(rest):
-            if meaning == name and rest in passed[-1].source.bases:
-                return passed[-1], rest
-            if found := definition(meaning, (*seen, step)):
-                return found
+def parse(content: bytes) -> ast.Module | None:
+    """The syntax tree of a file's content, or None if that is not valid Python."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError):
         return None
 
-    # Python orders the bases itself, given empty classes of the same descent.
-    def stand_in(meanings: list[str], heirs: tuple[str, ...]) -> type:
-        found = next(filter(None, map(definition, meanings)), None)
-        path = f"{found[0].name}.{found[1]}" if found else meanings[0]
-        if path not in stand_ins:
-            written = found[0].source.bases[found[1]] if found and path not in heirs else []
-            bases = tuple(stand_in(base, (*heirs, path)) for base in written if base)
-            stand_ins[path] = type(path, bases, {})
-        return stand_ins[path]
 
-    try:
-        return list(dict.fromkeys(c.__name__ for c in stand_in([class_path], ()).__mro__[:-1]))
-    except TypeError:
-        return [class_path]  # No order exists, which the job that imports the class reports.
+def _words(tree: ast.Module) -> Iterator[str]:
+    """Write out a tree, level by level.
 
-
-def loaded_user_code() -> dict[str, str]:
-    """The hash of each file of users' code that this process's results may rest on, by its path.
-
-    That is what it imported, and what went into the stored matrices that it read. Paths start
-    from the working folder, so that a copied project is compared with its own files. Installed
-    packages are among them, with their versions, and so are the files that users' code has read.
+    Unlike `ast.dump`, this leaves out empty fields. Each version of Python adds some, and the
+    hash must be the same under all of them.
     """
-    code = _borrowed | imported_user_code() | opened_files() | imported_packages()
-    return {_relative(name): state for name, state in code.items()}
+    queue: list[Any] = [tree]
+    for node in queue:
+        kind: type = type(node)
+        if (fields := _fields(kind)) is None:
+            yield ascii(node)
+            continue
+        yield kind.__name__
+        for name in fields:
+            value = getattr(node, name)
+            if type(value) is list:
+                if value := [item for item in value if not _does_nothing(item, kind)]:
+                    yield f".{name}*{len(value)}"
+                    queue += value
+            elif value is not None:
+                yield f".{name}"
+                queue.append(value)
 
 
-def _relative(name: str) -> str:
-    if name.startswith(PACKAGE):
-        return name
-    prefix = READ if name.startswith(READ) else ""
-    return prefix + os.path.relpath(name.removeprefix(prefix))
+@cache
+def _fields(kind: type) -> tuple[str, ...] | None:
+    """The fields that count in a kind of node, or None for a plain value."""
+    if not issubclass(kind, ast.AST):
+        return None
+    return tuple(name for name in kind._fields if name not in _SPELLING)
 
 
-def is_unedited(code: Mapping[str, str]) -> bool:
-    """Whether files and packages are still as `loaded_user_code` found them."""
-    return all(present_state(name) == state for name, state in code.items())
+def _does_nothing(item: Any, parent: type) -> bool:
+    """A docstring, `pass`, or the empty text that some versions of Python put in an f-string."""
+    if parent is ast.JoinedStr:
+        return type(item) is ast.Constant and item.value == ""
+    return type(item) is ast.Pass or (type(item) is ast.Expr and type(item.value) is ast.Constant)
 
 
-def present_state(name: str) -> str | None:
-    """The version of a package, or the hash of a file, that `loaded_user_code` names."""
-    if name.startswith(PACKAGE):
-        return version_of(name.removeprefix(PACKAGE))
-    return stamp_of(name.removeprefix(READ)) if name.startswith(READ) else file_hash(name)
+def _short(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
-def borrow_user_code(files: Mapping[str, str]) -> None:
-    """Note that this process uses values which another one made with these files."""
-    _borrowed.update(files)
+def locate(module: str, search_path: Iterable[str] | None = None) -> Path | None:
+    """The file of a module, found without importing it or the packages that it is in.
 
-
-def imported_user_code() -> dict[str, str]:
-    """The hash of each user's module in memory, as it was imported, by its path.
-
-    The running script is left out: a workflow's is a temporary file.
+    The working folder is searched first, and then `search_path`, by default `sys.path`.
     """
-    found: dict[str, str] = {}
-    pending = list(sys.modules.values())
-    while pending:
-        if not isinstance(module := pending.pop(), ModuleType):
-            continue
-        # Any plainer access would make a lazy module load.
-        names = object.__getattribute__(module, "__dict__")
-        file = names.get("__file__")
-        if not isinstance(file, str) or names.get("__name__") in ("__main__", "__mp_main__"):
-            continue
-        if owner_of(os.path.dirname(file)) is Owner.USER:  # noqa: PTH120
-            path = str(Path(file).resolve())
-            if path not in found and (hashed := _as_imported(path, names)):
-                found[path] = hashed
-                # A module that was loaded from its file need not be in `sys.modules`.
-                pending += names.values()
-    return found
+    package, *parts = module.split(".")
+    if not all([package, *parts]):
+        return None
+    spec = _find_package(package, [".", *(sys.path if search_path is None else search_path)])
+    for part in parts:
+        folders = list(spec.submodule_search_locations or ()) if spec else []
+        spec = PathFinder.find_spec(part, folders)
+    return Path(spec.origin) if spec and spec.origin and spec.has_location else None
 
 
-def _as_imported(path: str, names: Mapping[str, Any]) -> str | None:
-    """Python runs the code that it imported, whatever has happened to the file since."""
-    spec = names.get("__spec__")
-    if path not in _first_seen or _first_seen[path][0] is not spec:
-        # The code that was imported is gone if so, and must equal no other.
-        is_edited = _is_newer_than_bytecode(path, names.get("__cached__"))
-        _first_seen[path] = spec, os.urandom(8).hex() if is_edited else file_hash(path)
-    return _first_seen[path][1]
+def _find_package(name: str, search_path: Iterable[str]) -> ModuleSpec | None:
+    if name == "bagspace":
+        return PathFinder.find_spec(name, [str(_ROOT.parent)])
+    folders = [str(Path(folder).absolute()) for folder in search_path]
+    # A fit puts users' folders first, so their modules hide installed ones of the same name.
+    folders.sort(key=lambda folder: owner_of(folder) is not Owner.USER)
+    if spec := PathFinder.find_spec(name, folders):
+        return spec
+    # An editable install may add a finder of its own instead of a folder.
+    finders = (finder for finder in sys.meta_path if finder is not PathFinder)
+    return next(filter(None, (finder.find_spec(name, None) for finder in finders)), None)
 
 
-def _is_newer_than_bytecode(path: str, bytecode: str | None) -> bool:
-    """An import leaves the source's time and size in the header of its `.pyc` file."""
-    with suppress(OSError, struct.error):
-        # Where Python may not write, it leaves an outdated file as it is.
-        if bytecode and not sys.dont_write_bytecode and os.access(Path(bytecode).parent, os.W_OK):
-            stat = Path(path).stat()
-            flags, *stamp = struct.unpack_from("<4x3I", Path(bytecode).read_bytes())
-            is_outdated = stamp != [int(stat.st_mtime), stat.st_size]
-            return flags == 0 and bytecode != path and is_outdated
-    return False
+def unlocated(*modules: str) -> list[str]:
+    """Those of the modules that cannot be found."""
+    return sorted(module for module in modules if locate(module) is None)
+
+
+# BEGIN until the imports have moved
+def __getattr__(name: str) -> Any:
+    if name not in ("ancestors", "is_unedited", "loaded_user_code", "present_state"):
+        raise AttributeError(name)
+    from bagspace.utils import ancestry, loaded
+
+    return getattr(ancestry if name == "ancestors" else loaded, name)

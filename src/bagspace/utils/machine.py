@@ -47,7 +47,7 @@ def require_memory(n_bytes: float, what: str, way_out: str) -> None:
     if n_bytes > _ALWAYS_FITS and n_bytes > (limit := memory_limit()):
         raise TooLargeError(
             f"{what} needs about {n_bytes / _GIB:.3g} GB of memory and the limit is "
-            f"{limit / _GIB:.3g} GB (BAGSPACE_MEMORY_GB sets it). {way_out}"
+            f"{limit / _GIB:.3g} GB (BAGSPACE_MEMORY_GB sets it). " + way_out
         )
 
 
@@ -58,7 +58,7 @@ def require_disk(folder: str | Path, n_bytes: float, what: str, way_out: str) ->
     if n_bytes > free:
         raise TooLargeError(
             f"{what} needs about {n_bytes / _GIB:.3g} GB of disk and {folder} has "
-            f"{free / _GIB:.3g} GB left. {way_out}"
+            f"{free / _GIB:.3g} GB left. " + way_out
         )
 
 

@@ -11,9 +11,8 @@ from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Matrix, Work, combine
 from bagspace.distances.store import arrays
 from bagspace.distances.store.keys import Recipe
-from bagspace.utils.code import borrow_user_code, present_state
 from bagspace.utils.hashing import digest
-from bagspace.utils.packages import PACKAGE
+from bagspace.utils.loaded import borrow_user_code
 
 
 class Entry:
@@ -29,7 +28,8 @@ class Entry:
             sides = {"rows": work.bags, "columns": work.others}
             recipe.key |= {name: digest(side.positions.tolist()) for name, side in sides.items()}
         self.path = folder.absolute() / f"{recipe.key['measure']}-{digest(recipe.key)}.npy"
-        self.inherited: dict[str, str] = {}
+        # The helpers of the stored matrices that this one is made from.
+        self.inherited: dict[str, dict[str, str]] = {"helpers": {}, "modules": {}}
         self.is_table = measure.definition == "nearest"
 
     def matrix(self) -> Matrix:
@@ -66,15 +66,12 @@ class Entry:
     def _load(self, path: Path) -> Matrix | None:
         """What was made with helpers that have changed since counts as absent."""
         matrix, record = arrays.load(path) or (None, {})
-        if helpers := record.get("helpers"):
-            loaded = self.recipe.helpers()
-            now = {file: loaded.get(file) or present_state(file) for file in helpers}
-            # A copy of the function in another folder has other helpers.
-            has_files = not all(name.startswith(PACKAGE) for name in helpers)
-            if now != helpers or (has_files and record["homes"] != self.recipe.homes):
+        if record.get("helpers"):
+            if not self.recipe.has_helpers_of(record):
                 return None
-            self.inherited |= helpers
-            borrow_user_code(helpers)
+            for part, states in self.inherited.items():
+                states.update(record[part])
+            borrow_user_code(record["helpers"])
         return matrix
 
     def _stored(self, path: Path, make: Callable[[], Matrix]) -> Matrix:
@@ -84,8 +81,12 @@ class Entry:
             # Another process may have made it while this one waited.
             if (found := self._load(path)) is None:
                 found, recipe = make(), self.recipe
-                helpers = self.inherited | recipe.helpers()
-                arrays.save(path, found, {**recipe.key, "helpers": helpers, "homes": recipe.homes})
+                record = recipe.key | {
+                    "helpers": self.inherited["helpers"] | recipe.helpers(),
+                    "modules": self.inherited["modules"] | recipe.helper_modules(),
+                    "homes": recipe.homes,
+                }
+                arrays.save(path, found, record)
                 for block in _block_files(path):
                     arrays.remove(block)
         return found

@@ -14,17 +14,23 @@ from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
-from bagspace.utils.code import code_hash, file_hash, hashed_modules, imported_user_code, locate
+from bagspace.utils.code import LIBRARY, code_hash, file_hash, locate, outside_hash
 from bagspace.utils.hashing import digest
-from bagspace.utils.opened import opened_files
-from bagspace.utils.packages import imported_packages, version_of
+from bagspace.utils.loaded import (
+    IMPORT,
+    PACKAGE,
+    imported_user_modules,
+    loaded_here,
+    present_state,
+    version_of,
+)
 
 # The packages that compute the built-in measures, by the names that import them.
 _LIBRARIES = ("llvmlite", "numba", "numpy", "ot", "scipy", "sklearn")
 # Python runs the code that it imported, even if a package has been installed again since.
-_installed_hash = cache(code_hash)
-# The hash of each user's function at its first use.
-_first_hashes: dict[Callable[..., Any], str] = {}
+_outside_hash, _code_hash = cache(outside_hash), cache(code_hash)
+# For each user's function, the hashes of the user's modules as it first ran with them.
+_first_hashes: dict[Callable[..., Any], dict[str, str]] = {}
 
 
 class NotStorableError(ValueError):
@@ -33,11 +39,14 @@ class NotStorableError(ValueError):
 
 @dataclass
 class Recipe:
-    """The `key` that names a matrix, the files of users' functions, and those in the key."""
+    """The `key` that names a matrix, and the files that define the users' functions in it.
+
+    Whatever else such a function loads is known only once it has run. These helpers are therefore
+    not in the key, but in the record beside the matrix.
+    """
 
     key: dict[str, Any]
     homes: list[str] = field(default_factory=list)
-    covered: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, measure: BoundMeasure, work: Work) -> "Recipe":
@@ -49,9 +58,7 @@ class Recipe:
         if isinstance(definition, str):
             key |= {"measure": definition, "code": values_hash(definition)}
         elif isinstance(definition, PrecomputedMeasure):
-            # The content stands for the code that read it.
-            lookup = _installed_hash(PrecomputedMeasure.__module__, ignore=("bagspace.io",))
-            key |= {"measure": "precomputed", "content": definition.digest, "lookup": lookup}
+            key |= {"measure": "precomputed", "content": definition.digest}
             key["ids"] = digest(bags.ids.tolist())
         else:
             key |= {"measure": "function", "function": found._identify(definition)}
@@ -60,9 +67,29 @@ class Recipe:
         return found
 
     def helpers(self) -> dict[str, str]:
-        """The code, files and packages that a function may have used, whatever its source shows."""
-        loaded = imported_user_code() | opened_files() | imported_packages() if self.homes else {}
-        return {file: hashed for file, hashed in loaded.items() if file not in self.covered}
+        """The state of the modules, files and packages that a user's function may have used."""
+        loaded = loaded_here() if self.homes else {}
+        return {name: state for name, state in loaded.items() if name not in self.homes}
+
+    def helper_modules(self) -> dict[str, str]:
+        """The hashes of the user's modules among the helpers, by the names that import them."""
+        modules = imported_user_modules() if self.homes else {}
+        return {name: hashed for name, (file, hashed) in modules.items() if file not in self.homes}
+
+    def has_helpers_of(self, record: dict[str, Any]) -> bool:
+        """Whether the function would now run with the helpers that made a stored matrix."""
+        loaded, modules = self.helpers(), self.helper_modules()
+        for name, state in record["helpers"].items():
+            if (loaded[name] if name in loaded else present_state(name)) != state:
+                return False
+        for name, hashed in record["modules"].items():
+            # A module of the same name may have taken its place, as in another project.
+            file = None if name in modules else locate(name)
+            if (file_hash(file) if file else modules.get(name, hashed)) != hashed:
+                return False
+        # A copy of the function in another folder has other files around it.
+        has_files = not all(name.startswith((PACKAGE, IMPORT)) for name in record["helpers"])
+        return not has_files or bool(record["homes"] == self.homes)
 
     def _identify(self, function: Callable[..., Any]) -> str:
         """A closure, a bound method or a notebook's function has state that no file shows."""
@@ -73,18 +100,14 @@ class Recipe:
             raise NotStorableError(
                 f"Cannot store the values of {function!r}: define it at the top level of a module"
             )
-        loaded, file = imported_user_code(), str(Path(home.__file__).resolve())
+        loaded, file = dict(imported_user_modules().values()), str(Path(home.__file__).resolve())
         self.homes.append(file)
-        if file not in loaded:
-            return f"{module}:{name}:{_installed_hash(module)}"
-        self.covered |= {str(path.resolve()) for path in hashed_modules(module).values()}
-        if edited := [p for p in self.covered & loaded.keys() if file_hash(p) != loaded[p]]:
-            raise NotStorableError(f"{edited[0]} has changed since it was imported: reload it")
-        hashed = digest(loaded[file], code_hash(module))
         # What a module took with `from helper import` stays, even if the helper is reloaded.
-        if _first_hashes.setdefault(function, hashed) != hashed:
-            raise NotStorableError(f"A module that {module} imports has changed: reload {module}")
-        return f"{module}:{name}:{hashed}"
+        first = _first_hashes.setdefault(function, {})
+        if changed := [path for path, now in loaded.items() if first.setdefault(path, now) != now]:
+            raise NotStorableError(f"{changed[0]} was reloaded: reload {module} too")
+        own = loaded[file] if file in loaded else _outside_hash(module)
+        return f"{module}:{name}:{digest(own, _code_hash(*LIBRARY))}"
 
 
 def library_versions() -> dict[str, str]:

@@ -1,10 +1,12 @@
 """The step that fits a batch of folds."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.score_format import LABELS
+from bagspace.evaluation.specs import imported_modules, is_built_in
 from bagspace.io.dataset import Dataset
 from bagspace.io.dataset_file import stored_digest, stored_task
 from bagspace.study.jobs import FitJob, Places
@@ -12,10 +14,11 @@ from bagspace.study.run.journal import Journal, JournalLine
 from bagspace.study.run.supervisor import Supervisor
 from bagspace.study.run.worker import Greeting
 from bagspace.study.steps.folds import folds_of, write_outcomes
-from bagspace.utils.code import borrow_user_code
+from bagspace.utils.code import Owner, locate, owner_of
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import PathLike
 from bagspace.utils.hashing import digest, file_digest
+from bagspace.utils.loaded import borrow_user_code, folder_states
 
 
 def fit_folds(
@@ -42,8 +45,10 @@ def fit_folds(
         digest(shared, job.codes[index], vars(fold) | {"cell": asdict(fold.cell)})
         for (index, *_), fold in zip(job.folds, folds, strict=True)
     ]
-    journal = Journal(output, keys, retries)
     search_path = [str(Path(folder).resolve()) for folder in (".", *places.import_paths)]
+    # The journal looks there for the modules that its folds imported.
+    sys.path += [folder for folder in places.import_paths if folder not in sys.path]
+    journal = Journal(output, keys, retries)
     greeting = Greeting(bags, places.make_store(), job.metric, instance_labels, log, search_path)
 
     results = []
@@ -51,12 +56,27 @@ def fit_folds(
         for key, fold in zip(keys, folds, strict=True):
             if (line := journal.kept.get(key)) is None:
                 outcome, user_code = supervisor.run(fold)
+                if outcome.status in ("timeout", "crashed"):
+                    user_code = user_code | _possible_user_code(fold, search_path)
                 journal.add(line := JournalLine(key, outcome, made_by(), user_code))
             borrow_user_code(line.user_code)
             if log:
                 _note(log, fold, line.outcome)
             results.append((fold, line.outcome, line.made_by))
     write_outcomes(output, job, Dataset.load(bags), results)
+
+
+def _possible_user_code(fold: Fold, search_path: list[str]) -> dict[str, str]:
+    """A worker that died cannot tell what it loaded, so any of the user's modules may matter."""
+    spec = [fold.cell.estimator, fold.cell.grid]
+    if is_built_in(spec):
+        return {}
+    folders = set(search_path)
+    for module in imported_modules(spec):
+        file = locate(module.partition(".")[0])
+        if file and owner_of(str(file.parent)) is Owner.USER:
+            folders.add(str(file.parent))
+    return folder_states(sorted(folders))
 
 
 def _note(log: str, fold: Fold, outcome: Outcome) -> None:
