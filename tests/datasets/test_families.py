@@ -8,7 +8,7 @@ import pytest
 from bagspace.datasets import dataset_info, dataset_names, load_dataset, load_instance_labels
 from bagspace.datasets.download import fetch
 from bagspace.datasets.instance_labels import _last_column
-from bagspace.datasets.label_check import check_labels
+from bagspace.datasets.load import check_labels
 from bagspace.datasets.registry import registry
 from bagspace.tasks.survival import outcomes
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from bagspace.datasets import dataset_info, load_dataset
 from bagspace.datasets.download import fetch
-from bagspace.datasets.label_check import check_labels, label_digest
+from bagspace.datasets.load import check_labels, label_digest
 from bagspace.datasets.registry import _manifest, registry
 from bagspace.utils.files import project_file
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from bagspace import Bags
-from bagspace.io.checks import telling
+from bagspace.io.checks import leaks
 from bagspace.io.in_memory import dataset_of
 from bagspace.io.read import read_quietly
 
@@ -120,7 +120,7 @@ def test_the_limit_against_every_order(n_own, n_rest, n_tests):
     places = range(n_own + n_rest)
     changes = [np.diff(np.isin(places, own)).sum() for own in combinations(places, n_own)]
     rare = [most for most in range(3) if np.mean(np.less_equal(changes, most)) * n_tests <= 0.01]
-    assert telling._most_changes(n_own, n_rest, n_tests) == max(rare)
+    assert leaks._most_changes(n_own, n_rest, n_tests) == max(rare)
 
 
 def test_false_alarms_are_rare_on_few_bags_of_many_features():

@@ -51,7 +51,7 @@ def example(
       bagspace example demo
       bagspace example demo --task survival
     """
-    from bagspace.cli._examples import EXAMPLES
+    from bagspace.datasets.examples import EXAMPLES
     from bagspace.study.config import unknown
 
     if task not in EXAMPLES:

@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from bagspace.datasets.folders import folder_digest, member_names
 from bagspace.datasets.registry import FileInfo, file_info, registry
 from bagspace.utils.files import PathLike, atomic_path, cache_folder, cache_lock
+from bagspace.utils.hashing import file_digest
 
 # Seconds of silence from a server, and seconds for all of pip's work.
 _TIMEOUT = 15
@@ -173,3 +174,20 @@ def _explain(file_key: str, needed_by: list[str], failures: list[str], mirror: s
         f"Set BAGSPACE_MIRROR (now {setting}) to a folder or address that holds {path}, "
         f"or run the study with `--config skip={','.join(names)}`."
     )
+
+
+def member_names(table: Path, members: Mapping[str, Any]) -> list[str]:
+    """The files that a table's `column` names, under their own `suffix`, in the rows `where`."""
+    from bagspace.io.delimited import read_cells
+
+    cells = read_cells(table)
+    ((by, wanted),) = members["where"].items()
+    names, values = (cells.text(cells.header.index(name)) for name in (members["column"], by))
+    pairs = zip(names, values, strict=True)
+    return [Path(name).stem + members["suffix"] for name, value in pairs if value in wanted]
+
+
+def folder_digest(folder: Path, names: Iterable[str]) -> str:
+    """The SHA-256 of what `sha256sum` prints for these files in sorted order."""
+    listing = "".join(f"{file_digest(folder / name)}  {name}\n" for name in sorted(names))
+    return hashlib.sha256(listing.encode()).hexdigest()

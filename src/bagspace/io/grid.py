@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pyarrow import compute
 
-from bagspace.io import headers
 from bagspace.io.columns.names import key, rank
 from bagspace.io.columns.numbers import MISSING, is_number
 from bagspace.io.errors import NoRowsError, ReadError, quoted
@@ -159,9 +158,9 @@ def find_layout(path: Path, head: list[Row], options: ReadOptions) -> Layout:
     (top, header), body = head[first], head[first + 1 :]
     if any(not (_is_comment(cells) or cells[0].startswith("sep=")) for _, cells in head[:first]):
         options.notice(f"{path}: the table starts at row {top}; what is above it was skipped")
-    count, rows = headers.numbered(header), [cells for _, cells in body]
+    count, rows = numbered(header), [cells for _, cells in body]
     is_open = count > 0 and not (named or options.counts_by_chance)
-    if is_open and headers.is_numbered_header(header, rows, is_of_bag=_has_bag(header, options)):
+    if is_open and is_numbered_header(header, rows, is_of_bag=_has_bag(header, options)):
         options.notice(f"{path}: took row {top}, which counts from 0, for a header")
         if count == len(header):  # It names nothing, so the columns go by their positions.
             return Layout(None, positions(count), top + 1, starts_numbered=True)
@@ -173,18 +172,18 @@ def find_layout(path: Path, head: list[Row], options: ReadOptions) -> Layout:
     body = list(dropwhile(lambda row: _is_further_header(row[1], header, options), body))
     if not body:
         raise NoRowsError(f"{path}: has no rows of data")
-    has_row_names = headers.has_row_names(
+    starts_with_names = has_row_names(
         header,
         [cells for _, cells in body],
         may_be_any=options.has_header or any(_has_bag(cells[:1], options) for _, cells in body),
     )
-    if has_row_names and not (options.has_header or body[0][1][0].isdecimal()):
+    if starts_with_names and not (options.has_header or body[0][1][0].isdecimal()):
         options.notice(f"{path}: has a cell more in each row than in its header: R's row names")
-    return Layout(header, ["", *header] if has_row_names else header, body[0][0], count > 0)
+    return Layout(header, ["", *header] if starts_with_names else header, body[0][0], count > 0)
 
 
 def _is_further_header(cells: list[str], header: list[str], options: ReadOptions) -> bool:
-    return headers.continues_header(cells, header) and not _is_data(cells, options)
+    return continues_header(cells, header) and not _is_data(cells, options)
 
 
 def refuse_summary(table: InputTable) -> None:
@@ -245,3 +244,48 @@ def _misfit(path: Path, number: int, cells: list[str], width: int) -> ReadError:
     count = len(cells) if len(cells) != width else filled(cells)
     cause = "Is the file truncated?" if count < width else "Does a cell hold an unquoted delimiter?"
     return ReadError(f"{path}, row {number}: has {count} cells and the table {width}. {cause}")
+
+
+# A row of data may count 0, 1, 2 by chance.
+_SURE_COUNT = 4
+_CODE = re.compile(r"[A-Za-z_]+:")
+
+
+def numbered(cells: list[str]) -> int:
+    """How far a row counts 0, 1, 2, ... from its start, if it has no other numbers; else 0."""
+    texts = [cell.strip() for cell in (cells if cells[0] else cells[1:])]
+    count = next((i for i, text in enumerate(texts) if text != str(i)), len(texts))
+    return 0 if any(map(is_number, texts[count:])) else count
+
+
+def is_numbered_header(cells: list[str], body: list[list[str]], *, is_of_bag: bool) -> bool:
+    """Whether a row that counts from 0 is unlike the rows below it.
+
+    In a label table the row may be that of the bag 0, unless that bag has another.
+    """
+    if is_of_bag:
+        return any(below[0] == cells[0] for below in body)
+    columns = list(zip(*body, strict=False))[: (count := numbered(cells))]
+    has_other_kind = any(not any(cell.strip().isdigit() for cell in column) for column in columns)
+    return count >= _SURE_COUNT or (count > 1 and has_other_kind)
+
+
+def continues_header(cells: list[str], header: list[str]) -> bool:
+    """The GDC follows its header with other names, the first the same, and a row of CDE_ID:..."""
+    codes = {match and match[0] for match in map(_CODE.match, cells)}
+    return cells[0] == header[0] != "" or (len(cells) > 1 and len(codes) == 1 and None not in codes)
+
+
+def has_row_names(header: list[str], body: list[list[str]], *, may_be_any: bool) -> bool:
+    """R gives its row names no cell in the header.
+
+    A stray delimiter in every row looks the same. So unless the names `may_be_any`, they must
+    rise as row numbers do, or all differ while the next column repeats.
+    """
+    is_wider = all(len(cells) == len(header) + 1 for cells in body)
+    if len(body) < 2 or not is_wider or not any(cells[-1].strip() for cells in body):
+        return False
+    names, beside = [cells[0] for cells in body], {cells[1] for cells in body}
+    numbers = [int(name) for name in names if name.isdecimal()]
+    are_rising = len(numbers) == len(body) and numbers == sorted(set(numbers) - {0})
+    return may_be_any or are_rising or len(set(names)) == len(body) > len(beside)

@@ -11,7 +11,7 @@ from bagspace.bags.groups import find_copies, joined, sharing
 from bagspace.bags.sides import count_shared, keep_apart
 from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
 from bagspace.io.cohort.bag_table import number_keys
-from bagspace.io.cohort.labels import is_missing
+from bagspace.io.cohort.values import is_missing
 from bagspace.io.columns.names import is_batch, is_group, is_id, is_person, is_scaffold, key
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import COPIES, RELATED, Dataset

@@ -6,18 +6,36 @@ from pathlib import Path
 
 from bagspace.bags.sides import Side
 from bagspace.io.cohort.bag_table import PerBag
-from bagspace.io.cohort.joins import read_table
-from bagspace.io.cohort.keys import BagKeys
+from bagspace.io.cohort.joins import BagKeys, read_table
+from bagspace.io.cohort.metadata import Fact
 from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, key, names_sides
 from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
 from bagspace.io.errors import counted, listed, quoted
-from bagspace.io.input_table import InputTable
+from bagspace.io.input_table import InputTable, Role
 from bagspace.io.options import ReadOptions
+from bagspace.io.split_folder import split_files
 from bagspace.utils.messages import option
 
 _NEVER_TESTED = "-1"  # As in scikit-learn's PredefinedSplit, and in a study's own splits.
 
 Sides = dict[str, Side]  # Those of one split's bags, by their ids.
+
+
+def read_sides(
+    main: InputTable, keys: BagKeys, facts: Mapping[Role, Fact], options: ReadOptions
+) -> list[Sides] | None:
+    """The splits that were asked for, if any. A bag that is in none of them is left out."""
+    kept = options.kept(keys.ids)
+    if (path := options.splits_path) is not None:
+        sides = from_files(split_files(path), main, keys, options)
+    elif (fact := facts.get("splits")) is not None:
+        sides = from_column({b: fact.values[b] for b in kept if b in fact.values}, options)
+    else:
+        return None
+    lacking = [bag for bag in kept if not any(bag in split for split in sides)]
+    fault = f"{options.splits}: no split has the bags {listed(lacking, 5)}"
+    options.leave_out(lacking, "no split", fault)
+    return sides
 
 
 def from_column(folds: PerBag, options: ReadOptions) -> list[Sides]:

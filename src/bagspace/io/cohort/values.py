@@ -1,20 +1,162 @@
-"""Reading a column as times, events, one of several labels, a quantity or a covariate."""
+"""From a value on each row to a label or group for each bag."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bagspace.io.cohort.bag_table import BagTable, PerBag
-from bagspace.io.cohort.labels import bag_labels, is_missing, typed_values
 from bagspace.io.columns.names import key
-from bagspace.io.columns.numbers import TRUTH, find_notation, is_number
-from bagspace.io.errors import ReadError, quoted
+from bagspace.io.columns.numbers import MISSING, TRUTH, find_notation, is_number
+from bagspace.io.errors import ReadError, listed, quoted
 from bagspace.io.ids import Spellings
-from bagspace.io.input_table import unify
+from bagspace.io.input_table import InputTable, Role, unify
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
+
+_NO_LABEL = MISSING | {"inf", "-inf"}
+_IN_WORDS = re.compile(
+    r"not[ _](available|applicable|reported|evaluated|specified)|missing", re.IGNORECASE
+)
+# Dashes or dots, a remark in square brackets, or words that say so.
+_MARK = re.compile(rf"'?[-–—.]+|\[[a-z ]{{4,}}\]|{_IN_WORDS.pattern}", re.IGNORECASE)
+# These say that the label is not known. "none" is not among them, as it is often a grade.
+_DOUBTFUL = ("unknown", "unk", "nd", "n.d.", "not done", "indeterminate", "equivocal", "pending")
+
+
+def is_missing(cell: str, *, doubtful: bool = False) -> bool:
+    """Whether a cell stands for a missing value, whatever the other cells of its column hold."""
+    word = cell.lower()
+    return word in _NO_LABEL or bool(_MARK.fullmatch(cell)) or (doubtful and word in _DOUBTFUL)
+
+
+def _marks(cells: set[str], options: ReadOptions, *, doubtful: bool) -> set[str]:
+    """The cells that stand for a missing value, such as NA, '-- and [Not Available]."""
+    found = {cell for cell in cells if is_missing(cell, doubtful=doubtful)}
+    if any("+" in cell for cell in cells):  # Among + and ++, a dash is a grade.
+        found -= {"-", "--"}
+    if len(cells - found) < 2:  # Beside one class, these are the other.
+        found -= {"-", "missing"}
+    if found == cells:  # So are [high] and [poor], where nothing else is.
+        found = {cell for cell in found if not cell.startswith("[") or _IN_WORDS.search(cell)}
+    asked = {part.strip() for entry in options.classes or () for part in (entry, *entry.split(","))}
+    return found - (asked - {""})
+
+
+def label_values(table: InputTable, index: int, options: ReadOptions) -> list[Any]:
+    """Each row's label as a whole number, number, truth value or text; None where missing."""
+    return typed_values(table, index, options, "label")
+
+
+def typed_values(table: InputTable, index: int, options: ReadOptions, noun: str) -> list[Any]:
+    """As `label_values`, for a column whose notices call each cell a `noun`."""
+    cells = unify(table.text(index))
+    # A covariate may be of an unknown category, and `classes` leaves out what it does not name.
+    may_be_unknown = noun == "value" or (noun == "label" and bool(options.classes))
+    missing = _marks(set(cells), options, doubtful=not may_be_unknown)
+    counts = Counter(cell for cell in cells if cell not in missing)
+    values: dict[str, Any]
+    if all(cell.lower() in TRUTH for cell in counts):
+        values = {cell: TRUTH[cell.lower()] for cell in counts}
+    elif all(re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,17})", cell) for cell in counts):
+        values = {cell: int(cell) for cell in counts}
+    elif not (values := _as_numbers(table, index, cells, counts, options)):
+        values = _as_words(table, index, counts, options, noun)
+    return [values.get(cell) for cell in cells]
+
+
+def _as_numbers(
+    table: InputTable, index: int, cells: list[str], counts: Counter[str], options: ReadOptions
+) -> dict[str, Any]:
+    # Codes such as 01 and 007 are names.
+    if not all(is_number(cell) and not re.fullmatch(r"0\d+|\d{16,}", cell) for cell in counts):
+        return {}
+    parsed = find_notation(table, [index], options).parse(index).tolist()
+    values = {cell: value for cell, value in zip(cells, parsed, strict=True) if cell in counts}
+    if not np.isfinite(list(values.values())).all():
+        return {}
+    whole = all(value.is_integer() and abs(value) < 1e15 for value in values.values())
+    return {cell: int(value) if whole else value for cell, value in values.items()}
+
+
+def _as_words(
+    table: InputTable, index: int, counts: Counter[str], options: ReadOptions, noun: str
+) -> dict[str, Any]:
+    """A word in another case is a slip, not a class. Single letters keep their case."""
+    usual: dict[str, str] = {}
+    values = {
+        word: usual.setdefault(word.casefold() if len(word) > 1 else word, word)
+        for word, _ in counts.most_common()
+    }
+    where = f"{table.path}, column {quoted(table.names[index])}"
+    for word, spelling in values.items():
+        if word != spelling:
+            options.notice(f"{where}: took the {noun} {quoted(word)} for {quoted(spelling)}")
+    if 0 < len(words := [word for word in counts if not is_number(word)]) < len(counts):
+        options.notice(f"{where}: the {noun}s are numbers and also {listed(words)}; all are text")
+    return values
+
+
+def key_values(part: BagTable, index: int, role: Role) -> list[str | None]:
+    """Each row's group, fold or value to merge by, as text; None where missing.
+
+    NA may be the name of a group, since it does no harm to keep such bags together.
+    """
+    cells = part.cells(index, is_key=True)
+    blanks = {""} if role == "group" else {*MISSING, *_DOUBTFUL}
+    missing = {cell for cell in set(cells) if cell.lower() in blanks or _MARK.fullmatch(cell)}
+    return [None if cell in missing else cell for cell in cells]
+
+
+def _binary(table: InputTable, values: list[Any]) -> tuple[Any, Any] | None:
+    """The negative and the positive value, if the labels are such a pair."""
+    found = set(values) - {None}
+    positive = table.positive if table.positive in found else 1
+    if len(found) != 2 or positive not in found:
+        return None
+    low, high = sorted(found, key=lambda value: value == positive)
+    return (low, high) if positive == table.positive or low in (0, -1) else None
+
+
+def instance_labels(
+    table: InputTable, index: int, options: ReadOptions
+) -> NDArray[np.int64] | None:
+    """A column of instance labels as 1, 0, and −1 for unlabelled."""
+    values = label_values(table, index, options)
+    if not (found := set(values) - {None}) <= {-1, 0, 1}:
+        options.notice(f"{table.path}: {quoted(table.names[index])} is not 0 or 1, so is not used")
+        return None
+    codes = {None: -1, -1: -1 if 0 in found else 0, 0: 0, 1: 1}
+    return np.array([codes[value] for value in values], dtype=np.int64)
+
+
+def bag_labels(
+    main: BagTable, index: int, options: ReadOptions
+) -> tuple[PerBag | None, NDArray[np.int64] | None]:
+    """The label of each bag and, if a binary label varies within a bag, of each row."""
+    table, values = main.table, label_values(main.table, index, options)
+    if all(value is None for value in values):
+        options.notice(f"{table.path}: the label column {quoted(table.names[index])} is empty")
+        return None, None
+    first, row = main.first_values(values)
+    if row is None:
+        return main.spread(first), None
+    if not (pair := _binary(table, values)):
+        raise main.conflict(index, row, values[row], first, "label")
+    options.notice(
+        f"{table.path}: the label varies within bags such as {quoted(main.keys[main.codes[row]])}, "
+        "so it was taken for instance labels: a bag is positive if any of its instances is"
+    )
+    marks = np.array([-1 if value is None else value == pair[1] for value in values], np.int64)
+    for code in np.unique(main.codes[marks == 1]):
+        first[code] = pair[1]
+    return main.spread(first), marks
+
 
 _FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "y", "positive", "pos", "present"), 1),

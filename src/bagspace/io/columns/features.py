@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -10,12 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.io.columns.missing import check_cells, find_gaps
+from bagspace.bags.gaps import Gaps
+from bagspace.bags.rows import all_finite, by_blocks, densified
+from bagspace.io import limits
 from bagspace.io.columns.names import find_many, is_person, is_reserved, key, rank
-from bagspace.io.columns.numbers import MISSING, find_notation, is_amount
-from bagspace.io.columns.roles import free_columns
-from bagspace.io.errors import listed, quoted
-from bagspace.io.input_table import InputTable, Roles
+from bagspace.io.columns.numbers import MISSING, Notation, find_notation, is_amount
+from bagspace.io.columns.roles import find_coords, find_ignored, free_columns
+from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.input_table import GLANCE, InputTable, Roles, positions
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 
@@ -176,3 +179,135 @@ def _check_names(table: InputTable, columns: list[int], left_out: dict[str, list
     name, times = Counter(table.names[index] for index in columns).most_common(1)[0]
     if times > 1:
         raise table.error(f"{times} columns are named {quoted(name)}; rename all but one")
+
+
+# A zoom level, x and y, and perhaps a row number.
+_MOST_POSITIONS = 4
+
+
+def select_features(
+    table: InputTable, roles: Roles, options: ReadOptions
+) -> tuple[InputTable, list[str]]:
+    """Check the matrix and keep the columns that are wanted. Also return what options call them."""
+    matrix = table.matrix
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or not min(matrix.shape):
+        raise table.error(f"its features are {matrix.dtype} of shape {matrix.shape}, not a matrix")
+    limits.require_width(table.path, width := matrix.shape[1])
+    names = table.matrix_names or positions(width)
+    kept = wanted_columns(table, names, options)
+    coords = _coords(table, names, roles, options)
+    if kept != list(range(width)):
+        matrix = by_blocks(matrix, lambda rows: rows[:, kept])
+        names = [names[index] for index in kept]
+    gaps = find_gaps(matrix, table, names, options)
+    if table.matrix_names is None and options.coords is None and isinstance(matrix, np.ndarray):
+        _notice_positions(table, matrix, names, options)
+    named = table.matrix_names and names
+    return replace(table, matrix=matrix, matrix_names=named, coords=coords, gaps=gaps), names
+
+
+def wanted_columns(table: InputTable, names: list[str], options: ReadOptions) -> list[int]:
+    """Those of a matrix's columns that the options leave as features."""
+    if not (options.features or options.ignore or options.coords):
+        return list(range(len(names)))
+    both = [*names, *table.names]  # To ignore an annotation does no harm.
+    dropped = set(find_ignored(table, both, options))
+    dropped.update(find_coords(table, both, options.coords) if options.coords else ())
+    chosen = find_many(table, names, options.features or ["*"], "features")
+    if not (kept := [index for index in chosen if index not in dropped]):
+        raise table.error("has no column of features left")
+    return kept
+
+
+def _coords(table: InputTable, names: list[str], roles: Roles, options: ReadOptions) -> Any:
+    """Two of the matrix's columns, two of those beside it, or the format's own coordinates."""
+    roles.pop("axes", None)
+    if not options.coords:
+        return None if options.coords is False else table.coords
+    pair = find_coords(table, [*names, *table.names], options.coords)
+    if max(pair) < len(names):
+        return densified(table.matrix[:, pair])
+    roles["coords"] = find_coords(table, table.names, options.coords)
+    return find_notation(table, roles["coords"], options).matrix(roles["coords"], "a coordinate")
+
+
+def _notice_positions(
+    table: InputTable, matrix: Any, names: Sequence[str], options: ReadOptions
+) -> None:
+    """Some arrays of tiles keep each tile's place among its features."""
+    rows = matrix[:: max(1, len(matrix) // GLANCE)]
+    is_whole = (rows == np.rint(rows)).all(axis=0) if rows.dtype.kind == "f" else np.array([])
+    whole = [index for index in np.flatnonzero(is_whole).tolist() if rows[:, index].max() > 1]
+    if len(rows) >= 10 and 2 <= len(whole) <= min(_MOST_POSITIONS, len(names) - len(whole)):
+        options.notice(
+            f"{table.path}: only the features {listed([names[index] for index in whole])} are "
+            "whole numbers. If they say where an instance lies, give "
+            + option("coords")
+            + " or "
+            + option("ignore")
+        )
+
+
+_CORRECT_IT = "Correct it, or leave the column out with " + option("ignore")
+_WAY_OUT = _CORRECT_IT + ", or fill such cells with " + option("impute")
+
+
+def check_cells(values: NDArray[Any], index: int, notation: Notation, impute: Any) -> None:
+    """Refuse, as it was typed, a cell of a parsed column that is no number and cannot be filled."""
+    if not len(rows := np.flatnonzero(~np.isfinite(values))):
+        return
+    cells = notation.table.text(index)
+    for row in rows.tolist():
+        cell = cells[row]
+        # A cell such as "<0.5" or "3 mg" holds a value, which imputing would throw away.
+        has_value = any(map(str.isdigit, cell)) and cell.lower() not in MISSING
+        if has_value or not impute:
+            if np.isinf(values[row]):
+                fault = f"{quoted(cell)} is infinite"
+            elif cell.lower() in MISSING:
+                fault = f"{quoted(cell)} is a missing value" if cell else "the cell is empty"
+            else:
+                fault = f"{quoted(cell)} is not a number{notation.hint(cell)}"
+            way_out = _CORRECT_IT if has_value else _WAY_OUT
+            raise ReadError(f"{notation.table.cell_name(row, index)}: {fault}. " + way_out)
+
+
+def find_gaps(
+    matrix: Any, table: InputTable, names: list[str], options: ReadOptions
+) -> Gaps | None:
+    """Set the missing values of a dense or CSR matrix to 0, and return where they are.
+
+    What they become is settled later, by the bags that a model is trained on.
+    """
+    dense = isinstance(matrix, np.ndarray)
+    stored = matrix if dense else matrix.data
+    if all_finite(stored):
+        faulty = np.empty(0, int)
+    elif dense:
+        faulty = np.flatnonzero(~(np.isfinite(matrix.min(0)) & np.isfinite(matrix.max(0))))
+    else:
+        faulty = np.unique(matrix.indices[~np.isfinite(stored)])
+    cells = [np.empty((2, 0), int)]
+    for index in faulty.tolist():
+        values = matrix[:, index] if dense else matrix[:, [index]].toarray().ravel()
+        rows = np.flatnonzero(~np.isfinite(values))
+        where = f"{table.row_name(int(rows[0]))}, column {quoted(names[index])}"
+        if not options.impute:
+            fault = "NaN" if np.isnan(values[rows[0]]) else "infinity"
+            raise ReadError(f"{where}: holds {fault}. " + _WAY_OUT)
+        if (
+            len(rows) == len(values)
+            and options.impute != "zero"
+            and not (options.recipe and options.recipe.n_features)
+        ):
+            raise ReadError(f"{where}: the column has no number to take the {options.impute} of")
+        matrix[rows, index] = 0
+        cells.append(np.array([rows, np.full(len(rows), index)]))
+    rows, columns = np.hstack(cells)
+    if len(rows):
+        way = f"their column's {options.impute} over the training bags"
+        way = "zero" if options.impute == "zero" else way
+        options.notice(f"{table.path}: missing values are set to {way}, {len(rows)} in all")
+    if options.impute not in ("median", "mean"):
+        return None
+    return Gaps.at(rows, columns, matrix.shape, str(options.impute))

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bagspace.io import limits
+from bagspace.io.delimited import records
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import InputTable, Roles, Row, from_rows
 from bagspace.io.options import ReadOptions
-from bagspace.io.text import records
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice, permutations
@@ -12,12 +12,13 @@ from typing import Any
 
 from bagspace.io import delimited
 from bagspace.io.columns.numbers import is_number
-from bagspace.io.errors import ReadError, listed, quoted
-from bagspace.io.formats import one_bag
+from bagspace.io.delimited import PACKED_SUFFIX
+from bagspace.io.errors import ReadError, listed, quoted, reading
+from bagspace.io.formats import arrays, fcs
+from bagspace.io.formats.arrays import Arrays, StoredArray
 from bagspace.io.ids import Spellings, starts
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
-from bagspace.io.text import PACKED_SUFFIX
 from bagspace.utils.messages import option
 
 _TABLE = re.compile(rf"(.+)\.(csv|tsv)({PACKED_SUFFIX})?", re.IGNORECASE)
@@ -111,9 +112,9 @@ def _stem(file: Path) -> str:
 
 def _choose(entries: list[Path]) -> tuple[list[Path], dict[Path, Path]]:
     """The files of the commonest kind, and their positions. Tables beside arrays are no bags."""
-    stored = [file for file in entries if file.suffix.lower() in one_bag.SUFFIXES]
+    stored = [file for file in entries if file.suffix.lower() in SUFFIXES]
     positions, stored = _set_positions_aside(stored)
-    plain, *others = ([f for f in stored if f.suffix.lower() in kind] for kind in one_bag.KINDS)
+    plain, *others = ([f for f in stored if f.suffix.lower() in kind] for kind in KINDS)
     tables = [file for file in entries if _TABLE.fullmatch(file.name)]
     return max(plain or tables, *others, key=len), positions
 
@@ -146,13 +147,13 @@ def _are_positions(owner: Path, file: Path, shape: Callable[[Path], _Shape | Non
     if (own := shape(file)) is None or not 0 < own[1] <= _MOST_COLUMNS:
         return False
     if (features := shape(owner)) is None:
-        return not any({file.suffix, owner.suffix} <= {*kind} for kind in one_bag.KINDS)
+        return not any({file.suffix, owner.suffix} <= {*kind} for kind in KINDS)
     return features[0] == own[0] and features[1] > own[1]
 
 
 def _shape(file: Path) -> _Shape | None:
     """None for a file that cannot be read. It says why if it comes to be read as a bag."""
-    with suppress(ValueError), one_bag.open_main_array(file) as found:
+    with suppress(ValueError), open_main_array(file) as found:
         return found.shape if found and len(found.shape) == 2 else None
     return None
 
@@ -167,3 +168,62 @@ def _by_id(folder: Path, files: list[Path]) -> dict[str, Path]:
         twins = [f.relative_to(folder) for f, own in zip(files, ids, strict=True) if own == name]
         raise ReadError(f"{folder}: bag {quoted(name)} has several files: {listed(twins)}")
     return dict(zip(ids, files, strict=True))
+
+
+_OPENERS = {
+    ".npy": arrays.open_npy,
+    ".npz": arrays.open_npz,
+    ".h5": arrays.open_h5,
+    ".hdf5": arrays.open_h5,
+    ".pt": arrays.open_pt,
+    ".pth": arrays.open_pt,
+    ".fcs": fcs.open_fcs,
+}
+SUFFIXES = tuple(_OPENERS)
+# The files of a folder's bags are all of one kind. Of equally many, the first is read.
+KINDS = ((".npy", ".npz", ".h5", ".hdf5"), (".pt", ".pth"), (".fcs",))
+_COORDS = "coords"
+
+
+@contextmanager
+def open_bag(path: Path) -> Iterator[tuple[StoredArray, StoredArray | None]]:
+    """Yield the features, which may have no rows, and the coordinates or None."""
+    with _open(path) as found:
+        if (name := _features_name(found)) is None:
+            raise ReadError(f"{path}: expected an array named 'features' among {listed([*found])}")
+        features = _as_matrix(found[name]())
+        if features.dtype.kind not in "biuf":
+            raise ReadError(f"{path}: holds {features.dtype} values, not real numbers")
+        if len(features.shape) != 2 or (features.shape[0] and not features.shape[1]):
+            raise ReadError(f"{path}: has shape {features.shape}; expected a row for each instance")
+        yield features, _as_matrix(found[_COORDS]()) if _COORDS in found else None
+
+
+@contextmanager
+def open_main_array(path: Path) -> Iterator[StoredArray | None]:
+    """Yield a file's features or, if it has none, its coordinates."""
+    with _open(path) as found:
+        name = _features_name(found) or (_COORDS if _COORDS in found else None)
+        yield None if name is None else _as_matrix(found[name]())
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[Arrays]:
+    suffix = path.suffix.lower()
+    with reading(path, f"a {suffix} file"), _OPENERS[suffix](path) as found:
+        yield found
+
+
+def _features_name(found: Arrays) -> str | None:
+    others = [name for name in found if name != _COORDS]
+    names = [name for name in others if name in ("features", "feats")] or others
+    return names[0] if len(names) == 1 else None
+
+
+def _as_matrix(array: StoredArray) -> StoredArray:
+    """Drop the axis of a batch of one. An array without values is a bag without instances."""
+    if array.shape == (0,):
+        return replace(array, shape=(0, 0))
+    if len(array.shape) == 3 and array.shape[0] == 1:
+        return replace(array, shape=array.shape[1:], read=lambda out: array.read(out[None]))
+    return array

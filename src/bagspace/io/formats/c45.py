@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from bagspace.io.delimited import records
 from bagspace.io.errors import ReadError
 from bagspace.io.formats import svmlight
 from bagspace.io.grid import names_bag
 from bagspace.io.input_table import InputTable, Row, from_rows, positions
 from bagspace.io.options import ReadOptions
-from bagspace.io.text import records
 from bagspace.utils.messages import option
 
 _COMMENTS = "|%#"

@@ -1,18 +1,34 @@
 """A folder with a file for each bag."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
+from bagspace.io import delimited, limits
+from bagspace.io.columns.features import wanted_columns
 from bagspace.io.columns.names import names_sides, usual_columns
-from bagspace.io.errors import listed
-from bagspace.io.formats.bag_files import find_bag_files
-from bagspace.io.formats.folder_of_arrays import load_arrays
-from bagspace.io.formats.folder_of_tables import stack_tables
-from bagspace.io.input_table import InputTable, as_column
+from bagspace.io.columns.numbers import is_number
+from bagspace.io.errors import NoRowsError, ReadError, counted, listed, quoted
+from bagspace.io.formats import fcs
+from bagspace.io.formats.arrays import StoredArray
+from bagspace.io.formats.bag_files import (
+    BagFiles,
+    find_bag_files,
+    lists_bags,
+    open_bag,
+    open_main_array,
+)
+from bagspace.io.input_table import TEXT, InputTable, as_column, positions, row_names_in_parts
 from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
 
 
 def read(path: Path, options: ReadOptions) -> InputTable:
@@ -40,3 +56,220 @@ def _with_subfolders(table: InputTable, files: dict[str, Path]) -> InputTable:
     table.columns.append(as_column(np.array(cells, dtype=object)))
     table.remarks[index] = f"each bag's 'subfolder' is read as a column: {listed(distinct)}"
     return table
+
+
+def stack_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
+    """Stack the tables by their columns' names, with the files' names as one more column."""
+    # A cell of a few characters takes several times as much once it is parsed.
+    size = sum(path.stat().st_size for path in files.values())
+    limits.require_room(folder, 4 * size, limits.LEANER_FORMAT)
+    by_id = _read_bags(folder, files, options)
+    tables = list(by_id.values())
+    orders = _shared_columns(folder, tables, options)
+    names = [tables[0].names[index] for index in orders[0]]
+    sizes = [len(table) for table in tables]
+    parts = (
+        pa.table([table.columns[index] for index in order], names=positions(len(names)))
+        for table, order in zip(tables, orders, strict=True)
+    )
+    ids = pa.array(np.repeat(np.array(list(by_id), object), sizes), TEXT)
+    return replace(
+        tables[0],
+        path=folder,
+        names=[*names, "file name"],
+        columns=[*pa.concat_tables(parts).columns, ids],
+        row_name=row_names_in_parts(np.cumsum([0, *sizes]), lambda i, row: tables[i].row_name(row)),
+        roles={"bag": [len(names)]},
+    )
+
+
+def _read_bags(folder: Path, files: dict[str, Path], options: ReadOptions) -> dict[str, InputTable]:
+    """The tables that have rows, and are not a list of the others."""
+    trial = replace(options, counts_by_chance=True, notices=[])
+    tables = _read_each(files, trial)
+    usual = Counter(tuple(table.names) for table in tables.values())
+    columns = Counter(name.casefold() for table in tables.values() for name in {*table.names})
+
+    def is_foreign(table: InputTable) -> bool:
+        """A bag's own numbers may match the files' by chance, but it has the others' columns."""
+        return 2 * sum(columns[name.casefold()] > 1 for name in table.names) <= len(table.names)
+
+    lists = [
+        name
+        for name, table in tables.items()
+        if usual[tuple(table.names)] == 1
+        and lists_bags(table, files.keys() - {name}, by_number=is_foreign(table))
+    ]
+    if lists:
+        options.notice(f"{folder}: not read as bags: {listed([files[n].name for n in lists])}")
+    files = {name: file for name, file in files.items() if name not in lists}
+    tables = {name: table for name, table in tables.items() if name in files}
+    # One file may start 0, 1, 2 by chance, but not all of them.
+    if all(table.starts_numbered for table in tables.values()):
+        tables = _read_each(files, trial := replace(options, has_header=True, notices=[]))
+        options.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
+    for notice in trial.notices:
+        options.notice(notice)
+    if not tables:
+        raise ReadError(f"{folder}: has no bag with instances")
+    empty = [name for name in files if name not in tables]
+    options.leave_out(
+        empty, "no instances", f"{folder}: these files have no rows: {listed(empty, 5)}"
+    )
+    return tables
+
+
+def _read_each(files: dict[str, Path], options: ReadOptions) -> dict[str, InputTable]:
+    tables = {}
+    for name, path in files.items():
+        with suppress(NoRowsError):
+            tables[name] = delimited.read(path, options)
+    return tables
+
+
+def _shared_columns(
+    folder: Path, tables: list[InputTable], options: ReadOptions
+) -> list[list[int]]:
+    """For each table, where the columns are that all of them have. Only text may be lacking."""
+    first = tables[0]
+    if all(table.names == first.names for table in tables):
+        return [list(range(len(first.names)))] * len(tables)
+    places = [{name.casefold(): i for i, name in enumerate(table.names)} for table in tables]
+    shared = [name for name in places[0] if all(name in place for place in places)]
+    for table, place in zip(tables, places, strict=True):
+        if table.named != first.named:
+            raise table.error(f"only one of this file and {first.path.name} has a header")
+        for index in sorted(set(range(len(table.names))) - {place[name] for name in shared}):
+            name, cells = table.names[index], table.text(index)
+            if any(map(is_number, cells)):
+                pairs = zip(tables, places, strict=True)
+                if lacking := next((t for t, p in pairs if name.casefold() not in p), None):
+                    raise lacking.error(f"has no column {quoted(name)}, as {table.path.name} has")
+                raise table.error(f"several columns are named {quoted(name)}; rename all but one")
+            if any(cells):
+                options.notice(f"{folder}: left out {quoted(name)}, which only some files have")
+    return [[place[name] for name in shared] for place in places]
+
+
+class _Head(NamedTuple):
+    """What a file says of its features. Their `StoredArray` would keep a tensor in memory."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    names: list[str] | None
+    has_coords: bool
+
+
+def load_arrays(
+    listing: InputTable, found: BagFiles, options: ReadOptions, rows: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], InputTable]:
+    """The sizes and the instances of some `rows` of a `listing` of the files.
+
+    The headers are read first, so that one matrix can be allocated and filled in place.
+    """
+    every = list(found.files.items())
+    files = dict(every[row] for row in rows)
+    heads = {}
+    for path in files.values():
+        with _open(path, found) as (features, coords):
+            heads[path] = _Head(features.shape, features.dtype, features.names, coords is not None)
+    all_sizes = np.array([head.shape[0] for head in heads.values()])
+    if empty := {bag: path for bag, path in files.items() if not heads[path].shape[0]}:
+        fault = f"{listing.path}: these files have no rows: {listed([*empty], 5)}"
+        options.leave_out([*empty], "no instances", fault)
+    if not (heads := {path: head for path, head in heads.items() if head.shape[0]}):
+        raise listing.error("has no bag with instances")
+
+    names, width = _columns(listing, heads, options)
+    dtypes = [head.dtype for head in heads.values()]
+    offsets = np.cumsum([0, *(head.shape[0] for head in heads.values())])
+    limits.require_width(listing.path, width)
+    matrix = limits.matrix_for(listing.path, (int(offsets[-1]), width), dtypes)
+    unplaced = [path for path, head in heads.items() if not head.has_coords]
+    if 0 < len(unplaced) < len(heads):
+        options.notice(f"{unplaced[0]}: has no coords, so none are kept")
+    places = None if unplaced else np.empty((offsets[-1], 2))
+    n_compensated = 0
+    for path, start, stop in zip(heads, offsets, offsets[1:], strict=False):
+        with _open(path, found) as (features, coords):
+            n_compensated += _fill(matrix[start:stop], features, names, path, options)
+            if places is not None and coords is not None:
+                coords.read(places[start:stop])
+    if isinstance(features, fcs.Events) and n_compensated in (0, len(heads)):
+        options.found["compensated"] = bool(n_compensated)
+    if n_compensated and options.compensate is None:
+        options.notice(
+            f"{listing.path}: compensated {n_compensated:,} of {counted(len(heads), 'file')}, each "
+            "by its own spillover matrix; to read the values as they are, give "
+            + option("compensate", False)
+        )
+    paths = list(heads)
+    return all_sizes, replace(
+        listing.take(np.repeat(rows, all_sizes)),
+        matrix=matrix,
+        matrix_names=names,
+        coords=places,
+        row_name=row_names_in_parts(offsets, lambda bag, row: f"{paths[bag]}, row {row + 1}"),
+    )
+
+
+@contextmanager
+def _open(path: Path, found: BagFiles) -> Iterator[tuple[StoredArray, StoredArray | None]]:
+    with ExitStack() as stack:
+        features, coords = stack.enter_context(open_bag(path))
+        source = path
+        if coords is None and path in found.positions:
+            beside = stack.enter_context(open_main_array(source := found.positions[path]))
+            coords = beside if beside and beside.shape[1:] == (2,) else None
+        if coords and (n_rows := features.shape[0]) and coords.shape != (n_rows, 2):
+            raise ReadError(f"{source}: has coords of shape {coords.shape} for {n_rows} rows")
+        yield features, coords
+
+
+def _columns(
+    listing: InputTable, heads: dict[Path, _Head], options: ReadOptions
+) -> tuple[list[str] | None, int]:
+    """The names of the matrix's columns, if the files have any, and their number."""
+    if names := list(dict.fromkeys(name for head in heads.values() for name in head.names or ())):
+        wanted = [names[index] for index in wanted_columns(listing, names, options)]
+        wanted = [name for name in wanted if not options.trained_on or name in options.trained_on]
+        for path, head in heads.items():
+            if len(own := set(head.names or ())) < head.shape[1]:
+                raise ReadError(f"{path}: several of its channels have one name")
+            if lacking := [name for name in wanted if name not in own]:
+                raise ReadError(
+                    f"{path}: has no channel {quoted(lacking[0])}, as other files have. "
+                    "Choose the channels with " + option("features") + " or " + option("ignore")
+                )
+        return names, len(names)
+    width = Counter(head.shape[1] for head in heads.values()).most_common(1)[0][0]
+    for path, head in heads.items():
+        if head.shape[1] != width:
+            raise ReadError(f"{path}: has {head.shape[1]} features and other bags have {width}")
+    return None, width
+
+
+def _fill(
+    out: NDArray[Any],
+    features: StoredArray,
+    names: list[str] | None,
+    path: Path,
+    options: ReadOptions,
+) -> bool:
+    """Read a bag into the columns that `names` give, and return whether it was compensated."""
+    is_in_order = names is None or features.names == names
+    features.read(own := out if is_in_order else np.empty(features.shape, out.dtype))
+    is_compensated = False
+    is_wanted = options.compensate
+    if is_wanted is None:
+        is_wanted = options.found_in_training.get("compensated")
+    if isinstance(features, fcs.Events) and is_wanted is not False:
+        is_compensated = fcs.compensate(own, features, path, is_asked=bool(options.compensate))
+        if is_wanted and not (is_compensated or options.compensate):
+            raise ReadError(
+                f"{path}: has no spillover to compensate, though every training file had. If its "
+                "values are compensated already, give " + option("compensate", False)
+            )
+    if names is not None and not is_in_order:
+        out[:, [names.index(name) for name in features.names or ()]] = own
+    return is_compensated

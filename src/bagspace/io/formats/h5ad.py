@@ -13,8 +13,7 @@ from bagspace.bags.rows import is_large
 from bagspace.io import limits
 from bagspace.io.columns.names import key, rank
 from bagspace.io.errors import ReadError, listed, quoted, reading
-from bagspace.io.formats.arrow import as_values
-from bagspace.io.input_table import InputTable, from_columns
+from bagspace.io.input_table import InputTable, as_values, from_columns
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra

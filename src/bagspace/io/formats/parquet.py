@@ -12,8 +12,7 @@ from pyarrow import compute, types
 from bagspace.io import limits
 from bagspace.io.columns.names import key, usual_columns
 from bagspace.io.errors import ReadError, listed, quoted, reading
-from bagspace.io.formats.arrow import as_values
-from bagspace.io.input_table import Column, InputTable, from_columns
+from bagspace.io.input_table import Column, InputTable, as_values, from_columns
 from bagspace.io.options import ReadOptions
 
 _COORDS = ("coords", "coordinates")

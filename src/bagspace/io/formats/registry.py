@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from bagspace.io import delimited
+from bagspace.io.delimited import PACKED_SUFFIX, records, zipped_file
 from bagspace.io.errors import NotTextError, ReadError, reading
-from bagspace.io.formats import arff, c45, folder, h5ad, matlab, one_bag, parquet, svmlight, xlsx
+from bagspace.io.formats import arff, bag_files, c45, folder, h5ad, matlab, parquet, svmlight, xlsx
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions, check_choice
-from bagspace.io.text import PACKED_SUFFIX, records, zipped_file
 from bagspace.utils.messages import option
 
 
@@ -63,7 +63,7 @@ FORMATS = tuple(kind.name for kind in _FORMATS)
 
 _AS_TABLE = "Save it as CSV or Parquet, with a row per instance"
 _UNREAD = {
-    **dict.fromkeys(one_bag.SUFFIXES, "holds one bag; give the folder that has a file for each"),
+    **dict.fromkeys(bag_files.SUFFIXES, "holds one bag; give the folder that has a file for each"),
     **dict.fromkeys(
         (".pkl", ".pickle", ".joblib"),
         "is a pickle, which is never loaded; save each bag as .npy in one folder",

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from bagspace.io import limits
+from bagspace.io.delimited import records
 from bagspace.io.errors import ReadError, quoted
 from bagspace.io.input_table import InputTable, Role, from_matrix
 from bagspace.io.options import ReadOptions
-from bagspace.io.text import records
 
 _STARTS = (
     re.compile(r"(?P<label>[^\s:,]+)\s+qid:(?P<bag>[^\s:,]+)(?:\s+|$)"),

@@ -1,15 +1,15 @@
 """Finding each bag's label, group and so on, among the joined tables and the main one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.io.cohort import labels, values
+from bagspace.io.cohort import values
 from bagspace.io.cohort.bag_table import BagTable, PerBag, Place
-from bagspace.io.cohort.lists import find_listed
 from bagspace.io.columns.names import (
+    absent,
     find_many,
     find_one,
     is_bookkeeping,
@@ -167,7 +167,7 @@ def read_facts(main: BagTable, roles: Roles, places: Places, options: ReadOption
     """Read the columns that have a role: in `places`, or else in the main table's `roles`."""
     facts = Facts()
     for index in roles["instance_label"]:
-        facts.instance_labels = labels.instance_labels(main.table, index, options)
+        facts.instance_labels = values.instance_labels(main.table, index, options)
     own = dict(roles)
     if options.label is None and not roles.get("label"):
         own["label"] = roles["instance_label"]
@@ -188,12 +188,12 @@ def _values(
     role: Role, part: BagTable, index: int, main: BagTable, facts: Facts, options: ReadOptions
 ) -> PerBag | None:
     if role != "label":
-        return part.per_bag(index, labels.key_values(part, index, role), role)
+        return part.per_bag(index, values.key_values(part, index, role), role)
     if options.task == REGRESSION.name:
         return values.quantities(part, index, options)
     if part is not main:
-        return part.per_bag(index, labels.label_values(part.table, index, options), role)
-    found, varying = labels.bag_labels(main, index, options)
+        return part.per_bag(index, values.label_values(part.table, index, options), role)
+    found, varying = values.bag_labels(main, index, options)
     if facts.instance_labels is None:
         facts.instance_labels = varying
     return found
@@ -252,3 +252,46 @@ def _either_time(columns: list[Fact], events: PerBag) -> Fact:
     times = of_follow_up.values | of_event.values
     times |= {bag: time for bag, time in of_follow_up.values.items() if bag in censored}
     return replace(of_follow_up, values=times)
+
+
+def find_listed(
+    parts: Sequence[BagTable], wanted: Sequence[str], keyword: str, taken: Collection[str]
+) -> list[Place]:
+    """The columns that names, patterns and lists stand for. Of one name, the first table's counts.
+
+    A pattern passes over the tables' ids and the names that are `taken`. To name one is an error.
+    """
+    exact = {name for part in parts for name in part.table.names}
+    keys = {part.table.names[part.key] for part in parts}
+    places: dict[str, Place] = {}
+    for word in split_lists(wanted, exact):
+        is_pattern = "*" in word and word not in exact
+        found = _named(parts, word, word in exact)
+        free = {k: v for k, v in found.items() if k and k not in taken and k not in keys}
+        if not (free if is_pattern else found):
+            names = list(dict.fromkeys(name for part in parts for name in part.table.names))
+            raise absent(
+                parts[0].table, names if parts[1:] else parts[0].table.names, word, keyword
+            )
+        if not free:
+            raise ValueError(option(keyword) + f" names {quoted(word)}, which has another role")
+        places |= free
+    return list(places.values())
+
+
+def _named(parts: Sequence[BagTable], word: str, is_exact: bool) -> dict[str, Place]:
+    found: dict[str, Place] = {}
+    for part in parts:
+        names = part.table.names
+        indices = (
+            [i for i, name in enumerate(names) if name == word]
+            if is_exact
+            else matching(names, word)
+        )
+        for index in indices:
+            first = found.setdefault(names[index], (part, index))
+            if names[index] and first[0] is part and first[1] != index:
+                raise part.table.error(
+                    f"several columns are named {quoted(names[index])}; rename all but one"
+                )
+    return found
