@@ -200,7 +200,7 @@ def test_semicolons_settle_a_doubtful_comma_with_a_notice(read):
     [
         ("", "is empty"),
         ("bag,label,f1\n", "no rows of data"),
-        ("bag,label\na,1\n", "no column of features"),
+        ("bag,label\na,1\n", "has no numeric features"),
         (CLEAN[:-5], "row 4: has 3 cells and the table 4.*truncated"),
         (CLEAN + "00", "row 5: has 1 cells"),
         (CLEAN.replace("1.25", "1,25"), "row 3: has 5 cells"),

@@ -1,4 +1,4 @@
-"""Splits into training and test bags, and keeping a group on one side of each."""
+"""Splits into training and test bags, and keeping each group on one side of a split."""
 
 from collections.abc import Sequence
 from enum import IntEnum

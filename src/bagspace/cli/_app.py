@@ -1,4 +1,4 @@
-"""The list of commands, and how each ends: with its result, or with one line and a status."""
+"""The `bagspace` command: its subcommands, and how an error becomes one line and a status."""
 
 import io
 import os

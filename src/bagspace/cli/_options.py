@@ -17,12 +17,15 @@ Positive = Annotated[
     str | None,
     typer.Option(
         metavar="LABEL",
-        help="The class that holds the concept, unless it is 1, yes, true or positive.",
+        help="The class to detect, such as `tumour`. "
+        "Not needed if it is called 1, yes, true or positive.",
     ),
 ]
 Exact = Annotated[
     bool,
-    typer.Option("--exact", help="Take no landmarks or prototypes, however large the data is."),
+    typer.Option(
+        "--exact", help="Use exact distances and every bag, even where large data makes that slow."
+    ),
 ]
 Cores = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="How many cores to use.  [default: all]")

@@ -12,39 +12,63 @@ from bagspace.tasks.catalog import TASKS
 Reading = dict[str, Any]
 Command = Callable[..., None]
 
+# Each option's placeholder and help text.
 _OPTIONS: dict[str, tuple[str | None, str]] = {
-    "bag": ("COLUMN", "The column of bag ids, if it has no usual name."),
-    "label": ("COLUMN", "The column of labels; several as A,B,...; or `none`."),
-    "task": ("NAME", f"{', '.join(TASKS)}. By default the labels tell."),
+    "bag": ("COLUMN", "The column of bag ids. Not needed for a usual name, such as bag or slide."),
+    "label": ("COLUMN", "The column of labels, or `none`. For several labels per bag, A,B,..."),
+    "task": ("NAME", f"One of {', '.join(TASKS)}. By default it follows from the labels."),
     "time": (
         "COLUMN",
-        "For survival: the time of the event or last follow-up, in one column or A,B.",
+        "For survival: the time of the event or of the last follow-up. If each has its own "
+        "column, name both as A,B.",
     ),
-    "event": ("COLUMN", "With --time: 1 where the event happened. COLUMN=1 confirms that."),
-    "censored": ("COLUMN", "In place of --event: 1 where it did not."),
-    "covariates": ("A,B,...", "Numbers or categories that describe each bag; * matches any text."),
-    "group": ("COLUMN", "Keep bags with the same value together. By default, patients; or `none`."),
+    "event": (
+        "COLUMN",
+        "With --time: the column that is 1 where the event happened. If its name suggests the "
+        "opposite, confirm it as COLUMN=1.",
+    ),
+    "censored": ("COLUMN", "In place of --event: the column that is 1 where there was no event."),
+    "covariates": (
+        "A,B,...",
+        "Columns that describe a whole bag, such as age or stage; * matches any text.",
+    ),
+    "group": (
+        "COLUMN",
+        "Keep the bags that share a value on one side of every split. By default these are a "
+        "patient's bags; `none` treats all bags as unrelated.",
+    ),
     "instance": ("COLUMN", "The column of instance ids."),
-    "coords": ("X,Y", "The columns of coordinates, or `none`."),
+    "coords": ("X,Y", "The two columns that say where an instance lies, or `none`."),
     "features": ("A,B,...", "Use only these columns as features; * matches any text."),
-    "ignore": ("A,B,...", "Leave these columns out."),
-    "label_table": ("FILE", "A table with a row per bag or patient. Can be repeated."),
-    "keep": ("matched", "Go on without the bags that lack a row, a label or instances."),
-    "classes": ("A,B,...", "Keep only these classes."),
+    "ignore": ("A,B,...", "Do not use these columns as features."),
+    "label_table": ("FILE", "A table of labels with a row per bag or patient. Can be repeated."),
+    "keep": ("matched", "Leave out the bags that lack a label or instances, instead of stopping."),
+    "classes": ("A,B,...", "Keep only the bags of these classes."),
     "merge_by": (
         "COLUMN",
-        "Make one bag of all with the same value, such as a patient; or `none`.",
+        "Merge the bags that share a value, such as a patient's slides, into one; or `none`.",
     ),
-    "splits": ("PATH|COLUMN", "Files of train, val and test ids, or a column of folds."),
-    "layer": ("NAME", "The layer or obsm entry of an .h5ad file, in place of X."),
-    "arcsinh": ("COFACTOR", "Transform the features: 5 for mass, 150 for flow cytometry."),
+    "splits": (
+        "PATH|COLUMN",
+        "Your own splits: a file or folder that lists train and test ids, or a column of folds.",
+    ),
+    "layer": ("NAME", "Read this layer or obsm entry of an .h5ad file, in place of X."),
+    "arcsinh": (
+        "COFACTOR",
+        "Replace each feature x by arcsinh(x / COFACTOR): usually 5 for mass cytometry and 150 "
+        "for flow cytometry.",
+    ),
     "compensate": (None, "Whether to apply the spillover matrix of each .fcs file."),
-    "max_instances": ("N", "Sample each larger bag down to so many instances."),
-    "sheet": ("NAME", "The sheet of a workbook."),
-    "decimal": (".|,", "The decimal mark."),
-    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252."),
-    "impute": ("median|mean|zero", "Fill missing features, from the training bags."),
-    "format": ("NAME", "csv, xlsx, parquet, arff, c45, matlab, svmlight, folder or h5ad."),
+    "max_instances": ("N", "Keep a random N instances of each bag that has more."),
+    "sheet": ("NAME", "The sheet to read, if a workbook has several."),
+    "decimal": (".|,", "The decimal mark, if the numbers leave it in doubt."),
+    "encoding": ("NAME", "The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
+    "impute": ("median|mean|zero", "Fill missing features with this value of the training bags."),
+    "format": (
+        "NAME",
+        "The format, if the file's name does not tell: csv, xlsx, parquet, arff, c45, matlab, "
+        "svmlight, folder or h5ad.",
+    ),
 }
 _CAN_BE_NONE = ("label", "coords", "group", "merge_by")
 _KINDS: dict[str, Any] = dict.fromkeys(

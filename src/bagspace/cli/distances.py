@@ -21,29 +21,51 @@ from bagspace.utils.text import unguard, write_csv
 def distances(
     file: File,
     out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A .csv or .npz with the bags' ids, or a .npy.")
+        Path,
+        typer.Option(
+            metavar="FILE", help="The file to write: .csv or .npz, with the bags' ids, or .npy."
+        ),
     ],
     measure: Annotated[str, typer.Option(metavar="NAME", help=", ".join(MEASURES))] = "meanmin",
     to: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The bags of the columns, if not the same as the rows."),
+        typer.Option(
+            metavar="FILE", help="Measure to the bags of this file, which become the columns."
+        ),
     ] = None,
     symmetrize: Annotated[
-        str, typer.Option(metavar="mean|max|min|none", help="How to combine the two directions.")
+        str,
+        typer.Option(
+            metavar="mean|max|min|none",
+            help="How to combine the distance from A to B with that from B to A.",
+        ),
     ] = "mean",
     metric: Annotated[
-        str, typer.Option(metavar="NAME", help="Between instances: tanimoto, or one of SciPy's.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="The distance between instances: tanimoto, or a metric of SciPy's cdist.",
+        ),
     ] = "sqeuclidean",
     scale: Annotated[
-        bool, typer.Option("--scale", help="Z-score the features first, by the columns' bags.")
+        bool,
+        typer.Option(
+            "--scale", help="Z-score the features first, over the bags of --to or else of FILE."
+        ),
     ] = False,
-    dtype: Annotated[str, typer.Option(metavar="float64|float32", help="Precision.")] = "float64",
+    dtype: Annotated[
+        str, typer.Option(metavar="float64|float32", help="The precision of the result.")
+    ] = "float64",
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the measure.")
     ] = None,
     landmarks: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Approximate through so many instances, as 1024."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Approximate the distances with N landmark instances, such as 1024.",
+        ),
     ] = None,
     cores: Cores = None,
     *,

@@ -32,7 +32,7 @@ methods:
 """
 _NO_SETTINGS = (
     "    # positive: active "
-    "# The class that holds the concept, unless it is 1, yes, true or positive."
+    "# The class to detect. Not needed if it is called 1, yes, true or positive."
 )
 
 

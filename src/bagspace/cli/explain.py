@@ -56,14 +56,17 @@ def explain(
     ] = None,
     towards: Annotated[
         str | None,
-        typer.Option("--class", metavar="LABEL", help="The class or label that scores speak for."),
+        typer.Option("--class", metavar="LABEL", help="Explain the score of this class or label."),
     ] = None,
     top: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many instances and prototypes to list.")
     ] = 3,
     training: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The model's training data, to name its prototypes by."),
+        typer.Option(
+            metavar="FILE",
+            help="The model's training data, so that prototypes are shown with their ids.",
+        ),
     ] = None,
     training_table: Annotated[
         list[Path] | None,
@@ -250,7 +253,7 @@ def _warn_of_training_bags(found: list["Explanation"]) -> None:
     if seen := [why.bag for why in found if why.in_training]:
         tell(
             "warning",
-            f"The model was trained on the very instances of {counted(len(seen), 'bag')}, and "
+            f"The model was trained on the instances of {counted(len(seen), 'bag')}, and "
             f"scores of training bags are optimistic: {listed(seen)}",
         )
 

@@ -24,7 +24,9 @@ _WORTH_TELLING = 20  # seconds
 def fit(
     file: File,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    method: Annotated[str, typer.Option(metavar="NAME", help="A built-in method.")] = "auto",
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="A built-in method, such as mind or miles.")
+    ] = "auto",
     positive: Positive = None,
     param: Annotated[
         list[str] | None,
@@ -37,9 +39,10 @@ def fit(
 ) -> None:
     """Fit a method to all the bags of a file, and save the model.
 
-    `auto` weighs several views of the bags; `mind` is quicker, and `explain` divides its scores
-    exactly. The model file holds no ids, and training instances only if the method predicts from
-    them. Large data gets landmarks or prototypes, unless you give --exact.
+    The default method, `auto`, combines several ways to describe a bag. `mind` is quicker, and
+    `explain` can give each instance's exact share of its scores. The model file holds no ids, and
+    holds training instances only if the method needs them to predict. On large data the distances
+    are approximated with landmarks or prototypes, unless you give --exact.
 
     \b
     Examples:

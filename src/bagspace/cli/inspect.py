@@ -53,7 +53,7 @@ def inspect(
     *,
     reading: Reading,
 ) -> None:
-    """Show how a file is read, and what in it could mislead.
+    """Show how a file is read, and warn of anything that could make scores misleading.
 
     \b
     Examples:
@@ -68,7 +68,7 @@ def inspect(
         check_file(picture, input_files(file, reading), (".png", ".pdf", ".svg"))
         check_replaceable(picture, picture_with(_PICTURE_WIDTHS), "inspect")
     dataset = read(file, reading)
-    show_table(["", ""], _facts(dataset))
+    show_table(["", ""], _overview(dataset))
     findings = checked(dataset)
     say()
     for finding in findings:
@@ -81,7 +81,7 @@ def inspect(
         say(f"Wrote {picture}")
 
 
-def _facts(dataset: "Dataset") -> Iterator[tuple[str, str]]:
+def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
     import numpy as np
 
     bags, sizes = dataset.bags, dataset.bags.sizes

@@ -35,7 +35,10 @@ def predict(
     ] = False,
     level: Annotated[
         float,
-        typer.Option(metavar="SHARE", help="For regression: how many targets an interval holds."),
+        typer.Option(
+            metavar="SHARE",
+            help="For regression: the share of true values that the intervals should cover.",
+        ),
     ] = 0.9,
     cores: Cores = None,
     *,
@@ -43,9 +46,10 @@ def predict(
 ) -> None:
     """Write what a model predicts for each bag.
 
-    Beside bag, the columns are label and score; predicted, lower, upper and far for regression; or
-    risk for survival. Features and covariates are matched by name. The file needs no labels, and
-    is read as the training file was unless options say otherwise.
+    Each bag gets a `label` and a `score`, or for survival a `risk`. For regression it gets a
+    `predicted` value, an interval from `lower` to `upper`, and `far` if it is unlike every training
+    bag. Features and covariates are matched by name. The file needs no labels, and is read as the
+    training file was unless options say otherwise.
 
     \b
     Examples:

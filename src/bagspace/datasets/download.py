@@ -1,4 +1,4 @@
-"""Checksummed downloads into a cache that several processes may share."""
+"""Downloading files and folders, verified by checksum, into a cache that processes may share."""
 
 import hashlib
 import os

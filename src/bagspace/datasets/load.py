@@ -1,4 +1,7 @@
-"""Benchmarks as bags, from the layouts in which their sources keep them."""
+"""Loading benchmarks as bags, from the layouts in which their sources keep them.
+
+Public copies are often mislabelled, so each dataset's labels are checked against a second source.
+"""
 
 import hashlib
 import warnings

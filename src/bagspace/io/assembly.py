@@ -1,4 +1,4 @@
-"""The steps from a table with a row per instance to a dataset."""
+"""Making a dataset of a table with a row per instance. `assemble` lists the steps."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -25,7 +25,13 @@ from bagspace.io.cohort.final_bags import (
     refuse_lost_outcome,
 )
 from bagspace.io.cohort.joins import bag_keys, join_all
-from bagspace.io.cohort.metadata import Facts, Places, find_places, read_facts, read_outcomes
+from bagspace.io.cohort.metadata import (
+    BagMetadata,
+    Places,
+    find_places,
+    read_metadata,
+    read_outcomes,
+)
 from bagspace.io.cohort.splits import read_sides
 from bagspace.io.columns.features import parse_features, select_features
 from bagspace.io.columns.names import is_group, rank, same_names
@@ -49,35 +55,35 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     keys = bag_keys(main, options)
     tables = join_all(list(options.label_table), main, keys, options)
     places = find_places(tables, main, roles, options)
-    facts = _find_facts(main, tables, places, roles, options)
-    leave_out_incomplete(main.keys, facts, options)
-    sides = read_sides(table, keys, facts.by_role, options)
-    read_outcomes(facts, main, roles, places, options)
-    leave_out_unfollowed(main.keys, facts, options)
+    metadata = _find_metadata(main, tables, places, roles, options)
+    leave_out_incomplete(main.keys, metadata, options)
+    sides = read_sides(table, keys, metadata.by_role, options)
+    read_outcomes(metadata, main, roles, places, options)
+    leave_out_unfollowed(main.keys, metadata, options)
     instances = read_instances(main, roles, options)
-    merging = facts.by_role.get("merge_by")
+    merging = metadata.by_role.get("merge_by")
     owners = {bag: merging.values[bag] if merging else bag for bag in options.kept(main.keys)}
-    cohort = Cohort(owners, facts.by_role)
-    per_bag, per_instance = _unused_columns(main, tables, roles, facts, cohort, options)
+    cohort = Cohort(owners, metadata.by_role)
+    per_bag, per_instance = _unused_columns(main, tables, roles, metadata, cohort, options)
     bags, rows = instances.into_bags(owners, per_instance, options)
     if merging:
         options.merged_from = main.codes[rows]
         patients = cohort.column({bag: patient_in(bag) for bag in owners})
         if patients is not None and 1 < len(set(patients)) < len(patients):
             per_bag[PATIENT_IN_IDS] = patients
-    bags.covariates = find_covariates(cohort, facts, options)
+    bags.covariates = find_covariates(cohort, metadata, options)
     bags.groups = cohort.values("group", object)
-    y, task = find_target(cohort, facts, options)
+    y, task = find_target(cohort, metadata, options)
     if options.time:
-        refuse_lost_outcome(facts.events, options)
-    elif task == CLASSIFICATION.name and "label" in facts.by_role:
-        refuse_lost_outcome(facts.by_role["label"].values, options)
+        refuse_lost_outcome(metadata.events, options)
+    elif task == CLASSIFICATION.name and "label" in metadata.by_role:
+        refuse_lost_outcome(metadata.by_role["label"].values, options)
     splits = None if sides is None else cohort.splits(sides, options)
     return Dataset(
         bags,
         y,
-        None if facts.instance_labels is None else facts.instance_labels[rows],
-        _describe(table, roles, facts, instances.feature_columns),
+        None if metadata.instance_labels is None else metadata.instance_labels[rows],
+        _describe(table, roles, metadata, instances.feature_columns),
         notices=tuple(options.notices),
         format=kind,
         splits=splits,
@@ -113,9 +119,9 @@ def _notice_odd_ids(table: InputTable, ids: list[str], options: ReadOptions) -> 
         options.notice(f"{table.path}: took {listed(blanks)} for a bag's id, not a missing value")
 
 
-def _find_facts(
+def _find_metadata(
     main: BagTable, tables: list[BagTable], places: Places, roles: Roles, options: ReadOptions
-) -> Facts:
+) -> BagMetadata:
     """Settle the remaining `roles` of the main table, and read what is said of each bag."""
     table = main.table
     for role, found in places.items():
@@ -128,25 +134,25 @@ def _find_facts(
                 )
     own = replace(options, label=False) if "label" in places else options
     find_others(table, roles, main.codes, own)
-    facts = read_facts(main, roles, places, options)
-    if tables and options.label is None and not (facts.by_column or places):
+    metadata = read_metadata(main, roles, places, options)
+    if tables and options.label is None and not (metadata.by_column or places):
         raise tables[0].table.error(
             f"has no column of labels, only ids or folds: {listed(tables[0].table.names)}. "
             "If one of them is the label, name it with " + option("label")
         )
-    return facts
+    return metadata
 
 
 def _unused_columns(
     main: BagTable,
     tables: list[BagTable],
     roles: Roles,
-    facts: Facts,
+    metadata: BagMetadata,
     cohort: Cohort,
     options: ReadOptions,
 ) -> tuple[dict[str, NDArray[Any]], list[int]]:
     """The values of the columns that are per bag, and the main table's that are per instance."""
-    used = {fact.column for _, fact in facts.by_column}
+    used = {column.name for _, column in metadata.by_column}
     per_bag, per_instance = {}, []
     for part in (main, *tables):
         names = part.table.names
@@ -185,13 +191,13 @@ def _is_annotation(table: InputTable, index: int) -> bool:
 
 
 def _describe(
-    table: InputTable, roles: Roles, facts: Facts, features: list[str] | None
+    table: InputTable, roles: Roles, metadata: BagMetadata, features: list[str] | None
 ) -> dict[str, tuple[str, ...]]:
     used: Roles = {role: columns for role, columns in roles.items() if role != "ignored"}
     used["ignored"] = free_columns(table, used)
     names = {role: tuple(table.names[index] for index in used[role]) for role in used}
-    names |= {role: (f.column,) for role, f in facts.by_role.items() if f.table is not table}
-    names |= {role: tuple(fact.column for fact in some) for role, some in facts.lists.items()}
+    names |= {role: (f.name,) for role, f in metadata.by_role.items() if f.table is not table}
+    names |= {role: tuple(column.name for column in some) for role, some in metadata.lists.items()}
     if features:
         names["features"] = tuple(features)
     return {role: names[role] for role in get_args(Role) if names.get(role)}

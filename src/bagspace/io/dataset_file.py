@@ -1,4 +1,7 @@
-"""The .npz file in which a dataset is stored, and the smaller one for its z-scored form."""
+"""The .npz file in which a dataset is stored, and the smaller one for its z-scored form.
+
+The matrix of instances is aligned within the archive, so that it can be mapped into memory.
+"""
 
 import hashlib
 import json

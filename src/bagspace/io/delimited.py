@@ -1,4 +1,8 @@
-"""Delimited text: commas, semicolons, tabs, bars or spaces. Every user's CSV file is read here."""
+"""Reading text files, and the tables in them. Every CSV file of a user's is read here.
+
+The text may be compressed, and its cells may be separated by commas, semicolons, tabs, bars or
+spaces. `bagspace.io.grid` then finds the table among the cells.
+"""
 
 import bz2
 import csv

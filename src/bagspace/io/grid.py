@@ -1,4 +1,8 @@
-"""Finding the table in a grid of cells: its header, and the titles and notes around it."""
+"""Finding the table among the cells of a CSV file or a sheet.
+
+There may be titles above it and notes below it, and its header may be missing, repeated, or written
+as pandas, R and cancer portals write theirs.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""A record of how training data was read, by which new data is read in the same way."""
+"""Reading new data as a model's training data was read, and matching the features."""
 
 import warnings
 from collections import Counter

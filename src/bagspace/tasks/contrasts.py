@@ -1,4 +1,4 @@
-"""A target as classes, for the checks that ask whether something else gives it away."""
+"""Cutting any target into classes, for the checks that ask whether a column gives it away."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

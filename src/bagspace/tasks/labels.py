@@ -1,4 +1,4 @@
-"""Checking bag labels, and telling which class holds the concept. Imports no scikit-learn."""
+"""Checking bag labels, and telling which class is the positive one. Imports no scikit-learn."""
 
 from collections.abc import Iterable
 from numbers import Real
@@ -151,7 +151,7 @@ def positive_index(learner: Any, classes: NDArray[Any]) -> int | None:
     if label is None and learner.needs_pos_label:
         first, second = classes.tolist()
         raise ValueError(
-            f"{type(learner).__name__} must know which class holds the concept: "
+            f"{type(learner).__name__} must know which class to detect: "
             f"pass pos_label={first!r} or pos_label={second!r}"
         )
     return index

@@ -1,4 +1,8 @@
-"""Finding the columns by which alone the bags of some class can be told from the others."""
+"""Finding the columns that alone give the label away.
+
+A measurement of the instances may do so, and is only noted. Any other such column, like a copy of
+the label or a row number, would make every score too good, so reading stops.
+"""
 
 import re
 from collections import Counter

@@ -1,1 +1,1 @@
-"""What is known of each bag: other tables joined to the bags, which bags are kept, and splits."""
+"""What is known of each bag: the tables joined to the bags, their labels, groups and splits."""

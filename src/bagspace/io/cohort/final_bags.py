@@ -1,4 +1,4 @@
-"""Which bags are kept, and which become one."""
+"""From a file's bags to the dataset's: which are left out, which are merged, and their targets."""
 
 import re
 from collections import Counter
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bagspace.bags.sides import Side, Split, as_splits, count_shared
 from bagspace.io.cohort.bag_table import PerBag, number_keys
-from bagspace.io.cohort.metadata import Fact, Facts
+from bagspace.io.cohort.metadata import BagColumn, BagMetadata
 from bagspace.io.cohort.splits import Sides
 from bagspace.io.cohort.values import is_missing, label_values
 from bagspace.io.columns.names import split_lists
@@ -33,32 +33,32 @@ _ASKED = ("other class", "no split")
 _FEWEST_LOST = 3
 
 
-def leave_out_incomplete(ids: list[str], found: Facts, options: ReadOptions) -> None:
+def leave_out_incomplete(ids: list[str], found: BagMetadata, options: ReadOptions) -> None:
     """Leave out the bags that lack a label or a group, and those of other classes."""
-    facts = found.by_role
-    for fact in found.lists.get("label", ()):
-        _require(ids, fact, "label", options)
-    if (label := facts.get("label")) is not None:
+    by_role = found.by_role
+    for column in found.lists.get("label", ()):
+        _require(ids, column, "label", options)
+    if (label := by_role.get("label")) is not None:
         _require(ids, label, "label", options)
         _leave_out_other_classes(ids, label, options)
     elif options.classes:
         raise ValueError(
             option("classes") + " needs labels. Name their column with " + option("label")
         )
-    if "group" in facts:
-        _require(ids, facts["group"], "group", options)
-    if "merge_by" in facts:
-        _require(ids, facts["merge_by"], "value to merge by", options)
+    if "group" in by_role:
+        _require(ids, by_role["group"], "group", options)
+    if "merge_by" in by_role:
+        _require(ids, by_role["merge_by"], "value to merge by", options)
 
 
-def leave_out_unfollowed(ids: list[str], facts: Facts, options: ReadOptions) -> None:
+def leave_out_unfollowed(ids: list[str], metadata: BagMetadata, options: ReadOptions) -> None:
     """Leave out the bags that lack a time or an event."""
     if options.time:
-        _require_both_outcomes_timed(options.kept(ids), facts)
+        _require_both_outcomes_timed(options.kept(ids), metadata)
     nouns: dict[Role, str] = {"time": "time", "event": "event", "censored": "event"}
     for role, noun in nouns.items():
-        if role in facts.by_role:
-            _require(ids, facts.by_role[role], noun, options)
+        if role in metadata.by_role:
+            _require(ids, metadata.by_role[role], noun, options)
 
 
 def refuse_lost_outcome(outcomes: PerBag, options: ReadOptions) -> None:
@@ -76,27 +76,27 @@ def refuse_lost_outcome(outcomes: PerBag, options: ReadOptions) -> None:
                 )
 
 
-def _require_both_outcomes_timed(ids: list[str], facts: Facts) -> None:
+def _require_both_outcomes_timed(ids: list[str], metadata: BagMetadata) -> None:
     """Cancer registries give the living their time in one column, and the dead in another."""
-    time, events = facts.by_role["time"], facts.events
+    time, events = metadata.by_role["time"], metadata.events
     counts = Counter((events[bag], bag in time.values) for bag in ids if bag in events)
     for event, kind in _OUTCOMES.items():
         lacking, timed = counts[event, False], counts[event, True]
         if lacking > max(1, 9 * timed) and counts[1 - event, True] > counts[1 - event, False]:
             raise ReadError(
                 f"{time.table.path}: {lacking:,} of the {lacking + timed:,} bags {kind} have no "
-                f"time in {quoted(time.column)}, and a study without them would be wrong. Their "
+                f"time in {quoted(time.name)}, and a study without them would be wrong. Their "
                 f"time of {'the event' if event else 'follow-up'} must lie in another column. "
-                f"Name both columns, as in " + option("time", f"{time.column},OTHER")
+                f"Name both columns, as in " + option("time", f"{time.name},OTHER")
             )
 
 
-def _require(ids: list[str], fact: Fact, noun: str, options: ReadOptions) -> None:
-    lacking = [bag for bag in options.kept(ids) if bag not in fact.values]
-    fault = f"{fact.table.path}: these bags have no {noun}: {listed(lacking, 5)}"
-    fault += f", in the column {quoted(fact.column)}"
+def _require(ids: list[str], column: BagColumn, noun: str, options: ReadOptions) -> None:
+    lacking = [bag for bag in options.kept(ids) if bag not in column.values]
+    fault = f"{column.table.path}: these bags have no {noun}: {listed(lacking, 5)}"
+    fault += f", in the column {quoted(column.name)}"
     if lacking and noun == "label" and not options.classes:
-        cells = dict.fromkeys(fact.table.text(fact.index))
+        cells = dict.fromkeys(column.table.text(column.index))
         if words := [c for c in cells if is_missing(c, doubtful=True) and not is_missing(c)]:
             fault += (
                 f", where {listed(words)} is no class unless " + option("classes") + " names it"
@@ -104,7 +104,7 @@ def _require(ids: list[str], fact: Fact, noun: str, options: ReadOptions) -> Non
     options.leave_out(lacking, f"no {noun}", fault)
 
 
-def _leave_out_other_classes(ids: list[str], label: Fact, options: ReadOptions) -> None:
+def _leave_out_other_classes(ids: list[str], label: BagColumn, options: ReadOptions) -> None:
     if not options.classes:
         return
     # All the table's classes, since a test set may lack one of those that are wanted.
@@ -123,19 +123,19 @@ def _leave_out_other_classes(ids: list[str], label: Fact, options: ReadOptions) 
         options.notice(f"Left out {counted(len(others), 'bag')} of other classes: {tally}")
 
 
-def merged(fact: Fact, owners: Mapping[str, str], what: str) -> PerBag:
+def merged(column: BagColumn, owners: Mapping[str, str], what: str) -> PerBag:
     """The value of each merged bag. `owners` gives the merged bag of each of its parts."""
     values: PerBag = {}
     parts: dict[str, str] = {}
     for bag, owner in owners.items():
-        if bag not in fact.values:
+        if bag not in column.values:
             continue
         first = parts.setdefault(owner, bag)
-        if values.setdefault(owner, fact.values[bag]) != fact.values[bag]:
+        if values.setdefault(owner, column.values[bag]) != column.values[bag]:
             raise ReadError(
-                f"{fact.table.path}: {quoted(owner)} cannot become one bag, since {quoted(first)} "
-                f"has the {what} {quoted(values[owner])} and {quoted(bag)} has "
-                f"{quoted(fact.values[bag])}. To keep such bags on one side of every split, "
+                f"{column.table.path}: {quoted(owner)} cannot become one bag, since "
+                f"{quoted(first)} has the {what} {quoted(values[owner])} and {quoted(bag)} has "
+                f"{quoted(column.values[bag])}. To keep such bags on one side of every split, "
                 "give " + option("group") + " in place of " + option("merge_by")
             )
     return values
@@ -146,16 +146,16 @@ class Cohort:
     """The final bags. `owners` gives the one that each kept bag of the file is, or is part of."""
 
     owners: dict[str, str]
-    facts: Mapping[Role, Fact]
+    by_role: Mapping[Role, BagColumn]
 
     def values(self, role: Role, dtype: type | None = None) -> NDArray[Any] | None:
-        if role not in self.facts:
+        if role not in self.by_role:
             return None
-        return np.array(self.of(self.facts[role], role), dtype=dtype)
+        return np.array(self.of(self.by_role[role], role), dtype=dtype)
 
-    def of(self, fact: Fact, what: str) -> list[Any]:
+    def of(self, column: BagColumn, what: str) -> list[Any]:
         """Each bag's value, or None. The parts of a merged bag must not differ in it."""
-        values = merged(fact, self.owners, what)
+        values = merged(column, self.owners, what)
         return [values.get(owner) for owner in dict.fromkeys(self.owners.values())]
 
     def column(self, values: PerBag) -> NDArray[np.object_] | None:
@@ -174,7 +174,7 @@ class Cohort:
         np.maximum.at(whole, codes, parts.T)
         found = as_splits(whole.T)
         if most := max(count_shared(as_splits(parts), codes), default=0):
-            column = self.facts["merge_by"].column
+            column = self.by_role["merge_by"].name
             options.notice(
                 f"The given splits put values of {quoted(column)} on both sides, up to {most} in a "
                 "split. Such a merged bag is only tested there"
@@ -193,57 +193,60 @@ _NAMED_AS_CLASSES = re.compile(r"class|category|species|type", re.IGNORECASE)
 
 
 def find_target(
-    cohort: Cohort, facts: Facts, options: ReadOptions
+    cohort: Cohort, metadata: BagMetadata, options: ReadOptions
 ) -> tuple[NDArray[Any] | None, str]:
     """`Dataset.y` and `Dataset.task`."""
     if options.time:
         event = cohort.values("event" if options.event else "censored")
         return outcomes(event, cohort.values("time")), SURVIVAL.name
-    if several := facts.lists.get("label"):
-        return np.column_stack([cohort.of(fact, "label") for fact in several]), MULTILABEL.name
+    if several := metadata.lists.get("label"):
+        return np.column_stack([cohort.of(column, "label") for column in several]), MULTILABEL.name
     y = cohort.values("label")
     if y is not None and y.dtype.kind in "UO" and not (options.task or options.classes):
-        _refuse_words_among_quantities(y, facts.by_role["label"])
+        _refuse_words_among_quantities(y, metadata.by_role["label"])
     if options.task or y is None or y.dtype.kind not in "if":
         return y, options.task or CLASSIFICATION.name
-    label = facts.by_role["label"]
-    are_codes = options.classes or _NAMED_AS_CLASSES.search(label.column)
+    label = metadata.by_role["label"]
+    are_codes = options.classes or _NAMED_AS_CLASSES.search(label.name)
     if not (looks_continuous(y) if are_codes else looks_like_quantity(y)):
         return y, CLASSIFICATION.name
     advice = ". If they are classes, give " + option("task", "classification")
     options.notice(
-        f"{label.table.path}: {quoted(label.column)} has {counted(len(np.unique(y)), 'value')} "
+        f"{label.table.path}: {quoted(label.name)} has {counted(len(np.unique(y)), 'value')} "
         f"from {y.min():g} to {y.max():g}, so the task is regression"
         + ("" if looks_continuous(y) else advice)
     )
     return y, REGRESSION.name
 
 
-def _refuse_words_among_quantities(y: NDArray[Any], label: Fact) -> None:
+def _refuse_words_among_quantities(y: NDArray[Any], label: BagColumn) -> None:
     """One age that is written as 90+ must not turn all the ages into classes."""
     words = sorted({cell for cell in map(str, y) if not is_number(cell)})
     numbers = np.array([cell for cell in map(str, y) if cell not in words])
     if words and len(set(numbers)) > max(_MOST_CODES, 2 * len(words)):
         raise label.table.error(
-            f"the labels in {quoted(label.column)} are {len(set(numbers))} different numbers and "
+            f"the labels in {quoted(label.name)} are {len(set(numbers))} different numbers and "
             f"also {listed(words)}. Write those as numbers or, if all of them are classes, give "
             + option("task", "classification")
         )
 
 
-def find_covariates(cohort: Cohort, facts: Facts, options: ReadOptions) -> pd.DataFrame | None:
+def find_covariates(
+    cohort: Cohort, metadata: BagMetadata, options: ReadOptions
+) -> pd.DataFrame | None:
     """Numbers as floats and categories as text. What is missing stays so, for models to fill."""
-    if not (found := facts.lists.get("covariates")):
+    if not (found := metadata.lists.get("covariates")):
         return None
     columns = {
-        fact.column: _column(cohort.of(fact, f"covariate {quoted(fact.column)}")) for fact in found
+        column.name: _column(cohort.of(column, f"covariate {quoted(column.name)}"))
+        for column in found
     }
     table = pd.DataFrame(columns)
-    for fact in () if options.recipe else found:
-        column = table[fact.column]
-        if column.dtype.kind != "f" and column.nunique() == len(column) > _MOST_CODES:
-            raise fact.table.error(
-                f"the covariate {quoted(fact.column)} has another text for each bag, as an id "
+    for column in () if options.recipe else found:
+        cells = table[column.name]
+        if cells.dtype.kind != "f" and cells.nunique() == len(cells) > _MOST_CODES:
+            raise column.table.error(
+                f"the covariate {quoted(column.name)} has another text for each bag, as an id "
                 "has. A model could learn nothing from it, and would store it. Leave it out"
             )
     if options.recipe:

@@ -1,4 +1,7 @@
-"""Matching a column of any table to the bags: by their ids, their patients, or their ids' start."""
+"""Joining a table with a row per bag or per patient to the bags.
+
+One of its columns must match the bags' ids, their patients, or the start of their ids.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

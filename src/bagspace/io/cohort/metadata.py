@@ -1,4 +1,4 @@
-"""Finding each bag's label, group and so on, among the joined tables and the main one."""
+"""Finding the columns of each bag's label, group and covariates, in the main or a joined table."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,27 +36,34 @@ Places = dict[Role, list[Place]]
 
 
 @dataclass(frozen=True)
-class Fact:
-    """A value for each bag, and the column that it comes from."""
+class BagColumn:
+    """A column that has one value for each bag, such as its label, and where that column is."""
 
     values: PerBag
     table: InputTable
     index: int
 
     @property
-    def column(self) -> str:
+    def name(self) -> str:
         return self.table.names[self.index]
 
 
 @dataclass
-class Facts:
-    """A `Fact` for each role that has one column, and for each of several labels and covariates.
+class BagMetadata:
+    """What the tables say of each bag: its label, group, time, event, fold and covariates.
 
-    `instance_labels` has a label for each row of the main table.
+    Attributes
+    ----------
+    by_role : dict
+        The column of each role that has just one.
+    lists : dict
+        The columns of each role that has several, as covariates do.
+    instance_labels : ndarray or None
+        A label for each row of the main table.
     """
 
-    by_role: dict[Role, Fact] = field(default_factory=dict)
-    lists: dict[Role, list[Fact]] = field(default_factory=dict)
+    by_role: dict[Role, BagColumn] = field(default_factory=dict)
+    lists: dict[Role, list[BagColumn]] = field(default_factory=dict)
     instance_labels: NDArray[np.int64] | None = None
 
     @property
@@ -65,8 +72,8 @@ class Facts:
         return (self.by_role.get("event") or self.by_role["censored"]).values
 
     @property
-    def by_column(self) -> list[tuple[Role, Fact]]:
-        listed = ((role, fact) for role, facts in self.lists.items() for fact in facts)
+    def by_column(self) -> list[tuple[Role, BagColumn]]:
+        listed = ((role, column) for role, some in self.lists.items() for column in some)
         return [*self.by_role.items(), *listed]
 
 
@@ -163,29 +170,36 @@ def _holds_ids(table: InputTable, index: int) -> bool:
     return is_bookkeeping(table.names[index]) or all_differ or names_sides(cells)
 
 
-def read_facts(main: BagTable, roles: Roles, places: Places, options: ReadOptions) -> Facts:
+def read_metadata(
+    main: BagTable, roles: Roles, places: Places, options: ReadOptions
+) -> BagMetadata:
     """Read the columns that have a role: in `places`, or else in the main table's `roles`."""
-    facts = Facts()
+    metadata = BagMetadata()
     for index in roles["instance_label"]:
-        facts.instance_labels = values.instance_labels(main.table, index, options)
+        metadata.instance_labels = values.instance_labels(main.table, index, options)
     own = dict(roles)
     if options.label is None and not roles.get("label"):
         own["label"] = roles["instance_label"]
     for role in ("label", "group", "merge_by", "splits"):
         found = places.get(role) or [(main, index) for index in own.get(role, ())]
         if role == "label" and found and (found[1:] or options.task == MULTILABEL.name):
-            facts.lists[role] = _several_labels(found, main, options)
+            metadata.lists[role] = _several_labels(found, main, options)
             continue
         for part, index in found:
             if remark := part.table.remarks.get(index):
                 options.notice(f"{part.table.path}: {remark}")
-            if (read := _values(role, part, index, main, facts, options)) is not None:
-                facts.by_role[role] = Fact(read, part.table, index)
-    return facts
+            if (read := _values(role, part, index, main, metadata, options)) is not None:
+                metadata.by_role[role] = BagColumn(read, part.table, index)
+    return metadata
 
 
 def _values(
-    role: Role, part: BagTable, index: int, main: BagTable, facts: Facts, options: ReadOptions
+    role: Role,
+    part: BagTable,
+    index: int,
+    main: BagTable,
+    metadata: BagMetadata,
+    options: ReadOptions,
 ) -> PerBag | None:
     if role != "label":
         return part.per_bag(index, values.key_values(part, index, role), role)
@@ -194,12 +208,12 @@ def _values(
     if part is not main:
         return part.per_bag(index, values.label_values(part.table, index, options), role)
     found, varying = values.bag_labels(main, index, options)
-    if facts.instance_labels is None:
-        facts.instance_labels = varying
+    if metadata.instance_labels is None:
+        metadata.instance_labels = varying
     return found
 
 
-def _several_labels(places: list[Place], main: BagTable, options: ReadOptions) -> list[Fact]:
+def _several_labels(places: list[Place], main: BagTable, options: ReadOptions) -> list[BagColumn]:
     if len(places) < 2:
         raise ValueError(
             "Several labels need a column of 0 and 1 each. Name them with " + option("label")
@@ -210,13 +224,13 @@ def _several_labels(places: list[Place], main: BagTable, options: ReadOptions) -
             option("label") + f" names {len(places)} columns, and " + other + " takes one"
         )
     return [
-        Fact(values.flags(part, index, options, is_main=part is main), part.table, index)
+        BagColumn(values.flags(part, index, options, is_main=part is main), part.table, index)
         for part, index in places
     ]
 
 
 def read_outcomes(
-    facts: Facts, main: BagTable, roles: Roles, places: Places, options: ReadOptions
+    metadata: BagMetadata, main: BagTable, roles: Roles, places: Places, options: ReadOptions
 ) -> None:
     """Add the times, events and covariates. Bags that are left out by now may have bad ones."""
     readers: dict[Role, Callable[[BagTable, int, ReadOptions], PerBag]] = {
@@ -226,20 +240,23 @@ def read_outcomes(
     }
     for role, read in readers.items():
         found = places.get(role) or [(main, index) for index in roles.get(role, ())]
-        columns = [Fact(read(part, index, options), part.table, index) for part, index in found]
+        columns = [
+            BagColumn(read(part, index, options), part.table, index) for part, index in found
+        ]
         if columns:
-            facts.by_role[role] = columns[0]
+            metadata.by_role[role] = columns[0]
         if columns[1:]:
-            facts.lists[role] = columns
-    if times := facts.lists.get("time"):
-        facts.by_role["time"] = _either_time(times, facts.events)
+            metadata.lists[role] = columns
+    if times := metadata.lists.get("time"):
+        metadata.by_role["time"] = _either_time(times, metadata.events)
     if found := places.get("covariates", []):
-        facts.lists["covariates"] = [
-            Fact(values.covariate(part, index, options), part.table, index) for part, index in found
+        metadata.lists["covariates"] = [
+            BagColumn(values.covariate(part, index, options), part.table, index)
+            for part, index in found
         ]
 
 
-def _either_time(columns: list[Fact], events: PerBag) -> Fact:
+def _either_time(columns: list[BagColumn], events: PerBag) -> BagColumn:
     """One time from a column of the event's time and one of the last follow-up's.
 
     The event's column is the one that fewer censored bags have a value in. A bag takes the column
@@ -248,7 +265,9 @@ def _either_time(columns: list[Fact], events: PerBag) -> Fact:
     if len(columns) > 2:
         raise ValueError(option("time") + f" takes one column or two, and names {len(columns)}")
     censored = {bag for bag, event in events.items() if not event}
-    of_event, of_follow_up = sorted(columns, key=lambda fact: len(censored & fact.values.keys()))
+    of_event, of_follow_up = sorted(
+        columns, key=lambda column: len(censored & column.values.keys())
+    )
     times = of_follow_up.values | of_event.values
     times |= {bag: time for bag, time in of_follow_up.values.items() if bag in censored}
     return replace(of_follow_up, values=times)

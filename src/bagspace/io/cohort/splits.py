@@ -7,7 +7,7 @@ from pathlib import Path
 from bagspace.bags.sides import Side
 from bagspace.io.cohort.bag_table import PerBag
 from bagspace.io.cohort.joins import BagKeys, read_table
-from bagspace.io.cohort.metadata import Fact
+from bagspace.io.cohort.metadata import BagColumn
 from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, key, names_sides
 from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
 from bagspace.io.errors import counted, listed, quoted
@@ -22,14 +22,14 @@ Sides = dict[str, Side]  # Those of one split's bags, by their ids.
 
 
 def read_sides(
-    main: InputTable, keys: BagKeys, facts: Mapping[Role, Fact], options: ReadOptions
+    main: InputTable, keys: BagKeys, by_role: Mapping[Role, BagColumn], options: ReadOptions
 ) -> list[Sides] | None:
     """The splits that were asked for, if any. A bag that is in none of them is left out."""
     kept = options.kept(keys.ids)
     if (path := options.splits_path) is not None:
         sides = from_files(split_files(path), main, keys, options)
-    elif (fact := facts.get("splits")) is not None:
-        sides = from_column({b: fact.values[b] for b in kept if b in fact.values}, options)
+    elif (column := by_role.get("splits")) is not None:
+        sides = from_column({b: column.values[b] for b in kept if b in column.values}, options)
     else:
         return None
     lacking = [bag for bag in kept if not any(bag in split for split in sides)]

@@ -1,4 +1,4 @@
-"""From a value on each row to a label or group for each bag."""
+"""Reading the cells of a column as labels, groups, times, events or covariates."""
 
 import math
 import re

@@ -1,1 +1,1 @@
-"""Which column is what, and what its cells mean."""
+"""Which of a table's columns is the bag, the label or a feature, and how its numbers are read."""

@@ -1,4 +1,7 @@
-"""Turning a table's remaining columns into the matrix of features."""
+"""Making the matrix of features, from a table's columns or from a format's own matrix.
+
+A value that is no number is an error that says where it is, unless the user asks to have it filled.
+"""
 
 import re
 from collections import Counter
@@ -93,8 +96,8 @@ def parse_features(
 
 def _reason_in_name(name: str) -> str | None:
     if rank(name, "label") is not None:
-        return "named as labels are"
-    return "named as an index, id or group is" if is_reserved(name) else None
+        return "their names suggest labels"
+    return "their names suggest an index, id or group" if is_reserved(name) else None
 
 
 def _reason_of_patients(name: str, values: NDArray[Any], codes: NDArray[Any]) -> str | None:
@@ -174,8 +177,8 @@ def _notice_nominal(table: InputTable, columns: list[int], options: ReadOptions)
 
 def _check_names(table: InputTable, columns: list[int], left_out: dict[str, list[str]]) -> None:
     if not columns:
-        why = "".join(f"; {reason}: {listed(names)}" for reason, names in left_out.items())
-        raise table.error(f"has no column of features{why}")
+        why = "".join(f". Not used ({cause}): {listed(some)}" for cause, some in left_out.items())
+        raise table.error(f"has no numeric features{why}")
     name, times = Counter(table.names[index] for index in columns).most_common(1)[0]
     if times > 1:
         raise table.error(f"{times} columns are named {quoted(name)}; rename all but one")

@@ -1,4 +1,4 @@
-"""The arrays of a .npy, .npz or .h5 file, to be read on demand. Nothing is ever unpickled."""
+"""The arrays of a .npy, .npz, .h5 or .pt file, read on demand. No other object is unpickled."""
 
 import pickle
 import zipfile

@@ -1,4 +1,4 @@
-"""Which of a folder's files are bags, and which are their positions or lists of them."""
+"""The files of a folder of bags: which hold features, which hold coordinates, and opening them."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""A folder with a file for each bag."""
+"""A folder with a file for each bag: CSV files are stacked, and arrays fill one matrix."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -53,7 +53,8 @@ def _kept_apart(dataset: Dataset) -> Dataset:
         return dataset.with_notice(
             "Identical bags stay on one side of every split"
             if COPIES in dataset.grouped_as
-            else "A patient's slides stay on one side of every split. `group: none` parts them"
+            else "A patient's slides stay on one side of every split. "
+            "To treat them as unrelated, set `group: none`"
         )
     if not (shared := max(count_shared(dataset.splits, dataset.groups))):
         return dataset
@@ -66,6 +67,9 @@ def _kept_apart(dataset: Dataset) -> Dataset:
 
 def _without_patients(dataset: Dataset) -> Dataset:
     """Apply `group: none`."""
-    leak = "With `group: none`, one patient's slides may be trained and tested on, which flatters"
+    leak = (
+        "With `group: none`, one patient's slides may be in both the training and the test set, "
+        "which flatters the scores"
+    )
     ungrouped = replace(dataset, bags=dataset.bags.replace(groups=None), grouped_as=())
     return ungrouped.with_notice(leak, is_leak=True)
