@@ -9,6 +9,7 @@ from bagspace.io import Dataset
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.labels import encode_labels, find_positive, rest_of
 from bagspace.tasks.target import Target
+from bagspace.utils.messages import Message, option
 
 # Passes a "note" or a "warning" on to the user.
 Tell = Callable[[str, str], None]
@@ -34,7 +35,7 @@ def checked_targets(dataset: Dataset, wanted: str | None, name: str, tell: Tell)
 
 
 def as_studied(dataset: Dataset, y: Any) -> tuple[Target, Any]:
-    """The description of `y`, and `y` in the form that it takes."""
+    """Return the task's description of the targets `y`, and `y` as a study passes it to a fit."""
     kind = TASKS[dataset.task].target_class()
     labels = kind.read([("", y)], dataset.bags.ids[: len(y)], None)[0]
     target = kind.of(labels, None)
@@ -42,5 +43,6 @@ def as_studied(dataset: Dataset, y: Any) -> tuple[Target, Any]:
 
 
 def positive_advice(y: Any) -> str:
-    """How to say which of two classes is positive."""
-    return " or ".join(f"positive={str(label)!r}" for label in sorted(set(y.tolist())))
+    """The options that would make each class positive, for use in a message."""
+    first, *others = (option("positive", str(label)) for label in sorted(set(y.tolist())))
+    return Message(first, *(" or " + other for other in others))
