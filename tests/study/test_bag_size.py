@@ -125,7 +125,7 @@ def test_the_report_averages_real_datasets_and_names_only_clear_leads():
     assert set(means["datasets"]) == {"musk2, fox"}
     (finding,) = report.section.findings
     assert finding.text == (
-        "With up to 3 instances in a bag, a point-set measure is significantly ahead of the whole "
-        "other family on Concept 50; a distribution measure is on Musk2. Neither family leads on "
-        "the remaining 2."
+        "With up to 3 instances in a bag, the best mean score is that of a point-set measure on "
+        "Concept 50, and of a distribution measure on Musk2. These leads were not tested for "
+        "significance."
     )

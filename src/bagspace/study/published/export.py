@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from bagspace.evaluation.score_format import TIMES, join_notes
+from bagspace.evaluation.score_format import TEST_SIZES, TIMES, join_notes, read_rows
 from bagspace.study.outcomes import Outcomes, ScoredFold
 from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.published.manifest import (
@@ -29,7 +29,10 @@ from bagspace.utils.text import read_csv, write_csv
 
 # The folders of an absolute path. The slashes of an address or a fraction follow other characters.
 _FOLDERS = re.compile(r"""(?<![^\s'"(\[=,])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\'"]+)+[/\\]""")
-_NUMBERS = {"n_train": int, "repeat": int, "fold": int} | dict.fromkeys([*METRICS, *TIMES], float)
+_NUMBERS = {
+    **dict.fromkeys(["n_train", "repeat", "fold", *TEST_SIZES], int),
+    **dict.fromkeys([*METRICS, *TIMES], float),
+}
 
 
 def export_published(
@@ -121,9 +124,8 @@ def import_published(
             f"compared: its bags, labels or folds have changed. Skip {dataset}, or refit the "
             "other methods without `published`."
         )
-    header, rows = read_csv(Path(folder, SCORES))
     folds = []
-    for row in (dict(zip(header, cells, strict=True)) for cells in rows):
+    for row in read_rows(Path(folder, SCORES)):
         is_here = (row["experiment"], row["dataset"]) == (experiment, dataset)
         if is_here and row["method"] in methods and int(row["repeat"]) < repeats:
             fold: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
