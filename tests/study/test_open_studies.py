@@ -203,9 +203,9 @@ def test_the_configs_own_statistics_stand():
     assert (statistics["over"], statistics["reference"]) == ("families", "auto")
 
 
-def test_a_config_that_names_no_study_keeps_mind_as_its_reference():
+def test_the_new_method_is_the_reference_against_the_papers_study_too():
     settings = {"published": True, "datasets": ["musk1"], "methods": [MINE]}
-    assert plan_of(**settings).config["statistics"]["reference"] == "mind"
+    assert plan_of(**settings).config["statistics"]["reference"] == "mine"
     assert plan_of(**settings, published_study="paper").config["statistics"]["reference"] == "mine"
 
 

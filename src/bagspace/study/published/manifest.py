@@ -170,9 +170,7 @@ def _statistics(config: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]
         "over": "families" if "families" in theirs else "datasets",
         "development": [name for name in theirs.get("development", ()) if name in manifest.splits],
     }
-    listed = [entry["name"] for entry in config.get("methods", ())]
-    # A config that release 0.1.0 could run keeps the reference that it had there.
-    if listed and ("published_study" in config or "families" in theirs):
+    if listed := [entry["name"] for entry in config.get("methods", ())]:
         new = [name for name in listed if name not in manifest.methods]
         statistics["reference"] = (new or listed)[0]
     return statistics
