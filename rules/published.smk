@@ -1,4 +1,7 @@
 # Publishing a study, redrawing the published one, and ranking a new method against it.
+from bagspace.experiments import PICTURE_FORMATS, numbered_targets
+from bagspace.study.published.manifest import report_to_redraw
+
 PUBLISHED = published_folder(config)
 
 
@@ -65,3 +68,52 @@ rule published:
         code=lambda _: code.redraw_code(),
     script:
         "../scripts/redraw_published.py"
+
+
+def redrawn_stem(output):
+    return Path(output[0]).relative_to(REDRAWN).with_suffix("").as_posix()
+
+
+def redrawn_report(_, output):
+    try:
+        return report_to_redraw(PUBLISHED, redrawn_stem(output))
+    except ConfigError as error:
+        refuse(error)
+
+
+# One figure or table alone, asked for by one of its files.
+rule redraw_figure:
+    output:
+        [REDRAWN / f"figures/{{name}}.{suffix}" for suffix in ("csv", *PICTURE_FORMATS)],
+    log:
+        REDRAWN / "logs/redraw_figure/{name}.log",
+    localrule: True
+    conda:
+        this_environment
+    params:
+        report=redrawn_report,
+        stem=lambda _, output: redrawn_stem(output),
+        source=lambda _: str(PUBLISHED),
+        stamp=lambda _: stamp(PUBLISHED),
+        style=lambda _: config.get("style"),
+        style_stamp=lambda _: code.style_stamp(config.get("style")),
+        code=lambda _: code.redraw_code(),
+    script:
+        "../scripts/redraw_one.py"
+
+
+use rule redraw_figure as redraw_table with:
+    output:
+        [REDRAWN / f"tables/{{name}}.{suffix}" for suffix in ("csv", "md", "tex")],
+    log:
+        REDRAWN / "logs/redraw_table/{name}.log",
+
+
+# The same by its number in the paper: `snakemake published_figure7`.
+for key, experiment in numbered_targets().items():
+
+    rule:
+        name:
+            f"published_{key}"
+        input:
+            [REDRAWN / file for file in experiment.files_of(key)],

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 from synthetic_study import exported_study, plan_of, write_splits
 from workflow_runner import Workdir, fits_in, rules_in
 
@@ -12,8 +13,15 @@ from bagspace.reporting.scores import read_scores
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.contexts import report_context
 from bagspace.study.published.export import import_published, without_paths
-from bagspace.study.published.manifest import MANIFEST, SCORES, read_manifest
+from bagspace.study.published.manifest import (
+    MANIFEST,
+    REDRAWN,
+    SCORES,
+    read_manifest,
+    report_to_redraw,
+)
 from bagspace.study.steps.collect import collect_scores
+from bagspace.utils.files import write_json
 
 MINE = {"name": "mine", "method": "mind", "params": {"C": 0.1}}
 
@@ -71,6 +79,42 @@ def test_the_target_published_redraws_the_study_and_touches_nothing_else(study, 
     assert findings[0] == findings[1]
     scores = [read_scores(f / "scores.csv").drop(columns="message") for f in (study, redrawn)]
     pd.testing.assert_frame_equal(*scores)
+
+
+def test_one_figure_is_redrawn_alone_in_another_style_and_leaves_nothing_stale(study, tmp_path):
+    workdir = Workdir(tmp_path, published_folder=str(study / "published"))
+    redrawn, styled = tmp_path / "results/published", ("--config", "style=dark_background")
+    figure = "results/published/figures/figure6_projections.png"
+
+    def corner():
+        return Image.open(tmp_path / figure).convert("L").getpixel((0, 0))
+
+    output = workdir.run("published_figure6", "published_table5", *styled)
+    ran = {"redraw_figure", "redraw_table", "published_figure6", "published_table5"}
+    assert set(rules_in(output)) == ran and corner() == 0
+    written = {path.stem for path in redrawn.glob("[ft]*/*")}
+    assert written == {"figure6_projections", "table5_comparison"}
+    table = "tables/table5_comparison.md"
+    assert (redrawn / table).read_bytes() == (study / table).read_bytes()
+
+    # The whole study and one figure share files, and each must notice the other.
+    workdir.run("published", cores=1)
+    assert corner() == 255
+    workdir.run(figure, *styled)
+    assert corner() == 0 and (redrawn / table).exists()
+    assert rules_in(workdir.run("published", "--dry-run")) == {"published": 1}
+
+
+def test_a_figure_that_cannot_be_redrawn_is_refused(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = study / "published"
+    assert report_to_redraw(source, "tables/concept_time") == "noise"
+    for absent in ("figure7_learning_curves", "critical_difference_held_out"):
+        with pytest.raises(ConfigError, match=f"has no {absent}. Its figures are critical_diff"):
+            report_to_redraw(source, f"figures/{absent}")
+    write_json(REDRAWN / "provenance.json", {"study": "another"})
+    with pytest.raises(ConfigError, match="holds another published study"):
+        report_to_redraw(source, "figures/noise")
 
 
 def test_a_new_method_takes_the_published_protocol_and_is_the_only_one_fitted(ranking, tmp_path):

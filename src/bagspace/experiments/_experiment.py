@@ -123,6 +123,10 @@ class Experiment:
         """The files that its target may write in any study, relative to the study's folder."""
         return [file for view in self.all_views if not view.only_with for file in view.files]
 
+    def files_of(self, target: str) -> list[str]:
+        """The files of one of its `numbered` tables or figures."""
+        return [file for file in self.outputs if file.startswith(f"{self.numbered[target]}.")]
+
     @property
     def all_views(self) -> list[View]:
         return [view for part in self.parts for view in part.views]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bagspace.datasets.registry import AS_PUBLISHED, registry
+from bagspace.experiments import declared_experiments
 from bagspace.experiments.comparison import COMPARISON
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.utils.files import PathLike, project_file
@@ -120,6 +121,31 @@ def read_manifest(folder: PathLike) -> Manifest:
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConfigError(f"{path} is damaged") from None
     raise ConfigError(f"{path} was written by a newer bagspace")
+
+
+def report_to_redraw(source: Path, stem: str) -> str:
+    """The report of the study in `source` that has a table or figure, such as `figures/noise`.
+
+    It is refused if `REDRAWN` holds another study, whose page and provenance would not describe it.
+    """
+    reports = {
+        shown: report
+        for report, context in read_manifest(source).contexts.items()
+        for view in declared_experiments()[report].all_views
+        if not view.only_with or context.get(view.only_with)
+        for shown in view.stems
+    }
+    if stem not in reports:
+        kind, _, name = stem.partition("/")
+        known = ", ".join(Path(other).name for other in reports if other.startswith(kind))
+        raise ConfigError(f"The published study has no {name}. Its {kind} are {known}")
+    there, ours = REDRAWN / "provenance.json", source / "provenance.json"
+    if there.exists() and json.loads(there.read_bytes()) != json.loads(ours.read_bytes()):
+        raise ConfigError(
+            f"{REDRAWN} holds another published study. Delete that folder, or replace it with the "
+            "target `published`"
+        )
+    return reports[stem]
 
 
 def _from_version_1(manifest: Manifest) -> Manifest:
