@@ -19,8 +19,8 @@ from sklearn.model_selection import StratifiedKFold
 from bagspace import Bags, MInD, load_dataset
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
-from bagspace.learners._calibration import inner_folds
 from bagspace.learners.auto.stack import Stack
+from bagspace.learners.base.inner_folds import inner_folds
 from bagspace.utils.files import project_file, read_project_yaml
 
 BENCHMARK = read_project_yaml(project_file("config/benchmark.yaml"))

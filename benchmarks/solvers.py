@@ -204,8 +204,8 @@ def cox(thin: int, *, library: bool) -> Work:
     """With a ridge penalty, on meanmin, for made-up times. The result is the objective's value."""
     from statsmodels.duration.hazard_regression import PHReg
 
-    from bagspace.learners._objectives import PartialLikelihood
-    from bagspace.learners._penalised import PrincipalAxes
+    from bagspace.learners.base.objectives import PartialLikelihood
+    from bagspace.learners.base.penalised import PrincipalAxes
     from bagspace.tasks.survival import outcomes
 
     bags, y = real("musk1", thin)

@@ -23,7 +23,7 @@ from bagspace.evaluation.split_files import fold_indices
 from bagspace.evaluation.splits import assign_folds
 from bagspace.io import read_dataset
 from bagspace.learners import AttentionMIL, BagScaler
-from bagspace.learners._calibration import inner_folds
+from bagspace.learners.base.inner_folds import inner_folds
 from bagspace.learners.catalog import builtin_methods
 from bagspace.tasks.catalog import REGRESSION, TASKS
 from bagspace.tasks.multilabel import LabelSets

@@ -8,8 +8,8 @@ from scipy.stats import norm
 from bagspace import Bags
 from bagspace.learners import APR
 from bagspace.learners.apr import _discriminating_features
+from bagspace.learners.solvers.arrays import as_rows
 from bagspace.learners.solvers.box_growth import grow
-from bagspace.learners.solvers.rows import as_rows
 
 
 def naive_growth(bags, seed):

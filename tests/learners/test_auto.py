@@ -22,17 +22,16 @@ from bagspace import Bags
 from bagspace.datasets import make_concept, make_distribution, make_multiconcept
 from bagspace.distances.source import DistanceSource
 from bagspace.learners import AutoMIL, auto
-from bagspace.learners._calibration import inner_folds
-from bagspace.learners._objectives import LogOdds
-from bagspace.learners.auto import features, heads, point_set_views, ridge, views
-from bagspace.learners.auto.boosting_views import BoostingViews
-from bagspace.learners.auto.centre_scores import CentreScores
-from bagspace.learners.auto.landmark_views import EmbeddingViews
-from bagspace.learners.auto.point_set_views import PrototypeViews
+from bagspace.learners.auto import features, heads, prototype_views, views
+from bagspace.learners.auto.heads import Trees
+from bagspace.learners.auto.instance_views import BoostingViews
+from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
+from bagspace.learners.auto.similarity_views import EmbeddingViews
 from bagspace.learners.auto.stack import Stack, view_weights
 from bagspace.learners.auto.statistic_views import ExtremeViews, ShapeViews
-from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.trees import Trees
+from bagspace.learners.auto.training_set import Training
+from bagspace.learners.base.inner_folds import inner_folds
+from bagspace.learners.base.objectives import LogOdds
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(max_examples=15, deadline=None, derandomize=True)
@@ -132,7 +131,7 @@ def test_working_in_pieces_changes_nothing(monkeypatch):
     expected = fitted().decision_function(TEST[:8])
     monkeypatch.setattr(views, "_KEPT", 0)
     monkeypatch.setattr(auto.estimator, "_BAGS_AT_ONCE", 5)
-    for module in (features, point_set_views, ridge):
+    for module in (features, prototype_views, heads):
         monkeypatch.setattr(module, "TABLE_SIZE", 30)
     assert_allclose(AutoMIL().fit(TRAIN, Y).decision_function(TEST[:8]), expected, atol=1e-6)
 
@@ -148,7 +147,7 @@ def test_boosting_finds_a_concept_in_either_class():
 
 @pytest.mark.parametrize("n_prototypes", [24, 7])
 def test_point_set_measures_match_their_definitions(monkeypatch, n_prototypes):
-    monkeypatch.setattr(point_set_views, "BASIS_SIZE", n_prototypes)
+    monkeypatch.setattr(prototype_views, "BASIS_SIZE", n_prototypes)
     family = PrototypeViews()
     family.fit(task_of(TRAIN, Y))
     assert len(family.prototypes) == n_prototypes
@@ -160,11 +159,11 @@ def test_point_set_measures_match_their_definitions(monkeypatch, n_prototypes):
     )
     expected = [pairwise(TRAIN, family.prototypes, lambda c, f=f: f(c**0.5)) for f in definitions]
     (run,) = family._runs(TRAIN, DistanceSource())
-    assert_allclose(point_set_views._measures(*run), expected, atol=1e-9)
+    assert_allclose(prototype_views._measures(*run), expected, atol=1e-9)
 
 
 def test_the_embedding_is_ridge_regression_under_the_mean_kernel(monkeypatch):
-    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.1]))
+    monkeypatch.setattr(heads, "PENALTIES", np.array([0.1]))
     family, training = EmbeddingViews(), task_of(TRAIN, Y)
     family.fit(training)
     scaled = (TRAIN.instances - TRAIN.instances.mean(0)) / TRAIN.instances.std(0)
@@ -199,8 +198,8 @@ def test_held_out_ridge_scores_and_slopes_equal_refitting(seed, n_classes, group
     points = rng.normal(size=(15, width))
     points -= np.average(points, axis=0, weights=weights)
     splits = training.folds if grouped else [(np.arange(15) != i, [i]) for i in range(15)]
-    path, expected = ridge.RidgePath(points, training), np.zeros((15, *targets.shape))
-    for penalty, factors in zip(ridge.PENALTIES, path._blend, strict=True):
+    path, expected = heads.RidgePath(points, training), np.zeros((15, *targets.shape))
+    for penalty, factors in zip(heads.PENALTIES, path._blend, strict=True):
         for train, test in splits:
             model = ScikitRidge(penalty * (points**2).sum() / 15)
             model.fit(points[train], targets[train], weights[train])
@@ -226,7 +225,7 @@ def test_being_drawn_does_not_give_away_a_rare_class():
 
 
 def test_the_rbf_head_is_kernel_ridge_regression(monkeypatch):
-    monkeypatch.setattr(ridge, "PENALTIES", np.array([0.1]))
+    monkeypatch.setattr(heads, "PENALTIES", np.array([0.1]))
     vectors, training = np.random.default_rng(0).normal(size=(34, 5)), task_of(TRAIN, Y)
     head = heads.Ridge(rbf=True)
     head.fit(vectors[:24], training)

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from bagspace import Bags
 from bagspace.learners import CitationKNN, Minimax
-from bagspace.learners._base import BagClassifier
-from bagspace.learners._calibration import best_threshold, fit_sigmoid, inner_folds
+from bagspace.learners.base.classifier import BagClassifier, best_threshold, fit_sigmoid
+from bagspace.learners.base.inner_folds import inner_folds
 
 
 class Memoriser(BagClassifier):

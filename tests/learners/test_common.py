@@ -21,7 +21,7 @@ from bagspace import Bags, learners
 from bagspace.bags.order import bag_order, in_order
 from bagspace.distances.store import DistanceStore
 from bagspace.learners import BagScaler
-from bagspace.learners._base import BagClassifier
+from bagspace.learners.base.classifier import BagClassifier
 from bagspace.tasks.survival import outcomes
 
 LEARNERS = [cls for cls in EXPORTED if issubclass(cls, BagClassifier)]

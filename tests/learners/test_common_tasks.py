@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from bagspace import Bags
 from bagspace.distances import DistanceStore
 from bagspace.learners import BagScaler
-from bagspace.learners._tasks import BagRegressor, BagSurvival
+from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import explain_bags, load_model, save_model
 from bagspace.tasks.survival import outcomes
 

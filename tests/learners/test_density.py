@@ -7,8 +7,8 @@ from scipy import optimize
 from scipy.special import logsumexp
 
 from bagspace import Bags
+from bagspace.learners.solvers.arrays import as_rows
 from bagspace.learners.solvers.density import loss_and_gradient, minimize
-from bagspace.learners.solvers.rows import as_rows
 
 
 def problem_of(bags, signed_weights):

@@ -15,9 +15,9 @@ from statsmodels.duration.hazard_regression import PHReg
 from bagspace import Bags, MInD
 from bagspace.distances import MEASURES
 from bagspace.learners import Covariates, MInDRegressor, MInDSurvival
-from bagspace.learners._covariates import CovariateEncoder
-from bagspace.learners._objectives import LogOdds, PartialLikelihood, Squares
-from bagspace.learners._penalised import PrincipalAxes
+from bagspace.learners.base.covariate_encoder import CovariateEncoder
+from bagspace.learners.base.objectives import LogOdds, PartialLikelihood, Squares
+from bagspace.learners.base.penalised import PrincipalAxes
 from bagspace.models import predict_bags
 from bagspace.tasks.regression import spearman
 from bagspace.tasks.survival import outcomes

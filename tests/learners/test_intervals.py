@@ -15,7 +15,7 @@ from bagspace.learners import (
     MeanPoolingRegressor,
     MInDRegressor,
 )
-from bagspace.learners._objectives import Squares
+from bagspace.learners.base.objectives import Squares
 
 BAGS, VALUES = graded(24)
 

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagspace.learners import OneNormSVM
-from bagspace.learners._linear import LogisticClassifier
+from bagspace.learners.base.heads import LogisticClassifier
 from bagspace.learners.solvers import one_norm, one_norm_interior
 from bagspace.learners.solvers.hinge import fit_hinge
 

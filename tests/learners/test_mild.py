@@ -21,7 +21,7 @@ from bagspace.learners import (
     disambiguation,
     mild_instance,
 )
-from bagspace.learners._gaussian_svm import GaussianSVM
+from bagspace.learners.mild_bag import GaussianSVM
 
 TRAIN, Y = planted((20, 12), shift=1)
 TEST, _ = planted(seed=1, shift=1)

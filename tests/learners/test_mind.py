@@ -12,9 +12,10 @@ from sklearn.svm import SVC
 
 from bagspace import Bags, MInD
 from bagspace.distances.source import DistanceSource
-from bagspace.learners import _attribution
-from bagspace.learners._base import BagClassifier
-from bagspace.learners._calibration import inner_folds
+from bagspace.learners.base import attribution
+from bagspace.learners.base.attribution import ExactAttribution
+from bagspace.learners.base.classifier import BagClassifier
+from bagspace.learners.base.inner_folds import inner_folds
 
 TRAIN, Y = planted(shift=1.5)
 TEST, Y_TEST = planted(seed=1, shift=1.5)
@@ -127,8 +128,8 @@ def test_contributions_speak_for_the_class_that_is_asked_for():
 
 def test_a_prototypes_instance_credits_the_nearest_instances():
     prototype, usual = Bags([[[0.0], [10.0]]]), Bags([[[2.0], [13.0]]])
-    attribution = _attribution.ExactAttribution(prototype, usual, "meanmin", DistanceSource(), {})
-    parts = attribution.parts(Bags([[[1.0], [-1.0], [10.0], [50.0]]]), "from")
+    exact = ExactAttribution(prototype, usual, "meanmin", DistanceSource(), {})
+    parts = exact.parts(Bags([[[1.0], [-1.0], [10.0], [50.0]]]), "from")
     # The usual (4 + 9) / 2 is spread; (1 − 4) / 2 is shared by a tie; (0 − 9) / 2 goes to one.
     assert_allclose(parts[:, 0], 6.5 / 4 + np.array([-0.75, -0.75, -4.5, 0]))
 
@@ -146,8 +147,8 @@ def test_the_concept_is_credited_and_its_copies_alike(measure):
 def test_explaining_in_pieces_changes_nothing(measure, monkeypatch):
     model = MInD(measure).fit(TRAIN, Y)
     whole = np.concatenate(model.instance_scores(TEST))
-    monkeypatch.setattr(_attribution, "_INSTANCES_AT_ONCE", 9)
-    monkeypatch.setattr(_attribution, "TABLE_SIZE", 200)
+    monkeypatch.setattr(attribution, "_INSTANCES_AT_ONCE", 9)
+    monkeypatch.setattr(attribution, "TABLE_SIZE", 200)
     assert_allclose(np.concatenate(model.instance_scores(TEST)), whole, atol=1e-10)
 
 

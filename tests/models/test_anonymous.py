@@ -19,8 +19,8 @@ from sklearn.svm import SVC
 from bagspace import Bags, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners import BagDissimilarity, MInD
-from bagspace.learners._estimator import BagLearner
-from bagspace.learners._tasks import BagRegressor, BagSurvival
+from bagspace.learners.base.estimator import BagLearner
+from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import explain_bags, holds_instances, load_model, predict_bags, save_model
 
 QUICK = {"max_epochs": 2, "n_rounds": 5, "n_clusters": 3}

@@ -28,14 +28,14 @@ from sklearn.pipeline import make_pipeline
 
 from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners._estimator import BagLearner
-from bagspace.learners.anonymous import for_file
 from bagspace.learners.auto import features, heads
-from bagspace.learners.auto.point_set_views import PrototypeViews
-from bagspace.learners.auto.trees import Trees
+from bagspace.learners.auto.heads import Trees
+from bagspace.learners.auto.prototype_views import PrototypeViews
+from bagspace.learners.base.estimator import BagLearner
 from bagspace.learners.parts import objects_in, stored_state
 from bagspace.models import explain_bags, load_model, model_info, save_model
-from bagspace.models._contents import stored_classes
+from bagspace.models.anonymous import for_file
+from bagspace.models.contents import stored_classes
 from bagspace.tasks.survival import outcomes
 
 FOLDER = Path(__file__).with_name("earlier_files")

@@ -18,7 +18,7 @@ CLASSES = [("active", "inactive"), ("b", "c", "a")]
 @pytest.mark.parametrize("labels", CLASSES)
 @pytest.mark.parametrize("kind", ["ours", "pipeline"])
 def test_predictions_agree_with_the_model_across_batches(kind, labels, planted, monkeypatch):
-    monkeypatch.setattr("bagspace.models._predict._INSTANCES_AT_ONCE", 10)
+    monkeypatch.setattr("bagspace.models.predict._INSTANCES_AT_ONCE", 10)
     bags, y = planted(labels)
     pipeline = make_pipeline(BagDissimilarity(), KNeighborsClassifier(3))
     model = (MInD(pos_label=labels[0]) if kind == "ours" else pipeline).fit(bags, y)

@@ -7,8 +7,8 @@ from learner_checks import EXPORTED, followed, over
 from scipy.sparse import csr_array
 
 from bagspace import Bags, learners
-from bagspace.learners._estimator import BagLearner
-from bagspace.learners._tasks import BagRegressor, BagSurvival
+from bagspace.learners.base.estimator import BagLearner
+from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import predict_bags
 
 QUICK = {"max_epochs": 2, "n_rounds": 5}

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from bagspace import Bags, MInD, learners
 from bagspace.bags.digests import bag_digests
 from bagspace.models import explain_bags, load_model, save_model
-from bagspace.models._training import in_training
+from bagspace.models.predict import in_training
 from bagspace.tasks.survival import outcomes
 
 BAG = np.array([[0.1, 0.0, -3.0], [0.0, 0.0, 0.0], [2.0, 5.0, 0.0]])

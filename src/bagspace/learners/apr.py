@@ -12,11 +12,10 @@ from scipy.special import ndtr, ndtri
 from bagspace.bags import Bags
 from bagspace.bags.order import in_order
 from bagspace.bags.rows import frozen, row_blocks
-from bagspace.learners._base import Codes, Floats, InstanceLearner
-from bagspace.learners._calibration import best_threshold
-from bagspace.learners._checks import check_count, check_positive
+from bagspace.learners.base.classifier import InstanceLearner, best_threshold
+from bagspace.learners.base.validation import check_count, check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats, as_rows, recentre, to_dense
 from bagspace.learners.solvers.box_growth import grow
-from bagspace.learners.solvers.rows import as_rows, recentre, to_dense
 from bagspace.utils.machine import require_memory
 
 # How many values are made dense at a time.

@@ -10,13 +10,18 @@ from sklearn.utils import check_random_state
 
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, in_order
-from bagspace.learners._arrays import Floats
-from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners._estimator import spread_over_instances
-from bagspace.learners._objectives import Objective
-from bagspace.learners._penalised import PenalisedHead, squeezed
-from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier, Representation
+from bagspace.learners.base.estimator import spread_over_instances
+from bagspace.learners.base.objectives import Objective
+from bagspace.learners.base.penalised import PenalisedHead, squeezed
+from bagspace.learners.base.tasks import (
+    BagRegressor,
+    BagSurvival,
+    LogOddsClassifier,
+    Representation,
+)
+from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers import gated_attention
+from bagspace.learners.solvers.arrays import Floats
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

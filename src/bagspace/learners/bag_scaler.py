@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.scaling import apply_scaling, learn_scaling
-from bagspace.learners._checks import TakesBags, match_storage
+from bagspace.learners.base.validation import TakesBags, match_storage
 
 
 class BagScaler(OneToOneFeatureMixin, TransformerMixin, TakesBags, auto_wrap_output_keys=None):  # type: ignore[call-arg]

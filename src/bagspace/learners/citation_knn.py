@@ -7,8 +7,9 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import tie_width
-from bagspace.learners._base import Codes, Floats, SymmetricClassifier
-from bagspace.learners._checks import check_choice, check_count
+from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.validation import check_choice, check_count
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from bagspace.bags import Bags
-from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier
-from bagspace.learners._vectors import VectorRepresentation
+from bagspace.learners.base.tasks import (
+    BagRegressor,
+    BagSurvival,
+    LogOddsClassifier,
+    VectorRepresentation,
+)
 
 
 class _Table(VectorRepresentation):

@@ -1,4 +1,4 @@
-"""MILD's disambiguation: the instance of each positive bag that best separates the bags."""
+"""MILD's disambiguation, and the base of the two classifiers that build on it."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs, singletons, tie_width
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._checks import check_choice
-from bagspace.learners._estimator import BagEstimator
-from bagspace.learners.solvers.rows import to_dense
+from bagspace.learners.base.classifier import BagClassifier
+from bagspace.learners.base.estimator import BagEstimator
+from bagspace.learners.base.validation import check_choice, check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.tasks.labels import bag_weights, encode_labels, positive_index
 
 
@@ -120,3 +120,24 @@ def _best_rows(bags: Bags, *merits: Floats) -> Codes:
             rows = rows[np.lexsort(to_dense(bags.instances[rows]).T)]
         best.append(rows[0])
     return np.array(best)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MILDClassifier(BagClassifier):
+    """An RBF SVM that builds on the disambiguation."""
+
+    C: float = 10.0
+    gamma: float | None = None
+    criterion: str = "accuracy"
+    n_jobs: int | None = None
+    source: Any = None
+
+    def _start(self) -> MILDDisambiguation:
+        """Check the SVM's parameters, and return the disambiguation that is to be fitted."""
+        check_positive("C", self.C)
+        if self.gamma is not None:
+            check_positive("gamma", self.gamma)
+        self.disambiguation_ = MILDDisambiguation(
+            self.criterion, scale=None, n_jobs=self.n_jobs, source=self.source
+        )
+        return self.disambiguation_

@@ -6,9 +6,13 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
-from bagspace.learners._arrays import Floats
-from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier
-from bagspace.learners._vectors import VectorRepresentation
+from bagspace.learners.base.tasks import (
+    BagRegressor,
+    BagSurvival,
+    LogOddsClassifier,
+    VectorRepresentation,
+)
+from bagspace.learners.solvers.arrays import Floats
 from bagspace.utils.machine import require_memory
 
 

@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, in_order, row_order
 from bagspace.bags.segments import bag_argmax
-from bagspace.learners._base import Codes, Floats, InstanceLearner
-from bagspace.learners._checks import check_count, check_positive
+from bagspace.learners.base.classifier import InstanceLearner
+from bagspace.learners.base.validation import check_count, check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats, as_rows
 from bagspace.learners.solvers.dual_svm import solve_dual
-from bagspace.learners.solvers.rows import as_rows
 from bagspace.utils.machine import require_memory
 
 

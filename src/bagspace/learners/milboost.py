@@ -8,9 +8,9 @@ from scipy.optimize import brentq
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import noisy_or_log_odds
-from bagspace.learners._base import Codes, Floats, InstanceLearner
-from bagspace.learners._checks import check_count, check_positive
-from bagspace.learners.solvers.rows import to_dense
+from bagspace.learners.base.classifier import InstanceLearner
+from bagspace.learners.base.validation import check_count, check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
 
 

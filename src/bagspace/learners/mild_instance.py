@@ -9,8 +9,9 @@ from sklearn.svm import SVC
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
-from bagspace.learners._base import Codes, Floats, InstanceLearner
-from bagspace.learners._mild import MILDClassifier
+from bagspace.learners.base.classifier import InstanceLearner
+from bagspace.learners.disambiguation import MILDClassifier
+from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.machine import require_memory
 
 _FIRST_NEGATIVES = 300

@@ -8,11 +8,11 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._base import Codes, Floats, SymmetricClassifier
-from bagspace.learners._checks import check_choice, check_positive
-from bagspace.learners._linear import class_signs
+from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.heads import class_signs
+from bagspace.learners.base.validation import check_choice, check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.learners.solvers.one_norm import fit_one_norm
-from bagspace.learners.solvers.rows import to_dense
 from bagspace.utils.machine import require_memory
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats, SymmetricClassifier
-from bagspace.learners._checks import check_choice
-from bagspace.learners._head import Head, make_classifier
+from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.heads import Head, make_classifier
+from bagspace.learners.base.validation import check_choice
+from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.machine import require_memory
 
 _STATISTICS = ("min", "max", "mean", "median", "std")

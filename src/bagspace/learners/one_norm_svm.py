@@ -1,6 +1,6 @@
 """The 1-norm SVM, which gives most columns a weight of zero."""
 
-from bagspace.learners._linear import LinearClassifier
+from bagspace.learners.base.heads import LinearClassifier
 from bagspace.learners.solvers.one_norm import fit_one_norm
 
 

@@ -13,10 +13,14 @@ from sklearn.utils import check_random_state
 from bagspace.bags import Bags
 from bagspace.bags.order import row_order
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._checks import check_count
-from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier
-from bagspace.learners._vectors import VectorRepresentation
+from bagspace.learners.base.tasks import (
+    BagRegressor,
+    BagSurvival,
+    LogOddsClassifier,
+    VectorRepresentation,
+)
+from bagspace.learners.base.validation import check_count
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 _CLUSTERED_INSTANCES = 50_000
 _MOST_CLUSTERS = 50

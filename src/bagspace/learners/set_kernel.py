@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.svm import SVC
 
 from bagspace.bags import Bags
-from bagspace.learners._base import Codes, Floats, SymmetricClassifier
-from bagspace.learners._checks import check_positive
-from bagspace.learners._linear import class_signs
+from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.heads import class_signs
+from bagspace.learners.base.validation import check_positive
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -2,7 +2,7 @@
 
 from textwrap import fill
 
-from bagspace.models._explain import Explanation
+from bagspace.models.explain import Explanation
 from bagspace.tasks.catalog import MULTILABEL, REGRESSION, SURVIVAL
 
 _VALUES = {

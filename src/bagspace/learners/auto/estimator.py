@@ -9,26 +9,33 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import instances_alone
-from bagspace.learners._arrays import Floats
-from bagspace.learners._checks import check_positive
-from bagspace.learners._objectives import LogOdds, Objective
-from bagspace.learners._penalised import squeezed
-from bagspace.learners._tasks import BagRegressor, BagSurvival, LogOddsClassifier, Representation
-from bagspace.learners.auto.boosting_views import BoostingViews, LabelBoostingViews
-from bagspace.learners.auto.centre_scores import CentreScores
-from bagspace.learners.auto.covariate_views import CovariateViews
-from bagspace.learners.auto.landmark_views import EmbeddingViews, NearestViews
-from bagspace.learners.auto.point_set_views import PrototypeViews
+from bagspace.learners.auto.instance_views import (
+    BoostingViews,
+    InstanceTreeViews,
+    LabelBoostingViews,
+)
+from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
+from bagspace.learners.auto.similarity_views import EmbeddingViews, NearestViews
 from bagspace.learners.auto.sketch_views import SketchViews
 from bagspace.learners.auto.stack import Stack, ValueStack
 from bagspace.learners.auto.statistic_views import (
+    CovariateViews,
     ExtremeViews,
     MeanViews,
     ShapeViews,
     StatisticViews,
 )
-from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.tree_views import InstanceTreeViews
+from bagspace.learners.auto.training_set import Training
+from bagspace.learners.base.objectives import LogOdds, Objective
+from bagspace.learners.base.penalised import squeezed
+from bagspace.learners.base.tasks import (
+    BagRegressor,
+    BagSurvival,
+    LogOddsClassifier,
+    Representation,
+)
+from bagspace.learners.base.validation import check_positive
+from bagspace.learners.solvers.arrays import Floats
 from bagspace.tasks.catalog import METRICS
 
 _BAGS_AT_ONCE = 1024

@@ -10,10 +10,9 @@ from scipy.sparse import csr_array, issparse
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
-from bagspace.learners._arrays import Floats
-from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.training_set import Training
 from bagspace.learners.parts import part
-from bagspace.learners.solvers.rows import to_dense
+from bagspace.learners.solvers.arrays import Floats, to_dense
 
 _SPARSE_COLUMNS = 1500
 # Whitening leaves alone the directions that have well under this share of a feature's variance.

@@ -7,10 +7,10 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_minima, bag_runs, extremes_and_means
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Floats
 from bagspace.learners.auto.features import Columns, Ranks, squared_distances
 from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Floats
 
 
 @part("point set views")

@@ -9,13 +9,13 @@ from bagspace.distances.catalog import TABLE_MEASURES
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches, approximate
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Floats
-from bagspace.learners._attribution import LandmarkAttribution
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, Ridge, Tuned
-from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.training_set import Training
 from bagspace.learners.auto.views import VectorViews
+from bagspace.learners.base.attribution import LandmarkAttribution
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Floats
 
 _METRIC = "euclidean"
 

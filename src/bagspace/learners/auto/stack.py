@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize, nnls
 
-from bagspace.learners._arrays import Floats
-from bagspace.learners._calibration import Folds, fit_sigmoid
-from bagspace.learners._objectives import Objective
+from bagspace.learners.base.classifier import fit_sigmoid
+from bagspace.learners.base.inner_folds import Folds
+from bagspace.learners.base.objectives import Objective
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Floats
 
 # The ridge penalty on the weights, counted in bags: small sets get more nearly equal weights.
 _SHRINKAGE = 24.0

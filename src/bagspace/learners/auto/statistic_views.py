@@ -1,4 +1,4 @@
-"""Views of a bag's extremes and means, along the features and along other directions."""
+"""Views of a few numbers that describe each bag: its extremes, its means and its covariates."""
 
 from typing import Any, ClassVar
 
@@ -8,12 +8,13 @@ from scipy.sparse import csr_array, vstack
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means, extremes_and_means
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Floats
 from bagspace.learners.auto.features import Columns, Ranks, dense_width, is_wide, signed_root, unit
-from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, linear_head
-from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, Tuned, linear_head
+from bagspace.learners.auto.training_set import Training
 from bagspace.learners.auto.views import VectorViews
+from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Floats
 
 _DIRECTIONS, _REFERENCE = 250, 1000
 # The mean of equal values may differ from them in the last digit, which ranks would show.
@@ -148,3 +149,24 @@ class ShapeViews(VectorViews):
             spread = np.sqrt(bag_means((each - mean[run.bag_of_instance]) ** 2, run))
             lengths.append(np.c_[least, most, mean, mean * run.sizes[:, None], spread, run.sizes])
         return np.concatenate(box), np.concatenate(reach), np.concatenate(lengths).round(_DIGITS)
+
+
+@part("covariate views")
+class CovariateViews(VectorViews):
+    """The first is what the `covariates` baseline fits."""
+
+    VIEWS: ClassVar = {
+        "covariates": "the covariates; linear",
+        "covariates_rbf": "the covariates; RBF",
+        "covariate_trees": "the covariates; extra trees",
+    }
+
+    def __init__(self, encoder: CovariateEncoder, of_training: Floats) -> None:
+        self.encoder, self.of_training = encoder, of_training
+
+    def _learn(self, training: Training) -> list[Floats]:
+        self.heads = [Tuned(standardize=False), Ridge(rbf=True), Forest()]
+        return [self.__dict__.pop("of_training")] * len(self.heads)
+
+    def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
+        return [self.encoder(bags)] * len(self.heads)

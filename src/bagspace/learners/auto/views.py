@@ -8,9 +8,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners.auto.heads import InstanceRidge
-from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.training_set import Training
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 Scores = list[tuple[str, Floats]]
 

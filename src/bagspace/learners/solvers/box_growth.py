@@ -3,8 +3,7 @@
 import numpy as np
 from numba import njit
 
-from bagspace.learners._arrays import Floats, Indices
-from bagspace.learners.solvers.rows import Rows
+from bagspace.learners.solvers.arrays import Floats, Indices, Rows
 
 # Gains below this share are rounding: they must not break ties.
 _CLEARLY_LESS = 1 - 1e-9

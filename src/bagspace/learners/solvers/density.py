@@ -11,8 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace.learners._arrays import Floats
-from bagspace.learners.solvers.rows import Rows
+from bagspace.learners.solvers.arrays import Floats, Rows
 
 # The instances, each bag's first row, and each bag's weight, negated for a negative bag.
 WeightedBags = tuple[Rows, NDArray[np.int64], Floats]

@@ -7,8 +7,7 @@ dozens of problems that differ in a few labels.
 import numpy as np
 from numba import njit
 
-from bagspace.learners._arrays import Floats
-from bagspace.learners.solvers.rows import Rows
+from bagspace.learners.solvers.arrays import Floats, Rows
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")

@@ -10,8 +10,8 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
 from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._objectives import Objective
+from bagspace.learners.base.objectives import Objective
+from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.validation import import_extra
 
 Weights = dict[str, Any]  # Arrays by name, so that a model file holds nothing of PyTorch's.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.exceptions import ConvergenceWarning
 
-from bagspace.learners._arrays import Floats
+from bagspace.learners.solvers.arrays import Floats
 
 Solver = Callable[[Floats], Floats]
 

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
-from bagspace.learners._arrays import Floats
+from bagspace.learners.solvers.arrays import Floats
 
 _DIRECTIONS = 32
 _MAX_STEPS = 100

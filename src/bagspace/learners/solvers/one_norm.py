@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.learners._arrays import Floats, Indices
+from bagspace.learners.solvers.arrays import Floats, Indices
 from bagspace.utils.machine import TooLargeError, require_memory
 
 _FEATURES_PER_ROUND = 40

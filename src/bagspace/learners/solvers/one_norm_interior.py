@@ -18,7 +18,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, get_blas_funcs, get_lapack_funcs
 from threadpoolctl import threadpool_limits
 
-from bagspace.learners._arrays import Floats
+from bagspace.learners.solvers.arrays import Floats
 
 _ROUGH_STEPS = 50
 _RELAXATION = 1.7

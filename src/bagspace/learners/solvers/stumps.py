@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace.learners._arrays import Floats, Indices
+from bagspace.learners.solvers.arrays import Floats, Indices
 from bagspace.utils.machine import require_memory
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means, bag_minima
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners.auto.features import (
     Whitened,
     dense_width,
@@ -17,7 +16,7 @@ from bagspace.learners.auto.features import (
     unit,
 )
 from bagspace.learners.auto.heads import Ridge, whitening
-from bagspace.learners.auto.training import Training
+from bagspace.learners.auto.training_set import Training
 from bagspace.learners.auto.views import (
     PAIR,
     Family,
@@ -27,6 +26,7 @@ from bagspace.learners.auto.views import (
     without_own,
 )
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 class _Landmarks(Family):

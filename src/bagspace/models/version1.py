@@ -8,11 +8,9 @@ from types import SimpleNamespace
 from typing import Any
 from zipfile import ZipFile
 
-from bagspace.learners.auto.heads import Forest
-from bagspace.learners.auto.trees import Trees
+from bagspace.learners.auto.heads import Forest, Trees
 from bagspace.learners.parts import objects_in
-from bagspace.models._contents import stored_classes
-from bagspace.models._foreign import load_foreign
+from bagspace.models.contents import load_foreign, stored_classes
 
 _SCHEMA = "schema.json"
 _SVM_KINDS = {"SVC": "gaussian svm", "SelfTrainingClassifier": "self-training"}

@@ -12,7 +12,7 @@ from bagspace.distances.catalog import CATALOG
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches, approximate
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Floats
+from bagspace.learners.solvers.arrays import Floats
 
 _INSTANCES_AT_ONCE = 2048
 

@@ -1,20 +1,19 @@
-"""Turning scores into decisions and probabilities."""
+"""Splitting the training bags inside a fit, so that related bags stay together."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from bagspace.bags import Bags
 from bagspace.bags.folds import grouped_folds, iterative_folds, label_columns
+from bagspace.bags.groups import find_copies, joined
 from bagspace.bags.sides import Split
+from bagspace.learners.solvers.arrays import Codes
+from bagspace.tasks.labels import one_per_bag
 
 Folds = list[Split]
-
-# Scores that tell nothing still keep their order.
-_MIN_SLOPE = 1e-3
 
 
 class EarlierGroups(np.ndarray):
@@ -24,20 +23,20 @@ class EarlierGroups(np.ndarray):
     """
 
 
-def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> float:
-    """Return the t for which "positive if score > t" has the best weighted accuracy.
+def inner_groups(bags: Bags, groups: Any, order: Codes) -> Codes | None:
+    """A number for each bag, which the bags of one group and the copies of one bag share.
 
-    It lies midway between two scores. Among equally good ones, the widest gap wins.
+    `groups` take the place of those that the bags carry. The numbers follow `order`, so that the
+    groups' names change no fit. The result is None where there are neither groups nor copies.
     """
-    values, ranks = np.unique(scores, return_inverse=True)
-    if len(values) == 1:
-        positives_lead = weights[y == 1].sum() > weights[y == 0].sum()
-        return float(values[0] - max(1.0, abs(values[0])) if positives_lead else values[0])
-    gain = np.cumsum(np.bincount(ranks, np.where(y == 1, -weights, weights)))[:-1]
-    is_best = gain >= gain.max() - 1e-9 * weights.sum()
-    cut = np.argmax(np.where(is_best, np.diff(values), -1.0))
-    middle = (values[cut] + values[cut + 1]) / 2
-    return float(middle if middle < values[cut + 1] else values[cut])
+    given = bags.groups if groups is None else one_per_bag(groups, bags.ids, "group")
+    copies = find_copies(bags)
+    if given is None and not copies:
+        return None
+    names = (np.arange(len(bags)) if given is None else given).astype(str)
+    names = joined(names, copies) if copies else names
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names[order]))}
+    return np.array([numbers[name] for name in names], dtype=np.int64)
 
 
 def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5) -> Folds:
@@ -81,28 +80,3 @@ def spread_folds(strata: NDArray[Any], groups: NDArray[Any] | None, at_most: int
 
 def _pairs(folds: NDArray[Any]) -> Folds:
     return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]
-
-
-def fit_sigmoid(
-    scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None = None
-) -> tuple[Any, Any]:
-    """Return the slope, above zero, and the intercept of Platt's sigmoid.
-
-    Platt's smoothed targets keep the slope finite on separable scores and tiny classes. They count
-    the bags of each class or, if `groups` are given, its groups.
-    """
-    units = np.arange(len(y)) if groups is None else groups
-    n_positive, n_negative = (len(np.unique(units[side])) for side in (y != 0, y == 0))
-    targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
-    centre, spread = scores.mean(), scores.std() if np.ptp(scores) else 1.0
-    design = np.column_stack([(scores - centre) / spread, np.ones(len(y))])
-    shares = weights / weights.sum()
-
-    def loss(line: NDArray[Any]) -> tuple[float, NDArray[Any]]:
-        logits = design @ line
-        value = shares @ (np.logaddexp(0, logits) - targets * logits)
-        return value, (shares * (expit(logits) - targets)) @ design
-
-    bounds = [(_MIN_SLOPE, None), (None, None)]
-    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds, tol=1e-12).x
-    return slope / spread, intercept - slope * centre / spread

@@ -8,9 +8,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, row_order
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._calibration import Folds
-from bagspace.learners._objectives import LogOdds, Objective
+from bagspace.learners.base.inner_folds import Folds
+from bagspace.learners.base.objectives import LogOdds, Objective
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 @dataclass(frozen=True)

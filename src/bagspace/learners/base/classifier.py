@@ -7,23 +7,32 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.utils import _safe_indexing
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.order import bag_order
 from bagspace.bags.segments import bag_max
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._calibration import EarlierGroups, Folds, best_threshold, fit_sigmoid
-from bagspace.learners._estimator import BagLearner
-from bagspace.learners._objectives import LogOdds
-from bagspace.learners._penalised import PenalisedHead
-from bagspace.learners._weights import training_weights, weighted_bags
-from bagspace.tasks.labels import class_index, encode_labels, positive_index
+from bagspace.learners.base.estimator import BagLearner
+from bagspace.learners.base.inner_folds import EarlierGroups, Folds
+from bagspace.learners.base.objectives import LogOdds
+from bagspace.learners.base.penalised import PenalisedHead
+from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.tasks.labels import (
+    bag_weights,
+    class_index,
+    encode_labels,
+    one_per_bag,
+    positive_index,
+)
 from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
 
 # The slope and intercept for scores that are log-odds already.
 AS_THEY_ARE = np.array([[1.0, 0.0]])
+# Scores that tell nothing still keep their order.
+_MIN_SLOPE = 1e-3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -340,3 +349,75 @@ class InstanceLearner(BagClassifier):
         if self.scaler_ is None:
             return origin, origin + 1
         return origin if self.scaler_.mean_ is None else self.scaler_.mean_, self.scaler_.scale_
+
+
+def weighted_bags(bags: Bags, y: Any, groups: Any, given: Any) -> tuple[Bags, Any, Any, Floats]:
+    """Check `sample_weight`, and leave out the bags that weigh nothing."""
+    weights = np.asarray(given, dtype=np.float64)
+    if weights.shape != bags.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"sample_weight must hold a number from 0 up for each of {len(bags)} bags")
+    if weights.all():
+        return bags, y, groups, weights
+    if len(y) != len(bags):
+        raise ValueError(f"There are {len(y)} labels for {len(bags)} bags")
+    if not len(kept := np.flatnonzero(weights)):
+        raise ValueError("Every sample_weight is zero")
+    groups = None if groups is None else one_per_bag(groups, bags.ids, "group")[kept]
+    return bags[kept], _safe_indexing(y, kept), groups, weights[kept]
+
+
+def training_weights(
+    class_weight: Any, classes: NDArray[Any], y: Codes, given: Floats | None
+) -> Floats:
+    """A weight for each entry of `y`. Each of several labels has the classes 0 and 1."""
+    if y.ndim == 2:
+        each = [training_weights(class_weight, np.arange(2), column, given) for column in y.T]
+        return np.column_stack(each)
+    weights = bag_weights(class_weight, classes, y)
+    if given is None:
+        return weights
+    if class_weight == "balanced":
+        totals = np.bincount(y, given)
+        weights = given.sum() / (np.count_nonzero(totals) * totals[y])
+    return weights * given
+
+
+def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> float:
+    """Return the t for which "positive if score > t" has the best weighted accuracy.
+
+    It lies midway between two scores. Among equally good ones, the widest gap wins.
+    """
+    values, ranks = np.unique(scores, return_inverse=True)
+    if len(values) == 1:
+        positives_lead = weights[y == 1].sum() > weights[y == 0].sum()
+        return float(values[0] - max(1.0, abs(values[0])) if positives_lead else values[0])
+    gain = np.cumsum(np.bincount(ranks, np.where(y == 1, -weights, weights)))[:-1]
+    is_best = gain >= gain.max() - 1e-9 * weights.sum()
+    cut = np.argmax(np.where(is_best, np.diff(values), -1.0))
+    middle = (values[cut] + values[cut + 1]) / 2
+    return float(middle if middle < values[cut + 1] else values[cut])
+
+
+def fit_sigmoid(
+    scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], groups: NDArray[Any] | None = None
+) -> tuple[Any, Any]:
+    """Return the slope, above zero, and the intercept of Platt's sigmoid.
+
+    Platt's smoothed targets keep the slope finite on separable scores and tiny classes. They count
+    the bags of each class or, if `groups` are given, its groups.
+    """
+    units = np.arange(len(y)) if groups is None else groups
+    n_positive, n_negative = (len(np.unique(units[side])) for side in (y != 0, y == 0))
+    targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
+    centre, spread = scores.mean(), scores.std() if np.ptp(scores) else 1.0
+    design = np.column_stack([(scores - centre) / spread, np.ones(len(y))])
+    shares = weights / weights.sum()
+
+    def loss(line: NDArray[Any]) -> tuple[float, NDArray[Any]]:
+        logits = design @ line
+        value = shares @ (np.logaddexp(0, logits) - targets * logits)
+        return value, (shares * (expit(logits) - targets)) @ design
+
+    bounds = [(_MIN_SLOPE, None), (None, None)]
+    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=bounds, tol=1e-12).x
+    return slope / spread, intercept - slope * centre / spread

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy.special import expit, logit
 
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._calibration import Folds, inner_folds, spread_folds
+from bagspace.learners.base.inner_folds import Folds, inner_folds, spread_folds
+from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.catalog import METRICS, Metric
 from bagspace.tasks.class_metrics import auc
 from bagspace.tasks.regression import quantiles, spearman

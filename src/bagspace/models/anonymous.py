@@ -9,9 +9,9 @@ from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches
-from bagspace.learners._checks import TakesBags
-from bagspace.learners._estimator import BagEstimator
 from bagspace.learners.bag_dissimilarity import BagDissimilarity
+from bagspace.learners.base.estimator import BagEstimator
+from bagspace.learners.base.validation import TakesBags
 from bagspace.learners.parts import objects_in
 
 

@@ -1,5 +1,6 @@
 """What a model says of each bag."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,7 +13,6 @@ from sklearn.base import is_regressor
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
 from bagspace.learners.parts import final_estimator
-from bagspace.models._training import in_training
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
 
@@ -168,3 +168,29 @@ def predicted_labels(model: Any, scores: NDArray[np.float64]) -> NDArray[Any]:
         return model.classes_[scores.argmax(axis=1)]
     positive = model.classes_.tolist().index(positive_class(model))
     return model.classes_[np.where(scores > 0, positive, 1 - positive)]
+
+
+def in_training(model: Any, bags: Bags) -> NDArray[np.bool_] | None:
+    """Whether each bag has the same instances as a training bag; None if the model cannot tell."""
+    model = getattr(model, "best_estimator_", model)
+    if hasattr(model, "steps"):
+        return _in_pipeline([step for _, step in model.steps if hasattr(step, "fit")], bags)
+    if not hasattr(model, "_in_training"):
+        return None
+    try:
+        found: NDArray[np.bool_] | None = model._in_training(bags)
+    except (pickle.PicklingError, TypeError, AttributeError):
+        if bags.is_vector:
+            raise
+        return None  # Instances that are objects are compared by their pickles, if they have any.
+    return found
+
+
+def _in_pipeline(steps: list[Any], bags: Any) -> NDArray[np.bool_] | None:
+    """Ask the first step that can tell, about the bags as they reach it."""
+    for step in steps[:-1]:
+        if (found := in_training(step, bags)) is not None:
+            return found
+        if not isinstance(bags := step.transform(bags), Bags):
+            return None
+    return in_training(steps[-1], bags)

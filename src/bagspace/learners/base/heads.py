@@ -1,35 +1,106 @@
-"""The last step of learners that turn each bag into a vector."""
+"""The classifiers that end a learner which turns each bag into a vector."""
 
+from collections.abc import Callable
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
-from sklearn.base import clone, is_regressor
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import check_cv
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from bagspace.bags.scaling import learn_scaling
-from bagspace.learners._calibration import inner_folds
-from bagspace.learners._checks import check_choice
-from bagspace.learners._linear import Floats, HingeClassifier, LinearClassifier, LogisticClassifier
-from bagspace.learners.one_norm_svm import OneNormSVM
+from bagspace.learners.base.inner_folds import inner_folds
+from bagspace.learners.base.validation import check_choice, check_positive
 from bagspace.learners.parts import final_estimator, part
+from bagspace.learners.solvers.arrays import Floats
+from bagspace.learners.solvers.hinge import fit_hinge
+from bagspace.learners.solvers.logistic import fit_logistic
 
-_NAMED = {
-    None: HingeClassifier,
-    "svm": HingeClassifier,
-    "logistic": LogisticClassifier,
-    "sparse": OneNormSVM,
-}
+_NAMES = (None, "svm", "logistic", "sparse")
+# Up to so many rows or columns, scikit-learn's logistic regression takes no time.
+_SMALL = 300
+
+
+def class_signs(y: NDArray[Any]) -> list[Floats]:
+    """Return ±1 targets: for class 1 of two, or for each of several against the rest."""
+    positives = [1] if y.max() == 1 else range(y.max() + 1)
+    return [np.where(y == code, 1.0, -1.0) for code in positives]
+
+
+class LinearClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass gives `_solve(rows, signs, costs)`, which returns the weights and the bias."""
+
+    _solve: Callable[[Floats, Floats, Floats], tuple[Floats, float]]
+
+    def __init__(self, C: float = 1.0) -> None:
+        self.C = C
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a dense matrix with a row per sample. A weight multiplies a row's loss."""
+        check_positive("C", self.C)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        weights = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, float)
+        if weights.shape != y.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise ValueError("sample_weight must hold a number of at least 0 for each row")
+        if not weights.any():
+            raise ValueError("Every sample weight is zero")
+        if not weights.all():
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("All rows are of one class; a classifier needs two")
+        solutions = [self._solve(X, signs, self.C * weights) for signs in class_signs(codes)]
+        self.coef_, self.intercept_ = map(np.array, zip(*solutions, strict=True))
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """Return a score per row, above zero for `classes_[1]`; of several, a column per class."""
+        check_is_fitted(self)
+        scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return a label for each row."""
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+
+@part("hinge classifier")
+class HingeClassifier(LinearClassifier):
+    """The model of `SVC(kernel="linear")`."""
+
+    _solve = staticmethod(fit_hinge)
+
+
+@part("logistic classifier")
+class LogisticClassifier(LinearClassifier):
+    """The model of `LogisticRegression`, at its optimum."""
+
+    @staticmethod
+    def _solve(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, float]:
+        if min(rows.shape) > _SMALL:
+            return fit_logistic(rows, signs, costs)
+        # On nearly collinear columns L-BFGS stops short, and a Hessian is slow to form.
+        model = LogisticRegression(solver="newton-cg", tol=1e-10, max_iter=1000)
+        model.fit(rows, signs, sample_weight=costs)
+        return model.coef_[0], float(model.intercept_[0])
 
 
 def make_classifier(classifier: Any, C: float) -> Any:
     """Return an unfitted classifier, given its name or one to copy."""
     if isinstance(classifier, type) or not hasattr(classifier, "fit"):
-        check_choice("classifier, unless it is a scikit-learn classifier,", classifier, _NAMED)
-        return _NAMED[classifier](C)
+        check_choice("classifier, unless it is a scikit-learn classifier,", classifier, _NAMES)
+        if classifier == "sparse":
+            from bagspace.learners.one_norm_svm import OneNormSVM  # It imports this module.
+
+            return OneNormSVM(C)
+        return LogisticClassifier(C) if classifier == "logistic" else HingeClassifier(C)
     if hasattr(classifier, "__sklearn_tags__") and is_regressor(classifier):
         raise ValueError(
             f"{type(classifier).__name__} is a regressor; use MInDRegressor, or put it in a "

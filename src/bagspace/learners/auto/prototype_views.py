@@ -6,17 +6,29 @@ from typing import ClassVar
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.order import in_order
 from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs, extremes_and_means
+from bagspace.distances import nearest_instance_distances, summarize_bags
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, InstanceRidge, Ridge, linear_head, whitening
-from bagspace.learners.auto.training import Training
-from bagspace.learners.auto.views import Family, Scores, per_instance, repeatable, without_own
+from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.views import (
+    Family,
+    InstanceMeanViews,
+    Scores,
+    per_instance,
+    repeatable,
+    without_own,
+)
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Codes, Floats
 
-# Prototypes get fewer, down to the least, so as to cost no more than this share of the budget.
+# Prototypes are as many as this share of the budget pays for, but no fewer than the least.
 _SHARE, _LEAST_PROTOTYPES = 1 / 30, 100
+# The same for the bags that `CentreScores` summarizes, each by this many centres.
+_CENTRES_SHARE, _LEAST_SUMMARIZED, _MOST_SUMMARIZED = 1 / 10, 8, 40
+_CENTRES = 50
 
 # Some bags, their instances' distances to the prototypes, and meanmin from the prototypes to them.
 _Run = tuple[Bags, Floats, Floats]
@@ -99,3 +111,40 @@ def _measures(bags: Bags, table: Floats, back: Floats) -> Floats:
 def _prototypes(training: Training) -> Codes:
     affordable = _SHARE * training.budget / per_instance(training.bags) / training.bags.sizes.mean()
     return training.sample_bags(int(np.clip(affordable, _LEAST_PROTOTYPES, BASIS_SIZE)))
+
+
+@part("centre scores")
+class CentreScores(InstanceMeanViews):
+    """Prototypes are the k-means centres of a few bags, which keep rare kinds of instance.
+
+    It has no view, and so no part in a bag's score.
+    """
+
+    VIEWS: ClassVar = {}
+
+    @classmethod
+    def cost(cls, training: Training) -> float:
+        return len(_bags_to_summarize(training)) * _CENTRES * per_instance(training.bags)
+
+    def fit(self, training: Training) -> Scores:
+        chosen = (in_order(training.bags[[index]]) for index in _bags_to_summarize(training))
+        self.prototypes = Bags(
+            [
+                summarize_bags(bag, _CENTRES, method="kmeans", random_state=training.seed)[0]
+                for bag in chosen
+            ]
+        )
+        self._fit_rows(training, len(self.prototypes))
+        return []
+
+    def scores(self, bags: Bags, source: DistanceSource) -> Scores:
+        return []
+
+    def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
+        for run in bag_runs(bags, TABLE_SIZE // len(self.prototypes)):
+            yield run, nearest_instance_distances(run, self.prototypes, metric="euclidean")
+
+
+def _bags_to_summarize(training: Training) -> Codes:
+    affordable = _CENTRES_SHARE * training.budget / per_instance(training.bags) / _CENTRES
+    return training.sample_bags(int(np.clip(affordable, _LEAST_SUMMARIZED, _MOST_SUMMARIZED)))

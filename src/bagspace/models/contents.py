@@ -1,11 +1,12 @@
 """A model as JSON and named arrays, and back.
 
-Numbers, texts and lists are themselves. Anything else is a JSON object whose first key gives its
-form. Whatever is not ours is only numbered here, and left to skops.
+Numbers, texts and lists are written as they are. Anything else is a JSON object whose first key
+gives its form. Objects of other packages are called foreign. The JSON only numbers them, and skops
+writes them and builds them again, provided that their types are trusted.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
@@ -15,9 +16,8 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.anonymous import for_file
-from bagspace.learners.parts import PARTS, stored_state
-from bagspace.learners.parts import objects_in as objects_in
+from bagspace.learners.parts import PARTS, objects_in, stored_state
+from bagspace.models.anonymous import for_file
 
 
 @cache
@@ -150,3 +150,54 @@ def _filled(blank: Any, state: dict[str, Any]) -> Any:
     else:
         vars(blank).update(state)
     return blank
+
+
+# What a file may hold beside what skops trusts: arrays, containers, scikit-learn's estimators.
+_ALLOWED_TYPES = (
+    "numpy.dtype",
+    "scipy.sparse._csr.csr_array",
+    "scipy.sparse._csr.csr_matrix",
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neighbors._ball_tree.BallTree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    *(
+        f"sklearn.metrics._dist_metrics.{name}Distance64"
+        for name in ("Chebyshev", "Euclidean", "Manhattan", "Minkowski")
+    ),
+    *(
+        f"sklearn.calibration._{name}"
+        for name in ("CalibratedClassifier", "SigmoidCalibration", "TemperatureScaling")
+    ),
+    # Ours come here in version 1, and inside what only skops can open, such as a `partial`.
+    *(f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values()),
+)
+
+
+class UntrustedError(ValueError):
+    """A model holds a class or function that the caller did not name."""
+
+
+def dump_foreign(value: Any, trusted: Collection[str]) -> bytes:
+    import skops.io
+
+    data = skops.io.dumps(value)
+    _refuse_untrusted(data, trusted, "The model")
+    return data
+
+
+def load_foreign(data: bytes, trusted: Collection[str], holder: str) -> Any:
+    import skops.io
+
+    _refuse_untrusted(data, trusted, holder)
+    return skops.io.loads(data, trusted=[*_ALLOWED_TYPES, *trusted])
+
+
+def _refuse_untrusted(data: bytes, trusted: Collection[str], holder: str) -> None:
+    from skops.io import get_untrusted_types
+
+    if foreign := sorted(set(get_untrusted_types(data=data)) - {*_ALLOWED_TYPES, *trusted}):
+        raise UntrustedError(
+            f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
+            "you trust it, name it in `trusted` of save_model and load_model."
+        )

@@ -8,20 +8,28 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, clone
+from sklearn.metrics import euclidean_distances
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._base import AS_THEY_ARE, SymmetricClassifier
-from bagspace.learners._domain import Domain, moments
-from bagspace.learners._estimator import BagLearner
-from bagspace.learners._objectives import Objective, PartialLikelihood, Squares
+from bagspace.bags.rows import densified
+from bagspace.bags.scaling import learn_scaling
+from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
+from bagspace.learners.base.classifier import AS_THEY_ARE, SymmetricClassifier
+from bagspace.learners.base.estimator import BagLearner, spread_over_instances
+from bagspace.learners.base.objectives import Objective, PartialLikelihood, Squares
+from bagspace.learners.base.penalised import PenalisedHead, squeezed
+from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.tasks.regression import training_numbers
 from bagspace.tasks.survival import Survival, as_outcomes, concordance, training_outcomes
 
 # So many errors fix a 90 % interval's coverage to about a point, and further refits are spared.
 _ENOUGH_ERRORS = 500
+_QUANTILE = 0.99
+_PROBES = 1000
 
 
 def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], Any]) -> Floats:
@@ -50,6 +58,57 @@ class Representation(BagLearner):
     def _score(self, bags: Bags) -> Floats:
         """A score per bag; of several outputs, a column for each."""
         raise NotImplementedError
+
+
+class VectorRepresentation(Representation):
+    """A subclass gives `_vectors(bags)`, after `_learn_vectors(bags)` if they must be learned."""
+
+    _refits_in_learn = True
+
+    def _learn_vectors(self, bags: Bags) -> Floats | None:
+        return self._vectors(bags)
+
+    def _vectors(self, bags: Bags) -> Floats | None:
+        raise NotImplementedError
+
+    def _vectors_from(self, train: Codes, vectors: Floats | None) -> Floats | None:
+        """The training bags' vectors as they would be if only those of `train` were known."""
+        return vectors
+
+    @property
+    def _standardizes(self) -> bool:
+        return True
+
+    def _learn(self, bags: Bags, objective: Objective) -> Floats:
+        vectors, covariates = self._learn_vectors(bags), self._covariates(bags)
+        self._head = PenalisedHead()
+        held_out = self._head.fit(vectors, covariates, objective, standardize=self._standardizes)
+        if covariates is not None:
+            self._covariate_head = self._head
+        if not isinstance(objective, Squares):
+            return held_out
+
+        def refitted(train: Codes, test: Codes) -> Floats:
+            centred = None if covariates is None else covariates - covariates[train].mean(axis=0)
+            blocks = self._vectors_from(train, vectors), centred
+            known, new = (
+                [None if block is None else block[rows] for block in blocks]
+                for rows in (train, test)
+            )
+            head = PenalisedHead()
+            head.fit(known[0], known[1], objective.take(train), standardize=self._standardizes)
+            return head.scores(*new)
+
+        return cross_predictions(objective, refitted)[:, None]
+
+    def _score(self, bags: Bags) -> Floats:
+        return self._head.scores(self._vectors(bags), self._covariates(bags))
+
+    def _contributions(self, terms: Floats, bags: Bags) -> Floats:
+        """Parts that add up to each bag's score. A bag's mean of `terms` is `vector @ weights`."""
+        rest = self._head.rest(self._covariates(bags)) - self._head.mean @ self._head.weights
+        own = terms / np.repeat(bags.sizes, bags.sizes)[:, None]
+        return squeezed(own + spread_over_instances(rest, bags))
 
 
 class LogOddsClassifier(Representation, SymmetricClassifier):
@@ -228,3 +287,39 @@ class BagSurvival(Representation):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def moments(bags: Bags) -> Floats:
+    """Each feature's mean and standard deviation over each bag's instances."""
+    rows = []
+    for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
+        values = densified(run.instances)
+        means = pooled(values, run)
+        squares = (values - means[run.bag_of_instance]) ** 2
+        rows.append(np.hstack([means, np.sqrt(pooled(squares, run))]))
+    return np.concatenate(rows)
+
+
+@part("domain")
+class Domain:
+    """Where the training bags lie, by a vector for each.
+
+    A bag is far if its nearest training bag is further than that of 99 % of the training bags,
+    not counting those of their own group.
+    """
+
+    def __init__(self, vectors: Floats, groups: Codes | None, *, standardize: bool) -> None:
+        self.mean, scale = learn_scaling(vectors)
+        self.scale = scale if standardize else 1.0
+        self.points = (vectors - self.mean) / self.scale
+        units = np.arange(len(vectors)) if groups is None or not groups.any() else groups
+        probes = np.random.default_rng(0).permutation(len(vectors))[:_PROBES]
+        distances = euclidean_distances(self.points[probes], self.points)
+        distances[units[probes, None] == units] = np.inf
+        self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
+
+    def is_far(self, vectors: Floats) -> NDArray[Any]:
+        points = (vectors - self.mean) / self.scale
+        batches = gen_batches(len(points), _PROBES)
+        nearest = [euclidean_distances(points[rows], self.points).min(axis=1) for rows in batches]
+        return np.concatenate(nearest) > self.reach + 1e-4  # A copy is never far, by rounding.

@@ -1,4 +1,7 @@
-"""One form for dense and sparse instances, so that each compiled loop has one signature."""
+"""The arrays that learners and solvers pass around.
+
+Dense and sparse instances are given one form, `Rows`, so that each compiled loop has one signature.
+"""
 
 from typing import Any
 
@@ -7,6 +10,12 @@ from numpy.typing import NDArray
 
 from bagspace.bags.rows import densified, frozen
 from bagspace.utils.machine import require_memory
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+# Classes or groups, numbered from 0.
+Codes = NDArray[np.int64]
+
 
 # A dense matrix, then CSR's values, columns and row starts. The half that is not in use has no
 # rows; the dense half always has the right number of columns.

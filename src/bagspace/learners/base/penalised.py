@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from bagspace.bags.scaling import learn_scaling
-from bagspace.learners._arrays import Floats
-from bagspace.learners._objectives import Objective, Squares
+from bagspace.learners.base.objectives import Objective, Squares
 from bagspace.learners.parts import part
+from bagspace.learners.solvers.arrays import Floats
 
 # Per bag, for rows of unit length: from a model that is all but constant to one all but free.
 _PENALTIES = 4.0 ** np.arange(1, -12, -1)

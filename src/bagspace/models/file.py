@@ -88,12 +88,10 @@ def save_model(
     from sklearn.utils.validation import check_is_fitted
 
     from bagspace.learners.parts import approximation_of
-    from bagspace.models._contents import Writer
-    from bagspace.models._foreign import dump_foreign
-    from bagspace.models._recipe import recipe_of
+    from bagspace.models.contents import Writer, dump_foreign
 
     check_is_fitted(model)
-    recipe = recipe_of(model, read_options)
+    recipe = _recipe_of(model, read_options)
     info = ModelInfo(
         type(model).__name__,
         recipe.n_features,
@@ -133,7 +131,7 @@ def holds_instances(model: Any) -> bool:
     >>> holds_instances(MInD().fit(bags, y)), holds_instances(Minimax().fit(bags, y))
     (True, False)
     """
-    from bagspace.learners.anonymous import keeps_instances
+    from bagspace.models.anonymous import keeps_instances
 
     return keeps_instances(model)
 
@@ -175,10 +173,9 @@ def stored_recipe(path: PathLike) -> Recipe:
     """A file's recipe. Files of format 1 and 2 get one that reads as their release did."""
     if (info := model_info(path)).recipe is not None:
         return info.recipe
-    from bagspace.models._recipe import recipe_of
 
     # Only the fitted model knows the covariates' categories.
-    known = recipe_of(load_model(path)) if info.covariates else Recipe()
+    known = _recipe_of(load_model(path)) if info.covariates else Recipe()
     return replace(
         known,
         options=info.read_options | {"compensate": False},
@@ -216,7 +213,7 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     -------
     estimator
     """
-    from bagspace.models._foreign import UntrustedError
+    from bagspace.models.contents import UntrustedError
 
     version, info = _read_header(path)
     try:
@@ -245,10 +242,9 @@ def _numbers(version: str) -> list[int]:
 def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: str) -> Any:
     from sklearn.base import BaseEstimator
 
-    from bagspace.learners.parts import add_missing_parameters
-    from bagspace.models._contents import Reader, objects_in
-    from bagspace.models._foreign import load_foreign
-    from bagspace.models._version1 import load_version_1
+    from bagspace.learners.parts import add_missing_parameters, objects_in
+    from bagspace.models.contents import Reader, load_foreign
+    from bagspace.models.version1 import load_version_1
 
     def array(name: str) -> Any:
         # Only a member that is read to its end is compared with its checksum.
@@ -264,3 +260,26 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
         if isinstance(value, BaseEstimator):
             add_missing_parameters(value)
     return model
+
+
+def _recipe_of(model: Any, read_options: Mapping[str, Any] | None = None) -> Recipe:
+    """The `read_options` replace those that the training bags carried."""
+    from bagspace.learners.parts import final_estimator
+
+    names = getattr(model, "feature_names_in_", None)
+    encoder = getattr(final_estimator(model), "_encoder", None)
+    recipe = Recipe(
+        **getattr(_first_step(model), "reading_", {}),
+        features=None if names is None else list(names),
+        n_features=getattr(model, "n_features_in_", None),
+        covariates={n: encoder.categories.get(n) for n in encoder.names} if encoder else {},
+    )
+    return recipe if read_options is None else replace(recipe, options=dict(read_options))
+
+
+def _first_step(model: Any) -> Any:
+    """The estimator that was given the bags as they were read."""
+    if hasattr(model, "best_estimator_"):
+        return _first_step(model.best_estimator_)
+    steps = [step for _, step in getattr(model, "steps", ()) if hasattr(step, "fit")]
+    return _first_step(steps[0]) if steps else model

@@ -1,6 +1,8 @@
 """What every estimator of bags does the same way, whatever it is to predict."""
 
+import inspect
 import pickle
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
@@ -19,15 +21,44 @@ from bagspace.bags.order import bag_order, in_order
 from bagspace.distances.catalog import UNSCALED_METRICS
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.source import DistanceSource
-from bagspace.learners._arrays import Codes, Floats
-from bagspace.learners._checks import TakesBags, check_choice, match_storage
-from bagspace.learners._covariates import CovariateEncoder
-from bagspace.learners._docstrings import with_shared_entries
-from bagspace.learners._groups import inner_groups
-from bagspace.learners._penalised import squeezed
 from bagspace.learners.bag_scaler import BagScaler
+from bagspace.learners.base.covariate_encoder import CovariateEncoder
+from bagspace.learners.base.inner_folds import inner_groups
+from bagspace.learners.base.penalised import squeezed
+from bagspace.learners.base.validation import TakesBags, check_choice, match_storage
+from bagspace.learners.solvers.arrays import Codes, Floats
 
 _OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given_weights")
+
+
+_SHARED = """
+scale : {"standard", None}
+    Whether to z-score features on the training bags.
+pos_label : optional
+    The class that holds the concept, where the labels do not tell.
+class_weight : None, "balanced" or dict
+    The weight of each class's errors.
+use_covariates : bool
+    Whether to use the bags' `covariates`, where they have any.
+landmarks : int, optional
+    **Approximate** the distances through so many training instances, such as 1024, for large bags.
+n_jobs : int, optional
+    Threads for the distances.
+source : DistanceSource, optional
+    Where distances come from. It is not saved with the model.
+"""
+_ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*\n .*", _SHARED)}
+_ENTRIES["pos_label_to_explain"] = """pos_label : optional
+    The class that explanations speak for, if not the usual one or else `classes_[1]`."""
+
+
+def with_shared_entries(docstring: str) -> str:
+    """Write out each line such as `{scale}` or `{n_jobs, source}`."""
+
+    def entries(line: re.Match[str]) -> str:
+        return "\n".join(_ENTRIES[name] for name in line[1].split(", "))
+
+    return re.sub(r"^\{([\w, ]+)\}$", entries, inspect.cleandoc(docstring), flags=re.MULTILINE)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
