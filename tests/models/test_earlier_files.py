@@ -6,7 +6,6 @@ PYTHONPATH, the folder's name and, if not all are wanted, the models' names.
 """
 
 import json
-import pickle
 import sys
 import warnings
 import zipfile
@@ -21,15 +20,13 @@ import pytest
 from learner_checks import EXPORTED
 from scipy.sparse import csr_array
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.auto import features, heads
-from bagspace.learners.auto.heads import Trees
+from bagspace.learners.auto import features
 from bagspace.learners.auto.prototype_views import PrototypeViews
 from bagspace.learners.base.estimator import BagLearner
 from bagspace.learners.parts import objects_in, stored_state
@@ -199,39 +196,6 @@ def test_the_files_hold_every_class_that_can_be_saved():
 
 def test_miles_from_before_its_costs_parameter_is_balanced():
     assert load(FOLDER / "0.1.0" / "MILES.skops").get_params()["costs"] == "balanced"
-
-
-def pickled_as_in_0_1_0(model, old_names):
-    """A real pickle would hold only under one scikit-learn. Protocol 2 has names as plain lines."""
-    data = pickle.dumps(model, protocol=2)
-    for new, old in old_names.items():
-        assert new in data
-        data = data.replace(new, old)
-    return data
-
-
-def test_a_pickled_automil_of_0_1_0_loads():
-    model, trees = load(FOLDER / "0.1.0" / "AutoMIL.skops"), ExtraTreesRegressor(3)
-    forests = [value for value in objects_in(model) if isinstance(value, heads.Forest)]
-    trees.fit(made_up_bags(6).instances, np.arange(18) / 18)
-    for forest in forests:
-        forest.members = [Trees([tree.tree_ for tree in trees.estimators_])]
-    expected = outputs(model)
-    for forest in forests:
-        forest.members = [trees]
-    names = {
-        **dict.fromkeys([b"auto.retired", b"auto.statistic_views"], b"auto.bag_views"),
-        **dict.fromkeys([b"auto.tree_views", b"auto.boosting_views"], b"auto.instance_views"),
-        b"learners.auto.": b"learners._auto.",
-        b"_auto.estimator": b"auto",
-    }
-    assert outputs(pickle.loads(pickled_as_in_0_1_0(model, names))) == expected
-
-
-def test_a_pickled_semi_supervised_mild_of_0_1_0_loads():
-    model = fitted_models()["semi_supervised"]
-    data = pickled_as_in_0_1_0(model, {b"_gaussian_svm\nGaussianSVM": b"mild_bag\n_MarginSVC"})
-    assert outputs(pickle.loads(data)) == outputs(model)
 
 
 def write_files(folder, names):

@@ -64,10 +64,6 @@ def _expand(rows: Floats, support: Floats, coefficients: Floats, gamma: float) -
     return sums
 
 
-# The name in pickles of 0.1.0.
-_MarginSVC = GaussianSVM
-
-
 @dataclass(eq=False, repr=False, kw_only=True)
 class MILDBag(MILDClassifier):
     """Classify bags by their distances to the instances that MILD's disambiguation keeps.

@@ -279,12 +279,6 @@ class Forest:
         rows = _single(vectors)
         return np.mean([trees.predict(rows) for trees in members], axis=0)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        for index, member in enumerate(self.members):
-            if isinstance(member, ExtraTreesRegressor):  # In pickles of 0.1.0.
-                self.members[index] = Trees([tree.tree_ for tree in member.estimators_])
-
 
 def _single(vectors: Floats) -> Floats:
     """Trees work in float32, and refuse what overflows it."""

@@ -1,4 +1,7 @@
-"""Views that only saved models hold. They score as they always did, and are never fitted."""
+"""Views that only model files of release 1e67af0 hold.
+
+They give the scores that they gave then, and are never fitted.
+"""
 
 from typing import ClassVar
 
@@ -23,12 +26,7 @@ class PointSetViews(VectorViews):
         back = _directed(self.prototypes, bags, source)[2].T
         measures = [*_directed(bags, self.prototypes, source), back]
         meanmin = np.mean(measures[2:], axis=0) / self.length
-        return [np.exp(-2 * meanmin), meanmin, np.hstack(measures), meanmin][: len(self.VIEWS)]
-
-
-@part("tuned point set views")
-class TunedPointSetViews(PointSetViews):
-    VIEWS: ClassVar = PointSetViews.VIEWS | {"mind": ""}
+        return [np.exp(-2 * meanmin), meanmin, np.hstack(measures)]
 
 
 def _directed(bags: Bags, others: Bags, source: DistanceSource) -> Floats:
