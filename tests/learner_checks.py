@@ -8,9 +8,13 @@ from scipy.spatial.distance import cdist
 
 from bagspace import Bags, learners
 from bagspace.learners import attention, covariates
+from bagspace.learners.base.classifier import BagClassifier
+from bagspace.learners.base.tasks import Representation
 from bagspace.tasks.survival import outcomes
 
 EXPORTED = [getattr(learners, name) for name in learners.__all__]
+# All that predict from bags, in any task: neither the transformers nor the SVM of vectors.
+PREDICTORS = [cls for cls in EXPORTED if issubclass(cls, BagClassifier | Representation)]
 
 
 def over(classes):

@@ -6,7 +6,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import EXPORTED, followed, over
+from learner_checks import PREDICTORS, followed, over
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.compose import make_column_transformer
@@ -19,7 +19,6 @@ from sklearn.svm import SVC
 from bagspace import Bags, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners import BagDissimilarity, MInD
-from bagspace.learners.base.estimator import BagLearner
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import explain_bags, holds_instances, load_model, predict_bags, save_model
 
@@ -115,7 +114,7 @@ def check(model, y, path, train=TRAIN, new=NEW):
     assert outputs(reloaded(loaded, path), new) == outputs(model, new)
 
 
-@over([cls for cls in EXPORTED if issubclass(cls, BagLearner)])
+@over(PREDICTORS)
 def test_a_file_holds_what_prediction_needs_and_no_more(cls, path):
     model = cls(**{name: value for name, value in QUICK.items() if hasattr(cls, name)})
     bags = TRAIN, NEW

@@ -17,7 +17,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import EXPORTED
+from learner_checks import PREDICTORS
 from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
@@ -28,7 +28,6 @@ from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners.auto import features
 from bagspace.learners.auto.prototype_views import PrototypeViews
-from bagspace.learners.base.estimator import BagLearner
 from bagspace.learners.parts import objects_in, stored_state
 from bagspace.models import explain_bags, load_model, model_info, save_model
 from bagspace.models.anonymous import for_file
@@ -79,7 +78,7 @@ def fitted_models():
     known = bags.with_covariates({"age": [31, 52, 44, None, 60, 75], "site": list("aabbab")})
     targets = {"Regressor": np.arange(6.0), "Survival": outcomes([1, 1, 0, 1, 1, 0], range(6))}
     models = {}
-    for cls in (cls for cls in EXPORTED if issubclass(cls, BagLearner)):
+    for cls in PREDICTORS:
         name, model = cls.__name__, cls()
         if name.startswith("Attention") and not find_spec("torch"):
             continue

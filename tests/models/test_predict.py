@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import EXPORTED, followed, over
+from learner_checks import PREDICTORS, followed, over
 from scipy.sparse import csr_array
 
 from bagspace import Bags, learners
-from bagspace.learners.base.estimator import BagLearner
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import predict_bags
 
@@ -45,7 +44,7 @@ def assert_independent(model, bags):
         pd.testing.assert_frame_equal(table.reset_index(drop=True), together, rtol=1e-5, atol=1e-5)
 
 
-@over([cls for cls in EXPORTED if issubclass(cls, BagLearner)])
+@over(PREDICTORS)
 def test_a_prediction_is_the_same_alone_among_others_and_in_another_order(cls):
     model = cls(**{name: value for name, value in QUICK.items() if hasattr(cls, name)})
     for y in targets(cls):

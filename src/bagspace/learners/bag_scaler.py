@@ -2,15 +2,20 @@
 
 from typing import Any, Self
 
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.scaling import apply_scaling, learn_scaling
-from bagspace.learners.base.validation import TakesBags, match_storage
+from bagspace.learners.base.validation import (
+    align_features,
+    match_storage,
+    record_features,
+    with_bags_as_input,
+)
 
 
-class BagScaler(OneToOneFeatureMixin, TransformerMixin, TakesBags, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Give each feature mean 0 and variance 1 over all instances.
 
     Sparse bags are not centred, so that they stay sparse. A constant feature is not divided.
@@ -32,14 +37,14 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, TakesBags, auto_wrap_out
 
     def fit(self, bags: Any, y: Any = None) -> Self:
         """Learn each feature's mean and standard deviation."""
-        bags = self._record_features(as_bags(bags))
+        bags = record_features(self, as_bags(bags))
         self.mean_, self.scale_ = learn_scaling(bags.matrix)
         return self
 
     def transform(self, bags: Any) -> Bags:
         """Return scaled bags with the same ids."""
         check_is_fitted(self)
-        bags = self._align_features(as_bags(bags))
+        bags = align_features(self, as_bags(bags))
         if self.mean_ is not None:
             bags = match_storage(bags, sparse=False)
         return apply_scaling(bags, self.mean_, self.scale_)
@@ -47,3 +52,6 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, TakesBags, auto_wrap_out
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept what a pipeline passes to all its steps. Bags are no table, and stay `Bags`."""
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        return with_bags_as_input(super().__sklearn_tags__())

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import tie_width
-from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.validation import check_choice, check_count
 from bagspace.learners.solvers.arrays import Codes, Floats
 
@@ -15,7 +15,7 @@ _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CitationKNN(SymmetricClassifier):
+class CitationKNN(BagClassifier):
     """Let a bag's nearest training bags vote, and those that would count it among their nearest.
 
     The method of Wang and Zucker (2000). A bag scores the positive share of its votes, less one
@@ -49,6 +49,8 @@ class CitationKNN(SymmetricClassifier):
     [0.5]
     """
 
+    needs_pos_label = False
+    _is_multiclass = True
     _predicts_from = ("_bags", "_y", "_weights")
 
     n_references: int = 2

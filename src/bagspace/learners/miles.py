@@ -8,7 +8,7 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
-from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import class_signs
 from bagspace.learners.base.validation import check_choice, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
@@ -17,7 +17,7 @@ from bagspace.utils.machine import require_memory
 
 
 @dataclass(eq=False, repr=False)
-class MILES(SymmetricClassifier):
+class MILES(BagClassifier):
     """Describe a bag by its similarity to every training instance, and let a 1-norm SVM choose.
 
     The method of Chen, Bi and Wang (2006). The similarity to instance t is the largest
@@ -60,6 +60,8 @@ class MILES(SymmetricClassifier):
     [1, 0]
     """
 
+    needs_pos_label = False
+    _is_multiclass = True
     _keeps_instances = True
 
     kernel: str = "rbf"

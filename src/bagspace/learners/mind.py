@@ -10,8 +10,8 @@ from bagspace.bags import Bags
 from bagspace.distances.catalog import CATALOG
 from bagspace.learners.bag_dissimilarity import DissimilaritySpace
 from bagspace.learners.base.attribution import Attribution, ExactAttribution, LandmarkAttribution
-from bagspace.learners.base.classifier import SymmetricClassifier
-from bagspace.learners.base.estimator import BagLearner, spread_over_instances
+from bagspace.learners.base.classifier import BagClassifier
+from bagspace.learners.base.estimator import spread_over_instances
 from bagspace.learners.base.heads import fit_head, is_linear, make_classifier
 from bagspace.learners.base.inner_folds import Folds
 from bagspace.learners.base.objectives import Objective
@@ -23,8 +23,11 @@ _REFERENCE_BAGS = (10, 200)
 _REFERENCE_INSTANCES = 20_000
 
 
-class LinearSpace(BagLearner, DissimilaritySpace):
-    """MInD's explanations in every task. A subclass keeps `_bags`, their `_y`, and a `_head`."""
+class _MInDBase(DissimilaritySpace):
+    """Divides a linear model's score among instances and prototypes, in every task.
+
+    A subclass keeps the training `_bags`, their `_y`, and the `_head` that scores the vectors.
+    """
 
     _bags: Bags
     _y: Any
@@ -67,8 +70,8 @@ class LinearSpace(BagLearner, DissimilaritySpace):
             self.prototypes_, reference, self.measure, self._distance_source(), options
         )
 
-    def _finish(self) -> None:
-        super()._finish()
+    def _precompute(self) -> None:
+        super()._precompute()
         if self._can_score_instances():
             self._usual_distances = self._attribution().usual_distances()
 
@@ -90,11 +93,11 @@ class LinearSpace(BagLearner, DissimilaritySpace):
             "ij,j...->ij...", self._vectors(bags) - self._head.mean, self._slopes()[0]
         )
         by_direction = terms.reshape(len(bags), -1, len(self.prototypes_), *terms.shape[2:])
-        return self._towards(label, by_direction.sum(axis=1), bags, 1)
+        return self._for_label(label, by_direction.sum(axis=1), bags, 1)
 
 
 @dataclass(eq=False, repr=False)
-class MInD(SymmetricClassifier, LinearSpace):
+class MInD(BagClassifier, _MInDBase):
     """Classify bags by their standardised dissimilarities to prototype bags.
 
     The method of Cheplygina, Tax and Loog (2015). A linear model explains its scores with
@@ -134,6 +137,8 @@ class MInD(SymmetricClassifier, LinearSpace):
     1
     """
 
+    needs_pos_label = False
+    _is_multiclass = True
     _is_multilabel = True
 
     classifier: Any = "svm"
@@ -192,7 +197,7 @@ class MInD(SymmetricClassifier, LinearSpace):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Dissimilarities(LinearSpace, VectorRepresentation):
+class _Dissimilarities(_MInDBase, VectorRepresentation):
     # Squared distances would make the prediction for an outlying bag grow with the square.
     metric: Any = "euclidean"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import Head, make_classifier
 from bagspace.learners.base.validation import check_choice
 from bagspace.learners.solvers.arrays import Codes, Floats
@@ -17,7 +17,7 @@ _STATISTICS = ("min", "max", "mean", "median", "std")
 
 
 @dataclass(eq=False, repr=False)
-class Minimax(SymmetricClassifier):
+class Minimax(BagClassifier):
     """Classify bags by each feature's minimum and maximum, standardised.
 
     Parameters
@@ -45,6 +45,9 @@ class Minimax(SymmetricClassifier):
     >>> Minimax().fit(bags, [1, 1, 0, 0]).predict([[[1], [9]], [[1]]]).tolist()
     [1, 0]
     """
+
+    needs_pos_label = False
+    _is_multiclass = True
 
     classifier: Any = "svm"
     _: KW_ONLY

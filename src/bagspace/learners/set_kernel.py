@@ -7,14 +7,14 @@ import numpy as np
 from sklearn.svm import SVC
 
 from bagspace.bags import Bags
-from bagspace.learners.base.classifier import SymmetricClassifier
+from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import class_signs
 from bagspace.learners.base.validation import check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class SetKernelSVM(SymmetricClassifier):
+class SetKernelSVM(BagClassifier):
     """An SVM on the sum of RBF kernels between two bags' instances (Gärtner et al., 2002).
 
     The kernel is normalised, so that each bag has a similarity of 1 to itself.
@@ -46,6 +46,8 @@ class SetKernelSVM(SymmetricClassifier):
     [1, 0]
     """
 
+    needs_pos_label = False
+    _is_multiclass = True
     _weighting: ClassVar[str] = "uniform"
 
     C: float = 10.0

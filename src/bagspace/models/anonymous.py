@@ -10,8 +10,8 @@ from bagspace.distances import PrecomputedMeasure
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.sketches import Sketches
 from bagspace.learners.bag_dissimilarity import BagDissimilarity
+from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.estimator import BagEstimator
-from bagspace.learners.base.validation import TakesBags
 from bagspace.learners.parts import objects_in
 
 
@@ -28,7 +28,7 @@ def for_file(model: Any) -> Any:
     inner = {id(part) for each in learners for part in objects_in(each) if part is not each}
     for learner in learners:
         if id(learner) not in inner:
-            learner._finish()
+            learner._precompute()
     return _anonymous_copy(model)
 
 
@@ -79,7 +79,8 @@ def _readers_of_named_columns(held: list[Any]) -> list[Any]:
         return []
     named = (value for value in held if "feature_names_in_" in getattr(value, "__dict__", ()))
     # What holds one of our estimators takes bags, and has the names of their features.
-    return [s for s in named if not any(isinstance(part, TakesBags) for part in objects_in(s))]
+    ours = BagEstimator | BagScaler
+    return [step for step in named if not any(isinstance(part, ours) for part in objects_in(step))]
 
 
 def _fitted(held: list[Any]) -> list[BagEstimator]:

@@ -11,6 +11,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import bag_digests
 from bagspace.bags.segments import instances_alone
 from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.base.validation import align_features
 from bagspace.learners.parts import final_estimator
 from bagspace.models.marks import Floats, Marks, bag_marks
 from bagspace.models.predict import (
@@ -296,7 +297,7 @@ def _rows_among(model: Any, bags: Bags) -> NDArray[np.int64]:
     if isinstance(model.prototypes_, Bags):
         wanted, given = bag_digests(model.prototypes_), bag_digests(model._prepare(bags))
     else:
-        wanted, given = model._training_digests[indices], bag_digests(model._align_features(bags))
+        wanted, given = model._training_digests[indices], bag_digests(align_features(model, bags))
     position = {digest: row for row, digest in enumerate(given.tolist())}
     rows = np.array([position.get(digest, -1) for digest in wanted.tolist()])
     if indices is None or indices.max() >= len(given):

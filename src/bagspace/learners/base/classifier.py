@@ -15,10 +15,11 @@ from sklearn.utils import _safe_indexing
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.order import bag_order
 from bagspace.bags.segments import bag_max
-from bagspace.learners.base.estimator import BagLearner
+from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator
 from bagspace.learners.base.inner_folds import EarlierGroups, Folds
 from bagspace.learners.base.objectives import LogOdds
 from bagspace.learners.base.penalised import PenalisedHead
+from bagspace.learners.base.validation import record_features
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.labels import (
     bag_weights,
@@ -36,7 +37,7 @@ _MIN_SLOPE = 1e-3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BagClassifier(ClassifierMixin, BagLearner):
+class BagClassifier(ClassifierMixin, BagEstimator):
     """The base of all classifiers. A subclass solves one clean two-class problem.
 
     As a dataclass, it adds its own parameters to those of this class. It has:
@@ -74,7 +75,9 @@ class BagClassifier(ClassifierMixin, BagLearner):
     _is_multiclass: ClassVar[bool] = False
     _is_multilabel: ClassVar[bool] = False
     _takes_covariates: ClassVar[bool] = False
+    __metadata_request__fit = FIT_REQUESTS
 
+    use_covariates: bool = True
     pos_label: Any = None
     class_weight: Any = None
 
@@ -123,7 +126,8 @@ class BagClassifier(ClassifierMixin, BagLearner):
             classes, codes = encode_labels(y, bags.ids)
             positive = positive_index(self, classes)
         weights = training_weights(self.class_weight, classes, codes, sample_weight)
-        bags = self._learn_bag_facts(bags, groups)
+        self._learn_groups(bags, groups)
+        bags = self._learn_covariates(bags, self.use_covariates)
         covariates = None if self._takes_covariates else self._covariates(bags)
         own = bags if covariates is None else bags.with_covariates(None)
         others = {name: self._prepare(other) for name, other in other_bags.items()}
@@ -174,7 +178,7 @@ class BagClassifier(ClassifierMixin, BagLearner):
         """Fit the same method to some `rows` of the training bags, scaled and encoded already."""
         copy = type(self)(**self.get_params(deep=False))
         copy.scale, copy.pos_label = None, None  # A subclass's constructor may not take these.
-        copy._learn_scaling(copy._record_features(bags))
+        copy._learn_scaling(record_features(copy, bags))
         copy._order, copy._parameters = bag_order(bags), {}
         copy._given_weights = None if self._given_weights is None else self._given_weights[rows]
         copy._groups, copy.classes_ = groups, np.arange(y.shape[1] if y.ndim == 2 else y.max() + 1)
@@ -248,8 +252,8 @@ class BagClassifier(ClassifierMixin, BagLearner):
             self._sigmoids = self._as_fitted()._calibrate()
         return self._sigmoids
 
-    def _finish(self) -> None:
-        super()._finish()
+    def _precompute(self) -> None:
+        super()._precompute()
         # A model that cannot be fitted to its inner folds has no probabilities, but still predicts.
         with suppress(ValueError):
             self._calibration()
@@ -292,7 +296,7 @@ class BagClassifier(ClassifierMixin, BagLearner):
         groups = None if self._groups is None else self._groups[rows]
         return self._y[rows], self._weights[rows], groups
 
-    def _towards(self, label: Any, scores: Floats, bags: Bags, repeats: Any) -> Floats:
+    def _for_label(self, label: Any, scores: Floats, bags: Bags, repeats: Any) -> Floats:
         index = None if label is None else class_index(self.classes_, label, "label")
         if len(self.classes_) == 2 and not self.multilabel_:
             return scores if label is None or label == self.pos_label_ else -scores
@@ -325,13 +329,6 @@ def _frozen(parameters: dict[str, Any]) -> dict[str, Any]:
     kept = {name: value for name, value in parameters.items() if name != "source"}
     nested = (name for name, value in kept.items() if isinstance(value, BaseEstimator))
     return kept | {name: clone(kept[name]) for name in nested}
-
-
-class SymmetricClassifier(BagClassifier):
-    """A learner in which no class is special, so that it takes any number of them at once."""
-
-    needs_pos_label = False
-    _is_multiclass = True
 
 
 class InstanceLearner(BagClassifier):

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
@@ -25,12 +26,21 @@ from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.base.inner_folds import inner_groups
 from bagspace.learners.base.penalised import squeezed
-from bagspace.learners.base.validation import TakesBags, check_choice, match_storage
+from bagspace.learners.base.validation import (
+    align_features,
+    check_choice,
+    match_storage,
+    record_features,
+    with_bags_as_input,
+)
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 _OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given_weights")
+# For scikit-learn's metadata routing. Without the groups, inner folds would split a patient's bags,
+# and the probabilities would be far too confident.
+FIT_REQUESTS = {"bags": UNUSED, "groups": True}
 
-
+# The entries that several learners' docstrings share.
 _SHARED = """
 scale : {"standard", None}
     Whether to z-score features on the training bags.
@@ -52,7 +62,7 @@ _ENTRIES["pos_label_to_explain"] = """pos_label : optional
     The class that explanations speak for, if not the usual one or else `classes_[1]`."""
 
 
-def with_shared_entries(docstring: str) -> str:
+def _with_shared_entries(docstring: str) -> str:
     """Write out each line such as `{scale}` or `{n_jobs, source}`."""
 
     def entries(line: re.Match[str]) -> str:
@@ -62,8 +72,12 @@ def with_shared_entries(docstring: str) -> str:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class BagEstimator(TakesBags):
-    """Checks and scales bags, heeding a subclass's `metric`, `measure`, `landmarks`, `source`."""
+class BagEstimator(BaseEstimator):
+    """The base of every learner: it checks and scales bags, and knows their groups and covariates.
+
+    Where a subclass has a parameter `metric`, `measure`, `landmarks` or `source`, this class
+    follows it. Each task's `fit` starts with `_learn_input`, and each prediction with `_checked`.
+    """
 
     scale: str | None = "standard"
 
@@ -73,22 +87,29 @@ class BagEstimator(TakesBags):
     _takes_landmarks: ClassVar[bool] = False
     # True where the last digit of a feature's mean, and so the order of its sum, can move the fit.
     _magnifies_rounding: ClassVar[bool] = False
-    # True where a fitted attribute that is no `Bags` holds training instances.
+    # Which of the attributes about the training bags, such as `_bags` and `_y`, a model file keeps.
+    _predicts_from: ClassVar[tuple[str, ...]] = ()
+    # True where a fitted attribute holds training instances, although it is not a `Bags`.
     _keeps_instances = False
+    # Only a model with covariates has these. The head is the linear model that weighs them.
+    _encoder = cast(Any, None)
+    _covariate_head = cast(Any, None)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__doc__ and cls.__module__.startswith("bagspace."):
-            cls.__doc__ = with_shared_entries(cls.__doc__)
+            cls.__doc__ = _with_shared_entries(cls.__doc__)
+
+    # The steps of `fit`.
 
     def _learn_input(self, bags: Any) -> Bags:
-        """Forget any earlier fit, and learn the columns. Return the bags filled and scaled."""
+        """Forget any earlier fit, and learn the features. Return the bags filled and scaled."""
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
         for name in ("_keeps_instances", "_prepared_digests", "_usual_distances"):
             self.__dict__.pop(name, None)
-        bags = self._record_features(as_bags(bags, objects=self._has_own_distance()))
-        # By these the training bags can be known again.
+        bags = record_features(self, as_bags(bags, objects=self._has_own_distance()))
+        # These let `_in_training` recognise a training bag later.
         self._training_digests = bag_digests(bags) if bags.is_vector else None
         return self._learn_scaling(bags)
 
@@ -107,12 +128,49 @@ class BagEstimator(TakesBags):
         return self._prepare(bags)
 
     def _draw_landmarks(self, bags: Bags, count: int) -> None:
-        """Equal seeds give every method the same landmarks, and so one stored pass serves all."""
+        """Draw the landmarks. Methods with equal seeds get the same, and share one stored pass."""
         seed = getattr(self, "random_state", 0)
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         standardize = self.scale is not None
         self.landmarks_ = Landmarks.draw(bags, count, standardize=standardize, seed=int(seed))
         self.approximation_ = f"{len(self.landmarks_):,} landmarks"
+
+    def _learn_groups(self, bags: Bags, groups: Any) -> None:
+        """Note what the inner folds need: an order of the bags by value, and their groups."""
+        self._order = bag_order(bags)
+        self._groups: Codes | None = inner_groups(bags, groups, self._order)
+
+    def _learn_covariates(self, bags: Bags, use_covariates: bool) -> Bags:
+        """Learn how to encode the covariates. Return the bags, without any that go unused."""
+        if not isinstance(use_covariates, bool | np.bool_):
+            raise ValueError(f"use_covariates must be True or False, not {use_covariates!r}")
+        for name in ("_encoder", "_covariate_head"):
+            self.__dict__.pop(name, None)
+        if bags.covariates is None:
+            return bags
+        if not use_covariates:
+            return bags.with_covariates(None)
+        self._encoder = CovariateEncoder(bags)
+        self.covariate_names_in_ = np.array(self._encoder.names, dtype=object)
+        return bags
+
+    # New bags.
+
+    def _checked(self, bags: Any) -> Bags:
+        check_is_fitted(self)
+        return self._prepare(bags)
+
+    def _prepare(self, bags: Any) -> Bags:
+        """Check bags and bring them into the space of the training bags."""
+        if not self.n_features_in_:
+            objects = bags if isinstance(bags, Bags) else Bags(bags, vectors=False)
+            return as_bags(objects, objects=True)
+        bags = match_storage(align_features(self, as_bags(bags)), self._is_sparse)
+        return bags if self.scaler_ is None else self.scaler_.transform(bags)
+
+    def _covariates(self, bags: Bags) -> Floats | None:
+        """The bags' encoded covariates, or None if the model was fitted without any."""
+        return None if self._encoder is None else self._encoder(bags)
 
     def _sketched(self, bags: Any) -> Any:
         """The bags' `Sketches` if there are landmarks, and else the bags."""
@@ -120,125 +178,15 @@ class BagEstimator(TakesBags):
             return bags
         return self._distance_source().sketches(bags, self.landmarks_)
 
-    def _prepare(self, bags: Any) -> Bags:
-        """Check bags and bring them into the space of the training bags."""
-        if not self.n_features_in_:
-            objects = bags if isinstance(bags, Bags) else Bags(bags, vectors=False)
-            return as_bags(objects, objects=True)
-        bags = match_storage(self._align_features(as_bags(bags)), self._is_sparse)
-        return bags if self.scaler_ is None else self.scaler_.transform(bags)
-
-    def _in_training(self, bags: Bags) -> NDArray[np.bool_] | None:
-        """Whether each bag has the same instances as a training bag; None if that is unknown."""
-        digests, is_prepared = getattr(self, "_training_digests", None), False
-        if digests is None:
-            digests, is_prepared = self._digests_of_kept_bags(), True
-        # Placeholders, and bags of a few common values, equal training bags by chance.
-        if digests is None or len(np.unique(digests)) ** 2 < len(digests):
-            return None
-        bags = self._prepare(bags) if is_prepared else self._align_features(bags)
-        return np.isin(bag_digests(bags), digests)
-
-    def _digests_of_kept_bags(self) -> Digests | None:
-        """Earlier files and models of objects have no digests, but most keep their bags, scaled."""
-        if (kept := self._kept_bags()) is not None:
-            with suppress(pickle.PicklingError, TypeError, AttributeError):
-                return bag_digests(kept)
-        return getattr(self, "_prepared_digests", None)
-
-    def _kept_bags(self) -> Bags | None:
-        return getattr(self, "_bags", None)
-
-    def _finish(self) -> None:
-        """Compute now what would later be computed from the training bags, on demand."""
-        if getattr(self, "_training_digests", None) is None:
-            self._prepared_digests = self._digests_of_kept_bags()
-
-    def _forget_training(self) -> None:
-        """Drop what prediction does not need. This is done to the copy that a model file holds."""
-
     def _has_own_distance(self) -> bool:
+        """Whether the user gave a function or a matrix in place of a named measure or metric."""
         is_named = isinstance(getattr(self, "measure", ""), str)
         return callable(getattr(self, "metric", None)) or not is_named
 
     def _distance_source(self) -> DistanceSource:
         return getattr(self, "source", None) or DistanceSource()
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A source names a folder on this machine, and changes no result.
-        state = dict(super().__getstate__())
-        return state | {"source": None} if "source" in state else state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "n_features_in_" in state:
-            self.__dict__.setdefault("_training_digests", None)
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class BagLearner(BagEstimator):
-    """An estimator that scores bags, in any task. It knows their groups and their covariates."""
-
-    use_covariates: bool = True
-
-    # Only a model with covariates has these. The head is the linear model that weighs them.
-    _encoder = cast(Any, None)
-    _covariate_head = cast(Any, None)
-
-    # Which of the training bags' attributes, such as `_bags` and `_y`, a model file must keep.
-    _predicts_from: ClassVar[tuple[str, ...]] = ()
-
-    # Without groups, inner splits would part a patient's bags, and probabilities be far too sure.
-    __metadata_request__fit: ClassVar = {"bags": UNUSED, "groups": True}
-
-    def _forget_training(self) -> None:
-        super()._forget_training()
-        state = self.__dict__
-        for name in set(_OF_TRAINING) - set(self._predicts_from):
-            state.pop(name, None)
-        if "_y" in state and "_y" not in self._predicts_from:
-            state["_y"] = state["_y"][:0].copy()  # Its shape still tells the task.
-
-    def _learn_bag_facts(self, bags: Bags, groups: Any) -> Bags:
-        """Number the groups, and learn the covariates or else take them off the bags."""
-        self._order = bag_order(bags)
-        self._groups: Codes | None = inner_groups(bags, groups, self._order)
-        if not isinstance(self.use_covariates, bool | np.bool_):
-            raise ValueError(f"use_covariates must be True or False, not {self.use_covariates!r}")
-        for name in ("_encoder", "_covariate_head"):
-            self.__dict__.pop(name, None)
-        if bags.covariates is None:
-            return bags
-        if not self.use_covariates:
-            return bags.with_covariates(None)
-        self._encoder = CovariateEncoder(bags)
-        self.covariate_names_in_ = np.array(self._encoder.names, dtype=object)
-        return bags
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_groups" in state:  # Earlier models go on dealing their folds by position.
-            self.__dict__.setdefault("_order", None)
-
-    def _covariates(self, bags: Bags) -> Floats | None:
-        """Those that the model was fitted with, encoded."""
-        return None if self._encoder is None else self._encoder(bags)
-
-    def _checked(self, bags: Any) -> Bags:
-        check_is_fitted(self)
-        return self._prepare(bags)
-
-    def _can_score_instances(self) -> bool:
-        return hasattr(self, "_score_instances")
-
-    def _towards(self, label: Any, scores: Floats, bags: Bags, repeats: Any) -> Floats:
-        """Orient scores, of which each bag has `repeats` rows, so that they speak for `label`."""
-        if label is not None:
-            raise ValueError(f"{type(self).__name__} has no classes, and so takes no label")
-        return scores
-
-    def _instance_margins(self, bags: Bags) -> Floats:
-        return np.asarray(self._score_instances(bags), dtype=np.float64)
+    # Explanations.
 
     @available_if(lambda self: self._can_score_instances())
     def instance_scores(self, bags: Any, *, label: Any = None) -> list[Floats]:
@@ -248,7 +196,7 @@ class BagLearner(BagEstimator):
         positive class or, among several classes or labels, the bag's likeliest.
         """
         bags = self._checked(bags)
-        return bags.split(self._towards(label, self._instance_margins(bags), bags, bags.sizes))
+        return bags.split(self._for_label(label, self._instance_margins(bags), bags, bags.sizes))
 
     @available_if(lambda self: self._covariate_head is not None)
     def covariate_scores(self, bags: Any, *, label: Any = None) -> Floats:
@@ -258,7 +206,74 @@ class BagLearner(BagEstimator):
         """
         bags = self._checked(bags)
         terms = self._encoder(bags)[..., None] * self._covariate_head.covariate_weights
-        return self._towards(label, squeezed(self._encoder.by_covariate(terms)), bags, 1)
+        return self._for_label(label, squeezed(self._encoder.by_covariate(terms)), bags, 1)
+
+    def _can_score_instances(self) -> bool:
+        return hasattr(self, "_score_instances")
+
+    def _instance_margins(self, bags: Bags) -> Floats:
+        return np.asarray(self._score_instances(bags), dtype=np.float64)
+
+    def _for_label(self, label: Any, scores: Floats, bags: Bags, repeats: Any) -> Floats:
+        """Pick or negate scores so that they speak for `label`. Each bag has `repeats` rows."""
+        if label is not None:
+            raise ValueError(f"{type(self).__name__} has no classes, and so takes no label")
+        return scores
+
+    def _in_training(self, bags: Bags) -> NDArray[np.bool_] | None:
+        """Whether each bag has the same instances as a training bag; None if that is unknown."""
+        digests, is_prepared = getattr(self, "_training_digests", None), False
+        if digests is None:
+            digests, is_prepared = self._digests_of_kept_bags(), True
+        # Placeholders, and bags of a few common values, equal training bags by chance.
+        if digests is None or len(np.unique(digests)) ** 2 < len(digests):
+            return None
+        bags = self._prepare(bags) if is_prepared else align_features(self, bags)
+        return np.isin(bag_digests(bags), digests)
+
+    def _digests_of_kept_bags(self) -> Digests | None:
+        """Digests of the scaled training bags, for a model that has none of the bags as given.
+
+        That is a model from an earlier file, or one whose instances are not vectors.
+        """
+        if (kept := self._kept_bags()) is not None:
+            with suppress(pickle.PicklingError, TypeError, AttributeError):
+                return bag_digests(kept)
+        return getattr(self, "_prepared_digests", None)
+
+    def _kept_bags(self) -> Bags | None:
+        return getattr(self, "_bags", None)
+
+    # Saving and loading.
+
+    def _precompute(self) -> None:
+        """Compute all that is otherwise left until it is asked for, and needs the training bags."""
+        if getattr(self, "_training_digests", None) is None:
+            self._prepared_digests = self._digests_of_kept_bags()
+
+    def _forget_training(self) -> None:
+        """Drop what prediction does not need. This is done to the copy that a model file holds."""
+        state = self.__dict__
+        for name in set(_OF_TRAINING) - set(self._predicts_from):
+            state.pop(name, None)
+        if "_y" in state and "_y" not in self._predicts_from:
+            state["_y"] = state["_y"][:0].copy()  # Its shape still tells the task.
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A source names a folder on this machine, and changes no result.
+        state = dict(super().__getstate__())
+        return state | {"source": None} if "source" in state else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Model files of formats 1 and 2 lack these. Their inner folds follow the bags' positions.
+        if "n_features_in_" in state:
+            self.__dict__.setdefault("_training_digests", None)
+        if "_groups" in state:
+            self.__dict__.setdefault("_order", None)
+
+    def __sklearn_tags__(self) -> Any:
+        return with_bags_as_input(super().__sklearn_tags__())
 
 
 def spread_over_instances(values: Floats, bags: Bags) -> Floats:

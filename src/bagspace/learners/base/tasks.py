@@ -1,7 +1,7 @@
 """A base class for each task. With any of them, one `Representation` of bags makes a learner."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -16,8 +16,8 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
-from bagspace.learners.base.classifier import AS_THEY_ARE, SymmetricClassifier
-from bagspace.learners.base.estimator import BagLearner, spread_over_instances
+from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
+from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator, spread_over_instances
 from bagspace.learners.base.objectives import Objective, PartialLikelihood, Squares
 from bagspace.learners.base.penalised import PenalisedHead, squeezed
 from bagspace.learners.parts import part
@@ -43,13 +43,17 @@ def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], An
     return predictions
 
 
-class Representation(BagLearner):
+@dataclass(eq=False, repr=False, kw_only=True)
+class Representation(BagEstimator):
     """A way to score bags that can learn from any `Objective`, and that uses the covariates."""
 
     _reads_instances: ClassVar[bool] = True
     # True where `_learn` returns a regressor's `cross_predictions`, for which the held-out targets
     # chose nothing. Any other regressor is fitted again when its intervals are first asked for.
     _refits_in_learn: ClassVar[bool] = False
+    __metadata_request__fit = FIT_REQUESTS
+
+    use_covariates: bool = True
 
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
         """Return the scores of held-out bags, a column per output, and NaN for other bags."""
@@ -111,9 +115,12 @@ class VectorRepresentation(Representation):
         return squeezed(own + spread_over_instances(rest, bags))
 
 
-class LogOddsClassifier(Representation, SymmetricClassifier):
+@dataclass(eq=False, repr=False, kw_only=True)
+class LogOddsClassifier(Representation, BagClassifier):
     """A classifier whose scores are log-odds."""
 
+    needs_pos_label = False
+    _is_multiclass = True
     _is_multilabel = True
     _takes_covariates = True
 
@@ -145,7 +152,8 @@ class BagRegressor(RegressorMixin, Representation):
         given = as_bags(bags, objects=self._has_own_distance())
         bags = self._learn_input(given)
         self._y = y = training_numbers(y, bags.ids)
-        bags = self._learn_bag_facts(bags, groups)
+        self._learn_groups(bags, groups)
+        bags = self._learn_covariates(bags, self.use_covariates)
         self._target_spread = float(y.std())
         objective = Squares(y, self._groups, self._target_spread, order=self._order)
         held_out = self._learn(bags, objective)[:, 0]
@@ -183,8 +191,8 @@ class BagRegressor(RegressorMixin, Representation):
     def _sorted_errors(self, predictions: Floats) -> Floats:
         return np.sort(np.abs(predictions - self._y)[~np.isnan(predictions)])
 
-    def _finish(self) -> None:
-        super()._finish()
+    def _precompute(self) -> None:
+        super()._precompute()
         self.margin_of_error()
 
     def _forget_training(self) -> None:
@@ -261,7 +269,8 @@ class BagSurvival(Representation):
         """
         bags = self._learn_input(bags)
         self._y = y = training_outcomes(y, bags.ids)
-        bags = self._learn_bag_facts(bags, groups)
+        self._learn_groups(bags, groups)
+        bags = self._learn_covariates(bags, self.use_covariates)
         self._learn(bags, PartialLikelihood(y, self._groups, order=self._order))
         self.n_events_ = int(y["event"].sum())
         return self
