@@ -244,7 +244,7 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
     from bagspace.learners.parts import add_missing_parameters, objects_in
     from bagspace.models.contents import Reader, load_foreign
-    from bagspace.models.version1 import load_version_1
+    from bagspace.models.migration import load_version_1
 
     def array(name: str) -> Any:
         # Only a member that is read to its end is compared with its checksum.
