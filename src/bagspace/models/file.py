@@ -244,7 +244,7 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
     from bagspace.learners.parts import add_missing_parameters, objects_in
     from bagspace.models.contents import Reader, load_foreign
-    from bagspace.models.migration import load_version_1
+    from bagspace.models.migration import load_version_1, with_current_paths
 
     def array(name: str) -> Any:
         # Only a member that is read to its end is compared with its checksum.
@@ -253,8 +253,9 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
     if version == 1:
         model = load_version_1(archive, trusted, holder)
     else:
-        has_foreign = _FOREIGN in archive.namelist()
-        foreign = load_foreign(archive.read(_FOREIGN), trusted, holder) if has_foreign else []
+        foreign = []
+        if _FOREIGN in archive.namelist():
+            foreign = load_foreign(with_current_paths(archive.read(_FOREIGN)), trusted, holder)
         model = Reader(array, foreign).read(json.loads(archive.read(_MODEL)))
     for value in objects_in(model):
         if isinstance(value, BaseEstimator):
