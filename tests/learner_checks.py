@@ -21,7 +21,9 @@ def over(classes):
     """Run a test for each class. Those of attention need PyTorch."""
     no_torch = pytest.mark.skipif(not find_spec("torch"), reason="the `deep` extra is missing")
     cases = [
-        pytest.param(cls, id=cls.__name__, marks=[no_torch] * issubclass(cls, attention._Attention))
+        pytest.param(
+            cls, id=cls.__name__, marks=[no_torch] * issubclass(cls, attention._AttentionBase)
+        )
         for cls in classes
     ]
     return pytest.mark.parametrize("cls", cases)
@@ -30,7 +32,7 @@ def over(classes):
 @pytest.fixture(autouse=True)
 def means_as_covariates(monkeypatch):
     """Lets the checks of all learners run on those that see nothing but covariates."""
-    prepare = covariates._Table._prepare
+    prepare = covariates._CovariatesBase._prepare
 
     def with_means(self, bags):
         bags = prepare(self, bags)
@@ -38,7 +40,7 @@ def means_as_covariates(monkeypatch):
             return bags
         return bags.with_covariates([bag.mean(axis=0, dtype=float) for bag in bags])
 
-    monkeypatch.setattr(covariates._Table, "_prepare", with_means)
+    monkeypatch.setattr(covariates._CovariatesBase, "_prepare", with_means)
 
 
 def graded(n_bags=40, *, seed=0):

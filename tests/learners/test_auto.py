@@ -29,7 +29,7 @@ from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
 from bagspace.learners.auto.similarity_views import EmbeddingViews
 from bagspace.learners.auto.stack import Stack, view_weights
 from bagspace.learners.auto.statistic_views import ExtremeViews, ShapeViews
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.inner_folds import inner_folds
 from bagspace.learners.base.objectives import LogOdds
 
@@ -46,7 +46,7 @@ def fitted():
 
 def task_of(bags, y, groups=None):
     objective = LogOdds(y, groups, np.ones(len(y)), y.max() + 1)
-    return Training(bags, objective, True, 0, DistanceSource(), 1e9 * AutoMIL().budget)
+    return TrainingSet(bags, objective, True, 0, DistanceSource(), 1e9 * AutoMIL().budget)
 
 
 @pytest.mark.parametrize("make", [make_concept, make_distribution, make_multiconcept])

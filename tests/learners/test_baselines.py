@@ -39,16 +39,16 @@ def test_attention_is_the_formula_of_the_paper():
 
 def test_attention_stops_early_on_bags_that_it_does_not_train_on(monkeypatch):
     pytest.importorskip("torch")
-    from bagspace.learners.solvers.gated_attention import Training
+    from bagspace.learners.solvers.gated_attention import Trainer
 
     seen = {"_backward": set(), "_loss": set()}
     for name, groups in seen.items():
 
-        def noting(self, weights, rows, *rest, groups=groups, original=getattr(Training, name)):  # noqa: B008
+        def noting(self, weights, rows, *rest, groups=groups, original=getattr(Trainer, name)):  # noqa: B008
             groups.update(bag_order(TRAIN)[rows] // 2)
             return original(self, weights, rows, *rest)
 
-        monkeypatch.setattr(Training, name, noting)
+        monkeypatch.setattr(Trainer, name, noting)
     AttentionMIL(max_epochs=2).fit(TRAIN, Y, groups=np.arange(24) // 2)
     assert seen["_loss"]
     assert seen["_backward"] == set(range(12)) - seen["_loss"]

@@ -155,8 +155,8 @@ def test_explaining_in_pieces_changes_nothing(measure, monkeypatch):
 @pytest.mark.parametrize("options", [{}, {"direction": "both"}, {"prototypes": "sparse"}])
 def test_calibrating_on_one_matrix_equals_refitting(options):
     model, folds = MInD(**options).fit(TRAIN, Y), inner_folds(Y, None)
-    refitted = BagClassifier._held_out_margins(model, folds)
-    assert_allclose(np.concatenate(model._held_out_margins(folds)), np.concatenate(refitted), 1e-5)
+    refitted = BagClassifier._scores_by_fold(model, folds)
+    assert_allclose(np.concatenate(model._scores_by_fold(folds)), np.concatenate(refitted), 1e-5)
 
 
 @pytest.mark.parametrize("prototypes", [[23], 3, TEST[:4]])

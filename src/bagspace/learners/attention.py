@@ -25,7 +25,7 @@ from bagspace.learners.solvers.arrays import Floats
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Attention(Representation):
+class _AttentionBase(Representation):
     n_hidden: int = 128
     n_attention: int = 64
     dropout: float = 0.25
@@ -48,7 +48,7 @@ class _Attention(Representation):
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         order = bag_order(bags)
         widths = bags.n_features, self.n_hidden, self.n_attention, len(self._usual)
-        training = gated_attention.Training(
+        trainer = gated_attention.Trainer(
             in_order(bags),
             objective.take(order),
             offsets[order],
@@ -58,14 +58,16 @@ class _Attention(Representation):
             self.batch_size,
             effective_n_jobs(self.n_jobs),
         )
-        watched = np.flatnonzero(np.isin(order, objective.folds[0][1] if objective.folds else []))
+        validation = np.flatnonzero(
+            np.isin(order, objective.folds[0][1] if objective.folds else [])
+        )
         start = gated_attention.first_weights(widths, rng)
-        self._network, self.n_epochs_ = training.run(
-            start, watched, self.max_epochs, self.patience, rng
+        self._network, self.n_epochs_ = trainer.run(
+            start, validation, self.max_epochs, self.patience, rng
         )
         held_out = np.full_like(offsets, np.nan)
-        if len(watched):
-            held_out[order[watched]] = training.scores(self._network, watched)
+        if len(validation):
+            held_out[order[validation]] = trainer.scores(self._network, validation)
         return held_out
 
     def _check_parameters(self) -> None:
@@ -94,7 +96,7 @@ class _Attention(Representation):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AttentionMIL(_Attention, LogOddsClassifier):
+class AttentionMIL(_AttentionBase, LogOddsClassifier):
     """Gated attention, after Ilse, Tomczak and Welling (2018). It needs the `deep` extra.
 
     A fifth of the training bags is held out, and the epoch with the least loss on them is kept, as
@@ -130,7 +132,7 @@ class AttentionMIL(_Attention, LogOddsClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AttentionMILRegressor(_Attention, BagRegressor):
+class AttentionMILRegressor(_AttentionBase, BagRegressor):
     """`AttentionMIL` for a number, with squared error as the loss.
 
     Parameters
@@ -149,7 +151,7 @@ class AttentionMILRegressor(_Attention, BagRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AttentionMILSurvival(_Attention, BagSurvival):
+class AttentionMILSurvival(_AttentionBase, BagSurvival):
     """`AttentionMIL` for a time to an event, with Cox's partial likelihood within each batch.
 
     Parameters

@@ -11,7 +11,7 @@ from bagspace.learners.base.tasks import (
 )
 
 
-class _Table(VectorRepresentation):
+class _CovariatesBase(VectorRepresentation):
     _scales_instances = False
     _reads_instances = False
 
@@ -24,7 +24,7 @@ class _Table(VectorRepresentation):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Covariates(_Table, LogOddsClassifier):
+class Covariates(_CovariatesBase, LogOddsClassifier):
     """Logistic regression on the bags' covariates, without their instances.
 
     The penalty is chosen within the training bags. `covariate_scores` explains the result.
@@ -46,7 +46,7 @@ class Covariates(_Table, LogOddsClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CovariatesRegressor(_Table, BagRegressor):
+class CovariatesRegressor(_CovariatesBase, BagRegressor):
     """`Covariates` for a number, with ridge regression.
 
     Parameters
@@ -64,7 +64,7 @@ class CovariatesRegressor(_Table, BagRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CovariatesSurvival(_Table, BagSurvival):
+class CovariatesSurvival(_CovariatesBase, BagSurvival):
     """`Covariates` for a time to an event, with a ridge-penalised Cox model.
 
     Parameters

@@ -16,7 +16,7 @@ from bagspace.learners.solvers.arrays import Floats
 from bagspace.utils.machine import require_memory
 
 
-class _Means(VectorRepresentation):
+class _MeanPoolingBase(VectorRepresentation):
     _scales_instances = False
 
     @property
@@ -35,7 +35,7 @@ class _Means(VectorRepresentation):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MeanPooling(_Means, LogOddsClassifier):
+class MeanPooling(_MeanPoolingBase, LogOddsClassifier):
     """Logistic regression on the mean of each bag's instances.
 
     The penalty is chosen within the training bags. `instance_scores` add up to the bag's score.
@@ -57,7 +57,7 @@ class MeanPooling(_Means, LogOddsClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MeanPoolingRegressor(_Means, BagRegressor):
+class MeanPoolingRegressor(_MeanPoolingBase, BagRegressor):
     """`MeanPooling` for a number, with ridge regression.
 
     Parameters
@@ -75,7 +75,7 @@ class MeanPoolingRegressor(_Means, BagRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MeanPoolingSurvival(_Means, BagSurvival):
+class MeanPoolingSurvival(_MeanPoolingBase, BagSurvival):
     """`MeanPooling` for a time to an event, with a ridge-penalised Cox model.
 
     Parameters

@@ -164,7 +164,7 @@ class MInD(BagClassifier, _MInDBase):
     def _score(self, bags: Bags) -> Floats:
         return self._head.scores(self._vectors(bags))
 
-    def _held_out_margins(self, folds: Folds) -> list[Floats]:
+    def _scores_by_fold(self, folds: Folds) -> list[Floats]:
         """One matrix serves every fold, less the columns of the bags that are held out."""
         candidates, indices = self.prototypes_, self.prototype_indices_
         if self._selects_by_svm:
@@ -197,7 +197,7 @@ class MInD(BagClassifier, _MInDBase):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Dissimilarities(_MInDBase, VectorRepresentation):
+class _MInDRepresentation(_MInDBase, VectorRepresentation):
     # Squared distances would make the prediction for an outlying bag grow with the square.
     metric: Any = "euclidean"
 
@@ -221,7 +221,7 @@ class _Dissimilarities(_MInDBase, VectorRepresentation):
 
 
 @dataclass(eq=False, repr=False)
-class MInDRegressor(_Dissimilarities, BagRegressor):
+class MInDRegressor(_MInDRepresentation, BagRegressor):
     """Ridge regression on a bag's standardised dissimilarities to prototype bags.
 
     The penalty is chosen by leaving out one bag at a time or, with groups, one fold. As for `MInD`,
@@ -254,7 +254,7 @@ class MInDRegressor(_Dissimilarities, BagRegressor):
 
 
 @dataclass(eq=False, repr=False)
-class MInDSurvival(_Dissimilarities, BagSurvival):
+class MInDSurvival(_MInDRepresentation, BagSurvival):
     """A ridge-penalised Cox model of a bag's standardised dissimilarities to prototype bags.
 
     The penalty is chosen by cross-validation within the training bags. As for `MInD`,

@@ -27,7 +27,7 @@ _MOST_CLUSTERS = 50
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Shares(VectorRepresentation):
+class _ProportionsBase(VectorRepresentation):
     _takes_landmarks = True
 
     n_clusters: int | None = None
@@ -104,7 +104,7 @@ def _for_kmeans(instances: Any) -> Any:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Proportions(_Shares, LogOddsClassifier):
+class Proportions(_ProportionsBase, LogOddsClassifier):
     """Logistic regression on each bag's shares of k-means clusters of the training instances.
 
     The penalty is chosen within the training bags. `instance_scores` add up to the bag's score,
@@ -134,7 +134,7 @@ class Proportions(_Shares, LogOddsClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ProportionsRegressor(_Shares, BagRegressor):
+class ProportionsRegressor(_ProportionsBase, BagRegressor):
     """`Proportions` for a number, with ridge regression.
 
     Parameters
@@ -153,7 +153,7 @@ class ProportionsRegressor(_Shares, BagRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ProportionsSurvival(_Shares, BagSurvival):
+class ProportionsSurvival(_ProportionsBase, BagSurvival):
     """`Proportions` for a time to an event, with a ridge-penalised Cox model.
 
     Parameters

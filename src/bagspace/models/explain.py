@@ -179,11 +179,11 @@ def _explained(
 ) -> Iterator[Explanation]:
     """Of the kind "alone", which only all the bags together can refine."""
     all_scores, unknown = class_scores(model, bags), [None] * len(bags)
-    sense, classes = _sense(model, all_scores, label), getattr(model, "classes_", ())
+    orientation, classes = _orientation(model, all_scores, label), getattr(model, "classes_", ())
     labels = predicted_labels(model, all_scores).tolist() if len(classes) else unknown
-    scores = sense.pick(all_scores, np.arange(len(bags)))
+    scores = orientation.pick(all_scores, np.arange(len(bags)))
     asked = {} if label is None else {"label": label}
-    by_instance = _instance_scores(model, bags, sense, asked)
+    by_instance = _instance_scores(model, bags, orientation, asked)
     (prototype_ids, prototype_labels), by_prototype = names, np.empty((len(bags), 0))
     if len(prototype_ids):
         by_prototype = model.prototype_scores(bags, **asked)
@@ -196,7 +196,7 @@ def _explained(
             bag=bags.ids[i],
             label=labels[i],
             score=float(scores[i]),
-            towards=sense.towards[i],
+            towards=orientation.towards[i],
             kind="alone",
             instance_ids=instance_ids,
             instance_scores=by_instance[i],
@@ -215,7 +215,7 @@ def _explained(
 
 
 @dataclass(frozen=True)
-class _Sense:
+class _Orientation:
     """What each bag's numbers speak for: one of several `columns`, or one score times `sign`."""
 
     towards: list[Any]
@@ -228,24 +228,28 @@ class _Sense:
         return scores[np.arange(len(scores)), self.columns[bag_of_row]]
 
 
-def _sense(model: Any, scores: Floats, label: Any) -> _Sense:
+def _orientation(model: Any, scores: Floats, label: Any) -> _Orientation:
     if not hasattr(model, "classes_"):
         if label is not None:
             raise ValueError(f"A model for {task_of(model).name} has no class {label!r}")
-        return _Sense([None] * len(scores))
+        return _Orientation([None] * len(scores))
     index = None if label is None else class_index(model.classes_, label, "label")
     if scores.ndim == 1:
         positive = positive_class(model)
         towards = positive if label is None else label
-        return _Sense([towards] * len(scores), sign=1 if towards == positive else -1)
+        return _Orientation([towards] * len(scores), sign=1 if towards == positive else -1)
     columns = scores.argmax(axis=1) if index is None else np.full(len(scores), index)
-    return _Sense(model.classes_[columns].tolist(), columns)
+    return _Orientation(model.classes_[columns].tolist(), columns)
 
 
-def _instance_scores(model: Any, bags: Bags, sense: _Sense, asked: dict[str, Any]) -> list[Floats]:
+def _instance_scores(
+    model: Any, bags: Bags, orientation: _Orientation, asked: dict[str, Any]
+) -> list[Floats]:
     if hasattr(model, "instance_scores"):
         return list(model.instance_scores(bags, **asked))
-    return bags.split(sense.pick(class_scores(model, instances_alone(bags)), bags.bag_of_instance))
+    return bags.split(
+        orientation.pick(class_scores(model, instances_alone(bags)), bags.bag_of_instance)
+    )
 
 
 def _covariate_scores(model: Any, bags: Bags, asked: dict[str, Any]) -> list[dict[str, float]]:

@@ -25,7 +25,7 @@ from bagspace.learners.auto.statistic_views import (
     ShapeViews,
     StatisticViews,
 )
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.objectives import LogOdds, Objective
 from bagspace.learners.base.penalised import squeezed
 from bagspace.learners.base.tasks import (
@@ -44,7 +44,7 @@ _SHARED = (PrototypeViews, NearestViews, EmbeddingViews, MeanViews, ExtremeViews
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Views(Representation):
+class _AutoMILBase(Representation):
     """Held-out scores have three axes: the outputs, the bags and the views."""
 
     _scales_instances = False
@@ -60,7 +60,7 @@ class _Views(Representation):
         """The families of views of the instances."""
         return [*_SHARED, StatisticViews, InstanceTreeViews]
 
-    def _combine(self, scores: Floats, training: Training) -> Floats:
+    def _combine(self, scores: Floats, training: TrainingSet) -> Floats:
         """Set `_stacks`, one for each output, and return what `_learn` does."""
         self._stacks: list[Any] = [ValueStack()]
         return self._stacks[0].fit(scores[0], training.targets[:, 0], training.objective)[:, None]
@@ -70,7 +70,7 @@ class _Views(Representation):
 
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
         check_positive("budget", self.budget)
-        training = Training(
+        training = TrainingSet(
             bags.with_covariates(None),
             objective,
             standardize=self.scale is not None,
@@ -104,20 +104,20 @@ class _Views(Representation):
                 "description": description,
                 "cost": cost,
                 "limit": family.SHARE * self.budget,
-                **self._merits(name, objective),
+                **self._weight_and_metric(name, objective),
             }
             for family, cost in costs.items()
             for name, description in family.VIEWS.items()
         }
         return held_out
 
-    def _merits(self, name: str, objective: Objective) -> dict[str, Any]:
+    def _weight_and_metric(self, name: str, objective: Objective) -> dict[str, Any]:
         columns = [column for column, other in enumerate(self._names) if other == name]
         weight = np.mean([s.weights[columns].sum() / s.weights.sum() for s in self._stacks])
-        merit = None
+        value = None
         if columns and objective.folds:
-            merit = max(objective.merit(self._held_out[..., column].T) for column in columns)
-        return {"fitted": bool(columns), "weight": float(weight), objective.metric.name: merit}
+            value = max(objective.metric_value(self._held_out[..., column].T) for column in columns)
+        return {"fitted": bool(columns), "weight": float(weight), objective.metric.name: value}
 
     def _view_scores(self, bags: Bags) -> Floats:
         source = self._distance_source()
@@ -152,14 +152,14 @@ class _Views(Representation):
         width = max(5, len(metric.title))
         lines = [f"{'View':<18} {'Weight':>6} {metric.title:>{width}}  What it sees"]
         for name, view in sorted(self.views_.items(), key=lambda item: -item[1]["weight"]):
-            merit = (
+            value = (
                 "" if view[metric.name] is None else metric.shown(metric.scale * view[metric.name])
             )
             text = view["description"]
             if not view["fitted"]:
                 limit = view.get("limit", self.budget)  # Earlier models have none.
                 text = f"dropped: it costs {view['cost']:.3g} and may cost {limit:.3g}"
-            lines.append(f"{name:<18} {view['weight']:>6.0%} {merit:>{width}}  {text}")
+            lines.append(f"{name:<18} {view['weight']:>6.0%} {value:>{width}}  {text}")
         if all(view[metric.name] is None for view in self.views_.values()):
             lines.append("The weights are equal: there are too few bags or groups to hold out.")
         else:
@@ -170,7 +170,7 @@ class _Views(Representation):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoMIL(_Views, LogOddsClassifier):
+class AutoMIL(_AutoMILBase, LogOddsClassifier):
     """Combine point-set, distribution, bag-statistic and instance views, with nothing to tune.
 
     Each view is a scaling, a description of a bag and a classifier. Its weight comes from its
@@ -222,12 +222,12 @@ class AutoMIL(_Views, LogOddsClassifier):
     def _candidates(self) -> list[Any]:
         return [*_SHARED, LabelBoostingViews if self.multilabel_ else BoostingViews]
 
-    def _combine(self, scores: Floats, training: Training) -> Floats:
-        each = training.objective
-        assert isinstance(each, LogOdds)
-        parts = zip(scores, each.members.T > 0, each.costs.T, strict=True)
+    def _combine(self, scores: Floats, training: TrainingSet) -> Floats:
+        objective = training.objective
+        assert isinstance(objective, LogOdds)
+        parts = zip(scores, objective.members.T > 0, objective.costs.T, strict=True)
         self._stacks = [
-            Stack(*part, training.folds, training.emphasis, self._favour) for part in parts
+            Stack(*part, training.folds, training.sample_weights, self._favour) for part in parts
         ]
         return np.column_stack([self._combined(scores)])
 
@@ -242,7 +242,7 @@ class AutoMIL(_Views, LogOddsClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoMILRegressor(_Views, BagRegressor):
+class AutoMILRegressor(_AutoMILBase, BagRegressor):
     """`AutoMIL` for a number: trees take the place of boosting.
 
     Parameters
@@ -270,7 +270,7 @@ class AutoMILRegressor(_Views, BagRegressor):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AutoMILSurvival(_Views, BagSurvival):
+class AutoMILSurvival(_AutoMILBase, BagSurvival):
     """`AutoMIL` for a time to an event.
 
     The views learn each bag's martingale residual: its event, less the number expected by its time.

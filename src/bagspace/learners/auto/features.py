@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, issparse
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Floats, to_dense
 
@@ -73,7 +73,7 @@ class Directions:
         return ((run, self(run.instances)) for run in bag_runs(bags, TABLE_SIZE // width))
 
 
-def instance_space(training: Training) -> Columns | Directions:
+def instance_space(training: TrainingSet) -> Columns | Directions:
     """Where instances are compared with landmarks."""
     return Directions() if is_wide(training.bags) else Columns(training.bags, training.standardize)
 

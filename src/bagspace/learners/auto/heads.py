@@ -13,7 +13,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_means
 from bagspace.learners.auto.features import squared_distances, unit
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.objectives import LogOdds
 from bagspace.learners.base.penalised import PenalisedHead
 from bagspace.learners.parts import part
@@ -42,7 +42,7 @@ class RidgePath:
         New points, centred as the given ones, score `points @ slopes`.
     """
 
-    def __init__(self, points: Floats, training: Training) -> None:
+    def __init__(self, points: Floats, training: TrainingSet) -> None:
         """`points` have a weighted mean of zero."""
         weights = training.weights[:, None]
         targets = training.targets - np.average(training.targets, axis=0, weights=weights[:, 0])
@@ -112,7 +112,7 @@ def _solve_low_rank(left: Floats, right: Floats, values: Floats) -> Any:
     return values + left @ np.linalg.solve(np.eye(len(right)) - right @ left, right @ values)
 
 
-def _blend(scores: Floats, training: Training) -> Floats:
+def _blend(scores: Floats, training: TrainingSet) -> Floats:
     """The factor of each penalty's scores: its share of the blend over their spread."""
     weights, explained = training.weights, np.clip(training.correlations(scores), 0, 0.9999) ** 2
     # Without folds the scores are not held out, and the least penalty would always win.
@@ -134,11 +134,11 @@ class Ridge:
     def __init__(self, *, rbf: bool = False, standardize: bool = False) -> None:
         self.rbf, self.standardize = rbf, standardize
 
-    def fit(self, vectors: Any, training: Training, axes: Floats | None = None) -> Floats:
+    def fit(self, vectors: Any, training: TrainingSet, axes: Floats | None = None) -> Floats:
         """With `axes`, the model is linear in `vectors @ axes`."""
         return self._fit(vectors, training, axes)[0].held_out
 
-    def _fit(self, vectors: Any, training: Training, axes: Any) -> tuple[RidgePath, Floats]:
+    def _fit(self, vectors: Any, training: TrainingSet, axes: Any) -> tuple[RidgePath, Floats]:
         self.mean, scale = learn_scaling(vectors)
         self.scale = scale if self.standardize else 1.0
         rows, self.basis, self.width = training.sample_bags(BASIS_SIZE), None, 1.0
@@ -180,7 +180,7 @@ class InstanceRidge:
         self,
         means: Floats,
         tables: Iterable[tuple[Bags, Floats]],
-        training: Training,
+        training: TrainingSet,
         axes: Floats | None = None,
     ) -> list[Floats]:
         """`tables` has the rows of the training bags, a few bags at a time."""
@@ -233,14 +233,14 @@ class Tuned:
     def __init__(self, *, standardize: bool = True) -> None:
         self.standardize, self.head = standardize, PenalisedHead()
 
-    def fit(self, vectors: Floats, training: Training) -> Floats:
+    def fit(self, vectors: Floats, training: TrainingSet) -> Floats:
         return self.head.fit(vectors, None, training.objective, standardize=self.standardize)
 
     def scores(self, vectors: Floats) -> Floats:
         return self.head.scores(vectors).reshape(len(vectors), -1)
 
 
-def linear_head(training: Training) -> Ridge | Tuned:
+def linear_head(training: TrainingSet) -> Ridge | Tuned:
     """For z-scored vectors. Classes gain nothing from their own, slower loss."""
     return Ridge(standardize=True) if isinstance(training.objective, LogOdds) else Tuned()
 
@@ -253,14 +253,16 @@ class Forest:
         self.n_trees, self.leaf_size = n_trees, leaf_size
         self.members: list[Trees] = []
 
-    def fit(self, vectors: Floats, training: Training) -> Floats:
+    def fit(self, vectors: Floats, training: TrainingSet) -> Floats:
         held_out = np.empty_like(training.targets)
         for train, test in training.splits:
             self.grow(vectors[train], training.targets[train], training.weights[train], training)
             held_out[test] = self.scores(vectors[test], member=-1)
         return held_out
 
-    def grow(self, vectors: Floats, targets: Floats, weights: Floats, training: Training) -> None:
+    def grow(
+        self, vectors: Floats, targets: Floats, weights: Floats, training: TrainingSet
+    ) -> None:
         """Add one fold's trees."""
         member = ExtraTreesRegressor(
             self.n_trees // len(training.splits),

@@ -9,7 +9,7 @@ from bagspace.bags.segments import bag_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import Columns, dense_width
 from bagspace.learners.auto.heads import Forest
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import Family, Scores
 from bagspace.learners.milboost import MILBoost
 from bagspace.learners.parts import part
@@ -32,18 +32,18 @@ class BoostingViews(Family):
     SHARE = 0.02
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         a_round = 10 * training.bags.matrix.size + 2000 * training.bags.n_instances
         return float(a_round) * _ROUNDS * training.concepts.shape[1] * len(training.splits)
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         concepts = training.concepts
         self.members, held_out = [], np.empty(concepts.shape)
         for train, test in training.splits:
             bags = training.bags[train]
             models = [
                 MILBoost(n_rounds=_ROUNDS, scale=None, class_weight="balanced").fit(
-                    bags, y == 1, sample_weight=training.emphasis[train]
+                    bags, y == 1, sample_weight=training.sample_weights[train]
                 )
                 for y in concepts[train].T
             ]
@@ -81,11 +81,11 @@ class InstanceTreeViews(Family):
     VIEWS: ClassVar = {"instance_trees": "instances with their bag's target; extra trees"}
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         rows, width = training.bags.n_instances, dense_width(training.bags)
         return float(1000 * _TREES * (min(rows, _SAMPLE) * np.sqrt(width) + rows) + rows * width)
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         bags, rows = training.bags, training.sample_instances(_SAMPLE)
         self.columns, self.forest = Columns(bags, standardize=True), Forest(_TREES, leaf_size=3)
         self.n_classes = training.span

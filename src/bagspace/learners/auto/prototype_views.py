@@ -12,7 +12,7 @@ from bagspace.distances import nearest_instance_distances, summarize_bags
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, InstanceRidge, Ridge, linear_head, whitening
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import (
     Family,
     InstanceMeanViews,
@@ -48,10 +48,10 @@ class PrototypeViews(Family):
     FAVOURED = ("meanmin", "mind", "meanmin_rbf")
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         return training.bags.sizes[_prototypes(training)].sum() * per_instance(training.bags)
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         bags, chosen = training.bags, _prototypes(training)
         self.prototypes = bags if len(chosen) == len(bags) else bags[chosen]
         runs = repeatable(lambda: self._runs(bags, training.source), bags.n_instances * len(chosen))
@@ -108,7 +108,7 @@ def _measures(bags: Bags, table: Floats, back: Floats) -> Floats:
     return np.array([*extremes_and_means(table, bags), back])
 
 
-def _prototypes(training: Training) -> Codes:
+def _prototypes(training: TrainingSet) -> Codes:
     affordable = _SHARE * training.budget / per_instance(training.bags) / training.bags.sizes.mean()
     return training.sample_bags(int(np.clip(affordable, _LEAST_PROTOTYPES, BASIS_SIZE)))
 
@@ -123,10 +123,10 @@ class CentreScores(InstanceMeanViews):
     VIEWS: ClassVar = {}
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         return len(_bags_to_summarize(training)) * _CENTRES * per_instance(training.bags)
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         chosen = (in_order(training.bags[[index]]) for index in _bags_to_summarize(training))
         self.prototypes = Bags(
             [
@@ -145,6 +145,6 @@ class CentreScores(InstanceMeanViews):
             yield run, nearest_instance_distances(run, self.prototypes, metric="euclidean")
 
 
-def _bags_to_summarize(training: Training) -> Codes:
+def _bags_to_summarize(training: TrainingSet) -> Codes:
     affordable = _CENTRES_SHARE * training.budget / per_instance(training.bags) / _CENTRES
     return training.sample_bags(int(np.clip(affordable, _LEAST_SUMMARIZED, _MOST_SUMMARIZED)))

@@ -16,7 +16,7 @@ from bagspace.learners.auto.features import (
     unit,
 )
 from bagspace.learners.auto.heads import Ridge, whitening
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import (
     PAIR,
     Family,
@@ -29,17 +29,17 @@ from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 
-class _Landmarks(Family):
+class _SampledInstances(Family):
     COUNT: ClassVar[int]
     space: Any
     landmarks: Any
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         rows = training.bags.n_instances
         return float(rows) * min(rows, cls.COUNT) * (dense_width(training.bags) + PAIR)
 
-    def _draw(self, training: Training, *, balanced: bool) -> Codes:
+    def _draw(self, training: TrainingSet, *, balanced: bool) -> Codes:
         """Return the bag of each landmark."""
         rows = training.sample_instances(self.COUNT, balanced=balanced)
         self.space = instance_space(training)
@@ -48,13 +48,13 @@ class _Landmarks(Family):
 
 
 @part("nearest instance views")
-class NearestViews(_Landmarks, VectorViews):
+class NearestViews(_SampledInstances, VectorViews):
     """As in MILES."""
 
     VIEWS: ClassVar = {"nearest_instances": "the nearest instance to each landmark; linear"}
     COUNT = 600
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         owners = self._draw(training, balanced=True)
         nearest = without_own(self._nearest(training.bags), owners)
         self.reach, self.heads = float(unit(np.median(nearest))), [Ridge(standardize=True)]
@@ -70,13 +70,13 @@ class NearestViews(_Landmarks, VectorViews):
 
 
 @part("embedding views")
-class EmbeddingViews(_Landmarks, InstanceMeanViews):
+class EmbeddingViews(_SampledInstances, InstanceMeanViews):
     """A linear model of the mean of a bag's instances in an RBF kernel's space."""
 
     VIEWS: ClassVar = {"distribution": "kernel mean embedding of the instances; linear"}
     COUNT = 400
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         # Holding a landmark shows in a bag's embedding, and must say nothing of its class.
         self._draw(training, balanced=False)
         self.whitened = Whitened(self.landmarks)

@@ -11,7 +11,7 @@ from bagspace.distances.sketches import Sketches, approximate
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, Ridge, Tuned
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.base.attribution import LandmarkAttribution
 from bagspace.learners.parts import part
@@ -33,7 +33,7 @@ class SketchViews(VectorViews):
         self.landmarks, self.linear = landmarks, Tuned()
         self.heads = [self.linear, Ridge(rbf=True, standardize=True), Ridge(), Ridge()]
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         sketches = training.source.sketches(training.bags, self.landmarks)
         self.prototypes = sketches[training.sample_bags(BASIS_SIZE)]
         self.usual_reach = float(unit(np.median(sketches.reach)))

@@ -34,22 +34,22 @@ class Stack:
         y: NDArray[Any],
         weights: Floats,
         folds: Folds,
-        emphasis: Any = 1.0,
+        sample_weights: Any = 1.0,
         favour: Any = 1.0,
     ) -> None:
-        emphasis = np.broadcast_to(emphasis, y.shape)
-        shares = _balanced_shares(y, emphasis)
+        sample_weights = np.broadcast_to(sample_weights, y.shape)
+        shares = _balanced_shares(y, sample_weights)
         self.centre = shares @ scores
         self.spread = np.maximum(np.sqrt(shares @ (scores - self.centre) ** 2), 1e-6)
         columns = self._bounded(scores)
         self.weights = (
-            view_weights(columns, y, emphasis, favour) if folds else np.ones(scores.shape[1])
+            view_weights(columns, y, sample_weights, favour) if folds else np.ones(scores.shape[1])
         )
         # Weights flatter the bags that chose them, so the sigmoid sees only other bags' weights.
         combined = columns @ self.weights
         for train, test in folds:
             combined[test] = columns[test] @ view_weights(
-                columns[train], y[train], emphasis[train], favour
+                columns[train], y[train], sample_weights[train], favour
             )
         self.slope, self.intercept = map(float, fit_sigmoid(combined, y, weights))
 
@@ -98,14 +98,14 @@ def _fit_line(scores: Floats, objective: Objective) -> tuple[float, float]:
 
 
 def view_weights(
-    columns: Floats, y: NDArray[Any], emphasis: Any = 1.0, favour: Any = 1.0
+    columns: Floats, y: NDArray[Any], sample_weights: Any = 1.0, favour: Any = 1.0
 ) -> Floats:
     """Non-negative ridge regression of ±1 on the columns, with both classes weighing the same.
 
     A view's penalty rises as it falls behind the best, or weak views would fit the best one's
     errors by chance.
     """
-    root = np.sqrt(_balanced_shares(y, emphasis))
+    root = np.sqrt(_balanced_shares(y, sample_weights))
     design, target = root[:, None] * columns, np.where(y, root, -root)
     correlations, effective_bags = _correlations(design, target), 1 / (root**4).sum()
     penalties = _SHRINKAGE / effective_bags * (correlations.max() / correlations) ** 4
@@ -133,5 +133,9 @@ def _ridge_weights(design: Floats, target: Floats, penalties: Floats) -> Floats:
     return nnls(*padded)[0] + _FLOOR / count
 
 
-def _balanced_shares(y: NDArray[Any], emphasis: Any) -> Floats:
-    return 0.5 * emphasis / np.where(y, np.sum(emphasis * y), np.sum(emphasis * (1 - y)))
+def _balanced_shares(y: NDArray[Any], sample_weights: Any) -> Floats:
+    return (
+        0.5
+        * sample_weights
+        / np.where(y, np.sum(sample_weights * y), np.sum(sample_weights * (1 - y)))
+    )

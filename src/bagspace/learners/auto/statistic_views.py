@@ -10,7 +10,7 @@ from bagspace.bags.segments import bag_means, extremes_and_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import Columns, Ranks, dense_width, is_wide, signed_root, unit
 from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, Tuned, linear_head
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.parts import part
@@ -28,13 +28,13 @@ class MeanViews(VectorViews):
     VIEWS: ClassVar = {"mean": "each feature's mean; linear"}
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         bags, width = training.bags, dense_width(training.bags)
         return float(
             50 * bags.n_instances * width + 100 * len(bags) * width * min(len(bags), width)
         )
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         self.heads, self.columns = [linear_head(training)], Columns(training.bags, standardize=True)
         return self._describe(training.bags, training.source)
 
@@ -52,12 +52,12 @@ class StatisticViews(VectorViews):
     }
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         bags, width = training.bags, dense_width(training.bags)
         trees = 50 * N_TREES * np.log2(len(bags)) * np.sqrt(3 * width)
         return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         self.heads = [Forest(), Ridge(rbf=True)]
         self.columns = Columns(training.bags, standardize=True)
         statistics = self._statistics(training.bags)
@@ -81,11 +81,11 @@ class ExtremeViews(VectorViews):
     VIEWS: ClassVar = {"extremes": "the roots of each feature's minimum and maximum; linear"}
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         bags = training.bags
         return float(50 * bags.matrix.size + 2 * len(bags) * dense_width(bags) * BASIS_SIZE)
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         bags, self.heads = training.bags, [Ridge()]
         self.columns = self.median = None
         if not is_wide(bags):
@@ -114,10 +114,10 @@ class ShapeViews(VectorViews):
     }
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         return float(training.bags.n_instances) * dense_width(training.bags) * (_DIRECTIONS + 500)
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         self.heads = [Ridge(rbf=True), Ridge(), Ridge(rbf=True)]
         self.columns = Columns(training.bags, standardize=True)
         sample = self.columns(training.bags.matrix[training.sample_instances(_REFERENCE)])
@@ -164,7 +164,7 @@ class CovariateViews(VectorViews):
     def __init__(self, encoder: CovariateEncoder, of_training: Floats) -> None:
         self.encoder, self.of_training = encoder, of_training
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         self.heads = [Tuned(standardize=False), Ridge(rbf=True), Forest()]
         return [self.__dict__.pop("of_training")] * len(self.heads)
 

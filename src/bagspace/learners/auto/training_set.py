@@ -14,7 +14,7 @@ from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """Unscaled bags, and what is asked of their scores.
 
     Views only rank, so each is a regression on the `targets`, whatever the task. The objective's
@@ -51,11 +51,11 @@ class Training:
     def weights(self) -> Floats:
         """All classes weigh the same; the priors enter with calibration."""
         if (y := self._classes) is None:
-            return self.emphasis
-        return self.emphasis * len(y) / (self.span * np.bincount(y)[y])
+            return self.sample_weights
+        return self.sample_weights * len(y) / (self.span * np.bincount(y)[y])
 
     @cached_property
-    def emphasis(self) -> Floats:
+    def sample_weights(self) -> Floats:
         """Each bag's own weight, without its class's."""
         if not isinstance(self.objective, LogOdds):
             return np.ones(len(self.bags))
@@ -100,7 +100,7 @@ class Training:
 
     def sample_instances(self, at_most: int, *, balanced: bool = False) -> Codes:
         """Draw rows of the instances, so that all bags weigh the same, or all classes."""
-        weights = (self.weights if balanced else self.emphasis) / self.bags.sizes
+        weights = (self.weights if balanced else self.sample_weights) / self.bags.sizes
         return self._sample(weights[self.bags.bag_of_instance], self._row_order, at_most)
 
     @cached_property

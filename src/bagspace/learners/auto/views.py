@@ -9,7 +9,7 @@ from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.heads import InstanceRidge
-from bagspace.learners.auto.training_set import Training
+from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 Scores = list[tuple[str, Floats]]
@@ -24,7 +24,7 @@ class Family:
     """Views that share one computation.
 
     `fit` (held out) and `scores` return named arrays with a row per bag and the columns of
-    `Training.targets`. A view that can be read in two ways returns two arrays under its name.
+    `TrainingSet.targets`. A view that can be read in two ways returns two arrays under its name.
     """
 
     VIEWS: ClassVar[dict[str, str]]  # Each name with its meaning.
@@ -32,11 +32,11 @@ class Family:
     SHARE: ClassVar[float] = 1.0  # How much of the budget it may cost.
 
     @classmethod
-    def cost(cls, training: Training) -> float:
+    def cost(cls, training: TrainingSet) -> float:
         """An estimate in operations, from the shape of the data."""
         raise NotImplementedError
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         raise NotImplementedError
 
     def scores(self, bags: Bags, source: DistanceSource) -> Scores:
@@ -48,14 +48,14 @@ class VectorViews(Family):
 
     heads: list[Any]
 
-    def _learn(self, training: Training) -> list[Floats]:
+    def _learn(self, training: TrainingSet) -> list[Floats]:
         """Return the vectors of the training bags."""
         raise NotImplementedError
 
     def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
         raise NotImplementedError
 
-    def fit(self, training: Training) -> Scores:
+    def fit(self, training: TrainingSet) -> Scores:
         parts = zip(self.VIEWS, self._learn(training), self.heads, strict=True)
         return [(name, head.fit(vectors, training)) for name, vectors, head in parts]
 
@@ -70,7 +70,7 @@ class InstanceMeanViews(Family):
     def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
         raise NotImplementedError
 
-    def _fit_rows(self, training: Training, width: int, axes: Floats | None = None) -> Floats:
+    def _fit_rows(self, training: TrainingSet, width: int, axes: Floats | None = None) -> Floats:
         """Return the bags' held-out scores."""
         runs = repeatable(lambda: self._runs(training.bags), training.bags.n_instances * width)
         means = np.concatenate([bag_means(table, run) for run, table in runs()])

@@ -117,7 +117,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
             bags = as_bags(bags, objects=True)
             bags, y, groups, sample_weight = weighted_bags(bags, y, groups, sample_weight)
         bags, self._given_weights = self._learn_input(bags), sample_weight
-        self._parameters = _frozen(self.get_params(deep=False))
+        self._parameters = _cloned_parameters(self.get_params(deep=False))
         if has_several_labels(y):
             (classes, codes), positive = encode_label_matrix(y, bags.ids), None
             if self.pos_label not in (None, 1):
@@ -131,14 +131,14 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         covariates = None if self._takes_covariates else self._covariates(bags)
         own = bags if covariates is None else bags.with_covariates(None)
         others = {name: self._prepare(other) for name, other in other_bags.items()}
-        self._fit_codes(own, 1 - codes if positive == 0 else codes, weights, others)
+        self._fit_encoded(own, 1 - codes if positive == 0 else codes, weights, others)
         if covariates is not None:
             self._add_covariates(covariates)
         self.classes_ = classes
         self.pos_label_ = None if positive is None else classes.tolist()[positive]
         return self
 
-    def _fit_codes(self, bags: Bags, y: Codes, weights: Floats, others: dict[str, Bags]) -> None:
+    def _fit_encoded(self, bags: Bags, y: Codes, weights: Floats, others: dict[str, Bags]) -> None:
         # Kept so that `predict_proba` can calibrate when it is first called.
         self._bags = bags if bags.covariates is None else bags.with_covariates(None)
         self._y, self._weights, self._other_bags = y, weights, others
@@ -146,8 +146,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         self._deals_by_hash = True  # Not so in release 0.1.0; see `EarlierGroups`.
         self.threshold_ = 0.0
         if not (self._is_multilabel if y.ndim == 2 else self._is_multiclass or y.max() == 1):
-            each = self._log_odds
-            pairs = zip(each.members.T.astype(np.int64), each.costs.T.copy(), strict=True)
+            objective = self._objective
+            pairs = zip(objective.members.T.astype(np.int64), objective.costs.T.copy(), strict=True)
             self.estimators_ = [self._fit_copy(bags, *pair, self._groups) for pair in pairs]
             return
         self._fit(bags, y, weights, **others)
@@ -160,7 +160,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return bool(self._y.ndim == 2)
 
     @property
-    def _log_odds(self) -> LogOdds:
+    def _objective(self) -> LogOdds:
         count = int(self._y.max()) + 1
         return LogOdds(self._y, self._groups, self._weights, count, order=self._order)
 
@@ -185,12 +185,12 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         copy.pos_label_ = 1 if y.ndim == 1 and y.max() == 1 else None
         if self.class_weight == "balanced":
             weights = training_weights("balanced", copy.classes_, y, copy._given_weights)
-        copy._fit_codes(bags, y, weights, self._other_bags)
+        copy._fit_encoded(bags, y, weights, self._other_bags)
         return copy
 
     def _add_covariates(self, covariates: Floats) -> None:
-        scores, head = self._honest_margins(), PenalisedHead()
-        head.fit(scores.reshape(len(scores), -1), covariates, self._log_odds)
+        scores, head = self._out_of_fold_scores(), PenalisedHead()
+        head.fit(scores.reshape(len(scores), -1), covariates, self._objective)
         self._covariate_head, self._sigmoids = head, AS_THEY_ARE
 
     @property
@@ -270,20 +270,20 @@ class BagClassifier(ClassifierMixin, BagEstimator):
                 "This model was saved without probabilities, because it is a part of another or "
                 "could not be fitted to its inner folds. Fit it again to get them"
             )
-        scores, each = self._honest_margins().reshape(len(self._y), -1), self._log_odds
+        scores, objective = self._out_of_fold_scores().reshape(len(self._y), -1), self._objective
         # Training scores part a few patients' bags perfectly, and are worth only so many patients.
-        is_held_out = each.folds or isinstance(self._groups, EarlierGroups)
+        is_held_out = objective.folds or isinstance(self._groups, EarlierGroups)
         fit = partial(fit_sigmoid, groups=None if is_held_out else self._groups)
-        return np.array([*map(fit, scores.T, each.members.T, each.costs.T)])
+        return np.array([*map(fit, scores.T, objective.members.T, objective.costs.T)])
 
-    def _honest_margins(self) -> Floats:
+    def _out_of_fold_scores(self) -> Floats:
         """The training bags' scores, from fits without them where there are bags enough."""
-        if not (folds := self._log_odds.folds):
+        if not (folds := self._objective.folds):
             return self._margins(self._bags)
         order = np.argsort(np.concatenate([test for _, test in folds]))
-        return np.concatenate(self._held_out_margins(folds))[order]
+        return np.concatenate(self._scores_by_fold(folds))[order]
 
-    def _held_out_margins(self, folds: Folds) -> list[Floats]:
+    def _scores_by_fold(self, folds: Folds) -> list[Floats]:
         return [
             self._fit_copy(self._bags[train], *self._targets(train), train)._margins(
                 self._bags[test]
@@ -324,7 +324,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return tags
 
 
-def _frozen(parameters: dict[str, Any]) -> dict[str, Any]:
+def _cloned_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """Copies of the estimators among them, which `set_params` would change in place."""
     kept = {name: value for name, value in parameters.items() if name != "source"}
     nested = (name for name, value in kept.items() if isinstance(value, BaseEstimator))

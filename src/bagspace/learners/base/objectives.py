@@ -33,7 +33,7 @@ class Objective(ABC):
         """Each column's negative log-likelihood, and its gradient by the scores."""
 
     @abstractmethod
-    def merit(self, scores: Floats) -> float:
+    def metric_value(self, scores: Floats) -> float:
         """How well scores rank the bags, by the `metric`."""
 
     @property
@@ -47,14 +47,14 @@ class Objective(ABC):
         """The change of score that gives a bag's loss a curvature of about 1."""
 
     @abstractmethod
-    def _deal(self) -> Folds:
+    def _make_folds(self) -> Folds:
         """The folds, by the bags' positions."""
 
     @cached_property
     def folds(self) -> Folds:
         """Inner folds that keep groups whole; none where the bags are too few."""
         order = np.arange(len(self.y)) if self.order is None else self.order
-        return [(order[train], order[test]) for train, test in self.take(order)._deal()]
+        return [(order[train], order[test]) for train, test in self.take(order)._make_folds()]
 
     @property
     def residuals(self) -> Floats:
@@ -91,7 +91,7 @@ class LogOdds(Objective):
         each = np.logaddexp(0, scores) - self.members * scores
         return (self.costs * each).sum(axis=0), self.costs * (expit(scores) - self.members)
 
-    def merit(self, scores: Floats) -> float:
+    def metric_value(self, scores: Floats) -> float:
         return auc(self.members.squeeze(), scores.squeeze())
 
     @property
@@ -102,7 +102,7 @@ class LogOdds(Objective):
     def unit(self) -> Floats:
         return 1 / np.sqrt(expit(self.usual) * expit(-self.usual) * self.costs.mean(axis=0))
 
-    def _deal(self) -> Folds:
+    def _make_folds(self) -> Folds:
         return inner_folds(self.y, self.groups)
 
     def take(self, rows: Codes) -> Self:
@@ -120,7 +120,7 @@ class Squares(Objective):
         errors = (scores - self.y[:, None]) / self.spread
         return (errors**2).sum(axis=0) / 2, errors / self.spread
 
-    def merit(self, scores: Floats) -> float:
+    def metric_value(self, scores: Floats) -> float:
         return spearman(self.y, scores[:, 0])
 
     @property
@@ -131,7 +131,7 @@ class Squares(Objective):
     def unit(self) -> Floats:
         return np.array([self.spread])
 
-    def _deal(self) -> Folds:
+    def _make_folds(self) -> Folds:
         return spread_folds(quantiles(self.y), self.groups)
 
 
@@ -164,7 +164,7 @@ class PartialLikelihood(Objective):
         value = np.log(totals).sum() - shifted[event].sum()
         return np.array([value]), (hazard * (exposure - spared) - event)[:, None]
 
-    def merit(self, scores: Floats) -> float:
+    def metric_value(self, scores: Floats) -> float:
         return concordance(Survival().truth(self.y), scores[:, 0])
 
     @property
@@ -175,7 +175,7 @@ class PartialLikelihood(Objective):
     def unit(self) -> Floats:
         return np.array([1 / np.sqrt(self.y["event"].mean())])
 
-    def _deal(self) -> Folds:
+    def _make_folds(self) -> Folds:
         event = self.y["event"]
         folds = spread_folds(event, self.groups)
         return folds if event.sum() >= 3 and all(event[train].any() for train, _ in folds) else []

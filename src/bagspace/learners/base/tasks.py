@@ -125,7 +125,7 @@ class LogOddsClassifier(Representation, BagClassifier):
     _takes_covariates = True
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
-        self._learn(bags, self._log_odds)
+        self._learn(bags, self._objective)
         del self._bags  # Log-odds need no calibration, which is what they are kept for.
 
     def _calibrate(self) -> Floats:
@@ -159,7 +159,7 @@ class BagRegressor(RegressorMixin, Representation):
         held_out = self._learn(bags, objective)[:, 0]
         self._domains = [
             Domain(vectors, self._groups, standardize=standardize)
-            for vectors, standardize in self._whereabouts(bags)
+            for vectors, standardize in self._domain_vectors(bags)
         ]
         if self._reads_instances and bags.sizes.min() == 1:
             self._keeps_instances = True  # A domain holds each bag's mean.
@@ -230,11 +230,11 @@ class BagRegressor(RegressorMixin, Representation):
         covariates. About one in a hundred bags like the training bags is far by each.
         """
         bags = self._checked(bags)
-        pairs = zip(self._domains, self._whereabouts(bags), strict=True)
+        pairs = zip(self._domains, self._domain_vectors(bags), strict=True)
         far = [domain.is_far(vectors) for domain, (vectors, _) in pairs]
         return np.any([np.zeros(len(bags), dtype=bool), *far], axis=0)
 
-    def _whereabouts(self, bags: Bags) -> list[tuple[Floats, bool]]:
+    def _domain_vectors(self, bags: Bags) -> list[tuple[Floats, bool]]:
         """The vectors by which bags are near or far, and whether each is yet to be z-scored."""
         found = [(moments(bags), True)] if bags.is_vector and self._reads_instances else []
         covariates = self._covariates(bags)

@@ -86,7 +86,7 @@ def apply(weights: Weights, bags: Bags, n_threads: int) -> tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Training:
+class Trainer:
     """AdamW on batches of bags. A bag scores its `offsets` + `objective.unit` × the outputs."""
 
     bags: Bags
@@ -101,13 +101,14 @@ class Training:
     def run(
         self,
         start: Weights,
-        watched: Codes,
+        validation: Codes,
         max_epochs: int,
         patience: int,
         rng: np.random.Generator,
     ) -> tuple[Weights, int]:
-        """Train on the bags that are not `watched`. Return the weights of the epoch at which the
-        loss of those was least, or else of the last, and its number.
+        """Train on all but the `validation` bags, and return the best epoch's weights and number.
+
+        That is the epoch with the least loss on the validation bags or, without any, the last.
         """
         torch = _torch()
         live = {
@@ -116,9 +117,9 @@ class Training:
         optimiser = torch.optim.AdamW(
             live.values(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
-        train = np.setdiff1d(np.arange(len(self.bags)), watched)
+        train = np.setdiff1d(np.arange(len(self.bags)), validation)
         n_steps = max(min(_STEPS_PER_EPOCH, len(train) // 4), -(-len(train) // self.batch_size))
-        best, best_epoch, least = start, 0, self._loss(start, watched)
+        best, best_epoch, least = start, 0, self._loss(start, validation)
         for epoch in range(1, max_epochs + 1):
             with _threads(self.n_threads):
                 for batch in np.array_split(rng.permutation(train), n_steps):
@@ -126,7 +127,7 @@ class Training:
                     self._backward(live, batch, rng)
                     optimiser.step()
             now = {name: tensor.detach().numpy().copy() for name, tensor in live.items()}
-            if (loss := self._loss(now, watched)) < least or not len(watched):
+            if (loss := self._loss(now, validation)) < least or not len(validation):
                 best, best_epoch, least = now, epoch, loss
             elif epoch - best_epoch >= patience:
                 break

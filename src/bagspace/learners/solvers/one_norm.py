@@ -90,7 +90,7 @@ def _interior_effort(n_samples: int, n_features: int) -> float:
 
 
 def _by_interior_point(dual: "_Dual") -> tuple[Floats, float] | None:
-    from bagspace.learners.solvers.one_norm_interior import Problem, solve_interior
+    from bagspace.learners.solvers.one_norm_interior import LinearProgramme, solve_interior
 
     try:
         require_memory(16.0 * (dual.rows.size + len(dual.rows) ** 2), "An interior point", "")
@@ -98,7 +98,7 @@ def _by_interior_point(dual: "_Dual") -> tuple[Floats, float] | None:
         return None
     signed = np.subtract(dual.rows.T, dual.means[:, None], order="C")
     signed *= dual.signs
-    found = solve_interior(Problem(signed, dual.signs, dual.costs))
+    found = solve_interior(LinearProgramme(signed, dual.signs, dual.costs))
     return found and (found.weights, float(found.bias - found.weights @ dual.means))
 
 

@@ -38,7 +38,7 @@ _BLOCK = 512
 _RIDGE = 1e-13
 
 
-class Problem(NamedTuple):
+class LinearProgramme(NamedTuple):
     """`signed` has a row per feature: its centred values times the samples' signs."""
 
     signed: Floats
@@ -51,11 +51,11 @@ class Solution(NamedTuple):
     bias: float
 
 
-def solve_interior(problem: Problem) -> Solution | None:
+def solve_interior(programme: LinearProgramme) -> Solution | None:
     """The optimum, or None if rounding keeps it from being proved."""
     # NumPy and SciPy each bring a BLAS, whose idle threads would spin in the other's way.
     with threadpool_limits(1, "blas"), suppress(LinAlgError), np.errstate(all="ignore"):
-        point = _Point(problem)
+        point = _Point(programme)
         for _ in range(_MAX_STEPS):
             point.step()
             if point.gap < _CLOSE and (found := _on_face(point)):
@@ -65,9 +65,9 @@ def solve_interior(problem: Problem) -> Solution | None:
     return None
 
 
-def _rough(problem: Problem) -> tuple[Floats, float, Floats, Floats, float, float]:
+def _rough(programme: LinearProgramme) -> tuple[Floats, float, Floats, Floats, float, float]:
     """ADMM on the dual, in float32. Returns w, b, a, ξ − t and its two penalties."""
-    signed, signs, costs = (array.astype(np.float32) for array in problem)
+    signed, signs, costs = (array.astype(np.float32) for array in programme)
     matrix = get_blas_funcs("syrk", [signed])(1, signed.T, lower=True)
     size = float(matrix.trace()) / len(signs)
     # About a typical weight, if as many features as samples share a margin of 1.
@@ -95,13 +95,13 @@ def _rough(problem: Problem) -> tuple[Floats, float, Floats, Floats, float, floa
 class _Point:
     """The primal x = (u, v, ξ, t) on the features in use, and the dual a with its slacks z."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        weights, self.bias, self.a, errors, self.rho, sigma = _rough(problem)
-        self.pulls, self.gap = problem.signed @ self.a, _START
+    def __init__(self, programme: LinearProgramme) -> None:
+        self.programme = programme
+        weights, self.bias, self.a, errors, self.rho, sigma = _rough(programme)
+        self.pulls, self.gap = programme.signed @ self.a, _START
         self.used = np.flatnonzero(self._is_near() | (weights != 0))
         self.drops = np.zeros(len(self.pulls), int)
-        self.rows, weights = problem.signed[self.used], weights[self.used]
+        self.rows, weights = programme.signed[self.used], weights[self.used]
         x = np.concatenate([weights, -weights, errors, -errors]).clip(0)
         units = np.repeat([self.rho, sigma], [2 * len(self.used), 2 * len(self.a)])
         mean = _START * np.abs(self.a).sum() / len(x)
@@ -112,7 +112,7 @@ class _Point:
         return np.split(values, np.cumsum([len(self.used), len(self.used), len(self.a)]))
 
     def step(self) -> None:
-        x, z, signs = self.x, self.z, self.problem.signs
+        x, z, signs = self.x, self.z, self.programme.signs
         ratios, mean, drift = x / z, x @ z / len(x), self._slacks() - z
         solve = self._normal_equations(ratios)
         along_signs = solve(signs)
@@ -133,13 +133,13 @@ class _Point:
         primal, dual = _TO_BOUNDARY * _reach(x, dx), _TO_BOUNDARY * _reach(z, dz)
         self.x, self.bias = x + primal * dx, self.bias + primal * db
         self.z, self.a = z + dual * dz, self.a + dual * da
-        self.pulls = self.problem.signed @ self.a
+        self.pulls = self.programme.signed @ self.a
         self.gap = self.x @ self.z / np.abs(self.a).sum()
         self._choose_features()
 
     def _slacks(self) -> Floats:
         pulls = self.pulls[self.used]
-        return np.concatenate([1 - pulls, 1 + pulls, self.problem.costs - self.a, self.a])
+        return np.concatenate([1 - pulls, 1 + pulls, self.programme.costs - self.a, self.a])
 
     def _is_near(self) -> Any:
         """A feature of the optimum is seldom further from its bound than the gap's root."""
@@ -158,7 +158,7 @@ class _Point:
         self.used = np.flatnonzero(is_near)
         self.x = np.append(x[:, self.used], self.x[cut:])
         self.z = np.append(z[:, self.used], self.z[cut:])
-        self.rows = self.problem.signed[self.used]
+        self.rows = self.programme.signed[self.used]
 
     def _normal_equations(self, ratios: Floats) -> Callable[[Floats], Floats]:
         u, v, errors, surplus = self.parts(ratios)
@@ -168,7 +168,7 @@ class _Point:
             matrix[np.diag_indices_from(matrix)] += errors + surplus + ridge * matrix.diagonal()
             # Centred features give no curvature along the signs, where the step is fixed anyway.
             return _solver(
-                _with_outer(matrix, matrix.trace() / len(matrix) ** 2, self.problem.signs)
+                _with_outer(matrix, matrix.trace() / len(matrix) ** 2, self.programme.signs)
             )
 
         if self.gap > _COARSE:
@@ -181,7 +181,7 @@ class _Point:
 
 def _on_face(point: _Point) -> Solution | None:
     """Zero the idle weights, and meet the active constraints exactly by the least change."""
-    signed, signs, costs = point.problem
+    signed, signs, costs = point.programme
     up, down, is_wrong, is_safe = point.parts(point.x > point.z)
     u, v, _, _ = point.parts(point.x)
     kept, is_margin = up | down, ~(is_wrong | is_safe)
