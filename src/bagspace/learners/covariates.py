@@ -9,6 +9,7 @@ from bagspace.learners.base.tasks import (
     LogOddsClassifier,
     VectorRepresentation,
 )
+from bagspace.utils.messages import option
 
 
 class _CovariatesBase(VectorRepresentation):
@@ -19,7 +20,7 @@ class _CovariatesBase(VectorRepresentation):
         if self._encoder is None:
             raise ValueError(
                 f"{type(self).__name__} learns from the bags' covariates alone, and has none. "
-                "Name their columns with covariates="
+                "Name their columns with " + option("covariates")
             )
 
 

@@ -12,6 +12,7 @@ from bagspace.bags import Bags
 from bagspace.bags.gaps import FillValues, fill_values, filled
 from bagspace.bags.rows import by_blocks
 from bagspace.utils.machine import require_memory
+from bagspace.utils.messages import option
 from bagspace.utils.validation import is_count
 
 
@@ -81,7 +82,7 @@ def _stored_fill_values(estimator: Any) -> FillValues:
         return estimator.fill_values_
     fact = "The bags have gaps, and the model stored no values to fill them with"
     if (means := getattr(getattr(estimator, "scaler_", estimator), "mean_", None)) is None:
-        raise ValueError(f"{fact}. Fit it again on bags that were read with impute=")
+        raise ValueError(f"{fact}. Fit it again on bags that were read with " + option("impute"))
     warnings.warn(f"{fact}, so they get the means of its training bags", stacklevel=2)
     return {"median": means, "mean": means}
 
