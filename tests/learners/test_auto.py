@@ -217,7 +217,7 @@ def test_a_faint_direction_gets_the_small_penalty_that_it_needs():
 
 
 def test_being_drawn_does_not_give_away_a_rare_class():
-    """All of the rare class are prototypes and most have a landmark, unlike the other bags."""
+    """Unlike other bags, all of the rare class are prototypes and most have a sampled instance."""
     bags, y = Bags(np.random.default_rng(0).normal(size=(600, 3, 60))), np.arange(600) % 10 == 0
     found = AutoMIL(budget=0.5).fit(bags, y).views_
     assert found["point_sets"]["fitted"] and found["distribution"]["fitted"]

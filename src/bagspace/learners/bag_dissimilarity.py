@@ -22,13 +22,13 @@ from bagspace.utils.machine import require_memory
 from bagspace.utils.validation import is_count
 
 _DIRECTIONS = ("mean", "max", "min", "to", "from", "both")
-# Of the matrix of dissimilarities, at the peak of a fit.
+# At its peak, a fit holds this many copies of the matrix of dissimilarities.
 _COPIES = 6
 
 
 @dataclass(eq=False, repr=False)
 class DissimilaritySpace(BagEstimator):
-    """What `BagDissimilarity` and `MInD` share."""
+    """The prototypes and the dissimilarities to them, for `BagDissimilarity` and `MInD`."""
 
     _takes_landmarks = True
 

@@ -1,4 +1,4 @@
-"""What a study must know of each method, as plain data. The planner reads this."""
+"""The declarations of `config/methods.yaml`: what a study must know of each method to plan it."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace

@@ -19,6 +19,7 @@ from bagspace.learners.base.penalised import squeezed
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival, VectorRepresentation
 from bagspace.learners.solvers.arrays import Codes, Floats
 
+# The sample that tells the usual distances has about this many instances, in 10 to 200 bags.
 _REFERENCE_BAGS = (10, 200)
 _REFERENCE_INSTANCES = 20_000
 
@@ -198,6 +199,8 @@ class MInD(BagClassifier, _MInDBase):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _MInDRepresentation(_MInDBase, VectorRepresentation):
+    """MInD for the tasks without classes."""
+
     # Squared distances would make the prediction for an outlying bag grow with the square.
     metric: Any = "euclidean"
 
@@ -208,7 +211,7 @@ class _MInDRepresentation(_MInDBase, VectorRepresentation):
         return self._vectors(self._bags)
 
     def _vectors_from(self, train: Codes, vectors: Any) -> Any:
-        """A held-out bag is no prototype, or it would be at zero from one as no new bag is."""
+        """Drop the held-out prototypes. Each is at distance 0 from itself, unlike any new bag."""
         indices = self.prototype_indices_
         if indices is None or not (usable := np.isin(indices, train)).any():
             return vectors

@@ -45,14 +45,17 @@ def final_estimator(model: Any) -> Any:
 
 
 def approximation_of(model: Any) -> str:
-    """What a fitted model, or a step of its pipeline or search, approximates by; or nothing."""
+    """How a fitted model, pipeline or search approximates, such as "1,024 landmarks", if at all."""
     model = getattr(model, "best_estimator_", model)
     found = (approximation_of(step) for _, step in getattr(model, "steps", ()))
     return getattr(model, "approximation_", None) or next(filter(None, found), "")
 
 
 class Borrowed:
-    """A scikit-learn estimator as a part. Most of its state varies by version."""
+    """A mixin for a scikit-learn estimator that a learner holds.
+
+    Most of such an estimator's state changes with scikit-learn's version, so little is stored.
+    """
 
     _stored: ClassVar[tuple[str, ...]]
 

@@ -33,7 +33,7 @@ def for_file(model: Any) -> Any:
 
 
 def _anonymous_copy(model: Any) -> Any:
-    """It shares its arrays of numbers with the model."""
+    """A copy without ids or needless training data. It shares the model's numeric arrays."""
     held = list(objects_in(model))
     arrays = {id(a): a for a in held if type(a) is np.ndarray and a.dtype != object}
     result = copy.deepcopy(model, arrays | _replacements(held))
@@ -43,7 +43,7 @@ def _anonymous_copy(model: Any) -> Any:
 
 
 def _replacements(held: list[Any]) -> dict[int, Any]:
-    """By the `id` of each object that names bags, one that numbers them instead."""
+    """Map the `id` of each object that names bags to a stand-in that numbers them instead."""
     prototypes = [each.prototypes_ for each in _fitted(held) if hasattr(each, "prototypes_")]
     all_bags = [value for value in (*prototypes, *held) if isinstance(value, Bags | Sketches)]
     names = dict.fromkeys(name for bags in all_bags for name in bags.ids)

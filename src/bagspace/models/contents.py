@@ -169,7 +169,7 @@ _ALLOWED_TYPES = (
         f"sklearn.calibration._{name}"
         for name in ("CalibratedClassifier", "SigmoidCalibration", "TemperatureScaling")
     ),
-    # Ours come here in version 1, and inside what only skops can open, such as a `partial`.
+    # skops meets our own classes in format 1, and inside what only it can open, like a `partial`.
     *(f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values()),
 )
 

@@ -177,7 +177,7 @@ def explain_bags(
 def _explained(
     model: Any, bags: Bags, label: Any, names: tuple[Names, Names]
 ) -> Iterator[Explanation]:
-    """Of the kind "alone", which only all the bags together can refine."""
+    """Explain one batch. `explain_bags` sets the `kind` later, once it has seen all the bags."""
     all_scores, unknown = class_scores(model, bags), [None] * len(bags)
     orientation, classes = _orientation(model, all_scores, label), getattr(model, "classes_", ())
     labels = predicted_labels(model, all_scores).tolist() if len(classes) else unknown

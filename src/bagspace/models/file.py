@@ -264,7 +264,7 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
 
 def _recipe_of(model: Any, read_options: Mapping[str, Any] | None = None) -> Recipe:
-    """The `read_options` replace those that the training bags carried."""
+    """How a model's training data was read. `read_options` replace those that the bags carried."""
     from bagspace.learners.parts import final_estimator
 
     names = getattr(model, "feature_names_in_", None)

@@ -1,4 +1,4 @@
-"""What a model says of each bag."""
+"""What a model says of each bag, and whether the bag was among its training bags."""
 
 import pickle
 import warnings

@@ -39,13 +39,17 @@ from bagspace.learners.solvers.arrays import Floats
 from bagspace.tasks.catalog import METRICS
 
 _BAGS_AT_ONCE = 1024
+# In stacking, the penalty of a family's `FAVOURED` views is divided by this.
 _FAVOUR = 3.0
 _SHARED = (PrototypeViews, NearestViews, EmbeddingViews, MeanViews, ExtremeViews, ShapeViews)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _AutoMILBase(Representation):
-    """Held-out scores have three axes: the outputs, the bags and the views."""
+    """Fits the views that the budget allows, and stacks their held-out scores, in any task.
+
+    Arrays of the views' scores have three axes: the outputs, the bags and the views.
+    """
 
     _scales_instances = False
     _takes_landmarks = True
@@ -182,17 +186,18 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
     ----------
     budget : float
         The most that a view may cost, in billions of operations as estimated from the shape of
-        the data; a core does about ten a second. Dearer views are dropped, save the cheapest.
-        Boosting gets a fiftieth of it, and prototypes are as many as a thirtieth pays for.
+        the data; a core does about ten a second. More expensive views are dropped, but the
+        cheapest is always kept. Boosting gets a fiftieth of the budget, and prototypes are as many
+        as a thirtieth pays for.
     scale : "standard" or None
-        Whether the views that use landmarks z-score the features. Others take them as given or
-        rank them, so pass the bags unscaled.
+        Whether the views that compare with sampled instances or landmarks z-score the features.
+        Others take them as given or rank them, so pass the bags unscaled.
     pos_label : optional
         The class that explanations speak for, if not the usual one or else `classes_[1]`.
     class_weight : None, "balanced" or dict
         Shifts the probabilities, and so the predictions, towards the classes that weigh more.
     random_state : int, RandomState or None
-        Draws the prototypes, the landmarks and the trees.
+        Draws the prototypes, the sampled instances, any landmarks and the trees.
     use_covariates : bool
         Whether the bags' `covariates`, where they have any, are three further views.
     source : DistanceSource, optional

@@ -74,7 +74,7 @@ class Directions:
 
 
 def instance_space(training: TrainingSet) -> Columns | Directions:
-    """Where instances are compared with landmarks."""
+    """The space in which instances are compared with the sampled ones."""
     return Directions() if is_wide(training.bags) else Columns(training.bags, training.standardize)
 
 
@@ -130,7 +130,7 @@ def _count_below(known: Floats, values: Floats) -> Floats:
 
 
 def squared_distances(rows: Any, others: Any) -> Floats:
-    """Between rows that lie about the origin. They feed smooth kernels, which forgive rounding."""
+    """Squared distances between roughly centred rows. They are fast, and only nearly exact."""
     lengths, other_lengths = _squared_lengths(rows), _squared_lengths(others)
     if issparse(rows):
         result = lengths[:, None] + other_lengths - 2 * (rows @ others.T).toarray()

@@ -1,4 +1,7 @@
-"""Models of vectors whose `fit` returns a score for each bag that did not see its target."""
+"""The models that views fit to their vectors: ridge regression and extra trees.
+
+Each `fit` returns a score for every training bag from a model that did not see the bag's target.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -21,9 +24,9 @@ from bagspace.learners.solvers.arrays import Codes, Floats, Indices, to_dense
 
 BASIS_SIZE = 500
 N_TREES = 200
-# Of the soft maximum of instance scores that have a variance of 1.
+# The sharpness of the soft maximum, for instance scores that have a variance of 1.
 _SHARPNESS = 2.0
-# For points at a root mean square of 1 from their centre.
+# The ridge penalties, for points at a root mean square distance of 1 from their centre.
 PENALTIES = 10.0 ** np.arange(-4, 3)
 # A hundred bags cannot tell neighbouring penalties apart, so their likelihoods are tempered.
 _TEMPERATURE = 12.0
@@ -241,7 +244,7 @@ class Tuned:
 
 
 def linear_head(training: TrainingSet) -> Ridge | Tuned:
-    """For z-scored vectors. Classes gain nothing from their own, slower loss."""
+    """A linear model of z-scored vectors. Classes use ridge: logistic is slower and no better."""
     return Ridge(standardize=True) if isinstance(training.objective, LogOdds) else Tuned()
 
 
@@ -289,9 +292,10 @@ def _single(vectors: Floats) -> Floats:
 
 @part("trees")
 class Trees:
-    """The nodes of several `tree_`s, one tree after another.
+    """Fitted regression trees as plain arrays, since scikit-learn's own change with its version.
 
-    Children are counted from their tree's root, and are −1 at a leaf.
+    The arrays hold the nodes of one tree after another. Children are counted from their tree's
+    root, and are −1 at a leaf.
     """
 
     def __init__(self, trees: Sequence[Any]) -> None:

@@ -16,6 +16,7 @@ from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 _ROUNDS = 30
+# The trees are grown on a sample of this many instances.
 _SAMPLE = 3000
 _TREES = 50
 
@@ -24,7 +25,8 @@ _TREES = 50
 class BoostingViews(Family):
     """MILBoost on each inner fold, with each class in turn as the one that holds the concept.
 
-    Of two classes both readings are passed on, and stacking finds which is right.
+    It finds a concept in a few of many features, where distances drown it. With two classes both
+    readings are passed on, and stacking finds which is right.
     """
 
     VIEWS: ClassVar = {"milboost": "boosted stumps under the noisy-OR, for each class"}
@@ -64,7 +66,7 @@ class BoostingViews(Family):
 
 @part("label boosting views")
 class LabelBoostingViews(BoostingViews):
-    """Two labels are not two readings of one question."""
+    """Boosting for several labels. Even two labels are separate outputs, not two readings."""
 
     def _readings(self, log_odds: Floats) -> Scores:
         return [("milboost", log_odds)]

@@ -36,7 +36,7 @@ _Run = tuple[Bags, Floats, Floats]
 
 @part("prototype views")
 class PrototypeViews(Family):
-    """On the features as given."""
+    """The views of point-set distances to prototype bags, on the features as given."""
 
     VIEWS: ClassVar = {
         "meanmin": "exp(−meanmin) as a kernel between bags",
@@ -115,9 +115,10 @@ def _prototypes(training: TrainingSet) -> Codes:
 
 @part("centre scores")
 class CentreScores(InstanceMeanViews):
-    """Prototypes are the k-means centres of a few bags, which keep rare kinds of instance.
+    """Scores the instances of bags that are too large to be prototypes themselves.
 
-    It has no view, and so no part in a bag's score.
+    Its prototypes are the k-means centres of a few bags, which keep rare kinds of instance. It has
+    no view, and so no part in a bag's score.
     """
 
     VIEWS: ClassVar = {}

@@ -30,8 +30,11 @@ from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 class _SampledInstances(Family):
+    """Compares every instance exactly with `COUNT` training instances, drawn at random."""
+
     COUNT: ClassVar[int]
     space: Any
+    # The sample. Model files know it by this name; it is unrelated to AutoMIL's `landmarks`.
     landmarks: Any
 
     @classmethod
@@ -40,7 +43,7 @@ class _SampledInstances(Family):
         return float(rows) * min(rows, cls.COUNT) * (dense_width(training.bags) + PAIR)
 
     def _draw(self, training: TrainingSet, *, balanced: bool) -> Codes:
-        """Return the bag of each landmark."""
+        """Draw the sample, and return the bag that each of its instances came from."""
         rows = training.sample_instances(self.COUNT, balanced=balanced)
         self.space = instance_space(training)
         self.landmarks = self.space(training.bags.matrix[rows])
@@ -49,9 +52,9 @@ class _SampledInstances(Family):
 
 @part("nearest instance views")
 class NearestViews(_SampledInstances, VectorViews):
-    """As in MILES."""
+    """Describes a bag by how near it comes to each sampled instance, as MILES does."""
 
-    VIEWS: ClassVar = {"nearest_instances": "the nearest instance to each landmark; linear"}
+    VIEWS: ClassVar = {"nearest_instances": "its nearest instance to each sampled one; linear"}
     COUNT = 600
 
     def _learn(self, training: TrainingSet) -> list[Floats]:
@@ -77,7 +80,7 @@ class EmbeddingViews(_SampledInstances, InstanceMeanViews):
     COUNT = 400
 
     def fit(self, training: TrainingSet) -> Scores:
-        # Holding a landmark shows in a bag's embedding, and must say nothing of its class.
+        # A sampled instance shows in its own bag's embedding, so the draw must ignore the classes.
         self._draw(training, balanced=False)
         self.whitened = Whitened(self.landmarks)
         self.landmarks = self.whitened(self.landmarks)

@@ -22,6 +22,8 @@ _METRIC = "euclidean"
 
 @part("sketch views")
 class SketchViews(VectorViews):
+    """Approximate views, for AutoMIL with `landmarks`."""
+
     VIEWS: ClassVar = {
         "mind": "approximate meanmin to prototype bags; linear",
         "point_sets": "approximate minmin, meanmin and maxmin to prototype bags; RBF",

@@ -113,9 +113,9 @@ def view_weights(
 
 
 def _value_weights(columns: Floats, values: Floats) -> Floats:
-    """The same for values of variance 1, which views often explain little of.
+    """As `view_weights`, for values of variance 1, of which views often explain little.
 
-    So a view's penalty is the variance that the best one leaves over that which it explains itself.
+    A view's penalty is the variance that the best view leaves, divided by what this one explains.
     """
     design, target = (part / np.sqrt(len(values)) for part in (columns, values - values.mean()))
     explained = _correlations(design, target) ** 2
@@ -134,8 +134,5 @@ def _ridge_weights(design: Floats, target: Floats, penalties: Floats) -> Floats:
 
 
 def _balanced_shares(y: NDArray[Any], sample_weights: Any) -> Floats:
-    return (
-        0.5
-        * sample_weights
-        / np.where(y, np.sum(sample_weights * y), np.sum(sample_weights * (1 - y)))
-    )
+    totals = np.where(y, np.sum(sample_weights * y), np.sum(sample_weights * (1 - y)))
+    return 0.5 * sample_weights / totals

@@ -23,7 +23,7 @@ _DIGITS = 9
 
 @part("mean views")
 class MeanViews(VectorViews):
-    """What mean pooling fits."""
+    """A linear model of each feature's mean, as in mean pooling."""
 
     VIEWS: ClassVar = {"mean": "each feature's mean; linear"}
 
@@ -76,7 +76,10 @@ class StatisticViews(VectorViews):
 
 @part("extreme views")
 class ExtremeViews(VectorViews):
-    """Roots keep a few large values from deciding. Wide sparse data keeps all its columns."""
+    """A linear model of the square roots of each feature's extremes.
+
+    Roots keep a few large values from deciding. Wide sparse data keeps all its columns.
+    """
 
     VIEWS: ClassVar = {"extremes": "the roots of each feature's minimum and maximum; linear"}
 
@@ -153,7 +156,7 @@ class ShapeViews(VectorViews):
 
 @part("covariate views")
 class CovariateViews(VectorViews):
-    """The first is what the `covariates` baseline fits."""
+    """Three models of the covariates. The first is the one that the `covariates` baseline fits."""
 
     VIEWS: ClassVar = {
         "covariates": "the covariates; linear",

@@ -1,4 +1,4 @@
-"""The training problem as every view sees it."""
+"""The training bags and their targets, as every view sees them."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -21,7 +21,7 @@ _KEPT = 2**24
 
 
 class Family:
-    """Views that share one computation.
+    """A family of views that share one computation.
 
     `fit` (held out) and `scores` return named arrays with a row per bag and the columns of
     `TrainingSet.targets`. A view that can be read in two ways returns two arrays under its name.
@@ -44,7 +44,10 @@ class Family:
 
 
 class VectorViews(Family):
-    """A subclass sets `heads` in `_learn`, and gives each its vectors in `_describe`."""
+    """Views that each describe a bag by a vector, and fit one of the `heads` to it.
+
+    A subclass sets `heads` in `_learn`, and gives each head its vectors in `_describe`.
+    """
 
     heads: list[Any]
 
@@ -65,7 +68,7 @@ class VectorViews(Family):
 
 
 class InstanceMeanViews(Family):
-    """Linear in the mean of a row per instance. A subclass gives those rows in `_runs`."""
+    """A linear model of the mean of a vector per instance. A subclass gives those in `_runs`."""
 
     def _runs(self, bags: Bags) -> Iterator[tuple[Bags, Floats]]:
         raise NotImplementedError
@@ -88,7 +91,7 @@ def per_instance(bags: Bags) -> float:
 
 
 def repeatable(make: Callable[[], Iterator[Any]], size: int) -> Callable[[], Iterator[Any]]:
-    """Keep what `make` yields if that has few values, and else let it be made again."""
+    """Return a function that yields what `make` does: from memory if `size` values are few."""
     return list(make()).__iter__ if size <= _KEPT else make
 
 

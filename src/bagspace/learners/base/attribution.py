@@ -44,7 +44,7 @@ class Attribution:
 
     @property
     def _statistic(self) -> str | None:
-        """None for the mean over all pairs of instances."""
+        """How the measure pools nearest distances; None if it is the mean over all pairs."""
         return CATALOG[self.measure].statistic
 
     def scores(self, bags: Bags, direction: str, mean: Floats, slopes: Floats, bias: Any) -> Floats:
@@ -92,6 +92,8 @@ class Attribution:
 
 @dataclass
 class ExactAttribution(Attribution):
+    """Attribution from the exact distances between instances."""
+
     source: DistanceSource
     options: dict[str, Any]
 
@@ -135,7 +137,7 @@ class ExactAttribution(Attribution):
 
 @dataclass
 class LandmarkAttribution(Attribution):
-    """The same for `Sketches`, where a landmark stands for the instances nearest to it."""
+    """Attribution for `Sketches`, where a landmark stands for the instances nearest to it."""
 
     landmarks: Landmarks
     metric: str

@@ -1,4 +1,4 @@
-"""What every classifier does the same way."""
+"""The base of all classifiers: labels and weights, several classes, and probabilities."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
 
 # The slope and intercept for scores that are log-odds already.
 AS_THEY_ARE = np.array([[1.0, 0.0]])
-# Scores that tell nothing still keep their order.
+# The sigmoid's least slope, so that even uninformative scores keep their order as probabilities.
 _MIN_SLOPE = 1e-3
 
 
@@ -43,9 +43,9 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     As a dataclass, it adds its own parameters to those of this class. It has:
 
     `_fit(bags, y, weights)`
-        Check the parameters (see `_checks`) and set fitted attributes. `bags` is a valid, scaled
-        `Bags`: dense or CSR, float32 or float64, read-only. `y` is 1 for a bag that holds the
-        concept and otherwise 0, and both occur. `weights` has each bag's class weight.
+        Check the parameters (see `validation.py`) and set fitted attributes. `bags` is a valid,
+        scaled `Bags`: dense or CSR, float32 or float64, read-only. `y` is 1 for a bag that holds
+        the concept and otherwise 0, and both occur. `weights` has each bag's class weight.
     `_score(bags)`
         A finite score per bag, higher for class 1. The bags are scaled, and sparse if and only
         if the training bags were.
@@ -112,12 +112,15 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     def _fit_input(
         self, bags: Any, y: Any, groups: Any, sample_weight: Any, **other_bags: Any
     ) -> Self:
-        """Do `fit`. Other bags are checked, scaled and passed to `_fit` under their keyword."""
+        """The steps of `fit`. Any `other_bags` are scaled, and reach `_fit` under their keyword."""
+        # Check and scale the bags.
         if sample_weight is not None:
             bags = as_bags(bags, objects=True)
             bags, y, groups, sample_weight = weighted_bags(bags, y, groups, sample_weight)
         bags, self._given_weights = self._learn_input(bags), sample_weight
         self._parameters = _cloned_parameters(self.get_params(deep=False))
+
+        # Number the classes, and weigh the bags.
         if has_several_labels(y):
             (classes, codes), positive = encode_label_matrix(y, bags.ids), None
             if self.pos_label not in (None, 1):
@@ -126,6 +129,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
             classes, codes = encode_labels(y, bags.ids)
             positive = positive_index(self, classes)
         weights = training_weights(self.class_weight, classes, codes, sample_weight)
+
+        # Fit the method. If it cannot use covariates, a logistic model adds them afterwards.
         self._learn_groups(bags, groups)
         bags = self._learn_covariates(bags, self.use_covariates)
         covariates = None if self._takes_covariates else self._covariates(bags)
@@ -139,11 +144,12 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return self
 
     def _fit_encoded(self, bags: Bags, y: Codes, weights: Floats, others: dict[str, Bags]) -> None:
-        # Kept so that `predict_proba` can calibrate when it is first called.
+        """Call `_fit` or, where it takes only two classes, fit a copy for each class or label."""
+        # These are kept so that `predict_proba` can calibrate when it is first called.
         self._bags = bags if bags.covariates is None else bags.with_covariates(None)
         self._y, self._weights, self._other_bags = y, weights, others
         self._sigmoids: Floats | None = None
-        self._deals_by_hash = True  # Not so in release 0.1.0; see `EarlierGroups`.
+        self._deals_by_hash = True  # Earlier model files lack this; see `EarlierGroups`.
         self.threshold_ = 0.0
         if not (self._is_multilabel if y.ndim == 2 else self._is_multiclass or y.max() == 1):
             objective = self._objective
@@ -161,6 +167,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
 
     @property
     def _objective(self) -> LogOdds:
+        """The training bags' classes, weights and inner folds."""
         count = int(self._y.max()) + 1
         return LogOdds(self._y, self._groups, self._weights, count, order=self._order)
 
@@ -189,6 +196,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return copy
 
     def _add_covariates(self, covariates: Floats) -> None:
+        """Fit a logistic model to the covariates and the method's out-of-fold scores."""
         scores, head = self._out_of_fold_scores(), PenalisedHead()
         head.fit(scores.reshape(len(scores), -1), covariates, self._objective)
         self._covariate_head, self._sigmoids = head, AS_THEY_ARE
@@ -271,19 +279,21 @@ class BagClassifier(ClassifierMixin, BagEstimator):
                 "could not be fitted to its inner folds. Fit it again to get them"
             )
         scores, objective = self._out_of_fold_scores().reshape(len(self._y), -1), self._objective
-        # Training scores part a few patients' bags perfectly, and are worth only so many patients.
+        # Without folds these are training scores, which separate a few patients' bags perfectly.
+        # The sigmoid then counts the patients and not their bags, so as to stay modest.
         is_held_out = objective.folds or isinstance(self._groups, EarlierGroups)
         fit = partial(fit_sigmoid, groups=None if is_held_out else self._groups)
         return np.array([*map(fit, scores.T, objective.members.T, objective.costs.T)])
 
     def _out_of_fold_scores(self) -> Floats:
-        """The training bags' scores, from fits without them where there are bags enough."""
+        """Each training bag's score from a fit without it or, if bags are too few, from this."""
         if not (folds := self._objective.folds):
             return self._margins(self._bags)
         order = np.argsort(np.concatenate([test for _, test in folds]))
         return np.concatenate(self._scores_by_fold(folds))[order]
 
     def _scores_by_fold(self, folds: Folds) -> list[Floats]:
+        """For each fold, the scores of its test bags under a fit to its training bags."""
         return [
             self._fit_copy(self._bags[train], *self._targets(train), train)._margins(
                 self._bags[test]
@@ -306,6 +316,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return scores[np.arange(len(scores)), ..., predicted]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        # Model files of formats 1 and 2 lack these attributes.
         earlier: dict[str, Any] = {
             "_given_weights": None,
             "_parameters": {},
@@ -325,14 +336,14 @@ class BagClassifier(ClassifierMixin, BagEstimator):
 
 
 def _cloned_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Copies of the estimators among them, which `set_params` would change in place."""
+    """The parameters with copies of any estimators, which `set_params` would change in place."""
     kept = {name: value for name, value in parameters.items() if name != "source"}
     nested = (name for name, value in kept.items() if isinstance(value, BaseEstimator))
     return kept | {name: clone(kept[name]) for name in nested}
 
 
 class InstanceLearner(BagClassifier):
-    """A bag scores as its best instance, unless a subclass pools in another way."""
+    """A classifier of instances. A bag scores as its best one, unless a subclass pools them."""
 
     def _score_instances(self, bags: Bags) -> Floats:
         raise NotImplementedError

@@ -13,7 +13,7 @@ from bagspace.tasks.labels import as_text
 
 @part("covariate encoder")
 class CovariateEncoder:
-    """Learns from the training bags alone.
+    """Encodes covariates as numbers, in a way that it learns from the training bags alone.
 
     A number is z-scored, unless it has only two values: a rare bit must not count for more than a
     common one. A category has a column per value. A missing number is the median, with a column

@@ -33,7 +33,10 @@ def class_signs(y: NDArray[Any]) -> list[Floats]:
 
 
 class LinearClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass gives `_solve(rows, signs, costs)`, which returns the weights and the bias."""
+    """A linear classifier of vectors, which fits each class against the rest.
+
+    A subclass gives `_solve(rows, signs, costs)`, which returns the weights and the bias.
+    """
 
     _solve: Callable[[Floats, Floats, Floats], tuple[Floats, float]]
 
@@ -179,7 +182,10 @@ class LabelHeads:
 def fit_head(
     classifier: Any, vectors: Floats, y: Any, weights: Floats, groups: Any = None
 ) -> Head | LabelHeads:
-    """For classes, or for a column of `y` and `weights` per label. `vectors` may be overwritten."""
+    """Fit a `Head` or, if `y` and `weights` have a column per label, one for each.
+
+    `vectors` may be overwritten.
+    """
     if y.ndim == 1:
         return Head(classifier, vectors, y, weights, groups)
     pairs = zip(y.T, weights.T, strict=True)
@@ -187,7 +193,7 @@ def fit_head(
 
 
 def _score_by_class(classifier: Any) -> None:
-    """An SVM may score each pair of classes, and three classes have as many pairs."""
+    """Make an SVM score each class, not each pair. With three classes the shapes are the same."""
     model = final_estimator(classifier)
     if getattr(model, "decision_function_shape", None) == "ovo":
         model.decision_function_shape = "ovr"

@@ -17,9 +17,9 @@ Folds = list[Split]
 
 
 class EarlierGroups(np.ndarray):
-    """The groups of a model that release 0.1.0 saved before it had calibrated its probabilities.
+    """The groups of a model from a file of format 1 or 2, which calibrates when it is first asked.
 
-    They are dealt into the folds of that release, so that the model keeps its probabilities.
+    They are split as that release split them, so that the model keeps its probabilities.
     """
 
 
@@ -63,9 +63,9 @@ def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5) 
 
 
 def spread_folds(strata: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5) -> Folds:
-    """Folds that share out classes, or 0/1 columns, of which some may be too rare for every fold.
+    """Return folds that spread classes, or 0/1 columns, evenly, even those too rare for each fold.
 
-    There are none for under three bags or groups.
+    The list is empty where there are fewer than three bags or groups.
     """
     names, units = np.unique(
         np.arange(len(strata)) if groups is None else groups, return_inverse=True

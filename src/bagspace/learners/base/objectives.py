@@ -1,4 +1,4 @@
-"""What each task asks of a model's scores. A head that minimises one of these serves every task."""
+"""Each task's loss and inner folds. A model that can minimise an `Objective` serves every task."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -21,11 +21,11 @@ class Objective(ABC):
     """The training bags' targets and groups. Scores have a row per bag and a column per output."""
 
     metric: ClassVar[Metric]
-    # A gain in loss that says nothing. Classes that can be told apart gain a little for ever.
+    # A smaller fall in the loss is no improvement. On separable classes it never stops falling.
     negligible: ClassVar[float] = 0.0
     y: Any
     groups: Codes | None
-    # The bags' `bag_order`, in which the folds are dealt.
+    # The bags' `bag_order`, in which they are assigned to folds.
     order: Codes | None = field(default=None, kw_only=True)
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Objective(ABC):
 
     @abstractmethod
     def _make_folds(self) -> Folds:
-        """The folds, by the bags' positions."""
+        """Split the bags into folds, taking them in their present order."""
 
     @cached_property
     def folds(self) -> Folds:
@@ -62,6 +62,7 @@ class Objective(ABC):
         return -self.loss(np.tile(self.usual, (len(self.y), 1)))[1] * self.unit
 
     def take(self, rows: Codes) -> Self:
+        """The same objective for some of the bags."""
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, y=self.y[rows], groups=groups, order=None)
 
@@ -77,7 +78,7 @@ class LogOdds(Objective):
 
     @cached_property
     def members(self) -> Floats:
-        """A 0/1 column per label or class; of two classes, only the second's."""
+        """A 0/1 column per label or class; with two classes, only the second has one."""
         if self.y.ndim == 2:
             return self.y
         return np.eye(self.n_classes)[self.y, int(self.n_classes == 2) :]
@@ -154,7 +155,7 @@ class PartialLikelihood(Objective):
 
     def loss(self, scores: Floats) -> tuple[Floats, Floats]:
         (moment, at, gone), event = self._ties, self.y["event"]
-        # Kept clear of overflow, and of a denominator of zero.
+        # The shift prevents an overflow, and the floor a denominator of zero.
         shifted = np.maximum(scores[:, 0] - scores.max(), -600)
         hazard, count = np.exp(shifted), moment.max() + 1
         followed = np.bincount(moment, hazard)[::-1].cumsum()[::-1]

@@ -11,10 +11,10 @@ from bagspace.learners.base.objectives import Objective, Squares
 from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
-# Per bag, for rows of unit length: from a model that is all but constant to one all but free.
+# These are per bag, for rows of length 1. They range from a nearly constant model to a free one.
 _PENALTIES = 4.0 ** np.arange(1, -12, -1)
 _UNTUNED_PENALTY = 4.0**-3
-# The covariates' share of the variance. The first of equals is taken.
+# The shares of the total variance that the covariates may get. A tie goes to the first.
 _SHARES = (1.0, 0.0, 0.99, 0.9, 0.5, 0.1)
 
 
@@ -36,7 +36,7 @@ class PenalisedHead:
         *,
         standardize: bool = True,
     ) -> Floats:
-        """Return each bag's score from a fit without its target, where there are bags enough.
+        """Return each bag's score from a fit without its target, if there are enough bags.
 
         These scores chose the penalty, so their errors are smaller than those of new bags.
         """
@@ -65,7 +65,7 @@ class PenalisedHead:
         return squeezed(own + self.rest(covariates))
 
     def rest(self, covariates: Floats | None) -> Floats:
-        """What the scores have beside the vectors' part."""
+        """The part of the scores that is not due to the vectors: the covariates and the bias."""
         return self.bias if covariates is None else covariates @ self.covariate_weights + self.bias
 
     def slopes(self) -> tuple[Floats, Floats | float]:
@@ -74,7 +74,7 @@ class PenalisedHead:
 
 
 def squeezed(columns: Floats) -> Floats:
-    """Without the last axis, where there is only one output."""
+    """Drop the last axis if there is only one output."""
     return columns[..., 0] if columns.shape[-1] == 1 else columns
 
 
@@ -117,7 +117,7 @@ def _tuned(blocks: list[Floats], share: float, objective: Objective) -> _Fit:
 
 
 def _path(axes: "PrincipalAxes", objective: Objective) -> Iterator[tuple[float, Floats]]:
-    """Each penalty with its held-out scores."""
+    """Yield each penalty, strongest first, with its held-out scores."""
     starts: list[Floats | None] = [None] * len(objective.folds)
     parts = [(objective.take(train), axes.points[train]) for train, _ in objective.folds]
     for penalty in len(objective.y) * _PENALTIES if objective.folds else ():
@@ -159,7 +159,7 @@ class PrincipalAxes:
         return self.descend(objective, self.points, penalty, None, tolerance=1e-7)
 
     def held_out_ridge(self, objective: Squares, penalty: float) -> Floats:
-        """In closed form: leaving out one bag, or where there are groups one fold."""
+        """Leave-one-out predictions in closed form. With groups, one fold is left out instead."""
         y, shrunk = objective.y[:, None], self.points / self._diagonal(penalty).T
         errors = y - self.points @ self.solve(objective, penalty)
         if objective.groups is None:
@@ -178,7 +178,7 @@ class PrincipalAxes:
         *,
         tolerance: float,
     ) -> Floats:
-        """By SciPy's L-BFGS, in steps that make the problem nearly round."""
+        """Minimise by SciPy's L-BFGS, in units that give all directions about equal curvature."""
         steps = objective.unit / np.sqrt(self._diagonal(penalty))
         stiffness = self._is_penalised * penalty / objective.unit**2
         start = (1 - self._is_penalised) * objective.usual if start is None else start

@@ -1,4 +1,8 @@
-"""A base class for each task. With any of them, one `Representation` of bags makes a learner."""
+"""The base classes of learners that serve every task.
+
+Such a learner is written once, as a `Representation`. Combined with `LogOddsClassifier`,
+`BagRegressor` or `BagSurvival`, it becomes a classifier, a regressor or a survival model.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,8 +30,9 @@ from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.tasks.regression import training_numbers
 from bagspace.tasks.survival import Survival, as_outcomes, concordance, training_outcomes
 
-# So many errors fix a 90 % interval's coverage to about a point, and further refits are spared.
+# This many errors fix a 90 % interval's coverage to about one point, so refitting can stop there.
 _ENOUGH_ERRORS = 500
+# `Domain` finds this quantile of the distance to the nearest neighbour from this many bags.
 _QUANTILE = 0.99
 _PROBES = 1000
 
@@ -35,7 +40,7 @@ _PROBES = 1000
 def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], Any]) -> Floats:
     """Call `predict(train, test)` on the inner folds. Bags that it was not asked about get NaN."""
     predictions = np.full(len(objective.y), np.nan)
-    # Folds that shared out the targets would make held-out bags more like the others than new ones.
+    # The folds ignore the targets. Stratified folds would make held-out bags easier than new ones.
     for train, test in replace(objective, y=np.zeros(len(predictions))).folds:
         predictions[test] = predict(train, test)
         if np.count_nonzero(~np.isnan(predictions)) >= _ENOUGH_ERRORS:
@@ -48,8 +53,8 @@ class Representation(BagEstimator):
     """A way to score bags that can learn from any `Objective`, and that uses the covariates."""
 
     _reads_instances: ClassVar[bool] = True
-    # True where `_learn` returns a regressor's `cross_predictions`, for which the held-out targets
-    # chose nothing. Any other regressor is fitted again when its intervals are first asked for.
+    # True where `_learn` returns a regressor's `cross_predictions`, on which the held-out targets
+    # had no influence. Any other regressor is fitted again when its intervals are first asked for.
     _refits_in_learn: ClassVar[bool] = False
     __metadata_request__fit = FIT_REQUESTS
 
@@ -65,7 +70,10 @@ class Representation(BagEstimator):
 
 
 class VectorRepresentation(Representation):
-    """A subclass gives `_vectors(bags)`, after `_learn_vectors(bags)` if they must be learned."""
+    """Turns each bag into a vector, and fits the task's linear model to those.
+
+    A subclass gives `_vectors(bags)`, and also `_learn_vectors(bags)` if they must be learned.
+    """
 
     _refits_in_learn = True
 
@@ -130,6 +138,42 @@ class LogOddsClassifier(Representation, BagClassifier):
 
     def _calibrate(self) -> Floats:
         return AS_THEY_ARE
+
+
+@part("domain")
+class Domain:
+    """The applicability domain: the region where the training bags lie, given a vector for each.
+
+    A new bag is far if its nearest training bag is further away than for 99 % of the training bags
+    themselves. For those, neighbours from their own group do not count.
+    """
+
+    def __init__(self, vectors: Floats, groups: Codes | None, *, standardize: bool) -> None:
+        self.mean, scale = learn_scaling(vectors)
+        self.scale = scale if standardize else 1.0
+        self.points = (vectors - self.mean) / self.scale
+        units = np.arange(len(vectors)) if groups is None or not groups.any() else groups
+        probes = np.random.default_rng(0).permutation(len(vectors))[:_PROBES]
+        distances = euclidean_distances(self.points[probes], self.points)
+        distances[units[probes, None] == units] = np.inf
+        self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
+
+    def is_far(self, vectors: Floats) -> NDArray[Any]:
+        points = (vectors - self.mean) / self.scale
+        batches = gen_batches(len(points), _PROBES)
+        nearest = [euclidean_distances(points[rows], self.points).min(axis=1) for rows in batches]
+        return np.concatenate(nearest) > self.reach + 1e-4  # A copy is never far, by rounding.
+
+
+def moments(bags: Bags) -> Floats:
+    """Each feature's mean and standard deviation over each bag's instances."""
+    rows = []
+    for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
+        values = densified(run.instances)
+        means = pooled(values, run)
+        squares = (values - means[run.bag_of_instance]) ** 2
+        rows.append(np.hstack([means, np.sqrt(pooled(squares, run))]))
+    return np.concatenate(rows)
 
 
 class BagRegressor(RegressorMixin, Representation):
@@ -244,7 +288,7 @@ class BagRegressor(RegressorMixin, Representation):
         return hasattr(self, "mean_target_")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_y" in state and "_target_spread" not in state:  # As release 0.1.0 saved it.
+        if "_y" in state and "_target_spread" not in state:  # A model file of format 2.
             state = state | {"_target_spread": float(state["_y"].std()), "_group_size": 1.0}
         super().__setstate__(state)
 
@@ -296,39 +340,3 @@ class BagSurvival(Representation):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-def moments(bags: Bags) -> Floats:
-    """Each feature's mean and standard deviation over each bag's instances."""
-    rows = []
-    for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
-        values = densified(run.instances)
-        means = pooled(values, run)
-        squares = (values - means[run.bag_of_instance]) ** 2
-        rows.append(np.hstack([means, np.sqrt(pooled(squares, run))]))
-    return np.concatenate(rows)
-
-
-@part("domain")
-class Domain:
-    """Where the training bags lie, by a vector for each.
-
-    A bag is far if its nearest training bag is further than that of 99 % of the training bags,
-    not counting those of their own group.
-    """
-
-    def __init__(self, vectors: Floats, groups: Codes | None, *, standardize: bool) -> None:
-        self.mean, scale = learn_scaling(vectors)
-        self.scale = scale if standardize else 1.0
-        self.points = (vectors - self.mean) / self.scale
-        units = np.arange(len(vectors)) if groups is None or not groups.any() else groups
-        probes = np.random.default_rng(0).permutation(len(vectors))[:_PROBES]
-        distances = euclidean_distances(self.points[probes], self.points)
-        distances[units[probes, None] == units] = np.inf
-        self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
-
-    def is_far(self, vectors: Floats) -> NDArray[Any]:
-        points = (vectors - self.mean) / self.scale
-        batches = gen_batches(len(points), _PROBES)
-        nearest = [euclidean_distances(points[rows], self.points).min(axis=1) for rows in batches]
-        return np.concatenate(nearest) > self.reach + 1e-4  # A copy is never far, by rounding.
