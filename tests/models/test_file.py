@@ -17,9 +17,10 @@ from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import ExtraTreesClassifier, VotingClassifier
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from skops.io import get_untrusted_types
 
 from bagspace import Bags, MInD
@@ -270,6 +271,28 @@ def test_a_foreign_type_in_version_1_is_refused_before_it_is_imported(own_module
     assert not own_module.exists()
     load_model(path, trusted=["stranger.Head"])
     assert own_module.exists()
+
+
+def scores_of(model, bags):
+    return model.decision_function(bags)[:, None]
+
+
+def test_our_classes_inside_a_foreign_object_are_found_after_a_move(planted, path):
+    bags, y = planted()
+    step = FunctionTransformer(partial(scores_of, MInD().fit(bags, y)))
+    model = make_pipeline(step, LogisticRegression()).fit(bags, y)
+    trusted = [f"{__name__}.scores_of", "functools.partial"]
+    save_model(model, path, trusted=trusted)
+
+    def with_old_paths(schema):
+        assert b"bagspace.learners.base.heads" in schema
+        return schema.replace(b"bagspace.learners.base.heads", b"bagspace.learners._head")
+
+    foreign = io.BytesIO(members(path)["foreign.skops"])
+    edit(foreign, "schema.json", with_old_paths)
+    edit(path, "foreign.skops", lambda _: foreign.getvalue())
+    loaded = load_model(path, trusted=trusted)
+    np.testing.assert_array_equal(loaded.predict_proba(bags), model.predict_proba(bags))
 
 
 def test_what_could_not_be_loaded_is_not_saved(planted, saved):
