@@ -65,3 +65,9 @@ def test_other_programs_read_ids_and_numbers(tmp_path):
     table = pd.read_csv(tmp_path / "a.csv", dtype={"bag": str}, keep_default_na=False, na_values="")
     assert table["bag"].tolist() == ids
     np.testing.assert_allclose(table["score"], [-0.1, 1 / 3, 2, np.nan, np.nan])
+
+
+def test_only_text_that_could_be_misread_is_quoted(tmp_path):
+    rows = [["musk1", "3", 3, None, True], ["a,b", "a;b", " a", "", np.float32(0.1)], [None]]
+    write_csv(tmp_path / "a.csv", ["bag"], rows)
+    assert (tmp_path / "a.csv").read_text() == 'bag\nmusk1,"3",3,,True\n"a,b","a;b"," a",,0.1\n""\n'

@@ -37,17 +37,13 @@ def unguard(text: str) -> str:
 def write_csv(path: PathLike, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     """Write a table atomically, in UTF-8. None and NaN become empty cells.
 
-    A row's text is put in quotes if some of it could be misread without, as the id 007 could.
+    Text is put in quotes only where it could be misread without them, as the id 007 could.
     A path that ends in .gz is compressed, and the same rows give the same bytes.
     """
     with atomic_path(path) as scratch:
         with scratch.open("w", encoding="utf-8", newline="") as file:
-            plain = csv.writer(file, lineterminator="\n")
-            quoting = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-            for row in chain([header], rows):
-                cells = [*map(_cell, row)]
-                needs_quotes = any(isinstance(c, str) and _NEEDS_QUOTES.search(c) for c in cells)
-                (quoting if needs_quotes else plain).writerow(cells)
+            writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+            writer.writerows(map(_cell, row) for row in chain([header], rows))
         if _is_packed(path):
             scratch.write_bytes(gzip.compress(scratch.read_bytes(), mtime=0))
 
@@ -74,10 +70,18 @@ def _is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
 
 
+class _Unquoted(str):
+    """Text that `csv` treats as a number: it gets quotes only for a comma, quote or line end."""
+
+    def __float__(self) -> float:
+        return float(str(self))
+
+
 def _cell(value: Any) -> Any:
     if value is None or isinstance(value, Real):
-        return None if value is None or math.isnan(value) else value
-    return guard(str(value))
+        return _Unquoted() if value is None or math.isnan(value) else value
+    text = guard(str(value))
+    return text if _NEEDS_QUOTES.search(text) else _Unquoted(text)
 
 
 def decode(raw: bytes, origin: str, encoding: str | None = None) -> tuple[str, str]:
