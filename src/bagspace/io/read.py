@@ -223,7 +223,8 @@ def _test_set(path: PathLike, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
     except MissingColumnError as error:
         if error.option != "ignore":
             raise
-    return _assembled(path, ReadOptions(**asked | {"ignore": None}, recipe=recipe))
+    others = {name: value for name, value in asked.items() if name != "ignore"}
+    return _assembled(path, ReadOptions(**others, recipe=recipe))
 
 
 def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:

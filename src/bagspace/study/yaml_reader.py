@@ -149,7 +149,7 @@ class _Converter:
             return None
         elif text.lower() in _BOOLEANS:
             return _BOOLEANS[text.lower()]
-        is_date = node.tag.endswith(":timestamp")
+        is_date = str(node.tag).endswith(":timestamp")
         return text if is_date else self._yaml.constructor.construct_object(node)
 
     def _error(self, node: Node, problem: str) -> ConfigError:
