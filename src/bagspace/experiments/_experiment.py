@@ -40,7 +40,7 @@ REPEATED: dict[str, Schema] = {**ON_DATASETS, "repeats": REPEATS}
 
 
 def real(datasets: list[StudyDataset]) -> list[StudyDataset]:
-    """Those that are not artificial, unless all are."""
+    """The datasets that are not artificial, or all of them if none is real."""
     return [dataset for dataset in datasets if not dataset.artificial] or datasets
 
 
@@ -51,11 +51,12 @@ def held_out(scope: Scope) -> Subsamples:
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    """Its name is that of its target, of its section of the config and of its rows of scores.
+    """What to fit on each dataset, and the tables and figures that show the scores.
 
     Attributes
     ----------
     name : str
+        It names the experiment's target, its section of the config and its rows of scores.
     place, topic : int, str
         Where it stands on the page, and under which heading in Snakemake's own report.
     views : tuple of View
@@ -69,7 +70,8 @@ class Experiment:
     part_of : str, optional
         The experiment whose section, exclusions and target it shares.
     follows : str, optional
-        The experiment whose predictions it shows, if those are all its own and of one dataset.
+        Another experiment, whose predictions this one shows. It then runs only if that one has a
+        single dataset and takes no published scores.
     datasets : function
         Chooses from the study's datasets, where its section names none.
     tasks : tuple of str
@@ -110,11 +112,11 @@ class Experiment:
 
     @property
     def parts(self) -> list["Experiment"]:
-        """Itself, and those that share its target."""
+        """This experiment and those that are `part_of` it."""
         return [other for other in declared_experiments().values() if other.report == self.name]
 
     def views_for(self, task: str | None) -> list[View]:
-        """Those of its target that serve a task. Until labels tell, that is classification."""
+        """The views of its parts that apply to a task. An unknown task counts as classification."""
         task = task or CLASSIFICATION.name
         return [view for view in self.all_views if task in (view.tasks or TASKS)]
 

@@ -7,7 +7,7 @@ from bagspace.experiments.summary import SUMMARY
 from bagspace.study.jobs import FitJob
 from bagspace.study.plan import Plan
 
-# They come after all other fits, and so are halved, to keep a second core busy.
+# These fits come after all others, so they are split into two jobs to keep a second core busy.
 _BATCHES, _FEWEST_TO_HALVE = 2, 4
 
 

@@ -18,7 +18,10 @@ LARGEST_TABLE_BYTES = 4 * 2**30
 
 
 def is_optional_table_built(n_bags: int, n_instances: int, n_values: int) -> bool:
-    """Beyond these, AutoMIL reads only a few of its columns, or by its budget none."""
+    """Whether the data is small enough to build a nearest-neighbour table that AutoMIL may use.
+
+    On larger data, AutoMIL would read only a few of the table's columns, or none.
+    """
     return (
         8 * n_instances * n_bags <= 2**28 and n_instances * (n_values + 100 * n_instances) <= 5e11
     )
@@ -67,7 +70,8 @@ class SplitJob:
 class MatrixJob:
     """One matrix, or one for each fold. It is reduced from the matrix named `table`, if any.
 
-    In other tasks than those it is `read_in`, it is not built; with none, only of small data.
+    It is built only if the dataset's task is among `read_in`. If that is empty, the matrix is
+    optional, and is built only for small data.
     """
 
     spec: MatrixSpec
@@ -78,7 +82,7 @@ class MatrixJob:
 
 @dataclass(frozen=True)
 class SketchJob:
-    """One fold's pass against its landmarks."""
+    """The distances from every bag to the landmarks that were drawn for one fold."""
 
     spec: SketchSpec
     repeat: int
@@ -89,7 +93,7 @@ class SketchJob:
 
 @dataclass(frozen=True)
 class PropertyJob:
-    """The name and the scaling of each measure's matrix, and what it is."""
+    """A dataset's part of Table 4. `matrices` has each measure's matrix: name, scaling and job."""
 
     dataset: str
     is_benchmark: bool
@@ -124,12 +128,12 @@ class FitJob:
             require_task(cell.method, cell.tasks or self.tasks, task)
 
     def seed_of(self, repeat: int, fold: int) -> int:
-        """It is the same for every method and experiment, and for both runs of a dataset."""
+        """The seed of one fold, which all methods, experiments and runs of a dataset share."""
         return seed_from(self.seed, self.dataset.removesuffix(AS_PUBLISHED), repeat, fold)
 
     @property
     def sketches(self) -> list[tuple[SketchSpec, int, int]]:
-        """The passes that it reads, with their repeat and fold. Only the study's are planned."""
+        """The landmarks' distances that it reads. They are stored for the study's folds only."""
         found = (
             (spec, 0 if self.cells[index].permuted else repeat, fold)
             for index, repeat, fold in self.folds

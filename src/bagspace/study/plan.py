@@ -136,11 +136,12 @@ class Plan:
         return self.sketches[wildcards.dataset, wildcards.sketch, wildcards.repeat, wildcards.fold]
 
     def n_blocks(self, wildcards: Wildcards) -> int:
-        """Reducing a stored table is too quick to be worth splitting."""
+        """How many jobs share a matrix's rows. One that is reduced from a table needs only one."""
         blocks = self.datasets[wildcards.dataset].entry.get("row_blocks", 1)
         return 1 if self.matrix(wildcards).table else int(blocks)
 
     def source(self, name: str) -> Source:
+        """Where a dataset's bags come from, with stamps that change when its data does."""
         dataset = self.datasets[name]
         reading = {key: value for key, value in dataset.entry.items() if key not in PROTOCOL_KEYS}
         if (info := dataset.info) and "splits" in reading:
@@ -154,19 +155,19 @@ class Plan:
         return Source(name, stamps, **files, reading=reading)
 
     def split_job(self, name: str, experiment: str | None = None) -> SplitJob:
-        """An experiment's own splits, or the study's folds in as many repeats as any wants."""
+        """An experiment's own splits, or the study's folds with the most repeats that any uses."""
         unused = CrossValidation(1, self.datasets[name].folds)
         return SplitJob(name, self.config["seed"], self._splittings.get((experiment, name), unused))
 
     def views(self, report: str) -> list[View]:
-        """What a target shows of this study."""
+        """The views of an experiment that apply to this study's task and statistics."""
         tasks = [self.datasets[name].task for name in self.settings[report]["datasets"]]
         views = declared_experiments()[report].views_for(tasks[0] if len(tasks) == 1 else None)
         grouping = self.grouping(report)
         return [view for view in views if not view.only_with or view.only_with in grouping]
 
     def grouping(self, report: str) -> dict[str, Any]:
-        """What a report's context says of families and development, where the config asks."""
+        """Each dataset's family, and the datasets used in development, if the config uses them."""
         datasets = [self.datasets[name] for name in self.settings[report]["datasets"]]
         grouping = {"development": self.config["statistics"]["development"]}
         if self._counts_families:
@@ -174,7 +175,7 @@ class Plan:
         return {key: value for key, value in grouping.items() if value}
 
     def outputs(self, report: str) -> list[str]:
-        """The files of a target, relative to the study's folder."""
+        """The files of an experiment's tables and figures, relative to the study's folder."""
         return [file for view in self.views(report) for file in view.files]
 
     def _dataset(self, entry: ConfigEntry) -> StudyDataset:
@@ -189,7 +190,7 @@ class Plan:
         )
 
     def _folds(self, entry: ConfigEntry) -> int:
-        """A column of folds is not read to plan a study, so its entry must count them."""
+        """The number of folds. Planning reads no data, so a column of folds needs `folds` too."""
         if "test" in entry:
             return 1
         if "splits" in entry and "path" not in entry:
@@ -275,7 +276,11 @@ class Plan:
     def _served(
         self, experiment: Experiment, dataset: StudyDataset, cells: list[Cell]
     ) -> list[Cell]:
-        """Families are ranked metric by metric, so there a method need not serve every task."""
+        """The cells without those whose method cannot serve the dataset's task.
+
+        They may be left out only where families are ranked, since that is done for each metric
+        apart. Any other study refuses such a method.
+        """
         if not (self._counts_families and dataset.task):
             return cells
         unable = [cell.method for cell in cells if cell.tasks and dataset.task not in cell.tasks]
@@ -315,7 +320,11 @@ class Plan:
         return name
 
     def _add_tables(self) -> None:
-        """Reduce point-set measures from their table, if a method or another of them needs it."""
+        """Plan the tables of nearest-neighbour distances from which minmin and its like follow.
+
+        A measure is reduced from its table if a method, or a second such measure, needs that table
+        anyway. Otherwise it is computed directly.
+        """
         sharing = defaultdict(list)
         for (dataset, scale, name), job in self.matrices.items():
             if job.spec.measure in TABLE_MEASURES:
@@ -372,7 +381,7 @@ class Plan:
         if experiment.splits:
             own = self._splittings[experiment.name, dataset.name] = experiment.splits(scope)
             return own
-        if experiment.follows:  # Each of its repeats has the folds of the first.
+        if experiment.follows:  # Every permutation uses the folds of the study's first repeat.
             return CrossValidation(scope.settings["repeats"], dataset.folds)
         repeats = 1 if dataset.has_given_splits else scope.settings["repeats"]
         wanted = CrossValidation(repeats, dataset.folds)
@@ -415,7 +424,7 @@ def _families(datasets: Collection[StudyDataset]) -> dict[str, str]:
 
 
 def _declared_task(entry: ConfigEntry) -> str | None:
-    """Labels are not read to plan a study, so the jobs find out what the entry leaves open."""
+    """The task, if the config's entry tells it. Planning reads no labels, so it may be unknown."""
     if "time" in entry:
         return SURVIVAL.name
     has_several = isinstance(entry.get("label"), list) and len(entry["label"]) > 1
@@ -423,7 +432,7 @@ def _declared_task(entry: ConfigEntry) -> str | None:
 
 
 def _check_metric(name: str, datasets: Collection[StudyDataset]) -> None:
-    """The default stands for each task's first metric, and any other must apply somewhere."""
+    """Refuse a metric that suits no dataset. The default stands for each task's first metric."""
     tasks = [TASKS[dataset.task] for dataset in datasets if dataset.task]
     known = list(dict.fromkeys(metric.name for task in tasks for metric in task.metrics))
     if len(tasks) == len(datasets) and name not in (DEFAULT_METRIC, *known):
