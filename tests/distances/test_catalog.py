@@ -53,8 +53,8 @@ def changed_by(copy, monkeypatch):
         ("measures/point_set.py", FROM_TABLE),
         ("measures/nearest.py", {"nearest", *FROM_TABLE}),
         ("kernels/transport.py", set(CATALOG)),
-        ("_dispatch.py", set(CATALOG)),
-        ("store/entry.py", set(CATALOG)),
+        ("source.py", set(CATALOG)),
+        ("store.py", set(CATALOG)),
         ("../bags/__init__.py", set(CATALOG)),
         ("../learners/mind.py", set()),
     ],
@@ -101,7 +101,7 @@ def test_every_module_that_runs_for_a_stored_matrix_is_in_its_hash(name, tmp_pat
     monkeypatch.setattr(catalog, "values_hash", catalog.values_hash.__wrapped__)
     catalog.values_hash(name)
     ours = {file for file in ran if file.is_relative_to(PACKAGE)}
-    assert PACKAGE / "distances/_dispatch.py" in ours
+    assert PACKAGE / "distances/source.py" in ours
     assert ours - covered - {Path(catalog.__file__)} == set()
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bagspace import Bags, bag_distances
-from bagspace.distances import _blas, _euclidean, nearest_instance_distances
+from bagspace.distances import _minima, nearest_instance_distances
 from bagspace.distances.kernels import screen
 from bagspace.distances.kernels.dense import squared_distances
 from bagspace.distances.measures.point_set import reduce_table
@@ -58,10 +58,10 @@ def watched(route=None):
         return 3 * len(x) * len(y) if route == "screened" and x is not y else 0
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_euclidean, "candidates", noting)
+        patch.setattr(_minima, "candidates", noting)
         if route:
-            patch.setattr(_euclidean, "_affordable_candidates", affordable)
-            patch.setattr(_euclidean, "_WORTH_HALVING", 0 if route == "screened" else np.inf)
+            patch.setattr(_minima, "_affordable_candidates", affordable)
+            patch.setattr(_minima, "_WORTH_HALVING", 0 if route == "screened" else np.inf)
             patch.setattr(screen, "_STRIP", 2000)
         yield results
 
@@ -154,8 +154,8 @@ def test_products_take_one_thread_and_the_limit_is_restored(monkeypatch, n_jobs)
         return screen.candidates(*arguments, **options)
 
     seen = []
-    _blas._libraries.cache_clear()
-    monkeypatch.setattr(_euclidean, "candidates", noting)
+    _minima._libraries.cache_clear()
+    monkeypatch.setattr(_minima, "candidates", noting)
     with threadpool_limits(2, "blas"):
         before = limits()
         bag_distances(list(np.random.default_rng(0).normal(size=(4, 500, 64))), n_jobs=n_jobs)

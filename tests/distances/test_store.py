@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 from bagspace import Bags, bag_distances
 from bagspace.distances import MEASURES, DistanceSource, DistanceStore, PrecomputedMeasure
-from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances.catalog import CATALOG, values_hash
+from bagspace.distances.source import BoundMeasure
 
 POINT_SET = [name for name, entry in CATALOG.items() if entry.statistic]
 BAGS = Bags(naive.random_bags(0, 30, (2, 40)))

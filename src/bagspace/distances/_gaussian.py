@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._metrics import instance_distances
-from bagspace.distances._tiles import pair_means, reduce_bags
+from bagspace.distances._tiles import instance_distances, pair_means, reduce_bags
 from bagspace.distances._work import Matrix, Run, Work, runs
 
 # Exponents stop here, short of subnormal numbers, which are slow.

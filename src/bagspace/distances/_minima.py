@@ -1,20 +1,38 @@
 """Each instance's distance to the nearest instance of each bag, for all pairs of runs."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from itertools import product
+from math import ceil
+from typing import Any
 
 import numpy as np
 
-from bagspace.distances._blas import one_blas_thread
-from bagspace.distances._euclidean import EuclideanMinima
-from bagspace.distances._metrics import instance_distances, is_dense_euclidean
-from bagspace.distances._tiles import reduce_instances
+from bagspace.distances._tiles import (
+    dense_rows,
+    instance_distances,
+    is_dense_euclidean,
+    pieces,
+    reduce_instances,
+)
 from bagspace.distances._work import TILE, Matrix, Run, Work, check_range
+from bagspace.distances.kernels.dense import SIDE, direct_minima, listed_minima
+from bagspace.distances.kernels.screen import WIDEST, candidates
 
 # Long runs suit BLAS and spare the interpreter lock, but threads need enough of them to share.
 _LONG = 2 * TILE
 _TASKS_PER_THREAD = 16
 # With smaller bags than this, the tables of long runs outgrow the cache.
 _SMALL_BAG = 3
+# A large bag is taken in pieces of about so many values, within these numbers of instances.
+_PIECE_VALUES, _SHORTEST, _LONGEST = 2**21, 1024, 4096
+# Room for the runners-up that the product cannot tell from the nearest.
+_SPARE = 1.1
+# A run against itself is halved while it takes so many multiplications.
+_WORTH_HALVING = 2**25
+# Where screening keeps failing, as among many duplicates, it is tried on one tile in so many.
+_RETRY = 16
 
 
 def each_minima(
@@ -43,3 +61,112 @@ def _run_length(work: Work) -> int:
     n_tasks = work.bags.n_instances * work.others.n_instances / (1 + work.is_square) / _LONG**2
     are_small = any(bags.n_instances < _SMALL_BAG * len(bags) for bags in (work.bags, work.others))
     return TILE if are_small or n_tasks < _TASKS_PER_THREAD * work.n_jobs else _LONG
+
+
+class EuclideanMinima:
+    """From two runs to bags of `b` × instances of `a`, and the reverse if `both`."""
+
+    def __init__(self, work: Work, both: bool) -> None:
+        self.work, self.both = work, both
+        self.longest = min(max(_PIECE_VALUES // work.bags.n_features, _SHORTEST), _LONGEST)
+        # The failures that may still be risked. Threads race for it, which costs only time.
+        self.credit = 3.0
+
+    def __call__(self, a: Run, b: Run) -> tuple[Matrix, Matrix]:
+        if self.work.is_square and a.rows == b.rows:
+            to_b = to_a = self._within(a)
+        else:
+            # As one bag, `a` keeps the unwanted table to one row.
+            rows = a if self.both else a._replace(offsets=a.offsets[[0, -1]])
+            to_b, to_a = self._between(rows, b, self.both)
+        # A rounded root never falls as its argument grows, so the least stays the least.
+        return (np.sqrt(to_b), np.sqrt(to_a)) if self.work.metric == "euclidean" else (to_b, to_a)
+
+    def _within(self, run: Run) -> Matrix:
+        length = int(run.offsets[-1])
+        if len(run.offsets) == 2:
+            # Every instance is its own nearest neighbour.
+            return np.zeros((1, length), self.work.dtype)
+        if length**2 * self.work.bags.n_features < _WORTH_HALVING:
+            return np.minimum(*self._tile(run, run, both=True))
+        # A product of the whole run with itself would compute each pair twice.
+        a, b = _halves(run)
+        to_b, to_a = self._between(a, b, both=True)
+        return np.block([[self._within(a), to_a], [to_b, self._within(b)]])
+
+    def _between(self, a: Run, b: Run, both: bool) -> tuple[Matrix, Matrix]:
+        if max(a.offsets[-1], b.offsets[-1]) <= self.longest:
+            return self._tile(a, b, both)
+        to_b, to_a = self._tables(a, b)
+        for p, q in product(self._pieces(a), self._pieces(b)):
+            parts = _columns(to_b, a, p), _columns(to_a, b, q)
+            for part, found in zip(parts, self._tile(p, q, both), strict=True):
+                np.minimum(part, found, out=part)
+        return to_b, to_a
+
+    def _tile(self, a: Run, b: Run, both: bool) -> tuple[Matrix, Matrix]:
+        x, y = dense_rows(self.work, a, b)
+        to_b, to_a = self._tables(a, b)
+        most, pairs = _affordable_candidates(x, y), None
+        if _SPARE * (to_b.size + (to_a.size if both else 0)) < most:
+            if self.credit < 1:
+                self.credit += 1 / _RETRY
+            else:
+                pairs = candidates(x, y, a.offsets, b.offsets, most, both=both)
+                self.credit += -1 if pairs is None else 1
+        if pairs is None:
+            direct_minima(x, y, a.offsets, b.offsets, to_b, to_a)
+        else:
+            listed_minima(x, y, a.offsets, b.offsets, to_b, to_a, pairs)
+        return to_b, to_a
+
+    def _tables(self, a: Run, b: Run) -> tuple[Matrix, Matrix]:
+        return (
+            np.full((len(b.offsets) - 1, a.offsets[-1]), np.inf, self.work.dtype),
+            np.full((len(a.offsets) - 1, b.offsets[-1]), np.inf, self.work.dtype),
+        )
+
+    def _pieces(self, run: Run) -> list[Run]:
+        length = int(run.offsets[-1])
+        return pieces(run, ceil(length / ceil(length / self.longest)))
+
+
+def _affordable_candidates(x: Matrix, y: Matrix) -> int:
+    """How many pairs can be recomputed in the time that the product saves."""
+    width, n_pairs = x.shape[1], len(x) * len(y)
+    if x is y or not SIDE <= width <= WIDEST:
+        return 0
+    # Nanoseconds, as measured on a Xeon with AVX-512.
+    direct = n_pairs * (0.5 + 0.0078 * x.itemsize * width)
+    screen = 80_000 + 0.7 * (len(x) + len(y)) * width + n_pairs * (0.8 + 0.017 * width)
+    return int((direct - screen) / (30 + 0.033 * x.itemsize * width))
+
+
+def _halves(run: Run) -> tuple[Run, Run]:
+    """Cut between the two bags that meet nearest to the middle."""
+    cut = 1 + int(np.abs(run.offsets[1:-1] - run.offsets[-1] / 2).argmin())
+    bag, row = run.bags.start + cut, run.rows.start + int(run.offsets[cut])
+    first = Run(slice(run.bags.start, bag), slice(run.rows.start, row), run.offsets[: cut + 1])
+    offsets = run.offsets[cut:] - run.offsets[cut]
+    return first, Run(slice(bag, run.bags.stop), slice(row, run.rows.stop), offsets)
+
+
+def _columns(table: Matrix, run: Run, piece: Run) -> Matrix:
+    return table[:, piece.rows.start - run.rows.start : piece.rows.stop - run.rows.start]
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Enter it before starting helpers: the limit is the process's, and one thread must own it."""
+    libraries = _libraries()
+    # Within another caller's limit, we would later restore that limit for good.
+    if all(library["num_threads"] == 1 for library in libraries.info()):
+        return nullcontext()
+    return libraries.limit(limits=1)
+
+
+@cache
+def _libraries() -> Any:
+    """Finding them takes milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

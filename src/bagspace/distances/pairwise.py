@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.distances._work import Matrix, Metric, Progress, Work
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.sketches import approximate, check_approximable
+from bagspace.distances.landmarks import Landmarks, approximate, check_approximable
 from bagspace.distances.source import DistanceSource, check_symmetrize
 
 

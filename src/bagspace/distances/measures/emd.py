@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bagspace.distances._plans import Solvers, solve_pairs
+from bagspace.distances._pair_solvers import Solvers, solve_pairs
 from bagspace.distances._work import Matrix, Work
 
 _MAX_ITERATIONS = 2**31 - 1

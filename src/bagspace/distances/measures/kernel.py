@@ -20,8 +20,7 @@ def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform
 
 def _graph_weights(bags: Bags) -> Matrix:
     """1 / the number of its bag's instances, itself included, within the bag's mean distance."""
-    from bagspace.distances._metrics import instance_distances
-    from bagspace.distances._tiles import pieces
+    from bagspace.distances._tiles import instance_distances, pieces
 
     distances = instance_distances(Work(bags, bags, "euclidean"))
     counts = np.zeros(bags.n_instances)

@@ -1,6 +1,6 @@
 """The mean instance distance in the best one-to-one matching of the smaller bag into the larger."""
 
-from bagspace.distances._plans import Solvers, solve_pairs
+from bagspace.distances._pair_solvers import Solvers, solve_pairs
 from bagspace.distances._work import Matrix, Work
 
 

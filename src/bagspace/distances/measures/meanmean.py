@@ -9,8 +9,7 @@ from bagspace.distances._work import Matrix, Run, Work, check_range, runs
 def compute(work: Work) -> Matrix:
     if work.metric == "sqeuclidean" and not (work.bags.is_sparse or work.others.is_sparse):
         return _from_moments(work)
-    from bagspace.distances._metrics import instance_distances
-    from bagspace.distances._tiles import pair_means
+    from bagspace.distances._tiles import instance_distances, pair_means
 
     distances = instance_distances(work)
     return work.fill(lambda a, b: pair_means(distances, a, b))

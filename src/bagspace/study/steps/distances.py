@@ -8,7 +8,7 @@ from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.distances import DistanceStore
 from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.store.sketches import stored_sketches
+from bagspace.distances.store import stored_sketches
 from bagspace.evaluation.estimators import build
 from bagspace.evaluation.split_files import SplitFile
 from bagspace.io.dataset import Dataset

@@ -27,7 +27,7 @@ class Solvers:
 def solve_pairs(work: Work, solvers: Solvers, to_cost: np.ufunc | None = None) -> Matrix:
     """Solve every pair's problem, whose costs are `to_cost` of the instance distances."""
     # Local, so that reading a stored matrix does not load Numba.
-    from bagspace.distances._metrics import instance_distances
+    from bagspace.distances._tiles import instance_distances
 
     _require_room(work, solvers)
     distances = instance_distances(work)

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.distances._dispatch import BoundMeasure
 from bagspace.distances._work import Work
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.precomputed import PrecomputedMeasure
+from bagspace.distances.source import BoundMeasure
 from bagspace.utils.code import LIBRARY, code_hash, file_hash, locate, outside_hash
 from bagspace.utils.hashing import digest
 from bagspace.utils.loaded import (

@@ -1,0 +1,360 @@
+"""Distances kept on disk under a name made from their content."""
+
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bagspace.bags import Bags
+from bagspace.distances._keys import NotStorableError, Recipe, library_versions
+from bagspace.distances._work import Matrix, Metric, Progress, Work, combine
+from bagspace.distances.catalog import values_hash
+from bagspace.distances.landmarks import Landmarks, Sketches
+from bagspace.distances.source import BoundMeasure, DistanceSource
+from bagspace.utils.environment import made_by
+from bagspace.utils.files import PathLike, atomic_path, cache_lock, write_json
+from bagspace.utils.hashing import digest
+from bagspace.utils.loaded import borrow_user_code
+from bagspace.utils.machine import TooLargeError
+
+FORMAT = 1
+Record = dict[str, Any]
+# The whole matrix is made if that takes a moment, or if this share of it is asked for at once.
+_FEW_OPERATIONS, _LEAST_SHARE = 1e9, 1 / 6
+
+
+class DistanceStore(DistanceSource):
+    """Serves every slice of a dataset from one matrix on disk.
+
+    When both sets of bags were sliced from the same `Bags`, the directed matrix among all of
+    those is stored on first use and then read. Where one set is a few prototypes among many bags,
+    only their rows or columns are. A damaged file is computed again. Anything else is computed
+    as by `DistanceSource`. Processes may share a store.
+
+    Parameters
+    ----------
+    path : path
+        The folder, which is created when needed and may be deleted between runs.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from bagspace import Bags
+    >>> bags = Bags([[[0.0], [1.0]], [[3.0]], [[5.0]]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     store = DistanceStore(folder)
+    ...     store.distances(bags[[2]], bags[:2], measure="minmin", symmetrize=None).tolist()
+    [[16.0, 4.0]]
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+
+    def build(
+        self,
+        bags: Any,
+        measure: Any,
+        *,
+        metric: Metric = "sqeuclidean",
+        params: Mapping[str, Any] | None = None,
+        n_jobs: int | None = None,
+        dtype: Any = "float64",
+        block: tuple[int, int] | None = None,
+    ) -> Path:
+        """Store the directed matrix among `bags.whole` unless it is there, and return its path.
+
+        `measure` may also be "nearest" or "kernel". `block=(i, n)` stores only row block i of
+        n, counted from 0; a later call without `block` merges the blocks that it finds and
+        computes the rest.
+        """
+        work = _whole(Work.checked(bags, None, metric, dtype, n_jobs))
+        entry = Entry(self.path, BoundMeasure(measure, params), work)
+        if block is None:
+            entry.matrix()
+            return entry.path
+        index, count = block
+        if not all(isinstance(value, Integral) for value in block) or not 0 <= index < count:
+            raise ValueError(f"block must be (i, n) with 0 <= i < n, not {block!r}")
+        return entry.build_block(int(index), int(count))
+
+    def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
+        """Two slices of the stored table, where it is worth storing."""
+        try:
+            self._entry(BoundMeasure("nearest"), Work.checked(bags, others), None)
+        except NotStorableError:
+            return super().nearest_both_ways(bags, others)
+        return self.nearest(bags, others), self.nearest(others, bags)
+
+    def sketches(
+        self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
+    ) -> Sketches:
+        """Those of all of `bags.whole` are stored."""
+        found = stored_sketches(self.path, bags.whole, landmarks, progress)[1]
+        return found[bags.positions]
+
+    def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
+        try:
+            entry = self._entry(measure, work, symmetrize)
+            matrix = entry.symmetrized(symmetrize)
+        except (NotStorableError, TooLargeError):
+            # The slice may fit in memory where the whole does not.
+            return measure.values(work, symmetrize)
+        stored, whole = entry.work, work.bags.whole
+        rows = work.bags.positions if stored.bags is whole else np.arange(len(work.bags))
+        columns = work.others.positions if stored.others is whole else np.arange(len(work.others))
+        return _select(matrix, stored.bags.rows_of(rows) if entry.is_table else rows, columns)
+
+    def _entry(self, measure: BoundMeasure, work: Work, symmetrize: str | None) -> "Entry":
+        """The square or the rectangle that has these values, or is worth making for them."""
+        bags, others, whole = work.bags, work.others, work.bags.whole
+        square = Entry(self.path, measure, _whole(work))
+        if whole is not others.whole and square.recipe != Recipe.of(measure, work.swapped()):
+            raise NotStorableError
+        if _is_worth_a_square(work) or square.is_at_hand(symmetrize):
+            return square
+        shapes = [(bags, replace(work, bags=whole)), (others, replace(work, others=whole))]
+        for part, shape in shapes:
+            entry = Entry(self.path, measure, shape)
+            # Training asks for most rows, and prediction then finds the rest.
+            is_most = 2 * len(part) >= len(whole) and not entry.is_table
+            if is_most or entry.is_at_hand(symmetrize):
+                return entry
+        raise NotStorableError
+
+    def __repr__(self) -> str:
+        return f"DistanceStore({str(self.path)!r})"
+
+
+def _whole(work: Work) -> Work:
+    return replace(work, bags=work.bags.whole, others=work.bags.whole)
+
+
+def _is_worth_a_square(work: Work) -> bool:
+    pairs = work.bags.whole.n_instances**2
+    is_small = pairs * (work.bags.n_features + 30) <= _FEW_OPERATIONS
+    return is_small or work.bags.n_instances * work.others.n_instances >= _LEAST_SHARE * pairs
+
+
+def _select(matrix: Matrix, rows: Matrix, columns: Matrix) -> Matrix:
+    """Two `take`s on rows that fit in the cache are several times faster than `np.ix_`."""
+    if 8 * len(columns) < matrix.shape[1]:
+        return matrix[np.ix_(rows, columns)]
+    result = np.empty((len(rows), len(columns)), dtype=matrix.dtype)
+    step = max(2**15 // matrix.shape[1], 1)
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        matrix.take(rows[part], axis=0).take(columns, axis=1, out=result[part], mode="wrap")
+    return result
+
+
+def stored_sketches(
+    folder: Path, whole: Bags, landmarks: Landmarks, progress: Progress | None = None
+) -> tuple[Path, Sketches]:
+    key = {"bags": whole.fingerprint, "landmarks": landmarks.digest, "code": values_hash(None)}
+    key |= library_versions()
+    path = folder.absolute() / f"sketches-{digest(key)}.npy"
+    with _lock_array(path):
+        if found := _load_array(path):
+            shares, reach = found[0]
+            return path, Sketches(whole.ids, shares, reach, landmarks.unit)
+        made = landmarks.sketch(whole, progress)
+        record = {**key, "approximate": True, "helpers": {}, "homes": []}
+        _save_array(path, np.stack([made.shares, made.reach]), record)
+    return path, made
+
+
+class Entry:
+    """One matrix of a store, whether it is there yet or not.
+
+    It is among all of a dataset's bags, or between all of them and a few on one side.
+    """
+
+    def __init__(self, folder: Path, measure: BoundMeasure, work: Work) -> None:
+        self.folder, self.measure, self.work = folder, measure, work
+        self.recipe = recipe = Recipe.of(measure, work)
+        if not work.is_square:
+            sides = {"rows": work.bags, "columns": work.others}
+            recipe.key |= {name: digest(side.positions.tolist()) for name, side in sides.items()}
+        self.path = folder.absolute() / f"{recipe.key['measure']}-{digest(recipe.key)}.npy"
+        # The helpers of the stored matrices that this one is made from.
+        self.inherited: dict[str, dict[str, str]] = {"helpers": {}, "modules": {}}
+        self.is_table = measure.definition == "nearest"
+
+    def matrix(self) -> Matrix:
+        return self._stored(self.path, self._assemble)
+
+    def symmetrized(self, symmetrize: str | None) -> Matrix:
+        """Stored too, because combining the directions would cost a fold more than reading does."""
+        if symmetrize is None or self.measure.is_symmetric(self.work):
+            return self.matrix()
+
+        def make() -> Matrix:
+            if not self.work.is_square:
+                return self.measure.values(self.work, symmetrize)
+            directed = self.matrix()
+            return combine(directed, directed.T, symmetrize)
+
+        return self._stored(self._combined_path(symmetrize), make)
+
+    def is_at_hand(self, symmetrize: str | None) -> bool:
+        """Whether the values can be had without a pass over the instances."""
+        paths = self.path, self._combined_path(symmetrize)
+        return any(self._load(path) is not None for path in paths) or self._table() is not None
+
+    def _combined_path(self, symmetrize: str | None) -> Path:
+        return self.path.with_stem(f"{self.path.stem}-{symmetrize}")
+
+    def build_block(self, index: int, count: int) -> Path:
+        if self._load(self.path) is not None:
+            return self.path
+        path = self._block_path(index, count)
+        self._stored(path, lambda: self._compute_block(*self._blocks(count)[index]))
+        return path
+
+    def _load(self, path: Path) -> Matrix | None:
+        """What was made with helpers that have changed since counts as absent."""
+        matrix, record = _load_array(path) or (None, {})
+        if record.get("helpers"):
+            if not self.recipe.has_helpers_of(record):
+                return None
+            for part, states in self.inherited.items():
+                states.update(record[part])
+            borrow_user_code(record["helpers"])
+        return matrix
+
+    def _stored(self, path: Path, make: Callable[[], Matrix]) -> Matrix:
+        if (found := self._load(path)) is not None:
+            return found
+        with _lock_array(path):
+            # Another process may have made it while this one waited.
+            if (found := self._load(path)) is None:
+                found, recipe = make(), self.recipe
+                record = recipe.key | {
+                    "helpers": self.inherited["helpers"] | recipe.helpers(),
+                    "modules": self.inherited["modules"] | recipe.helper_modules(),
+                    "homes": recipe.homes,
+                }
+                _save_array(path, found, record)
+                for block in _block_files(path):
+                    _remove_array(block)
+        return found
+
+    def _assemble(self) -> Matrix:
+        if (table := self._table()) is not None:
+            return self._reduce(table, 0, len(self.work.bags))
+        counts = [int(path.stem.rpartition("-")[2]) for path in _block_files(self.path)]
+        if not counts:
+            return self.measure.directed(self.work)
+        count = max(counts, key=lambda n: counts.count(n) / n)
+        bags = self.work.bags
+        starts = bags.offsets if self.is_table else np.arange(len(bags) + 1)
+        result = self.work.allocate(int(starts[-1]))
+        for index, (first, stop) in enumerate(self._blocks(count)):
+            if (part := self._load(self._block_path(index, count))) is None:
+                part = self._compute_block(first, stop)
+            result[starts[first] : starts[stop], len(bags) - part.shape[1] :] = part
+            if self._is_triangular:
+                result[stop:, first:stop] = part[:, stop - first :].T
+        return result
+
+    @property
+    def _is_triangular(self) -> bool:
+        """A symmetric measure's blocks leave out what lies below the diagonal."""
+        return self.measure.is_symmetric(self.work) and self.measure.statistic is None
+
+    def _blocks(self, count: int) -> list[tuple[int, int]]:
+        """The first and the end bag of each block, cut to share the instance pairs evenly."""
+        shares = np.arange(count + 1) / count
+        if self._is_triangular:
+            shares = 1 - np.sqrt(1 - shares)
+        offsets = self.work.bags.offsets
+        return list(pairwise(np.searchsorted(offsets, shares * offsets[-1]).tolist()))
+
+    def _compute_block(self, first: int, stop: int) -> Matrix:
+        bags = self.work.bags
+        if first == stop:
+            return np.empty((0, len(bags) - first), dtype=self.work.dtype)
+        if (table := self._table()) is not None:
+            return self._reduce(table, first, stop)
+        rows = bags[first:stop]
+        sides = [rows, bags[stop:]] if self._is_triangular else [bags]
+        works = [replace(self.work, bags=rows, others=side) for side in sides if len(side)]
+        return np.hstack([self.measure.directed(work) for work in works])
+
+    def _table(self) -> Matrix | None:
+        if self.measure.statistic is None or not self.work.is_square:
+            return None
+        return self._load(Entry(self.folder, BoundMeasure("nearest"), self.work).path)
+
+    def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
+        offsets = self.work.bags.offsets[first : stop + 1]
+        return self.measure.module.reduce_table(table, offsets, self.measure.statistic)
+
+    def _block_path(self, index: int, count: int) -> Path:
+        return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
+
+
+def _block_files(whole: Path) -> list[Path]:
+    return sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))
+
+
+def _save_array(path: Path, array: Matrix, recipe: Record) -> None:
+    """Write the array and then its record, each atomically."""
+    with atomic_path(path) as scratch:
+        np.save(scratch, array, allow_pickle=False)
+        checksum = _checksum(scratch)
+    record = {"format": FORMAT, **recipe, "shape": array.shape, "crc32": checksum}
+    write_json(path.with_suffix(".json"), record | {"made_by": made_by()})
+
+
+def _load_array(path: Path) -> tuple[Matrix, Record] | None:
+    """Map the array into memory and read its record; None if either is unreadable or damaged."""
+    try:
+        stats = path.stat(), path.with_suffix(".json").stat()
+        return _verified(path, *((s.st_ino, s.st_size, s.st_mtime_ns) for s in stats))
+    except (FileNotFoundError, PermissionError):
+        return None
+
+
+def _lock_array(path: Path) -> Any:
+    """Held while an array is made, so that processes do not all make it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return cache_lock(path.with_suffix(".lock"))
+
+
+def _remove_array(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    path.with_suffix(".json").unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=32)
+def _verified(path: Path, *_stamps: tuple[int, int, int]) -> tuple[Matrix, Record] | None:
+    """The stamps make the cache miss, and so the checksum be read again, when a file changes."""
+    try:
+        record = json.loads(path.with_suffix(".json").read_bytes())
+        version = int(record["format"])
+    except (ValueError, KeyError, TypeError):
+        return None
+    if version > FORMAT:
+        raise ValueError(
+            f"{path} is in format {version}, and this bagspace reads up to {FORMAT}. "
+            "Upgrade bagspace, or use another cache folder."
+        )
+    if record.get("crc32") != _checksum(path) or not {"helpers", "homes"} <= set(record):
+        return None
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), record
+
+
+def _checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**18):
+            value = zlib.crc32(chunk, value)
+    return f"{value:08x}"
