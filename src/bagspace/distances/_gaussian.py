@@ -7,7 +7,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances._tiles import instance_distances, pair_means, reduce_bags
-from bagspace.distances._work import Matrix, Run, Work, runs
+from bagspace.distances._work import BagSpan, Matrix, Work, spans
 
 # Exponents stop here, short of subnormal numbers, which are slow.
 _FLOOR = -650.0
@@ -21,13 +21,13 @@ def log_cosines(work: Work, gamma: float, weigh: Callable[[Bags], Matrix] | None
     def prepare(bags: Bags) -> tuple[Matrix | None, Matrix]:
         weights = None if weigh is None else weigh(bags)
         within = _log_means(replace(work, bags=bags, others=bags), gamma, weights, weights)
-        return weights, np.concatenate([within(run, run).diagonal() for run in runs(bags, 96)])
+        return weights, np.concatenate([within(span, span).diagonal() for span in spans(bags, 96)])
 
     row_weights, left = prepare(work.bags)
     column_weights, right = (row_weights, left) if work.is_square else prepare(work.others)
     between = _log_means(work, gamma, row_weights, column_weights)
 
-    def block(a: Run, b: Run) -> Matrix:
+    def block(a: BagSpan, b: BagSpan) -> Matrix:
         return np.minimum(between(a, b) - (left[a.bags, None] + right[b.bags]) / 2, 0)
 
     return work.fill(block)
@@ -35,11 +35,11 @@ def log_cosines(work: Work, gamma: float, weigh: Callable[[Bags], Matrix] | None
 
 def _log_means(
     work: Work, gamma: float, row_weights: Matrix | None, column_weights: Matrix | None
-) -> Callable[[Run, Run], Matrix]:
+) -> Callable[[BagSpan, BagSpan], Matrix]:
     distances = instance_distances(work)
 
-    def means(a: Run, b: Run, shifts: Matrix | None = None) -> Matrix:
-        def tile(p: Run, q: Run) -> Matrix:
+    def means(a: BagSpan, b: BagSpan, shifts: Matrix | None = None) -> Matrix:
+        def tile(p: BagSpan, q: BagSpan) -> Matrix:
             values = distances(p, q).astype(np.float64, copy=False)
             if shifts is not None:
                 values -= shifts.repeat(q.sizes, axis=1).repeat(p.sizes, axis=0)
@@ -51,7 +51,7 @@ def _log_means(
 
         return pair_means(tile, a, b)
 
-    def block(a: Run, b: Run) -> Matrix:
+    def block(a: BagSpan, b: BagSpan) -> Matrix:
         plain = means(a, b)
         if plain.min() > _UNDERFLOW:
             return np.log(plain)

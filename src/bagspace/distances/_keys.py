@@ -34,11 +34,11 @@ _first_hashes: dict[Callable[..., Any], dict[str, str]] = {}
 
 
 class NotStorableError(ValueError):
-    """Nothing lasting identifies these values."""
+    """No name can identify these values in a later process, so they must be computed each time."""
 
 
 @dataclass
-class Recipe:
+class MatrixIdentity:
     """The `key` that names a matrix, and the files that define the users' functions in it.
 
     Whatever else such a function loads is known only once it has run. These helpers are therefore
@@ -49,7 +49,7 @@ class Recipe:
     homes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, measure: BoundMeasure, work: Work) -> "Recipe":
+    def of(cls, measure: BoundMeasure, work: Work) -> "MatrixIdentity":
         """Describe the matrix among all of `work.bags.whole`."""
         bags, definition = work.bags.whole, measure.definition
         found = cls({"bags": bags.fingerprint, "dtype": work.dtype, "code": values_hash(None)})
@@ -92,7 +92,10 @@ class Recipe:
         return not has_files or bool(record["homes"] == self.homes)
 
     def _identify(self, function: Callable[..., Any]) -> str:
-        """A closure, a bound method or a notebook's function has state that no file shows."""
+        """Name a function by its code. Refuse a closure, a bound method or a notebook's function.
+
+        Those have state that no file shows.
+        """
         module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "")
         home: Any = sys.modules.get(module)
         found = reduce(lambda parent, part: getattr(parent, part, None), name.split("."), home)

@@ -1,4 +1,9 @@
-"""Each instance's distance to the nearest instance of each bag, for all pairs of runs."""
+"""Each instance's distance to the nearest instance of each bag.
+
+Dense Euclidean data has two routes. Either all pairs are computed directly, or a matrix product
+screens them and only the candidates for the nearest are. Both routes give the same bits, so the
+faster one is chosen for each tile. Any other metric goes through `_tiles`.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -16,55 +21,55 @@ from bagspace.distances._tiles import (
     pieces,
     reduce_instances,
 )
-from bagspace.distances._work import TILE, Matrix, Run, Work, check_range
+from bagspace.distances._work import TILE, BagSpan, Matrix, Work, check_range
 from bagspace.distances.kernels.dense import SIDE, direct_minima, listed_minima
 from bagspace.distances.kernels.screen import WIDEST, candidates
 
-# Long runs suit BLAS and spare the interpreter lock, but threads need enough of them to share.
+# Long spans suit BLAS and spare the interpreter lock, but threads need enough of them to share.
 _LONG = 2 * TILE
 _TASKS_PER_THREAD = 16
-# With smaller bags than this, the tables of long runs outgrow the cache.
+# With smaller bags than this, the tables of long spans outgrow the cache.
 _SMALL_BAG = 3
 # A large bag is taken in pieces of about so many values, within these numbers of instances.
 _PIECE_VALUES, _SHORTEST, _LONGEST = 2**21, 1024, 4096
 # Room for the runners-up that the product cannot tell from the nearest.
 _SPARE = 1.1
-# A run against itself is halved while it takes so many multiplications.
+# A span against itself is halved while it takes so many multiplications.
 _WORTH_HALVING = 2**25
 # Where screening keeps failing, as among many duplicates, it is tried on one tile in so many.
 _RETRY = 16
 
 
 def each_minima(
-    work: Work, task: Callable[[Run, Run, Matrix, Matrix], None], *, both: bool
+    work: Work, task: Callable[[BagSpan, BagSpan, Matrix, Matrix], None], *, both: bool
 ) -> None:
-    """Call `task(a, b, to_b, to_a)` on the pairs of runs that `Work.each_tile` visits.
+    """Call `task(a, b, to_b, to_a)` on the pairs of spans that `Work.each_tile` visits.
 
-    `to_b` is bags of `b` × instances of `a`. `to_a` is the reverse, and is void unless `both`.
+    `to_b` is bags of `b` × instances of `a`. `to_a` is the reverse, and is valid only if `both`.
     """
     if is_dense_euclidean(work):
         check_range(work)
         minima = EuclideanMinima(work, both)
         with one_blas_thread():
-            work.each_tile(lambda a, b: task(a, b, *minima(a, b)), size=_run_length(work))
+            work.each_tile(lambda a, b: task(a, b, *minima(a, b)), size=_span_length(work))
         return
     distances = instance_distances(work)
 
-    def from_tiles(a: Run, b: Run) -> None:
+    def from_tiles(a: BagSpan, b: BagSpan) -> None:
         forward, backward = reduce_instances(distances, a, b, "min", both=both)
         task(a, b, np.ascontiguousarray(forward.T), backward)
 
     work.each_tile(from_tiles)
 
 
-def _run_length(work: Work) -> int:
+def _span_length(work: Work) -> int:
     n_tasks = work.bags.n_instances * work.others.n_instances / (1 + work.is_square) / _LONG**2
     are_small = any(bags.n_instances < _SMALL_BAG * len(bags) for bags in (work.bags, work.others))
     return TILE if are_small or n_tasks < _TASKS_PER_THREAD * work.n_jobs else _LONG
 
 
 class EuclideanMinima:
-    """From two runs to bags of `b` × instances of `a`, and the reverse if `both`."""
+    """Computes the `to_b` and `to_a` of `each_minima` for dense Euclidean data."""
 
     def __init__(self, work: Work, both: bool) -> None:
         self.work, self.both = work, both
@@ -72,7 +77,7 @@ class EuclideanMinima:
         # The failures that may still be risked. Threads race for it, which costs only time.
         self.credit = 3.0
 
-    def __call__(self, a: Run, b: Run) -> tuple[Matrix, Matrix]:
+    def __call__(self, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
         if self.work.is_square and a.rows == b.rows:
             to_b = to_a = self._within(a)
         else:
@@ -82,19 +87,19 @@ class EuclideanMinima:
         # A rounded root never falls as its argument grows, so the least stays the least.
         return (np.sqrt(to_b), np.sqrt(to_a)) if self.work.metric == "euclidean" else (to_b, to_a)
 
-    def _within(self, run: Run) -> Matrix:
-        length = int(run.offsets[-1])
-        if len(run.offsets) == 2:
+    def _within(self, span: BagSpan) -> Matrix:
+        length = int(span.offsets[-1])
+        if len(span.offsets) == 2:
             # Every instance is its own nearest neighbour.
             return np.zeros((1, length), self.work.dtype)
         if length**2 * self.work.bags.n_features < _WORTH_HALVING:
-            return np.minimum(*self._tile(run, run, both=True))
-        # A product of the whole run with itself would compute each pair twice.
-        a, b = _halves(run)
+            return np.minimum(*self._tile(span, span, both=True))
+        # A product of the whole span with itself would compute each pair twice.
+        a, b = _halves(span)
         to_b, to_a = self._between(a, b, both=True)
         return np.block([[self._within(a), to_a], [to_b, self._within(b)]])
 
-    def _between(self, a: Run, b: Run, both: bool) -> tuple[Matrix, Matrix]:
+    def _between(self, a: BagSpan, b: BagSpan, both: bool) -> tuple[Matrix, Matrix]:
         if max(a.offsets[-1], b.offsets[-1]) <= self.longest:
             return self._tile(a, b, both)
         to_b, to_a = self._tables(a, b)
@@ -104,7 +109,7 @@ class EuclideanMinima:
                 np.minimum(part, found, out=part)
         return to_b, to_a
 
-    def _tile(self, a: Run, b: Run, both: bool) -> tuple[Matrix, Matrix]:
+    def _tile(self, a: BagSpan, b: BagSpan, both: bool) -> tuple[Matrix, Matrix]:
         x, y = dense_rows(self.work, a, b)
         to_b, to_a = self._tables(a, b)
         most, pairs = _affordable_candidates(x, y), None
@@ -120,15 +125,15 @@ class EuclideanMinima:
             listed_minima(x, y, a.offsets, b.offsets, to_b, to_a, pairs)
         return to_b, to_a
 
-    def _tables(self, a: Run, b: Run) -> tuple[Matrix, Matrix]:
+    def _tables(self, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
         return (
             np.full((len(b.offsets) - 1, a.offsets[-1]), np.inf, self.work.dtype),
             np.full((len(a.offsets) - 1, b.offsets[-1]), np.inf, self.work.dtype),
         )
 
-    def _pieces(self, run: Run) -> list[Run]:
-        length = int(run.offsets[-1])
-        return pieces(run, ceil(length / ceil(length / self.longest)))
+    def _pieces(self, span: BagSpan) -> list[BagSpan]:
+        length = int(span.offsets[-1])
+        return pieces(span, ceil(length / ceil(length / self.longest)))
 
 
 def _affordable_candidates(x: Matrix, y: Matrix) -> int:
@@ -142,21 +147,26 @@ def _affordable_candidates(x: Matrix, y: Matrix) -> int:
     return int((direct - screen) / (30 + 0.033 * x.itemsize * width))
 
 
-def _halves(run: Run) -> tuple[Run, Run]:
+def _halves(span: BagSpan) -> tuple[BagSpan, BagSpan]:
     """Cut between the two bags that meet nearest to the middle."""
-    cut = 1 + int(np.abs(run.offsets[1:-1] - run.offsets[-1] / 2).argmin())
-    bag, row = run.bags.start + cut, run.rows.start + int(run.offsets[cut])
-    first = Run(slice(run.bags.start, bag), slice(run.rows.start, row), run.offsets[: cut + 1])
-    offsets = run.offsets[cut:] - run.offsets[cut]
-    return first, Run(slice(bag, run.bags.stop), slice(row, run.rows.stop), offsets)
+    cut = 1 + int(np.abs(span.offsets[1:-1] - span.offsets[-1] / 2).argmin())
+    bag, row = span.bags.start + cut, span.rows.start + int(span.offsets[cut])
+    first = BagSpan(
+        slice(span.bags.start, bag), slice(span.rows.start, row), span.offsets[: cut + 1]
+    )
+    offsets = span.offsets[cut:] - span.offsets[cut]
+    return first, BagSpan(slice(bag, span.bags.stop), slice(row, span.rows.stop), offsets)
 
 
-def _columns(table: Matrix, run: Run, piece: Run) -> Matrix:
-    return table[:, piece.rows.start - run.rows.start : piece.rows.stop - run.rows.start]
+def _columns(table: Matrix, span: BagSpan, piece: BagSpan) -> Matrix:
+    return table[:, piece.rows.start - span.rows.start : piece.rows.stop - span.rows.start]
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """Enter it before starting helpers: the limit is the process's, and one thread must own it."""
+    """Keep BLAS to the thread that calls it, so that `n_jobs` counts all threads.
+
+    Enter this before starting other threads: the limit is the process's, so one thread must own it.
+    """
     libraries = _libraries()
     # Within another caller's limit, we would later restore that limit for good.
     if all(library["num_threads"] == 1 for library in libraries.info()):
@@ -166,7 +176,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 @cache
 def _libraries() -> Any:
-    """Finding them takes milliseconds."""
+    """The BLAS libraries in this process. Finding them takes milliseconds."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

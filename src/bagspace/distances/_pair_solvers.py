@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace.distances._work import BagSpan, Matrix, Work
 from bagspace.utils.machine import require_memory
 
 
@@ -32,7 +32,7 @@ def solve_pairs(work: Work, solvers: Solvers, to_cost: np.ufunc | None = None) -
     _require_room(work, solvers)
     distances = instance_distances(work)
 
-    def block(a: Run, b: Run) -> Matrix:
+    def block(a: BagSpan, b: BagSpan) -> Matrix:
         costs = distances(a, b).astype(np.float64, copy=False)
         if to_cost is not None:
             to_cost(costs, out=costs)

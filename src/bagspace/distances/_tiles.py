@@ -1,4 +1,8 @@
-"""From the instance pairs of two runs of bags to a value per instance and bag, or per two bags."""
+"""Distances between instances, a tile at a time, and their reduction over bags.
+
+A tile holds a value for each pair of instances of two spans of bags. It is small enough to stay
+in the processor's cache, and is reduced at once to a value per instance and bag, or per two bags.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,12 +11,12 @@ import numpy as np
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import densified, frozen
-from bagspace.distances._work import TILE, Matrix, Run, Work, check_range, instance_rows, runs
+from bagspace.distances._work import TILE, BagSpan, Matrix, Work, check_range, instance_rows, spans
 from bagspace.distances.kernels.dense import squared_distances
 from bagspace.distances.kernels.reductions import reduce_columns, reduce_rows
 
-# A value for each pair of instances of two runs. The caller may overwrite the result.
-Tile = Callable[[Run, Run], Matrix]
+# A value for each pair of instances of two spans. The caller may overwrite the result.
+Tile = Callable[[BagSpan, BagSpan], Matrix]
 # SciPy would estimate their parameters from each tile, and so give every tile another metric.
 _FITTED_TO_DATA = ("seuclidean", "se", "s", "mahalanobis", "mahal", "mah")
 # Below this share of ‖x‖² + ‖y‖², the product has lost three digits or more.
@@ -21,7 +25,7 @@ _ENTRIES_AT_ONCE = 2**20
 
 
 def instance_distances(work: Work) -> Tile:
-    """Return a function from a run of `work.bags` and one of `work.others` to their distances."""
+    """Return a function from a span of `work.bags` and one of `work.others` to their distances."""
     if callable(work.metric):
         return _checked(work, _from_function(work.metric))
     if work.metric not in ("sqeuclidean", "euclidean", "tanimoto"):
@@ -41,8 +45,8 @@ def is_dense_euclidean(work: Work) -> bool:
     )
 
 
-def dense_rows(work: Work, a: Run, b: Run) -> tuple[Matrix, Matrix]:
-    """Two runs' instances as the kernels take them: one object twice, if they are the same."""
+def dense_rows(work: Work, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
+    """Two spans' instances as the kernels take them: one object twice, if they are the same."""
     x = frozen(densified(instance_rows(work.bags, a)), work.dtype)
     if work.is_square and a.rows == b.rows:
         return x, x
@@ -70,12 +74,12 @@ def _tanimoto(work: Work, squared: Tile) -> Tile:
     def norms(bags: Bags) -> Matrix:
         if bags.is_sparse:
             return bags.instances.astype(np.float64).power(2).sum(axis=1)
-        parts = (instance_rows(bags, run) for run in runs(bags, TILE))
+        parts = (instance_rows(bags, span) for span in spans(bags, TILE))
         return np.concatenate([np.einsum("ij,ij->i", x, x, dtype=np.float64) for x in parts])
 
     left, right = norms(work.bags), norms(work.others)
 
-    def tile(a: Run, b: Run) -> Matrix:
+    def tile(a: BagSpan, b: BagSpan) -> Matrix:
         apart = squared(a, b)
         union = (left[a.rows, None] + right[b.rows] + apart) / 2
         return np.divide(apart, union, out=apart, where=apart > 0)
@@ -115,7 +119,7 @@ def _from_scipy(metric: str) -> Callable[[Any, Any], Matrix]:
 
 
 def _checked(work: Work, pairs: Callable[[Any, Any], Matrix]) -> Tile:
-    def tile(a: Run, b: Run) -> Matrix:
+    def tile(a: BagSpan, b: BagSpan) -> Matrix:
         values = pairs(
             densified(instance_rows(work.bags, a)), densified(instance_rows(work.others, b))
         )
@@ -143,7 +147,7 @@ def sparse_distances(left: Any, right: Any, dtype: str) -> Tile:
     left, right = csr_array(left, dtype=np.float64), csr_array(right, dtype=np.float64)
     left_norms, right_norms = _norms(left), _norms(right)
 
-    def tile(a: Run, b: Run) -> Matrix:
+    def tile(a: BagSpan, b: BagSpan) -> Matrix:
         x, y = left[a.rows], right[b.rows]
         scale = left_norms[a.rows, None] + right_norms[b.rows]
         values = (x @ y.T).toarray(order="C")
@@ -167,7 +171,7 @@ def _norms(rows: Any) -> Matrix:
 
 
 def reduce_instances(
-    tile: Tile, a: Run, b: Run, reduction: str, *, both: bool = True
+    tile: Tile, a: BagSpan, b: BagSpan, reduction: str, *, both: bool = True
 ) -> tuple[Matrix, Matrix]:
     """The "min" or "sum" from each instance over each bag.
 
@@ -186,25 +190,27 @@ def reduce_instances(
     return _joined(list(forward.values()), 0), _joined(list(backward.values()), 1)
 
 
-def reduce_bags(tile: Tile, a: Run, b: Run, inner: str, outer: str) -> tuple[Matrix, Matrix]:
+def reduce_bags(
+    tile: Tile, a: BagSpan, b: BagSpan, inner: str, outer: str
+) -> tuple[Matrix, Matrix]:
     """Per direction, the `outer` over a bag's instances of the `inner` over the other bag's."""
     forward, backward = reduce_instances(tile, a, b, inner)
     return reduce_rows(forward, a.offsets, outer), reduce_columns(backward, b.offsets, outer)
 
 
-def pair_means(tile: Tile, a: Run, b: Run) -> Matrix:
+def pair_means(tile: Tile, a: BagSpan, b: BagSpan) -> Matrix:
     """The mean over each two bags' instance pairs, with no rounding that depends on their order."""
     by_rows, by_columns = reduce_bags(tile, a, b, "sum", "sum")
     return (by_rows + by_columns) / (2 * np.outer(a.sizes, b.sizes))
 
 
-def pieces(run: Run, size: int = TILE) -> list[Run]:
-    """The run itself, or the parts of its one large bag. The cuts depend on that bag alone."""
-    start, stop = run.rows.start, run.rows.stop
+def pieces(span: BagSpan, size: int = TILE) -> list[BagSpan]:
+    """The span itself, or the parts of its one large bag. The cuts depend on that bag alone."""
+    start, stop = span.rows.start, span.rows.stop
     if stop - start <= size:
-        return [run]
+        return [span]
     parts = [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
-    return [Run(run.bags, rows, np.array([0, rows.stop - rows.start])) for rows in parts]
+    return [BagSpan(span.bags, rows, np.array([0, rows.stop - rows.start])) for rows in parts]
 
 
 def _joined(parts: list[Matrix], axis: int) -> Matrix:

@@ -22,12 +22,12 @@ Progress = Callable[[int, int], object]
 TILE = 512
 
 
-class Run(NamedTuple):
-    """Consecutive bags: their indices, their instances' rows, and their offsets from the first."""
+class BagSpan(NamedTuple):
+    """A span of consecutive bags: their indices, their instances' rows, and their offsets."""
 
     bags: slice
     rows: slice
-    offsets: NDArray[np.int64]
+    offsets: NDArray[np.int64]  # Counted from the first of these rows.
 
     @property
     def sizes(self) -> NDArray[np.int64]:
@@ -96,11 +96,15 @@ class Work:
         return np.empty(shape, dtype=self.dtype)
 
     def each_tile(
-        self, task: Callable[[Run, Run], object], *, size: int = TILE, half: bool | None = None
+        self,
+        task: Callable[[BagSpan, BagSpan], object],
+        *,
+        size: int = TILE,
+        half: bool | None = None,
     ) -> None:
-        """Call `task` on each pair of runs; with `half`, on none below the diagonal."""
+        """Call `task` on each pair of spans; with `half`, on none below the diagonal."""
         half = self.is_mirrored if half is None else half
-        rows, columns = runs(self.bags, size), runs(self.others, size)
+        rows, columns = spans(self.bags, size), spans(self.others, size)
         pairs = [(a, b) for i, a in enumerate(rows) for b in columns[i if half else 0 :]]
         pending, total = iter(pairs), len(pairs)
         finished: list[object] = []
@@ -131,13 +135,17 @@ class Work:
         report()
 
     def fill(
-        self, block: Callable[[Run, Run], Matrix], *, size: int = TILE, half: bool | None = None
+        self,
+        block: Callable[[BagSpan, BagSpan], Matrix],
+        *,
+        size: int = TILE,
+        half: bool | None = None,
     ) -> Matrix:
         """Assemble a result from its blocks; with `half`, those below the diagonal by symmetry."""
         half = self.is_mirrored if half is None else half
         result = self.allocate()
 
-        def task(a: Run, b: Run) -> None:
+        def task(a: BagSpan, b: BagSpan) -> None:
             result[a.bags, b.bags] = values = block(a, b)
             if half:
                 result[b.bags, a.bags] = values.T
@@ -146,18 +154,18 @@ class Work:
         return result
 
 
-def runs(bags: Bags, size: int) -> list[Run]:
-    """Cut bags into runs of at most `size` instances. A larger bag is a run of its own."""
+def spans(bags: Bags, size: int) -> list[BagSpan]:
+    """Cut bags into spans of at most `size` instances. A larger bag is a span of its own."""
     found = []
     for part in bag_blocks(bags.offsets, size):
         offsets = bags.offsets[part.start : part.stop + 1]
-        found.append(Run(part, slice(int(offsets[0]), int(offsets[-1])), offsets - offsets[0]))
+        found.append(BagSpan(part, slice(int(offsets[0]), int(offsets[-1])), offsets - offsets[0]))
     return found
 
 
-def instance_rows(bags: Bags, run: Run) -> Any:
-    """A run's instances. All of them together may be too many to copy."""
-    return bags.matrix[run.rows]
+def instance_rows(bags: Bags, span: BagSpan) -> Any:
+    """A span's instances. All of them together may be too many to copy."""
+    return bags.matrix[span.rows]
 
 
 def combine(forward: Matrix, backward: Matrix, symmetrize: str | None) -> Matrix:
@@ -176,12 +184,12 @@ def check_range(work: Work) -> None:
     for bags in {work.bags, work.others}:
         limit = float(np.finfo(work.dtype).max / as_bags(bags).n_features / bags.n_instances)
         limit = limit**0.5 / 4
-        # A run that fits in the cache is read from memory once for both extremes.
-        for run in runs(bags, bags.n_instances if bags.is_sparse else TILE):
-            rows = instance_rows(bags, run)
+        # A span that fits in the cache is read from memory once for both extremes.
+        for span in spans(bags, bags.n_instances if bags.is_sparse else TILE):
+            rows = instance_rows(bags, span)
             values = rows.data if bags.is_sparse else rows
             if values.size and max(float(values.max()), -float(values.min())) > limit:
-                row = run.rows.start + int(abs(rows).argmax()) // bags.n_features
+                row = span.rows.start + int(abs(rows).argmax()) // bags.n_features
                 raise ValueError(
                     f"Bag {bags.ids[bags.bag_of_instance[row]]!r} has a value above {limit:.1e}, "
                     f"too large for squared distances in {work.dtype}. Scale the features."

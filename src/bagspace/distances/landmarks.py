@@ -1,5 +1,6 @@
-"""Bags as two vectors each, from which their point-set dissimilarities are approximated.
+"""Approximate point-set dissimilarities between large bags, from landmark instances.
 
+Landmarks are drawn from the training bags. One pass then sketches any bag as two vectors.
 A bag has a share h[k] of its instances nearest to landmark k, and that landmark is t[k] from the
 bag. With each instance of A moved to its landmark, meanmin(A, B) is Σ h_A[k] t_B[k]. minmin and
 maxmin are the least and the greatest t_B[k] where h_A[k] > 0.

@@ -1,4 +1,4 @@
-"""Where estimators get their distances."""
+"""Where estimators get their distances: from the name of a measure to its values."""
 
 from collections.abc import Collection, Mapping
 from importlib import import_module
@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.distances._work import Matrix, Metric, Progress, Run, Work, combine
+from bagspace.distances._work import BagSpan, Matrix, Metric, Progress, Work, combine
 from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.distances.landmarks import Landmarks, Sketches
 from bagspace.distances.precomputed import PrecomputedMeasure
@@ -68,7 +68,7 @@ class BoundMeasure:
             return self.definition.lookup(work.bags, work.others).astype(work.dtype, copy=False)
         return work.fill(lambda a, b: self._call(work, a, b), size=128, half=False)
 
-    def _call(self, work: Work, a: Run, b: Run) -> Matrix:
+    def _call(self, work: Work, a: BagSpan, b: BagSpan) -> Matrix:
         rows, columns = work.bags[a.bags], work.others[b.bags]
         values = np.empty((len(rows), len(columns)))
         for (i, x), (j, y) in product(enumerate(rows), enumerate(columns)):

@@ -1,4 +1,8 @@
-"""Distances kept on disk under a name made from their content."""
+"""Distances kept on disk, under names made from all that decides their values.
+
+`DistanceStore` chooses which matrix serves a request. `StoredMatrix` finds or makes that matrix,
+which is a `.npy` file beside a JSON record of its checksum and of what made it.
+"""
 
 import json
 import zlib
@@ -13,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._keys import NotStorableError, Recipe, library_versions
+from bagspace.distances._keys import MatrixIdentity, NotStorableError, library_versions
 from bagspace.distances._work import Matrix, Metric, Progress, Work, combine
 from bagspace.distances.catalog import values_hash
 from bagspace.distances.landmarks import Landmarks, Sketches
@@ -75,19 +79,19 @@ class DistanceStore(DistanceSource):
         computes the rest.
         """
         work = _whole(Work.checked(bags, None, metric, dtype, n_jobs))
-        entry = Entry(self.path, BoundMeasure(measure, params), work)
+        stored = StoredMatrix(self.path, BoundMeasure(measure, params), work)
         if block is None:
-            entry.matrix()
-            return entry.path
+            stored.matrix()
+            return stored.path
         index, count = block
         if not all(isinstance(value, Integral) for value in block) or not 0 <= index < count:
             raise ValueError(f"block must be (i, n) with 0 <= i < n, not {block!r}")
-        return entry.build_block(int(index), int(count))
+        return stored.build_block(int(index), int(count))
 
     def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
         """Two slices of the stored table, where it is worth storing."""
         try:
-            self._entry(BoundMeasure("nearest"), Work.checked(bags, others), None)
+            self._matrix_for(BoundMeasure("nearest"), Work.checked(bags, others), None)
         except NotStorableError:
             return super().nearest_both_ways(bags, others)
         return self.nearest(bags, others), self.nearest(others, bags)
@@ -95,37 +99,41 @@ class DistanceStore(DistanceSource):
     def sketches(
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:
-        """Those of all of `bags.whole` are stored."""
+        """The sketches of `bags`, taken from the stored sketches of their whole dataset."""
         found = stored_sketches(self.path, bags.whole, landmarks, progress)[1]
         return found[bags.positions]
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         try:
-            entry = self._entry(measure, work, symmetrize)
-            matrix = entry.symmetrized(symmetrize)
+            stored = self._matrix_for(measure, work, symmetrize)
+            matrix = stored.symmetrized(symmetrize)
         except (NotStorableError, TooLargeError):
             # The slice may fit in memory where the whole does not.
             return measure.values(work, symmetrize)
-        stored, whole = entry.work, work.bags.whole
-        rows = work.bags.positions if stored.bags is whole else np.arange(len(work.bags))
-        columns = work.others.positions if stored.others is whole else np.arange(len(work.others))
-        return _select(matrix, stored.bags.rows_of(rows) if entry.is_table else rows, columns)
+        held, whole = stored.work, work.bags.whole
+        rows = work.bags.positions if held.bags is whole else np.arange(len(work.bags))
+        columns = work.others.positions if held.others is whole else np.arange(len(work.others))
+        return _select(matrix, held.bags.rows_of(rows) if stored.is_table else rows, columns)
 
-    def _entry(self, measure: BoundMeasure, work: Work, symmetrize: str | None) -> "Entry":
-        """The square or the rectangle that has these values, or is worth making for them."""
+    def _matrix_for(
+        self, measure: BoundMeasure, work: Work, symmetrize: str | None
+    ) -> "StoredMatrix":
+        """The matrix that has these values, or is worth making for them."""
         bags, others, whole = work.bags, work.others, work.bags.whole
-        square = Entry(self.path, measure, _whole(work))
-        if whole is not others.whole and square.recipe != Recipe.of(measure, work.swapped()):
+        square = StoredMatrix(self.path, measure, _whole(work))
+        if whole is not others.whole and square.identity != MatrixIdentity.of(
+            measure, work.swapped()
+        ):
             raise NotStorableError
         if _is_worth_a_square(work) or square.is_at_hand(symmetrize):
             return square
         shapes = [(bags, replace(work, bags=whole)), (others, replace(work, others=whole))]
         for part, shape in shapes:
-            entry = Entry(self.path, measure, shape)
+            stored = StoredMatrix(self.path, measure, shape)
             # Training asks for most rows, and prediction then finds the rest.
-            is_most = 2 * len(part) >= len(whole) and not entry.is_table
-            if is_most or entry.is_at_hand(symmetrize):
-                return entry
+            is_most = 2 * len(part) >= len(whole) and not stored.is_table
+            if is_most or stored.is_at_hand(symmetrize):
+                return stored
         raise NotStorableError
 
     def __repr__(self) -> str:
@@ -157,6 +165,7 @@ def _select(matrix: Matrix, rows: Matrix, columns: Matrix) -> Matrix:
 def stored_sketches(
     folder: Path, whole: Bags, landmarks: Landmarks, progress: Progress | None = None
 ) -> tuple[Path, Sketches]:
+    """A dataset's sketches and their file, which serves every method with the same landmarks."""
     key = {"bags": whole.fingerprint, "landmarks": landmarks.digest, "code": values_hash(None)}
     key |= library_versions()
     path = folder.absolute() / f"sketches-{digest(key)}.npy"
@@ -170,7 +179,7 @@ def stored_sketches(
     return path, made
 
 
-class Entry:
+class StoredMatrix:
     """One matrix of a store, whether it is there yet or not.
 
     It is among all of a dataset's bags, or between all of them and a few on one side.
@@ -178,11 +187,11 @@ class Entry:
 
     def __init__(self, folder: Path, measure: BoundMeasure, work: Work) -> None:
         self.folder, self.measure, self.work = folder, measure, work
-        self.recipe = recipe = Recipe.of(measure, work)
+        self.identity = identity = MatrixIdentity.of(measure, work)
         if not work.is_square:
             sides = {"rows": work.bags, "columns": work.others}
-            recipe.key |= {name: digest(side.positions.tolist()) for name, side in sides.items()}
-        self.path = folder.absolute() / f"{recipe.key['measure']}-{digest(recipe.key)}.npy"
+            identity.key |= {name: digest(side.positions.tolist()) for name, side in sides.items()}
+        self.path = folder.absolute() / f"{identity.key['measure']}-{digest(identity.key)}.npy"
         # The helpers of the stored matrices that this one is made from.
         self.inherited: dict[str, dict[str, str]] = {"helpers": {}, "modules": {}}
         self.is_table = measure.definition == "nearest"
@@ -191,7 +200,7 @@ class Entry:
         return self._stored(self.path, self._assemble)
 
     def symmetrized(self, symmetrize: str | None) -> Matrix:
-        """Stored too, because combining the directions would cost a fold more than reading does."""
+        """The two directions combined. This is stored too, as reading it is faster for a fold."""
         if symmetrize is None or self.measure.is_symmetric(self.work):
             return self.matrix()
 
@@ -219,10 +228,10 @@ class Entry:
         return path
 
     def _load(self, path: Path) -> Matrix | None:
-        """What was made with helpers that have changed since counts as absent."""
+        """The matrix in a file, or None if it is absent or a user's helper has changed since."""
         matrix, record = _load_array(path) or (None, {})
         if record.get("helpers"):
-            if not self.recipe.has_helpers_of(record):
+            if not self.identity.has_helpers_of(record):
                 return None
             for part, states in self.inherited.items():
                 states.update(record[part])
@@ -235,11 +244,11 @@ class Entry:
         with _lock_array(path):
             # Another process may have made it while this one waited.
             if (found := self._load(path)) is None:
-                found, recipe = make(), self.recipe
-                record = recipe.key | {
-                    "helpers": self.inherited["helpers"] | recipe.helpers(),
-                    "modules": self.inherited["modules"] | recipe.helper_modules(),
-                    "homes": recipe.homes,
+                found, identity = make(), self.identity
+                record = identity.key | {
+                    "helpers": self.inherited["helpers"] | identity.helpers(),
+                    "modules": self.inherited["modules"] | identity.helper_modules(),
+                    "homes": identity.homes,
                 }
                 _save_array(path, found, record)
                 for block in _block_files(path):
@@ -291,7 +300,7 @@ class Entry:
     def _table(self) -> Matrix | None:
         if self.measure.statistic is None or not self.work.is_square:
             return None
-        return self._load(Entry(self.folder, BoundMeasure("nearest"), self.work).path)
+        return self._load(StoredMatrix(self.folder, BoundMeasure("nearest"), self.work).path)
 
     def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
         offsets = self.work.bags.offsets[first : stop + 1]
@@ -305,12 +314,12 @@ def _block_files(whole: Path) -> list[Path]:
     return sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))
 
 
-def _save_array(path: Path, array: Matrix, recipe: Record) -> None:
+def _save_array(path: Path, array: Matrix, description: Record) -> None:
     """Write the array and then its record, each atomically."""
     with atomic_path(path) as scratch:
         np.save(scratch, array, allow_pickle=False)
         checksum = _checksum(scratch)
-    record = {"format": FORMAT, **recipe, "shape": array.shape, "crc32": checksum}
+    record = {"format": FORMAT, **description, "shape": array.shape, "crc32": checksum}
     write_json(path.with_suffix(".json"), record | {"made_by": made_by()})
 
 
@@ -324,7 +333,7 @@ def _load_array(path: Path) -> tuple[Matrix, Record] | None:
 
 
 def _lock_array(path: Path) -> Any:
-    """Held while an array is made, so that processes do not all make it."""
+    """A lock to hold while an array is made, so that processes do not all make it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return cache_lock(path.with_suffix(".lock"))
 

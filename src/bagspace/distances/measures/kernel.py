@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.distances._work import Matrix, Work, positive_number, runs
+from bagspace.distances._work import Matrix, Work, positive_number, spans
 
 
 def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
@@ -24,7 +24,7 @@ def _graph_weights(bags: Bags) -> Matrix:
 
     distances = instance_distances(Work(bags, bags, "euclidean"))
     counts = np.zeros(bags.n_instances)
-    for bag, size in zip(runs(bags, 1), bags.sizes.tolist(), strict=True):
+    for bag, size in zip(spans(bags, 1), bags.sizes.tolist(), strict=True):
         tiles = [(p, q) for p in pieces(bag) for q in pieces(bag)]
         mean = sum(distances(p, q).sum() for p, q in tiles) / max(size * (size - 1), 1)
         for p, q in tiles:

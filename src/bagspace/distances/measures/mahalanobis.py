@@ -7,7 +7,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
-from bagspace.distances._work import Matrix, Run, Work, check_range
+from bagspace.distances._work import BagSpan, Matrix, Work, check_range
 from bagspace.utils.machine import require_memory
 
 
@@ -23,7 +23,7 @@ def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
     left = Summaries.of(_summarize(work.bags))
     right = left if work.is_square else Summaries.of(_summarize(work.others))
 
-    def block(a: Run, b: Run) -> Matrix:
+    def block(a: BagSpan, b: BagSpan) -> Matrix:
         half = work.is_square and a.bags == b.bags
         return quadratic_forms(
             left, right, a.bags, b.bags, half, float(shrinkage), work.bags.n_features

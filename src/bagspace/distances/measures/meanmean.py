@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._work import Matrix, Run, Work, check_range, runs
+from bagspace.distances._work import BagSpan, Matrix, Work, check_range, spans
 
 
 def compute(work: Work) -> Matrix:
@@ -21,7 +21,7 @@ def _from_moments(work: Work) -> Matrix:
     left = _moments(work.bags)
     right = left if work.is_square else _moments(work.others)
 
-    def block(a: Run, b: Run) -> Matrix:
+    def block(a: BagSpan, b: BagSpan) -> Matrix:
         values = left[2][a.bags, None] + right[2][b.bags]
         step = max(2**16 // right[0][b.bags].size, 1)
         for start in range(0, len(values), step):
@@ -30,7 +30,7 @@ def _from_moments(work: Work) -> Matrix:
             values[start : start + step] += np.einsum("ijk,ijk->ij", gap, gap)
         return values
 
-    # Instances cost nothing here, so a run may hold some hundred bags of any size.
+    # Instances cost nothing here, so a span may hold some hundred bags of any size.
     return work.fill(block, size=128 * work.bags.n_instances // len(work.bags))
 
 
@@ -41,11 +41,11 @@ def _moments(bags: Bags) -> tuple[Matrix, Matrix, Matrix]:
     """
     anchors = bags.matrix[bags.offsets[:-1]].astype(np.float64)
     shifts, variances = np.empty_like(anchors), np.empty(len(bags))
-    for run in runs(bags, 4096):
-        starts, sizes = run.offsets[:-1], run.sizes
-        centred = bags.matrix[run.rows] - anchors[run.bags].repeat(sizes, axis=0)
-        shifts[run.bags] = np.add.reduceat(centred, starts) / sizes[:, None]
-        centred -= shifts[run.bags].repeat(sizes, axis=0)
+    for span in spans(bags, 4096):
+        starts, sizes = span.offsets[:-1], span.sizes
+        centred = bags.matrix[span.rows] - anchors[span.bags].repeat(sizes, axis=0)
+        shifts[span.bags] = np.add.reduceat(centred, starts) / sizes[:, None]
+        centred -= shifts[span.bags].repeat(sizes, axis=0)
         squares = np.einsum("ij,ij->i", centred, centred)
-        variances[run.bags] = np.add.reduceat(squares, starts) / sizes
+        variances[span.bags] = np.add.reduceat(squares, starts) / sizes
     return anchors, shifts, variances

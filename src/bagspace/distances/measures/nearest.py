@@ -1,6 +1,6 @@
 """The distance from each instance to its nearest neighbour in each bag."""
 
-from bagspace.distances._work import Matrix, Run, Work
+from bagspace.distances._work import BagSpan, Matrix, Work
 
 
 def compute(work: Work) -> Matrix:
@@ -24,7 +24,7 @@ def both_ways(work: Work) -> tuple[Matrix, Matrix]:
 def _fill(work: Work, table: Matrix, back: Matrix | None) -> None:
     from bagspace.distances._minima import each_minima
 
-    def task(a: Run, b: Run, to_b: Matrix, to_a: Matrix) -> None:
+    def task(a: BagSpan, b: BagSpan, to_b: Matrix, to_a: Matrix) -> None:
         table[a.rows, b.bags] = to_b.T
         if back is not None:
             back[b.rows, a.bags] = to_a.T

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.distances._work import Matrix, Run, Work, combine
+from bagspace.distances._work import BagSpan, Matrix, Work, combine
 
 
 def reduce_table(table: Matrix, offsets: NDArray[np.int64], statistic: str) -> Matrix:
@@ -28,13 +28,13 @@ def compute(work: Work, statistic: str, symmetrize: str | None) -> Matrix:
     reduction = "sum" if statistic == "mean" else statistic
     both = work.is_mirrored or symmetrize is not None
 
-    def directed(table: Matrix, run: Run) -> Matrix:
-        values = reduce_columns(table, run.offsets, reduction)
+    def directed(table: Matrix, span: BagSpan) -> Matrix:
+        values = reduce_columns(table, span.offsets, reduction)
         if statistic == "mean":
-            values /= run.sizes
+            values /= span.sizes
         return values
 
-    def task(a: Run, b: Run, to_b: Matrix, to_a: Matrix) -> None:
+    def task(a: BagSpan, b: BagSpan, to_b: Matrix, to_a: Matrix) -> None:
         forward = directed(to_b, a).T
         backward = directed(to_a, b) if both else forward
         result[a.bags, b.bags] = values = combine(forward, backward, symmetrize)
