@@ -9,11 +9,10 @@ from synthetic_scores import TABLE5, cell, every_experiment, grid, join
 from bagspace.bags import Bags
 from bagspace.experiments import declared_experiments
 from bagspace.learners.catalog import builtin_methods
-from bagspace.reporting._looks import look_of
-from bagspace.reporting._paper import paper_table
-from bagspace.reporting.build import build_report, compose_report
+from bagspace.reporting.across_datasets.paper import paper_table
+from bagspace.reporting.build import build_report, compose_report, renderer_of
+from bagspace.reporting.looks import look_of
 from bagspace.utils import style
-from bagspace.utils.code import locate
 from bagspace.utils.text import read_csv
 
 # As a formula, in a spreadsheet or in Matplotlib, this name fails.
@@ -61,7 +60,7 @@ def text(folder, name):
 
 def test_every_view_has_its_renderer_and_every_file_one_view():
     views = [view for experiment in declared_experiments().values() for view in experiment.views]
-    assert all(locate(view.module) for view in views)
+    assert all(callable(renderer_of(view)) for view in views)
     files = [file for view in views for file in view.files]
     assert len(files) == len(set(files))
 

@@ -5,10 +5,10 @@ import pytest
 from synthetic_scores import grid
 
 from bagspace.experiments import declared_experiments
+from bagspace.reporting.across_datasets import comparison
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.one_dataset.survival import has_log_rank_variance
 from bagspace.reporting.page.build import write_page
-from bagspace.reporting.summary.kaplan_meier import has_log_rank_variance
-from bagspace.reporting.views import ranking
 from bagspace.utils import style
 
 SCORES = grid("comparison", dataset=["musk1", "musk2"], method=["mind", "miles"])
@@ -37,7 +37,7 @@ def forgiving(monkeypatch):
 
 
 def test_a_failed_view_says_so_in_its_files_and_on_the_page(forgiving, monkeypatch, tmp_path):
-    monkeypatch.setattr(ranking, "add_rank_figure", fail(ZeroDivisionError("no variance")))
+    monkeypatch.setattr(comparison, "add_rank_figure", fail(ZeroDivisionError("no variance")))
     report = compose_report("comparison", {}, scores=SCORES)
     report.write(tmp_path)
     assert all((tmp_path / file).exists() for file in declared_experiments()["comparison"].outputs)
@@ -60,11 +60,11 @@ def test_a_figure_that_cannot_be_drawn_spares_the_others(forgiving, monkeypatch,
 
 
 def test_neither_a_test_nor_a_full_disk_is_forgiven(monkeypatch):
-    monkeypatch.setattr(ranking, "add_rank_figure", fail(KeyError("a bug")))
+    monkeypatch.setattr(comparison, "add_rank_figure", fail(KeyError("a bug")))
     with pytest.raises(KeyError):
         compose_report("comparison", {}, scores=SCORES)
     monkeypatch.delenv("BAGSPACE_STRICT")
-    monkeypatch.setattr(ranking, "add_rank_figure", fail(OSError("No space left")))
+    monkeypatch.setattr(comparison, "add_rank_figure", fail(OSError("No space left")))
     with pytest.raises(OSError, match="No space"):
         compose_report("comparison", {}, scores=SCORES)
 

@@ -12,11 +12,11 @@ from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.records import Outcome
 from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.one_dataset.classification import binned
+from bagspace.reporting.one_dataset.survival import survival_curve
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Remarks
 from bagspace.reporting.scores import read_scores
-from bagspace.reporting.summary.calibration import binned
-from bagspace.reporting.summary.kaplan_meier import survival_curve
 from bagspace.study.config import load_config
 from bagspace.study.contexts import report_context
 from bagspace.study.examinations import examinations

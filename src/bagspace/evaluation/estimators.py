@@ -46,12 +46,3 @@ def build(spec: Any, *, source: Any = None, seed: int = 0, task: str = "") -> An
         params["steps"] = [tuple(step) for step in params["steps"]]
     accepted = inspect.signature(kind).parameters
     return kind(**{**{k: v for k, v in implied.items() if k in accepted}, **params})
-
-
-def fit(model: Any, bags: Any, y: Any) -> Any:
-    """Fit, passing the bags' groups to a method that has inner splits to govern."""
-    if bags.groups is not None and "groups" in inspect.signature(model.fit).parameters:
-        model.fit(bags, y, groups=bags.groups.astype(str))
-    else:
-        model.fit(bags, y)
-    return model

@@ -1,6 +1,7 @@
 """Fitting and scoring one fold. This runs in the supervised worker."""
 
 import contextlib
+import inspect
 import random
 import time
 from dataclasses import replace
@@ -8,24 +9,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
 
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.bags.rows import is_large
 from bagspace.distances import DistanceStore, summarize_bags
-from bagspace.evaluation.estimators import build, fit
+from bagspace.evaluation.estimators import build
 from bagspace.evaluation.records import Cell, Fold, Level, Outcome
 from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.score_format import join_notes
 from bagspace.evaluation.specs import is_built_in
-from bagspace.evaluation.splits import Indices, flip_labels
+from bagspace.evaluation.split_files import fold_indices
+from bagspace.evaluation.splits import Indices, assign_folds, flip_labels
 from bagspace.evaluation.timing import TimedSource
-from bagspace.evaluation.tuning import choose_parameters
 from bagspace.io.dataset import Dataset
 from bagspace.learners.parts import approximation_of
-from bagspace.tasks.catalog import TASKS
+from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.classification import Classes
-from bagspace.tasks.target import Predictions
+from bagspace.tasks.target import Predictions, Target
 
 _WARM_UP_BAGS = 6  # per stratum
 _WARM_UP_INSTANCES = 20
@@ -166,3 +169,55 @@ class FoldRunner:
             return replace(outcome, drivers=find_drivers(model, bags, scores, target.outputs))
         except Exception as error:  # A user's class need not be able to score single instances.
             return replace(outcome, message=f"{type(error).__name__}: {error}")
+
+
+def fit(model: Any, bags: Any, y: Any) -> Any:
+    """Fit, passing the bags' groups to a method that has inner splits to govern."""
+    if bags.groups is not None and "groups" in inspect.signature(model.fit).parameters:
+        model.fit(bags, y, groups=bags.groups.astype(str))
+    else:
+        model.fit(bags, y)
+    return model
+
+
+def choose_parameters(
+    model: Any,
+    grid: dict[str, list[Any]],
+    bags: Bags,
+    y: NDArray[Any],
+    *,
+    target: Target,
+    n_folds: int,
+    metric: str,
+    seed: int,
+) -> dict[str, Any]:
+    """Return the grid's best point; of equals, the first.
+
+    `GridSearchCV` has no score for grouped folds that hold one class. Those are pooled here, as
+    the outer ones are.
+    """
+    truth, groups = target.truth(y), bags.groups
+    units = len(y) if groups is None else len(np.unique(groups))
+    folds = assign_folds(bags.ids, target.balanced(y), groups, min(n_folds, units), (seed, "inner"))
+    splits = [fold_indices(folds, fold) for fold in np.unique(folds)]
+    splits = [(train, test) for train, test in splits if target.suffices(truth[train])]
+    if not splits:
+        raise ValueError("There are too few bags of some class to tune a grid")
+
+    def quality(point: dict[str, Any]) -> float:
+        parts = []
+        for train, test in splits:
+            candidate = clone(model).set_params(**clone(point, safe=False))
+            fit(candidate, bags[train], y[train])
+            scores = target.scores(candidate, bags[test], y[train], probabilities=False)
+            predicted = target.predicted(candidate, bags[test], scores)
+            parts.append(Predictions(truth[test], scores, predicted))
+        if METRICS[metric].pooled or not all(target.suffices(part.truth) for part in parts):
+            parts = [Predictions.pooled(parts)]
+        values = [target.metrics(part).get(metric) for part in parts]
+        if None in values:
+            raise ValueError(f"The inner folds hold too few classes to compute {metric}")
+        # Equal scores can differ in their last digits, and must still tie.
+        return METRICS[metric].sign * round(float(np.mean(np.array(values, dtype=float))), 10)
+
+    return dict(max(ParameterGrid(grid), key=quality))

@@ -1,11 +1,11 @@
 """A table's result in words. A table in which no lead is significant has nothing to say."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import pandas as pd
 
 from bagspace.io.errors import counted
-from bagspace.reporting._names import ordered
+from bagspace.reporting._names import in_prose, ordered
 from bagspace.reporting._results import Context
 
 
@@ -54,9 +54,3 @@ def on_datasets(datasets: pd.Index, context: Context) -> str:
     if len(datasets) > 2:
         return f"over {len(datasets)} datasets"
     return "on " + in_prose(context.title("dataset", d) for d in ordered("dataset", datasets))
-
-
-def in_prose(items: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
-    words = list(items)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

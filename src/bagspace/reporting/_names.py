@@ -47,3 +47,9 @@ def number(text: str, *, otherwise: float = math.nan) -> float:
         return float(text)
     except ValueError:
         return otherwise
+
+
+def in_prose(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    words = list(items)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

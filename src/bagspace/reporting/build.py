@@ -1,25 +1,56 @@
 """Making the tables and figures of one target."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from bagspace.experiments import View, declared_experiments
-from bagspace.reporting._metrics import with_metric
-from bagspace.reporting._report import Report as Report
-from bagspace.reporting._results import Context, Results
+from bagspace import experiments
+from bagspace.experiments import OfOneDataset, View, declared_experiments
+from bagspace.reporting._results import Context, Results, with_metric
 from bagspace.reporting._tables import NOTHING
+from bagspace.reporting.report import Report as Report
 from bagspace.reporting.scores import read_scores
 from bagspace.tasks.catalog import TASKS
 from bagspace.utils.files import PathLike
 
 if TYPE_CHECKING:
     from bagspace.reporting.summary.evidence import Evidence
+
+# The function that adds each kind of view, or each part of one dataset's report, to a report. They
+# are imported on demand, since most of them need Matplotlib or scikit-learn.
+_RENDERERS: dict[type[View] | str, str] = {
+    experiments.ByMethod: "across_datasets.sweeps:add_by_method",
+    experiments.BySetting: "across_datasets.sweeps:add_by_setting",
+    experiments.FitTimes: "across_datasets.sweeps:add_fit_times",
+    experiments.Ranking: "across_datasets.comparison:add_ranking",
+    experiments.ByFamily: "across_datasets.comparison:add_families",
+    experiments.HeldOut: "across_datasets.comparison:add_held_out",
+    experiments.Reported: "across_datasets.reported:add_reported",
+    experiments.ByMeasure: "across_datasets.measures:add_measures",
+    experiments.MeasureCurves: "across_datasets.measures:add_measure_curves",
+    experiments.Conventions: "across_datasets.measures:add_conventions",
+    experiments.Verdicts: "across_datasets.reproduction:add_verdicts",
+    experiments.Sizes: "across_datasets.datasets:add_sizes",
+    experiments.Properties: "across_datasets.datasets:add_properties",
+    experiments.Projections: "across_datasets.projections:add_projections",
+    experiments.Illustrations: "illustrations.figures:add_illustrations",
+    "ranking": "one_dataset.ranking:add_ranking",
+    "metrics": "one_dataset.ranking:add_metrics",
+    "curves": "one_dataset.classification:add_curves",
+    "confusion": "one_dataset.classification:add_confusion",
+    "classes": "one_dataset.classification:add_classes",
+    "calibration": "one_dataset.classification:add_calibration",
+    "predicted": "one_dataset.regression:add_predicted",
+    "kaplan_meier": "one_dataset.survival:add_kaplan_meier",
+    "errors": "one_dataset.errors:add_errors",
+    "bag_map": "one_dataset.bag_map:add_bag_map",
+    "drivers": "one_dataset.drivers:add_drivers",
+}
 
 
 def build_report(
@@ -122,10 +153,14 @@ def compose_report(
                 if view in experiment.views_for(next(iter(settings.tasks.values()), None)):
                     report.add_nothing([*view.tables, *view.figures], why)
             else:
-                report.attempt(
-                    view, partial(import_module(view.module).render, view, results, report)
-                )
+                report.attempt(view, partial(renderer_of(view), view, results, report))
     return report if only is None else report.only(only)
+
+
+def renderer_of(view: View) -> Callable[[Any, Results, Report], None]:
+    """Import the function that adds a view's tables and figures to a report."""
+    kind = view.part if isinstance(view, OfOneDataset) else type(view)
+    return resolve_name(f"bagspace.reporting.{_RENDERERS[kind]}")
 
 
 def _why_empty(view: View, evidence: "Evidence | None") -> str:

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from bagspace.experiments.comparison import COMPARISON
-from bagspace.reporting._metrics import with_metric
-from bagspace.reporting._results import Context
+from bagspace.reporting._results import Context, with_metric
 from bagspace.reporting._summary import best_first, summarize
 
 

@@ -1,1 +1,0 @@
-"""Small examples that show how the methods work."""

@@ -1,0 +1,204 @@
+"""What a comparison of methods shows: its sentences, and the table of standings on the page."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._names import in_prose
+from bagspace.reporting._results import Context
+from bagspace.reporting._summary import best_first
+from bagspace.reporting._tables import ABSENT, NO_SCORE, Record, fixed, seconds
+from bagspace.reporting.across_datasets.score_tables import why_untested
+from bagspace.reporting.across_datasets.significance import Significance
+
+
+def verdict(tests: Significance) -> list[str]:
+    cells, context = tests.cells, tests.context
+    if not cells["complete"].any():
+        return [NO_SCORE]
+    if tests.friedman:
+        sentences = over_all(tests)
+    elif context.families and len(tests.results) > 1:
+        sentences = [*over_all(tests), *tests.missing_sentences()]
+    else:
+        parts = (part for _, part in cells.groupby("dataset", sort=False))
+        sentences = [sentence for part in parts for sentence in _on_dataset(part, context)]
+    if used := set(tests.scores.index) & set(context.development):
+        sentences.append(
+            f"Of these datasets, {len(used)} served in development, and the held-out ranking "
+            "leaves them out."
+        )
+    if fitted := _fitted_here(tests):
+        sentences.append(
+            f"Only {_methods(fitted, context)} ran here. The fold scores of the other methods are "
+            "the published ones, on the same splits, and their times come from another run."
+        )
+    return [*sentences, *new_places(tests)]
+
+
+def over_all(tests: Significance) -> list[str]:
+    """Who leads over the datasets or families, and what the tests that apply make of it."""
+    return [leader(tests), *_by_friedman(tests), *_against_reference(tests)]
+
+
+def new_places(tests: Significance) -> list[str]:
+    """Where each method stands that is ranked against a published study."""
+    return [_place(name, tests) for name in _fitted_here(tests)] if tests.friedman else []
+
+
+def _fitted_here(tests: Significance) -> list[str]:
+    published = tests.context.published
+    return [name for name in tests.cells["method"].unique() if published and name not in published]
+
+
+def leader(tests: Significance) -> str:
+    ranks = tests.sorted_ranks
+    tied = ranks.index[ranks == ranks.iloc[0]]
+    best = f"mean rank, {ranks.iloc[0]:.2f}" if len(tests.results) > 1 else "score"
+    return (
+        f"Of {len(ranks)} methods on {tests.counted}, {_methods(tied, tests.context)} "
+        f"{'has' if len(tied) == 1 else 'share'} the best {best}."
+    )
+
+
+def _on_dataset(cells: pd.DataFrame, context: Context) -> Iterator[str]:
+    dataset, metric = context.title("dataset", cells["dataset"].iloc[0]), context.scored_by
+    done = best_first(cells[cells["complete"]], context)
+    if len(done):
+        best = done.iloc[0]
+        tied = done[done["best"]]
+        most = "highest" if metric.higher_is_better else "lowest"
+        lead = f"share the {most}" if len(tied) > 1 else f"has the {most}"
+        lead = lead if len(done) > 1 else "has the only complete"
+        score = context.shown(best["mean"], best["se"])
+        if metric.bounds == (0, 1):
+            score += f" out of {metric.scale}"
+        yield f"On {dataset}, {_methods(tied['method'], context)} {lead} {metric.spoken}: {score}."
+        yield from _against_best(done.drop(tied.index), context)
+        if context.chance is not None and not best["p_chance"] <= context.alpha:
+            side = "above" if metric.higher_is_better else "below"
+            guessed = f"the {context.chance:g} that guessing gives"
+            is_untested = pd.isna(best["p_chance"])
+            doubt = "was not tested against" if is_untested else f"is not clearly {side}"
+            yield f"{'This' if is_untested else 'Even this'} score {doubt} {guessed}."
+    if len(failed := cells[~cells["complete"]]):
+        yield f"{dataset} has no complete result for {_methods(failed['method'], context)}."
+
+
+def _against_best(others: pd.DataFrame, context: Context) -> Iterator[str]:
+    tested = others.dropna(subset="p_corrected")
+    if len(others) and tested.empty:
+        cause = why_untested(others.iloc[0].to_dict())
+        yield f"With {cause} there is no test of significance, so the order may be chance."
+    for is_worse, outcome in ((False, "not significant"), (True, "significant")):
+        if len(methods := tested["method"][tested["worse"] == is_worse]):
+            yield f"The lead over {_methods(methods, context)} is {outcome}."
+
+
+def _by_friedman(tests: Significance) -> Iterator[str]:
+    if not tests.friedman:
+        return
+    ranks, context = tests.sorted_ranks, tests.context
+    tied = ranks.index[ranks == ranks.iloc[0]]
+    if not tests.methods_differ:
+        yield f"Friedman's test does not show that the methods differ ({tests.shown_p})."
+    else:
+        yield f"Friedman's test finds that the methods differ ({tests.shown_p})."
+        if behind := [name for name in ranks.index if tests.separates(tied[0], name)]:
+            rest = len(ranks) - len(behind) - len(tied)
+            but = f", but not of the other {rest if rest > 1 else 'one'}" if rest else ""
+            yield f"Nemenyi's test puts the best ahead of {_methods(behind, context)}{but}."
+        else:
+            yield "Yet Nemenyi's test does not separate the best from any other method."
+    yield from tests.missing_sentences()
+
+
+def _against_reference(tests: Significance) -> Iterator[str]:
+    if tests.wilcoxon is None:
+        return
+    context, is_apart = tests.context, tests.wilcoxon["significant"]
+    name = context.title("method", context.reference)
+    apart, alike = list(is_apart.index[is_apart]), list(is_apart.index[~is_apart])
+    if not apart:
+        outcome = f"does not separate {name} from any other method"
+    elif len(apart) <= len(alike):
+        outcome = f"separates {name} only from {_methods(apart, context)}"
+    else:
+        but = f" but {_methods(alike, context)}" if alike else ""
+        outcome = f"separates {name} from every other method{but}"
+    yield f"Wilcoxon's test, with Holm's correction, {outcome}."
+
+
+def _place(name: str, tests: Significance) -> str:
+    ranks = tests.ranks
+    apart = [
+        other for other in ranks.index if tests.methods_differ and tests.separates(name, other)
+    ]
+    ahead = int((ranks[apart] > ranks[name]).sum())
+    return (
+        f"{tests.context.title('method', name)} is number {1 + (ranks < ranks[name]).sum()} of "
+        f"{len(ranks)}, with a mean rank of {ranks[name]:.2f}: significantly ahead of "
+        f"{ahead or 'none'} of the others, and significantly behind {len(apart) - ahead or 'none'}."
+    )
+
+
+def _methods(names: Iterable[str], context: Context) -> str:
+    return in_prose(context.title("method", name) for name in names)
+
+
+def standings(tests: Significance) -> Table:
+    """By their score on one dataset, and else by their mean rank."""
+    cells, context = tests.cells, tests.context
+    if cells["dataset"].nunique() == 1:
+        return _standings_on_one_dataset(tests)
+    count, rows = len(tests.results), []
+    in_the_lead = (cells["best"] | cells["bold"]).groupby(cells["method"])
+    leads = tests.best.sum() if context.families else in_the_lead.sum()
+    for method, rank in tests.sorted_ranks.items():
+        own = tests.results[method].dropna()
+        mark = f" ({len(own)}/{count})" if len(own) < count else ""
+        mean = Entry(context.shown(own.mean()) or ABSENT, mark=mark)
+        entries = [Entry(fixed(rank, 2)), mean, Entry(f"{leads[method]} of {count}")]
+        rows.append(([_marked_title(str(method), context)], entries))
+    notes = [
+        f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
+        "Each family counts once, in the mean too. In the lead: with the best mean of a family."
+        if context.families
+        else "In the lead: best on a dataset, or not significantly worse than the best.",
+    ]
+    if any(entries[1].mark for _, entries in rows):
+        notes.append(
+            f"(m/n): a mean over only m of n {tests.units}, and not comparable with the others."
+        )
+    return Table(
+        ["Method"], ["Mean rank", f"Mean {context.score_label}", "In the lead"], rows, notes
+    )
+
+
+def _standings_on_one_dataset(tests: Significance) -> Table:
+    cells, context, rows = tests.cells, tests.context, []
+    for cell in best_first(cells, context).to_dict("records"):
+        score = Entry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
+        others = Entry(_standing(cell)), Entry(seconds(cell["fit_seconds"]))
+        rows.append(([_marked_title(cell["method"], context)], [score, *others]))
+    notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
+    if cells["p_corrected"].notna().any():
+        notes.append(f"Against the best: a corrected t-test at {context.shown_alpha}.")
+    notes.append("Fit: CPU seconds per fold, without the distances that methods share.")
+    return Table(["Method"], [context.score_label, "Against the best", "Fit (s)"], rows, notes)
+
+
+def _standing(cell: Record) -> str:
+    if cell["folds_ok"] < cell["folds"]:
+        return f"{cell['folds'] - cell['folds_ok']:.0f} of {cell['folds']:.0f} folds failed"
+    if cell["best"]:
+        return "best"
+    if math.isnan(cell["p_corrected"]):
+        return "not tested"
+    return "worse" if cell["worse"] else "not shown worse"
+
+
+def _marked_title(name: str, context: Context) -> str:
+    return context.title("method", name) + (" (published)" if name in context.published else "")

@@ -1,0 +1,1 @@
+"""Small examples that show how the measures and the methods work."""

@@ -1,0 +1,1 @@
+"""The report of one dataset, which is made from the methods' predictions."""

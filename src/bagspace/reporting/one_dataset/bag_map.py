@@ -1,0 +1,136 @@
+"""The map of the bags, once for each thing that may colour it."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from bagspace.bags.sides import Side
+from bagspace.evaluation.bag_map import BagMap
+from bagspace.experiments import OfOneDataset
+from bagspace.io.columns.names import is_batch
+from bagspace.reporting._results import Results
+from bagspace.reporting.one_dataset.subject import subject_of
+from bagspace.reporting.report import Report
+from bagspace.reporting.summary.evidence import Evidence
+from bagspace.utils import style
+
+_MOST_COLOURS, _MOST_CODES = 7, 5
+_MOST_COLOURINGS = 4
+_OTHERS = "#CCCCCC"
+
+
+def add_bag_map(view: OfOneDataset, results: Results, report: Report) -> None:
+    evidence = subject_of(results).evidence
+    mapped = evidence.bag_map
+    if not mapped.bags:
+        raise ValueError("the bags could not be placed in a plane, and logs/map_bags/ says why")
+    colourings = [
+        (name, pd.Series(values).take(mapped.bags).reset_index(drop=True))
+        for name, values in _colourings(evidence)
+    ]
+    data = pd.DataFrame(mapped.points, columns=["x", "y"])
+    data.insert(0, "bag", [evidence.ids[bag] for bag in mapped.bags])
+    data = pd.concat([data, *(values.rename(name) for name, values in colourings)], axis=1)
+    report.add_figure(view.figures[0], partial(_draw, evidence, colourings), data)
+
+
+def _colourings(evidence: Evidence) -> list[tuple[str, Any]]:
+    dataset = evidence.dataset
+    found: list[tuple[str, Any]] = list(evidence.target.colourings(evidence.y).items())
+    if evidence.is_fixed and dataset.sides is not None:
+        found.append(("set", [Side(side).name.lower() for side in dataset.sides[0]]))
+    if evidence.group_numbers is not None:
+        found.append(("group", evidence.groups))
+    others = {name: [*cells] for name, cells in dataset.bag_columns.items() if is_batch(name)}
+    # A map for each of a thousand fingerprint bits would show nothing.
+    if (table := dataset.bags.covariates) is not None and table.shape[1] <= 3 * _MOST_COLOURINGS:
+        others |= table.to_dict("list")
+    varying = [(name, values) for name, values in others.items() if len(set(values)) > 1]
+    return [*found, *varying[:_MOST_COLOURINGS]]
+
+
+def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure:
+    mapped = evidence.bag_map
+    units = evidence.units[mapped.bags]
+    figure, axes, _ = style.panel_grid(len(colourings), most=2, height=2.6)
+    for ax, (name, values) in zip(axes, colourings, strict=True):
+        title = f"By {style.shortened(name)}"
+        if values.dtype.kind in "if" and values.nunique() > _MOST_CODES:
+            _draw_numbers(ax, mapped, values)
+        else:
+            _draw_categories(ax, mapped, values)
+            # The nearest bag is sought outside a bag's group, and so is never alike in that.
+            is_of_group = pd.Series(units).groupby(values).nunique().max() == 1
+            title += "" if is_of_group else _likeness(mapped, values)
+        ax.set_title(title, size=style.points(8))
+        ax.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim")
+    first, second = (f"{share:.0%}" for share in mapped.explained)
+    notes = [
+        "Classical multidimensional scaling of the Euclidean meanmin between bags; the axes hold "
+        f"{first} and {second} of the variance.",
+        "Alike: the share of bags whose nearest bag, outside their group, has the same value.",
+    ]
+    if len(mapped.bags) < len(evidence.ids):
+        notes.append(f"A sample of {len(mapped.bags):,} bags.")
+    if mapped.sampled_to:
+        notes.append(f"An approximation, from at most {mapped.sampled_to:,} instances a bag.")
+    style.add_notes(figure, notes)
+    return figure
+
+
+def _likeness(mapped: BagMap, values: pd.Series) -> str:
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    counts = np.bincount(codes)
+    by_chance = (counts * (counts - 1)).sum() / (len(codes) * (len(codes) - 1))
+    return f"\n{np.mean(codes == codes[mapped.nearest]):.0%} alike, {by_chance:.0%} by chance"
+
+
+def _marks(mapped: BagMap) -> dict[str, Any]:
+    return {"s": float(np.clip(4000 / len(mapped.bags), 4, 18)), "linewidths": 0, "alpha": 0.85}
+
+
+def _draw_numbers(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
+    (x, y), (low, high) = np.transpose(mapped.points), values.quantile([0.02, 0.98])
+    dots = ax.scatter(
+        x,
+        y,
+        c=values,
+        vmin=low,
+        vmax=high,
+        plotnonfinite=True,
+        **_marks(mapped),
+    )
+    dots.set_cmap(dots.get_cmap().with_extremes(bad=_OTHERS))
+    ax.figure.colorbar(dots, ax=ax, shrink=0.7, aspect=25)
+
+
+def _draw_categories(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
+    """The commonest values have colours. The others lie beneath, and the rest in a random order."""
+    named = sorted(
+        values.value_counts(sort=False)
+        .sort_values(ascending=False, kind="stable")
+        .index[:_MOST_COLOURS],
+        key=str,
+    )
+    if len(named) == 2:  # The first colour is the loudest, and goes to the rarer.
+        named.sort(key=lambda value: (values == value).sum())
+    colours = {value: style.colour(index) for index, value in enumerate(named)}
+    is_named = values.isin(named).to_numpy()
+    order = np.lexsort([np.random.default_rng(0).random(len(values)), is_named])
+    shades = [colours.get(value, _OTHERS) for value in values.take(order)]
+    x, y = np.array(mapped.points)[order].T
+    ax.scatter(x, y, c=shades, **_marks(mapped))
+    labels = [_short(f"{value:g}" if isinstance(value, float) else str(value)) for value in named]
+    if not is_named.all():
+        labels.append("others" if values.nunique() > len(named) else "missing")
+    keys = [Line2D([], [], marker="o", linestyle="", color=c) for c in (*colours.values(), _OTHERS)]
+    style.add_side_legend(ax, keys[: len(labels)], labels)
+
+
+def _short(text: str) -> str:
+    return style.shortened(text, 16) or "none"

@@ -1,0 +1,283 @@
+"""Results for classes and labels: curves, the confusion matrix, each class, and calibration."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from sklearn.metrics import (
+    average_precision_score,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
+
+from bagspace.evaluation.inference import by_repeat, lacks_a_class, pooled_predictions
+from bagspace.experiments import OfOneDataset
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._tables import ABSENT, fixed
+from bagspace.reporting.looks import GUIDE, look_of
+from bagspace.reporting.one_dataset.subject import Subject, add_lack, captioned, of_scored_methods
+from bagspace.reporting.report import Report
+from bagspace.reporting.summary.evidence import Run
+from bagspace.tasks.target import OneClass, Target, Values
+from bagspace.utils import style
+
+# The middles of equal steps, so that a curve's mean height is its area.
+GRID = (np.arange(500) + 0.5) / 500
+_MOST_CURVES = 7
+
+
+def roc_heights(one: OneClass) -> Values:
+    false, true, _ = roc_curve(one.has, one.scores)
+    return np.interp(GRID, false, true)
+
+
+def precision_heights(one: OneClass) -> Values:
+    """In the steps that average precision adds up."""
+    precision, recall, _ = precision_recall_curve(one.has, one.scores)
+    return precision[::-1][recall[::-1].searchsorted(GRID)]
+
+
+@dataclass(frozen=True)
+class _CurveKind:
+    heights: Callable[[OneClass], Values]
+    columns: tuple[str, str]
+    labels: tuple[str, str]
+
+
+_ROC = _CurveKind(
+    roc_heights,
+    ("false_positive_rate", "true_positive_rate"),
+    ("False positive rate (1 − specificity)", "True positive rate (sensitivity)"),
+)
+_PRECISION = _CurveKind(precision_heights, ("recall", "precision"), ("Recall", "Precision"))
+
+
+@of_scored_methods
+def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Of two classes a curve for each method, and of more the best method's for each class."""
+    evidence, focus = subject.evidence, subject.evidence.target.focus
+    parts = {
+        (method, name): own
+        for method in subject.ranked[: 1 if focus is None else None]
+        for name, own in scored_parts(evidence.target, evidence.runs[method]).items()
+        if focus in (None, name)
+    }
+    if not parts:
+        report.add_nothing(view.figures, "The test bags are all of one class.")
+        return
+    for output, kind in zip(view.figures, (_ROC, _PRECISION), strict=True):
+        curves = {key: np.mean([*map(kind.heights, own)], axis=0) for key, own in parts.items()}
+        frames = (
+            pd.DataFrame(
+                {"method": method, "class": name, **dict(zip(kind.columns, (GRID, y), strict=True))}
+            )
+            for (method, name), y in curves.items()
+        )
+        share = np.mean([one.has.mean() for one in next(iter(parts.values()))])
+        guess = [0, 1] if kind is _ROC else None if focus is None else [share, share]
+        report.add_figure(
+            output, partial(_draw_curves, subject, kind, curves, guess), pd.concat(frames)
+        )
+
+
+def _draw_curves(
+    subject: Subject, kind: _CurveKind, curves: dict[Any, Values], guess: Any
+) -> Figure:
+    figure, focus = style.new_figure(0.8 * style.WIDTH, 3.3), subject.evidence.target.focus
+    ax, lines, labels = figure.add_subplot(), [], []
+    for index, ((method, name), heights) in enumerate(curves.items()):
+        if focus is None:
+            dashes = ("-", "--", ":", "-.")[index // _MOST_CURVES % 4]
+            look: dict[str, Any] = {"color": style.colour(index), "linestyle": dashes}
+        else:
+            look = look_of(method, subject.context.own_methods)
+            look |= {"markevery": (30 + 13 * index, 120), "zorder": 3 - index / len(curves)}
+        lines += ax.plot(
+            np.r_[0, GRID, 1],
+            np.r_[0, heights, 1] if kind is _ROC else np.pad(heights, 1, mode="edge"),
+            **look,
+        )
+        title = name if focus is None else subject.title(method)
+        labels.append(f"{style.shortened(title)} ({100 * heights.mean():.0f})")
+    if guess is not None:
+        ax.plot([0, 1], guess, **GUIDE)
+    title = f"{subject.best_title}: each against the rest" if focus is None else f"Class “{focus}”"
+    ax.set(xlabel=kind.labels[0], ylabel=kind.labels[1], xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    ax.set(aspect="equal", title=style.wrapped(title, 50))
+    style.add_side_legend(ax, lines, labels)
+    mean = "On the test set." if subject.evidence.is_fixed else "The mean curve over the folds."
+    dotted = [] if guess is None else ["Dotted: guessing."]
+    style.add_notes(figure, [mean, "In brackets: the area under it × 100.", *dotted])
+    return figure
+
+
+_MOST_WITH_SHARES = 6
+
+
+@of_scored_methods
+def add_confusion(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    pooled = pooled_predictions(subject.best.first_repeat)
+    if pooled.predicted is None:
+        report.add_nothing(
+            view.figures, f"{subject.best_title} has scores and no predicted classes."
+        )
+        return
+    names = list(subject.evidence.target.per_class(pooled))
+    counts = np.zeros((len(names), len(names)), dtype=np.int64)
+    np.add.at(counts, (pooled.truth, pooled.predicted), 1)
+    rows = [(subject.ranked[0], names[i], names[j], n) for (i, j), n in np.ndenumerate(counts)]
+    data = pd.DataFrame(rows, columns=["method", "label", "predicted", "bags"])
+    report.add_figure(view.figures[0], partial(_draw_confusion, subject, names, counts), data)
+
+
+def _draw_confusion(subject: Subject, names: list[str], counts: Values) -> Figure:
+    side = min(style.WIDTH, 2.6 + 0.25 * len(names))
+    figure = style.new_figure(side + 0.6, side - 0.3)
+    ax, shares = figure.add_subplot(), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    colours = LinearSegmentedColormap.from_list("share", ["white", style.NEGATIVE])
+    ax.pcolormesh(*[np.arange(len(names))] * 2, shares, cmap=colours, vmin=0, vmax=1)
+    is_small = len(names) <= _MOST_WITH_SHARES
+    for (row, column), count in np.ndenumerate(counts):
+        share = shares[row, column]
+        text = f"{count:,}\n{share:.0%}" if is_small else f"{count or ''}"
+        ax.text(
+            column, row, text, ha="center", va="center", color="white" if share > 0.6 else "black"
+        )
+    labels = [style.wrapped(name, 14) if is_small else style.shortened(name) for name in names]
+    ax.set_xticks(range(len(names)), labels, rotation=0 if len(names) < 4 else 90)
+    ax.set_yticks(range(len(names)), labels)
+    ax.invert_yaxis()
+    ax.set(aspect="equal", xlabel="Predicted class", ylabel="True class")
+    ax.set_title(style.wrapped(subject.best_title, 40))
+    style.add_notes(figure, [f"Predictions {subject.source}, shaded by their share of the row."])
+    return figure
+
+
+_TITLES = {
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Precision",
+}
+
+
+@of_scored_methods
+def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    target, run = subject.evidence.target, subject.best
+    parts = scored_parts(target, run)
+    pooled = pooled_predictions(run.folds)
+    once = np.unique(np.concatenate([fold.bags for fold in run.folds]), return_index=True)[1]
+    records: list[tuple[Any, ...]] = [
+        (name, int(one.has[once].sum()), *_of_scores(parts[name]), *_of_decisions(one))
+        for name, one in target.per_class(pooled).items()
+    ]
+    rows = [
+        ([name], [Entry(f"{count:,}"), *(Entry(fixed(100 * v) or ABSENT) for v in values)])
+        for name, count, *values in records
+    ]
+    notes = [
+        f"{subject.best_title}, all × 100. The last three are of its decisions on all test bags "
+        "together, at its own threshold."
+    ]
+    data = pd.DataFrame(records, columns=["class", "test_bags", *_TITLES])
+    data.insert(0, "method", subject.ranked[0])
+    report.add_table(
+        view.tables[0], data, Table(["Class"], ["Test bags", *_TITLES.values()], rows, notes)
+    )
+
+
+def _of_scores(parts: list[OneClass]) -> list[float]:
+    return [
+        _mean(np.array([score(one.has, one.scores) for one in parts]))
+        for score in (roc_auc_score, average_precision_score)
+    ]
+
+
+def _of_decisions(one: OneClass) -> list[float]:
+    if (given := one.predicted) is None:
+        return [math.nan] * 3
+    return [_mean(given[one.has]), _mean(~given[~one.has]), _mean(one.has[given])]
+
+
+def _mean(values: Values) -> float:
+    return float(values.mean()) if len(values) else math.nan
+
+
+_MOST_BINS, _BAGS_PER_BIN = 10, 15
+
+
+@of_scored_methods
+def add_calibration(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    examined, target = subject.evidence.examined, subject.evidence.target
+    if examined is None or not examined.probabilities.is_complete:
+        add_lack(report, subject, list(view.figures), "probabilities")
+        return
+    pooled = pooled_predictions(examined.probabilities.folds)
+    classes = target.per_class(pooled)
+    if pooled.scores.ndim == 1:  # Those of the second class.
+        name, one = classes.popitem()
+        said, happened, event = one.scores, one.has, f"“{name}”"
+    else:
+        said, event = pooled.scores.T.ravel(), "a class, all pooled"
+        happened = np.concatenate([one.has for one in classes.values()])
+    bins = binned(said, happened)
+    draw = partial(
+        _draw_calibration,
+        subject,
+        examined.method,
+        event,
+        bins,
+        said,
+        np.mean((said - happened) ** 2),
+    )
+    output = captioned(view.figures[0], subject, examined.method)
+    report.add_figure(output, draw, bins.assign(method=examined.method))
+
+
+def binned(said: Values, happened: Values) -> pd.DataFrame:
+    """Equal steps of probability, joined until each has enough predictions."""
+    steps = np.minimum((said * _MOST_BINS).astype(np.int64), _MOST_BINS - 1)
+    owners, number, held = np.zeros(_MOST_BINS, dtype=np.int64), 0, 0
+    for step, count in enumerate(counts := np.bincount(steps, minlength=_MOST_BINS)):
+        if held >= _BAGS_PER_BIN and counts[step:].sum() >= _BAGS_PER_BIN:
+            number, held = number + 1, 0
+        owners[step], held = number, held + count
+    groups = pd.DataFrame({"probability": said, "observed": happened}).groupby(owners[steps])
+    return groups.mean().assign(predictions=groups.size()).reset_index(drop=True)
+
+
+def _draw_calibration(
+    subject: Subject, method: str, event: str, bins: pd.DataFrame, said: Values, brier: float
+) -> Figure:
+    figure = style.new_figure(0.55 * style.WIDTH, 3.9)
+    curve, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
+    look = look_of(method, subject.context.own_methods)
+    curve.plot([0, 1], [0, 1], **GUIDE)
+    curve.plot(bins["probability"], bins["observed"], **look, clip_on=False)
+    curve.set(ylabel="Observed share", title=style.wrapped(subject.title(method), 40))
+    counts.stairs(*np.histogram(said, 20, (0, 1)), fill=True, color=look["color"], alpha=0.5)
+    counts.set(xlabel=f"Predicted probability of {style.shortened(event)}", ylabel="Count")
+    style.add_notes(figure, [f"Predictions {subject.source}. Brier score: {brier:.3f}."])
+    return figure
+
+
+def scored_parts(target: Target, run: Run) -> dict[str, list[OneClass]]:
+    """Each class in each fold; or in each repeat, where that is what the metrics are taken of."""
+    parts = [fold.predictions for fold in run.folds]
+    if lacks_a_class(target, run.folds):
+        parts = [pooled_predictions(own) for own in by_repeat(run.folds).values()]
+    found = defaultdict(list)
+    for part in parts:
+        for name, one in target.per_class(part).items():
+            if one.has.any() and not one.has.all():
+                found[name].append(one)
+    return found

@@ -1,0 +1,149 @@
+"""What marks the best method's top instances, and how well the folds agree on it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bagspace.experiments import OfOneDataset
+from bagspace.models.marks import TOP_PERCENT, feature_names
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._tables import ABSENT
+from bagspace.reporting.one_dataset.opening import chance_standing
+from bagspace.reporting.one_dataset.subject import Subject, add_lack, captioned, of_scored_methods
+from bagspace.reporting.report import Report
+from bagspace.reporting.summary.evidence import Examined
+from bagspace.utils import style
+
+_KEYS = ["towards", "kind", "name"]
+_UNITS = {
+    "feature": "Top instances less all (standard deviations)",
+    "annotation": "Share among top instances less all (% points)",
+    "covariate": "Spread of its part of the score",
+}
+_MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
+
+
+@of_scored_methods
+def add_drivers(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    examined = subject.evidence.examined
+    rows = _rows(examined, feature_names(subject.evidence.dataset.bags)) if examined else ()
+    folds = pd.DataFrame(rows, columns=["fold", *_KEYS, "value"])
+    if examined is None or not folds["value"].any():
+        add_lack(report, subject, [*view.tables, *view.figures], "explanations")
+        return
+    marks = across_folds(folds)
+    panels = list(marks.groupby(_KEYS[:2], sort=False))
+    shown = [own.head(_MOST_SHOWN) for _, own in panels[:_MOST_PANELS]]
+    figure = captioned(view.figures[0], subject, examined.method)
+    if not chance_standing(subject, examined.method)[0].p_adjusted <= subject.context.alpha:
+        doubt = "The method is not shown to beat chance, so all this may be noise."
+        figure = replace(figure, caption=f"{figure.caption} {doubt}")
+    draw = partial(_draw, subject.title(examined.method), shown, folds, len(panels))
+    report.add_figure(figure, draw, pd.concat(shown)[_KEYS].merge(folds))
+
+    count = min(_MOST_SHOWN, max(2, _MOST_ROWS // len(panels)))
+    table = _table(pd.concat(own.head(count) for _, own in panels), _agreement(folds))
+    data = marks.assign(method=examined.method)
+    report.add_table(view.tables[0], data, table, on_page=len(examined.drivers) > 1)
+
+
+def _rows(examined: Examined, features: list[str]) -> Iterator[tuple[int, str, str, str, float]]:
+    for fold, each in enumerate(examined.drivers):
+        for own in each:
+            values = {
+                "annotation": {name: 100 * (a - b) for name, (a, b) in own.annotations.items()},
+                "feature": dict(zip(features, own.features, strict=False)),
+                "covariate": own.covariates,
+            }
+            for kind, named in values.items():
+                yield from ((fold, own.towards, kind, *pair) for pair in named.items())
+
+
+def across_folds(folds: pd.DataFrame) -> pd.DataFrame:
+    """Each mark's mean, strongest first, and the folds in which it has that sign, and leads."""
+    mean = folds.groupby(_KEYS)["value"].transform("mean")
+    strength = folds["value"].abs().groupby([folds[key] for key in ("fold", *_KEYS[:2])])
+    agrees = folds["value"] * mean > 0
+    leads = agrees & (
+        strength.rank(ascending=False, method="min") <= _leading(strength.transform("size"))
+    )
+    marks = (
+        folds.assign(agrees=agrees, leads=leads)
+        .groupby(_KEYS, sort=False)
+        .agg(
+            value=("value", "mean"),
+            same_sign=("agrees", "sum"),
+            leading=("leads", "sum"),
+            folds=("fold", "size"),
+        )
+        .reset_index()
+    )
+    panel = marks.groupby(_KEYS[:2], sort=False).ngroup()
+    return marks.take(np.lexsort([-marks["value"].abs(), panel])).reset_index(drop=True)
+
+
+def _leading(count: pd.Series) -> pd.Series:
+    return np.minimum(10, -(-count // 4))
+
+
+def _agreement(folds: pd.DataFrame) -> float:
+    """The mean correlation between two folds' values of all features."""
+    table = folds[folds["kind"] == "feature"].pivot_table("value", _KEYS, "fold")
+    if len(table) < 5 or table.shape[1] < 2:
+        return np.nan
+    matrix = table.corr().to_numpy()
+    return float(pd.Series([matrix[pair] for pair in combinations(range(len(matrix)), 2)]).mean())
+
+
+def _table(marks: pd.DataFrame, agreement: float) -> Table:
+    rows = []
+    for mark in marks.to_dict("records"):
+        is_spread = mark["kind"] == "covariate"
+        value = f"{mark['value']:.3g}" if is_spread else f"{mark['value']:+.2f}".replace("-", "−")
+        counts = [f"{mark[name]} of {mark['folds']}" for name in ("same_sign", "leading")]
+        cells = [mark["kind"], value, ABSENT if is_spread else counts[0], counts[1]]
+        rows.append(([mark["towards"], mark["name"]], [*map(Entry, cells)]))
+    notes = ["Leading: among the strongest quarter of its kind, and the first ten, with that sign."]
+    if not np.isnan(agreement):
+        notes.append(
+            f"Over all features, two folds' values correlate by {agreement:.2f} on average."
+        )
+    notes.append("Folds share most of their training bags, so they may agree on noise too.")
+    return Table(["For", "Mark"], ["Kind", "Mean", "Same sign", "Leading"], rows, notes)
+
+
+def _draw(title: str, shown: list[pd.DataFrame], folds: pd.DataFrame, n_panels: int) -> Figure:
+    height = 0.9 + 0.17 * max(3, *map(len, shown))
+    figure, axes, _ = style.panel_grid(len(shown), most=2, height=height)
+    for ax, marks in zip(axes, shown, strict=True):
+        _draw_marks(ax, marks, folds)
+    notes = [
+        f"{title}. Top instances are the {TOP_PERCENT}% that score highest, in the test bags that "
+        "score highest."
+    ]
+    if folds["fold"].nunique() > 1:
+        notes.append("Bars are means, and dots are folds.")
+    if n_panels > len(shown):
+        notes.append(f"The first {len(shown)} of {n_panels} panels; tables/drivers.csv has all.")
+    style.add_notes(figure, notes)
+    return figure
+
+
+def _draw_marks(ax: Axes, marks: pd.DataFrame, folds: pd.DataFrame) -> None:
+    towards, kind = marks.iloc[0][_KEYS[:2]]
+    rows = marks[_KEYS].assign(row=range(len(marks)))
+    colours = [style.colour(int(value < 0)) for value in marks["value"]]
+    ax.barh(rows["row"], marks["value"], color=colours, alpha=0.6)
+    dots = rows.merge(folds)
+    ax.plot(dots["value"], dots["row"], ".", color=style.ink(), markersize=3)
+    ax.axvline(0, color=style.GREY, linewidth=0.6)
+    ax.set_yticks(rows["row"], [style.shortened(name, 26) for name in marks["name"]])
+    ax.set(ylim=(max(3, len(marks)) - 0.4, -0.6))
+    ax.set_xlabel(_UNITS[kind], size=style.points(7))
+    ax.set_title(f"{kind.capitalize()}s, for {style.shortened(towards, 26)}")

@@ -1,0 +1,194 @@
+"""The sentences that open the report: the data, the protocol and the result."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+import bagspace
+from bagspace.bags.sides import count_shared
+from bagspace.evaluation.inference import RESAMPLES
+from bagspace.io.dataset import COPIES
+from bagspace.io.errors import counted
+from bagspace.reporting._names import in_prose
+from bagspace.reporting._tables import NO_SCORE, p_clause
+from bagspace.reporting.one_dataset.subject import Subject, shown, span, with_span
+from bagspace.reporting.summary.standings import BEST, Standing, standings
+
+_MOST_NAMED = 6
+_SCALINGS = {
+    "fold": "For the methods that need it, features were z-scored on the training bags alone.",
+    "dataset": "For the methods that need it, features were z-scored over all bags.",
+    "none": "The study did not scale the features.",
+}
+
+
+def data_sentences(subject: Subject) -> Iterator[str]:
+    dataset, protocol = subject.evidence.dataset, subject.context.protocol
+    bags, roles = dataset.bags, dataset.columns
+    if dataset.splits is None or dataset.splits[1:]:
+        yield f"The data{_file(protocol.get('path'))} are {_bags(subject, np.arange(len(bags)))}."
+    else:
+        files = (protocol.get("path"), protocol.get("test")) if "test" in protocol else (None, None)
+        for name, side, file in zip(("training", "test"), dataset.splits[0], files, strict=True):
+            yield f"The {name} set{_file(file)} has {_bags(subject, side)}."
+    of_target = ("time", "event", "censored") if "time" in roles else ("label",)
+    if 0 < len(columns := [name for role in of_target for name in roles.get(role, ())]) < 4:
+        yield f"The target was read from {in_prose(f'“{name}”' for name in columns)}."
+    if merged := roles.get("merge_by"):
+        yield f"Bags with the same “{merged[0]}” were merged into one."
+    if size := protocol.get("max_instances"):
+        yield f"Larger bags were sampled down to {counted(size, 'instance')}."
+    if n_left_out := sum(map(len, dataset.left_out.values())):
+        yield f"Left out in reading: {counted(n_left_out, 'bag')}."
+    names = "" if bags.feature_names is None else f" ({_some([*bags.feature_names])})"
+    yield f"An instance has {counted(bags.n_features, 'feature')}{names}."
+    if bags.covariates is not None:
+        count = counted(bags.covariates.shape[1], "covariate")
+        yield f"A bag has {count} ({_some([*bags.covariates])}), which the methods use too."
+
+
+def protocol_sentences(subject: Subject) -> Iterator[str]:
+    evidence, protocol = subject.evidence, subject.context.protocol
+    methods = in_prose(map(subject.title, evidence.runs))
+    verb = "were" if len(evidence.runs) > 1 else "was"
+    yield f"{methods} {verb} evaluated with bagspace {bagspace.__version__}, {_splitting(subject)}."
+    yield _grouping(subject)
+    if "scaling" in protocol:
+        yield _SCALINGS[protocol["scaling"]]
+    if counts := protocol.get("landmarks"):
+        many = in_prose(f"{count:,}" for count in counts)
+        yield (
+            f"The methods called approximate saw each bag through {many} landmarks, which are "
+            "instances drawn from the training bags."
+        )
+    if evidence.is_fixed:
+        units = "bags" if evidence.group_numbers is None else "groups"
+        yield (
+            f"Intervals and tests rest on {RESAMPLES} bootstrap samples of the test {units}, and "
+            "so hold for the models as trained."
+        )
+    else:
+        overlap = any(run.overlaps for run in evidence.runs.values())
+        folds = "the splits, counted by their distinct bags" if overlap else "one repeat's folds"
+        yield (
+            f"Intervals and tests rest on the spread over {folds}, with Nadeau and Bengio's "
+            "correction for their shared training bags."
+        )
+    if subject.metric.bounds == (0, 1):
+        yield "An interval is Wilson's, and no narrower than the number of independent bags allows."
+    if len(evidence.target.outputs) > 1 and subject.metric.uses == "scores":
+        each = f"The {subject.metric.spoken} is the mean over the classes, each against the rest."
+        yield evidence.task.note or each
+    if len(evidence.runs) > 1:
+        yield "The tests allow for the number of methods."
+
+
+def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[str]:
+    metric, alpha = subject.metric, subject.context.alpha
+    places = standings(subject.evidence, metric, alpha, baselines)
+    if not places:
+        yield NO_SCORE
+        return
+    best, *others = places
+    value = best.score.value
+    tied = [place.method for place in places if math.isclose(place.score.value, value)]
+    most = "highest" if metric.higher_is_better else "lowest"
+    lead = f"{'shared' if tied[1:] else 'had'} the {most} {metric.spoken}:"
+    lead = lead if others else f"had the {metric.spoken}"
+    score = shown(metric, value) + (f" out of {metric.scale}" if metric.scale > 1 else "")
+    ends = span(metric, best.score, value)
+    sure = f" ({subject.level} interval {ends})" if ends else ""
+    yield f"{in_prose(map(subject.title, tied))} {lead} {score}{sure}."
+    yield _against_chance(subject, best)
+    yield from _against_others(subject, others[len(tied) - 1 :], best)
+    if failed := [method for method in subject.evidence.runs if method not in subject.ranked]:
+        yield f"There is no complete result for {in_prose(map(subject.title, failed))}."
+
+
+def chance_standing(subject: Subject, method: str) -> tuple[Standing, str]:
+    """By the study's metric, or else by the task's first, which is then named."""
+    found = []
+    for metric in (subject.metric, subject.evidence.task.metrics[0]):
+        places = standings(subject.evidence, metric, subject.context.alpha)
+        found += [(place, metric) for place in places if place.method == method]
+        if found and not math.isnan(found[-1][0].p_adjusted):
+            break
+    place, metric = found[-1]
+    return place, "" if metric == subject.metric else metric.spoken
+
+
+def _against_chance(subject: Subject, best: Standing) -> str:
+    place, other = chance_standing(subject, best.method)
+    if math.isnan(place.p_adjusted):
+        return "The test bags are too few for a test, so this may be chance."
+    test = p_clause(place.p_adjusted)
+    if place.permutations:
+        test += f", by {counted(place.permutations, 'permutation')} of the targets"
+    if place.p_adjusted <= subject.context.alpha:
+        return f"{f'The {other}' if other else 'That'} is better than chance ({test})."
+    if place.permutations and 1 / (place.permutations + 1) > subject.context.alpha:
+        return f"There were too few permutations to tell any score from chance ({test})."
+    score = f"the {other}" if other else "this score"
+    return f"Even {score} is not clearly beyond what guessing gives ({test}), so it may be chance."
+
+
+def _against_others(subject: Subject, others: Sequence[Standing], best: Standing) -> Iterator[str]:
+    alpha, metric = subject.context.alpha, subject.metric
+    clear = [subject.title(p.method) for p in others if p.against[BEST].p_value <= alpha]
+    close = [subject.title(p.method) for p in others if p.against[BEST].p_value > alpha]
+    if clear:
+        but = f", but not over {in_prose(close)}" if close else ""
+        yield f"The lead is significant over {in_prose(clear)}{but}."
+    elif close:
+        yield f"The lead is not significant over {'any of the others' if close[1:] else close[0]}."
+    for baseline, lead in best.against.items():
+        difference = with_span(metric, lead, best.score.value, signed=True)
+        yield f"The difference from the baseline {subject.title(baseline)} is {difference}."
+
+
+def _bags(subject: Subject, bags: np.ndarray) -> str:
+    evidence = subject.evidence
+    sizes, n_groups = evidence.dataset.bags.sizes[bags], len(set(evidence.units[bags]))
+    groups = "" if evidence.groups is None else f" in {counted(n_groups, 'group')}"
+    each = f"{sizes.min():,} to {sizes.max():,} a bag" if np.ptp(sizes) else f"{sizes[0]:,} a bag"
+    return (
+        f"{counted(len(bags), 'bag')}{groups}, with {counted(int(sizes.sum()), 'instance')} "
+        f"({each}): {evidence.target.in_words(evidence.y[bags])}"
+    )
+
+
+def _splitting(subject: Subject) -> str:
+    protocol = subject.context.protocol
+    planned = max(run.planned for run in subject.evidence.runs.values())
+    given = f" (“{protocol['splits']}”)" if protocol.get("splits") else ""
+    if subject.evidence.is_fixed:
+        return f"trained once and tested once on a fixed test set{given}"
+    if "splits" in protocol:
+        return f"on {planned} given splits{given}"
+    folds = subject.context.folds or planned
+    again = f", repeated {repeats} times" if (repeats := planned // folds) > 1 else ""
+    return f"by stratified {folds}-fold cross-validation{again} (seed {protocol.get('seed', 0)})"
+
+
+def _grouping(subject: Subject) -> str:
+    evidence, dataset = subject.evidence, subject.evidence.dataset
+    has_copies = COPIES in dataset.grouped_as
+    copies = " Nor was a bag and its copy." if has_copies else ""
+    if shared := max(count_shared(dataset.splits or (), evidence.units), default=0):
+        return f"Up to {counted(shared, 'group')} lay on both sides of a split."
+    if evidence.groups is not None:
+        names = ", ".join(f"“{name}”" for name in dataset.columns.get("group", ()))
+        column = f" ({names})" if names else ""
+        return f"Splits were grouped: no group{column} was on both sides of one.{copies}"
+    if has_copies:
+        return "Bags were not grouped, except that copies of a bag stayed on one side of a split."
+    return "Bags were not grouped, and so count as independent."
+
+
+def _file(name: str | None) -> str:
+    return f" ({name})" if name else ""
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names if len(names) <= _MOST_NAMED else [*names[:2], "…", names[-1]])

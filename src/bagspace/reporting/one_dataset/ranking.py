@@ -1,0 +1,211 @@
+"""The methods from best to worst, and the table of every metric."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from bagspace.evaluation.inference import Interval, interval
+from bagspace.experiments import OfOneDataset
+from bagspace.reporting._markup import Entry, Table
+from bagspace.reporting._results import Results
+from bagspace.reporting._tables import ABSENT, NO_SCORE, p_text
+from bagspace.reporting.looks import GUIDE, look_of
+from bagspace.reporting.one_dataset.opening import (
+    data_sentences,
+    protocol_sentences,
+    result_sentences,
+)
+from bagspace.reporting.one_dataset.subject import (
+    Subject,
+    of_scored_methods,
+    shown,
+    span,
+    subject_of,
+    with_span,
+)
+from bagspace.reporting.report import Report
+from bagspace.reporting.summary.standings import BEST, Standing, standings
+from bagspace.utils import style
+
+_COLUMNS = (
+    "method",
+    "metric",
+    "value",
+    "ci_low",
+    "ci_high",
+    "p_value",
+    "p_adjusted",
+    "permutations",
+)
+_OF_A_DIFFERENCE = ("diff_{}", "diff_{}_low", "diff_{}_high", "p_{}")
+
+
+def add_ranking(view: OfOneDataset, results: Results, report: Report) -> None:
+    subject, section = subject_of(results), report.section
+    baselines = [name for name in view.baselines if name in subject.ranked and subject.ranked[1:]]
+    places = standings(subject.evidence, subject.metric, subject.context.alpha, baselines)
+    paragraphs = data_sentences(subject), protocol_sentences(subject)
+    section.opening = [" ".join(sentences) for sentences in paragraphs]
+    section.verdict = list(result_sentences(subject, baselines))
+    section.standings = _for_the_console(subject, places, baselines)
+
+    differences = [name.format(other) for other in (BEST, *baselines) for name in _OF_A_DIFFERENCE]
+    columns = [*_COLUMNS, *differences, "folds_ok", "folds"]
+    data = pd.DataFrame(_rows(subject, baselines), columns=columns)
+    report.add_table(view.tables[0], data, _table(subject, places, baselines))
+    if places:
+        drawn = data[data["metric"] == subject.metric.name]
+        report.add_figure(view.figures[0], partial(_draw, subject, places, baselines[:1]), drawn)
+    else:
+        report.add_nothing(view.figures, NO_SCORE)
+
+
+def _rows(subject: Subject, baselines: Sequence[str]) -> Iterator[dict[str, Any]]:
+    evidence = subject.evidence
+    for metric in dict.fromkeys([subject.metric, *evidence.task.metrics]):
+        places = {
+            p.method: p for p in standings(evidence, metric, subject.context.alpha, baselines)
+        }
+        for method in dict.fromkeys([*places, *evidence.runs]):
+            run = evidence.runs[method]
+            row: dict[str, Any] = {"method": method, "metric": metric.name}
+            if place := places.get(method):
+                row |= zip(
+                    _COLUMNS[2:], (*place.score, place.p_adjusted, place.permutations), strict=True
+                )
+                for other, difference in place.against.items():
+                    row |= zip((n.format(other) for n in _OF_A_DIFFERENCE), difference, strict=True)
+            yield row | {"folds_ok": len(run.folds), "folds": run.planned}
+
+
+def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Table:
+    metric, others, rows = subject.metric, [BEST, *baselines] if places[1:] else [], []
+    is_tested = any(not math.isnan(place.p_adjusted) for place in places)
+    for place in places:
+        value, is_behind = place.score.value, _is_clear(subject, place.against.get(BEST))
+        entries = [Entry(shown(metric, value), bold=not is_behind)]
+        entries.append(Entry(span(metric, place.score, value) or ABSENT))
+        entries += [Entry(p_text(place.p_adjusted) or ABSENT)] if is_tested else []
+        for difference in map(place.against.get, others):
+            text = with_span(metric, difference, value, signed=True) if difference else ABSENT
+            entries.append(Entry(text, mark=" †" if _is_clear(subject, difference) else ""))
+        rows.append(([subject.title(place.method)], entries))
+    columns = [
+        metric.label,
+        f"{subject.level} interval",
+        *(["p against chance"] if is_tested else []),
+    ]
+    columns += [f"Against {'the best' if n == BEST else subject.title(n)}" for n in others]
+    for method, why in _unranked(subject):
+        rows.append(([subject.title(method)], [Entry(why), *[Entry("")] * (len(columns) - 1)]))
+    return Table(["Method"], columns, rows, list(_notes(subject, places)))
+
+
+def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
+    if places[1:]:
+        yield (
+            "Bold: the best, and those not shown to be worse. Differences have their intervals, "
+            f"and † marks those that are significant at {subject.context.shown_alpha}. These "
+            "and the p-values allow for the number of methods, which a score's own interval does "
+            "not. A difference that is not significant does not show that two methods are equal. "
+            "The best of several scores flatters its method."
+        )
+    if count := max((place.permutations for place in places), default=0):
+        yield f"The test against chance permuted the targets {count:,} times."
+    yield from filter(None, [subject.metric.note, subject.evidence.task.note])
+
+
+def _for_the_console(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Table:
+    metric, rows = subject.metric, []
+    for rank, place in enumerate(places, start=1):
+        value, lag = place.score.value, place.against.get(BEST)
+        verdict = "worse" if _is_clear(subject, lag) else "not clearly worse"
+        cells = [shown(metric, value), span(metric, place.score, value)]
+        cells.append("" if lag is None or math.isnan(lag.p_value) else verdict)
+        for lead in map(place.against.get, baselines):
+            cells.append(with_span(metric, lead, value, signed=True) if lead else "")
+        rows.append(([str(rank), subject.title(place.method), place.method], [*map(Entry, cells)]))
+    for method, why in _unranked(subject):
+        cells = ["", "", why, *[""] * len(baselines)]
+        rows.append((["", subject.title(method), method], [*map(Entry, cells)]))
+    columns = [metric.title, f"{subject.level} interval", "Against the best"]
+    if len(rows) == len(places) == 1:  # There is nothing to set it against.
+        return Table(["Rank", "Method", "Name"], columns[:2], [(rows[0][0], rows[0][1][:2])])
+    return Table(["Rank", "Method", "Name"], columns + [f"Against {n}" for n in baselines], rows)
+
+
+def _unranked(subject: Subject) -> Iterator[tuple[str, str]]:
+    for method, run in subject.evidence.runs.items():
+        if not run.is_complete:
+            yield method, f"{run.planned - len(run.folds)} of {run.planned} folds failed"
+        elif method not in subject.ranked:
+            able = list(subject.evidence.estimates[method])
+            advice = f"; try the metric {able[0]}" if able else ""
+            yield method, f"no score: its test bags do not define it{advice}"
+
+
+def _is_clear(subject: Subject, difference: Interval | None) -> bool:
+    return difference is not None and difference.p_value <= subject.context.alpha
+
+
+def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Figure:
+    metric = subject.metric
+    figure = style.new_figure(
+        (1 if baselines else 0.65) * style.WIDTH, 0.6 + 0.24 * max(3, len(places))
+    )
+    scores, *leads = figure.subplots(1, 1 + len(baselines), sharey=True, squeeze=False)[0]
+    for row, place in enumerate(places):
+        look = look_of(place.method, subject.context.own_methods)
+        intervals = [place.score, *(place.against.get(name, Interval(0)) for name in baselines)]
+        for ax, shown_interval in zip((scores, *leads), intervals, strict=True):
+            value, low, high = (metric.scale * number for number in shown_interval[:3])
+            ax.plot([low, high], [row, row], color=look["color"])
+            ax.plot(value, row, **look, clip_on=False)
+    notes = [f"Lines are {subject.level} intervals."]
+    guide = GUIDE | {"linewidth": 1.2}
+    if metric.chance is not None:
+        scores.axvline(metric.scale * metric.chance, **guide)
+        notes.append("Dotted: chance, and no difference." if leads else "Dotted: chance.")
+    scores.set_yticks(
+        range(len(places)), [style.shortened(subject.title(p.method)) for p in places]
+    )
+    scores.set(ylim=(len(places) - 0.4, -0.6), xlabel=metric.label)
+    for ax, name in zip(leads, baselines, strict=True):
+        ax.axvline(0, **guide)
+        ax.set_xlabel(f"Difference from {style.shortened(subject.title(name))}")
+    for ax in (scores, *leads):
+        ax.xaxis.grid(True)
+    style.add_notes(figure, notes)
+    return figure
+
+
+@of_scored_methods
+def add_metrics(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    evidence, records, rows = subject.evidence, [], []
+    levels = {"bag": evidence.estimates, "group": evidence.estimates_by_group}
+    levels = {level: estimates for level, estimates in levels.items() if estimates}
+    for method in subject.ranked:
+        for level, estimates in levels.items():
+            entries = []
+            for metric in evidence.task.metrics:
+                if (estimate := estimates[method].get(metric.name)) is None:
+                    entries.append(Entry(ABSENT))
+                    continue
+                found = interval(estimate, metric, subject.context.alpha)
+                records.append((method, level, metric.name, *found[:3]))
+                entries.append(Entry(with_span(metric, found, found.value)))
+            rows.append(([subject.title(method), level][: len(levels)], entries))
+    notes = [f"In brackets: the {subject.level} interval."]
+    if "group" in levels:
+        notes.append("A group's score is the mean of its bags', and no class is decided from it.")
+    elif evidence.group_numbers is not None:
+        notes.append("There are no scores per group, since a group's bags differ in their target.")
+    notes += filter(None, [*(metric.note for metric in evidence.task.metrics), evidence.task.note])
+    columns = [metric.label for metric in evidence.task.metrics]
+    data = pd.DataFrame(records, columns=["method", "per", "metric", "value", "ci_low", "ci_high"])
+    table = Table(["Method", "Per"][: len(levels)], columns, rows, notes)
+    report.add_table(view.tables[0], data, table, on_page=len(columns) * len(levels) > 1)

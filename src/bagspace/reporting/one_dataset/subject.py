@@ -1,0 +1,114 @@
+"""One dataset's evidence, as its study's settings would have it shown."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+
+from bagspace.evaluation.inference import Interval
+from bagspace.experiments import OfOneDataset, Output
+from bagspace.reporting._results import Context, Results
+from bagspace.reporting._tables import NO_SCORE
+from bagspace.reporting.report import Report
+from bagspace.reporting.summary.evidence import Evidence, Run
+from bagspace.reporting.summary.standings import ranked
+from bagspace.tasks.catalog import Metric
+
+
+@dataclass(frozen=True)
+class Subject:
+    evidence: Evidence
+    context: Context
+
+    @property
+    def metric(self) -> Metric:
+        return self.evidence.task.metric(self.context.metric)
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        return ranked(self.evidence, self.metric)
+
+    @property
+    def best(self) -> Run:
+        return self.evidence.runs[self.ranked[0]]
+
+    @property
+    def best_title(self) -> str:
+        return self.title(self.ranked[0])
+
+    @property
+    def level(self) -> str:
+        """That of the intervals."""
+        return f"{100 * (1 - self.context.alpha):g}%"
+
+    @property
+    def source(self) -> str:
+        """Where the predictions of one repeat come from."""
+        if self.evidence.is_fixed:
+            return "on the test set"
+        if self.best.overlaps:
+            return "on held-out bags, each as often as a split tests it"
+        has_repeats = self.best.folds[-1].repeat > 0
+        return "on held-out bags" + (", in the first repeat" if has_repeats else "")
+
+    def title(self, method: str) -> str:
+        return self.context.title("method", method)
+
+
+def subject_of(results: Results) -> Subject:
+    assert results.evidence is not None
+    return Subject(results.evidence, results.context)
+
+
+def of_scored_methods(
+    draw: Callable[[OfOneDataset, Subject, Report], None],
+) -> Callable[[OfOneDataset, Results, Report], None]:
+    """Make a view's `render` of a function that needs a best method."""
+
+    @wraps(draw)
+    def render(view: OfOneDataset, results: Results, report: Report) -> None:
+        if (subject := subject_of(results)).ranked:
+            draw(view, subject, report)
+        else:
+            report.add_nothing([*view.tables, *view.figures], NO_SCORE)
+
+    return render
+
+
+def shown(
+    metric: Metric, value: float, beside: float | None = None, *, signed: bool = False
+) -> str:
+    """An unscaled value as tables print it."""
+    text = metric.shown(metric.scale * value, None if beside is None else metric.scale * beside)
+    if text and not float(text):
+        return text.removeprefix("-")
+    return text.replace("-", "−") if text[:1] == "-" or not (signed and text) else f"+{text}"
+
+
+def span(metric: Metric, interval: Interval, beside: float, *, signed: bool = False) -> str:
+    """Such as "84.1 to 93.2"; nothing if there is no interval."""
+    ends = (shown(metric, end, beside, signed=signed) for end in (interval.low, interval.high))
+    return "" if math.isnan(interval.low) else " to ".join(ends)
+
+
+def with_span(metric: Metric, interval: Interval, beside: float, *, signed: bool = False) -> str:
+    ends = span(metric, interval, beside, signed=signed)
+    return shown(metric, interval.value, beside, signed=signed) + (f" ({ends})" if ends else "")
+
+
+def add_lack(report: Report, subject: Subject, outputs: list[Output], what: str) -> None:
+    if (examined := subject.evidence.examined) is None:
+        why = f"There are no {what}, since no method was fitted again."
+    else:
+        fault = f": {examined.fault.rstrip('.')}" if examined.fault else ""
+        why = f"{subject.title(examined.method)} gave no {what}{fault}."
+    report.add_nothing(outputs, why)
+    report.section.absences.append(why)
+
+
+def captioned(output: Output, subject: Subject, method: str) -> Output:
+    """Imported predictions cannot be fitted again, so the method may not be the best."""
+    if method == subject.ranked[0]:
+        return output
+    which = f"{subject.title(method)} is the best of the methods that were fitted here."
+    return replace(output, caption=f"{output.caption} {which}")

@@ -1,1 +1,0 @@
-"""A module for each kind of view. Its `render(view, results, report)` adds to the report."""
