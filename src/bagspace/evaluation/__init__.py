@@ -1,1 +1,4 @@
-"""Splits, fitting a fold, tuning and statistics. Only `statistics` is public."""
+"""Checks of a dataset, splits, fitting a fold, and statistical tests.
+
+Only `checks` and `statistics` are public.
+"""

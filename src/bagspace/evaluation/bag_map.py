@@ -9,15 +9,17 @@ from scipy.linalg import eigh
 
 from bagspace.bags import Bags
 
-# A map is only a picture, and may take some seconds: about so many multiplications.
+# A map is only a picture, so its bags and multiplications are limited to some seconds of work.
 _MOST_BAGS, _PRODUCTS = 2000, 1e11
 
 
 @dataclass(frozen=True, kw_only=True)
 class BagMap:
-    """The index of each mapped bag, its point, and the place of its nearest bag of another unit.
+    """Bags as points in a plane.
 
-    `explained` is each axis's share of the variance. Bags larger than `sampled_to` were sampled.
+    `bags` has the indices of the bags that were mapped, and `points` their coordinates. `nearest`
+    has the position, in these lists, of each one's nearest bag outside its own group. `explained`
+    is each axis's share of the variance. Bags larger than `sampled_to` were sampled down to it.
     """
 
     version: int = 1
@@ -63,7 +65,7 @@ def classical_scaling(distances: NDArray[np.float64]) -> tuple[NDArray[np.float6
 
 
 def _largest_size(sizes: NDArray[np.int64], most_instances: float) -> int | None:
-    """The size to which bags must be cut to have so many instances, if they must."""
+    """Return the bag size that keeps the total within `most_instances`, or None if all fit."""
     if sizes.sum() <= most_instances:
         return None
     candidates = np.arange(1, min(sizes.max(), int(most_instances)) + 1)

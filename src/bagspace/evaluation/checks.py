@@ -1,4 +1,4 @@
-"""What in a dataset could mislead a study of it."""
+"""Warnings about what could mislead a study: batches, bag sizes, scales and rare classes."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def check_dataset(dataset: Dataset) -> list[str]:
 
 
 def with_warnings(dataset: Dataset) -> Dataset:
-    """The dataset with all that `check_dataset` says among its `leaks`, where a report finds it."""
+    """Return the dataset with every warning added to its `leaks`, where a report finds them."""
     for warning in check_dataset(dataset)[len(dataset.leaks) :]:
         dataset = dataset.with_notice(warning, is_leak=True)
     return dataset
@@ -71,6 +71,7 @@ _BATCH_AUC = 0.7
 
 
 def _telling_batches(dataset: Dataset, targets: list[Contrast]) -> Iterator[str]:
+    """Warn of a site, a scanner or another batch that predicts the label."""
     for name, column in dataset.bag_columns.items():
         if not (is_batch(name) and _may_be_parted(values := numbered(column), dataset)):
             continue
@@ -90,7 +91,11 @@ def _may_be_parted(values: Codes, dataset: Dataset) -> bool:
 
 
 def _predicts(values: Codes, codes: Codes) -> float:
-    """The best AUC of a class's share among the other bags with the same value; 0 if by chance."""
+    """Return how well a batch predicts the best-predicted class, as an AUC.
+
+    A bag's score is the share of that class among the other bags of its batch. The result is 0 if
+    the association could be chance.
+    """
     from scipy.stats import mannwhitneyu
 
     if not is_associated(values, codes):
@@ -111,6 +116,7 @@ _FEWEST_BAGS, _MOST_BAGS, _PROBES_PER_BAG = 10, 40, 5
 
 
 def _telling_sizes(bags: Bags, targets: list[Contrast]) -> Iterator[str]:
+    """Warn if a bag's size predicts its class."""
     from scipy.stats import mannwhitneyu
 
     if np.ptp(bags.sizes) == 0:
@@ -134,6 +140,7 @@ def _telling_sizes(bags: Bags, targets: list[Contrast]) -> Iterator[str]:
 
 
 def _unequal_sizes(bags: Bags) -> Iterator[str]:
+    """Warn if sizes are so unequal that distances between bags mostly measure size."""
     if bags.sizes.max() == 1:
         yield "Every bag has one instance. Is the bag column the right one?"
     small, large = np.quantile(bags.sizes, [0.1, 0.9], method="nearest")

@@ -13,16 +13,17 @@ from bagspace.evaluation.records import Drivers
 from bagspace.models import explain_bags
 from bagspace.models.marks import annotation_columns, are_alike, top_instances
 
-# Explaining costs more than predicting, so beyond a few bags it stops at so many instances.
+# Explaining costs more than predicting. A few bags are always explained, and more up to a limit.
 _FEWEST_BAGS, _MOST_INSTANCES = 4, 10_000
 
 
 def find_drivers(
     model: Any, bags: Bags, scores: NDArray[Any], outputs: Mapping[str, Any]
 ) -> list[Drivers]:
-    """For each column of `scores`, the top instances of the bags that score highest in it.
+    """For each output (a column of `scores`), describe the top instances of its top bags.
 
-    Those are the upper half, or of k outputs the upper k-th. Every bag weighs the same.
+    The top bags are the half that score highest, or with k outputs the highest 1/k. Every bag has
+    the same weight.
     """
     pairs, members = annotation_columns(bags.annotations, bags.n_instances)
     usual, shares = (pooled(matrix, bags).mean(axis=0) for matrix in (bags.matrix, members))

@@ -36,7 +36,7 @@ _INSTANCE_TARGET = Classes(["negative", "positive"], has_positive=True)
 
 
 class FoldRunner:
-    """Runs folds on the dataset in the file `bags`. A grid's choice is by `metric`."""
+    """Fits and scores folds of the dataset in the file `bags`. Grids are tuned by `metric`."""
 
     def __init__(
         self, bags: str, store: str, metric: str | None, instance_labels: str | None
@@ -191,10 +191,10 @@ def choose_parameters(
     metric: str,
     seed: int,
 ) -> dict[str, Any]:
-    """Return the grid's best point; of equals, the first.
+    """Return the grid's best point by cross-validation within the training bags.
 
-    `GridSearchCV` has no score for grouped folds that hold one class. Those are pooled here, as
-    the outer ones are.
+    Of equal points, the first is chosen. `GridSearchCV` cannot score a grouped fold that holds only
+    one class, so such folds are pooled here, as the outer ones are.
     """
     truth, groups = target.truth(y), bags.groups
     units = len(y) if groups is None else len(np.unique(groups))

@@ -1,6 +1,7 @@
-"""How sure a score on one dataset is: its interval, and tests that hold their level.
+"""How sure a score on one dataset is: its interval, and tests against chance and other methods.
 
-`benchmarks/false_alarms.py` measures the levels on noise.
+These tests decide what every table and report calls significant within a dataset.
+`benchmarks/false_alarms.py` measures how often they find a difference in pure noise.
 """
 
 import math
@@ -21,7 +22,7 @@ RESAMPLES = 400
 
 
 class TestedFold(NamedTuple):
-    """The indices of a fold's test bags, what a method said of them, and the metrics of that."""
+    """The indices of a fold's test bags, a method's predictions for them, and their metrics."""
 
     repeat: int
     bags: NDArray[np.int64]
@@ -30,6 +31,8 @@ class TestedFold(NamedTuple):
 
 
 class Interval(NamedTuple):
+    """A value, its confidence interval and its p-value. What is unknown is NaN."""
+
     value: float
     low: float = math.nan
     high: float = math.nan
@@ -38,10 +41,12 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
-    """A metric's `value`, whose variance is `factor` times that within a row of `draws`.
+    """A metric's `value`, with all that is needed to tell its standard error.
 
-    Two methods on the same test bags have paired draws. `units` is the number of independent
-    bags or groups behind it.
+    `draws` has a row for each repeat, and a column for each fold or bootstrap sample. The variance
+    of `value` is `factor` times the variance within a row, with `df` degrees of freedom. Two
+    methods on the same test bags have paired draws. `units` is the number of independent bags or
+    groups that were tested.
     """
 
     value: float
@@ -60,7 +65,7 @@ class Estimate:
 
 
 def by_repeat(folds: Sequence[TestedFold]) -> dict[int, list[TestedFold]]:
-    """Of folds in the order of their repeats."""
+    """Group folds by their repeat. They must be sorted by it."""
     return {repeat: list(own) for repeat, own in groupby(folds, lambda fold: fold.repeat)}
 
 
@@ -69,17 +74,18 @@ def pooled_predictions(folds: Sequence[TestedFold]) -> Predictions:
 
 
 def lacks_a_class(target: Target, folds: Sequence[TestedFold]) -> bool:
-    """If any fold does, every metric is taken of whole repeats."""
+    """Whether some fold lacks a class, so that metrics must be computed from whole repeats."""
     return not all(target.suffices(fold.predictions.truth) for fold in folds)
 
 
 def over_folds(
     value: float, draws: Floats, test_train_ratio: float, units: int, count: int | None = None
 ) -> Estimate:
-    """A `value` that is the mean of a score for each repeat (rows) and fold (columns).
+    """Return the estimate of a mean over repeats (rows of `draws`) and folds (columns).
 
-    Its variance is (1 / k + ratio) s², after Nadeau and Bengio (2003). Repeats add no new bags, so
-    k, s² and the degrees of freedom are those of one repeat. If its folds overlap, k is `count`.
+    Its variance is (1 / k + `test_train_ratio`) s², after Nadeau and Bengio (2003). Repeats reuse
+    the same bags, so k is the number of folds in one repeat, and s² is the variance within a
+    repeat. If the folds overlap, give k as `count`.
     """
     count = count or draws.shape[1]
     return Estimate(value, draws, 1 / count + test_train_ratio, count - 1, units)
@@ -97,10 +103,11 @@ def distinct_folds(n_folds: int, n_tests: float, n_bags: float) -> int:
 def cross_validated(
     target: Target, folds: Sequence[TestedFold], test_train_ratio: float, units: int
 ) -> dict[str, Estimate]:
-    """Each metric, from folds in the order of their repeats.
+    """Estimate each metric from cross-validation folds, which must be sorted by repeat.
 
-    A metric of a repeat's pooled predictions has no score per fold. Its jackknife pseudo-values
-    stand in: k · (that of all the folds) − (k − 1) · (that of the others).
+    A metric that is computed from a whole repeat's predictions has no score per fold. Its jackknife
+    pseudo-values are used instead: k · (the score of all k folds) − (k − 1) · (the score without
+    this fold).
     """
     pools_all = lacks_a_class(target, folds)
     repeats = list(by_repeat(folds).values())
@@ -124,7 +131,10 @@ def cross_validated(
 def bootstrapped(
     target: Target, fold: TestedFold, groups: NDArray[np.int64]
 ) -> dict[str, Estimate]:
-    """Each metric on a fixed test set. All methods get the same samples of its bags' `groups`."""
+    """Estimate each metric on a fixed test set, by bootstrap samples of its bags' `groups`.
+
+    Every method gets the same samples, so their draws are paired.
+    """
     order = np.argsort(groups, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
     count, rng = len(members), np.random.default_rng(0)
@@ -150,11 +160,12 @@ def repeat_score(target: Target, folds: Sequence[TestedFold]) -> dict[str, float
 
 
 def interval(estimate: Estimate, metric: Metric, alpha: float) -> Interval:
-    """The interval, with the p-value for being no better than chance, where that is known.
+    """Return the confidence interval, and the p-value against chance if that level is known.
 
-    A share such as the AUC gets Wilson's interval at the sample size that its error implies (Korn
-    and Graubard, 1998), and no more than there are units. So it stays within 0 and 1, and a
-    perfect score is not certain. The p-value is under `alpha` where the interval clears chance.
+    A proportion such as the AUC gets Wilson's interval, which stays within 0 and 1 and is not empty
+    at a perfect score. Its sample size is the one that the standard error implies (Korn and
+    Graubard, 1998), and at most the number of units. Other metrics get Student's interval. The
+    p-value is under `alpha` exactly when the interval lies wholly on the better side of chance.
     """
     value, error, chance = estimate.value, estimate.error, metric.chance
     if math.isnan(error):
@@ -178,10 +189,11 @@ def interval(estimate: Estimate, metric: Metric, alpha: float) -> Interval:
 
 
 def difference(a: Estimate, b: Estimate, metric: Metric, alpha: float, n_methods: int) -> Interval:
-    """a − b. By Bonferroni's bound it holds for all pairs of `n_methods`, and so for the best.
+    """Return a − b, with its interval and its two-sided p-value.
 
-    A share moves in steps, and a few folds may agree on a lead by chance. So its error is at least
-    that of one unit.
+    Both have Bonferroni's correction for all pairs of `n_methods`, so they also hold when b was
+    picked as the best. A proportion moves in steps, and a few folds may show the very same lead by
+    chance. Its standard error is therefore taken to be at least 1 / units.
     """
     lead, least = a.value - b.value, 1 / a.units if metric.bounds == (0, 1) else 0
     if math.isnan(error := float(np.maximum(replace(a, draws=a.draws - b.draws).error, least))):
@@ -195,10 +207,12 @@ def difference(a: Estimate, b: Estimate, metric: Metric, alpha: float, n_methods
 
 
 def permutation_p_values(observed: Floats, permuted: Floats) -> tuple[Floats, Floats]:
-    """For each method (columns), the share of permutations (rows) that score as high.
+    """Return each method's p-value by permutation, plain and adjusted for the number of methods.
 
-    The second result allows for trying them all: it counts those in which any method does
-    (Westfall and Young, 1993). A permutation without a score counts against its method alone.
+    `permuted` has a row for each permutation and a column for each method. The plain p-value is the
+    share of permutations in which the method scores as high as `observed`. The adjusted one counts
+    those in which any method does (Westfall and Young, 1993). A permutation without a score counts
+    against its own method only.
     """
     bar, count = observed - 1e-12, len(permuted) + 1
     reached = ~(permuted < bar)

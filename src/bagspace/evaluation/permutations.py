@@ -15,10 +15,11 @@ from bagspace.utils.hashing import seed_from
 def donors(
     labels: NDArray[Any], groups: NDArray[Any] | None, splits: Sequence[Split], key: Any
 ) -> Indices:
-    """For each bag, the bag whose target it gets. Whole groups exchange their targets.
+    """Return, for each bag, the index of the bag whose target it gets in one permutation.
 
-    A group takes another's in a random order, as often as it needs them. Where splits are folds,
-    it takes them from its own fold, so that the folds stay as balanced as they were drawn.
+    Whole groups exchange their targets. A group takes those of another in random order, and reuses
+    them if it has more bags. If the splits are folds, groups exchange only within a fold, so that
+    the folds stay stratified.
     """
     rng = np.random.default_rng(seed_from(key))
     owners = np.arange(len(labels)) if groups is None else groups

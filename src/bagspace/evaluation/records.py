@@ -1,4 +1,7 @@
-"""What is asked of an evaluation, and what comes of it. The planner reads this."""
+"""The plain data that describes what to evaluate, and what came of it.
+
+The planner imports this module, so it must import nothing heavy.
+"""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,19 +14,19 @@ Spec = dict[str, Any]
 
 
 class Level(StrEnum):
-    """What is taken of a cell."""
+    """What is measured when a cell's folds are run."""
 
     BAGS = "bags"
-    PROBABILITIES = "probabilities"  # The bags' scores are these, even where there are margins.
+    PROBABILITIES = "probabilities"  # As BAGS, but probabilities are preferred to margins.
     EXAMINED = "examined"  # Probabilities, where there are any, and what drove the scores.
     INSTANCES = "instances"
-    FIT = "fit"  # The time alone.
+    FIT = "fit"  # Only the time to fit.
     MATRIX = "matrix"  # Nothing is fitted: the properties of its matrix are measured.
 
 
 @dataclass(frozen=True)
 class MatrixSpec:
-    """What the store is asked for. A measure or a metric is a name or a spec."""
+    """A dissimilarity matrix in the store. A measure or a metric is a name or a spec."""
 
     measure: Any
     metric: Any = "sqeuclidean"
@@ -32,7 +35,7 @@ class MatrixSpec:
 
 @dataclass(frozen=True)
 class SketchSpec:
-    """A pass of all bags against so many landmarks, drawn from a fold's training bags."""
+    """The distances of all bags to `landmarks` instances drawn from a fold's training bags."""
 
     landmarks: int
     standardize: bool
@@ -86,16 +89,19 @@ class Labelled:
 class Cell(Labelled):
     """One estimator on one dataset, or a file of `predictions`. Its folds fill a table's cell.
 
-    Its bags are z-scored over the dataset (`standard`), on each training `fold`, or not at all
-    (`none`). It reads `matrices` from the store if it `uses_store`, and its values pass through
-    the code of `measures`, stored or not. With `tasks`, it serves only those. If `permuted`, each
-    of its repeats has the folds of the study's first, and targets that the bags have exchanged.
+    `scale` says how the bags are z-scored: over the whole dataset ("standard"), on each fold's
+    training bags ("fold"), or not at all ("none"). If `tasks` is given, the cell runs only on
+    datasets of those tasks.
 
-    It is sure to read the matrices only in the tasks `reads_in`, and with none only of small data.
-    If it `is_approximate`, it reads `sketches` instead.
+    If it `uses_store`, the estimator reads `matrices` from the store. It is certain to read them
+    only in the tasks `reads_in`; if that is empty, it reads them only for small data. If it
+    `is_approximate`, it reads `sketches` instead. `measures` names the measures whose code affects
+    its scores, whether their values are stored or not.
 
-    With a `resampling`, each fold draws its own bags, which no store has, and `bags_per_class`
-    limits the test bags too. If it `times_measure`, its times are those of the dissimilarities.
+    If `permuted`, every repeat uses the folds of the study's first repeat, with the targets
+    permuted. With a `resampling`, each fold draws new bags, which no store holds, and
+    `bags_per_class` then limits the test bags too. If it `times_measure`, its times are those of
+    the dissimilarities alone.
     """
 
     estimator: Spec | None = None
@@ -128,7 +134,7 @@ class CrossValidation:
 
 @dataclass(frozen=True)
 class Subsamples:
-    """Test bags held out, and the others ranked so that any number per class can be drawn."""
+    """Held-out test bags, with training sets of any size per class drawn from the others."""
 
     repeats: int
     test_fraction: float
@@ -137,7 +143,7 @@ class Subsamples:
 
 @dataclass(frozen=True)
 class FixedSplit:
-    """The first so many bags train, and the rest are tested."""
+    """The first `n_training_bags` bags are for training, and the rest for testing."""
 
     n_training_bags: int
     repeats: int = 1
@@ -165,11 +171,12 @@ class Fold:
 
 @dataclass(frozen=True)
 class Drivers:
-    """What marks the instances that spoke most `towards` one output, on one fold's test bags.
+    """What sets apart the instances that count most `towards` one output, in one fold's test bags.
 
-    `features` are how far they lie from the mean instance, in standard deviations. `annotations`
-    have a value's share among them and among all. `covariates` have the standard deviation of what
-    each adds to the scores.
+    `features` has their mean distance from the mean instance along each feature, in standard
+    deviations. `annotations` has, for each value of an annotation, its share among them and among
+    all instances. `covariates` has the standard deviation of what each covariate adds to the
+    scores.
     """
 
     towards: str

@@ -49,9 +49,9 @@ def resample(
 def usable_bags(
     bags: Bags, y: NDArray[Any], resampling: Resampling, instance_labels: NDArray[Any] | None
 ) -> _Mask:
-    """Mark the bags that can be drawn so.
+    """Mark the bags that have enough instances for this resampling.
 
-    Diluted bags must all reach their size, which would otherwise give the class away.
+    Diluted bags must all reach the same size, or their size would give the class away.
     """
     if not isinstance(resampling, Diluted):
         return np.ones(len(bags), dtype=bool)
@@ -63,7 +63,7 @@ def usable_bags(
 
 
 def _some(bags: Bags, eligible: _Mask, most: Any, rng: np.random.Generator) -> _Mask:
-    """Mark at `most` so many of each bag's eligible instances, at random."""
+    """Mark up to `most` of each bag's eligible instances, chosen at random."""
     owner, lots = bags.bag_of_instance, np.empty(bags.n_instances)
     lots[row_order(bags)] = rng.random(bags.n_instances)
     places = np.empty(bags.n_instances, dtype=np.int64)

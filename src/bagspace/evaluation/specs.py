@@ -1,13 +1,16 @@
-"""What can be told from a spec without importing anything. The planner reads this."""
+"""Specs: objects as a config describes them, in nested `class` and `params`.
+
+The planner imports this module, so it must import nothing heavy.
+"""
 
 from collections.abc import Iterator
 from typing import Any
 
 from bagspace.evaluation.records import Spec
 
-# The planner sets this on the spec of a declared learner: whether that scales for itself.
+# A key that the planner adds to a declared learner's spec: whether it scales its own features.
 SCALES_ITSELF = "scales_itself"
-# And this on that of a built-in method: the classes that take its place in other tasks.
+# A key that it adds to a built-in method's spec: the class to use for each other task.
 BY_TASK = "by_task"
 
 

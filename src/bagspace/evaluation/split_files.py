@@ -69,7 +69,7 @@ class SplitFile:
         return self._given[fold] if self._given else fold_indices(self._repeats[repeat], fold)
 
     def folds(self, repeats: int | None = None) -> Iterator[Split]:
-        """Those of so many repeats, or of all."""
+        """Yield the splits of the first `repeats` repeats, or of all."""
         for repeat, folds in enumerate(self._repeats[:repeats]):
             yield from (self.fold(repeat, fold) for fold in np.unique(folds[folds >= 0]))
 
@@ -77,7 +77,7 @@ class SplitFile:
         return curve_indices(self._repeats[repeat], bags_per_class)
 
     def few(self, repeat: int, most: int, dataset: Dataset, usable: NDArray[np.bool_]) -> Split:
-        """At `most` so many `usable` bags of each class to train on, and as many to test."""
+        """Return up to `most` usable bags of each class to train on, and as many to test."""
         ranks, strata = self._repeats[repeat], dataset.strata
         train, test = curve_indices(ranks, len(ranks))
         # The file ranks only training bags.

@@ -1,4 +1,4 @@
-"""A table's result in words. A table in which no lead is significant has nothing to say."""
+"""Sentences that say what a table of scores shows."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,11 @@ from bagspace.reporting._results import Context
 def best_choice(
     cells: pd.DataFrame, key: str, context: Context, spoken: Callable[[str], str] | None = None
 ) -> str:
-    """The best and the worst value of a key column, on the datasets where all have a result."""
+    """Say which values of the column `key` score best and worst, and where that is significant.
+
+    Means are over the datasets on which every value has a result. The text is empty if no lead is
+    significant. `spoken` gives the words for a value.
+    """
     done, metric = cells[cells["complete"].astype(bool)], context.scored_by
     means = done.pivot(index="dataset", columns=key, values="mean").dropna()
     if means.empty or means.shape[1] < 2:
@@ -46,11 +50,12 @@ def best_choice(
 
 
 def given(condition: str, text: str) -> str:
-    """The sentence, under a condition."""
+    """Start a sentence with a condition, such as "With 5 bags per class"."""
     return f"{condition}, {text[0].lower()}{text[1:]}" if condition and text else text
 
 
 def on_datasets(datasets: pd.Index, context: Context) -> str:
+    """Return words such as "on Musk1 and Fox" or "over 13 datasets"."""
     if len(datasets) > 2:
         return f"over {len(datasets)} datasets"
     return "on " + in_prose(context.title("dataset", d) for d in ordered("dataset", datasets))

@@ -1,4 +1,4 @@
-"""One table, set as Markdown and as LaTeX."""
+"""A table of text, and how it is written as Markdown and as LaTeX."""
 
 import html
 import re
@@ -41,7 +41,7 @@ _PDFLATEX_LETTERS = frozenset(
 
 @dataclass(frozen=True)
 class Entry:
-    """Our value, what follows it in plain type, and the paper's value."""
+    """The contents of one cell: our value, a `mark` in plain type, and the paper's value."""
 
     text: str
     bold: bool = False
@@ -54,7 +54,10 @@ Row = tuple[Sequence[str], Sequence[Entry]]
 
 @dataclass(frozen=True)
 class Table:
-    """A table of plain text. Each row has its labels, then its entries."""
+    """A table of plain text.
+
+    Each row has labels, headed by `stubs`, and then entries, headed by `columns`.
+    """
 
     stubs: Sequence[str]
     columns: Sequence[str]
@@ -65,7 +68,7 @@ class Table:
 
     @property
     def flush_left(self) -> bool:
-        """Estimates line up on their left, because marks of any length follow them."""
+        """Whether to align left. Scores with errors are, since marks of any length follow them."""
         return any("±" in entry.text for _, entries in self.rows for entry in entries)
 
     @property
@@ -73,7 +76,7 @@ class Table:
         return [*self.rows, *([self.footer] if self.footer else [])]
 
     def noting(self, *notes: str) -> "Table":
-        """The same, with further notes."""
+        """Return the table with further notes."""
         return replace(self, notes=[*self.notes, *notes])
 
 
@@ -120,7 +123,7 @@ def _even_slices(count: int, most: int) -> list[slice]:
 
 
 def without_repeats(rows: Sequence[Row]) -> list[Row]:
-    """Name a group only in its first row."""
+    """Blank a row's first label where it repeats that of the row above."""
     shown: list[Row] = []
     above = None
     for labels, entries in rows:

@@ -1,4 +1,4 @@
-"""What readers call things, and their order, as they are declared."""
+"""The titles of datasets, methods and measures, and the order in which they are shown."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -21,9 +21,10 @@ TITLES: dict[str, dict[str, str]] = {
 
 
 def ordered(key: str, names: Iterable[str]) -> list[str]:
-    """Distinct values of a key column: the declared ones, then the rest as they come.
+    """Return the distinct values of a key column, with the built-in ones first.
 
-    A setting, which has no titles, starts with its numbers from the least.
+    The other names keep their order of appearance. The values of a setting are sorted as numbers,
+    with any words last.
     """
     distinct = list(dict.fromkeys(names))
     if key not in TITLES:
@@ -42,7 +43,7 @@ def in_order(frame: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
 
 
 def number(text: str, *, otherwise: float = math.nan) -> float:
-    """The number that a setting's value spells."""
+    """Read a setting's value as a number, or return `otherwise` if it is a word."""
     try:
         return float(text)
     except ValueError:
@@ -50,6 +51,6 @@ def number(text: str, *, otherwise: float = math.nan) -> float:
 
 
 def in_prose(items: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
+    """Join items as in "a, b and c"."""
     words = list(items)
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

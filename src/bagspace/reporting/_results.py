@@ -41,7 +41,8 @@ class Context:
     protocol: Mapping[str, Any] = field(default_factory=dict)
     families: Mapping[str, str] = field(default_factory=dict)
     development: Collection[str] = ()
-    # For datasets that share no metric: what stands for one, each one's own, and the pooled ones.
+    # `with_metric` sets these if the datasets differ in their metric: a stand-in for all the
+    # metrics, each dataset's own metric, and the datasets whose metric is pooled.
     mixed: Metric | None = None
     metrics: Mapping[str, str] = field(default_factory=dict)
     pooled: Collection[str] = ()
@@ -57,7 +58,7 @@ class Context:
         return METRICS.get(self.metric) or cast(Metric, self.mixed)
 
     def task_notes(self, sentence: Callable[[Task], str]) -> list[str]:
-        """What each of the datasets' tasks has to say, if anything."""
+        """Return the `sentence` of each task in the study, leaving out the empty ones."""
         tasks = (TASKS[name] for name in dict.fromkeys(self.tasks.values()))
         return [*filter(None, map(sentence, tasks))]
 
@@ -71,16 +72,16 @@ class Context:
 
     @property
     def chance(self) -> float | None:
-        """What guessing scores, in the units of the tables."""
+        """The score of random guessing, in the units of the tables."""
         metric = self.scored_by
         return None if metric.chance is None else metric.scale * metric.chance
 
     def shown(self, mean: float, error: float = math.nan) -> str:
-        """A score as the tables print it, and its standard error if it has one."""
+        """Format a score as the tables print it, with its standard error if it has one."""
         return " ± ".join(filter(None, (self.scored_by.shown(v, mean) for v in (mean, error))))
 
     def title(self, key: str, name: str) -> str:
-        """What readers call a value of a key column."""
+        """Return the title of a value of a key column, such as "MInD" for the method "mind"."""
         if key == "dataset" and (name in self.titles or name in self.own):
             return self.titles.get(name) or name
         if key == "family" and name not in TITLES[key]:
@@ -93,18 +94,18 @@ class Context:
         return TITLES.get(key, {}).get(name, name)
 
     def about(self, *experiments: str) -> Context:
-        """The same, with only the omissions that bear on these experiments."""
+        """Return the context with only the exclusions that concern these experiments."""
         return replace(self, excluded=[e for e in self.excluded if e["experiment"] in experiments])
 
     def only(self, methods: Collection[str]) -> Context:
-        """The same, with only the omissions that bear on these methods."""
+        """Return the context with only the exclusions that concern these methods."""
         excluded = [entry for entry in self.excluded if entry["method"] in methods]
         return replace(
             self, excluded=excluded, published=[m for m in self.published if m in methods]
         )
 
     def omissions(self) -> list[str]:
-        """Sentences that say what is absent on purpose."""
+        """Return sentences that say what the configuration skipped or did not refit."""
         sentences = []
         if self.skipped:
             titles = ", ".join(self.title("dataset", name) for name in self.skipped)
@@ -128,9 +129,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Results:
-    """What the views of one `experiment` are given.
+    """All that the views of one `experiment` may show.
 
-    In place of bags, a published study has the data of its figures, in the folder `drawn`.
+    A published study has no bags. The figures that need them are redrawn from their CSV files, in
+    the folder `drawn`.
     """
 
     experiment: str
@@ -161,7 +163,7 @@ class Results:
         return summarize(self.own_scores(), ["dataset"], ["method"], self.context)
 
     def drawn_data(self, figure: str, text: Iterable[str]) -> pd.DataFrame | None:
-        """A published figure's data. In the `text` columns, 007 and NA stay as they are."""
+        """Read a published figure's CSV file. In the `text` columns, 007 and NA stay text."""
         if self.drawn is None:
             return None
         header, rows = read_csv(path := self.drawn / f"{figure}.csv")
@@ -176,9 +178,11 @@ _MOST_NAMED = 8
 def with_metric(
     context: Context, scores: pd.DataFrame, experiment: str
 ) -> tuple[Context, pd.DataFrame]:
-    """A dataset whose task lacks the context's metric is shown by its task's first.
+    """Choose the metric that shows an experiment, and return the context and scores to match.
 
-    Where that makes several, the scores get one more column, which has each dataset's own.
+    A dataset whose task lacks the context's metric is shown by that task's first metric. If the
+    datasets then differ in their metric, the scores get the column `score`, which holds each
+    dataset's own.
     """
     own = scores[scores["experiment"] == experiment].groupby("dataset", sort=False)
     tasks = {str(name): _task(str(name), rows, context) for name, rows in own}
@@ -213,7 +217,7 @@ def _which(metrics: dict[str, Metric], context: Context) -> str:
 
 
 def _task(dataset: str, rows: pd.DataFrame, context: Context) -> Task:
-    """As the config declares it, or else the first whose metrics the dataset has scores of."""
+    """Return a dataset's task as the config declares it, or else as its metrics imply."""
     if dataset in context.tasks:
         return TASKS[context.tasks[dataset]]
     scored = set(rows.dropna(axis=1, how="all").columns)

@@ -1,4 +1,4 @@
-"""From a row per fold to a row per cell of a table."""
+"""The cells of a table of scores: means over folds, and tests against the best of each row."""
 
 import math
 from collections import Counter
@@ -98,7 +98,7 @@ def _protocol(dataset: str, scores: pd.DataFrame, context: Context) -> _Protocol
 
 
 def _sample(folds: pd.DataFrame, metric: Metric, protocol: _Protocol) -> dict[Any, float]:
-    """A cell's scores by test set."""
+    """Return a cell's scores by repeat and fold, or by repeat if they are pooled."""
     units: dict[Any, list[float]] = {}
     for repeat, fold, status, value in zip(
         folds["repeat"], folds["fold"], folds["status"], folds[metric.name], strict=True

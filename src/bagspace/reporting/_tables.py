@@ -1,4 +1,4 @@
-"""From rows of data to a table, its numbers and its CSV file."""
+"""Laying out rows of data as a table, formatting its numbers, and writing its CSV file."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -61,7 +61,7 @@ def pivot(
 
 
 def fixed(value: Any, digits: int = 1) -> str:
-    """A number with so many decimals, or nothing if it is missing."""
+    """Format a number with `digits` decimals. A missing number gives an empty text."""
     return "" if pd.isna(value) else f"{value:.{digits}f}"
 
 
@@ -71,14 +71,14 @@ def estimate(mean: float, error: float, digits: int = 1) -> str:
 
 
 def seconds(value: float) -> str:
-    """A time, to two digits or in whole seconds."""
+    """Format a time with two significant digits, or in whole seconds if it is long."""
     if not value > 0:
         return ABSENT
     return fixed(value, decimals(value, 2))
 
 
 def decimals(time: float, digits: int) -> int:
-    """How many decimals show so many digits of a positive time: from none to four."""
+    """Return how many decimals, from 0 to 4, show `digits` significant digits of a time."""
     return min(4, max(0, digits - 1 - math.floor(math.log10(time))))
 
 
@@ -93,7 +93,7 @@ def p_clause(p_value: float) -> str:
 
 
 def why_empty(record: Record) -> str:
-    """What stands for a cell that has no value."""
+    """Return the words that stand in a cell without a value."""
     return "no score" if record["folds_ok"] else "failed"
 
 

@@ -164,6 +164,7 @@ def renderer_of(view: View) -> Callable[[Any, Results, Report], None]:
 
 
 def _why_empty(view: View, evidence: "Evidence | None") -> str:
+    """Return why a part of one dataset's report has nothing to show, or an empty text if it has."""
     if "evidence" not in view.needs:
         return ""
     if evidence is None:

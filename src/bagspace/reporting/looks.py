@@ -24,10 +24,10 @@ _FAMILIES: dict[str, tuple[tuple[str, ...], dict[str, str]]] = {
 def look_of(
     method: str, own_methods: Mapping[str, Mapping[str, str]] | None = None
 ) -> dict[str, Any]:
-    """A method's colour, marker and line.
+    """Return a method's colour, marker and line style, as options for Matplotlib.
 
-    A user's are hollow and dashed, and follow from its name unless its entry gives them. A style
-    with colours of its own deals them to our methods in their order.
+    A user's method is hollow and dashed. Its colour and marker follow from its name, unless its
+    entry gives them. If the user's style has colours, the built-in methods take those in turn.
     """
     own, declared = (own_methods or {}).get(method), declared_methods().get(method)
     if own is None and declared and declared.colour:
@@ -43,7 +43,7 @@ def look_of(
 
 
 def measure_look(measure: str) -> dict[str, Any]:
-    """A built-in measure's colour, marker and line, by its family and its place in that."""
+    """Return a built-in measure's colour, marker and line style, which show its family."""
     family = CATALOG[measure].family
     place = [name for name in MEASURES if CATALOG[name].family == family].index(measure)
     shades, line = _FAMILIES[family]

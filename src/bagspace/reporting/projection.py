@@ -158,7 +158,7 @@ def draw_projection(
 
 
 def _magnify_centre(ax: Axes, points: NDArray[Any], labels: NDArray[Any] | None) -> None:
-    """Where outliers shrink all the rest to a speck, show that in the emptiest corner."""
+    """If outliers shrink the other points to a speck, magnify those in the emptiest corner."""
     centre = np.median(points, axis=0)
     offsets = np.abs(points - centre).max(axis=1)
     reach = np.quantile(offsets, 0.99)
@@ -209,7 +209,7 @@ def density_figure(points: NDArray[Any], labels: NDArray[Any] | None, title: str
 
 
 def _windows(points: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """Two corners of all the points and, where outliers shrink the rest, of these too."""
+    """Return the regions to draw: all points, and the centre too if outliers make it tiny."""
     offsets = np.abs(points - np.median(points, axis=0)).max(axis=1)
     # Well beyond the central 99 %, so that a small cluster beside it stays in view.
     near = points[offsets <= 3 * np.quantile(offsets, 0.99)]

@@ -1,4 +1,4 @@
-"""What the views of one target make: files to write, and a section of the page."""
+"""A target's tables and figures, ready to be written, and its section of the page."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy, deepcopy
@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 
 @dataclass
 class Report:
-    """Tables and figures by name. `data` has the CSV files, by their stem within the folder."""
+    """The tables, figures and JSON documents of one target, by name.
+
+    A figure is kept as the function that draws it. `data` has the contents of the CSV files, by
+    their path without a suffix, such as "tables/noise".
+    """
 
     tables: dict[str, Table] = field(default_factory=dict)
     figures: dict[str, Callable[[], "Figure"]] = field(default_factory=dict)
@@ -41,7 +45,7 @@ class Report:
         *,
         on_page: bool = True,
     ) -> None:
-        """Add a table, headed as declared. With a context, it says what was skipped."""
+        """Add a table and its CSV file. Given a context, its notes say what the study skipped."""
         notes = list(table.notes if table.rows else [NOTHING])
         if context is not None:
             notes += [
@@ -63,6 +67,7 @@ class Report:
         *,
         on_page: bool = True,
     ) -> None:
+        """Add a figure and the CSV file of what it shows. `draw` is called when it is written."""
         self.figures[output.name], self.data[f"figures/{output.name}"] = draw, (data, context)
         self._drawn[output.name] = output
         if on_page:
@@ -70,7 +75,7 @@ class Report:
             self.section.order.append(f"figure-{output.name}")
 
     def add_nothing(self, outputs: Iterable[Output], why: str) -> None:
-        """Write tables and figures that only say why they are empty, and keep them off the page."""
+        """Add tables and figures that only say why they are empty, and keep them off the page."""
         data = pd.DataFrame({"note": [why]})
         for output in outputs:
             if isinstance(output, TableOutput):
@@ -80,12 +85,12 @@ class Report:
                 self.add_figure(output, partial(_message, why), data, on_page=False)
 
     def add_finding(self, table: Output, text: str) -> None:
-        """Say what a table shows, if there is anything to say."""
+        """Put a sentence about a table on the page, unless the text is empty."""
         if text:
             self.section.findings.append(Finding(table.title, text, f"table-{table.name}"))
 
     def attempt(self, view: View, render: Callable[[], None]) -> None:
-        """Add a view's results. If `render` fails, each of them says so in its place."""
+        """Run a view's `render`. If it fails, the view's outputs show the error instead."""
         before = {name: copy(part) for name, part in vars(self).items()}
         before["section"] = deepcopy(self.section)
         try:

@@ -33,6 +33,7 @@ _KEYS = ["dataset", "method"]
 
 
 def add_ranking(view: Ranking, results: Results, report: Report) -> None:
+    """Add the table of methods by dataset, its tests and its rank diagram."""
     context, on_page = results.context, True
     if view.methods is None:
         cells = results.method_cells
@@ -40,11 +41,12 @@ def add_ranking(view: Ranking, results: Results, report: Report) -> None:
         everything, context = results.own_scores(), context.only(view.methods)
         scores = everything[everything["method"].isin(view.methods)]
         cells = summarize(scores, ["dataset"], ["method"], context)
-        # The page shows nothing twice, and says nothing of the paper in a study unlike it.
+        # The page omits this table if it equals that of all methods, or if the study is so unlike
+        # the paper's that the two cannot be compared.
         is_own = set(everything["dataset"]) <= set(context.own)
         is_unlike = is_own or context.families or context.mixed
         on_page = 0 < len(scores) < len(everything) and not is_unlike
-    # As printed, since the paper ranks these cells together whatever their protocol.
+    # Mislabelled cells stay where they are printed, because the paper's ranks include them.
     printed = paper_table(view.printed)
     cells = beside_paper(cells, printed, _KEYS, context)
     ranked = rankings(cells, context)
@@ -70,6 +72,7 @@ def _by_family(cells: pd.DataFrame, context: Context) -> pd.DataFrame:
 def _with_ranks(
     table: Table, methods: list[str], tests: Significance, printed: pd.DataFrame
 ) -> Table:
+    """Add a last row of mean ranks, beside the paper's where they can be compared."""
     if not tests.friedman:
         return table
     ranks, notes = tests.ranks.reindex(methods), [*table.notes, *tests.sentences()]
@@ -88,6 +91,7 @@ def _with_ranks(
 
 
 def add_families(view: ByFamily, results: Results, report: Report) -> None:
+    """Add the table of each method's mean over each family of datasets."""
     (output,), context = view.tables, results.context
     ranked = rankings(results.method_cells, context)
     data = with_origin(means_data(ranked), context)
@@ -97,6 +101,7 @@ def add_families(view: ByFamily, results: Results, report: Report) -> None:
 
 
 def add_held_out(view: HeldOut, results: Results, report: Report) -> None:
+    """Add the ranking on the datasets that were not used in development."""
     (output,), context, cells = view.tables, results.context, results.method_cells
     is_used = cells["dataset"].isin(list(context.development))
     used, others = ordered("dataset", cells["dataset"][is_used]), cells[~is_used]
@@ -113,7 +118,7 @@ def add_held_out(view: HeldOut, results: Results, report: Report) -> None:
 
 
 def means_table(ranked: list[Significance]) -> Table:
-    """The methods stand in the order of the first ranking."""
+    """Return the table of means that are ranked, with the methods in the first ranking's order."""
     first, shown = ranked[0], [tests for tests in ranked if len(tests.results)]
     by_rank = (name for tests in shown for name in tests.sorted_ranks.index)
     methods = list(dict.fromkeys(by_rank))
@@ -205,7 +210,10 @@ def add_rank_figure(
     *,
     on_page: bool = True,
 ) -> None:
-    """The `cells` and their `context` are those of every metric, where the tests are of one."""
+    """Add the critical-difference diagram, or a plot of the scores if there is no Friedman test.
+
+    `tests` are of one metric, while `cells` and `context` cover every metric of the study.
+    """
     if tests.friedman:
         data = tests.sorted_ranks.rename("mean_rank").reset_index()
         data["critical_difference"] = tests.friedman.critical_difference

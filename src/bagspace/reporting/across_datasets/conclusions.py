@@ -15,6 +15,7 @@ from bagspace.reporting.across_datasets.significance import Significance
 
 
 def verdict(tests: Significance) -> list[str]:
+    """Return the sentences that open the page: which method leads, and how sure that is."""
     cells, context = tests.cells, tests.context
     if not cells["complete"].any():
         return [NO_SCORE]
@@ -39,12 +40,12 @@ def verdict(tests: Significance) -> list[str]:
 
 
 def over_all(tests: Significance) -> list[str]:
-    """Who leads over the datasets or families, and what the tests that apply make of it."""
+    """Say which method leads over the datasets or families, and what the tests find."""
     return [leader(tests), *_by_friedman(tests), *_against_reference(tests)]
 
 
 def new_places(tests: Significance) -> list[str]:
-    """Where each method stands that is ranked against a published study."""
+    """Say where each newly fitted method ranks among those of a published study."""
     return [_place(name, tests) for name in _fitted_here(tests)] if tests.friedman else []
 
 
@@ -149,7 +150,7 @@ def _methods(names: Iterable[str], context: Context) -> str:
 
 
 def standings(tests: Significance) -> Table:
-    """By their score on one dataset, and else by their mean rank."""
+    """Return the methods from best to worst: by score on one dataset, and else by mean rank."""
     cells, context = tests.cells, tests.context
     if cells["dataset"].nunique() == 1:
         return _standings_on_one_dataset(tests)

@@ -20,6 +20,7 @@ _TEXTS = {"classes": "Bags by class", "target": "Target"}
 
 
 def add_sizes(view: Sizes, results: Results, report: Report) -> None:
+    """Add the table of each dataset's numbers of bags, features and instances."""
     (output,), context = view.tables, results.context
     described = ["classes", *(["target"] if "target" in results.datasets else [])]
     data = results.datasets.reindex(columns=["dataset", *TABLE1_COLUMNS, *described])
@@ -55,6 +56,7 @@ def _size_entry(record: Record, name: str) -> Entry:
 
 
 def add_properties(view: Properties, results: Results, report: Report) -> None:
+    """Add the table of how far each dissimilarity matrix is from Euclidean and from metric."""
     (output,), context = view.tables, results.context
     printed = paper_table(output.name)
     keys = ["property", "dataset", "measure"]

@@ -31,6 +31,7 @@ _MEASURE_KEYS = [*_MEASURE_ROWS, "measure"]
 
 
 def add_measures(view: ByMeasure, results: Results, report: Report) -> None:
+    """Add a table for each family of measures, and one figure of them all."""
     scores, context, parts = results.own_scores(), results.context, []
     declared = {name: m.family for name, m in CATALOG.items() if name not in context.own_measures}
     families = scores["measure"].map(lambda name: declared.get(name, view.families[0]))
@@ -63,6 +64,7 @@ _CONVENTION_KEYS = ["method", "classifier", "measure", "dataset"]
 
 
 def add_conventions(view: Conventions, results: Results, report: Report) -> None:
+    """Add our cells under two conventions, beside the values that the paper prints."""
     context = results.context
     cells = summarize(results.own_scores("convention"), _CONVENTION_KEYS, ["convention"], context)
     cells = beside_paper(
@@ -96,6 +98,7 @@ _TIME = replace(TIMES["fit_seconds"], label="Dissimilarities (CPU s)")
 
 
 def add_measure_curves(view: MeasureCurves, results: Results, report: Report) -> None:
+    """Add each measure's scores and times along a setting that changes the bags."""
     context, rows = results.context, {"dataset": "Dataset", view.setting: view.setting_title}
     keys = [*rows, "measure"]
     cells = summarize(results.own_scores(view.setting), list(rows), ["measure"], context)
@@ -124,7 +127,7 @@ def add_measure_curves(view: MeasureCurves, results: Results, report: Report) ->
 def _means(
     view: MeasureCurves, cells: pd.DataFrame, context: Context
 ) -> tuple[pd.DataFrame, Table]:
-    """Over the real datasets that have every cell, so that all means are of the same ones."""
+    """Average over the real datasets on which every cell is complete, so that means compare."""
     keys = [view.setting, "measure"]
     artificial = {name for name, info in registry().items() if info.artificial} - {*context.own}
     real = cells[~cells["dataset"].isin(artificial)]

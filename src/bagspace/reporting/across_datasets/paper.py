@@ -1,4 +1,8 @@
-"""The values that the MInD paper printed, and what they really hold."""
+"""The values that the MInD paper printed.
+
+A few printed cells hold another measure or dataset than their headings say.
+`data/paper/readings.yaml` lists those, and the causes of our differences from the paper.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -55,7 +59,7 @@ def paper_table(name: str) -> pd.DataFrame:
 
 
 def printed_scores(name: str) -> pd.DataFrame:
-    """A table of AUCs with every key column. Those of measures are of MInD."""
+    """Read one of the paper's tables of AUCs, and fill in the key columns that it implies."""
     table, implied = paper_table(name), {"method": "mind", "classifier": "", "measure": ""}
     return table.assign(**{key: value for key, value in implied.items() if key not in table})
 
@@ -81,13 +85,13 @@ def cause_of(cell: Mapping[Any, Any]) -> Cause:
 
 
 def as_held(paper: pd.DataFrame) -> pd.DataFrame:
-    """The printed cells, each under the keys of what it really holds."""
+    """Relabel the mislabelled cells with the measure or dataset that they really hold."""
     cells = [cell | reading_of(cell).holds for cell in paper.to_dict("records")]
     return pd.DataFrame(cells, columns=paper.columns)
 
 
 def footnotes(paper: pd.DataFrame, datasets: Iterable[str], context: Context) -> list[str]:
-    """What a reader must know of the printed cells of these datasets."""
+    """Return the notes on the paper's mislabelled cells among these datasets."""
     shown = set(datasets) - set(context.own)
     cells = paper[paper["dataset"].isin(shown)].to_dict("records")
     return list(dict.fromkeys(filter(None, (reading_of(cell).note for cell in cells))))

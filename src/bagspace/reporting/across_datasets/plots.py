@@ -182,7 +182,7 @@ def _mark_failures(ax: Axes, record: Mapping[Any, Any], at: tuple[float, float],
 
 
 def _spaced(values: Any, log: bool) -> list[float]:
-    """The values whose labels do not touch, the largest among them."""
+    """Choose ticks among the values, including the largest, so that no labels touch."""
     places = np.log(values) if log else values
     kept: list[int] = []
     for i in reversed(range(len(values))):

@@ -46,7 +46,7 @@ def add_reported(view: Reported, results: Results, report: Report) -> None:
 
 
 def _differences_of_protocol(view: Reported, datasets: list[str]) -> list[str]:
-    """Those that bear on any of these datasets."""
+    """Return the differences of protocol that concern any of these datasets."""
     entries = read_project_yaml(project_file(f"{view.folder}/protocol.yaml"))["differences"]
     return [e["text"] for e in entries if set(e.get("datasets", datasets)) & set(datasets)]
 
@@ -63,7 +63,7 @@ def _beside(ours: Table, theirs: pd.DataFrame) -> Table:
 
 
 def _finding(cells: pd.DataFrame, theirs: pd.DataFrame, context: Context) -> str:
-    """Count for every method, since the best of ours on each dataset would flatter."""
+    """Count each method's wins. Taking our best method on each dataset would be optimistic."""
     done, rival = cells[cells["complete"].astype(bool)], theirs.columns[0]
     if done.empty:
         return ""
@@ -74,5 +74,5 @@ def _finding(cells: pd.DataFrame, theirs: pd.DataFrame, context: Context) -> str
     )
     return (
         f"The datasets on which a method scores above the figure reported for {rival}: {counts}. "
-        "No test stands behind that, and the protocols differ as the table's notes say."
+        "These counts were not tested, and the protocols differ as the table's notes say."
     )

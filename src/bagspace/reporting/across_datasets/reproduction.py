@@ -58,7 +58,7 @@ def _our_values(view: Verdicts, results: Results, context: Context) -> pd.DataFr
 
 
 def _beside(table: PrintedTable, ours: pd.DataFrame) -> list[dict[str, object]]:
-    """Each printed cell with ours of what it holds, less whatever is missing."""
+    """Pair each printed cell with our value for it. Missing values are left out of the dicts."""
     printed = printed_values(table.name, _KEYS).assign(table=table.name, source=table.source)
     keys = [*_KEYS, "source"]
     found = as_held(printed)[keys].astype(object).merge(ours, on=keys, how="left")

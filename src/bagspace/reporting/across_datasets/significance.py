@@ -1,4 +1,4 @@
-"""The tests of one comparison, as JSON and as sentences."""
+"""The ranks and tests of a comparison over datasets, as JSON and as sentences."""
 
 import math
 from dataclasses import replace
@@ -17,10 +17,11 @@ _FORMAT_VERSION = 2
 
 
 class Significance:
-    """Friedman's test of the cells of `summarize`, or paired tests where they are too few.
+    """Friedman's and Wilcoxon's tests of the cells of `summarize`, where there are enough.
 
-    `results` has a row for each `unit` that is counted: a dataset or, if the context has families,
-    a family. `scores` always has one for each dataset. It `names_metric` if the study has others.
+    `scores` has a row for each dataset and a column for each method. `results` has what is ranked:
+    the same, or a row for each family if the context has families. With `names_metric`, the
+    sentences name the metric, because the study has others too.
     """
 
     def __init__(
@@ -65,7 +66,7 @@ class Significance:
         }
 
     def _unit_means(self, scores: pd.DataFrame) -> pd.DataFrame:
-        """Means over different members cannot be compared, so to lack one is to lack the mean."""
+        """Average each family. A method that lacks one of its datasets has no mean there."""
         if not self.context.families:
             return scores
         means = [scores.loc[names].mean(skipna=False) for names in self.members.values()]
@@ -224,9 +225,9 @@ def _json(value: Any) -> Any:
 
 
 def rankings(cells: pd.DataFrame, context: Context) -> list[Significance]:
-    """The tests under each metric, that of the most families first.
+    """Rank the methods once for each metric, starting with the metric of the most families.
 
-    A family's mean must not mix metrics. Where each dataset counts alone, there is one ranking.
+    A family's mean must not mix metrics. Without families, all datasets are ranked together.
     """
     if not context.families or context.mixed is None or cells.empty:
         return [Significance(cells, context)]
@@ -241,6 +242,6 @@ def rankings(cells: pd.DataFrame, context: Context) -> list[Significance]:
 
 
 def record(ranked: list[Significance]) -> dict[str, Any]:
-    """The contents of friedman.json: the first ranking's, with the others' within."""
+    """Return the contents of friedman.json: the first ranking, with the others nested in it."""
     first, *others = (tests.record() for tests in ranked)
     return first | {"other_metrics": others} if others else first

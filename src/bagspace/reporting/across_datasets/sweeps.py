@@ -27,6 +27,7 @@ _DATASET = {"dataset": "Dataset"}
 
 
 def add_by_method(view: ByMethod, results: Results, report: Report) -> None:
+    """Add a table with a column per method, and its figures."""
     scores, context = results.own_scores(view.setting), results.context
     rows = _DATASET | ({view.setting: view.setting_title} if view.setting else {})
     keys = [*rows, "method"]
@@ -58,6 +59,7 @@ def add_by_method(view: ByMethod, results: Results, report: Report) -> None:
 
 
 def add_by_setting(view: BySetting, results: Results, report: Report) -> None:
+    """Add a table with a column per value of a setting, and its figures."""
     scores, context = results.own_scores(view.setting), results.context
     keys = ["dataset", "method", view.setting]
     cells = summarize(scores, keys[:1], keys[1:], context)
@@ -104,6 +106,7 @@ def _drawing(plot: Plot, cells: pd.DataFrame, category: str, context: Context) -
 
 
 def add_fit_times(view: FitTimes, results: Results, report: Report) -> None:
+    """Add the table and the figure of the time to fit each method."""
     context, time = results.context, replace(TIMES["fit_seconds"], label="Time to fit (CPU s)")
     cells = results.method_cells
     notes = ["CPU seconds per fold, mean ± standard error.", *failure_notes(cells)]

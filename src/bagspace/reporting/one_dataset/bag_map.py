@@ -1,4 +1,4 @@
-"""The map of the bags, once for each thing that may colour it."""
+"""The map of the bags, with a panel coloured by each of the target, groups and batches."""
 
 from functools import partial
 from typing import Any
@@ -110,7 +110,7 @@ def _draw_numbers(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
 
 
 def _draw_categories(ax: Axes, mapped: BagMap, values: pd.Series) -> None:
-    """The commonest values have colours. The others lie beneath, and the rest in a random order."""
+    """Colour the commonest values. They are drawn in random order, over the rest in grey."""
     named = sorted(
         values.value_counts(sort=False)
         .sort_values(ascending=False, kind="stable")

@@ -40,7 +40,7 @@ def roc_heights(one: OneClass) -> Values:
 
 
 def precision_heights(one: OneClass) -> Values:
-    """In the steps that average precision adds up."""
+    """Return the precision at each recall of `GRID`, in the steps that average precision sums."""
     precision, recall, _ = precision_recall_curve(one.has, one.scores)
     return precision[::-1][recall[::-1].searchsorted(GRID)]
 
@@ -62,7 +62,11 @@ _PRECISION = _CurveKind(precision_heights, ("recall", "precision"), ("Recall", "
 
 @of_scored_methods
 def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
-    """Of two classes a curve for each method, and of more the best method's for each class."""
+    """Add the ROC and precision-recall curves.
+
+    With two classes there is a curve for each method, and otherwise the best method has one for
+    each class. A curve is the mean over the folds, so its area is the score in the tables.
+    """
     evidence, focus = subject.evidence, subject.evidence.target.focus
     parts = {
         (method, name): own
@@ -124,6 +128,7 @@ _MOST_WITH_SHARES = 6
 
 @of_scored_methods
 def add_confusion(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Add the best method's confusion matrix, from the first repeat."""
     pooled = pooled_predictions(subject.best.first_repeat)
     if pooled.predicted is None:
         report.add_nothing(
@@ -172,6 +177,7 @@ _TITLES = {
 
 @of_scored_methods
 def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Add the best method's results for each class or label against the rest."""
     target, run = subject.evidence.target, subject.best
     parts = scored_parts(target, run)
     pooled = pooled_predictions(run.folds)
@@ -185,8 +191,8 @@ def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
         for name, count, *values in records
     ]
     notes = [
-        f"{subject.best_title}, all × 100. The last three are of its decisions on all test bags "
-        "together, at its own threshold."
+        f"{subject.best_title}, with all scores × 100. Sensitivity, specificity and precision are "
+        "those of its predicted classes, over all test bags together."
     ]
     data = pd.DataFrame(records, columns=["class", "test_bags", *_TITLES])
     data.insert(0, "method", subject.ranked[0])
@@ -217,6 +223,7 @@ _MOST_BINS, _BAGS_PER_BIN = 10, 15
 
 @of_scored_methods
 def add_calibration(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Add the plot of the best method's probabilities against how often they came true."""
     examined, target = subject.evidence.examined, subject.evidence.target
     if examined is None or not examined.probabilities.is_complete:
         add_lack(report, subject, list(view.figures), "probabilities")
@@ -244,7 +251,7 @@ def add_calibration(view: OfOneDataset, subject: Subject, report: Report) -> Non
 
 
 def binned(said: Values, happened: Values) -> pd.DataFrame:
-    """Equal steps of probability, joined until each has enough predictions."""
+    """Bin the probabilities in tenths, joining neighbours until each has enough predictions."""
     steps = np.minimum((said * _MOST_BINS).astype(np.int64), _MOST_BINS - 1)
     owners, number, held = np.zeros(_MOST_BINS, dtype=np.int64), 0, 0
     for step, count in enumerate(counts := np.bincount(steps, minlength=_MOST_BINS)):
@@ -271,7 +278,7 @@ def _draw_calibration(
 
 
 def scored_parts(target: Target, run: Run) -> dict[str, list[OneClass]]:
-    """Each class in each fold; or in each repeat, where that is what the metrics are taken of."""
+    """Return each class's predictions for each fold, or for each repeat if folds are pooled."""
     parts = [fold.predictions for fold in run.folds]
     if lacks_a_class(target, run.folds):
         parts = [pooled_predictions(own) for own in by_repeat(run.folds).values()]

@@ -1,4 +1,7 @@
-"""What marks the best method's top instances, and how well the folds agree on it."""
+"""What sets the best method's top instances apart, and how well the folds agree on it.
+
+A "mark" is a feature, the value of an annotation, or a covariate.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,8 +25,8 @@ from bagspace.utils import style
 
 _KEYS = ["towards", "kind", "name"]
 _UNITS = {
-    "feature": "Top instances less all (standard deviations)",
-    "annotation": "Share among top instances less all (% points)",
+    "feature": "Top minus all instances (standard deviations)",
+    "annotation": "Share in top minus all instances (% points)",
     "covariate": "Spread of its part of the score",
 }
 _MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
@@ -66,7 +69,11 @@ def _rows(examined: Examined, features: list[str]) -> Iterator[tuple[int, str, s
 
 
 def across_folds(folds: pd.DataFrame) -> pd.DataFrame:
-    """Each mark's mean, strongest first, and the folds in which it has that sign, and leads."""
+    """Average each mark over the folds, and sort the strongest first.
+
+    `same_sign` counts the folds that agree with the mean's sign, and `leading` those in which the
+    mark is also among the strongest of its kind.
+    """
     mean = folds.groupby(_KEYS)["value"].transform("mean")
     strength = folds["value"].abs().groupby([folds[key] for key in ("fold", *_KEYS[:2])])
     agrees = folds["value"] * mean > 0
@@ -109,7 +116,10 @@ def _table(marks: pd.DataFrame, agreement: float) -> Table:
         counts = [f"{mark[name]} of {mark['folds']}" for name in ("same_sign", "leading")]
         cells = [mark["kind"], value, ABSENT if is_spread else counts[0], counts[1]]
         rows.append(([mark["towards"], mark["name"]], [*map(Entry, cells)]))
-    notes = ["Leading: among the strongest quarter of its kind, and the first ten, with that sign."]
+    notes = [
+        "Same sign: the folds in which the value has the sign of its mean. Leading: those in which "
+        "it is also in the strongest quarter of its kind, and at most tenth."
+    ]
     if not np.isnan(agreement):
         notes.append(
             f"Over all features, two folds' values correlate by {agreement:.2f} on average."

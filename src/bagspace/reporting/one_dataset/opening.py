@@ -59,29 +59,30 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
     if counts := protocol.get("landmarks"):
         many = in_prose(f"{count:,}" for count in counts)
         yield (
-            f"The methods called approximate saw each bag through {many} landmarks, which are "
+            f"The methods marked as approximate compared bags through {many} landmarks, which are "
             "instances drawn from the training bags."
         )
     if evidence.is_fixed:
         units = "bags" if evidence.group_numbers is None else "groups"
         yield (
-            f"Intervals and tests rest on {RESAMPLES} bootstrap samples of the test {units}, and "
-            "so hold for the models as trained."
+            f"Intervals and tests are based on {RESAMPLES} bootstrap samples of the test {units}. "
+            "They apply to the models as trained, and do not cover other training sets."
         )
     else:
         overlap = any(run.overlaps for run in evidence.runs.values())
-        folds = "the splits, counted by their distinct bags" if overlap else "one repeat's folds"
         yield (
-            f"Intervals and tests rest on the spread over {folds}, with Nadeau and Bengio's "
-            "correction for their shared training bags."
+            "Intervals and tests use the variance estimated from the folds, corrected for their "
+            "overlapping training sets (Nadeau and Bengio)."
         )
+        if overlap:
+            yield "Some bags are tested in several splits, and are counted only once."
     if subject.metric.bounds == (0, 1):
-        yield "An interval is Wilson's, and no narrower than the number of independent bags allows."
+        yield f"We report {subject.level} Wilson intervals."
     if len(evidence.target.outputs) > 1 and subject.metric.uses == "scores":
         each = f"The {subject.metric.spoken} is the mean over the classes, each against the rest."
         yield evidence.task.note or each
     if len(evidence.runs) > 1:
-        yield "The tests allow for the number of methods."
+        yield "The tests are corrected for the number of methods."
 
 
 def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[str]:
@@ -107,7 +108,10 @@ def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[s
 
 
 def chance_standing(subject: Subject, method: str) -> tuple[Standing, str]:
-    """By the study's metric, or else by the task's first, which is then named."""
+    """Return a method's standing against chance, and the metric's name if it is not the study's.
+
+    Some metrics have no known chance level. The task's first metric is then tested instead.
+    """
     found = []
     for metric in (subject.metric, subject.evidence.task.metrics[0]):
         places = standings(subject.evidence, metric, subject.context.alpha)
@@ -174,7 +178,7 @@ def _splitting(subject: Subject) -> str:
 def _grouping(subject: Subject) -> str:
     evidence, dataset = subject.evidence, subject.evidence.dataset
     has_copies = COPIES in dataset.grouped_as
-    copies = " Nor was a bag and its copy." if has_copies else ""
+    copies = " Copies of a bag also stayed on one side." if has_copies else ""
     if shared := max(count_shared(dataset.splits or (), evidence.units), default=0):
         return f"Up to {counted(shared, 'group')} lay on both sides of a split."
     if evidence.groups is not None:

@@ -45,6 +45,7 @@ _OF_A_DIFFERENCE = ("diff_{}", "diff_{}_low", "diff_{}_high", "p_{}")
 
 
 def add_ranking(view: OfOneDataset, results: Results, report: Report) -> None:
+    """Add the sentences that open the report, and the table and figure of the ranking."""
     subject, section = subject_of(results), report.section
     baselines = [name for name in view.baselines if name in subject.ranked and subject.ranked[1:]]
     places = standings(subject.evidence, subject.metric, subject.context.alpha, baselines)
@@ -108,11 +109,11 @@ def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -
 def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
     if places[1:]:
         yield (
-            "Bold: the best, and those not shown to be worse. Differences have their intervals, "
-            f"and † marks those that are significant at {subject.context.shown_alpha}. These "
-            "and the p-values allow for the number of methods, which a score's own interval does "
-            "not. A difference that is not significant does not show that two methods are equal. "
-            "The best of several scores flatters its method."
+            "Bold: the best, and those that are not significantly worse. Each difference has its "
+            f"interval in brackets, and † if it is significant at {subject.context.shown_alpha}. "
+            "Differences and p-values are corrected for the number of methods, and a score's own "
+            "interval is not. A difference that is not significant does not show that two methods "
+            "are equal. The best score is somewhat optimistic, because it was picked from several."
         )
     if count := max((place.permutations for place in places), default=0):
         yield f"The test against chance permuted the targets {count:,} times."
@@ -185,6 +186,7 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
 
 @of_scored_methods
 def add_metrics(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Add the table of every metric of every method, per bag and per group."""
     evidence, records, rows = subject.evidence, [], []
     levels = {"bag": evidence.estimates, "group": evidence.estimates_by_group}
     levels = {level: estimates for level, estimates in levels.items() if estimates}
@@ -201,7 +203,9 @@ def add_metrics(view: OfOneDataset, subject: Subject, report: Report) -> None:
             rows.append(([subject.title(method), level][: len(levels)], entries))
     notes = [f"In brackets: the {subject.level} interval."]
     if "group" in levels:
-        notes.append("A group's score is the mean of its bags', and no class is decided from it.")
+        notes.append(
+            "A group's score is the mean of its bags' scores. Groups get no predicted class."
+        )
     elif evidence.group_numbers is not None:
         notes.append("There are no scores per group, since a group's bags differ in their target.")
     notes += filter(None, [*(metric.note for metric in evidence.task.metrics), evidence.task.note])

@@ -1,4 +1,4 @@
-"""One dataset's evidence, as its study's settings would have it shown."""
+"""What the parts of one dataset's report share: the best method, and how scores are printed."""
 
 import math
 from collections.abc import Callable
@@ -17,6 +17,8 @@ from bagspace.tasks.catalog import Metric
 
 @dataclass(frozen=True)
 class Subject:
+    """A dataset's evidence and its study's settings, with the methods ranked by its metric."""
+
     evidence: Evidence
     context: Context
 
@@ -38,12 +40,12 @@ class Subject:
 
     @property
     def level(self) -> str:
-        """That of the intervals."""
+        """The confidence level of the intervals, such as "95%"."""
         return f"{100 * (1 - self.context.alpha):g}%"
 
     @property
     def source(self) -> str:
-        """Where the predictions of one repeat come from."""
+        """Words that say which bags the predictions of one repeat are for."""
         if self.evidence.is_fixed:
             return "on the test set"
         if self.best.overlaps:
@@ -63,7 +65,7 @@ def subject_of(results: Results) -> Subject:
 def of_scored_methods(
     draw: Callable[[OfOneDataset, Subject, Report], None],
 ) -> Callable[[OfOneDataset, Results, Report], None]:
-    """Make a view's `render` of a function that needs a best method."""
+    """Decorate a renderer that needs a best method. If none has a score, its files say so."""
 
     @wraps(draw)
     def render(view: OfOneDataset, results: Results, report: Report) -> None:
@@ -78,7 +80,7 @@ def of_scored_methods(
 def shown(
     metric: Metric, value: float, beside: float | None = None, *, signed: bool = False
 ) -> str:
-    """An unscaled value as tables print it."""
+    """Format a metric's value as the tables print it, with as many decimals as `beside`."""
     text = metric.shown(metric.scale * value, None if beside is None else metric.scale * beside)
     if text and not float(text):
         return text.removeprefix("-")
@@ -86,17 +88,19 @@ def shown(
 
 
 def span(metric: Metric, interval: Interval, beside: float, *, signed: bool = False) -> str:
-    """Such as "84.1 to 93.2"; nothing if there is no interval."""
+    """Format an interval as "84.1 to 93.2", or return an empty text if there is none."""
     ends = (shown(metric, end, beside, signed=signed) for end in (interval.low, interval.high))
     return "" if math.isnan(interval.low) else " to ".join(ends)
 
 
 def with_span(metric: Metric, interval: Interval, beside: float, *, signed: bool = False) -> str:
+    """Format a value and its interval as "88.0 (84.1 to 93.2)"."""
     ends = span(metric, interval, beside, signed=signed)
     return shown(metric, interval.value, beside, signed=signed) + (f" ({ends})" if ends else "")
 
 
 def add_lack(report: Report, subject: Subject, outputs: list[Output], what: str) -> None:
+    """Say why these outputs are empty: the second fit of the best method gave no `what`."""
     if (examined := subject.evidence.examined) is None:
         why = f"There are no {what}, since no method was fitted again."
     else:
@@ -107,7 +111,10 @@ def add_lack(report: Report, subject: Subject, outputs: list[Output], what: str)
 
 
 def captioned(output: Output, subject: Subject, method: str) -> Output:
-    """Imported predictions cannot be fitted again, so the method may not be the best."""
+    """Say in the caption if the method shown is not the best one.
+
+    That happens when the best scores were imported from a file, and so cannot be fitted again.
+    """
     if method == subject.ranked[0]:
         return output
     which = f"{subject.title(method)} is the best of the methods that were fitted here."

@@ -30,7 +30,10 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
 
 
 def _halved(subject: Subject) -> pd.DataFrame:
-    """Each fold's model has a scale of its own, so bags are ranked within their folds."""
+    """Split the test bags into high and low risk.
+
+    Each fold's model has a scale of its own, so bags are ranked within their folds.
+    """
     ranks = pd.concat(
         (pd.Series(fold.predictions.scores, fold.bags).rank() - 0.5) / len(fold.bags)
         for fold in subject.best.folds
@@ -99,8 +102,8 @@ def _notes(subject: Subject, bags: pd.DataFrame) -> list[str]:
         return [
             "Held-out bags, halved at the median risk of their fold.",
             ticks,
-            "A log-rank test would flatter halves that were learned from each other's outcomes: "
-            "see the C-index's test.",
+            "There is no log-rank test, because each fold's risks were learned from the outcomes "
+            "of the other folds. See the test of the C-index instead.",
         ]
     notes = ["The test bags, halved at their median risk.", ticks]
     if len({evidence.units[bag] for bag in bags.index}) < len(bags):
@@ -116,7 +119,10 @@ def _notes(subject: Subject, bags: pd.DataFrame) -> list[str]:
 
 
 def has_log_rank_variance(bags: pd.DataFrame) -> bool:
-    """Each time with d events among n₁ + n₂ = n bags at risk adds a multiple of d (n - d) n₁ n₂."""
+    """Whether the log-rank statistic has a variance above zero, without which it is undefined.
+
+    A time with d events among n₁ + n₂ = n bags at risk adds a multiple of d (n − d) n₁ n₂ to it.
+    """
     times, events = np.unique(bags["time"][bags["event"].astype(bool)], return_counts=True)
     high, low = (_at_risk(bags[bags["risk"] == half], times) for half in _HALVES)
     return bool(((high > 0) & (low > 0) & (high + low > events)).any())

@@ -25,17 +25,23 @@ class Remarks:
 
 @dataclass(frozen=True)
 class Captioned:
+    """A table, with the declaration that gives its title and caption."""
+
     output: Output
     table: Table
 
 
 @dataclass
 class Section:
-    """`verdict` and `standings` open the page; `paper` and `differing` have a part of their own.
+    """One target's part of the page.
 
-    A section with an `opening` is one dataset's report. It leads the page, its tables and figures
-    in the `order` of their anchors, with a sentence for each of its `absences`. Its `standings` are
-    for the console. `faults` has a sentence for each result that could not be computed.
+    `verdict` (sentences) and `standings` (a table) open the page. `paper` and `differing` are the
+    tables that compare the study with the MInD paper. `faults` has a sentence for each result that
+    could not be computed.
+
+    The report of one dataset also has an `opening`, and leads the page. `order` lists the anchors
+    of its tables and figures, and `absences` explains those that it lacks. Its `standings` are
+    printed on the console.
     """
 
     tables: list[Captioned] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""All that the report of one dataset rests on."""
+"""The predictions that the report of one dataset is made from, and their estimates."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,10 @@ from bagspace.tasks.target import Target, Values
 
 @dataclass(frozen=True)
 class Run:
-    """Those of a method's `planned` folds that have predictions, in order."""
+    """One method's finished folds, in the order of their repeats.
+
+    `planned` counts the failed folds too. `n_train` is the mean number of training bags.
+    """
 
     folds: list[TestedFold]
     planned: int
@@ -40,7 +43,11 @@ class Run:
 
 @dataclass(frozen=True)
 class Examined:
-    """A method that was fitted again: its probabilities, each fold's drivers, and any `fault`."""
+    """The best method's second fit, for its probabilities and what drove its scores.
+
+    `drivers` has a list for each fold. `fault` is the error, if the method could not explain
+    itself.
+    """
 
     method: str
     probabilities: Run
@@ -50,7 +57,11 @@ class Examined:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Runs are by method. A `permuted` one has a repeat for each permutation."""
+    """A dataset, and the folds of every method on it.
+
+    `runs` and `permuted` are by method. The latter has a repeat for each permutation of the
+    targets.
+    """
 
     dataset: Dataset
     runs: Mapping[str, Run]
@@ -76,7 +87,7 @@ class Evidence:
 
     @property
     def groups(self) -> Values | None:
-        """The groups of related bags. Copies alone make no groups that a reader knows."""
+        """The groups of related bags, or None if only copies of a bag were grouped."""
         return self.dataset.groups if RELATED in self.dataset.grouped_as else None
 
     @cached_property
@@ -96,18 +107,18 @@ class Evidence:
 
     @cached_property
     def estimates(self) -> dict[str, dict[str, Estimate]]:
-        """By method and metric."""
+        """The estimates of the methods whose folds all finished, by method and then by metric."""
         return {method: self._estimated(run, run.folds) for method, run in self.complete.items()}
 
     @cached_property
     def group_numbers(self) -> NDArray[np.intp] | None:
-        """Each bag's group, where any has several bags."""
+        """A number for each bag's group, or None if no group has several bags."""
         has_several = self.groups is not None and self.units.max() + 1 < len(self.units)
         return self.units if has_several else None
 
     @cached_property
     def estimates_by_group(self) -> dict[str, dict[str, Estimate]]:
-        """The same of each group's mean score, if every group has one target."""
+        """As `estimates`, from each group's mean score. Empty if a group has several targets."""
         groups = self.group_numbers
         if (
             groups is None

@@ -16,9 +16,11 @@ BEST = "best"
 
 @dataclass(frozen=True)
 class Standing:
-    """The `score` has the p-value against chance, and `p_adjusted` allows for trying every method.
+    """A method's score and its tests.
 
-    It has its differences from the `BEST` and from baselines, but none from itself.
+    `score` has the p-value against chance, and `p_adjusted` corrects it for the number of methods.
+    `against` has the differences from the `BEST` and from each baseline, unless the method is that
+    one itself.
     """
 
     method: str
@@ -38,7 +40,7 @@ def ranked(evidence: Evidence, metric: Metric) -> list[str]:
 def standings(
     evidence: Evidence, metric: Metric, alpha: float, baselines: Collection[str] = ()
 ) -> list[Standing]:
-    """Best first."""
+    """Return the standing of each method that has a score, best first."""
     own = {method: evidence.estimates[method][metric.name] for method in ranked(evidence, metric)}
     by_permutation = _by_permutation(evidence, metric, own)
     rivals = {BEST: next(iter(own), "")} | {name: name for name in baselines if name in own}
@@ -62,7 +64,10 @@ def standings(
 def _by_permutation(
     evidence: Evidence, metric: Metric, methods: Collection[str]
 ) -> dict[str, tuple[float, float, int]]:
-    """The first repeat's score is set against those with permuted targets on the same folds."""
+    """Test the first repeat's score against the scores with permuted targets on the same folds.
+
+    Each method gets its p-value, its adjusted p-value and the number of permutations.
+    """
     if not (names := [method for method in methods if method in evidence.permuted]):
         return {}
     firsts = [evidence.runs[method].first_repeat for method in names]

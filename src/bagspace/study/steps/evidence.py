@@ -21,7 +21,11 @@ def read_evidence(
     permuted: Sequence[str],
     examined: Sequence[str],
 ) -> Evidence:
-    """The lists are of files of outcomes."""
+    """Read the files that the report of one dataset is made from.
+
+    `compared`, `permuted` and `examined` list the outcome files of the comparison, of the
+    permutations and of the best method's second fit.
+    """
     known = Dataset.load(dataset)
     places = {name: index for index, name in enumerate(known.bags.ids)}
 

@@ -22,7 +22,10 @@ def examine_best(
     output: PathLike,
     **options: Any,
 ) -> None:
-    """`files` has the scores, the splits, and the bags under the name of each scaling."""
+    """Run the job of the best method, or write empty outcomes if no method has a score.
+
+    `files` has the paths of the "scores", of the "splits", and of the bags under each scaling.
+    """
     some = next(iter(jobs.values()))
     if (best := best_method(files["scores"], jobs, stored_task(files[some.scale]), metric)) is None:
         Outcomes(experiment=some.experiment, dataset=some.dataset, folds=[]).write(output)
@@ -31,7 +34,7 @@ def examine_best(
 
 
 def best_method(scores: PathLike, methods: Collection[str], task: str, wanted: str) -> str | None:
-    """Of those with a score in every fold; of equals, the first."""
+    """Return the best method with a score in every fold. Of equals, the first is chosen."""
     (header, rows), metric = read_csv(scores), TASKS[task].metric(wanted)
     cells: dict[str, list[str]] = defaultdict(list)
     for row in rows:

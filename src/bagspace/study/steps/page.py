@@ -18,7 +18,11 @@ def assemble_page(
     scores: str,
     checks: Sequence[str] = (),
 ) -> None:
-    """A file of `sections` is named after its target, a folder of `checks` after its dataset."""
+    """Write `report.html`.
+
+    Each file of `sections` is named after its target. Each file of `checks` lies in a folder that
+    is named after its dataset.
+    """
     parts = {Path(file).stem: read_typed(file, Section) for file in sections}
     remarks = {Path(file).parent.name: read_typed(file, Remarks) for file in checks}
     write_page(folder, parts, contexts, read_scores(scores), read_provenance(folder), remarks)
