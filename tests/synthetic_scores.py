@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from bagspace.reporting.scores import read_scores
+from bagspace.evaluation.score_format import COLUMNS
 
 TABLE5 = ["em_dd", "mi_svm", "milboost", "miles", "minimax", "mind"]
 
@@ -26,7 +26,7 @@ def cell(values, *, folds=None, **names):
         | names
         for i, value in enumerate(values)
     ]
-    return pd.DataFrame(rows, columns=read_scores().columns)
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def join(*cells):
