@@ -14,7 +14,7 @@ from bagspace.utils.text import read_csv
 from bagspace.utils.files import project_file
 from bagspace.utils.hashing import stamp
 from bagspace.cli import outcome
-from bagspace.cli._console import listed, say, tell
+from bagspace.utils.console import listed, say, tell
 from bagspace.experiments import declared_experiments
 from bagspace.experiments.summary import PERMUTATIONS, SUMMARY
 from bagspace.launch import folder as launched

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from bagspace.cli._console import progress, say, tell
 from bagspace.launch.process import BusyError, run_quietly
+from bagspace.utils.console import progress, say, tell
 
 LOG = Path(".snakemake/make.log")
 _LAST_LINES = 20

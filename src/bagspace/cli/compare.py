@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._console import listed, progress, say, tell
 from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
 from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
 from bagspace.cli._outputs import check_apart, check_folder
@@ -16,6 +15,7 @@ from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
 from bagspace.launch.folder import RESULTS, check_results_folder, clear, run_comparison, taken
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.hashing import stamp
 from bagspace.utils.machine import require_fork
 

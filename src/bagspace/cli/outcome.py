@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bagspace.cli._console import say, show_table, tell
 from bagspace.experiments.summary import SUMMARY
 from bagspace.launch.folder import read_failures
 from bagspace.reporting.page.section import Section
+from bagspace.utils.console import say, show_table, tell
 from bagspace.utils.files import PathLike, read_typed
 
 

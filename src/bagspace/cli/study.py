@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
-from bagspace.cli._console import tell
 from bagspace.cli._options import read_value
 from bagspace.launch.process import run, workflow_command
+from bagspace.utils.console import tell
 from bagspace.utils.files import project_file
 from bagspace.utils.machine import require_fork
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bagspace.cli._console import say
+from bagspace.utils.console import say
 
 
 def trace(

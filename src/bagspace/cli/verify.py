@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from bagspace.cli._console import progress, say
 from bagspace.io.errors import counted
+from bagspace.utils.console import progress, say
 from bagspace.utils.machine import require_fork
 
 _SHOWN = 20
