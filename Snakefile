@@ -2,24 +2,19 @@
 
 from snakemake.utils import min_version
 
-min_version("9.12")
+min_version("9.27.2")
 
 
+include: "rules/internals.smk"
 include: "rules/common.smk"
-include: "rules/folders.smk"
-include: "rules/hooks.smk"
 include: "rules/inputs.smk"
 
 
 plan = load_plan()
 RESULTS = plan.folder
-# Scripts get this one. A parent workflow keeps its own.
+# The scripts get this config. A parent workflow keeps its own.
 config = plan.config | {"cache": plan.cache, "results": str(RESULTS)}
 needs = Needs(plan, lambda name: file_of(rules.build_bags.output.summary, dataset=name))
-if workflow.is_main_process:
-    stop_with_launcher()
-    redo_stale_results()
-    attend_the_run()
 
 
 wildcard_constraints:
@@ -40,6 +35,8 @@ include: "rules/evaluate.smk"
 include: "rules/summary.smk"
 include: "rules/report.smk"
 include: "rules/published.smk"
+include: "rules/folders.smk"
+include: "rules/hooks.smk"
 
 
 rule all:

@@ -40,8 +40,6 @@ rule build_bags:
         checks=RESULTS / "work/bags/{dataset}/checks.json",
     log:
         RESULTS / "logs/build_bags/{dataset}.log",
-    benchmark:
-        RESULTS / "logs/build_bags/{dataset}.tsv"
     priority: 90
     conda:
         this_environment

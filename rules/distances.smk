@@ -8,8 +8,6 @@ rule build_distances:
         pointer=RESULTS / "work/distances/{dataset}/{scale}/{matrix}.json",
     log:
         RESULTS / "logs/build_distances/{dataset}/{scale}/{matrix}.log",
-    benchmark:
-        RESULTS / "logs/build_distances/{dataset}/{scale}/{matrix}.tsv"
     wildcard_constraints:
         matrix="(?!nearest)[^/]+",
     priority: 10
@@ -38,8 +36,6 @@ use rule build_distances as build_row_block with:
         pointer=RESULTS / "work/distances/{dataset}/{scale}/{matrix}/block{block}.json",
     log:
         RESULTS / "logs/build_row_block/{dataset}/{scale}/{matrix}/{block}.log",
-    benchmark:
-        RESULTS / "logs/build_row_block/{dataset}/{scale}/{matrix}/{block}.tsv"
     wildcard_constraints:
         matrix="[^/]+",
     params:
@@ -56,8 +52,6 @@ rule sketch_bags:
         pointer=RESULTS / "work/sketches/{dataset}/{sketch}/{repeat}-{fold}.json",
     log:
         RESULTS / "logs/sketch_bags/{dataset}/{sketch}/{repeat}-{fold}.log",
-    benchmark:
-        RESULTS / "logs/sketch_bags/{dataset}/{sketch}/{repeat}-{fold}.tsv"
     priority: 10
     conda:
         this_environment
@@ -78,8 +72,6 @@ rule measure_properties:
         properties=RESULTS / "work/properties/{dataset}.json",
     log:
         RESULTS / "logs/measure_properties/{dataset}.log",
-    benchmark:
-        RESULTS / "logs/measure_properties/{dataset}.tsv"
     conda:
         this_environment
     resources:

@@ -5,8 +5,6 @@ rule fit_folds:
         outcomes=RESULTS / "work/folds/{experiment}/{dataset}/{unit}/{batch}.json",
     log:
         RESULTS / "logs/fit_folds/{experiment}/{dataset}/{unit}/{batch}.log",
-    benchmark:
-        RESULTS / "logs/fit_folds/{experiment}/{dataset}/{unit}/{batch}.tsv"
     conda:
         this_environment
     resources:

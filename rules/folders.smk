@@ -1,34 +1,38 @@
 # What a run may replace in its folder, and what it removes there when it ends.
-WRITTEN_IN = []
+from bagspace.study.provenance import folder as folders
+from bagspace.utils.console import listed
+
+WRITTEN_IN = []  # The folders in which this run's jobs write.
 
 
-def folder_of(job):
-    return REDRAWN if job.rule is rules.published.rule else RESULTS
+def folder_of(outputs):
+    return REDRAWN if REDRAWN in Path(outputs[0]).parents else RESULTS
 
 
 @cache
 def results_in(folder):
-    return ResultsFolder(folder)
+    return folders.ResultsFolder(folder)
 
 
 @cache
 def replaces_other_study():
-    return launched.replaces_other_study(RESULTS, config)
+    return folders.replaces_other_study(RESULTS, config)
 
 
-def require_our_files(job):
+def require_our_files(params, outputs):
     """Stop before any work if the job would replace a user's file, or the study of other data."""
     try:
-        if folder_of(job) == RESULTS:
+        if folder_of(outputs) == RESULTS:
             replaces_other_study()
-        results_in(folder_of(job)).require_ours([*job.output, *unplanned_outputs(job)])
+        results_in(folder_of(outputs)).require_ours([*outputs, *unplanned_outputs(params)])
     except ValueError as error:
         refuse(error)
 
 
-def unplanned_outputs(job):
+def unplanned_outputs(params):
     """Where only the labels tell the task, a new report may write the files of any task."""
-    if job.params.get("report") != SUMMARY.name or Path(job.log[0]).exists():
+    has_run = (RESULTS / f"logs/make_report/{SUMMARY.name}.log").exists()
+    if params.get("report") != SUMMARY.name or has_run:
         return []
     (dataset,) = plan.settings[SUMMARY.name]["datasets"]
     return [] if plan.datasets[dataset].task else [RESULTS / file for file in SUMMARY.outputs]
@@ -53,15 +57,15 @@ def own_data():
 
 def prepare_folders(jobs, due):
     """`jobs` are all that the targets need, and `due` those of them that are about to run."""
-    for folder in {folder_of(job) for job in due}:
+    for folder in {folder_of(job.output) for job in due}:
         if folder == RESULTS and replaces_other_study():
-            launched.clear(folder, [*own_data(), *(file for job in jobs for file in job.output)])
+            results_in(folder).clear([*own_data(), *(file for job in jobs for file in job.output)])
             results_in.cache_clear()
-        outputs = [file for job in due if folder_of(job) == folder for file in job.output]
+        outputs = [file for job in due if folder_of(job.output) == folder for file in job.output]
         results_in(folder).claim(outputs)
         WRITTEN_IN.append(folder)
     for dataset in plan.datasets if RESULTS in WRITTEN_IN else ():
-        # Only --delete-all-output takes both of these. It does not know of the journals.
+        # Only --delete-all-output removes both of these, and it does not know of the journals.
         made = (rules.build_bags.output.bags, rules.split_folds.output.splits)
         if not any(Path(file_of(output, dataset=dataset)).exists() for output in made):
             journal.forget_deleted(RESULTS / "work", dataset)
@@ -69,8 +73,10 @@ def prepare_folders(jobs, due):
 
 def tidy_folders(has_succeeded):
     """A run that fails removes only those results which its new files contradict."""
-    for folder in WRITTEN_IN:
+    while WRITTEN_IN:
+        folder = WRITTEN_IN.pop()
         planned = planned_results() if has_succeeded and folder == RESULTS else None
         if removed := results_in(folder).settle(planned):
-            tell("note", f"Removed results of an earlier run from {folder}: {listed(removed)}.")
+            note = f"Removed results of an earlier run from {folder}: {listed(removed)}."
+            messages.send("note", note)
             results_in(folder).renew_config(plan.saved_config)

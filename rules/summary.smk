@@ -8,8 +8,6 @@ rule examine_best:
         outcomes=RESULTS / "work/examined/{dataset}/{batch}.json",
     log:
         RESULTS / "logs/examine_best/{dataset}/{batch}.log",
-    benchmark:
-        RESULTS / "logs/examine_best/{dataset}/{batch}.tsv"
     conda:
         this_environment
     resources:
@@ -31,8 +29,6 @@ rule map_bags:
         map=RESULTS / "work/maps/{dataset}.json",
     log:
         RESULTS / "logs/map_bags/{dataset}.log",
-    benchmark:
-        RESULTS / "logs/map_bags/{dataset}.tsv"
     conda:
         this_environment
     resources:

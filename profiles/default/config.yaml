@@ -2,7 +2,7 @@
 # those of a cluster's profile.
 cores: all
 scheduler: greedy
-# Each job's record decides on its code, parameters and inputs: see rules/hooks.smk.
+# A change of code, parameters or inputs reruns a job through its marker file: see rules/hooks.smk.
 rerun-triggers: mtime
 rerun-incomplete: true
 show-failed-logs: true

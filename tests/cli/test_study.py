@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from command_line import attempt, refusal
+from command_line import attempt, refusal, succeed
 
 from bagspace.cli.study import study_command
+from bagspace.launch.process import BusyError, run_quietly
 from bagspace.utils.files import project_file
 
 
@@ -73,16 +74,48 @@ def test_refusals(arguments, cause):
     assert cause in refusal("study", *arguments.split())
 
 
-def test_the_results_do_not_replace_the_config(capfd, warm):
-    assert attempt("study", "--config", "results=.").status == 2
-    assert "would replace config.yaml" in capfd.readouterr().err
+def test_the_results_do_not_replace_the_config(warm):
+    refused = attempt("study", "--config", "results=.")
+    assert refused.status == 2
+    assert "would replace config.yaml" in refused.err.splitlines()[-1]
 
 
-def test_snakemake_runs_a_config_that_it_could_not_read(capfd, monkeypatch):
+def test_snakemake_runs_a_config_that_it_could_not_read(monkeypatch):
     Path("wide.yaml").write_text(Path("config.yaml").read_text(), encoding="utf-16")
     Path("random.py").write_text("raise SystemExit('The folder hid a module of Python')")
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
-    assert attempt("study", "--config", "wide.yaml", "splits", "--dry-run").status == 0
-    listed = "".join(capfd.readouterr())
+    listed = succeed("study", "--config", "wide.yaml", "splits", "--dry-run").out
     assert "split_folds" in listed and "fit_folds" not in listed
-    assert attempt("study", "--no-such-option").status == 2
+    refused = attempt("study", "--no-such-option")
+    assert refused.status == 2 and "unrecognized arguments: --no-such-option" in refused.err
+
+
+def test_a_run_shows_its_progress_and_keeps_the_log(warm):
+    done = succeed("study", "splits", "--config", "config.yaml")
+    *steps, last = done.out.splitlines()
+    assert steps == [f"{count} of 3 steps done" for count in (1, 2, 3)] and not done.err
+    assert last.startswith("The results are in")
+    assert "rule split_folds" in Path(".snakemake/study.log").read_text()
+    # What runs no jobs has nothing to show but Snakemake's own words.
+    assert "Deleting results/example/splits" in succeed("study", "--delete-all-output").err
+
+
+def test_a_failed_job_ends_the_run_with_its_cause(warm):
+    Path("bags.csv").write_text("bag,x\nb1,1\n")
+    failed = attempt("study", "splits", "--config", "config.yaml")
+    note, error = failed.err.splitlines()
+    assert failed.status == 1 and note.endswith(".snakemake/study.log")
+    assert error.startswith("bagspace: error: ") and "label" in error
+
+
+def test_a_second_run_leaves_the_log_of_the_first():
+    script = """echo first >&2; echo '["progress", 1, 1]' >> "$BAGSPACE_EVENTS" """
+    log, command, kept = Path("run.log"), ["sh", "-c", script], []
+
+    def start_another(*_):
+        with pytest.raises(BusyError):
+            run_quietly(command, log, print)
+        kept.append(log.read_text())
+
+    run_quietly(command, log, start_another)
+    assert kept == ["first\n"]

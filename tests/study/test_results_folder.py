@@ -6,8 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from bagspace.launch.folder import claim, replaces_other_study
-from bagspace.study.provenance.folder import LEDGER, ResultsFolder
+from bagspace.study.provenance.folder import (
+    COMPARE_LOG,
+    LEDGER,
+    ResultsFolder,
+    replaces_other_study,
+)
 from bagspace.study.provenance.records import read_records, write_record
 from bagspace.study.provenance.subject import other_data
 from bagspace.utils.files import write_text
@@ -130,7 +134,8 @@ def test_a_file_that_was_edited_copied_or_moved_is_the_same_data():
     assert other_data(OUT, [{"path": "copy.csv"}]) == []
     assert other_data(OUT, [{"name": "d", "path": "b/d.csv"}]) == ["a/d.csv"]
     Path("a/d.csv").unlink()
-    assert other_data(OUT, [{"path": "b/d.csv"}]) == []
+    assert other_data(OUT, [{"path": "copy.csv"}]) == []
+    assert other_data(OUT, [{"path": "b/d.csv"}]) == ["a/d.csv"]
 
 
 def test_a_study_replaces_that_of_other_data_only_on_request():
@@ -141,6 +146,6 @@ def test_a_study_replaces_that_of_other_data_only_on_request():
     assert replaces_other_study(OUT, config | {"overwrite": True})
     config["datasets"].append({"name": "musk1"})
     assert not replaces_other_study(OUT, config)
-    claim(OUT)
+    write_text(OUT / COMPARE_LOG, "")
     with pytest.raises(ValueError, match="results of `compare`"):
         replaces_other_study(OUT, config)

@@ -23,6 +23,12 @@ rule measure:
     params: code="of the parent's own"
     shell: "cp raw.csv {output}"
 
+onstart:
+    print("The parent starts")
+
+onsuccess:
+    print("The parent ends")
+
 assert "cache" not in config and "metric" not in config
 """
 
@@ -50,9 +56,22 @@ def test_a_parent_makes_the_data_and_changes_a_rule(tmp_path):
     parent.config |= {"datasets": [{"name": "d", "path": "made.csv"}], "methods": ["minimax"]}
     rows = (f"b{bag},{bag % 2},{bag % 2 * 9 + bag / 9 + row}" for bag in range(8) for row in (0, 1))
     (tmp_path / "raw.csv").write_text("\n".join(["bag,label,x", *rows]))
-    assert rules_in(parent.run(COMPARISON))["measure"] == 1
+    output = parent.run(COMPARISON)
+    assert rules_in(output)["measure"] == 1
+    for said in ("The parent starts", "The parent ends", "The results are in"):
+        assert output.count(said) == 1
     assert [row["auc"] for row in parent.scores()] == ["1.0", "1.0"]
     assert "Nothing to be done" in parent.run(COMPARISON)
+
+    timed = (tmp_path / COMPARISON).read_text()
+    parent.run(COMPARISON, "--forcerun", "mil_fit_folds")
+    assert (tmp_path / COMPARISON).read_text() != timed
+    shutil.rmtree(tmp_path / ".snakemake")
+    parent.config["time_limit"] = 77
+    assert set(rules_in(parent.run(COMPARISON, "--dry-run"))) == {
+        "mil_fit_folds",
+        "mil_collect_scores",
+    }
 
 
 @pytest.mark.parametrize("line", ['prefix: "sub"', 'replace_prefix: {"results": "sub"}'])

@@ -49,7 +49,7 @@ def original(tmp_path_factory):
         (workdir.path / f"{name[::-1]}.txt").write_text("1")
     workdir.config |= {
         "import_paths": ["lib"],
-        "datasets": [{"name": "d", "path": "d.csv", "scaling": "none"}],
+        "datasets": [{"name": "d", "path": "d.csv", "scaling": "none", "features": "*,f1"}],
         "methods": [
             "mind",
             {"name": "heir", "class": "mine.Mine"},

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
+from bagspace.cli._inputs import input_files, read, targets
 from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
 from bagspace.cli._outputs import check_apart, check_folder
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
-from bagspace.launch.folder import RESULTS, check_results_folder, clear, run_comparison, taken
+from bagspace.launch.process import run_comparison
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.hashing import stamp
@@ -21,7 +21,7 @@ from bagspace.utils.machine import require_fork
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
-    from bagspace.launch.estimate import Estimate
+    from bagspace.launch.estimate import Forecast
 
 
 @reads_bags(labels=True, splits=True)
@@ -114,9 +114,14 @@ def compare(
     """
     require_fork("`bagspace compare`")
     from bagspace.cli.outcome import show_comparison
+    from bagspace.launch.comparison import (
+        RESULTS,
+        Request,
+        check_results_folder,
+        prepare_comparison,
+        taken,
+    )
     from bagspace.launch.methods import method_entries
-    from bagspace.launch.request import Request, admit, study_settings
-    from bagspace.study.config import load_config
     from bagspace.study.provenance.subject import other_data
     from bagspace.study.steps.own_data import handed_over
 
@@ -144,17 +149,22 @@ def compare(
     stamps = [stamp(p) for p in (test, *input_files(file, reading)) if p and Path(p).exists()]
     dataset = read(file, reading, test)
     y, label = targets(dataset, positive, file)
-    for warning in checked(dataset):
+    for warning in dataset.leaks:
         tell("warning", warning)
     source = _source(file, test, reading)
-    settings = study_settings(request, dataset, y, label, source, tell_in_flags)
-    both = f"{source['title']}, tested on {test.stem}" if test else source["title"]
-    settings["datasets"][0]["title"] = title or both  # Only now, since its name decides the splits.
-    config = load_config([], settings)
-    expected, cores = admit(config, dataset, y, out, threads(cores), tell_in_flags)
+    both = f"{source['title']}, tested on {test.stem}" if test else None
+    config, expected, cores = prepare_comparison(
+        request,
+        dataset,
+        (y, label),
+        source,
+        out,
+        cores=threads(cores),
+        replaces=bool(earlier),
+        tell=tell,
+        title=title or both,
+    )
     _announce(config, dataset, expected, cores)
-    if earlier:
-        clear(out)
 
     dataset = replace(dataset, positive=None if label is None else str(label))
     with progress("Comparing") as advance, handed_over(dataset, stamps, out / ".snakemake"):
@@ -169,7 +179,7 @@ def compare(
 
 def _source(file: Path, test: Path | None, reading: Reading) -> dict[str, Any]:
     """The dataset's title and files, with paths that hold in the results' folder too."""
-    from bagspace.launch.request import absolute
+    from bagspace.launch.comparison import absolute
 
     path = Path(absolute(file))
     source = {"title": path.resolve().name if path.is_dir() else path.stem, **reading}
@@ -183,7 +193,7 @@ def _source(file: Path, test: Path | None, reading: Reading) -> dict[str, Any]:
     return source
 
 
-def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Estimate", cores: int) -> None:
+def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", cores: int) -> None:
     from bagspace.launch.estimate import in_bytes, in_words
 
     (entry,), protocol = config["datasets"], f"{config['repeats']} x {config['folds']} folds"

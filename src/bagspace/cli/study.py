@@ -40,6 +40,7 @@ def study(
     --profile NAME       A profile's folder, or `slurm` or `cluster-generic`.
 
     Every other argument goes to Snakemake. All cores are used unless you say otherwise.
+    The command shows the run's progress, and keeps Snakemake's log in .snakemake/study.log.
 
     \b
     Examples:

@@ -13,6 +13,7 @@ from bagspace.io import Dataset
 from bagspace.launch.targets import Tell, positive_advice
 from bagspace.learners.catalog import builtin_methods, require_task
 from bagspace.study.config import unknown
+from bagspace.utils.messages import option
 
 Entry = dict[str, Any]
 
@@ -46,7 +47,7 @@ def suited(entries: list[Entry], dataset: Dataset, *, are_named: bool) -> list[E
             require_task(entry["name"], method.tasks, dataset.task)
         if are_named and lacks_covariates:
             raise ValueError(
-                f"{entry['name']} needs covariates. Name their columns with covariates="
+                f"{entry['name']} needs covariates. Name their columns with " + option("covariates")
             )
         if dataset.task in method.tasks and not lacks_covariates:
             found.append(entry)
@@ -64,9 +65,9 @@ def without_need_of_positive(entries: list[Entry], y: Any, tell: Tell) -> list[E
     ]
     need = f"{', '.join(needy)} must know which class holds the concept"
     if len(needy) == len(entries):
-        raise ValueError(f"{need}: give {positive_advice(y)}")
+        raise ValueError(f"{need}: give " + positive_advice(y))
     if needy:
-        tell("note", f"Left out, because {need}. To include, give {positive_advice(y)}")
+        tell("note", f"Left out, because {need}. To include, give " + positive_advice(y))
     return [entry for entry in entries if entry["name"] not in needy]
 
 

@@ -1,7 +1,5 @@
 """`bagspace.compare`: the command's study, of bags in memory."""
 
-import filecmp
-import os
 import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
@@ -21,23 +19,21 @@ from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
 from bagspace.io.in_memory import dataset_of
 from bagspace.launch import defaults
-from bagspace.launch.folder import (
-    INPUT,
+from bagspace.launch.comparison import (
+    Request,
+    absolute,
     check_results_folder,
-    claim,
-    clear,
-    read_failures,
-    run_comparison,
+    prepare_comparison,
     taken,
 )
-from bagspace.launch.request import Request, absolute, admit, study_settings
+from bagspace.launch.process import run_comparison
 from bagspace.launch.specs import entries_of, import_roots
 from bagspace.launch.targets import checked_targets
 from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
-from bagspace.study.config import load_config
-from bagspace.study.jobs import STORED
+from bagspace.study.provenance.folder import COMPARE_INPUT
 from bagspace.study.provenance.subject import other_data
+from bagspace.study.run.messages import SUMMARY_SECTION, read_failures
 from bagspace.tasks.catalog import REGRESSION
 from bagspace.utils.files import PathLike, read_project_yaml, read_typed
 from bagspace.utils.machine import require_fork
@@ -156,22 +152,18 @@ def compare(
     )
     dataset = with_warnings(dataset_of(bags, y, groups, splits, task, keep_features))
     wanted = None if positive is None else str(positive)
-    studied, label = checked_targets(dataset, wanted, name, _warn)
+    targets = checked_targets(dataset, wanted, name, _warn)
     for notice in dataset.notices:
         _warn("note", notice)
     with tempfile.TemporaryDirectory() if out is None else nullcontext(absolute(out)) as place:
         check_results_folder(folder := Path(place))
         if (is_taken := _holds_other_data(folder, dataset, name)) and not overwrite:
             raise taken(folder, "other bags", "overwrite=True")
-        source = {"title": name, "path": str(folder / INPUT), "format": STORED}
-        source |= {} if splits is None else {"splits": "given"}
-        settings = study_settings(request, dataset, studied, label, source, _warn)
-        if is_taken:
-            clear(folder)
-        claim(folder)
-        _store(dataset, folder / INPUT)
-        config = load_config([], settings)
-        _, cores = admit(config, dataset, studied, folder, cores or joblib.cpu_count(), _warn)
+        source = {"title": name} | ({} if splits is None else {"splits": "given"})
+        cores = cores or joblib.cpu_count()
+        config, _, cores = prepare_comparison(
+            request, dataset, targets, source, folder, cores=cores, replaces=is_taken, tell=_warn
+        )
         if causes := run_comparison(config, folder, cores, lambda *_: None):
             raise RuntimeError(" ".join(causes))
         for failure in read_failures(folder)[0]:
@@ -184,7 +176,7 @@ def _warn(_kind: str, text: str) -> None:
 
 
 def _holds_other_data(folder: Path, dataset: Dataset, name: str) -> bool:
-    stored = folder / INPUT
+    stored = folder / COMPARE_INPUT
     if other_data(folder, [{"path": stored}]):
         return True
     if not stored.is_file() or not (folder / "config.yaml").is_file():
@@ -193,16 +185,6 @@ def _holds_other_data(folder: Path, dataset: Dataset, name: str) -> bool:
     if name != _UNNAMED and name == earlier["title"]:
         return False
     return not np.isin(bag_digests(dataset.bags), bag_digests(Dataset.load(stored).bags)).any()
-
-
-def _store(dataset: Dataset, path: Path) -> None:
-    """Equal bags leave the file as it is, since a large one is known by its time."""
-    fresh = path.with_name(f".{os.getpid()}.npz")
-    dataset.save(fresh)
-    if path.is_file() and filecmp.cmp(path, fresh, shallow=False):
-        fresh.unlink()
-    else:
-        fresh.replace(path)
 
 
 def _read(folder: Path, report: Path | None, task: str) -> Comparison:
@@ -214,7 +196,7 @@ def _read(folder: Path, report: Path | None, task: str) -> Comparison:
     predictions = (
         pd.concat(parts, names=["method"]).reset_index("method") if parts else pd.DataFrame()
     )
-    section = read_typed(folder / f"work/sections/{SUMMARY.name}.json", Section)
+    section = read_typed(folder / SUMMARY_SECTION, Section)
     header, rows = read_csv(folder / "tables/summary.csv")
     if header == ["note"]:  # The ranking could not be computed, and this says why.
         raise RuntimeError(rows[0][0])

@@ -7,10 +7,12 @@ from typing import Any
 from bagspace.distances.sketches import check_approximable
 from bagspace.experiments import described_method
 from bagspace.io.errors import counted
-from bagspace.launch.estimate import Demand, Estimate, Shape, demand
+from bagspace.launch.estimate import Forecast
 from bagspace.launch.methods import Entry, extended, is_ours
 from bagspace.launch.targets import Tell
+from bagspace.study.resources import Demand, Shape, demand
 from bagspace.utils.machine import memory_limit, require_disk, require_memory
+from bagspace.utils.messages import option
 
 LANDMARKS, PROTOTYPES = 1024, 500
 # Exact distances stay while a pass takes at most so many CPU seconds, and the bags are so few.
@@ -19,7 +21,8 @@ _PASS_SECONDS, _MOST_BAGS = 10, 3000
 _LARGE_BAG = 100
 # A default method is left out if one fold would take more than these seconds or bytes.
 _FOLD_SECONDS, _FOLD_MEMORY, _FOLD_DISK = 30, 2e9, 4e8
-_WAY_OUT = "Choose other methods, give them prototypes or landmarks, or sample with max_instances="
+_WAY_OUT = "Choose other methods, give them prototypes or landmarks, or sample with "
+_WAY_OUT += option("max_instances")
 
 
 def shortcuts(shape: Shape) -> dict[str, int]:
@@ -38,7 +41,8 @@ def with_shortcuts(entries: Sequence[Entry], shape: Shape, tell: Tell) -> list[E
     taken = {entry["name"]: _takes(entry, offered) for entry in entries}
     for name, count in offered.items():
         if takers := ", ".join(method for method, params in taken.items() if name in params):
-            tell("note", _REASONS[name](shape, takers, count) + " To overrule that, give exact=")
+            reason = _REASONS[name](shape, takers, count)
+            tell("note", f"{reason} To overrule that, give " + option("exact"))
     return [_given(entry, taken[entry["name"]]) for entry in entries]
 
 
@@ -78,20 +82,21 @@ def _given(entry: Entry, params: Mapping[str, Any]) -> Entry:
 def affordable(
     entries: Sequence[Entry], shape: Shape, task: str, scaling: str, tell: Tell
 ) -> list[Entry]:
-    """The default methods, less those that are too dear and have no shortcut."""
-    dear = [
+    """The default methods, less those that are too expensive and have no shortcut."""
+    expensive = [
         entry["name"]
         for entry in entries
         if not (described_method(entry).takes_landmarks or described_method(entry).baseline)
-        and _is_dear(demand(entry, shape, task, scaling))
+        and _is_expensive(demand(entry, shape, task, scaling))
     ]
-    if dear:
-        names = ", ".join(dear)
-        tell("note", f"Left out as too costly at this size: {names}. To include, give methods=")
-    return [entry for entry in entries if entry["name"] not in dear]
+    if expensive:
+        names = ", ".join(expensive)
+        left_out = f"Left out as too costly at this size: {names}. To include, give "
+        tell("note", left_out + option("methods"))
+    return [entry for entry in entries if entry["name"] not in expensive]
 
 
-def _is_dear(fold: Demand) -> bool:
+def _is_expensive(fold: Demand) -> bool:
     disk = sum(stored.bytes for stored in fold.stored.values())
     return fold.seconds_alone > _FOLD_SECONDS or fold.memory > _FOLD_MEMORY or disk > _FOLD_DISK
 
@@ -103,10 +108,10 @@ def require_fitting_memory(demands: Sequence[Demand], shape: Shape) -> None:
         require_memory(one.memory, what, _WAY_OUT)
 
 
-def require_room(expected: Estimate, out: Path, cache: Path) -> None:
+def require_room(expected: Forecast, out: Path, cache: Path) -> None:
     """Refuse what cannot fit on the disk. What an earlier run left there may serve again."""
     cached = expected.cache - _size(cache / "distances")
-    require_disk(cache, cached, "The cache of distances", f"Set BAGSPACE_CACHE. {_WAY_OUT}")
+    require_disk(cache, cached, "The cache of distances", "Set BAGSPACE_CACHE. " + _WAY_OUT)
     is_shared = _device(cache) == _device(out)
     needed = expected.results - _size(out / "work") + (max(cached, 0) if is_shared else 0)
     require_disk(out, needed, "The comparison", "Choose a folder with more room.")

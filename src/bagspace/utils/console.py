@@ -1,10 +1,12 @@
-"""Everything that commands print. Users' text is never markup, and never drives the terminal."""
+"""Printing for the commands and the workflow. Users' text is never markup or terminal codes."""
 
 import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
+
+from bagspace.utils.messages import for_command
 
 Advance = Callable[[float, float], None]
 
@@ -25,7 +27,7 @@ def say(text: str = "") -> None:
 
 def tell(kind: str, text: Any) -> None:
     """Print a `note`, a `warning` or an `error` as one line of standard error."""
-    line = " ".join(part.strip() for part in str(text).splitlines())
+    line = " ".join(part.strip() for part in for_command(text).splitlines())
     print(f"bagspace: {kind}: {plain(line)}", file=sys.stderr, flush=True)
 
 

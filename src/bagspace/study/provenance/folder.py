@@ -1,29 +1,34 @@
 """Which files in a results folder are the study's, so that it replaces and removes no other."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from bagspace.io.errors import listed
 from bagspace.study.config import Config, save_config
 from bagspace.study.provenance.records import (
+    TIMESTAMP,
     WORK,
     Record,
     files_within,
     read_records,
     record_path,
 )
+from bagspace.study.provenance.subject import other_data
 from bagspace.utils.files import PathLike, project_file, read_typed, write_typed
 from bagspace.utils.hashing import file_digest
 
 LEDGER = ".bagspace-files.json"
+# The log of `compare`, which marks a folder as its own, and `bagspace.compare`'s copy of the bags.
+COMPARE_LOG, COMPARE_INPUT = ".snakemake/compare.log", "work/input/bags.npz"
 _CLAIMED = ""  # In place of the checksum of what a run is about to write.
-_TIMESTAMP = ".snakemake_timestamp"  # Snakemake puts it in each output that is a folder.
 # A log is named after its rule's script, except for these rules.
 _OTHER_LOGS = ("build_row_block", "split_for_experiment")
 
@@ -96,6 +101,8 @@ class ResultsFolder:
 
     def clear(self, keep: Iterable[PathLike] = ()) -> None:
         """Remove all that the study wrote but the outputs in `keep`, with its folds and logs."""
+        for name in (COMPARE_INPUT, COMPARE_LOG):
+            (self.path / name).unlink(missing_ok=True)
         kept, written = {*files_within(self.path, keep)}, self._written()
         scripts = (script.stem for script in project_file("scripts").glob("*.py"))
         ends = (".log", "/**/*.log", "/**/*.tsv")
@@ -157,8 +164,8 @@ class ResultsFolder:
         (self.path / name).unlink(missing_ok=True)
         with suppress(OSError):
             for folder in Path(name).parents[:-1]:
-                if [file.name for file in (self.path / folder).iterdir()] == [_TIMESTAMP]:
-                    (self.path / folder / _TIMESTAMP).unlink()
+                if [file.name for file in (self.path / folder).iterdir()] == [TIMESTAMP]:
+                    (self.path / folder / TIMESTAMP).unlink()
                 (self.path / folder).rmdir()
 
     def _is_unrecorded(self, name: str) -> bool:
@@ -184,6 +191,22 @@ class ResultsFolder:
     @cached_property
     def _records(self) -> dict[str, Record]:
         return read_records(self.path)
+
+
+def replaces_other_study(out: Path, config: Mapping[str, Any]) -> bool:
+    """Whether `out` holds another study than this. That is refused, unless `overwrite` is set."""
+    if (out / COMPARE_LOG).exists() and config["name"] != "compare":
+        held = "the results of `compare`"
+    elif earlier := other_data(out, config["datasets"]):
+        held = f"a study of other data ({listed(earlier, 5)})"
+    else:
+        return False
+    if not config.get("overwrite"):
+        raise ValueError(
+            f"{out} holds {held}. Give this study another `name` or `results`, or add "
+            "`--config overwrite=true` to replace what is there"
+        )
+    return True
 
 
 def _is_work(name: str) -> bool:

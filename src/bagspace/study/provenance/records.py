@@ -17,6 +17,9 @@ from bagspace.utils.hashing import digest, file_digest
 WORK = "work"
 FOLDER = f"{WORK}/records"
 FORMAT_VERSION = 1
+# The folder of the inputs by which `stale.write_marker` has a job run again.
+MARKERS = ".snakemake/outdated"
+TIMESTAMP = ".snakemake_timestamp"  # Snakemake dates an output that is a folder by this file in it.
 
 
 @dataclass(frozen=True)
@@ -56,9 +59,9 @@ def files_within(folder: Path, paths: Iterable[PathLike]) -> Iterator[str]:
 
 
 def recorded_inputs(inputs: Any) -> list[str]:
-    """A job's inputs but for a user's `data`, whose stamps are among its parameters."""
+    """A job's inputs, except its marker and a user's `data`, whose stamps are parameters."""
     data = set(inputs.get("data", ()))
-    return [str(file) for file in inputs if file not in data]
+    return [str(file) for file in inputs if file not in data and not str(file).startswith(MARKERS)]
 
 
 def write_record(folder: Path, snakemake: Any, written: Iterable[Path] = ()) -> None:

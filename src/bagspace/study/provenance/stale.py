@@ -1,9 +1,12 @@
-"""Whether a result was made by what would make it now. Only its record is believed.
+"""Finding the jobs whose results are out of date, and having Snakemake run them again.
 
 Snakemake's own answer rests on file times and on `.snakemake/`, which knows results by their
-paths. It is wrong once they are renamed or copied, or that folder is deleted.
+paths. That answer is wrong once results are renamed or copied, or that folder is deleted. So each
+job is compared with its record, and a marker file among its inputs passes the verdict on.
 """
 
+import os
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from bagspace.study.provenance.records import (
+    MARKERS,
+    TIMESTAMP,
     WORK,
     Record,
     files_within,
@@ -21,7 +26,7 @@ from bagspace.study.provenance.records import (
 )
 from bagspace.utils.code import is_unedited, present_state
 from bagspace.utils.files import write_typed
-from bagspace.utils.hashing import file_digest
+from bagspace.utils.hashing import digest, file_digest
 
 # A larger file of the right size is taken to be what its job wrote, so that a run starts quickly.
 _READ_AT_MOST = 64 * 2**20
@@ -79,3 +84,25 @@ class Audit:
     @cached_property
     def _makers(self) -> dict[str, Record]:
         return read_records(self._folder)
+
+
+def write_marker(outputs: Sequence[str], *, is_stale: bool) -> str:
+    """Return the path of a job's marker file, which is newer than its outputs only if it is stale.
+
+    Snakemake reruns a job when an input is newer than an output and has new content.
+    """
+    # Snakemake lists a folder once, and would miss a marker that was written there afterwards.
+    marker = Path(MARKERS, digest(str(outputs[0])), "marker")
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    if not is_stale:
+        marker.touch()
+        os.utime(marker, (0, 0))
+        return str(marker)
+    marker.write_text(uuid.uuid4().hex)
+    earlier = marker.stat().st_mtime - 1
+    for output in map(Path, outputs):
+        # A copy from another machine may be dated in the future, or at zero, which Snakemake skips.
+        dated = output / TIMESTAMP if (output / TIMESTAMP).exists() else output
+        if dated.exists() and not 0 < dated.stat().st_mtime <= earlier:
+            os.utime(dated, (earlier, earlier))
+    return str(marker)

@@ -1,4 +1,4 @@
-"""Running a local study's jobs in forks of one Python, since imports take longer than most do.
+"""Running a local study's jobs in forks of one Python, since imports take longer than most jobs.
 
 Each job is still a process of its own, with its own streams, folder and environment.
 """
@@ -39,10 +39,13 @@ _PRELOADED = (
 )
 
 
-def fork_the_jobs() -> None:
-    """Start the server, and put a stand-in where Snakemake looks for its scripts' Python."""
-    if sys.platform != "linux":  # Elsewhere system libraries do not survive a fork.
-        return
+def is_wanted() -> bool:
+    """`BAGSPACE_FORK_SERVER=0` turns it off. Only on Linux do system libraries survive a fork."""
+    return sys.platform == "linux" and os.environ.get("BAGSPACE_FORK_SERVER") != "0"
+
+
+def start() -> str:
+    """Start the server, and return a program that runs scripts as Python does, but in its forks."""
     folder = Path(tempfile.mkdtemp(prefix="bagspace-"))  # Only its owner can reach the socket.
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     address, stand_in = str(folder / "socket"), folder / "python"
@@ -52,7 +55,7 @@ def fork_the_jobs() -> None:
     stand_in.chmod(0o700)
     # Snakemake does not quote the path, and a temporary folder may forbid programs.
     if shlex.quote(str(stand_in)) != str(stand_in) or not os.access(stand_in, os.X_OK):
-        return
+        return sys.executable
     server = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, "--listen", address],
         stdin=subprocess.PIPE,
@@ -60,7 +63,7 @@ def fork_the_jobs() -> None:
         env=processes.for_fitting(),
     )
     atexit.register(server.kill)
-    sys.executable = str(stand_in)
+    return str(stand_in)
 
 
 def serve(server: socket.socket, run: Callable[[list[str]], object]) -> None:
@@ -107,7 +110,7 @@ def _supervise(client: socket.socket, run: Callable[[list[str]], object]) -> int
 
 
 def _exit_status(run: Callable[[list[str]], object], arguments: list[str]) -> int:
-    """End as Python does, but for taking the modules apart, which is slow."""
+    """Run a script and end as Python does, but skip the slow teardown of the modules."""
     status = 0
     try:
         run(arguments)
@@ -131,11 +134,12 @@ def run_script(arguments: list[str]) -> None:
 
 
 def _warm_up() -> None:
-    """Do once what each job would: import, load Numba, and hash and place the code."""
+    """Do once what each job would: import, load Numba, hash the code, describe the machine."""
     from bagspace import learners
     from bagspace.distances.catalog import CATALOG, values_hash
     from bagspace.distances.pairwise import bag_distances
     from bagspace.utils.code import loaded_user_code
+    from bagspace.utils.environment import made_by
 
     for module in _PRELOADED:
         import_module(module)
@@ -145,6 +149,7 @@ def _warm_up() -> None:
         values_hash(measure)
     bag_distances([[[0.0]]])
     loaded_user_code()
+    made_by()
     processes.is_warm = True
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from bagspace.study.provenance.records import record_path, write_record
 from bagspace.study.run.processes import die_with_parent, log_to
 
-ERROR_PREFIX = "bagspace: error: "
+_ERROR_PREFIX = "bagspace: error: "
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def _logged(path: str) -> Iterator[None]:
         if not is_refusal:
             traceback.print_exc()
         cause = str(error) if is_refusal else f"{type(error).__name__}: {error}"
-        print(ERROR_PREFIX + " ".join(cause.splitlines()), file=sys.stderr)
+        print(_ERROR_PREFIX + " ".join(cause.splitlines()), file=sys.stderr)
         raise SystemExit(1) from None
 
 
@@ -53,6 +53,6 @@ def causes(logs: Path, since: float) -> list[str]:
     for log in sorted(logs.rglob("*.log")):
         if log.stat().st_mtime >= since:
             lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-            if lines and lines[-1].startswith(ERROR_PREFIX):
-                found[lines[-1]] = None
+            if lines and lines[-1].startswith(_ERROR_PREFIX):
+                found[lines[-1].removeprefix(_ERROR_PREFIX)] = None
     return list(found)

@@ -1,5 +1,6 @@
-"""From a dataset and what a user asks of it to the config of its comparison."""
+"""Preparing a comparison for `bagspace compare` and `bagspace.compare`: its config and folder."""
 
+import filecmp
 import os
 import re
 from collections.abc import Mapping
@@ -13,14 +14,23 @@ from bagspace.io import Dataset
 from bagspace.io.errors import counted
 from bagspace.launch import methods, sizing
 from bagspace.launch.defaults import METHODS, OF_LARGE_BAGS
-from bagspace.launch.estimate import Estimate, Shape, demand, estimate
+from bagspace.launch.estimate import Forecast, estimate
 from bagspace.launch.methods import Entry
 from bagspace.launch.targets import Tell, as_studied, positive_advice
-from bagspace.study.config import Config
+from bagspace.study.config import Config, load_config
+from bagspace.study.jobs import STORED
+from bagspace.study.provenance.folder import COMPARE_INPUT, COMPARE_LOG, ResultsFolder
+from bagspace.study.resources import Shape, demand
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS, Metric, Task
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text
+from bagspace.utils.messages import option
 
+# What the workflow writes in its folder, and so replaces.
+RESULTS = (
+    *("config.yaml", "scores.csv", "provenance.json", "report.html"),
+    *("figures", "logs", "predictions", "scores", "splits", "tables", "work"),
+)
 _FEWEST_PERMUTATIONS = 19  # With these, p can just reach 0.05.
 
 
@@ -44,10 +54,77 @@ class Request:
     import_paths: tuple[str, ...] = ()
 
 
-def study_settings(
+def check_results_folder(out: Path) -> None:
+    """Refuse a folder that another run is using, or in which results would replace other files."""
+    if any((locks := out / ".snakemake" / "locks").glob("*.lock")):
+        raise ValueError(f"Another run is using {out}. If it was killed, delete {locks}")
+    for name in RESULTS:
+        if (out / name).exists() and not (out / COMPARE_LOG).exists():
+            raise ValueError(f"The results would replace {out / name}. Choose another folder")
+
+
+def taken(out: Path, data: str, overwrite: str) -> ValueError:
+    """Return the error for a folder with the comparison of other `data`, and name the way out."""
+    return ValueError(
+        f"{out} holds the comparison of {data}. Choose another folder, or give {overwrite} to "
+        "replace that comparison"
+    )
+
+
+def prepare_comparison(
+    request: Request,
+    dataset: Dataset,
+    targets: tuple[Any, Any],
+    source: Entry,
+    out: Path,
+    *,
+    cores: int,
+    replaces: bool,
+    tell: Tell,
+    title: str | None = None,
+) -> tuple[Config, Forecast, int]:
+    """Make `out` ready, and return the config, what the run will take, and on how many cores.
+
+    `targets` is what `checked_targets` returned. `source` has the dataset's title, which decides
+    its splits, and its files. Bags without a `path` are copied into `out`. The report shows `title`
+    if there is one. With `replaces`, the comparison that is in `out` is removed.
+    """
+    if in_memory := "path" not in source:
+        source = source | {"path": str(out / COMPARE_INPUT), "format": STORED}
+    settings = _settings(request, dataset, *targets, source, tell)
+    settings["datasets"][0]["title"] = title or source["title"]
+    if in_memory:  # A config is refused if its files do not exist.
+        _claim(out, replaces)
+        _store(dataset, out / COMPARE_INPUT)
+    config = load_config([], settings)
+    forecast, cores = _admit(config, dataset, targets[0], out, cores, tell)
+    if not in_memory:
+        _claim(out, replaces)
+    return config, forecast, cores
+
+
+def _claim(out: Path, replaces: bool) -> None:
+    """Mark the folder as a comparison's, before anything else is written there."""
+    if replaces:
+        ResultsFolder(out).clear()
+    (out / COMPARE_LOG).parent.mkdir(parents=True, exist_ok=True)
+    (out / COMPARE_LOG).touch()
+
+
+def _store(dataset: Dataset, path: Path) -> None:
+    """Equal bags leave the file as it is, since a large one is known by its time."""
+    fresh = path.with_name(f".{os.getpid()}.npz")
+    dataset.save(fresh)
+    if path.is_file() and filecmp.cmp(path, fresh, shallow=False):
+        fresh.unlink()
+    else:
+        fresh.replace(path)
+
+
+def _settings(
     request: Request, dataset: Dataset, y: Any, positive: Any, source: Entry, tell: Tell
 ) -> Config:
-    """`y` and `positive` are from `checked_targets`. `source` has the title and the files."""
+    """Choose the methods and the folds that suit the dataset, and return them as a config."""
     task = TASKS[dataset.task]
     target, studied = as_studied(dataset, y)
     shape = Shape.of(dataset.bags, len(target.score_columns))
@@ -64,7 +141,7 @@ def study_settings(
         entries = methods.without_need_of_positive(entries, y, tell)
         if metric.note:
             remarks = Classes.of(as_text(y), None).remarks
-            advice = f" To choose, give {positive_advice(y)}"
+            advice = " To choose, give " + positive_advice(y)
             tell("note", remarks[0] + advice if remarks else metric.note)
 
     if 0 < request.permutations < _FEWEST_PERMUTATIONS:
@@ -103,9 +180,9 @@ def study_settings(
     return settings
 
 
-def admit(
+def _admit(
     config: Config, dataset: Dataset, y: Any, out: Path, cores: int, tell: Tell
-) -> tuple[Estimate, int]:
+) -> tuple[Forecast, int]:
     """Refuse a comparison that cannot fit. Else return what it will take, and on how many cores."""
     (entry,), asked = config["datasets"], config["experiments"][SUMMARY.name]
     shape = Shape.of(dataset.bags, len(as_studied(dataset, y)[0].score_columns))
@@ -126,7 +203,7 @@ def admit(
 
 
 def absolute(path: str | os.PathLike[str]) -> str:
-    """A path that holds in the results' folder too."""
+    """Return a path that is valid from the results folder too, where the workflow runs."""
     return str(Path(path).expanduser().absolute())
 
 
@@ -144,7 +221,7 @@ def _chosen_metric(name: str | None, task: Task) -> Metric:
 
 
 def _possible_folds(needed: Mapping[str, Any], groups: Any, wanted: int, tell: Tell) -> int:
-    """As many folds as wanted, or as leave in each some of the rarest kind of bag."""
+    """Return the wanted number of folds, or fewer if a fold would lack the rarest kind of bag."""
     noun = "bag" if groups is None else "group"
     sizes = {
         kind: int(mask.sum()) if groups is None else len(set(groups[mask]))
@@ -153,8 +230,10 @@ def _possible_folds(needed: Mapping[str, Any], groups: Any, wanted: int, tell: T
     smallest = min(sizes, key=sizes.__getitem__)
     fact = f"{smallest} has {counted(sizes[smallest], noun)}"
     if sizes[smallest] < 2:
-        way_out = "" if groups is None else ". If its bags are unrelated, give group=False"
-        raise ValueError(f"{fact}, and cross-validation needs at least 2{way_out}")
+        way_out = (
+            "" if groups is None else ". If its bags are unrelated, give " + option("group", False)
+        )
+        raise ValueError(f"{fact}, and cross-validation needs at least 2" + way_out)
     if sizes[smallest] < wanted:
         tell("note", f"{fact}, so there are {sizes[smallest]} folds and not {wanted}.")
     return min(wanted, sizes[smallest])
