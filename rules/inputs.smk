@@ -1,4 +1,6 @@
-# Which outputs of other rules a job reads, where that depends on the plan.
+# Which files a job reads or writes, where that depends on the plan.
+from bagspace.experiments import PICTURE_FORMATS, numbered_targets
+from bagspace.study.published.manifest import report_to_redraw
 
 
 def file_of(output, **wildcards):
@@ -157,3 +159,45 @@ def export_inputs(_):
         "properties": each_dataset(rules.measure_properties.output.properties, plan.properties),
         "splits": each_dataset(rules.split_folds.output.splits, manifest.splits),
     }
+
+
+def section_of(job):
+    return RESULTS / f"work/sections/{job.section}.json"
+
+
+def drawn_files(job):
+    """A job's files. Its tables' CSV files and its PNGs are entered in `snakemake --report`."""
+    topic = declared_experiments()[job.report].topic
+    files = {file: RESULTS / file for file in job.files}
+    for view in job.views:
+        shown = [(f"tables/{table.name}.csv", table, "table") for table in view.tables]
+        shown += [(f"figures/{figure.name}.png", figure, "figure") for figure in view.figures]
+        for file, output, kind in shown:
+            if file in files:
+                caption = caption_file(f"{kind}-{output.name}", output.caption)
+                labels = {"Result": output.title, "Kind": kind}
+                files[file] = report(files[file], caption, topic, labels=labels)
+    return list(files.values())
+
+
+def target_inputs(name):
+    """What `snakemake NAME` makes, where no single job has that name."""
+    if name in numbered_targets():
+        refuse(contexts.why_absent(plan, name))
+    if name in plan.superseded:
+        if name != SUMMARY.follows:  # `datasets` still reads and checks the data.
+            return each_dataset(rules.build_bags.output.summary, plan.datasets)
+        name = SUMMARY.name
+    sections = [section_of(job) for job in REPORT_JOBS.values() if job.report == name]
+    return [*report_files([name]), *sections]
+
+
+def redrawn_stem(output):
+    return Path(output[0]).relative_to(REDRAWN).with_suffix("").as_posix()
+
+
+def redrawn_report(_, output):
+    try:
+        return report_to_redraw(PUBLISHED, redrawn_stem(output))
+    except ConfigError as error:
+        refuse(error)

@@ -1,7 +1,4 @@
 # Publishing a study, redrawing the published one, and ranking a new method against it.
-from bagspace.experiments import PICTURE_FORMATS, numbered_targets
-from bagspace.study.published.manifest import report_to_redraw
-
 PUBLISHED = published_folder(config)
 
 
@@ -68,17 +65,6 @@ rule published:
         code=lambda _: code.redraw_code(),
     script:
         "../scripts/redraw_published.py"
-
-
-def redrawn_stem(output):
-    return Path(output[0]).relative_to(REDRAWN).with_suffix("").as_posix()
-
-
-def redrawn_report(_, output):
-    try:
-        return report_to_redraw(PUBLISHED, redrawn_stem(output))
-    except ConfigError as error:
-        refuse(error)
 
 
 # One figure or table alone, asked for by one of its files.

@@ -1,5 +1,3 @@
-from bagspace.experiments import numbered_targets
-
 REPORT_JOBS = contexts.report_jobs(plan)
 ABOUT = caption_file(
     "workflow",
@@ -9,37 +7,6 @@ ABOUT = caption_file(
 
 
 report: ABOUT
-
-
-def section_of(job):
-    return RESULTS / f"work/sections/{job.section}.json"
-
-
-def drawn_files(job):
-    """A job's files. Its tables' CSV files and its PNGs are entered in `snakemake --report`."""
-    topic = declared_experiments()[job.report].topic
-    files = {file: RESULTS / file for file in job.files}
-    for view in job.views:
-        shown = [(f"tables/{table.name}.csv", table, "table") for table in view.tables]
-        shown += [(f"figures/{figure.name}.png", figure, "figure") for figure in view.figures]
-        for file, output, kind in shown:
-            if file in files:
-                caption = caption_file(f"{kind}-{output.name}", output.caption)
-                labels = {"Result": output.title, "Kind": kind}
-                files[file] = report(files[file], caption, topic, labels=labels)
-    return list(files.values())
-
-
-def target_inputs(name):
-    """What `snakemake NAME` makes, where no single job has that name."""
-    if name in numbered_targets():
-        refuse(contexts.why_absent(plan, name))
-    if name in plan.superseded:
-        if name != SUMMARY.follows:  # `datasets` still reads and checks the data.
-            return each_dataset(rules.build_bags.output.summary, plan.datasets)
-        name = SUMMARY.name
-    sections = [section_of(job) for job in REPORT_JOBS.values() if job.report == name]
-    return [*report_files([name]), *sections]
 
 
 # The rules that draw tables and figures: table2, figure7, noise, draw_comparison and so on.
