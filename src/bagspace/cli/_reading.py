@@ -59,7 +59,7 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
         "for flow cytometry.",
     ),
     "compensate": (None, "Whether to apply the spillover matrix of each .fcs file."),
-    "max_instances": ("N", "Keep a random N instances of each bag that has more."),
+    "max_instances": ("N", "Sample each larger bag down to N instances, the same ones each time."),
     "sheet": ("NAME", "The sheet to read, if a workbook has several."),
     "decimal": (".|,", "The decimal mark, if the numbers leave it in doubt."),
     "encoding": ("NAME", "The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
