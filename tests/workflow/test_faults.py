@@ -11,7 +11,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from workflow_runner import COMPARISON, ROOT, Workdir, fits_in, read_rows, rules_in
+from workflow_runner import COMPARISON, ROOT, TINY, Workdir, fits_in, read_rows, rules_in
+
+from bagspace.datasets import DatasetUnavailableError
+from bagspace.study.config import load_config
+from bagspace.study.jobs import Places
+from bagspace.study.plan import Plan
+from bagspace.study.steps.download import download_dataset
 
 BUILT_IN = ["mind", "minimax", "miles"]
 FAULTY = """
@@ -161,27 +167,40 @@ def server(downloads):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as http:
-        threading.Thread(target=http.serve_forever, daemon=True).start()
+        http.url = f"http://127.0.0.1:{http.server_port}"
+        threading.Thread(target=http.serve_forever, args=[0.01], daemon=True).start()
         yield http
         http.shutdown()
 
 
+def assert_explained(message, address, cause):
+    for part in ("musk1", address, cause, "BAGSPACE_MIRROR", "--config skip=musk1"):
+        assert part in message
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(404, "404"), (500, "500"), ("cut", "failed"), ("other", "checksum")]
+)
+def test_a_bad_download_is_explained_and_not_kept(server, tmp_path, monkeypatch, fault, cause):
+    monkeypatch.setenv("BAGSPACE_OFFLINE", "1")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    server.fault = fault
+    source = Plan(load_config([TINY])).source("musk1")
+    with pytest.raises(DatasetUnavailableError) as caught:
+        download_dataset(source, Places(str(tmp_path), server.url), tmp_path / "pointer.json")
+    assert_explained(str(caught.value), server.url, cause)
+    assert not [*tmp_path.rglob("*.whl"), *tmp_path.glob("pointer.json")]
+
+
 def test_a_bad_download_stops_the_run_and_is_never_used(clean, fresh, server):
-    address = f"http://127.0.0.1:{server.server_port}"
-    fresh.env |= {"BAGSPACE_MIRROR": address, "NO_PROXY": "127.0.0.1"}
+    fresh.env |= {"BAGSPACE_MIRROR": server.url, "NO_PROXY": "127.0.0.1"}
     fresh.config["methods"] = ["minimax"]
-    for server.fault, cause in [
-        (404, "404"),
-        (500, "500"),
-        ("cut", "failed"),
-        ("other", "checksum"),
-    ]:
-        output = fresh.run(COMPARISON, succeeds=False, cores=1)
-        message = [line for line in output.splitlines() if line.startswith("bagspace: error")][-1]
-        for part in ("musk1", address, cause, "BAGSPACE_MIRROR", "--config skip=musk1"):
-            assert part in message
-        assert set(rules_in(output)) == {"download_dataset"}
-        assert not list(fresh.path.glob("cache/downloads/**/*.whl"))
+    server.fault = "other"
+    output = fresh.run(COMPARISON, succeeds=False, cores=1)
+    message = [line for line in output.splitlines() if line.startswith("bagspace: error")][-1]
+    assert_explained(message, server.url, "checksum")
+    assert set(rules_in(output)) == {"download_dataset"}
+    assert not list(fresh.path.glob("cache/downloads/**/*.whl"))
 
     fresh.run("comparison", "datasets", "--config", "skip=musk1,fox")
     for table in fresh.results.glob("tables/table*"):
