@@ -1,3 +1,5 @@
+import faulthandler
+import gc
 import os
 import sys
 from pathlib import Path
@@ -60,6 +62,21 @@ def pytest_collection_modifyitems(items):
         return next(matches, len(LONGEST))
 
     items.sort(key=place)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_heap():
+    """Keep the garbage collector from searching all the modules and tests, again and again."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """Fit folds in forks of this process, as a job does, and not each time in a new Python."""
+    monkeypatch.setattr("bagspace.study.run.processes.is_warm", sys.platform == "linux")
+    # Pytest has enabled it already, and the captured stderr of a command has no file for it.
+    monkeypatch.setattr(faulthandler, "enable", lambda: None)
 
 
 @pytest.fixture

@@ -174,7 +174,7 @@ def test_a_whole_comparison_among_odd_names(three_class_rows):
     assert not list(Path().rglob("hit"))
 
 
-def test_the_workflows_refusal_is_passed_on():
+def test_the_workflows_refusal_is_passed_on(warm):
     test = write_rows("test.csv", [row | {"label": 2} for row in read_rows("new.csv")])
     outcome = attempt("compare", "bags.csv", "--test", test, "--out", "out")
     assert outcome.status == 1

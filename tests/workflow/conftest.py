@@ -30,7 +30,7 @@ def clean(shared, downloads):
     workdir.env["BAGSPACE_MIRROR"] = downloads
     with FileLock(shared / "clean.lock"):
         if not (shared / "clean.done").exists():
-            workdir.run(cold=True)
+            workdir.run()
             (shared / "clean.done").touch()
     return workdir
 

@@ -88,7 +88,7 @@ def test_methods_are_ranked_over_all_tasks(study):
     assert "In survival, the classes are" in (study.results / "tables/curves.md").read_text("utf-8")
 
 
-def test_pooled_scores_are_verified(study, monkeypatch):
+def test_pooled_scores_are_verified(study, monkeypatch, forked_workers):
     monkeypatch.chdir(study.path)
     assert "the scores are the same" in succeed("verify", study.results, "--sample", 8).out
 

@@ -19,7 +19,7 @@ from bagspace.study.provenance.verify import compare_runs, recompute
 HEADER = (
     "experiment,dataset,method,measure,classifier,setting,value,n_train,repeat,fold,status,message,"
     "auc,average_precision,accuracy,balanced_accuracy,fit_seconds,predict_seconds,"
-    "r2,rmse,mae,spearman,c_index"
+    "r2,rmse,mae,spearman,c_index,pooled,n_test,repeat_bags,repeat_groups"
 )
 
 
@@ -77,7 +77,7 @@ def test_adding_a_method_runs_its_own_fits_and_the_summaries(finished):
     finished.config["methods"] = [*finished.config["methods"], "simple_mil"]
     output = finished.run("--dry-run")
     assert fits_in(output) == {"comparison/musk1/simple_mil", "comparison/concept25/simple_mil"}
-    summaries = {"collect_scores", "merge_scores", "comparison", "reproduction", "report"}
+    summaries = {"collect_scores", "merge_scores", "draw_comparison", "reproduction", "report"}
     assert set(rules_in(output)) == {
         "fit_folds",
         "save_config",
@@ -123,10 +123,10 @@ def test_provenance_names_the_data_the_code_and_the_machine(clean):
 
 
 def test_trace_leads_to_the_download_and_notices_an_edit(finished):
-    table = finished.results / "tables/table5_comparison.md"
+    table = finished.results / "tables/table5_extended.md"
     lines = list(trace(table))
     stages = [line.split()[1].rstrip(":") for line in lines if line.startswith("<-")]
-    assert stages[:3] == ["comparison", "collect_scores", "fit_folds"]
+    assert stages[:3] == ["draw_comparison", "collect_scores", "fit_folds"]
     assert {"build_nearest_table", "download_dataset"} <= set(stages)
     assert any("mil==1.0.5" in line for line in lines)
     assert not any(line.startswith("!") for line in lines)
@@ -138,6 +138,7 @@ def test_trace_leads_to_the_download_and_notices_an_edit(finished):
         list(trace(finished.path / "study.yaml"))
 
 
+@pytest.mark.usefixtures("forked_workers")
 def test_verify_accepts_a_true_run_and_names_a_doctored_fold(clean, finished, monkeypatch):
     monkeypatch.setenv("BAGSPACE_CACHE", str(clean.path / "cache"))
     verdict = recompute(finished.results, 2, seed=0)

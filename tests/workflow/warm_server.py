@@ -1,9 +1,10 @@
 """Forks a Python for each client that connects, until its standard input closes.
 
-Importing the libraries takes longer than the tests' small jobs do, so it is paid once. Snakemake
-and each job are still processes of their own, which import the workflow's code anew.
+Starting Python takes longer than the tests' small jobs do, so that is paid once. Snakemake and each
+job are still processes of their own.
 """
 
+import io
 import runpy
 import socket
 import sys
@@ -12,28 +13,37 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from bagspace.study.run.fork_server import run_script, serve
+from matplotlib.figure import Figure
 
-PRELOADED = (
-    *("snakemake.cli", "snakemake.report", "snakemake.iocontainers", "smart_open", "jsonschema"),
-    *("matplotlib.figure", "pandas", "sklearn.linear_model", "sklearn.svm"),
-)
+import bagspace
+from bagspace.study.run import processes
+from bagspace.study.run.fork_server import run_script, serve
+from bagspace.study.schema import config_schema
+from bagspace.utils.code import file_hash
+from bagspace.utils.environment import made_by
+from bagspace.utils.loaded import loaded_user_code
+
+PRELOADED = ("snakemake.cli", "snakemake.report", "snakemake.iocontainers", "smart_open")
 
 
 def warm_up():
-    import numba
-
-    import bagspace
-    from bagspace.utils.syntax import read_source
-
+    """Do the slow things that a process does once, unless a test could change their result."""
     for module in PRELOADED:
         import_module(module)
-    numba.njit(lambda: 0)()  # Numba loads most of itself at the first call.
-    # Parsed code is remembered by its content, so a run still sees every edit.
     package = Path(bagspace.__file__).parent
     for file in package.rglob("*.py"):
-        name = ".".join(file.relative_to(package.parent).with_suffix("").parts)
-        read_source(file, name.removesuffix(".__init__"))
+        file_hash(file)  # It is remembered by the file's content, so a run still sees every edit.
+        if not file.stem.startswith("__"):
+            import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))
+    bagspace.MInD().fit([[[0.0]], [[1.0]]], [0, 1])  # Numba loads most of itself at the first call.
+    figure = Figure()
+    figure.add_subplot()
+    for kind in ("png", "pdf", "svg"):
+        figure.savefig(io.BytesIO(), format=kind)
+    config_schema()
+    made_by()
+    loaded_user_code()
+    processes.is_warm = True
 
 
 def run_python(*arguments):
