@@ -10,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 import bagspace
-from bagspace.cli._console import say, tell
 from bagspace.cli.compare import compare
 from bagspace.cli.distances import distances
 from bagspace.cli.example import example
@@ -21,6 +20,7 @@ from bagspace.cli.predict import predict
 from bagspace.cli.study import study
 from bagspace.cli.trace import trace
 from bagspace.cli.verify import verify
+from bagspace.utils.console import say, tell
 from bagspace.utils.machine import prepare_environment
 from bagspace.utils.messages import for_command
 
@@ -80,7 +80,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell("warning", for_command(message))
+    tell("warning", message)
 
 
 def _describe(error: Exception) -> str:

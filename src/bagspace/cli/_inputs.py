@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bagspace.cli._console import listed, progress, tell
 from bagspace.cli._options import threads
 from bagspace.cli._reading import Reading
 from bagspace.io.split_folder import splits_path
-from bagspace.utils.messages import for_command, option
+from bagspace.utils.console import listed, progress, tell
+from bagspace.utils.messages import option
 
 if TYPE_CHECKING:
     from bagspace.bags import Bags
@@ -20,10 +20,6 @@ def input_files(file: Path, reading: Reading) -> list[Any]:
     return [file, *reading.get("label_table", ()), splits_path(reading.get("splits"))]
 
 
-def tell_in_flags(kind: str, text: str) -> None:
-    tell(kind, for_command(text))
-
-
 def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
     """Read and check a file, and pass on the notes. Its warnings are left to the caller."""
     from bagspace.evaluation.checks import with_warnings
@@ -32,11 +28,6 @@ def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
     with progress(f"Reading {path.name}"):
         dataset = with_warnings(read_quietly(path, test, **reading))
     return _noted(dataset)
-
-
-def checked(dataset: "Dataset") -> list[str]:
-    """The warnings about a dataset that `read` gave, worded for the command line."""
-    return [*map(for_command, dataset.leaks)]
 
 
 def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None) -> "Bags":
@@ -52,7 +43,7 @@ def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None
 def _noted(dataset: "Dataset") -> "Dataset":
     for notice in dataset.notices:
         if notice not in dataset.leaks:
-            tell_in_flags("note", notice)
+            tell("note", notice)
     return dataset
 
 

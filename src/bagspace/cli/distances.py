@@ -7,12 +7,12 @@ from zipfile import ZipFile, is_zipfile
 
 import typer
 
-from bagspace.cli._console import progress, say
 from bagspace.cli._inputs import input_files, read_unlabelled
 from bagspace.cli._options import Cores, File, read_parameters, threads
 from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.distances.catalog import MEASURES
+from bagspace.utils.console import progress, say
 from bagspace.utils.files import atomic_path
 from bagspace.utils.text import unguard, write_csv
 

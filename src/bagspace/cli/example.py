@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from bagspace.cli._console import say
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
+from bagspace.utils.console import say
 from bagspace.utils.files import write_text
 from bagspace.utils.text import write_csv
 

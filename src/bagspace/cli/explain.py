@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._console import listed, progress, say, show_table, tell
 from bagspace.cli._inputs import input_files, model_and_bags, read_training
 from bagspace.cli._options import Cores, File, ModelFile
 from bagspace.cli._outputs import (
@@ -20,6 +19,7 @@ from bagspace.cli._outputs import (
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import MULTILABEL
+from bagspace.utils.console import listed, progress, say, show_table, tell
 from bagspace.utils.text import write_csv
 
 if TYPE_CHECKING:

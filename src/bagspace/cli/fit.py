@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._console import Advance, progress, say, tell
-from bagspace.cli._inputs import checked, input_files, read, targets, tell_in_flags
+from bagspace.cli._inputs import input_files, read, targets
 from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
 from bagspace.cli._outputs import check_file, check_replaceable
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.console import Advance, progress, say, tell
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
@@ -64,7 +64,7 @@ def fit(
     is_unclear = dataset.task == CLASSIFICATION.name and label is None and len(set(y.tolist())) == 2
     if is_unclear and model.needs_pos_label:
         raise ValueError(f"{method} must know which class to detect: give " + positive_advice(y))
-    for warning in checked(dataset):
+    for warning in dataset.leaks:
         tell("warning", warning)
     model.set_params(**_sized(method, parameters, dataset, y, exact=exact))
 
@@ -109,7 +109,7 @@ def _sized(
 
     shape = Shape.of(dataset.bags, len(as_studied(dataset, y)[0].score_columns))
     entry: dict[str, Any] = {"name": method, "params": parameters}
-    (entry,) = [entry] if exact else sizing.with_shortcuts([entry], shape, tell_in_flags)
+    (entry,) = [entry] if exact else sizing.with_shortcuts([entry], shape, tell)
     expected = demand(entry, shape, dataset.task)
     sizing.require_fitting_memory([expected], shape)
     if (seconds := expected.seconds_alone) > _WORTH_TELLING:

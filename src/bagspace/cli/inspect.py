@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._console import listed, progress, say, show_table
-from bagspace.cli._inputs import checked, input_files, read
+from bagspace.cli._inputs import input_files, read
 from bagspace.cli._options import File
 from bagspace.cli._outputs import check_file, check_replaceable, picture_with
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.console import listed, progress, say, show_table
+from bagspace.utils.messages import for_command
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
@@ -69,11 +70,10 @@ def inspect(
         check_replaceable(picture, picture_with(_PICTURE_WIDTHS), "inspect")
     dataset = read(file, reading)
     show_table(["", ""], _overview(dataset))
-    findings = checked(dataset)
     say()
-    for finding in findings:
-        say(f"Warning: {finding}")
-    if not findings:
+    for warning in dataset.leaks:
+        say(f"Warning: {for_command(warning)}")
+    if not dataset.leaks:
         say("No warnings.")
     if plot:
         with progress("Drawing"):
