@@ -23,6 +23,11 @@ from bagspace.utils.machine import prepare_environment
 
 prepare_environment()
 
+# The packages of bagspace that several rules run. tests/study/test_hashed_path.py checks them.
+READING = ("bags", "tasks", "io", "datasets", "evaluation", "learners.catalog", "study")
+FITTING = (*READING, "distances", "learners", "models")
+DRAWING = (*FITTING, "experiments", "reporting", "utils.style")
+
 
 def refuse(error):
     messages.send("error", error)
@@ -58,9 +63,12 @@ def this_environment(_):
     return sys.prefix if is_asked and Path(sys.prefix, "conda-meta").is_dir() else None
 
 
-def code_of(script):
-    """The `code` among a rule's parameters, hashed only if the rule is needed."""
-    return lambda _: code.script_code(script)
+def code_of(script, *packages):
+    """The `code` among a rule's parameters: a hash of its script and of the packages that it runs.
+
+    The job is redone when that changes. The hash is computed only if the rule is needed.
+    """
+    return lambda _: code.script_code(script, *packages)
 
 
 @cache

@@ -8,7 +8,7 @@ rule save_config:
         this_environment
     params:
         config=lambda _: plan.saved_config,
-        code=code_of("save_config"),
+        code=code_of("save_config", *READING, "distances", "experiments"),
     script:
         "../scripts/save_config.py"
 
@@ -25,7 +25,7 @@ rule download_dataset:
         this_environment
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
-        code=code_of("download_dataset"),
+        code=code_of("download_dataset", *READING),
     script:
         "../scripts/download_dataset.py"
 
@@ -48,7 +48,7 @@ rule build_bags:
         runtime=needs.data_time,
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
-        code=code_of("build_bags"),
+        code=code_of("build_bags", *READING),
     script:
         "../scripts/build_bags.py"
 
@@ -66,7 +66,7 @@ rule scale_bags:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        code=code_of("scale_bags"),
+        code=code_of("scale_bags", *READING),
     script:
         "../scripts/scale_bags.py"
 
@@ -84,7 +84,7 @@ rule label_instances:
         this_environment
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),
-        code=code_of("label_instances"),
+        code=code_of("label_instances", *READING),
     script:
         "../scripts/label_instances.py"
 
@@ -103,7 +103,7 @@ rule split_folds:
         runtime=needs.data_time,
     params:
         job=lambda wildcards: plan.split_job(wildcards.dataset, wildcards.get("experiment")),
-        code=code_of("split_folds"),
+        code=code_of("split_folds", *READING),
     script:
         "../scripts/split_folds.py"
 

@@ -19,7 +19,7 @@ rule build_distances:
         runtime=needs.distance_time,
     params:
         matrix=plan.matrix,
-        code=code_of("build_distances"),
+        code=code_of("build_distances", *READING, "distances"),
     script:
         "../scripts/build_distances.py"
 
@@ -41,7 +41,7 @@ use rule build_distances as build_row_block with:
     params:
         matrix=plan.matrix,
         n_blocks=plan.n_blocks,
-        code=code_of("build_distances"),
+        code=code_of("build_distances", *READING, "distances"),
 
 
 rule sketch_bags:
@@ -60,7 +60,7 @@ rule sketch_bags:
         runtime=needs.sketch_time,
     params:
         job=plan.sketch,
-        code=code_of("sketch_bags"),
+        code=code_of("sketch_bags", *READING, "distances"),
     script:
         "../scripts/sketch_bags.py"
 
@@ -79,6 +79,6 @@ rule measure_properties:
         runtime=needs.property_time,
     params:
         job=lambda wildcards: plan.properties[wildcards.dataset],
-        code=code_of("measure_properties"),
+        code=code_of("measure_properties", *READING, "distances"),
     script:
         "../scripts/measure_properties.py"

@@ -13,7 +13,7 @@ rule fit_folds:
     params:
         job=plan.job,
         retries=lambda _, output: retries_of(str(output.outcomes)),
-        code=code_of("fit_folds"),
+        code=code_of("fit_folds", *FITTING),
     script:
         "../scripts/fit_folds.py"
 
@@ -32,7 +32,7 @@ rule import_predictions:
         runtime=needs.data_time,
     params:
         job=plan.job,
-        code=code_of("import_predictions"),
+        code=code_of("import_predictions", *READING),
     script:
         "../scripts/import_predictions.py"
 
@@ -49,7 +49,7 @@ rule collect_scores:
     conda:
         this_environment
     params:
-        code=code_of("collect_scores"),
+        code=code_of("collect_scores", "tasks", "evaluation", "study"),
     script:
         "../scripts/collect_scores.py"
 
@@ -65,7 +65,7 @@ rule merge_scores:
     conda:
         this_environment
     params:
-        code=code_of("merge_scores"),
+        code=code_of("merge_scores", "tasks", "evaluation", "study"),
     script:
         "../scripts/merge_scores.py"
 
@@ -84,6 +84,6 @@ rule write_provenance:
     params:
         config=lambda _: plan.saved_config,
         sources=lambda _: [plan.source(name) for name in plan.datasets],
-        code=code_of("write_provenance"),
+        code=code_of("write_provenance", *READING),
     script:
         "../scripts/write_provenance.py"

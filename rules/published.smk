@@ -16,7 +16,7 @@ rule export_published:
         this_environment
     params:
         manifest=lambda _: contexts.planned_manifest(plan),
-        code=code_of("export_published"),
+        code=code_of("export_published", *READING, "distances", "experiments"),
     script:
         "../scripts/export_published.py"
 
@@ -38,7 +38,7 @@ rule import_published:
         methods=lambda wildcards: plan.published[wildcards.experiment][wildcards.dataset],
         repeats=lambda wildcards: plan.settings[wildcards.experiment]["repeats"],
         stamp=lambda _: stamp(PUBLISHED),
-        code=code_of("import_published"),
+        code=code_of("import_published", *READING, "distances", "experiments"),
     script:
         "../scripts/import_published.py"
 
@@ -62,7 +62,7 @@ rule published:
         stamp=lambda _: stamp(PUBLISHED) if PUBLISHED.is_dir() else None,
         style=lambda _: config.get("style"),
         style_stamp=lambda _: code.style_stamp(config.get("style")),
-        code=lambda _: code.redraw_code(),
+        code=code_of("redraw_published", *DRAWING),
     script:
         "../scripts/redraw_published.py"
 
@@ -83,7 +83,7 @@ rule redraw_figure:
         stamp=lambda _: stamp(PUBLISHED),
         style=lambda _: config.get("style"),
         style_stamp=lambda _: code.style_stamp(config.get("style")),
-        code=lambda _: code.redraw_code(),
+        code=code_of("redraw_one", *DRAWING),
     script:
         "../scripts/redraw_one.py"
 

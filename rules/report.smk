@@ -33,7 +33,7 @@ for key, drawing in REPORT_JOBS.items():
             context=lambda _, key=drawing.report: contexts.report_context(plan, key),
             style=lambda _: config.get("style"),
             style_stamp=lambda _: code.style_stamp(config.get("style")),
-            code=lambda _, key=drawing.report: code.report_code(key),
+            code=code_of("make_report", *DRAWING),
         script:
             "../scripts/make_report.py"
 
@@ -72,6 +72,6 @@ rule report:
         this_environment
     params:
         contexts=lambda _: contexts.report_contexts(plan),
-        code=lambda _: code.page_code(),
+        code=code_of("write_page", *DRAWING),
     script:
         "../scripts/write_page.py"

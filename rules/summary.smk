@@ -17,7 +17,7 @@ rule examine_best:
         jobs=lambda wildcards: examinations(plan)[int(wildcards.batch)],
         metric=config["metric"],
         retries=lambda _, output: retries_of(str(output.outcomes)),
-        code=code_of("examine_best"),
+        code=code_of("examine_best", *FITTING),
     script:
         "../scripts/examine_best.py"
 
@@ -35,6 +35,6 @@ rule map_bags:
         mem_mb=needs.data_memory,
         runtime=needs.data_time,
     params:
-        code=lambda _: code.map_code(),
+        code=code_of("map_bags", *DRAWING),
     script:
         "../scripts/map_bags.py"

@@ -1,9 +1,13 @@
-"""Every module that runs between a file and a score is in the hash of the job that runs it.
+"""The packages that a rule names cover all that its script loads and runs.
 
-Each step runs under a profiler, and the files of the functions that it calls are compared with
-the modules that the planner hashed for it.
+A script's imports are run in a new Python. Code that is loaded later, such as a learner or a
+reader, is found by running each step under a profiler.
 """
 
+import ast
+import json
+import re
+import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,11 +18,10 @@ import pandas as pd
 import pytest
 
 import bagspace
-from bagspace.distances import MEASURES, catalog
+from bagspace.distances import MEASURES
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.io import Dataset
 from bagspace.learners.catalog import builtin_methods
-from bagspace.study import code
 from bagspace.study.config import load_config
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
@@ -29,38 +32,62 @@ from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.folds import folds_of
 from bagspace.study.steps.imports import import_predictions
 from bagspace.study.steps.prepare import scale_bags, split_bags
-from bagspace.utils import code as _code
+from bagspace.utils import loaded
+from bagspace.utils.code import code_files
+from bagspace.utils.files import project_file
 from bagspace.utils.text import write_csv
 
 PACKAGE = Path(bagspace.__file__).parent
-# No value passes through these. Each measure's hash takes its own entry of the catalog.
-EXEMPT = {_code.locate(name) for name in (*_code.UNHASHED, catalog.__name__)}
+RULES = "".join(file.read_text() for file in project_file("rules").glob("*.smk"))
+SCRIPTS = sorted(file.stem for file in project_file("scripts").glob("*.py"))
+LOADER = """
+import json, sys
+for imports in json.load(sys.stdin):
+    exec(imports)
+    ours = [name for name in sys.modules if name.partition(".")[0] == "bagspace"]
+    print(json.dumps([sys.modules.pop(name).__file__ for name in ours]))
+"""
 
 
-@pytest.fixture
-def hashed(monkeypatch):
-    """Gives the files that are hashed within a call."""
-    files = set()
+def hashed(script):
+    """The files of ours that are hashed by every rule that runs a script."""
+    names = {"code_of": lambda _, *packages: packages}
+    exec("\n".join(re.findall(r"^(?:READING|FITTING|DRAWING) = .*", RULES, re.MULTILINE)), names)
+    named = [eval(call, names) for call in re.findall(rf'code_of\("{script}".*\)', RULES)]
+    assert named, f"No rule hashes {script}.py"
+    return set.intersection(*(code_files(*packages) for packages in named))
 
-    def noting(*modules, ignore=()):
-        files.update(_code.hashed_modules(*modules, ignore=ignore).values())
-        return ""
 
-    def forget():
-        for cached in (code.script_code, code._named_code, catalog.values_hash):
-            cached.cache_clear()
+def test_a_rule_names_the_script_that_it_runs():
+    pairs = re.findall(r'code_of\("(\w+)"(?s:.*?)(?:scripts/(\w+)\.py|\n\n\n)', RULES)
+    assert {ran for _, ran in pairs} - {""} == set(SCRIPTS)
+    assert [(named, ran) for named, ran in pairs if ran not in (named, "")] == []
 
-    def within(call):
-        files.clear()
-        forget()
-        with monkeypatch.context() as patch:
-            patch.setattr(code, "code_hash", noting)
-            patch.setattr(catalog, "code_hash", noting)
-            call()
-        forget()
-        return set(files)
 
-    return within
+def test_the_named_packages_cover_what_each_script_imports():
+    def imports_of(script):
+        nodes = ast.walk(ast.parse(project_file(f"scripts/{script}.py").read_bytes()))
+        return "\n".join(
+            ast.unparse(n) for n in nodes if isinstance(n, ast.Import | ast.ImportFrom)
+        )
+
+    request = json.dumps([*map(imports_of, SCRIPTS)])
+    lines = subprocess.check_output([sys.executable, "-c", LOADER], input=request, text=True)
+    # These two only hand on the names of their modules.
+    exempt = {PACKAGE / "__init__.py", PACKAGE / "learners/__init__.py"}
+    unhashed = {
+        script: {*map(Path, json.loads(line))} - hashed(script) - exempt
+        for script, line in zip(SCRIPTS, lines.splitlines(), strict=True)
+    }
+    assert unhashed == {script: set() for script in SCRIPTS}
+
+
+def test_no_fit_depends_on_the_reports_or_the_command():
+    upstream = ("build_bags", "scale_bags", "split_folds", "build_distances", "sketch_bags")
+    files = {file for script in (*upstream, "fit_folds") for file in hashed(script)}
+    assert not {file.relative_to(PACKAGE).parts[0] for file in files} & {"reporting", "cli"}
+    assert PACKAGE / "utils/style.py" in hashed("make_report") - files
+    assert set(PACKAGE.glob("reporting/**/*.html")) & hashed("write_page")
 
 
 @contextmanager
@@ -79,7 +106,7 @@ def all_within(files):
         sys.setprofile(None)
     ours = {path for path in map(Path, called) if path.is_relative_to(PACKAGE)}
     assert ours, "Nothing was seen to run."
-    unhashed = sorted(path.name for path in ours - files - EXEMPT)
+    unhashed = sorted(path.name for path in ours - files)
     assert not unhashed, ", ".join(unhashed)
 
 
@@ -105,49 +132,47 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
 
 
-def test_the_check_can_fail(hashed):
+def test_the_check_can_fail():
     Study()
     with pytest.raises(AssertionError, match=r"dataset\.py"):  # noqa: SIM117
-        with all_within(hashed(lambda: code.script_code("merge_scores"))):
+        with all_within(hashed("merge_scores")):
             Dataset.load("bags.npz")
 
 
-def test_reading_scaling_and_splitting(hashed):
+def test_reading_scaling_and_splitting():
     study = Study(methods=["mind"])
     study.table.to_parquet("d.parquet")
     study.table.to_excel("d.xlsx", index=False)
     own = [replace(study.plan.source("d"), path=f"d.{s}") for s in ("csv", "parquet", "xlsx")]
     benchmark = Plan(load_config([], {"name": "s", "datasets": ["concept25"]})).source("concept25")
-    files = hashed(lambda: code.script_code("build_bags"))
+    files = hashed("build_bags")
     assert set(PACKAGE.glob("io/formats/[!_]*.py")) <= files
     with all_within(files):
         for source in (*own, benchmark):
             build_bags(source, study.places, "bags.npz", "summary.json", "checks.json")
-    with all_within(hashed(lambda: code.script_code("scale_bags"))):
+    with all_within(hashed("scale_bags")):
         scale_bags("bags.npz", "scaled.npz")
     job = study.plan.split_job("d")
-    with all_within(hashed(lambda: code.script_code("split_folds"))):
+    with all_within(hashed("split_folds")):
         split_bags(job, "bags.npz", "splits.csv")
 
 
 @pytest.mark.parametrize("measure", MEASURES)
-def test_a_matrix(hashed, measure):
+def test_a_matrix(measure):
     study = Study(measures=[measure])
     for job in study.plan.matrices.values():
-        spec = [vars(job.spec), [job.spec.measure]]
-        files = hashed(lambda: (code.script_code("build_distances"), code.spec_code(*spec)))  # noqa: B023
-        with all_within(files):
+        with all_within(hashed("build_distances")):
             build_distances(open_store(study.places), job, "bags.npz", None, "at.json", threads=1)
 
 
 @pytest.mark.parametrize("uses_store", [True, False])
 @pytest.mark.parametrize("method", builtin_methods())
-def test_a_fit(hashed, method, uses_store):
+def test_a_fit(method, uses_store):
     if method == "abmil":
         pytest.importorskip("torch")
     experiments = {"instances": {"methods": [method]}} if method == "mind" else {}
     study = Study(methods=[method], experiments=experiments)
-    files = hashed(lambda: (code.script_code("fit_folds"), Plan(study.config)))
+    files = hashed("fit_folds")
     np.save("labels.npy", np.arange(72) % 2)
     for job in study.plan.jobs.values():
         fold = folds_of(job, "splits.csv")[0]
@@ -175,13 +200,30 @@ def test_the_planned_matrices_are_all_that_a_fit_stores(with_attention):
     assert sum(name.startswith("kernel") for name in planned) == 2
 
 
-def test_supervising_importing_and_collecting(hashed):
+def test_supervising_importing_and_collecting():
     write_csv("net.csv", ("bag", "score"), [(bag, bag) for bag in range(18)])
     study = Study(methods=["minimax", {"name": "net", "predictions": {"d": "net.csv"}}], repeats=1)
     fitted, imported = study.plan.jobs.values()
-    with all_within(hashed(lambda: code.script_code("fit_folds"))):
+    with all_within(hashed("fit_folds")):
         fit_folds(fitted, study.places, "bags.npz", "splits.csv", "a.json")
-    with all_within(hashed(lambda: code.script_code("import_predictions"))):
+    with all_within(hashed("import_predictions")):
         import_predictions(imported, "bags.npz", "splits.csv", "b.json")
-    with all_within(hashed(lambda: code.script_code("collect_scores"))):
+    with all_within(hashed("collect_scores")):
         collect_scores(["a.json", "b.json"], "scores.csv", "predictions")
+
+
+@pytest.mark.parametrize(("edited", "is_outdated"), [("lib/helper.py", True), ("notes.txt", False)])
+def test_a_fold_that_crashed_depends_on_every_module_of_the_user(monkeypatch, edited, is_outdated):
+    monkeypatch.setattr(loaded, "_borrowed", {})
+    Path("lib").mkdir()
+    Path("lib/helper.py").write_text("import os; os._exit(1)")
+    Path("crasher.py").write_text("class Crasher:\n    def fit(self, bags, y): import helper")
+    methods = [{"name": "mine", "class": "crasher.Crasher"}]
+    study = Study(methods=methods, repeats=1, import_paths=["lib"])
+    job, places = next(iter(study.plan.jobs.values())), Places("cache", import_paths=("lib",))
+    fit_folds(replace(job, folds=job.folds[:1]), places, "bags.npz", "splits.csv", "a.json")
+    assert "crashed" in Path("a.json").read_text()
+    recorded = loaded.loaded_user_code()
+    Path(edited).write_text("x = 1")
+    outdated = {name for name, state in recorded.items() if loaded.present_state(name) != state}
+    assert ("folder:lib" in outdated) == is_outdated

@@ -21,13 +21,10 @@ _READ_BY_REPORTS = ("config/methods.yaml", "data/paper", "data/hipt")
 @cache
 def script_code(script: str, *packages: str) -> str:
     """A hash of one of the workflow's scripts, and of the packages of ours that it runs."""
-    packages = packages or (*LIBRARY, "study")  # until the rules name theirs
     if (own := file_hash(project_file(f"scripts/{script}.py"))) is None:
         raise ValueError(f"The workflow has no script {script}.py")
-    if "reporting" not in packages:
-        return digest(own, code_hash(*packages))
-    facts = [stamp(project_file(name)) for name in _READ_BY_REPORTS]
-    return digest(own, code_hash(*packages, "utils.style"), facts)
+    facts = _READ_BY_REPORTS if "reporting" in packages else ()
+    return digest(own, code_hash(*packages), [stamp(project_file(name)) for name in facts])
 
 
 def spec_code(spec: Any, _measures: Any = None) -> str:
@@ -47,23 +44,3 @@ def _user_code(*modules: str) -> str:
 def style_stamp(style: Any) -> str | None:
     """A hash of a config's style sheet, if it names one."""
     return stamp(style) if isinstance(style, str) and Path(style).is_file() else None
-
-
-# BEGIN until the rules name their packages
-_DRAWING = (*LIBRARY, "experiments", "reporting", "study")
-
-
-def report_code(_report: str) -> str:
-    return script_code("make_report", *_DRAWING)
-
-
-def map_code() -> str:
-    return script_code("map_bags", *_DRAWING)
-
-
-def page_code() -> str:
-    return script_code("write_page", *_DRAWING)
-
-
-def redraw_code() -> str:
-    return script_code("redraw_published", *_DRAWING)
