@@ -69,6 +69,16 @@ def test_without_a_home_caches_go_to_a_private_folder(tmp_path, monkeypatch):
     assert (home.parent, stat.S_IMODE(home.stat().st_mode)) == (tmp_path, 0o700)
 
 
+def test_only_prepare_environment_sets_variables(tmp_path):
+    code = (
+        "import os; before = dict(os.environ); import bagspace.utils.machine as machine\n"
+        "print(os.environ == before); machine.prepare_environment(); print(os.environ == before)"
+    )
+    homeless = {**os.environ, "XDG_CACHE_HOME": "not/absolute", "TMPDIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, env=homeless)
+    assert output.split() == ["True", "False"]
+
+
 @pytest.mark.parametrize("mode", [0o700, 0o2775])
 def test_a_caches_folders_are_as_open_as_it_is(tmp_path, mode):
     tmp_path.chmod(mode)

@@ -2,9 +2,5 @@
 
 import lazy_loader
 
-from bagspace.utils.machine import prepare_environment
-
-prepare_environment()
-
 __version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
