@@ -144,10 +144,9 @@ def test_the_papers_conventions_apply_to_benchmarks_alone(tmp_path):
     }
 
 
-def test_code_that_cannot_be_located_gets_a_warning(tmp_path):
-    (tmp_path / "vague.py").write_text("def f(a, b):\n    import made_at_run_time\n")
-    (notice,) = plan_of(measures=[{"name": "f", "function": "vague.f"}]).notices
-    assert "made_at_run_time" in notice
+def test_a_module_that_cannot_be_found_gets_a_warning():
+    (notice,) = plan_of(measures=[{"name": "f", "function": "declared.lost.f"}]).notices
+    assert "The module declared.lost cannot be found" in notice
 
 
 def test_a_dataset_without_a_split_of_its_makers_is_refused():

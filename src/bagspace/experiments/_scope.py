@@ -164,7 +164,6 @@ class Scope:
             reads_in=() if is_optional and self.dataset.is_own else cell.reads_in,
             is_approximate=bool(approximate),
             sketches=tuple(wanted_sketches(learners, cell.grid)),
-            measures=tuple(measures_used(learners, cell.grid)),
             # Prototypes are drawn anew in each fold, so storing their columns would save nothing.
             uses_store=bool(matrices or approximate) or not learners,
         )
@@ -279,17 +278,6 @@ def _landmarks(method: Method, node: Spec, grid: Grid) -> list[Any]:
     settings = _settings(node, grid)
     counts = [value for name, value in settings if name == "landmarks" and value is not None]
     return counts if method.takes_landmarks else []
-
-
-def measures_used(learners: Learners, grid: Grid) -> list[str]:
-    """The built-in measures whose code the learners run, whether the values are stored or not."""
-    used = (
-        _refined(wanted, params).measure
-        for method, node in learners
-        for wanted in method.matrices
-        for params in _points(wanted, node, grid)
-    )
-    return sorted({name for name in used if isinstance(name, str) and name in CATALOG})
 
 
 def _settings(node: Spec, grid: Grid) -> list[tuple[str, Any]]:

@@ -38,14 +38,23 @@ class Plot(Output):
 
 @dataclass(frozen=True, kw_only=True)
 class View:
-    """Some tables and figures. A subclass names the module of `reporting.views` that draws it.
+    """Some tables and figures. `reporting/build.py` names the function that draws each subclass.
 
-    It reads its own experiment's scores, those in `also_reads`, and what it `needs` of "datasets",
-    "properties", "bags" and "evidence". With `tasks`, it is for datasets of those alone.
-    With `only_with`, it is for studies whose context has that key: "families" or "development".
+    Attributes
+    ----------
+    needs : tuple of str
+        What it reads beside scores: any of "datasets", "properties", "bags" and "evidence".
+    tables, figures : tuple of Output
+    documents : tuple of str
+        The names of the JSON files that it writes beside its tables.
+    also_reads : tuple of str
+        Other experiments whose scores it reads, beside those of its own.
+    tasks : tuple of str
+        The tasks that it applies to. By default it applies to all.
+    only_with : str
+        "families" or "development", if it applies only where the config's statistics have those.
     """
 
-    renderer: ClassVar[str]
     needs: ClassVar[tuple[str, ...]] = ()
 
     tables: tuple[TableOutput, ...] = ()
@@ -54,10 +63,6 @@ class View:
     also_reads: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
     only_with: str = ""
-
-    @property
-    def module(self) -> str:
-        return f"bagspace.reporting.views.{self.renderer}"
 
     @property
     def stems(self) -> list[str]:
@@ -93,8 +98,6 @@ class ByMethod(View):
     `counts_classes`, the table says what stands for them in other tasks.
     """
 
-    renderer = "scores"
-
     figures: tuple[Plot, ...]
     setting: str = ""
     setting_title: str = ""
@@ -113,8 +116,6 @@ class BySetting(View):
     values count training bags, the column `true_count` says how many there really were.
     """
 
-    renderer = "scores"
-
     figures: tuple[Plot, ...]
     setting: str
     titles: Mapping[str, str] = field(default_factory=dict)
@@ -127,14 +128,10 @@ class BySetting(View):
 class FitTimes(View):
     """The time to fit each method, where nothing is scored."""
 
-    renderer = "fit_times"
-
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking(View):
     """Methods over datasets, with tests: all of them, or only these `methods`."""
-
-    renderer = "ranking"
 
     printed: str
     methods: tuple[str, ...] | None = None
@@ -146,20 +143,14 @@ class Ranking(View):
 class ByFamily(View):
     """The means that are ranked: a row per family, and the metrics apart."""
 
-    renderer = "families"
-
 
 class HeldOut(View):
     """The ranking and its tests once more, without the datasets of development."""
-
-    renderer = "held_out"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reported(View):
     """The scores that it `also_reads`, beside those that others report in the `folder` of data."""
-
-    renderer = "reported"
 
     folder: str
 
@@ -167,8 +158,6 @@ class Reported(View):
 @dataclass(frozen=True, kw_only=True)
 class ByMeasure(View):
     """A table for each family of measures. Users' own join the first."""
-
-    renderer = "measures"
 
     families: tuple[str, ...]
 
@@ -187,8 +176,6 @@ class MeasureCurves(View):
     measures at the setting's least and greatest value, which it words as `condition`.
     """
 
-    renderer = "measure_curves"
-
     figures: tuple[Plot, ...]
     setting: str
     setting_title: str
@@ -198,8 +185,6 @@ class MeasureCurves(View):
 @dataclass(frozen=True, kw_only=True)
 class Conventions(View):
     """Cells under our convention and under the paper's, beside those of the `printed` tables."""
-
-    renderer = "conventions"
 
     printed: tuple[str, ...]
     titles: Mapping[str, str]
@@ -218,7 +203,6 @@ class PrintedTable:
 class Verdicts(View):
     """Every printed cell beside ours."""
 
-    renderer = "verdicts"
     needs = ("datasets", "properties")
 
     printed: tuple[PrintedTable, ...]
@@ -226,32 +210,31 @@ class Verdicts(View):
 
 @dataclass(frozen=True, kw_only=True)
 class OfOneDataset(View):
-    """A part of one dataset's report, which the module `part` of `reporting.summary` draws."""
+    """A part of one dataset's report. `reporting/build.py` names the function for each `part`."""
 
     needs = ("evidence",)
 
     part: str
     baselines: tuple[str, ...] = ()
 
-    @property
-    def module(self) -> str:
-        return f"bagspace.reporting.summary.{self.part}"
-
 
 class Sizes(View):
-    renderer = "sizes"
+    """The number of bags, instances and features of each dataset."""
+
     needs = ("datasets",)
 
 
 class Properties(View):
-    renderer = "properties"
+    """How far each measure's matrix is from Euclidean and from metric."""
+
     needs = ("properties",)
 
 
 class Projections(View):
-    renderer = "projections"
+    """Each dataset's instances in two dimensions."""
+
     needs = ("bags",)
 
 
 class Illustrations(View):
-    renderer = "illustrations"
+    """Figures of small made-up examples, which need no dataset."""

@@ -88,7 +88,6 @@ class SketchJob:
     repeat: int
     fold: int
     seed: int
-    code: str
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class Plan:
         self.skipped = [e["name"] for e in config["datasets"] if e["name"] in config["skip"]]
         _check_metric(config["metric"], self.datasets.values())
         self.notices = [
-            f"The source of {name} cannot be found, so editing it will redo nothing."
+            f"The module {name} cannot be found. If it is yours, name its folder in `import_paths`."
             for name in unlocated(*imported_modules([config["methods"], config["measures"]]))
         ]
         self._counts_families = config["statistics"]["over"] == "families"
@@ -118,7 +118,7 @@ class Plan:
         self._add_tables()
         self.sketches = {
             (job.dataset, spec.name, str(repeat), str(fold)): SketchJob(
-                spec, repeat, fold, job.seed_of(repeat, fold), spec_code(None, [])
+                spec, repeat, fold, job.seed_of(repeat, fold)
             )
             for job in self.jobs.values()
             for spec, repeat, fold in job.sketches
@@ -313,7 +313,7 @@ class Plan:
         """Plan a matrix, and return its name."""
         name = _matrix_name(spec)
         if (job := self.matrices.get((dataset, scale, name))) is None:
-            code = spec_code(asdict(spec), [spec.measure] if _is_built_in(spec) else [])
+            code = spec_code(asdict(spec))
             job = MatrixJob(spec, code, read_in=())
         tasks = tuple(task for task in TASKS if task in read_in or task in job.read_in)
         self.matrices[dataset, scale, name] = replace(job, read_in=tasks)
@@ -451,7 +451,7 @@ def _matrix_name(spec: MatrixSpec) -> str:
 def _cell_code(cell: Cell) -> str:
     if cell.predictions:
         return stamp(cell.predictions)
-    return spec_code([cell.estimator, cell.grid], cell.measures)
+    return spec_code([cell.estimator, cell.grid])
 
 
 def _checked_folder(config: Config) -> Path:
