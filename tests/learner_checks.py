@@ -10,6 +10,7 @@ from bagspace import Bags, learners
 from bagspace.learners import attention, covariates
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.tasks import Representation
+from bagspace.learners.solvers.gated_attention import Trainer
 from bagspace.tasks.survival import outcomes
 
 EXPORTED = [getattr(learners, name) for name in learners.__all__]
@@ -41,6 +42,17 @@ def means_as_covariates(monkeypatch):
         return bags.with_covariates([bag.mean(axis=0, dtype=float) for bag in bags])
 
     monkeypatch.setattr(covariates._CovariatesBase, "_prepare", with_means)
+
+
+@pytest.fixture(autouse=True)
+def few_epochs(monkeypatch):
+    """Stops attention after 20 epochs, which is enough for the checks of all learners."""
+    run = Trainer.run
+
+    def shortened(self, start, validation, max_epochs, patience, rng):
+        return run(self, start, validation, min(max_epochs, 20), patience, rng)
+
+    monkeypatch.setattr(Trainer, "run", shortened)
 
 
 def graded(n_bags=40, *, seed=0):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from learner_checks import EXPORTED, labelled, means_as_covariates, noise, over, planted  # noqa: F401
+from learner_checks import EXPORTED, few_epochs, labelled, means_as_covariates, noise, over, planted  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.base import clone, is_classifier
@@ -124,12 +124,12 @@ def test_pipelines_and_searches(cls):
 
 
 @over(LEARNERS)
-@pytest.mark.parametrize("copy", [lambda m: pickle.loads(pickle.dumps(m)), through_skops])
-def test_a_saved_model_gives_the_same(cls, copy):
+def test_a_saved_model_gives_the_same(cls):
     model = cls().fit(TRAIN[:10], Y[:10])
-    loaded = copy(model)
-    assert_allclose(loaded.decision_function(TEST), model.decision_function(TEST), atol=1e-12)
-    assert_allclose(loaded.predict_proba(TEST), model.predict_proba(TEST), atol=1e-9)
+    # Both copies are made before the model has calibrated its probabilities.
+    for loaded in [pickle.loads(pickle.dumps(model)), through_skops(model)]:
+        assert_allclose(loaded.decision_function(TEST), model.decision_function(TEST), atol=1e-12)
+        assert_allclose(loaded.predict_proba(TEST), model.predict_proba(TEST), atol=1e-9)
 
 
 @over(LEARNERS)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import EXPORTED, followed, graded, means_as_covariates, noise, over  # noqa: F401
+from learner_checks import EXPORTED, few_epochs, followed, graded, means_as_covariates, noise, over  # noqa: F401
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.base import clone, is_regressor
@@ -109,7 +109,7 @@ def test_contributions_add_up_and_point_at_the_cause(cls):
 def test_the_order_of_bags_and_of_rows_changes_nothing(cls):
     y, order = target(cls, VALUES), np.random.default_rng(0).permutation(len(TRAIN))
     other = cls().fit([bag[::-1] for bag in TRAIN[order]], y[order])
-    np.testing.assert_allclose(other.predict(TEST), cls().fit(TRAIN, y).predict(TEST), atol=1e-6)
+    assert_allclose(other.predict(TEST), fitted(cls).predict(TEST), atol=1e-6)
 
 
 @over(BOTH)

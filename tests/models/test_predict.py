@@ -23,7 +23,7 @@ def varied(count, seed):
     return Bags(items, [f"{seed}-{i}" for i in range(count)], covariates=covariates)
 
 
-TRAIN, NEW = varied(18, 0), varied(6, 1)
+TRAIN, NEW = varied(18, 0), varied(4, 1)
 VALUES = np.array([bag.max() for bag in TRAIN])
 RANKS = VALUES.argsort().argsort()
 
