@@ -1,1 +1,1 @@
-"""Making a study of one dataset, and running the workflow as a process."""
+"""Preparing the comparison of one dataset, and starting the workflow as a process."""

@@ -1,1 +1,1 @@
-"""What made each result, and whether it would still be made so."""
+"""What made each result, whether it is up to date, and which files in a folder are ours."""

@@ -1,1 +1,1 @@
-"""Running a job: its log, its supervised worker and its journal."""
+"""Running jobs: their processes, logs and journals, and what a run tells the user."""

@@ -15,7 +15,7 @@ from bagspace.utils.files import PathLike, write_text
 
 @dataclass(frozen=True)
 class JournalLine:
-    """A fold's outcome, under a key that hashes all that was known to bear on it beforehand."""
+    """A fold's outcome, under a key that hashes its data, its settings and our code."""
 
     key: str
     outcome: Outcome
@@ -30,7 +30,7 @@ class _Header:
 
 
 class Journal:
-    """The folds of the job that writes `output`. `kept` has those of earlier runs that hold."""
+    """The folds of the job that writes `output`. `kept` has earlier runs' folds that are valid."""
 
     def __init__(self, output: PathLike, keys: list[str], retries: int = 0) -> None:
         done = {line.key: line for line in _lines(output) if line.outcome.status == "ok"}
@@ -62,7 +62,7 @@ def forget_deleted(work: Path, dataset: str) -> None:
 def count_retries(output: PathLike, retry_failed: bool) -> int:
     """How often the job's failed folds have been retried, this run included.
 
-    As a rule's parameter, the count reruns the job when it rises, and is at rest afterwards.
+    The count is a parameter of the rule, so the job runs again when it rises, and only then.
     """
     retries = 0
     with suppress(FileNotFoundError, msgspec.DecodeError), _path(output).open("rb") as file:

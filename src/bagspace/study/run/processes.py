@@ -1,4 +1,4 @@
-"""What the workflow's processes share: one thread each, a log, and no life beyond their parent."""
+"""Setting up the workflow's processes: each has one thread and a log, and ends with its parent."""
 
 import ctypes
 import os
