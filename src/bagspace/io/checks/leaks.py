@@ -176,6 +176,8 @@ def _extremes(bags: Bags, sample: NDArray[np.int64]) -> Iterator[Extremes]:
 _MOST_CLASSES = 50
 # One of so many flags that are named alike is a fingerprint's bit or a word, and no label.
 _FLAGS_IN_A_SERIES = 10
+# Among fewer, a number such as their age too often parts the classes by chance.
+_FEWEST_PATIENTS = 8
 _ROWS_LOOKED_AT = 20_000
 _TOO_GOOD = "If it was made from the label, or the label from it, every score would be too good"
 
@@ -192,7 +194,8 @@ def find_leaks(dataset: Dataset, options: ReadOptions) -> Decisions:
     found = search(bags, targets, units)
     if not is_by_bag and found.is_steady.any():
         # Few patients rule out no chance, but a value per bag that parts all the bags is suspect.
-        found.tells[found.is_steady & search(bags, targets, bags.ids, is_strict=True).tells] = True
+        is_suspect = found.is_steady & (found.is_flag | (len(set(units)) >= _FEWEST_PATIENTS))
+        found.tells[is_suspect & search(bags, targets, bags.ids, is_strict=True).tells] = True
     yield from _of_features(dataset, bags, found, targets, options)
     if targets and (columns := _covariate_columns(bags)) is not None:
         found = search(singletons(columns.to_numpy(float)), targets, units)
