@@ -27,7 +27,7 @@ def script_code(script: str, *packages: str) -> str:
     return digest(own, code_hash(*packages), [stamp(project_file(name)) for name in facts])
 
 
-def spec_code(spec: Any, _measures: Any = None) -> str:
+def spec_code(spec: Any) -> str:
     """A hash of what a spec names outside bagspace: users' modules and precomputed matrices."""
     files = [node["params"]["matrix"] for node in nodes(spec) if node.get("class") == PRECOMPUTED]
     named = () if is_built_in(spec) else _user_code(*imported_modules(spec))
