@@ -10,10 +10,10 @@ from pathlib import Path
 
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import write_text
-from benchmarks import automil, cohorts, peers, scale, solvers
+from benchmarks import automil, cohorts, fork_server, peers, scale, solvers
 from benchmarks.harness import Outcome
 
-_MODULES = peers, solvers, scale, automil, cohorts
+_MODULES = peers, solvers, scale, automil, cohorts, fork_server
 CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # They hold OpenBLAS to a slower kernel, which would flatter whatever is set beside it.
