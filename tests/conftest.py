@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from workflow_runner import warm_python
+from workflow_runner import BLANK_FIGURES, warm_python
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -15,9 +15,9 @@ settings.load_profile("quick")
 LONGEST = (
     "tests/workflow/test_clusters.py",
     "tests/docs/test_examples.py",
-    "tests/learners/test_common.py",
-    "tests/cli/test_compare.py",
     "tests/workflow/",
+    "tests/cli/",
+    "tests/learners/test_common",
 )
 
 
@@ -83,3 +83,10 @@ def forked_workers(monkeypatch):
 def warm(monkeypatch):
     """Spare the workflow's jobs their imports. `cli/test_compare.py` starts it cold."""
     monkeypatch.setattr(sys, "executable", warm_python(os.environ.copy()))
+
+
+@pytest.fixture
+def blank_figures(warm, monkeypatch):
+    """As `warm`, for a test that looks at no figure."""
+    for name, value in BLANK_FIGURES.items():
+        monkeypatch.setenv(name, value)

@@ -16,7 +16,7 @@ from bagspace.study.steps.own_data import STORED, read_own_data
 from bagspace.tasks.survival import outcomes
 
 
-def test_it_is_the_commands_study(warm, forked_workers):
+def test_it_is_the_commands_study(blank_figures, forked_workers):
     options = {"folds": 3, "permutations": 3, "scaling": "none"}
     flags = [f"--{name}={value}" for name, value in options.items()]
     flags += ["--methods=mind,mean_pool", "--param=measure=minmin", "--no-refit"]

@@ -61,7 +61,7 @@ def test_a_users_own_choice_stands():
     assert sizing.with_shortcuts(entries, shape(300, 5000, 512), None) == entries
 
 
-def test_a_comparison_of_large_bags_is_labelled_everywhere(slides, warm, forked_workers):
+def test_a_comparison_of_large_bags_is_labelled_everywhere(slides, blank_figures, forked_workers):
     options = "--out", "out", "--folds", 2, "--methods", "mind,proportions,mean_pool"
     outcome = succeed("compare", slides, *options, "--max-instances", 110)
     assert "will approximate" in outcome.err and "give --exact" in outcome.err

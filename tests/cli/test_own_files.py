@@ -89,7 +89,7 @@ def test_an_explanation_leaves_nothing_of_the_earlier_one(model, rows):
         Path("why", name).unlink()
 
 
-def test_the_comparison_of_other_data_is_replaced_only_on_request(warm, rows):
+def test_the_comparison_of_other_data_is_replaced_only_on_request(blank_figures, rows):
     succeed("compare", "bags.csv", "--out=out", *QUICKLY)
     Path("out/figures/mine.txt").write_text("mine")
     write_rows("other.csv", rows[:-1])
@@ -109,7 +109,7 @@ def test_the_comparison_of_other_data_is_replaced_only_on_request(warm, rows):
     assert Path("out/splits/other.csv").exists() and Path("out/figures/mine.txt").exists()
 
 
-def test_bags_in_memory_are_known_by_their_instances(warm):
+def test_bags_in_memory_are_known_by_their_instances(blank_figures):
     bags, y = read_bags("bags.csv")
     options = {"methods": ["mean_pool"], "folds": 2, "refit": False, "out": "out", "cores": 1}
     compare(bags, y, **options)

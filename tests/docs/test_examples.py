@@ -96,7 +96,7 @@ def run_section(title, should_run=lambda block: True):
     return run_page("your-data.md", lambda block: block in section and should_run(block))
 
 
-def test_your_data(own_cache, warm):
+def test_your_data(own_cache, blank_figures):
     run_section("From a table")
     assert {"mind", "miles", "mild_b", "mean_pool"} <= methods_that_ran("comparison")
 
@@ -141,7 +141,7 @@ def test_the_cytometrists_recipe():
     assert [row["cell_type"] for row in read_rows("cell_types/instances.csv")] == obs["cell_type"]
 
 
-def test_your_method(own_cache, warm):
+def test_your_method(own_cache, blank_figures):
     is_published = project_file("data/published").is_dir()
     run_page("your-method.md", lambda block: is_published or "ranked.yaml" not in block)
     assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}

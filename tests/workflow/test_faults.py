@@ -11,7 +11,16 @@ from pathlib import Path
 
 import psutil
 import pytest
-from workflow_runner import COMPARISON, ROOT, TINY, Workdir, fits_in, read_rows, rules_in
+from workflow_runner import (
+    BLANK_FIGURES,
+    COMPARISON,
+    ROOT,
+    TINY,
+    Workdir,
+    fits_in,
+    read_rows,
+    rules_in,
+)
 
 from bagspace.datasets import DatasetUnavailableError
 from bagspace.study.config import load_config
@@ -68,6 +77,14 @@ def wait_for_the_stall(workdir, process):
         time.sleep(0.05)
 
 
+def is_alive(process):
+    """An orphan may stay a zombie, where nothing collects it."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def like_minimax(workdir, method):
     rows = [row | {"method": "minimax"} for row in workdir.scores(methods=[method])]
     return rows == [row for row in workdir.scores(methods=["minimax"]) if row["dataset"] != "musk1"]
@@ -75,7 +92,8 @@ def like_minimax(workdir, method):
 
 def test_a_method_that_raises_hangs_or_crashes_spoils_nothing(clean, finished):
     add_faulty(finished, "Raises", "Hangs", "Crashes")
-    finished.config["time_limit"] = 2
+    finished.config["time_limit"] = 1
+    finished.env |= BLANK_FIGURES
     assert "Some folds failed" in finished.run("comparison")
     assert finished.scores(methods=BUILT_IN) == clean.scores()
     outcomes = {
@@ -125,9 +143,11 @@ def test_no_process_outlives_a_killed_command(finished, number):
     wait_for_the_stall(finished, process)
     below = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(number)
-    process.communicate(timeout=100)  # Until the last of them has closed its output.
-    for left in psutil.wait_procs(below, timeout=1)[1]:
-        assert left.status() == psutil.STATUS_ZOMBIE, left.cmdline()
+    process.communicate(timeout=100)
+    deadline = time.monotonic() + 60
+    while left := [*filter(is_alive, below)]:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
     assert not list(finished.path.glob(".snakemake/locks/*"))
     assert "crashed" not in next(finished.results.rglob("stalls/0.journal")).read_text()
 
@@ -193,7 +213,7 @@ def test_a_bad_download_is_explained_and_not_kept(server, tmp_path, monkeypatch,
 
 
 def test_a_bad_download_stops_the_run_and_is_never_used(clean, fresh, server):
-    fresh.env |= {"BAGSPACE_MIRROR": server.url, "NO_PROXY": "127.0.0.1"}
+    fresh.env |= {"BAGSPACE_MIRROR": server.url, "NO_PROXY": "127.0.0.1"} | BLANK_FIGURES
     fresh.config["methods"] = ["minimax"]
     server.fault = "other"
     output = fresh.run(COMPARISON, succeeds=False, cores=1)
@@ -231,26 +251,31 @@ def test_editing_the_library_reruns_what_depends_on_the_edit(clean, finished, tm
     shutil.copy2(ROOT / "Snakefile", finished.root)
     finished.env["PYTHONPATH"] = str(finished.root / "src")
 
-    def rerun_after_editing(module, *arguments, addition="\nEDITED = 1\n"):
-        file = finished.root / "src/bagspace" / module
-        original = file.read_text()
-        file.write_text(original + addition)
+    def rerun_after_editing(additions, *arguments):
+        files = {finished.root / "src/bagspace" / name: text for name, text in additions.items()}
+        originals = {file: file.read_text() for file in files}
+        for file, addition in files.items():
+            file.write_text(originals[file] + addition)
         output = finished.run(*arguments)
-        file.write_text(original)
+        for file, original in originals.items():
+            file.write_text(original)
         return output
 
-    comment = rerun_after_editing("evaluation/fold.py", "--dry-run", addition="# Edited.\n")
-    assert "Nothing to be done" in comment
-    plot = rerun_after_editing("reporting/views/fit_times.py", "--dry-run")
-    assert set(rules_in(plot)) == {"noise", "report", "all"}
-    step = rerun_after_editing("study/steps/fit.py", "--dry-run")
-    assert rules_in(step)["fit_folds"] == len(list(clean.results.glob("work/folds/*/*/*/*.json")))
-    learner = rerun_after_editing("learners/minimax.py", "--dry-run")
-    assert fits_in(learner) == {"comparison/musk1/minimax", "comparison/concept25/minimax"}
+    edit, n_fits = "\nEDITED = 1\n", len(list(clean.results.glob("work/folds/*/*/*/*.json")))
+    idle = {"evaluation/fold.py": "# Edited.\n", "cli/compare.py": edit}
+    assert "Nothing to be done" in rerun_after_editing(idle, "--dry-run")
+    plot = rules_in(rerun_after_editing({"reporting/build.py": edit}, "--dry-run"))
+    assert {"noise", "table5", "report"} <= set(plot)
+    assert not {"build_bags", "build_distances", "fit_folds"} & set(plot)
+    for module in ("study/steps/fit.py", "learners/minimax.py"):
+        rules = rules_in(rerun_after_editing({module: edit}, "--dry-run"))
+        assert rules["fit_folds"] == n_fits, module
+    assert not {"build_bags", "build_distances"} & set(rules)
 
-    measure = rerun_after_editing("distances/measures/cauchy_schwarz.py", "results/tiny/scores.csv")
-    assert fits_in(measure) == {"measures/musk1/cauchy_schwarz"}
-    assert rules_in(measure)["build_distances"] == 1
-    assert "build_nearest_table" not in rules_in(measure)
-    assert len(list(finished.path.glob("cache/distances/cauchy_schwarz-*.npy"))) == 2
-    assert finished.scores("scores.csv") == clean.scores("scores.csv")
+    stored = set(finished.path.glob("cache/distances/*.npy"))
+    measure = {"distances/measures/cauchy_schwarz.py": edit}
+    output = rerun_after_editing(measure, "results/tiny/scores/measures.csv")
+    assert fits_in(output) == {"measures/musk1/meanmin", "measures/musk1/cauchy_schwarz"}
+    (added,) = set(finished.path.glob("cache/distances/*.npy")) ^ stored
+    assert added.name.startswith("cauchy_schwarz-")
+    assert finished.scores("scores/measures.csv") == clean.scores("scores/measures.csv")

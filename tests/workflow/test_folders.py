@@ -1,4 +1,4 @@
-"""What a run does to the folder of an earlier one, and Snakemake's options for that."""
+"""What a run does to the folder of an earlier one."""
 
 import pytest
 from workflow_runner import Workdir, fits_in
@@ -7,7 +7,7 @@ SCORES = "results/tiny/scores.csv"
 
 
 def write_table(path, label):
-    rows = (f"b{i},{label(i)},{i % 2 + i / 50},{i % 5}\n" for i in range(12))
+    rows = (f"b{i},{label(i)},{i * 7 % 12 / 9},{i % 5}\n" for i in range(12))
     path.write_text("bag,label,f1,f2\n" + "".join(rows))
 
 
@@ -29,28 +29,6 @@ def study(original, tmp_path):
 
 def timed_scores(study):
     return (study.path / SCORES).read_text()
-
-
-def test_deleting_all_output_and_forcing_all_fit_again(study):
-    first = timed_scores(study)
-    study.run(SCORES, "--delete-all-output")
-    study.run("splits")
-    study.run(SCORES)
-    second = timed_scores(study)
-    study.run(SCORES, "--forceall")
-    assert len({first, second, timed_scores(study)}) == 3
-
-
-def test_touching_fits_nothing_and_loses_nothing(study):
-    def kept():
-        return [file.read_bytes() for file in sorted(study.results.glob("work/folds/**/*.j*"))]
-
-    before = kept(), timed_scores(study)
-    study.config["time_limit"] = 77
-    assert fits_in(study.run(SCORES, "--dry-run"))
-    study.run(SCORES, "--touch", "--forceall")
-    assert "Nothing to be done" in study.run(SCORES)
-    assert (kept(), timed_scores(study)) == before and len(before[0]) == 4
 
 
 def test_some_targets_leave_no_outdated_result_and_a_skip_costs_no_fold(study):

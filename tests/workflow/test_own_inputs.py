@@ -6,9 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from workflow_runner import COMPARISON, Workdir, fits_in, read_rows, rules_in
+from workflow_runner import BLANK_FIGURES, Workdir, fits_in, read_rows, rules_in
 
 from bagspace import MInD, bag_distances, read_bags
+from bagspace.study.config import load_config
+from bagspace.study.plan import Plan
+from bagspace.study.steps.imports import import_predictions
 from bagspace.utils.text import read_csv, write_csv
 
 IDS = ["007", "7", "1e3", "NA", "=1+1", "<b>", "a_b&c", "../x", "$(x)", *map(str, range(10, 31))]
@@ -92,6 +95,7 @@ def own(tmp_path_factory):
             "properties": False,
         },
     }
+    workdir.env |= BLANK_FIGURES
     workdir.run()
     return workdir
 
@@ -174,6 +178,11 @@ def test_an_edit_reruns_just_what_depends_on_it(own, tmp_path, file, fits, impor
 
 
 def test_predictions_from_other_splits_are_refused(own, tmp_path):
-    copy = own.copy_to(tmp_path / "copy")
-    write_csv(copy.path / "net.csv", ("bag", "fold", "score"), [(name, 0, 0.5) for name in IDS])
-    assert "Were the scores made on other splits?" in copy.run(COMPARISON, succeeds=False)
+    write_csv(tmp_path / "net.csv", ("bag", "fold", "score"), [(name, 0, 0.5) for name in IDS])
+    config = {"name": "s", "folds": 3, "repeats": 1}
+    config["datasets"] = [{"name": "mine", "path": str(own.path / "my bags.csv")}]
+    config["methods"] = [{"name": "net", "predictions": {"mine": str(tmp_path / "net.csv")}}]
+    (job,) = Plan(load_config([], config)).jobs.values()
+    bags, splits = own.results / "work/bags/mine/none.npz", own.results / "splits/mine.csv"
+    with pytest.raises(ValueError, match=r"Were the scores made on other splits\?"):
+        import_predictions(job, bags, splits, tmp_path / "outcomes.json")

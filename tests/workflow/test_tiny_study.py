@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -170,13 +171,16 @@ def test_a_misspelt_key_stops_the_run_with_one_line(fresh):
 
 
 def test_make_shows_no_log_and_ends_with_the_ranking(finished):
-    def make(*arguments):
-        command = [sys.executable, "-m", "tools.run_quietly", *finished.command(*arguments)[3:]]
-        env = finished.env | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
-        return subprocess.run(command, cwd=finished.path, env=env, capture_output=True, text=True)
-
-    done = make()
+    command = [sys.executable, "-m", "tools.run_quietly", *finished.command()[3:]]
+    env = finished.env | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])}
+    done = subprocess.run(command, cwd=finished.path, env=env, capture_output=True, text=True)
     assert done.stdout.split()[:3] == ["Method", "Mean", "rank"] and "jobid" not in done.stderr
     assert done.stdout.endswith(f"Report: {finished.results / 'report.html'}\n")
-    refused = make("no_such_target")
-    assert refused.returncode and "no_such_target" in refused.stderr
+
+
+def test_make_passes_on_snakemakes_refusal(fresh, warm, monkeypatch, capsys):
+    monkeypatch.chdir(fresh.path)
+    monkeypatch.setattr(sys, "argv", ["make", *map(str, fresh.command("no_such_target")[3:])])
+    with pytest.raises(SystemExit) as stop:
+        runpy.run_path(str(ROOT / "tools/run_quietly.py"), run_name="__main__")
+    assert stop.value.code and "no_such_target" in capsys.readouterr().err

@@ -5,6 +5,7 @@ job are still processes of their own.
 """
 
 import io
+import os
 import runpy
 import socket
 import sys
@@ -14,11 +15,13 @@ from importlib import import_module
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from PIL import Image
 
 import bagspace
 from bagspace.study.run import processes
 from bagspace.study.run.fork_server import run_script, serve
 from bagspace.study.schema import config_schema
+from bagspace.utils import style
 from bagspace.utils.code import file_hash
 from bagspace.utils.environment import made_by
 from bagspace.utils.loaded import loaded_user_code
@@ -46,6 +49,13 @@ def warm_up():
     processes.is_warm = True
 
 
+def save_blank(_figure, *paths):
+    """Stand in for `style.save`. The page needs a real PNG, and reads no other format."""
+    for path in map(Path, paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.new("1", (1, 1)).save(path, format="png", dpi=(200, 200))
+
+
 def run_python(*arguments):
     """Do what `python` does with these arguments. The server's own `sys.path` is that of `-P`."""
     match arguments:
@@ -62,6 +72,8 @@ def run_python(*arguments):
 def run(wrapper, arguments):
     if "snakemake" in arguments[:3]:
         sys.executable = wrapper
+    if os.environ.get("BLANK_FIGURES"):
+        style.save = save_blank
     try:
         run_python(*arguments)
     finally:
