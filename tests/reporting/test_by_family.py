@@ -107,6 +107,17 @@ def test_a_failed_fold_leaves_no_mean_and_ranks_by_the_rule(missing, ranks, word
     assert "none (2/3)" in to_markdown(report.tables["families"])
 
 
+def test_a_dataset_is_tested_alike_alone_and_beside_another_task():
+    def cells(scores):
+        return compose_report("comparison", {}, scores=scores).data["tables/table5_extended"][0]
+
+    musk = folds_of(SCORES.iloc[:1])
+    numbers = musk.assign(dataset="thrombin", r2=musk["auc"], auc=np.nan, accuracy=np.nan)
+    alone, mixed = cells(musk), cells(pd.concat([musk, numbers])).query("dataset == 'musk1'")
+    assert alone["p_corrected"].notna().sum() == 4
+    np.testing.assert_allclose(mixed["p_corrected"], alone["p_corrected"])
+
+
 def test_a_failure_in_development_leaves_the_held_out_ranking_alone():
     failed = report_of(with_timeout("fox", "auto")).documents["friedman_held_out"]
     assert failed == whole_report().documents["friedman_held_out"]

@@ -14,7 +14,7 @@ from bagspace.evaluation import inference
 from bagspace.evaluation.score_format import TEST_SIZES, TIMES
 from bagspace.reporting._names import in_order
 from bagspace.reporting._results import Context
-from bagspace.tasks.catalog import Metric
+from bagspace.tasks.catalog import METRICS, Metric
 
 _STATISTICS = (
     *("mean", "se", "n_train", "folds_ok", "folds", "complete", "pooled", "note"),
@@ -153,18 +153,20 @@ def _compare_with_best(
     context: Context,
 ) -> None:
     """Add the marks and p-values to a row's complete cells, which are given with their samples."""
-    metric, alpha, cells = context.scored_by, context.alpha, [cell for cell, _ in entrants]
-    means = [metric.sign * round(cell["mean"] / metric.scale, 10) for cell in cells]
+    shown, alpha, cells = context.scored_by, context.alpha, [cell for cell, _ in entrants]
+    means = [shown.sign * round(cell["mean"] / shown.scale, 10) for cell in cells]
     top = means.index(max(means))
     for cell, mean in zip(cells, means, strict=True):
         cell["best"] = mean == means[top]
     if not protocol.has_test:
         return
+    # Where a table mixes metrics, each dataset is tested by its own.
+    metric = METRICS[context.metrics[cells[0]["dataset"]]] if context.mixed else shown
     ratio, units, count = _split_sizes(row, protocol.n_folds)
     estimates = []
     for cell, sample in entrants:
-        draws = pd.Series(sample).reindex(protocol.splits).unstack().to_numpy() / metric.scale
-        value = cell["mean"] / metric.scale
+        draws = pd.Series(sample).reindex(protocol.splits).unstack().to_numpy() / shown.scale
+        value = cell["mean"] / shown.scale
         estimates.append(inference.over_folds(value, draws, ratio, units, count))
     for index, (cell, estimate) in enumerate(zip(cells, estimates, strict=True)):
         cell["p_chance"] = len(cells) * inference.interval(estimate, metric, alpha).p_value

@@ -155,8 +155,7 @@ def standings(tests: Significance) -> Table:
     if cells["dataset"].nunique() == 1:
         return _standings_on_one_dataset(tests)
     count, rows = len(tests.results), []
-    in_the_lead = (cells["best"] | cells["bold"]).groupby(cells["method"])
-    leads = tests.best.sum() if context.families else in_the_lead.sum()
+    leads = tests.best.sum()
     for method, rank in tests.sorted_ranks.items():
         own = tests.results[method].dropna()
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
@@ -167,7 +166,7 @@ def standings(tests: Significance) -> Table:
         f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
         "Each family counts once, in the mean too. In the lead: with the best mean of a family."
         if context.families
-        else "In the lead: best on a dataset, or not significantly worse than the best.",
+        else "In the lead: with the best mean score on a dataset, by any margin.",
     ]
     if any(entries[1].mark for _, entries in rows):
         notes.append(
