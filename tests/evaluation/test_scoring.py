@@ -100,6 +100,7 @@ def test_a_tuned_method_is_at_chance_on_random_labels(tmp_path):
     assert tuned(tmp_path, np.arange(660) % 2, 60).metrics["auc"] == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.usefixtures("forked_workers")
 def test_a_sleeping_method_times_out_and_the_next_fold_runs(tmp_path, monkeypatch):
     monkeypatch.setattr("bagspace.study.run.supervisor._IDLE_SECONDS", 2)
     (tmp_path / "sleepy.py").write_text(

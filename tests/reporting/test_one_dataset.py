@@ -149,7 +149,7 @@ def marks_in_both_tables(study):
 def test_a_tables_bold_marks_agree_with_the_summary(tmp_path, splits):
     cells = pd.read_csv(cohort(tmp_path / "d.csv"))
     cells.assign(age=cells["bag"].str.len()).to_csv(tmp_path / "d.csv", index=False)
-    entry = {"ignore": ["patient"]} if splits == "ungrouped" else {"group": "patient"}
+    entry = {"group": False if splits == "ungrouped" else "patient"}
     if splits == "overlapping":  # Patients 0 to 9, 4 to 13, and so on are tested.
         bags, entry["splits"] = cells.drop_duplicates("bag"), str(tmp_path / "given")
         (tmp_path / "given").mkdir()
@@ -163,6 +163,8 @@ def test_a_tables_bold_marks_agree_with_the_summary(tmp_path, splits):
     (bold, p_values), (expected_bold, expected_p_values) = marks_in_both_tables(study)
     assert bold == expected_bold and set(bold.values()) == {True, False}
     assert p_values == pytest.approx(expected_p_values) and len(p_values) == 2
+    groups = {"grouped": 30, "ungrouped": 0, "overlapping": 26}[splits]
+    assert set(study.scores["repeat_groups"].fillna(0)) == {groups}
 
 
 def test_the_opening_says_what_a_methods_section_must(study):

@@ -27,6 +27,13 @@ def test_folds_are_paired_whatever_the_order_of_the_rows(seed):
     assert (row["bold"], row["worse"]) == (p_value > 0.05, p_value <= 0.05)
 
 
+@pytest.mark.parametrize(("groups", "is_worse"), [(np.nan, True), (10, False)])
+def test_a_steady_lead_counts_for_less_among_few_groups(groups, is_worse):
+    sizes = {"n_test": 20, "repeat_bags": 100, "repeat_groups": groups}
+    cells = summary(cell([0.9] * 5, method="a", **sizes), cell([0.8] * 5, method="b", **sizes))
+    assert cells["worse"].tolist() == [False, is_worse]
+
+
 def test_a_cell_with_failed_or_absent_folds_is_never_bold():
     cells = summary(
         cell([1.0, "timeout", "error"], method="a"),

@@ -1,6 +1,7 @@
 """Test folds that lack a class, from the fit to `bagspace verify`."""
 
 import numpy as np
+import pytest
 
 import bagspace
 from bagspace.reporting.ranking import rank_methods
@@ -15,6 +16,8 @@ from bagspace.study.steps.fit import fit_folds
 from bagspace.study.steps.prepare import split_bags
 from bagspace.utils.files import write_json
 from bagspace.utils.text import write_csv
+
+pytestmark = pytest.mark.usefixtures("forked_workers")
 
 
 def table(path, labels):

@@ -95,8 +95,7 @@ class Cell(Labelled):
 
     If it `uses_store`, the estimator reads `matrices` from the store. It is certain to read them
     only in the tasks `reads_in`; if that is empty, it reads them only for small data. If it
-    `is_approximate`, it reads `sketches` instead. `measures` names the measures whose code affects
-    its scores, whether their values are stored or not.
+    `is_approximate`, it reads `sketches` instead.
 
     If `permuted`, every repeat uses the folds of the study's first repeat, with the targets
     permuted. With a `resampling`, each fold draws new bags, which no store holds, and
@@ -113,7 +112,6 @@ class Cell(Labelled):
     reads_in: tuple[str, ...] = tuple(TASKS)
     is_approximate: bool = False
     sketches: tuple[SketchSpec, ...] = ()
-    measures: tuple[str, ...] = ()
     uses_store: bool = True
     level: Level = Level.BAGS
     bags_per_class: int | None = None

@@ -35,7 +35,7 @@ def collect_scores(
 
     if predictions is not None:
         Path(predictions).mkdir(parents=True, exist_ok=True)
-    rows = []
+    rows: list[list[Any]] = []
     for (experiment, dataset, method), own in folds.items():
         if scored := [fold for fold in own if fold.scores is not None]:
             target = targets[dataset]
