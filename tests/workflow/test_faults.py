@@ -15,6 +15,7 @@ from workflow_runner import (
     BLANK_FIGURES,
     COMPARISON,
     ROOT,
+    TIMINGS,
     TINY,
     Workdir,
     fits_in,
@@ -110,13 +111,17 @@ def test_a_method_that_raises_hangs_or_crashes_spoils_nothing(clean, finished):
         " of ", "/"
     )
 
-    before = [row for row in read_rows(finished.path / COMPARISON) if row["status"] == "ok"]
+    def timed_folds():
+        columns = ("dataset", "method", "fold", "auc", *TIMINGS)
+        rows = [row for row in read_rows(finished.path / COMPARISON) if row["status"] == "ok"]
+        return {tuple(row[name] for name in columns) for row in rows}
+
+    before = timed_folds()
     shutil.rmtree(finished.path / "broken")
     output = finished.run(COMPARISON, "--config", "retry_failed=true")
     assert fits_in(output) == {f"comparison/concept25/{name}" for name in outcomes}
     assert all(like_minimax(finished, name) for name in outcomes)
-    after = read_rows(finished.path / COMPARISON)
-    assert all(row in after for row in before)  # Their timings show that they were not refitted.
+    assert before < timed_folds()  # Their timings show that they were not refitted.
     assert "Nothing to be done" in finished.run(COMPARISON)
 
 
