@@ -5,12 +5,14 @@ import shutil
 import sys
 
 import pytest
+from snakemake.iocontainers import Wildcards
 from snakemake.utils import available_cpu_count
 from workflow_runner import COMPARISON, ROOT
 
+from bagspace.bags.rows import SMALL
 from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
-from bagspace.study.resources import Needs
+from bagspace.study.resources import MAPPED_ABOVE, Needs
 
 # Stands in for PBS: notes what was asked for, and runs the job script in the background.
 QSUB = """#!/bin/sh
@@ -88,3 +90,15 @@ def test_the_report_of_one_dataset_asks_for_the_memory_to_load_it():
     needs = Needs(Plan(load_config([], config)), str)
     assert needs.report_memory("comparison", 1) == 2000
     assert 2000 + 47414 * 30 * 8 / 1e6 < needs.report_memory("summary", 1) < 2100
+
+
+def test_a_fit_asks_for_what_its_method_declares_and_an_unknown_one_for_more():
+    tuned = {"name": "tuned", "method": "mean_pool", "grid": {"C": [1, 10]}}
+    config = {"name": "s", "datasets": ["ajax_orange"], "methods": ["mean_pool", "miles", tuned]}
+    needs = Needs(Plan(load_config([], config)), str)
+    place = {"experiment": "comparison", "dataset": "ajax_orange", "batch": "0"}
+    jobs = [Wildcards(fromdict=place | {"unit": unit}) for unit in ("mean_pool", "miles", "tuned")]
+    for request in (needs.fit_memory, needs.fit_time):
+        pooled, miles, unknown = (request(job, 1) for job in jobs)
+        assert pooled < min(miles, unknown)
+    assert MAPPED_ABOVE == SMALL

@@ -27,7 +27,7 @@ rule wait:
     output: touch("waited")
     params: folder=lambda _: Path(sys.executable).parent
     shell: "[[ {params.folder} != */bagspace-???????? ]] || until [ -S {params.folder}/socket ]; "
-        "do sleep 0.1; done"
+        "do sleep 0.1; (( SECONDS < 120 )); done"
 
 rule witness:
     input: "waited"
