@@ -1,5 +1,6 @@
 # What the study adds to a run: it reruns outdated jobs, keeps its folder tidy, and prints the ranking.
 import time
+from contextlib import chdir
 
 from bagspace.study.provenance.records import recorded_inputs
 from bagspace.study.provenance.stale import Audit, write_marker
@@ -23,10 +24,21 @@ def marker_of(params, input, output):
 @cache
 def prepare_the_run():
     """Called when the first job is planned. Only then are the executor and any parent known."""
+    at_exit(end_without_handler)
     if IS_MODULE:
         add_to_parent(onstart=start_run, onsuccess=finish_run, onerror=report_failure)
     else:
         uncap_cluster_threads()
+
+
+def at_exit(function, *arguments):
+    """Call a function last, in this folder, which Snakemake leaves if it has a `--directory`."""
+    folder = Path.cwd()
+
+    @atexit.register
+    def call():
+        with chdir(folder):
+            function(*arguments)
 
 
 def our_jobs(jobs):
@@ -49,9 +61,8 @@ def start_run():
             AUDITS[folder_of(job.output)].accept(job.params, recorded_inputs(job.input), job.output)
         return
     prepare_folders(our_jobs(workflow.dag.jobs), due)
-    for job in filter(
-        is_forced, due
-    ):  # Other jobs keep the folds of their journals that still hold.
+    # Jobs that are not forced keep those folds of their journals that are still valid.
+    for job in filter(is_forced, due):
         journal.forget(job.output[0])
     # A parent's own scripts must not be forked, and a cluster's jobs must stay within their limits.
     if workflow.local_exec and not IS_MODULE:
@@ -63,7 +74,7 @@ def start_run():
 def finish_run():
     tidy_folders(has_succeeded=True)
     if TELLS and not workflow.touch:
-        atexit.register(show_outcome)  # After Snakemake's own last lines.
+        at_exit(show_outcome)  # After Snakemake's own last lines.
 
 
 def report_failure():
@@ -71,7 +82,7 @@ def report_failure():
     tidy_folders(has_succeeded=False)
     found = [cause for folder in (RESULTS, REDRAWN) for cause in causes(folder / "logs", STARTED)]
     for cause in reversed(found) if TELLS else ():  # The last one registered is called first.
-        atexit.register(messages.send, "error", cause)
+        at_exit(messages.send, "error", cause)
 
 
 def show_outcome():
@@ -83,7 +94,6 @@ def show_outcome():
         messages.show_place(folder, made)
 
 
-@atexit.register
 def end_without_handler():
     """Snakemake calls no handler if it has nothing to do, or if its scheduler raises an error."""
     tidy_folders(has_succeeded=False)
@@ -105,9 +115,9 @@ onerror:
 
 if workflow.is_main_process:
     stop_with_launcher()
-for our_rule in filter(is_ours, workflow.rules):
+for ours in filter(is_ours, workflow.rules):
     if workflow.is_main_process:
-        add_input(our_rule, marker_of)
+        add_input(ours, marker_of)
     # Of a forked job, Snakemake would measure only the small process that waits for the fork.
-    if our_rule.has_wildcards() and (IS_MODULE or workflow.remote_exec):
-        add_benchmark(our_rule)
+    if ours.has_wildcards() and (IS_MODULE or workflow.remote_exec):
+        add_benchmark(ours)

@@ -19,7 +19,7 @@ def is_ours(a_rule):
 
 
 def add_input(a_rule, function):
-    """Give a rule one more input: the file that `function(params, input, output)` returns.
+    """Add the file that `function(params, input, output)` returns to the inputs of each job.
 
     Snakemake passes only the wildcards to an input function, so the rest is evaluated here.
     """

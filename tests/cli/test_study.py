@@ -91,13 +91,16 @@ def test_snakemake_runs_a_config_that_it_could_not_read(monkeypatch):
 
 
 def test_a_run_shows_its_progress_and_keeps_the_log(warm):
-    done = succeed("study", "splits", "--config", "config.yaml")
+    done = succeed("study", "splits", "--config", "config.yaml", "--directory", "there")
     *steps, last = done.out.splitlines()
     assert steps == [f"{count} of 3 steps done" for count in (1, 2, 3)] and not done.err
-    assert last.startswith("The results are in")
+    assert last == f"The results are in {Path('there/results/example').resolve()}"
     assert "rule split_folds" in Path(".snakemake/study.log").read_text()
     # What runs no jobs has nothing to show but Snakemake's own words.
-    assert "Deleting results/example/splits" in succeed("study", "--delete-all-output").err
+    assert (
+        "Deleting results/example/splits"
+        in succeed("study", "--delete-all-output", "--directory", "there").err
+    )
 
 
 def test_a_failed_job_ends_the_run_with_its_cause(warm):

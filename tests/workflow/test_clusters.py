@@ -21,6 +21,11 @@ for script; do :; done
 sh "$script" >> jobs.log 2>&1 &
 echo $!
 """
+# Snakemake waits ten seconds longer each time it finds a job unfinished, so this waits for the job.
+SQUEUE = """#!/bin/sh
+while [ -n "$({squeue} --noheader)" ]; do sleep 0.2; done
+exec {squeue} "$@"
+"""
 WITNESS = """
 import os
 import psutil
@@ -56,6 +61,7 @@ def test_cluster_generic_asks_for_threads_and_gives_the_local_scores(clean, unfi
     unfitted.run(
         *(COMPARISON, "--profile", profile, "--seconds-between-status-checks", "1"),
         *("--set-threads", f"build_distances={threads}", "--max-threads", str(threads)),
+        *("--max-jobs-per-timespan", "100/1s"),  # Snakemake waits one such span before it ends.
         cores="all",
     )
     assert unfitted.scores() == clean.scores(methods=["mind"])
@@ -65,16 +71,18 @@ def test_cluster_generic_asks_for_threads_and_gives_the_local_scores(clean, unfi
     assert "select=1:ncpus=1:mem=10" in requests[-1]
 
 
-def test_slurm_fits_within_its_jobs_and_gives_the_local_scores(clean, unfitted):
+def test_slurm_fits_within_its_jobs_and_gives_the_local_scores(clean, unfitted, tmp_path):
     if os.geteuid() or not all(map(shutil.which, ("slurmctld", "slurmd", "sbatch", "munged"))):
         pytest.skip("starting Slurm needs root, slurmctld, slurmd, slurm-client and munge")
+    (tmp_path / "squeue").write_text(SQUEUE.format(squeue=shutil.which("squeue")))
+    (tmp_path / "squeue").chmod(0o755)
     (unfitted.path / "witness.py").write_text(WITNESS)
     unfitted.config["methods"] = [{"name": "witness", "class": "witness.Witness"}]
     unfitted.config["exclude"] = [{"dataset": "musk1", "method": "witness"}]
     output = unfitted.run(
         *(COMPARISON, "--profile", ROOT / "profiles/slurm", "--slurm-no-account"),
-        *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
-        *("--seconds-between-status-checks", "2", "--max-jobs-per-timespan", "100/1s"),
+        *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "1"),
+        *("--seconds-between-status-checks", "1", "--max-jobs-per-timespan", "100/1s"),
         prefix=[ROOT / ".ci/with-slurm"],
     )
     _, fitting = re.findall(r"submitted with SLURM jobid (\d+)", output)

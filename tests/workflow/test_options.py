@@ -4,7 +4,7 @@ import os
 import zipfile
 
 import pytest
-from workflow_runner import Workdir, fits_in
+from workflow_runner import BLANK_FIGURES, Workdir, fits_in
 
 SCORES = "results/tiny/scores.csv"
 FOLDS = "results/tiny/work/folds/comparison/{}/mean_pool/0.json"
@@ -18,6 +18,7 @@ def original(tmp_path_factory):
         (workdir.path / f"{name}.csv").write_text("bag,label,f1,f2\n" + "".join(rows))
     workdir.config |= {"datasets": [{"name": name, "path": f"{name}.csv"} for name in "ab"]}
     workdir.config |= {"measures": [], "experiments": {}}
+    workdir.env |= BLANK_FIGURES
     workdir.run()
     return workdir
 
