@@ -95,7 +95,7 @@ def test_a_run_shows_its_progress_and_keeps_the_log(warm):
     *steps, last = done.out.splitlines()
     assert steps == [f"{count} of 3 steps done" for count in (1, 2, 3)] and not done.err
     assert last == f"The results are in {Path('there/results/example').resolve()}"
-    assert "rule split_folds" in Path(".snakemake/study.log").read_text()
+    assert "rule split_folds" in Path("there/.snakemake/study.log").read_text()
     # What runs no jobs has nothing to show but Snakemake's own words.
     assert (
         "Deleting results/example/splits"

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from bagspace.cli._options import read_value
-from bagspace.launch.process import run, workflow_command
+from bagspace.launch.process import STUDY_LOG, run, workflow_command
 from bagspace.utils.console import tell
 from bagspace.utils.files import project_file
 from bagspace.utils.machine import require_fork
@@ -50,7 +50,8 @@ def study(
       bagspace study splits
     """
     require_fork("`bagspace study`")
-    raise typer.Exit(run(study_command(arguments or [])))
+    folder = _separate(arguments or [])[2] or Path()
+    raise typer.Exit(run(study_command(arguments or []), folder / STUDY_LOG))
 
 
 def study_command(arguments: list[str]) -> list[str]:

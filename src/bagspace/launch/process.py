@@ -18,6 +18,7 @@ from bagspace.utils.files import SNAKEFILE
 from bagspace.utils.hashing import digest
 from bagspace.utils.machine import prepare_environment
 
+STUDY_LOG = Path(".snakemake/study.log")
 _POLL_SECONDS, _LAST_LINES = 0.1, 20
 
 
@@ -57,7 +58,7 @@ def workflow_command(config: Mapping[str, Any], folder: Path) -> list[str]:
     return snakemake_command("--configfile", str(saved), "--snakefile", SNAKEFILE)
 
 
-def run(command: Sequence[str], log: Path = Path(".snakemake/study.log")) -> int:
+def run(command: Sequence[str], log: Path = STUDY_LOG) -> int:
     """Run Snakemake, show its progress and how it ended, and return its exit status."""
     with progress("Running the study") as bar:
         advance = bar if sys.stderr.isatty() else _by_tenths()
