@@ -1,7 +1,7 @@
 from bagspace.study.jobs import Places
 from bagspace.study.run.job import job
 from bagspace.study.steps.distances import build_distances, open_store
-from bagspace.utils.opened import watch_files
+from bagspace.utils.loaded import watch_files
 
 with job(snakemake):
     watch_files()

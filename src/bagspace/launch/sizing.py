@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bagspace.distances.sketches import check_approximable
+from bagspace.distances.landmarks import check_approximable
 from bagspace.experiments import described_method
 from bagspace.io.errors import counted
 from bagspace.launch.estimate import Forecast

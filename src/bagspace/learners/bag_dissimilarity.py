@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order
-from bagspace.distances.sketches import Sketches, approximate, check_approximable
+from bagspace.distances.landmarks import Sketches, approximate, check_approximable
 from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.heads import fit_head
 from bagspace.learners.base.validation import check_choice, check_count

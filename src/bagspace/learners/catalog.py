@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
-from bagspace.utils.code import ancestors
+from bagspace.utils.ancestry import ancestors
 from bagspace.utils.files import project_file, read_project_yaml
 
 DECLARATIONS = project_file("config/methods.yaml")

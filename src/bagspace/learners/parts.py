@@ -12,8 +12,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.sketches import Sketches
+from bagspace.distances.landmarks import Landmarks, Sketches
 
 _Class = TypeVar("_Class", bound=type)
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.sketches import Sketches
+from bagspace.distances.landmarks import Landmarks, Sketches
 from bagspace.learners.bag_dissimilarity import BagDissimilarity
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.estimator import BagEstimator

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from bagspace.tasks.target import Target
 
-LOADED_BY_NAME = "bagspace.tasks"
-
 
 @dataclass(frozen=True)
 class Metric:

@@ -193,12 +193,3 @@ def _find_package(name: str, search_path: Iterable[str]) -> ModuleSpec | None:
 def unlocated(*modules: str) -> list[str]:
     """Those of the modules that cannot be found."""
     return sorted(module for module in modules if locate(module) is None)
-
-
-# BEGIN until the imports have moved
-def __getattr__(name: str) -> Any:
-    if name not in ("ancestors", "is_unedited", "loaded_user_code", "present_state"):
-        raise AttributeError(name)
-    from bagspace.utils import ancestry, loaded
-
-    return getattr(ancestry if name == "ancestors" else loaded, name)

@@ -6,8 +6,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances.catalog import TABLE_MEASURES
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.sketches import Sketches, approximate
+from bagspace.distances.landmarks import Landmarks, Sketches, approximate
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import unit
 from bagspace.learners.auto.heads import BASIS_SIZE, Ridge, Tuned

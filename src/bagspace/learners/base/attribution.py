@@ -9,8 +9,7 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.catalog import CATALOG
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.sketches import Sketches, approximate
+from bagspace.distances.landmarks import Landmarks, Sketches, approximate
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.solvers.arrays import Floats
 

@@ -9,10 +9,10 @@ from typing import Any
 
 import msgspec
 
-from bagspace.utils.code import loaded_user_code
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import PathLike, read_typed, write_typed
 from bagspace.utils.hashing import digest, file_digest
+from bagspace.utils.loaded import loaded_user_code
 
 WORK = "work"
 FOLDER = f"{WORK}/records"

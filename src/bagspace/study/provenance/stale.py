@@ -24,9 +24,9 @@ from bagspace.study.provenance.records import (
     recipe_of,
     record_path,
 )
-from bagspace.utils.code import is_unedited, present_state
 from bagspace.utils.files import write_typed
 from bagspace.utils.hashing import digest, file_digest
+from bagspace.utils.loaded import is_unedited, present_state
 
 # A larger file of the right size is taken to be what its job wrote, so that a run starts quickly.
 _READ_AT_MOST = 64 * 2**20

@@ -138,8 +138,8 @@ def _warm_up() -> None:
     from bagspace import learners
     from bagspace.distances.catalog import CATALOG, values_hash
     from bagspace.distances.pairwise import bag_distances
-    from bagspace.utils.code import loaded_user_code
     from bagspace.utils.environment import made_by
+    from bagspace.utils.loaded import loaded_user_code
 
     for module in _PRELOADED:
         import_module(module)

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from bagspace.evaluation.records import Outcome
-from bagspace.utils.code import is_unedited
 from bagspace.utils.files import PathLike, write_text
+from bagspace.utils.loaded import is_unedited
 
 
 @dataclass(frozen=True)

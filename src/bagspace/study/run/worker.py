@@ -13,9 +13,7 @@ from typing import NoReturn
 from bagspace.evaluation.records import Outcome
 from bagspace.evaluation.specs import is_built_in
 from bagspace.study.run.processes import die_with_parent, log_to
-from bagspace.utils.code import loaded_user_code
-from bagspace.utils.opened import watch_files
-from bagspace.utils.packages import imported_packages
+from bagspace.utils.loaded import imported_packages, loaded_user_code, watch_files
 
 
 @dataclass(frozen=True)
