@@ -28,7 +28,7 @@ from bagspace import Bags, MInD, bag_distances, learners
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners.auto import features
 from bagspace.learners.auto.prototype_views import PrototypeViews
-from bagspace.learners.parts import objects_in, stored_state
+from bagspace.learners.base.parts import objects_in, stored_state
 from bagspace.models import explain_bags, load_model, model_info, save_model
 from bagspace.models.anonymous import for_file
 from bagspace.models.contents import stored_classes

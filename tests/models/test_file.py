@@ -26,7 +26,7 @@ from skops.io import get_untrusted_types
 from bagspace import Bags, MInD
 from bagspace.distances import DistanceStore
 from bagspace.learners import BagDissimilarity, BagScaler, MILDBag, Minimax, SimpleMIL
-from bagspace.learners.parts import PARTS
+from bagspace.learners.base.parts import PARTS
 from bagspace.models import load_model, model_info, save_model
 
 CLASSIFIERS = [cls for cls in EXPORTED if hasattr(cls, "predict_proba")]

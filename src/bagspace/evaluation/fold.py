@@ -25,7 +25,7 @@ from bagspace.evaluation.split_files import fold_indices
 from bagspace.evaluation.splits import Indices, assign_folds, flip_labels
 from bagspace.evaluation.timing import TimedSource
 from bagspace.io.dataset import Dataset
-from bagspace.learners.parts import approximation_of
+from bagspace.learners.base.parts import approximation_of
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.target import Predictions, Target

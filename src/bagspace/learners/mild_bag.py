@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagspace.bags import Bags
 from bagspace.learners.base.heads import Head
+from bagspace.learners.base.parts import Borrowed, part
 from bagspace.learners.disambiguation import MILDClassifier
-from bagspace.learners.parts import Borrowed, part
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 # Self-training takes on an unlabelled bag once it lies this far out, where the margin is 1.

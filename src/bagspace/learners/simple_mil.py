@@ -12,8 +12,8 @@ from sklearn.utils.validation import has_fit_parameter
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_max, mean_log_odds, noisy_or_log_odds
 from bagspace.learners.base.classifier import InstanceLearner
+from bagspace.learners.base.parts import Borrowed, part
 from bagspace.learners.base.validation import check_choice
-from bagspace.learners.parts import Borrowed, part
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 _POOLINGS = {"max": bag_max, "mean": mean_log_odds, "noisy_or": noisy_or_log_odds}

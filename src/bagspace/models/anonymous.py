@@ -11,7 +11,7 @@ from bagspace.distances.landmarks import Landmarks, Sketches
 from bagspace.learners.bag_dissimilarity import BagDissimilarity
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.estimator import BagEstimator
-from bagspace.learners.parts import objects_in
+from bagspace.learners.base.parts import objects_in
 
 
 def keeps_instances(model: Any) -> bool:

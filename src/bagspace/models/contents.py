@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.parts import PARTS, objects_in, stored_state
+from bagspace.learners.base.parts import PARTS, objects_in, stored_state
 from bagspace.models.anonymous import for_file
 
 

@@ -11,8 +11,8 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import bag_digests
 from bagspace.bags.segments import instances_alone
 from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.base.parts import final_estimator
 from bagspace.learners.base.validation import align_features
-from bagspace.learners.parts import final_estimator
 from bagspace.models.marks import Floats, Marks, bag_marks
 from bagspace.models.predict import (
     Progress,

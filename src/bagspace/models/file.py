@@ -87,7 +87,7 @@ def save_model(
     """
     from sklearn.utils.validation import check_is_fitted
 
-    from bagspace.learners.parts import approximation_of
+    from bagspace.learners.base.parts import approximation_of
     from bagspace.models.contents import Writer, dump_foreign
 
     check_is_fitted(model)
@@ -242,7 +242,7 @@ def _numbers(version: str) -> list[int]:
 def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: str) -> Any:
     from sklearn.base import BaseEstimator
 
-    from bagspace.learners.parts import add_missing_parameters, objects_in
+    from bagspace.learners.base.parts import add_missing_parameters, objects_in
     from bagspace.models.contents import Reader, load_foreign
     from bagspace.models.migration import load_version_1, with_current_paths
 
@@ -265,7 +265,7 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
 def _recipe_of(model: Any, read_options: Mapping[str, Any] | None = None) -> Recipe:
     """How a model's training data was read. `read_options` replace those that the bags carried."""
-    from bagspace.learners.parts import final_estimator
+    from bagspace.learners.base.parts import final_estimator
 
     names = getattr(model, "feature_names_in_", None)
     encoder = getattr(final_estimator(model), "_encoder", None)

@@ -13,7 +13,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from bagspace.learners.auto.heads import Forest, Trees
-from bagspace.learners.parts import objects_in
+from bagspace.learners.base.parts import objects_in
 from bagspace.models.contents import load_foreign, stored_classes
 
 _SCHEMA = "schema.json"

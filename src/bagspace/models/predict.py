@@ -12,7 +12,7 @@ from sklearn.base import is_regressor
 
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
-from bagspace.learners.parts import final_estimator
+from bagspace.learners.base.parts import final_estimator
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
 

@@ -11,7 +11,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners.auto.training_set import TrainingSet
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats, to_dense
 
 _SPARSE_COLUMNS = 1500

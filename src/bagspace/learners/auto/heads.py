@@ -18,8 +18,8 @@ from bagspace.bags.segments import TABLE_SIZE, bag_means
 from bagspace.learners.auto.features import squared_distances, unit
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.objectives import LogOdds
+from bagspace.learners.base.parts import part
 from bagspace.learners.base.penalised import PenalisedHead
-from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Codes, Floats, Indices, to_dense
 
 BASIS_SIZE = 500

@@ -11,8 +11,8 @@ from bagspace.learners.auto.features import Columns, dense_width
 from bagspace.learners.auto.heads import Forest
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import Family, Scores
+from bagspace.learners.base.parts import part
 from bagspace.learners.milboost import MILBoost
-from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 _ROUNDS = 30

@@ -21,7 +21,7 @@ from bagspace.learners.auto.views import (
     repeatable,
     without_own,
 )
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 # Prototypes are as many as this share of the budget pays for, but no fewer than the least.

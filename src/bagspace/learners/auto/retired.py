@@ -12,7 +12,7 @@ from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_minima, bag_runs, 
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.auto.features import Columns, Ranks, squared_distances
 from bagspace.learners.auto.views import VectorViews
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 

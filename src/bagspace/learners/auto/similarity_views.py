@@ -25,7 +25,7 @@ from bagspace.learners.auto.views import (
     VectorViews,
     without_own,
 )
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Codes, Floats
 
 

@@ -13,7 +13,7 @@ from bagspace.learners.auto.heads import BASIS_SIZE, Ridge, Tuned
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.base.attribution import LandmarkAttribution
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 _METRIC = "euclidean"

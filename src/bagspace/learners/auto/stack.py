@@ -9,7 +9,7 @@ from scipy.optimize import minimize, nnls
 from bagspace.learners.base.classifier import fit_sigmoid
 from bagspace.learners.base.inner_folds import Folds
 from bagspace.learners.base.objectives import Objective
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 # The ridge penalty on the weights, counted in bags: small sets get more nearly equal weights.

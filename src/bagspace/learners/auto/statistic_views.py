@@ -13,7 +13,7 @@ from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, Tun
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import VectorViews
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 _DIRECTIONS, _REFERENCE = 250, 1000

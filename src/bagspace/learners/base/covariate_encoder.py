@@ -6,7 +6,7 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 from bagspace.tasks.labels import as_text
 

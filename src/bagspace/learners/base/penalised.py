@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from bagspace.bags.scaling import learn_scaling
 from bagspace.learners.base.objectives import Objective, Squares
-from bagspace.learners.parts import part
+from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 # These are per bag, for rows of length 1. They range from a nearly constant model to a free one.

@@ -23,8 +23,8 @@ from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
 from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
 from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator, spread_over_instances
 from bagspace.learners.base.objectives import Objective, PartialLikelihood, Squares
+from bagspace.learners.base.parts import part
 from bagspace.learners.base.penalised import PenalisedHead, squeezed
-from bagspace.learners.parts import part
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.tasks.regression import training_numbers
