@@ -1,6 +1,6 @@
 from bagspace.study.jobs import Places
 from bagspace.study.run.job import job
-from bagspace.study.steps.download import download_dataset
+from bagspace.study.steps.bags import download_dataset
 
 with job(snakemake):
     places = Places.of(snakemake.config)

@@ -78,7 +78,7 @@ def test_the_study_takes_the_dataset_that_the_command_read(monkeypatch, rows, is
         if is_edited:
             write_rows("bags.csv", [row for row in rows if number(row) <= 40])
         else:
-            monkeypatch.setattr("bagspace.study.steps.own_data.read_quietly", None)
+            monkeypatch.setattr("bagspace.study.steps.bags.read_quietly", None)
         source = Plan(config).source("bags")
         build_bags(source, Places("cache"), "b.npz", "summary.json", "checks.json")
         return []

@@ -12,7 +12,7 @@ from bagspace.io.in_memory import dataset_of
 from bagspace.launch.specs import entries_of
 from bagspace.learners import BagDissimilarity, MInDRegressor
 from bagspace.study.jobs import Source
-from bagspace.study.steps.own_data import STORED, read_own_data
+from bagspace.study.steps.bags import STORED, read_own_data
 from bagspace.tasks.survival import outcomes
 
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from bagspace.bags.sides import Side
+from bagspace.bags.splits import Side
 from bagspace.evaluation.records import CrossValidation
 from bagspace.evaluation.split_files import SplitFile, write_splits
 from bagspace.io import Dataset
 from bagspace.study.config import load_config
 from bagspace.study.jobs import Source
 from bagspace.study.plan import Plan
-from bagspace.study.steps.own_data import read_own_data
+from bagspace.study.steps.bags import read_own_data
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import find_positive
 from bagspace.tasks.target import Predictions

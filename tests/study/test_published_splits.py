@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from bagspace.bags.groups import duplicate_sets
-from bagspace.bags.sides import Side, as_splits, count_shared
+from bagspace.bags.splits import Side, as_splits, count_shared
 from bagspace.datasets import dataset_info, load_splits
 from bagspace.datasets.splits import published_sides
 from bagspace.evaluation.split_files import SplitFile, write_splits
@@ -17,7 +17,7 @@ from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
 from bagspace.study.provenance.summary import describe_source
 from bagspace.study.published.export import split_digests
-from bagspace.study.steps.benchmark import read_benchmark
+from bagspace.study.steps.bags import read_benchmark
 
 
 def planned(*datasets, **settings):

@@ -27,7 +27,7 @@ from bagspace.datasets import DatasetUnavailableError
 from bagspace.study.config import load_config
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
-from bagspace.study.steps.download import download_dataset
+from bagspace.study.steps.bags import download_dataset
 
 BUILT_IN = ["mind", "minimax", "miles"]
 FAULTY = """

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bagspace.cli._options import threads
-from bagspace.cli._reading import Reading
+from bagspace.cli._options import Reading, threads
 from bagspace.io.split_folder import splits_path
 from bagspace.utils.console import listed, progress, tell
 from bagspace.utils.messages import option

@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, read, targets
-from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
+from bagspace.cli._options import (
+    Cores,
+    Exact,
+    File,
+    Positive,
+    Reading,
+    read_parameters,
+    reads_bags,
+    threads,
+)
 from bagspace.cli._outputs import check_apart, check_folder
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
@@ -123,7 +131,7 @@ def compare(
     )
     from bagspace.launch.methods import method_entries
     from bagspace.study.provenance.subject import other_data
-    from bagspace.study.steps.own_data import handed_over
+    from bagspace.study.steps.bags import handed_over
 
     check_folder(out)
     for name in RESULTS:

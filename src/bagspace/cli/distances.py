@@ -8,9 +8,8 @@ from zipfile import ZipFile, is_zipfile
 import typer
 
 from bagspace.cli._inputs import input_files, read_unlabelled
-from bagspace.cli._options import Cores, File, read_parameters, threads
+from bagspace.cli._options import Cores, File, Reading, read_parameters, reads_bags, threads
 from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.distances.catalog import MEASURES
 from bagspace.utils.console import progress, say
 from bagspace.utils.files import atomic_path

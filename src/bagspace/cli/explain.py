@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, model_and_bags, read_training
-from bagspace.cli._options import Cores, File, ModelFile
+from bagspace.cli._options import Cores, File, ModelFile, Reading, reads_bags
 from bagspace.cli._outputs import (
     Inputs,
     check_file,
@@ -16,7 +16,6 @@ from bagspace.cli._outputs import (
     picture_with,
     table_with,
 )
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import MULTILABEL
 from bagspace.utils.console import listed, progress, say, show_table, tell

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, read, targets
-from bagspace.cli._options import Cores, Exact, File, Positive, read_parameters, threads
+from bagspace.cli._options import (
+    Cores,
+    Exact,
+    File,
+    Positive,
+    Reading,
+    read_parameters,
+    reads_bags,
+    threads,
+)
 from bagspace.cli._outputs import check_file, check_replaceable
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.console import Advance, progress, say, tell

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, read
-from bagspace.cli._options import File
+from bagspace.cli._options import File, Reading, reads_bags
 from bagspace.cli._outputs import check_file, check_replaceable, picture_with
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.console import listed, progress, say, show_table

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bagspace.cli._inputs import input_files, model_and_bags
-from bagspace.cli._options import Cores, File, ModelFile
+from bagspace.cli._options import Cores, File, ModelFile, Reading, reads_bags
 from bagspace.cli._outputs import check_file, check_replaceable, table_with
-from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.text import write_csv

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.sides import Side, Split, as_splits, keep_apart
+from bagspace.bags.splits import Side, Split, as_splits, keep_apart
 from bagspace.datasets.download import fetch
 from bagspace.datasets.load import load_dataset
 from bagspace.datasets.registry import file_info, published_splits

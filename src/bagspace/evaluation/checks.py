@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling, standardize
-from bagspace.bags.sides import count_shared
+from bagspace.bags.splits import count_shared
 from bagspace.io import Dataset
 from bagspace.io.checks.related import Codes, are_parted, class_counts, is_associated, numbered
 from bagspace.io.columns.names import is_batch

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.sides import Split, as_sides
+from bagspace.bags.splits import Split, as_sides
 from bagspace.evaluation.splits import Indices
 from bagspace.utils.hashing import seed_from
 

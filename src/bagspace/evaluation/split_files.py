@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.sides import Side, Split, as_splits
+from bagspace.bags.splits import Side, Split, as_splits
 from bagspace.evaluation.records import CrossValidation, FixedSplit, Splitting, Subsamples
 from bagspace.evaluation.splits import (
     TEST,

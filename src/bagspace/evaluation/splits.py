@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.bags.folds import grouped_folds, iterative_folds
-from bagspace.bags.folds import shuffled_ranks as shuffled_ranks
+from bagspace.bags.splits import grouped_folds, iterative_folds
+from bagspace.bags.splits import shuffled_ranks as shuffled_ranks
 
 Indices = NDArray[np.int64]
 TEST = -1  # A curve's test bags, in place of a rank.

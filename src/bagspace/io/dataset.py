@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.bags.scaling import apply_scaling, learn_scaling
-from bagspace.bags.sides import Split, as_sides
+from bagspace.bags.splits import Split, as_sides
 from bagspace.io.dataset_file import read_fields, write_dataset
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.multilabel import named

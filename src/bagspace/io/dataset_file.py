@@ -19,7 +19,7 @@ from bagspace.bags import Bags
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import is_dense, is_large, row_blocks
 from bagspace.bags.scaling import apply_scaling
-from bagspace.bags.sides import Side, as_splits
+from bagspace.bags.splits import Side, as_splits
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
 from bagspace.utils.files import PathLike, atomic_path
 from bagspace.utils.machine import require_disk

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.sides import Split
+from bagspace.bags.splits import Split
 from bagspace.io.checks import checked
 from bagspace.io.dataset import Dataset
 from bagspace.io.options import ReadOptions, check_choice

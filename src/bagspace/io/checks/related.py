@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags.groups import find_copies, joined, sharing
-from bagspace.bags.sides import count_shared, keep_apart
+from bagspace.bags.splits import count_shared, keep_apart
 from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
 from bagspace.io.cohort.bag_table import number_keys
 from bagspace.io.cohort.values import is_missing

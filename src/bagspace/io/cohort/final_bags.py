@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.bags.sides import Side, Split, as_splits, count_shared
+from bagspace.bags.splits import Side, Split, as_splits, count_shared
 from bagspace.io.cohort.bag_table import PerBag, number_keys
 from bagspace.io.cohort.metadata import BagColumn, BagMetadata
 from bagspace.io.cohort.splits import Sides

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from bagspace.bags.sides import Side
+from bagspace.bags.splits import Side
 from bagspace.io.cohort.bag_table import PerBag
 from bagspace.io.cohort.joins import BagKeys, read_table
 from bagspace.io.cohort.metadata import BagColumn

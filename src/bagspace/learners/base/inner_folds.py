@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from bagspace.bags import Bags
-from bagspace.bags.folds import grouped_folds, iterative_folds, label_columns
 from bagspace.bags.groups import find_copies, joined
-from bagspace.bags.sides import Split
+from bagspace.bags.splits import Split, grouped_folds, iterative_folds, label_columns
 from bagspace.learners.solvers.arrays import Codes
 from bagspace.tasks.labels import one_per_bag
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from bagspace.bags.sides import Side
+from bagspace.bags.splits import Side
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.experiments import OfOneDataset
 from bagspace.io.columns.names import is_batch

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 import bagspace
-from bagspace.bags.sides import count_shared
+from bagspace.bags.splits import count_shared
 from bagspace.evaluation.inference import RESAMPLES
 from bagspace.io.dataset import COPIES
 from bagspace.io.errors import counted
