@@ -142,7 +142,7 @@ def report_inputs(job):
     if "evidence" in needs:
         wanted |= evidence_inputs(*shown)
     if job.only:
-        fitted = map(outcomes_of, contexts.shown_fits(plan, job))
+        fitted = map(outcomes_of, reports.shown_fits(plan, job))
         return wanted | {"outcomes": [*published_outcomes(job.report), *fitted]}
     return wanted | {"scores": scores_of(declared_experiments()[job.report].reads)}
 
@@ -152,7 +152,7 @@ def report_files(reports):
 
 
 def export_inputs(_):
-    manifest = contexts.planned_manifest(plan)
+    manifest = reports.planned_manifest(plan)
     return {
         "reports": report_files(name for name in plan.reports if name in manifest.contexts),
         "datasets": each_dataset(rules.build_bags.output.summary, plan.datasets),
@@ -183,7 +183,7 @@ def drawn_files(job):
 def target_inputs(name):
     """What `snakemake NAME` makes, where no single job has that name."""
     if name in numbered_targets():
-        refuse(contexts.why_absent(plan, name))
+        refuse(reports.why_absent(plan, name))
     if name in plan.superseded:
         if name != SUMMARY.follows:  # `datasets` still reads and checks the data.
             return each_dataset(rules.build_bags.output.summary, plan.datasets)

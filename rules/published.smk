@@ -15,7 +15,7 @@ rule export_published:
     conda:
         this_environment
     params:
-        manifest=lambda _: contexts.planned_manifest(plan),
+        manifest=lambda _: reports.planned_manifest(plan),
         code=code_of("export_published", *READING, "distances", "experiments"),
     script:
         "../scripts/export_published.py"

@@ -1,4 +1,4 @@
-REPORT_JOBS = contexts.report_jobs(plan)
+REPORT_JOBS = reports.report_jobs(plan)
 ABOUT = caption_file(
     "workflow",
     "A study of multiple instance learning, made with bagspace. The results are grouped by topic: "
@@ -30,7 +30,7 @@ for key, drawing in REPORT_JOBS.items():
             report=drawing.report,
             only=drawing.only,
             skip=drawing.skip,
-            context=lambda _, key=drawing.report: contexts.report_context(plan, key),
+            context=lambda _, key=drawing.report: reports.report_context(plan, key),
             style=lambda _: config.get("style"),
             style_stamp=lambda _: code.style_stamp(config.get("style")),
             code=code_of("make_report", *DRAWING),
@@ -71,7 +71,7 @@ rule report:
     conda:
         this_environment
     params:
-        contexts=lambda _: contexts.report_contexts(plan),
+        contexts=lambda _: reports.report_contexts(plan),
         code=code_of("write_page", *DRAWING),
     script:
         "../scripts/write_page.py"

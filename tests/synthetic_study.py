@@ -8,10 +8,10 @@ from synthetic_scores import grid, join
 from bagspace.bags import Bags
 from bagspace.io import Dataset
 from bagspace.study.config import load_config
-from bagspace.study.contexts import planned_manifest, report_contexts
 from bagspace.study.plan import Plan
 from bagspace.study.provenance.summary import write_provenance
 from bagspace.study.published.export import export_published
+from bagspace.study.reports import planned_manifest, report_contexts
 from bagspace.study.steps.page import assemble_page
 from bagspace.study.steps.report import make_report
 from bagspace.utils.files import write_json

@@ -11,7 +11,7 @@ from bagspace import Bags, MInD, compare, read_bags
 from bagspace.io.in_memory import dataset_of
 from bagspace.launch.specs import entries_of
 from bagspace.learners import BagDissimilarity, MInDRegressor
-from bagspace.study.jobs import Source
+from bagspace.study.jobs import DatasetSource
 from bagspace.study.steps.bags import STORED, read_own_data
 from bagspace.tasks.survival import outcomes
 
@@ -47,7 +47,7 @@ def test_bags_reach_the_workflow_whole(y, task, first):
     bags = Bags.from_offsets(values, np.arange(0, 25, 2), **given)
     splits = [(np.arange(8), [8, 9, 10, 11])]
     dataset_of(bags, y, np.arange(12) // 2, splits, None).save("bags.npz")
-    dataset = read_own_data(Source("d", "", "bags.npz", reading={"format": STORED}))
+    dataset = read_own_data(DatasetSource("d", "", "bags.npz", reading={"format": STORED}))
     assert (dataset.task, dataset.labels[0], dataset.groups[-1]) == (task, first, "5")
     assert dataset.sides.tolist() == [[1] * 8 + [2] * 4]
     assert (dataset.bags.instances == values).all() and [*dataset.bags.feature_names] == ["u", "v"]

@@ -10,7 +10,7 @@ from synthetic_families import DEVELOPMENT, METHODS, SCORES, family_plan, folds_
 
 from bagspace.reporting._markup import to_markdown
 from bagspace.reporting.build import compose_report
-from bagspace.study.contexts import report_context
+from bagspace.study.reports import report_context
 from bagspace.utils.style import wrapped
 
 # Worked by hand from SCORES: Musk, Animals, Newsgroups and Scene.

@@ -18,11 +18,10 @@ from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Remarks
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
-from bagspace.study.contexts import report_context
-from bagspace.study.examinations import examinations
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
 from bagspace.study.provenance.summary import read_provenance, write_provenance
+from bagspace.study.reports import examinations, report_context
 from bagspace.study.steps.bag_map import write_map
 from bagspace.study.steps.bags import build_bags
 from bagspace.study.steps.collect import collect_scores

@@ -10,8 +10,8 @@ from bagspace.evaluation.estimators import build
 from bagspace.evaluation.records import MatrixSpec
 from bagspace.learners.catalog import builtin_methods, inherited
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.contexts import report_context
 from bagspace.study.plan import Plan
+from bagspace.study.reports import report_context
 from bagspace.utils.hashing import digest
 
 MINE = """

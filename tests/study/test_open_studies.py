@@ -15,10 +15,10 @@ from bagspace.reporting._markup import to_markdown
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.contexts import report_context
 from bagspace.study.plan import Plan
 from bagspace.study.published import manifest
 from bagspace.study.published.redraw import published_report
+from bagspace.study.reports import report_context
 from bagspace.study.schema import config_schema
 from bagspace.utils.files import project_file
 

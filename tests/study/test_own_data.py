@@ -6,7 +6,7 @@ from bagspace.evaluation.records import CrossValidation
 from bagspace.evaluation.split_files import SplitFile, write_splits
 from bagspace.io import Dataset
 from bagspace.study.config import load_config
-from bagspace.study.jobs import Source
+from bagspace.study.jobs import DatasetSource
 from bagspace.study.plan import Plan
 from bagspace.study.steps.bags import read_own_data
 from bagspace.tasks.classification import Classes
@@ -23,7 +23,7 @@ def read(tmp_path):
         (tmp_path / "train.csv").write_text(TRAIN)
         (tmp_path / "test.csv").write_text("bag,label,patient,z,x\n" + test)
         paths = {"path": tmp_path / "train.csv", "test": tmp_path / "test.csv"}
-        return read_own_data(Source("d", {}, **paths, reading={"group": "patient"}))
+        return read_own_data(DatasetSource("d", {}, **paths, reading={"group": "patient"}))
 
     return read
 
@@ -41,7 +41,7 @@ def test_a_test_file_keeps_its_instance_ids_and_coordinates(tmp_path):
         rows = "".join(f"{name}{y},{y},{name},{number},{y},{number + y}\n" for y in (0, 1))
         (tmp_path / f"{name}.csv").write_text("bag,label,instance,u,v,f\n" + rows)
     files = tmp_path / "a.csv", tmp_path / "b.csv"
-    bags = read_own_data(Source("d", {}, *files, reading={"coords": ["u", "v"]})).bags
+    bags = read_own_data(DatasetSource("d", {}, *files, reading={"coords": ["u", "v"]})).bags
     assert bags.instance_ids.tolist() == [*"aabb"]
     assert bags.coords.tolist() == [[1, 0], [1, 1], [2, 0], [2, 1]]
 
@@ -61,7 +61,7 @@ def test_a_test_file_that_leaks_or_strays_is_refused(read, test, message):
 def test_a_merged_patient_in_both_files_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text(TRAIN)
     (tmp_path / "b.csv").write_text("bag,label,patient,x,z\n3,no,q,3,30\n")
-    source = Source(
+    source = DatasetSource(
         "d", {}, tmp_path / "a.csv", tmp_path / "b.csv", reading={"merge_by": "patient"}
     )
     with pytest.raises(ValueError, match="'q' is in both"):
@@ -79,7 +79,9 @@ def test_the_positive_label_is_found_as_the_user_spells_it():
 def folds_of(tmp_path, text, n_folds, **reading):
     """The ids of the training and test bags of each fold, by way of the stored files."""
     (tmp_path / "d.csv").write_text(text)
-    read_own_data(Source("d", {}, tmp_path / "d.csv", reading=reading)).save(tmp_path / "d.npz")
+    read_own_data(DatasetSource("d", {}, tmp_path / "d.csv", reading=reading)).save(
+        tmp_path / "d.npz"
+    )
     dataset = Dataset.load(tmp_path / "d.npz")
     write_splits(tmp_path / "splits.csv", dataset, CrossValidation(1, n_folds), key=0)
     folds = SplitFile(tmp_path / "splits.csv").folds()

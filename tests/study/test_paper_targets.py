@@ -11,14 +11,14 @@ from bagspace.experiments import numbered_targets
 from bagspace.reporting.build import build_report
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import load_config
-from bagspace.study.contexts import (
+from bagspace.study.plan import Plan
+from bagspace.study.reports import (
     planned_manifest,
     report_context,
     report_jobs,
     shown_fits,
     why_absent,
 )
-from bagspace.study.plan import Plan
 from bagspace.utils.files import project_file
 
 TARGETS = [*(f"table{n}" for n in range(1, 6)), *(f"figure{n}" for n in range(1, 9))]

@@ -11,7 +11,6 @@ from workflow_runner import Workdir, fits_in, rules_in
 
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.contexts import report_context
 from bagspace.study.published.export import import_published, without_paths
 from bagspace.study.published.manifest import (
     MANIFEST,
@@ -20,6 +19,7 @@ from bagspace.study.published.manifest import (
     read_manifest,
     report_to_redraw,
 )
+from bagspace.study.reports import report_context
 from bagspace.study.steps.collect import collect_scores
 from bagspace.utils.files import write_json
 

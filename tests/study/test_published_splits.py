@@ -12,11 +12,11 @@ from bagspace.datasets import dataset_info, load_splits
 from bagspace.datasets.splits import published_sides
 from bagspace.evaluation.split_files import SplitFile, write_splits
 from bagspace.study.config import ConfigError, load_config
-from bagspace.study.contexts import planned_manifest
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan
 from bagspace.study.provenance.summary import describe_source
 from bagspace.study.published.export import split_digests
+from bagspace.study.reports import planned_manifest
 from bagspace.study.steps.bags import read_benchmark
 
 

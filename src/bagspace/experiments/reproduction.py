@@ -29,7 +29,7 @@ from bagspace.experiments._views import (
     Verdicts,
 )
 from bagspace.experiments.comparison import COMPARISON, PAPER_METHODS, TABLE5
-from bagspace.experiments.datasets import TABLE1
+from bagspace.experiments.descriptions import TABLE1
 from bagspace.experiments.measures import TABLE2, TABLE3, TABLE4
 
 _VERDICTS = Verdicts(

@@ -45,7 +45,7 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Source:
+class DatasetSource:
     """What a dataset's bags are built from: a benchmark's name, or files and how to read them.
 
     `stamps` changes when the data does: it is the manifest's digest, or a stamp of each file.

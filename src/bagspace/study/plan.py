@@ -27,12 +27,12 @@ from bagspace.experiments import (
     declared_experiments,
 )
 from bagspace.experiments.comparison import COMPARISON
-from bagspace.experiments.datasets import SIZES
+from bagspace.experiments.descriptions import SIZES
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io.split_folder import split_files, splits_path
 from bagspace.study.code import spec_code
 from bagspace.study.config import PROTOCOL_KEYS, Config, dataset_files, results_folder
-from bagspace.study.jobs import FitJob, MatrixJob, PropertyJob, SketchJob, Source, SplitJob
+from bagspace.study.jobs import DatasetSource, FitJob, MatrixJob, PropertyJob, SketchJob, SplitJob
 from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
@@ -140,19 +140,19 @@ class Plan:
         blocks = self.datasets[wildcards.dataset].entry.get("row_blocks", 1)
         return 1 if self.matrix(wildcards).table else int(blocks)
 
-    def source(self, name: str) -> Source:
+    def source(self, name: str) -> DatasetSource:
         """Where a dataset's bags come from, with stamps that change when its data does."""
         dataset = self.datasets[name]
         reading = {key: value for key, value in dataset.entry.items() if key not in PROTOCOL_KEYS}
         if (info := dataset.info) and "splits" in reading:
             published = published_splits(info.name)
             marks = info.digest, file_info(published.folder).checksum, published.tested
-            return Source(info.name, digest(marks), reading=reading)
+            return DatasetSource(info.name, digest(marks), reading=reading)
         if info:
-            return Source(name, info.digest, reading=reading)
+            return DatasetSource(name, info.digest, reading=reading)
         stamps = {file: stamp(file) for file in dataset_files(reading) if Path(file).exists()}
         files = {key: reading.pop(key, None) for key in ("path", "test", "positive")}
-        return Source(name, stamps, **files, reading=reading)
+        return DatasetSource(name, stamps, **files, reading=reading)
 
     def split_job(self, name: str, experiment: str | None = None) -> SplitJob:
         """An experiment's own splits, or the study's folds with the most repeats that any uses."""

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from PIL import Image
 
 from bagspace.experiments import Output, declared_experiments
-from bagspace.experiments.datasets import SIZES
+from bagspace.experiments.descriptions import SIZES
 from bagspace.experiments.summary import SUMMARY
 from bagspace.reporting._markup import without_repeats
 from bagspace.reporting._results import Context

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bagspace.datasets.registry import dataset_info, file_info, needed_files
-from bagspace.study.jobs import Source
+from bagspace.study.jobs import DatasetSource
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import PathLike, write_json
 
@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 def write_provenance(
     config: Mapping[str, Any],
-    sources: Sequence[Source],
+    sources: Sequence[DatasetSource],
     outcomes: Sequence[PathLike],
     output: PathLike,
 ) -> None:
@@ -58,7 +58,7 @@ def write_provenance(
     write_json(output, provenance)
 
 
-def describe_source(source: Source) -> dict[str, Any]:
+def describe_source(source: DatasetSource) -> dict[str, Any]:
     """Where a dataset came from: its `files`, each with a `source` and a `checksum`."""
     if isinstance(source.stamps, dict):
         files = [{"source": path, "checksum": mark} for path, mark in source.stamps.items()]

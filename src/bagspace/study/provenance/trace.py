@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from bagspace.study.jobs import Source
+from bagspace.study.jobs import DatasetSource
 from bagspace.study.provenance.records import FOLDER, Record, ancestry, read_records
 from bagspace.study.provenance.summary import describe_source
 from bagspace.utils.hashing import file_digest
@@ -47,7 +47,9 @@ def trace(file: Path, *, everything: bool = False) -> Iterator[str]:
         if len(own) > len(shown):
             yield f"     and {len(own) - len(shown)} more (--all lists them)"
     built = (job.params["source"] for job in jobs if "source" in job.params)
-    sources = [msgspec.convert(source, Source) for source in built if isinstance(source, dict)]
+    sources = [
+        msgspec.convert(source, DatasetSource) for source in built if isinstance(source, dict)
+    ]
     for source in {source.name: source for source in sources}.values():
         files = describe_source(source)["files"]
         yield f"<- data of {source.name}{'' if files else ': generated from a fixed seed'}"

@@ -18,7 +18,7 @@ from bagspace.evaluation.checks import with_warnings
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted
 from bagspace.io.read import read_quietly
-from bagspace.study.jobs import STORED, Places, Source
+from bagspace.study.jobs import STORED, DatasetSource, Places
 from bagspace.tasks.catalog import TASKS
 from bagspace.utils.files import PathLike, atomic_path, write_json
 from bagspace.utils.hashing import digest
@@ -26,7 +26,7 @@ from bagspace.utils.messages import for_command
 
 
 def build_bags(
-    source: Source, places: Places, bags: PathLike, summary: PathLike, checks: PathLike
+    source: DatasetSource, places: Places, bags: PathLike, summary: PathLike, checks: PathLike
 ) -> None:
     """Store a dataset, its row of Table 1, and what the checks say of it."""
     if ready := read_already(source):
@@ -51,7 +51,7 @@ def build_bags(
     write_json(summary, row)
 
 
-def label_instances(source: Source, places: Places, output: PathLike) -> None:
+def label_instances(source: DatasetSource, places: Places, output: PathLike) -> None:
     """Store each instance's label: 1, 0, or -1 for none."""
     if not source.path:
         labels = load_instance_labels(source.name, cache=places.cache, mirror=places.mirror)
@@ -67,7 +67,7 @@ def label_instances(source: Source, places: Places, output: PathLike) -> None:
 _HANDED_OVER = "BAGSPACE_DATASET_FILE"
 
 
-def read_own_data(source: Source) -> Dataset:
+def read_own_data(source: DatasetSource) -> Dataset:
     """Read and check the file, with its fixed test set if there is one."""
     assert source.path is not None
     if source.reading.get("format") == STORED:
@@ -99,7 +99,7 @@ def handed_over(dataset: Dataset, stamps: Iterable[str], folder: Path) -> Iterat
         path.unlink(missing_ok=True)
 
 
-def read_already(source: Source) -> Path | None:
+def read_already(source: DatasetSource) -> Path | None:
     """The file that `handed_over` wrote of this source, if there is one."""
     if not isinstance(source.stamps, dict) or _HANDED_OVER not in os.environ:
         return None
@@ -107,7 +107,7 @@ def read_already(source: Source) -> Path | None:
     return path if path.stem == digest(sorted(source.stamps.values())) and path.exists() else None
 
 
-def read_benchmark(source: Source, places: Places) -> Dataset:
+def read_benchmark(source: DatasetSource, places: Places) -> Dataset:
     """Load it, on its published splits if the config asks for them."""
     bags, y = load_dataset(source.name, cache=places.cache, mirror=places.mirror)
     info = dataset_info(source.name)
@@ -128,7 +128,7 @@ def read_benchmark(source: Source, places: Places) -> Dataset:
     return _without_patients(dataset) if "group" in source.reading else _kept_apart(dataset)
 
 
-def _on_published_splits(whole: Dataset, source: Source, places: Places) -> Dataset:
+def _on_published_splits(whole: Dataset, source: DatasetSource, places: Places) -> Dataset:
     assert whole.y is not None
     sides = published_sides(source.name, whole.bags.ids, cache=places.cache, mirror=places.mirror)
     kept = np.flatnonzero((sides != Side.UNUSED).any(axis=0))
@@ -169,7 +169,7 @@ def _without_patients(dataset: Dataset) -> Dataset:
     return ungrouped.with_notice(leak, is_leak=True)
 
 
-def download_dataset(source: Source, places: Places, pointer: PathLike) -> None:
+def download_dataset(source: DatasetSource, places: Places, pointer: PathLike) -> None:
     """Fetch and verify the dataset's files, and write which they are."""
     keys = needed_files(source.name, with_splits="splits" in source.reading)
     for key in keys:

@@ -1,18 +1,21 @@
 """Planning a study's reports: the jobs that draw them, and what each is told of the study.
 
-A report is the tables and figures of one experiment, with its section of the page.
+A report is the tables and figures of one experiment, with its section of the page. The report of
+one dataset also needs its best method to be fitted again, which `examinations` plans.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bagspace.distances.catalog import CATALOG
+from bagspace.evaluation.records import Level
 from bagspace.experiments import View, declared_experiments, described_method, numbered_targets
 from bagspace.experiments.comparison import COMPARISON, SECOND_RUN
+from bagspace.experiments.summary import SUMMARY
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
-from bagspace.study.jobs import STORED
+from bagspace.study.jobs import STORED, FitJob
 from bagspace.study.plan import Plan
 from bagspace.study.published.manifest import Manifest, published_folder, read_manifest
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -203,3 +206,29 @@ def _published_looks(plan: Plan) -> dict[str, dict[str, str]]:
         return {}
     theirs = read_manifest(published_folder(plan.config)).comparison.get("own_methods", {})
     return {name: look for name, look in theirs.items() if name in taken}
+
+
+# These fits come after all others, so they are split into two jobs to keep a second core busy.
+_BATCHES, _FEWEST_TO_HALVE = 2, 4
+
+
+def examinations(plan: Plan) -> list[dict[str, FitJob]]:
+    """For each batch of the first repeat's folds, the job that would examine each method."""
+    if SUMMARY.name not in plan.reports or not plan.settings[SUMMARY.name]["refit"]:
+        return []
+    jobs = {
+        job.cells[0].method: job
+        for job in plan.jobs.values()
+        if job.experiment == SUMMARY.follows and not job.is_imported
+    }
+    count = plan.datasets[plan.settings[SUMMARY.name]["datasets"][0]].folds
+    step = _BATCHES if count >= _FEWEST_TO_HALVE else 1
+    return [
+        {method: _examining(job, range(first, count, step)) for method, job in jobs.items()}
+        for first in range(step if jobs else 0)
+    ]
+
+
+def _examining(job: FitJob, folds: range) -> FitJob:
+    cells = (replace(job.cells[0], level=Level.EXAMINED),)
+    return replace(job, cells=cells, folds=tuple((0, 0, fold) for fold in folds))
