@@ -20,7 +20,7 @@ from scipy.optimize import least_squares
 
 from bagspace.bags.scaling import standardize
 from bagspace.distances import DistanceStore
-from bagspace.evaluation.estimators import build
+from bagspace.evaluation.specs import build
 from bagspace.launch.estimate import MEMORY_TERMS, TIME_TERMS, Shape, demand
 from bagspace.learners.catalog import builtin_methods
 from benchmarks.data import planted, real

@@ -20,12 +20,9 @@ from scipy.stats import ttest_rel
 from bagspace import Bags
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.evaluation.inference import TestedFold
-from bagspace.evaluation.permutations import donors
-from bagspace.evaluation.split_files import fold_indices
-from bagspace.evaluation.splits import assign_folds
+from bagspace.evaluation.splits import assign_folds, donors, fold_indices
 from bagspace.io import Dataset
-from bagspace.reporting.summary.evidence import Evidence, Run
-from bagspace.reporting.summary.standings import BEST, standings
+from bagspace.reporting.one_dataset.evidence import BEST, Evidence, MethodFolds, standings
 from bagspace.tasks.catalog import CLASSIFICATION, REGRESSION, SURVIVAL, TASKS
 from bagspace.tasks.survival import outcome_texts, outcomes
 from bagspace.tasks.target import Predictions, Target
@@ -84,10 +81,10 @@ def claims(seed: int, repeats: int, grouped: bool, options: argparse.Namespace) 
         y[donors(labels, groups, splits[0], (seed, n))] for n in range(options.permutations)
     ]
 
-    def run(own: Any, targets: list[Any], each: list[Any]) -> Run:
+    def run(own: Any, targets: list[Any], each: list[Any]) -> MethodFolds:
         pairs = enumerate(zip(targets, each, strict=True))
         folds = [tested(target, t, own, split, r) for r, (t, some) in pairs for split in some]
-        return Run(folds, len(folds), len(splits[0][0][0]))
+        return MethodFolds(folds, len(folds), len(splits[0][0][0]))
 
     runs = {str(m): run(own, [y] * len(splits), splits) for m, own in enumerate(means)}
     others = {str(m): run(own, permuted, splits[:1] * len(permuted)) for m, own in enumerate(means)}

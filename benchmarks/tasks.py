@@ -18,9 +18,8 @@ from sklearn.metrics import roc_auc_score
 
 from bagspace import Bags, load_dataset
 from bagspace.datasets import load_splits
-from bagspace.evaluation.estimators import import_object
-from bagspace.evaluation.split_files import fold_indices
-from bagspace.evaluation.splits import assign_folds
+from bagspace.evaluation.specs import import_object
+from bagspace.evaluation.splits import assign_folds, fold_indices
 from bagspace.io import read_dataset
 from bagspace.learners import AttentionMIL, BagScaler
 from bagspace.learners.base.inner_folds import inner_folds

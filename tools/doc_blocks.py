@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from bagspace.experiments import declared_experiments
-from bagspace.reporting._markup import Entry, Row, Table
-from bagspace.reporting._names import in_order, ordered
-from bagspace.reporting._tables import ABSENT, Record, fixed, pivot, seconds
+from bagspace.reporting.markup import Row, Table, TableEntry
+from bagspace.reporting.names import in_order, ordered
+from bagspace.reporting.tables import ABSENT, Record, fixed, pivot, seconds
 from bagspace.study.config import unknown
 from tools.published_study import Published, markdown
 from tools.study_blocks import STUDY_BLOCKS
@@ -53,7 +53,7 @@ def _cpu_time(study: Published) -> str:
         longest = context.title("dataset", own["dataset"][times.idxmax()]) if len(times) else ABSENT
         texts = [seconds(times.mean()), seconds(times.max()), longest, seconds(times.sum())]
         count = f"{len(times)} of {len(own)}" if len(times) < len(own) else str(len(own))
-        rows.append(([context.title("method", method)], [*map(Entry, [*texts, count])]))
+        rows.append(([context.title("method", method)], [*map(TableEntry, [*texts, count])]))
     notes = [
         "CPU time to fit and predict in the comparison, on one thread, over the folds that "
         "finished. The distances that methods share are computed once and are not included.",
@@ -74,9 +74,9 @@ def _averaged(study: Published, name: str, heading: str) -> str:
     if (means["count"] < len(datasets)).any():
         notes.append("(m/n): only m of the n datasets have a complete result.")
 
-    def entry(cell: Record) -> Entry:
+    def entry(cell: Record) -> TableEntry:
         mark = f" ({cell['count']}/{len(datasets)})" if cell["count"] < len(datasets) else ""
-        return Entry(fixed(cell["mean"]) or ABSENT, mark=mark)
+        return TableEntry(fixed(cell["mean"]) or ABSENT, mark=mark)
 
     rows = in_order(means, ["method", "value"])
     table = pivot(rows, {"method": "Method"}, "value", entry, context, notes)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from bagspace.reporting._markup import Table, to_markdown
-from bagspace.reporting._results import Context
-from bagspace.reporting._summary import summarize
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.build import Report
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import Table, to_markdown
 from bagspace.reporting.scores import read_scores
 from bagspace.study.published.manifest import SCORES, read_manifest
 from bagspace.study.published.redraw import published_report

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from bagspace.reporting._findings import in_prose
-from bagspace.reporting._markup import Entry, Row, Table
-from bagspace.reporting._tables import ABSENT, fixed
+from bagspace.reporting.markup import Row, Table, TableEntry
+from bagspace.reporting.names import in_prose
+from bagspace.reporting.tables import ABSENT, fixed
 from bagspace.tasks.catalog import METRICS
 from tools.published_study import Published, markdown
 
@@ -56,7 +56,7 @@ def _ranks(study: Published) -> str:
         texts = []
         for own in (held_out.loc[method], whole.loc[method]):
             texts += [fixed(own["rank"], 2), context.shown(own["mean"]) or "none"]
-        rows.append(([context.title("method", method)], [*map(Entry, texts)]))
+        rows.append(([context.title("method", method)], [*map(TableEntry, texts)]))
     documents = study.report("comparison").documents
     notes = [f"Held out: {fewer}. All: {every}. The tests are of the held-out datasets."]
     notes.append(documents["friedman_held_out"]["note"])
@@ -80,7 +80,7 @@ def _margins(study: Published) -> str:
         texts = [metric.shown(score) or "none" for score in scores]
         texts += [f"{sign}{metric.shown(margin)}" or "none", best]
         title = f"{context.title('family', str(family))} ({part['datasets'].iloc[0]})"
-        rows.append(([title, metric.label], [*map(Entry, texts)]))
+        rows.append(([title, metric.label], [*map(TableEntry, texts)]))
     titles = [context.title("method", name) for name in shown]
     notes = [
         "Means over the held-out datasets of a family, whose number is in parentheses.",
@@ -99,7 +99,7 @@ def _instance_means(study: Published) -> str:
     for name, mean in means.items():
         own = scores[name]
         texts = [context.shown(value) or "none" for value in (mean, own.min(), own.max())]
-        rows.append(([context.title("method", str(name))], [*map(Entry, texts)]))
+        rows.append(([context.title("method", str(name))], [*map(TableEntry, texts)]))
     notes = [f"{context.score_label} over the test bags' instances, on {len(scores)} datasets."]
     if means.isna().any():
         notes.append("None: a fold failed on one of them.")

@@ -11,9 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from bagspace import Bags
 from bagspace.evaluation import bag_map, inference
-from bagspace.evaluation.permutations import donors
-from bagspace.evaluation.split_files import fold_indices
-from bagspace.evaluation.splits import assign_folds
+from bagspace.evaluation.splits import assign_folds, donors, fold_indices
 from bagspace.tasks.catalog import METRICS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.regression import Numbers

@@ -6,10 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bagspace import Bags
-from bagspace.evaluation.estimators import build
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.records import Cell, Fold
-from bagspace.evaluation.specs import instance
+from bagspace.evaluation.specs import build, instance
 from bagspace.io import Dataset
 from bagspace.study.run.supervisor import Supervisor
 from bagspace.study.run.worker import Greeting

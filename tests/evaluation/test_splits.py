@@ -3,8 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bagspace.evaluation.split_files import curve_indices
-from bagspace.evaluation.splits import assign_curve_ranks, assign_folds, flip_labels, hold_out
+from bagspace.evaluation.splits import (
+    assign_curve_ranks,
+    assign_folds,
+    curve_indices,
+    flip_labels,
+    hold_out,
+)
 
 
 def labelled(*counts):

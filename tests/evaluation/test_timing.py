@@ -5,7 +5,7 @@ import numba
 import pytest
 
 from bagspace import bag_distances
-from bagspace.evaluation.timing import TimedSource
+from bagspace.evaluation.fold import TimedSource
 
 BAGS = [[[0.0]], [[2.0]]]
 

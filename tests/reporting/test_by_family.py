@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 from synthetic_families import DEVELOPMENT, METHODS, SCORES, family_plan, folds_of
 
-from bagspace.reporting._markup import to_markdown
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.markup import to_markdown
 from bagspace.study.reports import report_context
 from bagspace.utils.style import wrapped
 

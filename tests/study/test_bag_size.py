@@ -7,10 +7,9 @@ import pytest
 from synthetic_scores import cell, join
 
 from bagspace import Bags, MInD
-from bagspace.evaluation.fold import FoldRunner
+from bagspace.evaluation.fold import FoldRunner, TimedSource
 from bagspace.evaluation.records import Diluted, Redrawn, Sampled
 from bagspace.evaluation.resampling import resample
-from bagspace.evaluation.timing import TimedSource
 from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.study.config import load_config

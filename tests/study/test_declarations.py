@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from bagspace import learners
-from bagspace.evaluation.estimators import build
 from bagspace.evaluation.records import MatrixSpec
+from bagspace.evaluation.specs import build
 from bagspace.learners.catalog import builtin_methods, inherited
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.plan import Plan

@@ -11,8 +11,8 @@ from synthetic_study import plan_of
 
 from bagspace.datasets.registry import family_titles, registry
 from bagspace.learners.catalog import builtin_methods
-from bagspace.reporting._markup import to_markdown
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.markup import to_markdown
 from bagspace.reporting.scores import read_scores
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.plan import Plan

@@ -3,7 +3,7 @@ import pytest
 
 from bagspace.bags.splits import Side
 from bagspace.evaluation.records import CrossValidation
-from bagspace.evaluation.split_files import SplitFile, write_splits
+from bagspace.evaluation.splits import SplitFile, write_splits
 from bagspace.io import Dataset
 from bagspace.study.config import load_config
 from bagspace.study.jobs import DatasetSource

@@ -10,7 +10,7 @@ from bagspace.bags.groups import duplicate_sets
 from bagspace.bags.splits import Side, as_splits, count_shared
 from bagspace.datasets import dataset_info, load_splits
 from bagspace.datasets.splits import published_sides
-from bagspace.evaluation.split_files import SplitFile, write_splits
+from bagspace.evaluation.splits import SplitFile, write_splits
 from bagspace.study.config import ConfigError, load_config
 from bagspace.study.jobs import Places
 from bagspace.study.plan import Plan

@@ -142,7 +142,7 @@ def _declared(method: str) -> "Method":
 
 
 def _unfitted(method: str, estimator: str, parameters: dict[str, Any], cores: int) -> Any:
-    from bagspace.evaluation.estimators import import_object
+    from bagspace.evaluation.specs import import_object
     from bagspace.launch.methods import RESERVED
     from bagspace.study.config import unknown
 

@@ -1,8 +1,9 @@
-"""Fitting and scoring one fold. This runs in the supervised worker."""
+"""Fitting, tuning, timing and scoring one fold. This runs in the supervised worker."""
 
 import contextlib
 import inspect
 import random
+import sys
 import time
 from dataclasses import replace
 from typing import Any
@@ -15,15 +16,12 @@ from sklearn.model_selection import ParameterGrid
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.bags.rows import is_large
-from bagspace.distances import DistanceStore, summarize_bags
-from bagspace.evaluation.estimators import build
+from bagspace.distances import DistanceSource, DistanceStore, summarize_bags
 from bagspace.evaluation.records import Cell, Fold, Level, Outcome
 from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.score_format import join_notes
-from bagspace.evaluation.specs import is_built_in
-from bagspace.evaluation.split_files import fold_indices
-from bagspace.evaluation.splits import Indices, assign_folds, flip_labels
-from bagspace.evaluation.timing import TimedSource
+from bagspace.evaluation.specs import build, is_built_in
+from bagspace.evaluation.splits import Indices, assign_folds, flip_labels, fold_indices
 from bagspace.io.dataset import Dataset
 from bagspace.learners.base.parts import approximation_of
 from bagspace.tasks.catalog import METRICS, TASKS
@@ -221,3 +219,38 @@ def choose_parameters(
         return METRICS[metric].sign * round(float(np.mean(np.array(values, dtype=float))), 10)
 
     return dict(max(ParameterGrid(grid), key=quality))
+
+
+class TimedSource(DistanceSource):
+    """Computes dissimilarities, and has a clock that runs only meanwhile.
+
+    A fold asks for its test bags' matrix twice, to score and to predict. It is computed once.
+    """
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._asked: tuple[Any, Any, dict[str, Any]] = None, None, {}
+        self._answer: NDArray[Any] = np.empty(0)
+
+    def clock(self) -> float:
+        return self._seconds
+
+    def distances(self, bags: Any, others: Any, **options: Any) -> NDArray[Any]:
+        last_bags, last_others, last_options = self._asked
+        if not (bags is last_bags and others is last_others and options == last_options):
+            self._answer = self._timed(bags, others, **options)
+            self._asked = bags, others, options
+        return self._answer.copy()
+
+    def _timed(self, bags: Any, others: Any, **options: Any) -> NDArray[Any]:
+        from numba.core.event import install_recorder
+
+        # The bags decide which kernels and solvers are loaded, so no trial fit can load them all.
+        modules, start = len(sys.modules), time.process_time()
+        with install_recorder("numba:compiler_lock") as compilations:
+            values = super().distances(bags, others, **options)
+        if compilations.buffer or len(sys.modules) > modules:
+            start = time.process_time()
+            values = super().distances(bags, others, **options)
+        self._seconds += time.process_time() - start
+        return values

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.evaluation.estimators import import_object
+from bagspace.evaluation.specs import import_object
 from bagspace.experiments import described_method
 from bagspace.io import Dataset
 from bagspace.launch.targets import Tell, positive_advice

@@ -11,15 +11,15 @@ import pandas as pd
 
 from bagspace import experiments
 from bagspace.experiments import OfOneDataset, View, declared_experiments
-from bagspace.reporting._results import Context, Results, with_metric
-from bagspace.reporting._tables import NOTHING
+from bagspace.reporting.context import Context, Results, with_metric
 from bagspace.reporting.report import Report as Report
 from bagspace.reporting.scores import read_scores
+from bagspace.reporting.tables import NOTHING
 from bagspace.tasks.catalog import TASKS
 from bagspace.utils.files import PathLike
 
 if TYPE_CHECKING:
-    from bagspace.reporting.summary.evidence import Evidence
+    from bagspace.reporting.one_dataset.evidence import Evidence
 
 # The function that adds each kind of view, or each part of one dataset's report, to a report. They
 # are imported on demand, since most of them need Matplotlib or scikit-learn.

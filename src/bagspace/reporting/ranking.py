@@ -3,8 +3,8 @@
 import pandas as pd
 
 from bagspace.experiments.comparison import COMPARISON
-from bagspace.reporting._results import Context, with_metric
-from bagspace.reporting._summary import best_first, summarize
+from bagspace.reporting.across_datasets.cells import best_first, summarize
+from bagspace.reporting.context import Context, with_metric
 
 
 def rank_methods(

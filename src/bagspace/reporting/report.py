@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from bagspace.experiments import PICTURE_FORMATS, Output, TableOutput, View
-from bagspace.reporting._markup import Table, to_latex, to_markdown
-from bagspace.reporting._results import Context
-from bagspace.reporting._tables import NOTHING, write_data
+from bagspace.reporting.context import Context
 from bagspace.reporting.faults import forgive
+from bagspace.reporting.markup import Table, to_latex, to_markdown
 from bagspace.reporting.page.section import Captioned, Finding, Section
+from bagspace.reporting.tables import NOTHING, write_data
 from bagspace.utils.files import write_json, write_text
 
 if TYPE_CHECKING:

@@ -9,11 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bagspace.experiments import ByFamily, HeldOut, Output, Ranking
-from bagspace.reporting._markup import Entry, Row, Table
-from bagspace.reporting._names import in_prose, ordered
-from bagspace.reporting._results import Context, Results
-from bagspace.reporting._summary import summarize
-from bagspace.reporting._tables import ABSENT, fixed
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.conclusions import (
     leader,
     new_places,
@@ -25,8 +21,12 @@ from bagspace.reporting.across_datasets.paper import beside_paper, footnotes, pa
 from bagspace.reporting.across_datasets.plots import dots, score
 from bagspace.reporting.across_datasets.score_tables import score_data, score_table
 from bagspace.reporting.across_datasets.significance import Significance, rankings, record
+from bagspace.reporting.context import Context, Results
 from bagspace.reporting.looks import look_of
+from bagspace.reporting.markup import Row, Table, TableEntry
+from bagspace.reporting.names import in_prose, ordered
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import ABSENT, fixed
 from bagspace.utils import style
 
 _KEYS = ["dataset", "method"]
@@ -86,7 +86,9 @@ def _with_ranks(
     elif set(ranks.index) <= set(printed["method"]) and values.notna().any(axis=1).all():
         paper = tests.mean_ranks(values)
         notes.append("The paper's ranks are recomputed for these datasets and methods.")
-    row = [Entry(fixed(r, 2) or ABSENT, paper=fixed(paper[name], 2)) for name, r in ranks.items()]
+    row = [
+        TableEntry(fixed(r, 2) or ABSENT, paper=fixed(paper[name], 2)) for name, r in ranks.items()
+    ]
     return replace(table, footer=([label], row), notes=notes)
 
 
@@ -148,27 +150,27 @@ def means_data(ranked: list[Significance]) -> pd.DataFrame:
 
 
 def _mean_rows(tests: Significance, methods: list[str], *, is_first: bool) -> Iterator[Row]:
-    def row(label: str, entries: dict[str, Entry]) -> Row:
+    def row(label: str, entries: dict[str, TableEntry]) -> Row:
         label = label if is_first else f"{label}: {tests.context.score_label}"
-        return [label], [entries.get(method, Entry(ABSENT)) for method in methods]
+        return [label], [entries.get(method, TableEntry(ABSENT)) for method in methods]
 
     context, best, ranks = tests.context, tests.best, tests.ranks
     for name, members in tests.members.items():
         found, title = tests.scores.loc[members].count(), context.title(tests.unit, name)
         entries = {
-            method: Entry(context.shown(mean), bold=bool(best.loc[name, method]))
+            method: TableEntry(context.shown(mean), bold=bool(best.loc[name, method]))
             if pd.notna(mean)
-            else Entry("none", mark=f" ({found[method]}/{len(members)})")
+            else TableEntry("none", mark=f" ({found[method]}/{len(members)})")
             for method, mean in tests.results.loc[name].items()
         }
         yield row(f"{title} ({len(members)})" if len(members) > 1 else title, entries)
     if len(tests.results) == 1:
         return
     means = tests.results.mean(skipna=False)
-    yield row("Mean", {name: Entry(context.shown(m) or "none") for name, m in means.items()})
+    yield row("Mean", {name: TableEntry(context.shown(m) or "none") for name, m in means.items()})
     yield row(
         "Mean rank",
-        {name: Entry(fixed(r, 2), bold=bool(r == ranks.min())) for name, r in ranks.items()},
+        {name: TableEntry(fixed(r, 2), bold=bool(r == ranks.min())) for name, r in ranks.items()},
     )
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._names import in_prose
-from bagspace.reporting._results import Context
-from bagspace.reporting._summary import best_first
-from bagspace.reporting._tables import ABSENT, NO_SCORE, Record, fixed, seconds
+from bagspace.reporting.across_datasets.cells import best_first
 from bagspace.reporting.across_datasets.score_tables import why_untested
 from bagspace.reporting.across_datasets.significance import Significance
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import in_prose
+from bagspace.reporting.tables import ABSENT, NO_SCORE, Record, fixed, seconds
 
 
 def verdict(tests: Significance) -> list[str]:
@@ -159,8 +159,8 @@ def standings(tests: Significance) -> Table:
     for method, rank in tests.sorted_ranks.items():
         own = tests.results[method].dropna()
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
-        mean = Entry(context.shown(own.mean()) or ABSENT, mark=mark)
-        entries = [Entry(fixed(rank, 2)), mean, Entry(f"{leads[method]} of {count}")]
+        mean = TableEntry(context.shown(own.mean()) or ABSENT, mark=mark)
+        entries = [TableEntry(fixed(rank, 2)), mean, TableEntry(f"{leads[method]} of {count}")]
         rows.append(([_marked_title(str(method), context)], entries))
     notes = [
         f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
@@ -180,8 +180,8 @@ def standings(tests: Significance) -> Table:
 def _standings_on_one_dataset(tests: Significance) -> Table:
     cells, context, rows = tests.cells, tests.context, []
     for cell in best_first(cells, context).to_dict("records"):
-        score = Entry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
-        others = Entry(_standing(cell)), Entry(seconds(cell["fit_seconds"]))
+        score = TableEntry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
+        others = TableEntry(_standing(cell)), TableEntry(seconds(cell["fit_seconds"]))
         rows.append(([_marked_title(cell["method"], context)], [score, *others]))
     notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
     if cells["p_corrected"].notna().any():

@@ -3,10 +3,6 @@
 import pandas as pd
 
 from bagspace.experiments import Properties, Sizes
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._names import in_order
-from bagspace.reporting._results import Results
-from bagspace.reporting._tables import ABSENT, IN_BRACKETS, Record, fixed, pivot
 from bagspace.reporting.across_datasets.paper import (
     TABLE1_COLUMNS,
     as_held,
@@ -14,7 +10,11 @@ from bagspace.reporting.across_datasets.paper import (
     footnotes,
     paper_table,
 )
+from bagspace.reporting.context import Results
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import in_order
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import ABSENT, IN_BRACKETS, Record, fixed, pivot
 
 _TEXTS = {"classes": "Bags by class", "target": "Target"}
 
@@ -36,7 +36,7 @@ def add_sizes(view: Sizes, results: Results, report: Report) -> None:
         (
             [context.title("dataset", record["dataset"])],
             [_size_entry(record, name) for name in TABLE1_COLUMNS]
-            + [Entry(record[name]) for name in texts],
+            + [TableEntry(record[name]) for name in texts],
         )
         for record in data.to_dict("records")
     ]
@@ -50,9 +50,9 @@ def add_sizes(view: Sizes, results: Results, report: Report) -> None:
     report.add_table(output, data, table, context)
 
 
-def _size_entry(record: Record, name: str) -> Entry:
+def _size_entry(record: Record, name: str) -> TableEntry:
     ours = fixed(record[name], 1 if name == "mean_bag_size" else 0)
-    return Entry(ours or ABSENT, paper=fixed(record[f"paper_{name}"], 0))
+    return TableEntry(ours or ABSENT, paper=fixed(record[f"paper_{name}"], 0))
 
 
 def add_properties(view: Properties, results: Results, report: Report) -> None:
@@ -79,6 +79,6 @@ def add_properties(view: Properties, results: Results, report: Report) -> None:
     )
 
 
-def _property_entry(record: Record) -> Entry:
+def _property_entry(record: Record) -> TableEntry:
     ours = fixed(record["value"], 2 if record["property"] == "ner" else 1)
-    return Entry(ours or "undefined", paper=fixed(record["paper_value"]))
+    return TableEntry(ours or "undefined", paper=fixed(record["paper_value"]))

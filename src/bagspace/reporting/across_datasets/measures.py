@@ -9,12 +9,7 @@ import pandas as pd
 from bagspace.datasets.registry import registry
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import ByMeasure, Conventions, MeasureCurves
-from bagspace.reporting._findings import best_choice, given
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._names import in_order, in_prose, number, ordered
-from bagspace.reporting._results import Context, Results
-from bagspace.reporting._summary import summarize
-from bagspace.reporting._tables import Record, pivot, seconds
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.paper import (
     as_held,
     beside_paper,
@@ -23,8 +18,18 @@ from bagspace.reporting.across_datasets.paper import (
     printed_scores,
 )
 from bagspace.reporting.across_datasets.plots import TIMES, Quantity, curves, dots, score
-from bagspace.reporting.across_datasets.score_tables import TIME_COLUMNS, score_data, score_table
+from bagspace.reporting.across_datasets.score_tables import (
+    TIME_COLUMNS,
+    best_choice,
+    given,
+    score_data,
+    score_table,
+)
+from bagspace.reporting.context import Context, Results
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import in_order, in_prose, number, ordered
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import Record, pivot, seconds
 
 _MEASURE_ROWS = {"classifier": "Classifier", "dataset": "Dataset"}
 _MEASURE_KEYS = [*_MEASURE_ROWS, "measure"]
@@ -136,8 +141,10 @@ def _means(
     groups = real[real["dataset"].isin(names)].groupby(keys, as_index=False)
     means = in_order(groups[["mean", _TIME.column]].mean(), keys)
 
-    def entry(record: Record) -> Entry:
-        return Entry(f"{context.shown(record['mean'])} ({seconds(1000 * record[_TIME.column])})")
+    def entry(record: Record) -> TableEntry:
+        return TableEntry(
+            f"{context.shown(record['mean'])} ({seconds(1000 * record[_TIME.column])})"
+        )
 
     notes = [
         f"{context.score_label}, and in brackets the CPU milliseconds for the dissimilarities "

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from bagspace.reporting._results import Context
+from bagspace.reporting.context import Context
 from bagspace.utils.files import project_file, read_project_yaml
 
 TABLE1_COLUMNS = {

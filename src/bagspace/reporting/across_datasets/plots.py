@@ -12,10 +12,10 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from bagspace.reporting._names import ordered
-from bagspace.reporting._results import Context
-from bagspace.reporting._tables import NOTHING, why_empty
+from bagspace.reporting.context import Context
 from bagspace.reporting.looks import look_of, measure_look
+from bagspace.reporting.names import ordered
+from bagspace.reporting.tables import NOTHING, why_empty
 from bagspace.utils import style
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from bagspace.experiments import Projections
-from bagspace.reporting._names import ordered
-from bagspace.reporting._results import Context, Results
+from bagspace.reporting.context import Context, Results
+from bagspace.reporting.names import ordered
 from bagspace.reporting.projection import draw_projection, project_instances
 from bagspace.reporting.report import Report
 from bagspace.utils import style

@@ -6,13 +6,13 @@ import pandas as pd
 
 from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.experiments import Reported, declared_experiments
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._results import Context, Results, with_metric
-from bagspace.reporting._summary import summarize
-from bagspace.reporting._tables import ABSENT, fixed
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.comparison import with_origin
 from bagspace.reporting.across_datasets.score_tables import score_data, score_table
+from bagspace.reporting.context import Context, Results, with_metric
+from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import ABSENT, fixed
 from bagspace.tasks.catalog import DEFAULT_METRIC
 from bagspace.utils.files import project_file, read_project_yaml
 
@@ -54,7 +54,7 @@ def _differences_of_protocol(view: Reported, datasets: list[str]) -> list[str]:
 def _beside(ours: Table, theirs: pd.DataFrame) -> Table:
     theirs = theirs.dropna(axis=1, how="all")
     rows = [
-        (labels, [*entries, *(Entry(fixed(value) or ABSENT) for value in values)])
+        (labels, [*entries, *(TableEntry(fixed(value) or ABSENT) for value in values)])
         for (labels, entries), values in zip(ours.rows, theirs.to_numpy(), strict=True)
     ]
     columns = [*ours.columns, *(f"{name} (reported)" for name in theirs.columns)]

@@ -6,10 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from bagspace.experiments import PrintedTable, Verdicts
-from bagspace.reporting._markup import Entry, Row, Table
-from bagspace.reporting._results import Context, Results
-from bagspace.reporting._summary import summarize
-from bagspace.reporting._tables import Record, estimate
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.paper import (
     TABLE1_COLUMNS,
     as_held,
@@ -17,8 +14,11 @@ from bagspace.reporting.across_datasets.paper import (
     printed_values,
     reading_of,
 )
+from bagspace.reporting.context import Context, Results
+from bagspace.reporting.markup import Row, Table, TableEntry
 from bagspace.reporting.page.section import Captioned, Finding
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import Record, estimate
 
 _KEYS = ["dataset", "method", "classifier", "measure", "quantity"]
 _NUMBERS = ["value", "se", "paper_value", "paper_se", "difference", "tolerance"]
@@ -101,7 +101,7 @@ def _counts(view: Verdicts, judged: pd.DataFrame) -> Table:
     verdicts = judged["verdict"].where(judged["was_run"], "not run")
     counts, columns = Counter(zip(judged["table"], verdicts, strict=True)), (*_VERDICTS, "not run")
     rows = [
-        ([table.title], [Entry(str(counts[table.name, verdict])) for verdict in columns])
+        ([table.title], [TableEntry(str(counts[table.name, verdict])) for verdict in columns])
         for table in view.printed
     ]
     notes = [
@@ -133,7 +133,7 @@ def _differing(view: Verdicts, judged: pd.DataFrame, context: Context) -> Table:
         ]
         cause = ": ".join(filter(None, [cell["certainty"].capitalize(), cell["cause"]]))
         labels = [numbers[cell["table"]], context.title("dataset", cell["dataset"]), name, cause]
-        rows.append((labels, [Entry(text) for text in texts]))
+        rows.append((labels, [TableEntry(text) for text in texts]))
     notes = ["AUC × 100 ± standard error, unless the cell names another quantity."]
     return Table(
         ["Table", "Dataset", "Cell", "Cause"], ["Ours", "Paper", "Difference"], rows, notes

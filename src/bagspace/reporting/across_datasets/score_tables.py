@@ -1,13 +1,15 @@
-"""Tables of scores and of times, from the cells of `summarize`."""
+"""Tables of scores and of times, from the cells of `summarize`, and what they show in words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 import pandas as pd
 
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._results import Context
-from bagspace.reporting._tables import (
+from bagspace.io.errors import counted
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import in_prose, ordered
+from bagspace.reporting.tables import (
     IN_BRACKETS,
     Record,
     decimals,
@@ -50,11 +52,11 @@ def score_table(
     return pivot(cells, rows, column, partial(_score_entry, context=context), context, notes)
 
 
-def time_entry(record: Record, name: str) -> Entry:
+def time_entry(record: Record, name: str) -> TableEntry:
     """Seconds to three digits, ± their standard error."""
     mean = record[name]
     text = estimate(mean, record[f"{name}_se"], decimals(mean, 3) if mean > 0 else 0)
-    return Entry(text or why_empty(record), mark=_count(record))
+    return TableEntry(text or why_empty(record), mark=_count(record))
 
 
 def failure_notes(cells: pd.DataFrame) -> list[str]:
@@ -98,8 +100,8 @@ def _protocol(cells: pd.DataFrame, context: Context) -> str:
     return f" over {counts[0]}{f' to {counts[-1]}' if len(counts) > 1 else ''} test sets"
 
 
-def _score_entry(record: Record, context: Context) -> Entry:
-    return Entry(
+def _score_entry(record: Record, context: Context) -> TableEntry:
+    return TableEntry(
         context.shown(record["mean"], record["se"]) or why_empty(record),
         bold=record["bold"],
         mark=_count(record),
@@ -110,3 +112,55 @@ def _score_entry(record: Record, context: Context) -> Entry:
 def _count(record: Record) -> str:
     failed = record["folds_ok"] < record["folds"]
     return f" ({record['folds_ok']}/{record['folds']})" if failed else ""
+
+
+def best_choice(
+    cells: pd.DataFrame, key: str, context: Context, spoken: Callable[[str], str] | None = None
+) -> str:
+    """Say which values of the column `key` score best and worst, and where that is significant.
+
+    Means are over the datasets on which every value has a result. The text is empty if no lead is
+    significant. `spoken` gives the words for a value.
+    """
+    done, metric = cells[cells["complete"].astype(bool)], context.scored_by
+    means = done.pivot(index="dataset", columns=key, values="mean").dropna()
+    if means.empty or means.shape[1] < 2:
+        return ""
+    order = means.mean().sort_values(ascending=not metric.higher_is_better, kind="stable")
+    (best, top), *_, (worst, bottom) = [
+        (spoken(name) if spoken else context.title(key, name), context.shown(mean))
+        for name, mean in order.items()
+    ]
+    rivals = done[done["dataset"].isin(means.index) & (done[key] != order.index[0])]
+    beaten = rivals["worse"].astype(bool)
+    leads = beaten.groupby(rivals["dataset"]).all()
+    lead = "The lead over every rival" if len(order) > 2 else "The lead"
+    tested = f"{len(means)} datasets"
+    if not leads.any():
+        # Tests are against each dataset's best, which must then be the best overall.
+        is_first = (metric.sign * means).idxmax(axis=1) == order.index[0]
+        last = rivals[key] == order.index[-1]
+        leads = beaten[last].set_axis(rivals["dataset"][last]) & is_first
+        lead = "The gap between those two"
+        if not is_first.all():
+            tested = f"{counted(int(is_first.sum()), 'dataset')} that {best} leads"
+    if not leads.any():
+        return ""
+    where = f" on {leads.sum()} of the {tested}" if len(means) > 1 else ""
+    most, least = ("highest", "lowest") if metric.higher_is_better else ("lowest", "highest")
+    return (
+        f"The mean {metric.spoken} {on_datasets(means.index, context)} is {most} for {best} "
+        f"({top}) and {least} for {worst} ({bottom}). {lead} is significant{where}."
+    )
+
+
+def given(condition: str, text: str) -> str:
+    """Start a sentence with a condition, such as "With 5 bags per class"."""
+    return f"{condition}, {text[0].lower()}{text[1:]}" if condition and text else text
+
+
+def on_datasets(datasets: pd.Index, context: Context) -> str:
+    """Return words such as "on Musk1 and Fox" or "over 13 datasets"."""
+    if len(datasets) > 2:
+        return f"over {len(datasets)} datasets"
+    return "on " + in_prose(context.title("dataset", d) for d in ordered("dataset", datasets))

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from bagspace.evaluation.statistics import friedman_test, rank_results, wilcoxon_holm
-from bagspace.reporting._names import ordered
-from bagspace.reporting._results import Context
-from bagspace.reporting._tables import p_clause
+from bagspace.reporting.context import Context
+from bagspace.reporting.names import ordered
+from bagspace.reporting.tables import p_clause
 from bagspace.tasks.catalog import METRICS
 
 _FORMAT_VERSION = 2

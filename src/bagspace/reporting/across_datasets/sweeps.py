@@ -6,22 +6,24 @@ from functools import partial
 import pandas as pd
 
 from bagspace.experiments import ByMethod, BySetting, FitTimes, Plot
-from bagspace.reporting._findings import best_choice, given, on_datasets
-from bagspace.reporting._markup import Table
-from bagspace.reporting._names import in_prose, number
-from bagspace.reporting._results import Context, Results
-from bagspace.reporting._summary import summarize
-from bagspace.reporting._tables import pivot, seconds
+from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.paper import as_held, beside_paper, paper_table
 from bagspace.reporting.across_datasets.plots import TIMES, Quantity, curves, dots, score
 from bagspace.reporting.across_datasets.score_tables import (
     TIME_COLUMNS,
+    best_choice,
     failure_notes,
+    given,
+    on_datasets,
     score_data,
     score_table,
     time_entry,
 )
+from bagspace.reporting.context import Context, Results
+from bagspace.reporting.markup import Table
+from bagspace.reporting.names import in_prose, number
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import pivot, seconds
 
 _DATASET = {"dataset": "Dataset"}
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from bagspace.datasets.artificial import generate
 from bagspace.distances.pairwise import bag_distances
-from bagspace.reporting._names import TITLES
+from bagspace.reporting.names import TITLES
 from bagspace.reporting.projection import draw_instances
 from bagspace.utils import style
 

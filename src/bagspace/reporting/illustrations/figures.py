@@ -3,7 +3,7 @@
 from functools import partial
 
 from bagspace.experiments import Illustrations
-from bagspace.reporting._results import Results
+from bagspace.reporting.context import Results
 from bagspace.reporting.illustrations import artificial, dissimilarities, toy
 from bagspace.reporting.report import Report
 

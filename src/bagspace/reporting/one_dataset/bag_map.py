@@ -13,10 +13,10 @@ from bagspace.bags.splits import Side
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.experiments import OfOneDataset
 from bagspace.io.columns.names import is_batch
-from bagspace.reporting._results import Results
+from bagspace.reporting.context import Results
+from bagspace.reporting.one_dataset.evidence import Evidence
 from bagspace.reporting.one_dataset.subject import subject_of
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.evidence import Evidence
 from bagspace.utils import style
 
 _MOST_COLOURS, _MOST_CODES = 7, 5

@@ -20,12 +20,12 @@ from sklearn.metrics import (
 
 from bagspace.evaluation.inference import by_repeat, lacks_a_class, pooled_predictions
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._tables import ABSENT, fixed
 from bagspace.reporting.looks import GUIDE, look_of
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.one_dataset.evidence import MethodFolds
 from bagspace.reporting.one_dataset.subject import Subject, add_lack, captioned, of_scored_methods
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.evidence import Run
+from bagspace.reporting.tables import ABSENT, fixed
 from bagspace.tasks.target import OneClass, Target, Values
 from bagspace.utils import style
 
@@ -187,7 +187,10 @@ def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
         for name, one in target.per_class(pooled).items()
     ]
     rows = [
-        ([name], [Entry(f"{count:,}"), *(Entry(fixed(100 * v) or ABSENT) for v in values)])
+        (
+            [name],
+            [TableEntry(f"{count:,}"), *(TableEntry(fixed(100 * v) or ABSENT) for v in values)],
+        )
         for name, count, *values in records
     ]
     notes = [
@@ -277,7 +280,7 @@ def _draw_calibration(
     return figure
 
 
-def scored_parts(target: Target, run: Run) -> dict[str, list[OneClass]]:
+def scored_parts(target: Target, run: MethodFolds) -> dict[str, list[OneClass]]:
     """Return each class's predictions for each fold, or for each repeat if folds are pooled."""
     parts = [fold.predictions for fold in run.folds]
     if lacks_a_class(target, run.folds):

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 
 from bagspace.experiments import OfOneDataset
 from bagspace.models.marks import TOP_PERCENT, feature_names
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._tables import ABSENT
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.one_dataset.evidence import Examined
 from bagspace.reporting.one_dataset.opening import chance_standing
 from bagspace.reporting.one_dataset.subject import Subject, add_lack, captioned, of_scored_methods
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.evidence import Examined
+from bagspace.reporting.tables import ABSENT
 from bagspace.utils import style
 
 _KEYS = ["towards", "kind", "name"]
@@ -115,7 +115,7 @@ def _table(marks: pd.DataFrame, agreement: float) -> Table:
         value = f"{mark['value']:.3g}" if is_spread else f"{mark['value']:+.2f}".replace("-", "−")
         counts = [f"{mark[name]} of {mark['folds']}" for name in ("same_sign", "leading")]
         cells = [mark["kind"], value, ABSENT if is_spread else counts[0], counts[1]]
-        rows.append(([mark["towards"], mark["name"]], [*map(Entry, cells)]))
+        rows.append(([mark["towards"], mark["name"]], [*map(TableEntry, cells)]))
     notes = [
         "Same sign: the folds in which the value has the sign of its mean. Leading: those in which "
         "it is also in the strongest quarter of its kind, and at most tenth."

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from bagspace.experiments import OfOneDataset, TableOutput
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._tables import ABSENT
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.one_dataset.evidence import MethodFolds
 from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.evidence import Run
+from bagspace.reporting.tables import ABSENT
 
 _MOST_SHOWN = 10
 _ERRORS = ["error_of_all", "error_of_best"]
@@ -39,7 +39,7 @@ def add_errors(view: OfOneDataset, subject: Subject, report: Report) -> None:
     _add(report, of_groups, subject, _worst_first(groups), {"group": "Group", "bags": "Bags"})
 
 
-def _errors(subject: Subject, run: Run) -> pd.Series:
+def _errors(subject: Subject, run: MethodFolds) -> pd.Series:
     """The mean error of each bag that was tested."""
     errors = np.concatenate([subject.evidence.target.errors(f.predictions) for f in run.folds])
     return pd.Series(errors).groupby(np.concatenate([fold.bags for fold in run.folds])).mean()
@@ -66,7 +66,7 @@ def _add(
         name, *cells = (str(record[column]) or ABSENT for column in titles)
         errors = [record[column] for column in _ERRORS[-len(owners) :]]
         cells += [ABSENT if np.isnan(error) else form.format(error) for error in errors]
-        rows.append(([name], [*map(Entry, cells)]))
+        rows.append(([name], [*map(TableEntry, cells)]))
     stub, *columns = titles.values()
     columns += [f"{target.error_title}: {owner}" for owner in owners]
     several = ", among those with several bags" if "bags" in data else ""

@@ -10,10 +10,10 @@ from bagspace.bags.splits import count_shared
 from bagspace.evaluation.inference import RESAMPLES
 from bagspace.io.dataset import COPIES
 from bagspace.io.errors import counted
-from bagspace.reporting._names import in_prose
-from bagspace.reporting._tables import NO_SCORE, p_clause
+from bagspace.reporting.names import in_prose
+from bagspace.reporting.one_dataset.evidence import BEST, Standing, standings
 from bagspace.reporting.one_dataset.subject import Subject, shown, span, with_span
-from bagspace.reporting.summary.standings import BEST, Standing, standings
+from bagspace.reporting.tables import NO_SCORE, p_clause
 
 _MOST_NAMED = 6
 _SCALINGS = {

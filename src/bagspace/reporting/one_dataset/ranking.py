@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 
 from bagspace.evaluation.inference import Interval, interval
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._results import Results
-from bagspace.reporting._tables import ABSENT, NO_SCORE, p_text
+from bagspace.reporting.context import Results
 from bagspace.reporting.looks import GUIDE, look_of
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.one_dataset.evidence import BEST, Standing, standings
 from bagspace.reporting.one_dataset.opening import (
     data_sentences,
     protocol_sentences,
@@ -28,7 +28,7 @@ from bagspace.reporting.one_dataset.subject import (
     with_span,
 )
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.standings import BEST, Standing, standings
+from bagspace.reporting.tables import ABSENT, NO_SCORE, p_text
 from bagspace.utils import style
 
 _COLUMNS = (
@@ -88,12 +88,12 @@ def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -
     is_tested = any(not math.isnan(place.p_adjusted) for place in places)
     for place in places:
         value, is_behind = place.score.value, _is_clear(subject, place.against.get(BEST))
-        entries = [Entry(shown(metric, value), bold=not is_behind)]
-        entries.append(Entry(span(metric, place.score, value) or ABSENT))
-        entries += [Entry(p_text(place.p_adjusted) or ABSENT)] if is_tested else []
+        entries = [TableEntry(shown(metric, value), bold=not is_behind)]
+        entries.append(TableEntry(span(metric, place.score, value) or ABSENT))
+        entries += [TableEntry(p_text(place.p_adjusted) or ABSENT)] if is_tested else []
         for difference in map(place.against.get, others):
             text = with_span(metric, difference, value, signed=True) if difference else ABSENT
-            entries.append(Entry(text, mark=" †" if _is_clear(subject, difference) else ""))
+            entries.append(TableEntry(text, mark=" †" if _is_clear(subject, difference) else ""))
         rows.append(([subject.title(place.method)], entries))
     columns = [
         metric.label,
@@ -102,7 +102,9 @@ def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -
     ]
     columns += [f"Against {'the best' if n == BEST else subject.title(n)}" for n in others]
     for method, why in _unranked(subject):
-        rows.append(([subject.title(method)], [Entry(why), *[Entry("")] * (len(columns) - 1)]))
+        rows.append(
+            ([subject.title(method)], [TableEntry(why), *[TableEntry("")] * (len(columns) - 1)])
+        )
     return Table(["Method"], columns, rows, list(_notes(subject, places)))
 
 
@@ -129,10 +131,12 @@ def _for_the_console(subject: Subject, places: list[Standing], baselines: Sequen
         cells.append("" if lag is None or math.isnan(lag.p_value) else verdict)
         for lead in map(place.against.get, baselines):
             cells.append(with_span(metric, lead, value, signed=True) if lead else "")
-        rows.append(([str(rank), subject.title(place.method), place.method], [*map(Entry, cells)]))
+        rows.append(
+            ([str(rank), subject.title(place.method), place.method], [*map(TableEntry, cells)])
+        )
     for method, why in _unranked(subject):
         cells = ["", "", why, *[""] * len(baselines)]
-        rows.append((["", subject.title(method), method], [*map(Entry, cells)]))
+        rows.append((["", subject.title(method), method], [*map(TableEntry, cells)]))
     columns = [metric.title, f"{subject.level} interval", "Against the best"]
     if len(rows) == len(places) == 1:  # There is nothing to set it against.
         return Table(["Rank", "Method", "Name"], columns[:2], [(rows[0][0], rows[0][1][:2])])
@@ -195,11 +199,11 @@ def add_metrics(view: OfOneDataset, subject: Subject, report: Report) -> None:
             entries = []
             for metric in evidence.task.metrics:
                 if (estimate := estimates[method].get(metric.name)) is None:
-                    entries.append(Entry(ABSENT))
+                    entries.append(TableEntry(ABSENT))
                     continue
                 found = interval(estimate, metric, subject.context.alpha)
                 records.append((method, level, metric.name, *found[:3]))
-                entries.append(Entry(with_span(metric, found, found.value)))
+                entries.append(TableEntry(with_span(metric, found, found.value)))
             rows.append(([subject.title(method), level][: len(levels)], entries))
     notes = [f"In brackets: the {subject.level} interval."]
     if "group" in levels:

@@ -7,11 +7,10 @@ from functools import cached_property, wraps
 
 from bagspace.evaluation.inference import Interval
 from bagspace.experiments import OfOneDataset, Output
-from bagspace.reporting._results import Context, Results
-from bagspace.reporting._tables import NO_SCORE
+from bagspace.reporting.context import Context, Results
+from bagspace.reporting.one_dataset.evidence import Evidence, MethodFolds, ranked
 from bagspace.reporting.report import Report
-from bagspace.reporting.summary.evidence import Evidence, Run
-from bagspace.reporting.summary.standings import ranked
+from bagspace.reporting.tables import NO_SCORE
 from bagspace.tasks.catalog import Metric
 
 
@@ -31,7 +30,7 @@ class Subject:
         return ranked(self.evidence, self.metric)
 
     @property
-    def best(self) -> Run:
+    def best(self) -> MethodFolds:
         return self.evidence.runs[self.ranked[0]]
 
     @property

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
 from bagspace.experiments import OfOneDataset
-from bagspace.reporting._tables import p_text
 from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods
 from bagspace.reporting.report import Report
+from bagspace.reporting.tables import p_text
 from bagspace.tasks.target import Values
 from bagspace.utils import style
 

@@ -14,8 +14,8 @@ from PIL import Image
 from bagspace.experiments import Output, declared_experiments
 from bagspace.experiments.descriptions import SIZES
 from bagspace.experiments.summary import SUMMARY
-from bagspace.reporting._markup import without_repeats
-from bagspace.reporting._results import Context
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import without_repeats
 from bagspace.reporting.page.section import Captioned, Finding, Remarks, Section
 from bagspace.utils.files import PathLike, write_text
 

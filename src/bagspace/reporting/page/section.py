@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from bagspace.experiments import Output
-from bagspace.reporting._markup import Table
+from bagspace.reporting.markup import Table
 
 
 @dataclass(frozen=True)

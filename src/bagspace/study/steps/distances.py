@@ -9,8 +9,8 @@ from bagspace.bags.gaps import filled_from
 from bagspace.distances import DistanceStore
 from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.store import stored_sketches
-from bagspace.evaluation.estimators import build
-from bagspace.evaluation.split_files import SplitFile
+from bagspace.evaluation.specs import build
+from bagspace.evaluation.splits import SplitFile
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import (
     LARGEST_TABLE_BYTES,

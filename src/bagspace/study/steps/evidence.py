@@ -8,7 +8,7 @@ import numpy as np
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.evaluation.inference import TestedFold
 from bagspace.io.dataset import Dataset
-from bagspace.reporting.summary.evidence import Evidence, Examined, Run
+from bagspace.reporting.one_dataset.evidence import Evidence, Examined, MethodFolds
 from bagspace.study.outcomes import ScoredFold, read_outcomes
 from bagspace.utils.files import read_typed
 
@@ -29,7 +29,7 @@ def read_evidence(
     known = Dataset.load(dataset)
     places = {name: index for index, name in enumerate(known.bags.ids)}
 
-    def run(folds: list[ScoredFold]) -> Run:
+    def run(folds: list[ScoredFold]) -> MethodFolds:
         tested = [
             TestedFold(
                 f.repeat, np.array([places[name] for name in f.bags]), f.predictions, f.metrics
@@ -37,7 +37,9 @@ def read_evidence(
             for f in folds
             if f.scores is not None
         ]
-        return Run(tested, len(folds), float(np.mean([fold.n_train or 0 for fold in folds])))
+        return MethodFolds(
+            tested, len(folds), float(np.mean([fold.n_train or 0 for fold in folds]))
+        )
 
     best = None
     for method, folds in _by_method(examined).items():

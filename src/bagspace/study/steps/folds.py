@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.evaluation.permutations import donors
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.evaluation.resampling import usable_bags
 from bagspace.evaluation.score_format import LABELS
-from bagspace.evaluation.split_files import SplitFile
+from bagspace.evaluation.splits import SplitFile, donors
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import FitJob
 from bagspace.study.outcomes import Outcomes, ScoredFold

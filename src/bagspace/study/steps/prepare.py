@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bagspace.bags.rows import is_large
 from bagspace.bags.scaling import apply_scaling, learn_scaling
-from bagspace.evaluation.split_files import write_splits
+from bagspace.evaluation.splits import write_splits
 from bagspace.io.dataset import Dataset
 from bagspace.io.dataset_file import write_scaling
 from bagspace.study.jobs import SplitJob

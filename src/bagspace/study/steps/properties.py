@@ -5,7 +5,7 @@ from dataclasses import asdict
 from math import isfinite
 
 from bagspace.distances import DistanceStore, matrix_properties
-from bagspace.evaluation.estimators import build
+from bagspace.evaluation.specs import build
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import PropertyJob
 from bagspace.utils.files import PathLike, write_json

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
-from bagspace.reporting._names import TITLES, in_prose
+from bagspace.reporting.names import TITLES, in_prose
 from bagspace.tasks.catalog import CLASSIFICATION, METRICS, TASKS, Metric, Task
 from bagspace.utils.text import read_csv
 
 if TYPE_CHECKING:
-    from bagspace.reporting.summary.evidence import Evidence
+    from bagspace.reporting.one_dataset.evidence import Evidence
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ class Results:
     @cached_property
     def method_cells(self) -> pd.DataFrame:
         """The cells of each dataset and method, which several views show."""
-        from bagspace.reporting._summary import summarize  # It needs `Context`.
+        from bagspace.reporting.across_datasets.cells import summarize  # It needs `Context`.
 
         return summarize(self.own_scores(), ["dataset"], ["method"], self.context)
 

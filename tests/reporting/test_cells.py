@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from synthetic_scores import cell, join
 
-from bagspace.reporting._results import Context
-from bagspace.reporting._summary import summarize
+from bagspace.reporting.across_datasets.cells import summarize
+from bagspace.reporting.context import Context
 
 
 def summary(*cells, **context):

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from bagspace.evaluation import inference
 from bagspace.evaluation.score_format import TEST_SIZES, TIMES
-from bagspace.reporting._names import in_order
-from bagspace.reporting._results import Context
+from bagspace.reporting.context import Context
+from bagspace.reporting.names import in_order
 from bagspace.tasks.catalog import METRICS, Metric
 
 _STATISTICS = (

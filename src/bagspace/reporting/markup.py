@@ -40,7 +40,7 @@ _PDFLATEX_LETTERS = frozenset(
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableEntry:
     """The contents of one cell: our value, a `mark` in plain type, and the paper's value."""
 
     text: str
@@ -49,7 +49,7 @@ class Entry:
     paper: str = ""
 
 
-Row = tuple[Sequence[str], Sequence[Entry]]
+Row = tuple[Sequence[str], Sequence[TableEntry]]
 
 
 @dataclass(frozen=True)
@@ -154,12 +154,12 @@ def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     )
 
 
-def _markdown_entry(entry: Entry) -> str:
+def _markdown_entry(entry: TableEntry) -> str:
     text = f"**{_markdown(entry.text)}**" if entry.bold else _markdown(entry.text)
     return text + entry.mark + (f" [{entry.paper}]" if entry.paper else "")
 
 
-def _latex_entry(entry: Entry) -> str:
+def _latex_entry(entry: TableEntry) -> str:
     text = _latex(entry.text).replace(r" $\pm$ ", r"\,$\pm$\,")
     paper = f" {{\\scriptsize[{_latex(entry.paper)}]}}" if entry.paper else ""
     return (f"\\textbf{{{text}}}" if entry.bold else text) + _latex(entry.mark) + paper

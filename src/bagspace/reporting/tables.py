@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from bagspace.reporting._markup import Entry, Table
-from bagspace.reporting._names import ordered
-from bagspace.reporting._results import Context
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import ordered
 from bagspace.utils.text import write_csv
 
 Record = Mapping[str, Any]
@@ -38,19 +38,19 @@ def pivot(
     data: pd.DataFrame,
     rows: Mapping[str, str],
     column: str,
-    entry: Callable[[Record], Entry],
+    entry: Callable[[Record], TableEntry],
     context: Context,
     notes: Sequence[str] = (),
 ) -> Table:
     """Lay out a row per cell as a table. `rows` maps key columns to their headings."""
     names = ordered(column, data[column])
-    grid: dict[tuple[str, ...], dict[str, Entry]] = {}
+    grid: dict[tuple[str, ...], dict[str, TableEntry]] = {}
     for record in data.to_dict("records"):
         grid.setdefault(tuple(record[key] for key in rows), {})[record[column]] = entry(record)
     body = [
         (
             [context.title(key, name) for key, name in zip(rows, labels, strict=True)],
-            [cells.get(name, Entry(ABSENT)) for name in names],
+            [cells.get(name, TableEntry(ABSENT)) for name in names],
         )
         for labels, cells in grid.items()
     ]

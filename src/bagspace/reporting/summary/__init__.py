@@ -1,1 +1,0 @@
-"""The report of one dataset. `bagspace.experiments.summary` names the module of each part."""
