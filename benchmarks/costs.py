@@ -21,8 +21,8 @@ from scipy.optimize import least_squares
 from bagspace.bags.scaling import standardize
 from bagspace.distances import DistanceStore
 from bagspace.evaluation.specs import build
-from bagspace.launch.estimate import MEMORY_TERMS, TIME_TERMS, Shape, demand
 from bagspace.learners.catalog import builtin_methods
+from bagspace.study.resources import MEMORY_TERMS, TIME_TERMS, Shape, demand
 from benchmarks.data import planted, real
 
 _EXACT = [

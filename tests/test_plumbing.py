@@ -91,7 +91,7 @@ def test_a_caches_folders_are_as_open_as_it_is(tmp_path, mode):
 def test_planning_a_study_imports_nothing_heavy():
     code = (
         "import sys, bagspace, bagspace.study.resources, bagspace.study.run.job, "
-        "bagspace.study.run.supervisor, bagspace.study.provenance.subject;"
+        "bagspace.study.run.supervisor, bagspace.study.provenance.folder;"
         "print({'numpy', 'scipy', 'sklearn', 'pandas', 'numba', 'snakemake'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -18,7 +18,7 @@ def planned(monkeypatch):
     monkeypatch.setattr(
         "bagspace.cli.compare.run_comparison", lambda c, *_: configs.append(c) or []
     )
-    monkeypatch.setattr("bagspace.cli.outcome.show_comparison", lambda *_: None)
+    monkeypatch.setattr("bagspace.cli.compare.show_comparison", lambda *_: None)
 
     def plan(rows, *options, name="data.csv"):
         outcome = succeed("compare", write_rows(name, rows), "--out", "out", *options)
@@ -84,7 +84,7 @@ def test_the_study_takes_the_dataset_that_the_command_read(monkeypatch, rows, is
         return []
 
     monkeypatch.setattr("bagspace.cli.compare.run_comparison", build)
-    monkeypatch.setattr("bagspace.cli.outcome.show_comparison", lambda *_: None)
+    monkeypatch.setattr("bagspace.cli.compare.show_comparison", lambda *_: None)
     succeed("compare", "bags.csv", "--out=out")
     stored = Dataset.load("b.npz")
     assert (len(stored.bags), stored.positive) == (40 if is_edited else 60, "1")

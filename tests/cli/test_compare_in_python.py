@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 from bagspace import Bags, MInD, compare, read_bags
 from bagspace.io.in_memory import dataset_of
-from bagspace.launch.specs import entries_of
+from bagspace.launch.methods import entries_of
 from bagspace.learners import BagDissimilarity, MInDRegressor
 from bagspace.study.jobs import DatasetSource
 from bagspace.study.steps.bags import STORED, read_own_data

@@ -9,9 +9,10 @@ from command_line import read_rows, refusal, succeed, write_rows
 
 from bagspace.launch import sizing
 from bagspace.launch.defaults import METHODS
-from bagspace.launch.estimate import Shape, demand, estimate, in_bytes, in_words
+from bagspace.launch.sizing import estimate, in_bytes, in_words
 from bagspace.learners import MInD
 from bagspace.models import load_model
+from bagspace.study.resources import Shape, demand
 
 TASK = "classification"
 

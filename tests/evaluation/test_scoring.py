@@ -10,8 +10,7 @@ from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.records import Cell, Fold
 from bagspace.evaluation.specs import build, instance
 from bagspace.io import Dataset
-from bagspace.study.run.supervisor import Supervisor
-from bagspace.study.run.worker import Greeting
+from bagspace.study.run.supervisor import Supervisor, WorkerSetup
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.target import Predictions
 
@@ -105,10 +104,10 @@ def test_a_sleeping_method_times_out_and_the_next_fold_runs(tmp_path, monkeypatc
     (tmp_path / "sleepy.py").write_text(
         "import time\nclass Sleepy:\n    def fit(self, bags, y):\n        time.sleep(600)\n"
     )
-    greeting = Greeting(saved(tmp_path, np.arange(12) % 2), "", None, None, None, [str(tmp_path)])
+    setup = WorkerSetup(saved(tmp_path, np.arange(12) % 2), "", None, None, None, [str(tmp_path)])
     names = ("sleepy.Sleepy", "bagspace.learners.Minimax")
     cells = [Cell(method="m", estimator=instance(name)) for name in names]
-    with Supervisor(greeting, 2) as supervisor:
+    with Supervisor(setup, 2) as supervisor:
         replies = [supervisor.run(Fold(cell, 0, 0, 0, range(8), range(8, 12))) for cell in cells]
     assert [outcome.status for outcome, _ in replies] == ["timeout", "ok"]
 

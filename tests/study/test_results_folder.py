@@ -10,10 +10,10 @@ from bagspace.study.provenance.folder import (
     COMPARE_LOG,
     LEDGER,
     ResultsFolder,
+    other_data,
     replaces_other_study,
 )
 from bagspace.study.provenance.records import read_records, write_record
-from bagspace.study.provenance.subject import other_data
 from bagspace.utils.files import write_text
 from bagspace.utils.hashing import stamp
 

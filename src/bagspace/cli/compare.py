@@ -29,7 +29,7 @@ from bagspace.utils.machine import require_fork
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
-    from bagspace.launch.estimate import Forecast
+    from bagspace.launch.sizing import Forecast
 
 
 @reads_bags(labels=True, splits=True)
@@ -121,7 +121,6 @@ def compare(
       bagspace compare cells.csv --time months --event relapse --covariates age,stage --out risk
     """
     require_fork("`bagspace compare`")
-    from bagspace.cli.outcome import show_comparison
     from bagspace.launch.comparison import (
         RESULTS,
         Request,
@@ -130,7 +129,7 @@ def compare(
         taken,
     )
     from bagspace.launch.methods import method_entries
-    from bagspace.study.provenance.subject import other_data
+    from bagspace.study.provenance.folder import other_data
     from bagspace.study.steps.bags import handed_over
 
     check_folder(out)
@@ -202,7 +201,7 @@ def _source(file: Path, test: Path | None, reading: Reading) -> dict[str, Any]:
 
 
 def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", cores: int) -> None:
-    from bagspace.launch.estimate import in_bytes, in_words
+    from bagspace.launch.sizing import in_bytes, in_words
 
     (entry,), protocol = config["datasets"], f"{config['repeats']} x {config['folds']} folds"
     if dataset.splits is not None:
@@ -218,3 +217,16 @@ def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", 
         f"{in_bytes(expected.memory)} of memory a job and "
         f"{in_bytes(expected.cache + expected.results)} of disk."
     )
+
+
+def show_comparison(folder: Path) -> None:
+    """Print the ranking, the failures and the page's path."""
+    from bagspace.study.run.messages import SUMMARY_SECTION, read_failures, show_ranking
+
+    show_ranking([folder / SUMMARY_SECTION])
+    failures, is_any_ok = read_failures(folder)
+    for text in failures:
+        tell("warning", text)
+    say(f"Report: {folder / 'report.html'}")
+    if not is_any_ok:
+        raise ValueError("Every fold failed")

@@ -112,8 +112,9 @@ def _sized(
 ) -> dict[str, Any]:
     """The parameters, with those that large data needs. What cannot fit is refused."""
     from bagspace.launch import sizing
-    from bagspace.launch.estimate import Shape, demand, in_bytes, in_words
+    from bagspace.launch.sizing import in_bytes, in_words
     from bagspace.launch.targets import as_studied
+    from bagspace.study.resources import Shape, demand
 
     shape = Shape.of(dataset.bags, len(as_studied(dataset, y)[0].score_columns))
     entry: dict[str, Any] = {"name": method, "params": parameters}

@@ -14,8 +14,8 @@ from bagspace.io import Dataset
 from bagspace.io.errors import counted
 from bagspace.launch import methods, sizing
 from bagspace.launch.defaults import METHODS, OF_LARGE_BAGS
-from bagspace.launch.estimate import Forecast, estimate
 from bagspace.launch.methods import Entry
+from bagspace.launch.sizing import Forecast, estimate
 from bagspace.launch.targets import Tell, as_studied, positive_advice
 from bagspace.study.config import Config, load_config
 from bagspace.study.jobs import STORED

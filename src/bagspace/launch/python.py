@@ -26,13 +26,12 @@ from bagspace.launch.comparison import (
     prepare_comparison,
     taken,
 )
+from bagspace.launch.methods import entries_of, import_roots
 from bagspace.launch.process import run_comparison
-from bagspace.launch.specs import entries_of, import_roots
 from bagspace.launch.targets import checked_targets
 from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
-from bagspace.study.provenance.folder import COMPARE_INPUT
-from bagspace.study.provenance.subject import other_data
+from bagspace.study.provenance.folder import COMPARE_INPUT, other_data
 from bagspace.study.run.messages import SUMMARY_SECTION, read_failures
 from bagspace.tasks.catalog import REGRESSION
 from bagspace.utils.files import PathLike, read_project_yaml, read_typed

@@ -1,4 +1,7 @@
-"""Which files in a results folder are the study's, so that it replaces and removes no other."""
+"""Which files in a results folder are the study's, and which data it is a study of.
+
+A study replaces and removes only its own files, and that of other data only on request.
+"""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -21,9 +24,9 @@ from bagspace.study.provenance.records import (
     read_records,
     record_path,
 )
-from bagspace.study.provenance.subject import other_data
+from bagspace.study.provenance.summary import read_provenance
 from bagspace.utils.files import PathLike, project_file, read_typed, write_typed
-from bagspace.utils.hashing import file_digest
+from bagspace.utils.hashing import file_digest, stamp
 
 LEDGER = ".bagspace-files.json"
 # The log of `compare`, which marks a folder as its own, and `bagspace.compare`'s copy of the bags.
@@ -211,3 +214,41 @@ def replaces_other_study(out: Path, config: Mapping[str, Any]) -> bool:
 
 def _is_work(name: str) -> bool:
     return Path(name).parts[0] == WORK
+
+
+def other_data(folder: Path, datasets: Collection[Mapping[str, Any]]) -> list[str]:
+    """The files or benchmarks that were studied in `folder`, unless one is among `datasets`.
+
+    These are a config's entries. A file that was edited, moved or copied is the same dataset.
+    """
+    earlier = _studied(folder)
+    files = {Path(file): mark for file, mark in earlier.items() if mark is not None}
+    paths = [Path(entry["path"]) for entry in datasets if "path" in entry]
+    benchmarks = {(entry["name"], None) for entry in datasets if "path" not in entry}
+    is_same = (
+        not benchmarks.isdisjoint(earlier.items())
+        or not {path.resolve() for path in paths}.isdisjoint(file.resolve() for file in files)
+        or any(_is_moved(path, files) for path in paths)
+    )
+    return [] if is_same else list(earlier)
+
+
+def _studied(folder: Path) -> dict[str, str | None]:
+    """Each user's file with its stamp, and each benchmark's name with None."""
+    found: dict[str, str | None] = {}
+    with suppress(ValueError, KeyError, OSError):
+        for name, source in read_provenance(folder)["datasets"].items():
+            first = source["files"][0] if source["kind"] == "own" else {}
+            found[first.get("source", name)] = first.get("checksum")
+    if not found:  # The study is not finished.
+        for record in read_records(folder).values():
+            if "build_bags" in record.rule and "source" in record.params:
+                source = record.params["source"]
+                path = source["path"]
+                found[path or source["name"]] = path and source["stamps"].get(path, "")
+    return found
+
+
+def _is_moved(path: Path, files: Mapping[Path, str]) -> bool:
+    """Whether it has the content of an earlier file."""
+    return bool(files) and path.exists() and stamp(path) in files.values()

@@ -1,24 +1,33 @@
-"""Running folds in a worker that can be killed, since no signal interrupts LibSVM or Numba."""
+"""Fitting folds in a worker that can be killed, since no signal interrupts compiled code.
+
+`Supervisor` is the job's side. Run as a module with a socket's descriptor, this file is the worker.
+"""
 
 import contextlib
+import faulthandler
 import math
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+import traceback
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Self
+from typing import NoReturn, Self
 
 import psutil
 
 from bagspace.evaluation.records import Fold, Outcome
-from bagspace.study.run import processes, worker
+from bagspace.evaluation.specs import is_built_in
+from bagspace.study.run import processes
+from bagspace.utils.loaded import imported_packages, loaded_user_code, watch_files
 
 # An outcome, and the hash of each user's file and the version of each package that it rests on.
 Reply = tuple[Outcome, dict[str, str]]
 
-_WORKER = (sys.executable, "-P", "-m", worker.__name__)
+_WORKER = (sys.executable, "-P", "-m", __name__)
 # Looking at a worker's CPU time reads every process of the machine. So a fold's time counts from
 # the first look, which most folds end before.
 _POLL_SECONDS, _POLLS_PER_LIMIT = 2.0, 20
@@ -35,8 +44,8 @@ class Supervisor:
     uses none for as long, as one that sleeps or is deadlocked, is out of time too.
     """
 
-    def __init__(self, greeting: worker.Greeting, time_limit: float) -> None:
-        self._greeting = greeting
+    def __init__(self, setup: "WorkerSetup", time_limit: float) -> None:
+        self._setup = setup
         self._time_limit = time_limit
         self._connection: Connection | None = None
         self._warm: set[str] = set()
@@ -72,9 +81,9 @@ class Supervisor:
             else:
                 ours.close()
                 os.environ.update(processes.for_fitting())
-                worker.serve_and_exit(theirs.detach())
+                serve_and_exit(theirs.detach())
         self._connection = Connection(ours.detach())
-        self._connection.send(self._greeting)
+        self._connection.send(self._setup)
 
     def _ask(self, fold: Fold, limit: float, *, is_trial: bool) -> Reply:
         assert self._connection is not None
@@ -114,3 +123,56 @@ class Supervisor:
         self._connection.close()
         self._connection = None
         self._warm.clear()
+
+
+@dataclass(frozen=True)
+class WorkerSetup:
+    """What a worker is told first: the arguments of its `FoldRunner`, its log, users' folders."""
+
+    bags: str
+    store: str
+    metric: str | None
+    instance_labels: str | None
+    log: str | None
+    search_path: list[str]
+
+
+def serve(connection: Connection) -> None:
+    """Answer each `(fold, is_trial)` with the outcome, and the code and packages behind it."""
+    processes.die_with_parent()  # A fit stuck in compiled code must not outlive the run.
+    setup: WorkerSetup = connection.recv()
+    if setup.log:
+        processes.log_to(setup.log, anew=False)
+    faulthandler.enable()
+    sys.path[:0] = setup.search_path
+
+    runner = None
+    while True:
+        fold, is_trial = connection.recv()
+        if not (is_ours := is_built_in([fold.cell.estimator, fold.cell.grid])):
+            watch_files()
+        try:
+            from bagspace.evaluation.fold import FoldRunner  # The supervisor needs no NumPy.
+
+            runner = runner or FoldRunner(
+                setup.bags, setup.store, setup.metric, setup.instance_labels
+            )
+            outcome = runner.warm_up(fold) if is_trial else runner.run(fold)
+        except (Exception, SystemExit) as error:
+            traceback.print_exc()
+            outcome = Outcome(status="error", message=f"{type(error).__name__}: {error}")
+        sys.stdout.flush()
+        connection.send((outcome, imported_packages() if is_ours else loaded_user_code()))
+
+
+def serve_and_exit(descriptor: int) -> NoReturn:
+    try:
+        with contextlib.suppress(EOFError, OSError):
+            serve(Connection(descriptor))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    serve_and_exit(int(sys.argv[1]))

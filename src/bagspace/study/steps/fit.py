@@ -11,8 +11,7 @@ from bagspace.io.dataset import Dataset
 from bagspace.io.dataset_file import stored_digest, stored_task
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.run.journal import Journal, JournalLine
-from bagspace.study.run.supervisor import Supervisor
-from bagspace.study.run.worker import Greeting
+from bagspace.study.run.supervisor import Supervisor, WorkerSetup
 from bagspace.study.steps.folds import folds_of, write_outcomes
 from bagspace.utils.code import Owner, locate, owner_of
 from bagspace.utils.environment import made_by
@@ -49,10 +48,10 @@ def fit_folds(
     # The journal looks there for the modules that its folds imported.
     sys.path += [folder for folder in places.import_paths if folder not in sys.path]
     journal = Journal(output, keys, retries)
-    greeting = Greeting(bags, places.make_store(), job.metric, instance_labels, log, search_path)
+    setup = WorkerSetup(bags, places.make_store(), job.metric, instance_labels, log, search_path)
 
     results = []
-    with Supervisor(greeting, job.time_limit) as supervisor:
+    with Supervisor(setup, job.time_limit) as supervisor:
         for key, fold in zip(keys, folds, strict=True):
             if (line := journal.kept.get(key)) is None:
                 outcome, user_code = supervisor.run(fold)
