@@ -164,16 +164,16 @@ def standings(tests: Significance) -> Table:
         rows.append(([_marked_title(str(method), context)], entries))
     notes = [
         f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
-        "Each family counts once, in the mean too. In the lead: with the best mean of a family."
+        "Each family counts once, in the mean too. Best on: the families where its mean is best."
         if context.families
-        else "In the lead: with the best mean score on a dataset, by any margin.",
+        else "Best on: the datasets where its mean score is the best, by any margin.",
     ]
     if any(entries[1].mark for _, entries in rows):
         notes.append(
             f"(m/n): a mean over only m of n {tests.units}, and not comparable with the others."
         )
     return Table(
-        ["Method"], ["Mean rank", f"Mean {context.score_label}", "In the lead"], rows, notes
+        ["Method"], ["Mean rank", f"Mean {context.score_label}", "Best on"], rows, notes
     )
 
 

@@ -37,11 +37,13 @@ def score_table(
 ) -> Table:
     """Mean ± standard error, with bold, failed folds and the paper's value."""
     notes = [f"{context.score_label}, mean ± standard error{_protocol(cells, context)}."]
+    if cells["best"].any():
+        notes.append("†: the best mean of its row.")
     if cells["bold"].any():
         notes.append(
-            "Bold: the best of its row, and those that are not significantly worse at "
-            f"{context.shown_alpha}. The t-test is corrected for overlapping training sets (Nadeau "
-            "and Bengio) and for the number of columns (Bonferroni)."
+            f"Bold: not significantly worse than the best, at {context.shown_alpha}. The t-test is "
+            "corrected for overlapping training sets (Nadeau and Bengio) and for the number of "
+            "columns (Bonferroni), so it can miss a large difference."
         )
     notes += filter(None, [context.scored_by.note])
     notes += context.task_notes(lambda task: task.note)
@@ -104,7 +106,7 @@ def _score_entry(record: Record, context: Context) -> TableEntry:
     return TableEntry(
         context.shown(record["mean"], record["se"]) or why_empty(record),
         bold=record["bold"],
-        mark=_count(record),
+        mark="†" if record["best"] else _count(record),
         paper=fixed(record.get("paper_auc")),
     )
 

@@ -82,7 +82,6 @@ def write_page(
         findings=findings,
         tables=tables,
         lead=lead,
-        has_benchmarks=bool(set(whole.titles) - set(whole.own)),
         results=_in_order(Path(folder), lead) if lead else [],
         figures=[_picture(Path(folder), figure) for part in parts for figure in part.figures],
         failures=_failures(scores, whole),
