@@ -78,11 +78,11 @@ class Task:
         return found
 
 
-_AUC = Metric("auc", "AUC", "sklearn.metrics.roc_auc_score", "scores", chance=0.5)
+_AUC = Metric("auc", "AUC", "bagspace.tasks.class_metrics.auc", "scores", chance=0.5)
 _AVERAGE_PRECISION = Metric(
     "average_precision",
     "Average precision",
-    "sklearn.metrics.average_precision_score",
+    "bagspace.tasks.class_metrics.average_precision",
     "scores",
     note="Average precision is the positive class's, or else the rarer class's; of three "
     "or more classes, it is the mean of each against the rest.",
@@ -96,11 +96,11 @@ CLASSIFICATION = Task(
     (
         _AUC,
         _AVERAGE_PRECISION,
-        Metric("accuracy", "Accuracy", "sklearn.metrics.accuracy_score", "predictions"),
+        Metric("accuracy", "Accuracy", "bagspace.tasks.class_metrics.accuracy", "predictions"),
         Metric(
             "balanced_accuracy",
             "Balanced accuracy",
-            "bagspace.tasks.classification.balanced_accuracy",
+            "bagspace.tasks.class_metrics.balanced_accuracy",
             "predictions",
         ),
     ),

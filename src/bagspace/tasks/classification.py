@@ -12,16 +12,6 @@ from bagspace.tasks.labels import as_text, encode_labels, find_positive, rest_of
 from bagspace.tasks.target import Labels, OneClass, Predictions, Target, Values, finite_scores
 
 
-def balanced_accuracy(truth: Values, predicted: Values) -> float:
-    """The mean recall of the classes that occur.
-
-    `balanced_accuracy_score` is the same, but warns of each test fold that lacks a class.
-    """
-    from sklearn.metrics import recall_score
-
-    return float(recall_score(truth, predicted, labels=np.unique(truth), average="macro"))
-
-
 @dataclass(frozen=True)
 class Classes(Target):
     """The user's names of the classes. With `has_positive` there are two, the positive one last.
