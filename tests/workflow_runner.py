@@ -22,7 +22,7 @@ TINY = ROOT / "tests/workflow/tiny.yaml"
 COMPARISON = "results/tiny/scores/comparison.csv"
 TIMINGS = ("fit_seconds", "predict_seconds")
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")}
-# With this in its environment, a warm run builds each figure but saves a blank picture. Rendering
+# With this in its environment, a warm run builds each figure but saves a placeholder. Rendering
 # is most of the time of a small study, so it is left to the tests that are about it.
 BLANK_FIGURES = {"BLANK_FIGURES": "1"}
 # Snakemake, its fork server and its scripts are forked, unless they may use more threads.

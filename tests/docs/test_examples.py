@@ -103,7 +103,7 @@ def test_your_data(own_cache, blank_figures):
 
 def test_tasks():
     assert run_page("tasks.md")["c_index"] > 0.6
-    assert list(read_rows("potency.csv")[0]) == ["bag", "predicted", "lower", "upper", "far"]
+    assert ",".join(read_rows("potency.csv")[0]) == "bag,predicted,lower,upper,far,in_training"
 
 
 def test_the_chemists_recipe():

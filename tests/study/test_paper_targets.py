@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from synthetic_study import plan_of
-from workflow_runner import Workdir, fits_in, rules_in
+from workflow_runner import BLANK_FIGURES, Workdir, fits_in, rules_in
 
 from bagspace.experiments import numbered_targets
 from bagspace.reporting.build import build_report
@@ -97,6 +97,7 @@ def test_the_summary_is_the_one_ranking_of_a_users_only_dataset(own):
 
 def test_a_table_alone_is_that_of_the_whole_study_which_then_repeats_nothing(tmp_path):
     workdir = Workdir(tmp_path)
+    workdir.env |= BLANK_FIGURES
     workdir.config = {"name": "tiny", "folds": 2, "repeats": 1, "methods": ["mind", "simple_mil"]}
     workdir.config |= {"datasets": ["concept25", "distribution25"]}
     alone = workdir.run("table5")
@@ -120,7 +121,7 @@ def test_a_table_alone_is_that_of_the_whole_study_which_then_repeats_nothing(tmp
     assert "figure7 needs `curves: {}`" in workdir.run("figure7", succeeds=False)
 
 
-def test_a_parent_workflow_can_ask_for_one_table(tmp_path):
+def test_a_parent_workflow_can_ask_for_one_table(tmp_path, warm):
     (tmp_path / "Snakefile").write_text(
         "from bagspace import SNAKEFILE\n"
         "module mil:\n"

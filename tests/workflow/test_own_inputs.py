@@ -35,7 +35,7 @@ class Column(BaseEstimator):
 """
 
 
-def write_table(path, labels, ids=IDS):
+def write_table(path, labels, ids=IDS, patients="p"):
     """Three bags to a patient. Only the second feature tells the label, and on a small scale."""
     random = np.random.default_rng(len(ids))
     with path.open("w", newline="") as file:
@@ -45,7 +45,7 @@ def write_table(path, labels, ids=IDS):
             code = index // 3 % len(labels)
             for noise, signal in random.normal(size=(4, 2)):
                 table.writerow(
-                    [name, f"p{index // 3}", labels[code], 100 * noise, signal - 2 * code]
+                    [name, f"{patients}{index // 3}", labels[code], 100 * noise, signal - 2 * code]
                 )
 
 
@@ -55,7 +55,7 @@ def own(tmp_path_factory):
     folder = workdir.path
     write_table(folder / "my bags.csv", ["active", "inactive"])
     write_table(folder / "three.csv", ["a", "b", "c"])
-    write_table(folder / "held out.csv", ["a", "b", "c"], [f"t{i}" for i in range(9)])
+    write_table(folder / "held out.csv", ["a", "b", "c"], [f"t{i}" for i in range(9)], "q")
     (folder / "mine.py").write_text(MODULE)
     bags, y = read_bags(folder / "my bags.csv", ignore="patient")
     with (folder / "matrix.csv").open("w", newline="") as file:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from command_line import succeed
 from sklearn.metrics import r2_score
-from workflow_runner import Workdir
+from workflow_runner import BLANK_FIGURES, Workdir
 
 from bagspace.learners import MInDRegressor
 from bagspace.study.config import ConfigError, load_config
@@ -51,6 +51,7 @@ def study(tmp_path_factory):
             "curves": {"methods": ["mean_pool"], "iterations": 1, "bags_per_class": [3, 9]}
         },
     )
+    workdir.env |= BLANK_FIGURES
     workdir.run()
     return workdir
 

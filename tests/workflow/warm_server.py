@@ -53,7 +53,8 @@ def save_blank(_figure, *paths):
     """Stand in for `style.save`. The page needs a real PNG, and reads no other format."""
     for path in map(Path, paths):
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.new("1", (1, 1)).save(path, format="png", dpi=(200, 200))
+        name = path.name.encode()  # Its pixels spell its name, so that no two files are alike.
+        Image.frombytes("L", (len(name), 1), name).save(path, format="png", dpi=(200, 200))
 
 
 def run_python(*arguments):
