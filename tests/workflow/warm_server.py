@@ -18,9 +18,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import bagspace
+from bagspace.study.config import load_config
+from bagspace.study.plan import Plan
 from bagspace.study.run import processes
 from bagspace.study.run.fork_server import run_script, serve
-from bagspace.study.schema import config_schema
 from bagspace.utils import style
 from bagspace.utils.code import file_hash
 from bagspace.utils.environment import made_by
@@ -43,7 +44,9 @@ def warm_up():
     figure.add_subplot()
     for kind in ("png", "pdf", "svg"):
         figure.savefig(io.BytesIO(), format=kind)
-    config_schema()
+    search_path = list(sys.path)
+    Plan(load_config([Path(__file__).with_name("tiny.yaml")]))  # This reads all declarations.
+    sys.path[:] = search_path
     made_by()
     loaded_user_code()
     processes.is_warm = True
