@@ -189,6 +189,11 @@ def test_a_helper_that_is_mended_or_replaced_is_noticed(write, files):
     assert is_outdated_by(write, "import helper", files, {"helper.py": "x = 22"})
 
 
+def test_a_helper_that_only_a_child_process_would_import_is_noticed(write):
+    files = {"a.py": "def in_child():\n    import b", "b.py": "from c import x", "c.py": "x = 1"}
+    assert is_outdated_by(write, "import a", files, {"c.py": "x = 22"})
+
+
 def test_a_comment_in_a_helper_is_no_edit(write):
     edits = {"helper.py": "x = 1  # Why."}
     assert not is_outdated_by(write, "import helper", {"helper.py": "x = 1"}, edits)

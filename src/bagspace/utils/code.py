@@ -23,6 +23,7 @@ from bagspace.utils.hashing import digest
 LIBRARY = ("bags", "tasks", "io", "datasets", "distances", "learners", "models", "evaluation")
 
 _ROOT = Path(__file__).resolve().parents[1]
+_LOGGER_PLUGIN = "snakemake_logger_plugin_bagspace"
 # Configs name classes of these packages. They are too large to read, so only their versions count.
 _KNOWN_BY_VERSION = ("numpy", "scipy", "sklearn")
 # These fields of a node only tell how it was spelled, or follow from where it stands.
@@ -42,7 +43,7 @@ class Owner(Enum):
 def owner_of(folder: str) -> Owner:
     """Whose code a folder holds. A package installed with `pip install -e` is a user's."""
     real = Path(folder).resolve()
-    if real.is_relative_to(_ROOT):
+    if real.is_relative_to(_ROOT) or real.name == _LOGGER_PLUGIN:
         return Owner.BAGSPACE
     if {"site-packages", "dist-packages"} & set(real.parts):
         return Owner.INSTALLED
@@ -117,6 +118,16 @@ def parse(content: bytes) -> ast.Module | None:
             return ast.parse(content)
     except (SyntaxError, ValueError, RecursionError):
         return None
+
+
+def named_imports(file: Path) -> Iterator[str]:
+    """The modules that a file's absolute imports may name, in its functions too."""
+    tree = parse(file.read_bytes()) if file.is_file() else None
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
 
 
 def _words(tree: ast.Module) -> Iterator[str]:

@@ -24,7 +24,7 @@ from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-from bagspace.utils.code import Owner, file_hash, locate, owner_of
+from bagspace.utils.code import Owner, file_hash, locate, named_imports, owner_of
 from bagspace.utils.hashing import digest, stamp
 
 READ, IMPORT, PACKAGE, FOLDER = "read:", "import:", "package:", "folder:"
@@ -197,7 +197,7 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
         file = arguments[1] if event == "compile" else getattr(arguments[0], "co_filename", None)
         if isinstance(file, str) and file.endswith(".py") and _is_users_file(file):
             _search_path[:] = _search_path or sys.path
-            _watch(str(Path(file).resolve()))
+            _watch_module(Path(file).resolve())
     elif event == "import" and _owner_of_frame(sys._getframe(1)) is Owner.USER:
         _watch(IMPORT + arguments[0])
 
@@ -205,6 +205,17 @@ def _note(event: str, arguments: tuple[Any, ...]) -> None:
 def _watch(name: str) -> None:
     if name not in _watched:
         _watched[name] = present_state(name)
+
+
+def _watch_module(file: Path) -> None:
+    """Its functions may import further modules only in a child process, where no hook sees it."""
+    if str(file) in _watched:
+        return
+    _watch(str(file))
+    for module in named_imports(file):
+        found = locate(module, _search_path)
+        if found and _is_users_file(str(found)):
+            _watch_module(found.resolve())
 
 
 def _is_users_file(path: str) -> bool:

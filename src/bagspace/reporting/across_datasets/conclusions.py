@@ -172,9 +172,7 @@ def standings(tests: Significance) -> Table:
         notes.append(
             f"(m/n): a mean over only m of n {tests.units}, and not comparable with the others."
         )
-    return Table(
-        ["Method"], ["Mean rank", f"Mean {context.score_label}", "Best on"], rows, notes
-    )
+    return Table(["Method"], ["Mean rank", f"Mean {context.score_label}", "Best on"], rows, notes)
 
 
 def _standings_on_one_dataset(tests: Significance) -> Table:
