@@ -15,7 +15,13 @@ from tools.check_platform import obstacle
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-DISTRIBUTIONS = {"PIL": "pillow", "ot": "pot", "sklearn": "scikit-learn", "yaml": "pyyaml"}
+DISTRIBUTIONS = {
+    "ruamel": "ruamel.yaml",
+    "PIL": "pillow",
+    "ot": "pot",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 
 
 def test_the_lock_satisfies_pyproject_and_names_no_index():
@@ -44,7 +50,8 @@ def test_every_imported_package_is_declared_with_a_lower_bound():
     needed = {canonicalize_name(DISTRIBUTIONS.get(name, name)) for name in imported}
     assert "llvmlite" in needed
     assert [line for line in PROJECT["dependencies"] if ">=" not in line] == []
-    assert needed - {Requirement(line).name for line in PROJECT["dependencies"]} == set()
+    declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
+    assert needed - declared == set()
 
 
 @pytest.mark.parametrize("name", ["numba", "llvmlite"])

@@ -128,7 +128,7 @@ def test_cells_show_bold_failures_and_the_paper(tmp_path, figures):
     build_report("comparison", tmp_path, {"excluded": excluded}, scores=scores)
     assert (
         "| Musk1 | failed (0/4) [87.4] | **76.2 ± 1.2** [92.8] | 100.0 ± 0.0 (3/4) [89.1] "
-        "| **85.0 ± 2.9** [93.4] |\n"
+        "| **85.0 ± 2.9**† [93.4] |\n"
     ) in text(tmp_path, "table5_comparison.md")
     assert r"\textbf{85.0\,$\pm$\,2.9}" in text(tmp_path, "table5_comparison.tex")
     assert "mi-SVM on Musk1" in text(tmp_path, "table5_comparison.tex")
@@ -138,7 +138,7 @@ def test_cells_show_bold_failures_and_the_paper(tmp_path, figures):
     assert tests["ranks"] == {"em_dd": 3.5, "miles": 2, "minimax": 3.5, "mind": 1}
     t = stats.ttest_rel([0.9, 0.8, 0.9, 0.8], [0.8, 0.75, 0.75, 0.75]).statistic
     assert tests["paired"][0]["p_corrected"] == pytest.approx(2 * stats.t.sf(t / (7 / 3) ** 0.5, 3))
-    assert "| **85.0 ± 2.9** [93.4] | 50.0 ± 0.0 |" in text(tmp_path, "table5_extended.md")
+    assert "| **85.0 ± 2.9**† [93.4] | 50.0 ± 0.0 |" in text(tmp_path, "table5_extended.md")
 
 
 def test_two_methods_from_outside_table_5(tmp_path, figures):
