@@ -23,6 +23,8 @@ from bagspace.utils.hashing import digest
 LIBRARY = ("bags", "tasks", "io", "datasets", "distances", "learners", "models", "evaluation")
 
 _ROOT = Path(__file__).resolve().parents[1]
+# Found now, since `owner_of` is called whenever a file is opened, even by `sysconfig` itself.
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _LOGGER_PLUGIN = "snakemake_logger_plugin_bagspace"
 # Configs name classes of these packages. They are too large to read, so only their versions count.
 _KNOWN_BY_VERSION = ("numpy", "scipy", "sklearn")
@@ -47,8 +49,7 @@ def owner_of(folder: str) -> Owner:
         return Owner.BAGSPACE
     if {"site-packages", "dist-packages"} & set(real.parts):
         return Owner.INSTALLED
-    is_standard = real.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
-    return Owner.PYTHON if is_standard else Owner.USER
+    return Owner.PYTHON if real.is_relative_to(_STANDARD_LIBRARY) else Owner.USER
 
 
 def code_hash(*packages: str, without: Collection[str] = ()) -> str:
