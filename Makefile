@@ -21,7 +21,7 @@ publish: $(READY)
 	@$(BIN)/python -m tools.publish $(STUDY)
 
 # Hundreds of jobs import src, and under PYTHONDONTWRITEBYTECODE each would compile it.
-# The tests keep every core busy, and there BLAS's threads only wait for each other.
+# The tests take a process on each core, beside which BLAS's threads only wait for each other.
 test: $(READY)
 	$(BIN)/python -m compileall -q src
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 \

@@ -8,7 +8,6 @@ import re
 from functools import cache
 from importlib.util import find_spec
 
-import joblib
 import pytest
 
 _PASSED = "bagspace/passed"
@@ -26,12 +25,6 @@ def pytest_addoption(parser):
         action="store_true",
         help="run the tests that did not pass in the last run, and fail those that lack a package",
     )
-
-
-@pytest.hookimpl(optionalhook=True)
-def pytest_xdist_auto_num_workers():
-    """The tests of the workflow often wait, and a further process then uses their core."""
-    return joblib.cpu_count() + 1
 
 
 def pytest_collection_modifyitems(config, items):

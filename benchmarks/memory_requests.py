@@ -44,7 +44,8 @@ def main(folder: Path) -> None:
     ]
     subprocess.run([sys.executable, "-m", "snakemake", *options], cwd=folder, check=True)
     jobs = pd.concat(pd.read_csv(file, sep="\t") for file in folder.glob("results/*/logs/**/*.tsv"))
-    jobs["asked"] = [literal_eval(resources)["mem_mb"] for resources in jobs["resources"]]
+    jobs["asked"] = [literal_eval(resources).get("mem_mb") for resources in jobs["resources"]]
+    jobs = jobs.dropna(subset="asked")  # Light jobs ask for nothing.
     jobs["share"] = jobs["max_rss"] / jobs["asked"]
     fullest = jobs.sort_values("share").groupby("rule_name").tail(3)
     print(fullest[["rule_name", "wildcards", "max_rss", "asked", "share"]].to_string(index=False))
