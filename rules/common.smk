@@ -10,8 +10,7 @@ from snakemake_interface_executor_plugins.settings import DeploymentMethod
 
 from bagspace.experiments import declared_experiments
 from bagspace.experiments.summary import PERMUTATIONS, SUMMARY
-from bagspace.study import code
-from bagspace.study import reports
+from bagspace.study import code, reports
 from bagspace.study.config import ConfigError, dataset_files, load_config, load_module_config
 from bagspace.study.reports import examinations
 from bagspace.study.plan import Plan

@@ -171,7 +171,10 @@ def _unused_columns(
 
 
 def _refuse_mistyped_group(part: BagTable, index: int) -> None:
-    """One wrong cell must not hide a column of patients. Only pooled samples have several."""
+    """Refuse a column of patients in which a few bags have two values, which suggests a typo.
+
+    If most bags have several values, they are samples pooled from several patients, and pass.
+    """
     if not is_group(part.table.names[index]):
         return
     cells = [cell or None for cell in part.cells(index)]

@@ -19,7 +19,8 @@ _NEGATIVE_AND_POSITIVE = (
 )
 # With more classes than this, labels that hardly ever repeat are taken for measurements.
 _MANY_CLASSES = 10
-_MOST_CODES = 20
+# More different values than this are not the codes of classes or categories.
+MOST_CODES = 20
 
 
 def infer_pos_label(classes: Iterable[Any]) -> Any:
@@ -107,7 +108,7 @@ def looks_continuous(labels: NDArray[Any]) -> bool:
 
 def looks_like_quantity(labels: NDArray[Any]) -> bool:
     """Whether numbers are more likely a quantity, such as an age, than the codes of classes."""
-    return looks_continuous(labels) or len(np.unique(labels)) > _MOST_CODES
+    return looks_continuous(labels) or len(np.unique(labels)) > MOST_CODES
 
 
 def one_per_bag(values: Any, ids: NDArray[np.object_], what: str) -> NDArray[Any]:

@@ -176,14 +176,14 @@ def _extremes(bags: Bags, sample: NDArray[np.int64]) -> Iterator[Extremes]:
 _MOST_CLASSES = 50
 # One of so many flags that are named alike is a fingerprint's bit or a word, and no label.
 _FLAGS_IN_A_SERIES = 10
-# Among fewer, a number such as their age too often parts the classes by chance.
+# Among fewer patients, a number such as their age too often separates the classes by chance.
 _FEWEST_PATIENTS = 8
 _ROWS_LOOKED_AT = 20_000
 _TOO_GOOD = "If it was made from the label, or the label from it, every score would be too good"
 
 
 def find_leaks(dataset: Dataset, options: ReadOptions) -> Decisions:
-    """Of a fixed test set, no bag is looked at."""
+    """Check the features and the covariates. The bags of a fixed test set are left out."""
     rows = dataset.splits[0][0] if dataset.splits and len(dataset.splits) == 1 else slice(None)
     bags, label_names = dataset.bags[rows], dataset.columns.get("label", ())
     every = () if dataset.y is None else contrasts(dataset.task, dataset.y[rows], label_names)
@@ -192,9 +192,11 @@ def find_leaks(dataset: Dataset, options: ReadOptions) -> Decisions:
     is_by_bag = bags.groups is None or any(map(is_batch, dataset.columns.get("group", ())))
     units: Any = bags.ids if is_by_bag else bags.groups
     found = search(bags, targets, units)
-    if not is_by_bag and found.is_steady.any():
-        # Few patients rule out no chance, but a value per bag that parts all the bags is suspect.
-        is_suspect = found.is_steady & (found.is_flag | (len(set(units)) >= _FEWEST_PATIENTS))
+    # With few patients, that search finds nothing significant. A column with one value for each bag
+    # is then searched again bag by bag, and counts if it separates the classes without exception.
+    is_suspect = found.is_steady & ~found.tells
+    is_suspect &= found.is_flag | (len(set(units)) >= _FEWEST_PATIENTS)
+    if not is_by_bag and is_suspect.any():
         found.tells[is_suspect & search(bags, targets, bags.ids, is_strict=True).tells] = True
     yield from _of_features(dataset, bags, found, targets, options)
     if targets and (columns := _covariate_columns(bags)) is not None:

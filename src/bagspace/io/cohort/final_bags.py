@@ -22,7 +22,7 @@ from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.input_table import Role, cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
-from bagspace.tasks.labels import find_class, looks_continuous, looks_like_quantity
+from bagspace.tasks.labels import MOST_CODES, find_class, looks_continuous, looks_like_quantity
 from bagspace.tasks.survival import outcomes
 from bagspace.utils.messages import option
 
@@ -187,8 +187,6 @@ class Cohort:
 
 
 _MOST_LISTED = 5
-# More different values than this are no codes of classes or categories.
-_MOST_CODES = 20
 _NAMED_AS_CLASSES = re.compile(r"class|category|species|type", re.IGNORECASE)
 
 
@@ -221,11 +219,12 @@ def find_target(
 
 def _refuse_words_among_quantities(y: NDArray[Any], label: BagColumn) -> None:
     """One age that is written as 90+ must not turn all the ages into classes."""
-    words = sorted({cell for cell in map(str, y) if not is_number(cell)})
-    numbers = np.array([cell for cell in map(str, y) if cell not in words])
-    if words and len(set(numbers)) > max(_MOST_CODES, 2 * len(words)):
+    cells = set(map(str, y))
+    numbers = set(filter(is_number, cells))
+    words = sorted(cells - numbers)
+    if words and len(numbers) > max(MOST_CODES, 2 * len(words)):
         raise label.table.error(
-            f"the labels in {quoted(label.name)} are {len(set(numbers))} different numbers and "
+            f"the labels in {quoted(label.name)} are {len(numbers)} different numbers and "
             f"also {listed(words)}. Write those as numbers or, if all of them are classes, give "
             + option("task", "classification")
         )
@@ -244,7 +243,7 @@ def find_covariates(
     table = pd.DataFrame(columns)
     for column in () if options.recipe else found:
         cells = table[column.name]
-        if cells.dtype.kind != "f" and cells.nunique() == len(cells) > _MOST_CODES:
+        if cells.dtype.kind != "f" and cells.nunique() == len(cells) > MOST_CODES:
             raise column.table.error(
                 f"the covariate {quoted(column.name)} has another text for each bag, as an id "
                 "has. A model could learn nothing from it, and would store it. Leave it out"
