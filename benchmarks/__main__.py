@@ -11,6 +11,7 @@ from pathlib import Path
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import write_text
 from benchmarks import automil, cohorts, fork_server, peers, scale, solvers
+from benchmarks.commands import RELEASE, RELEASE_VARIABLE
 from benchmarks.harness import Outcome
 
 _MODULES = peers, solvers, scale, automil, cohorts, fork_server
@@ -30,6 +31,12 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument(
         "--thin", type=int, default=1, metavar="N", help="use every Nth bag, and judge no target"
     )
+    parser.add_argument(
+        "--release",
+        type=Path,
+        metavar="CHECKOUT",
+        help=f"the release to set commands against (default: {RELEASE}, from git's history)",
+    )
     options = parser.parse_args(arguments)
     if options.list:
         for case in CASES.values():
@@ -43,6 +50,8 @@ def main(arguments: list[str] | None = None) -> int:
             parser.error(f"no row begins with {pattern!r}; see --list")
 
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    if options.release:
+        os.environ[RELEASE_VARIABLE] = str(options.release.resolve())
     for name in _KERNEL_LIMITS:
         os.environ.pop(name, None)
     # This process chose its kernel already, so a new one is asked, like those of the rows.

@@ -1,14 +1,22 @@
 """Running one of our commands as a user does, for its time and the memory of its processes."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import psutil
+
+# The release that some rows are set against, and the variable by which `--release` reaches them.
+RELEASE, RELEASE_VARIABLE = "65348b9", "BAGSPACE_RELEASE"
+_ROOT = Path(__file__).resolve().parents[1]
+_SECONDS_BETWEEN_LOOKS = 0.25
 
 
 class Usage(NamedTuple):
@@ -19,23 +27,58 @@ class Usage(NamedTuple):
     output: str
 
 
-def bagspace(folder: Path, *arguments: object, cache: Path | None = None) -> Usage:
-    """Run in `folder`, on two cores, with a cache of its own."""
-    command = [sys.executable, "-m", "bagspace", *map(str, arguments), "--cores", "2"]
+def release() -> Path:
+    """A checkout of the earlier release: that of `--release`, or one taken from git's history.
+
+    It is kept, and its compiled code with it. Run a command there once before timing it.
+    """
+    if named := os.environ.get(RELEASE_VARIABLE):
+        if not Path(named, "src/bagspace").is_dir():
+            raise ValueError(f"{named} is not a checkout of bagspace")
+        return Path(named)
+    if not (checkout := _ROOT / "build" / f"release-{RELEASE}").exists():
+        checkout.parent.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=checkout.parent) as scratch:
+            archive, files = Path(scratch, "release.tar"), Path(scratch, "files")
+            command = ["git", "archive", "--output", str(archive), RELEASE]
+            if subprocess.run(command, cwd=_ROOT, capture_output=True).returncode:
+                raise ValueError(f"git has no commit {RELEASE} here. Give --release CHECKOUT")
+            shutil.unpack_archive(archive, files)
+            files.rename(checkout)
+    return checkout
+
+
+def bagspace(
+    folder: Path,
+    *arguments: object,
+    cache: Path | None = None,
+    checkout: Path | None = None,
+    cores: int | None = 2,
+) -> Usage:
+    """Run in `folder`, with a cache of its own, and with the code of `checkout` if one is given.
+
+    `cores` is None for a command that has no such option.
+    """
+    options = () if cores is None else ("--cores", cores)
+    command = [sys.executable, "-m", "bagspace", *map(str, (*arguments, *options))]
     settings = {name: value for name, value in os.environ.items() if "_NUM_THREADS" not in name}
     settings["BAGSPACE_CACHE"] = str(cache or folder / "cache")
+    if checkout is not None:
+        settings["PYTHONPATH"] = str(checkout / "src")
     log, start, peak = folder / "command.log", time.perf_counter(), 0
-    with log.open("w") as file:
-        process = psutil.Popen(
+    with log.open("w") as file, ThreadPoolExecutor(1) as thread:
+        started = subprocess.Popen(
             command, cwd=folder, env=settings, stdout=file, stderr=subprocess.STDOUT
         )
-        while process.poll() is None:
+        process = psutil.Process(started.pid)
+        ended = thread.submit(lambda: (started.wait(), time.perf_counter()))
+        while wait([ended], _SECONDS_BETWEEN_LOOKS).not_done:
             with suppress(psutil.Error):
                 peak = max(peak, *map(_held, [process, *process.children(recursive=True)]))
-            time.sleep(0.25)
-    if process.returncode:
-        raise ValueError(log.read_text().splitlines()[-1])
-    return Usage(time.perf_counter() - start, peak, log.read_text())
+    status, end = ended.result()
+    if status:
+        raise ValueError(log.read_text().strip().rpartition("\n")[2] or "the command was killed")
+    return Usage(end - start, peak, log.read_text())
 
 
 def disk_bytes(*folders: Path) -> int:
