@@ -38,6 +38,12 @@ def test_one_mistyped_patient_is_an_error(table):
     assert n_groups(read_quietly(file, group=False)) is None
 
 
+def test_a_mistyped_patient_is_found_where_only_first_rows_name_one(table):
+    cells = [name if row % 4 == 0 else "" for row, name in enumerate(PATIENTS)]
+    with pytest.raises(ValueError, match="'X99' here and 'X0' above"):
+        read_quietly(table(patient=[cells[0], "X99", *cells[2:]]))
+
+
 def test_bags_that_pool_several_donors_are_read(table):
     assert n_groups(read_quietly(table(donor=[f"D{n % 7}" for n in range(160)]))) is None
 

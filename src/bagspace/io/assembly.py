@@ -39,7 +39,7 @@ from bagspace.io.columns.numbers import MISSING, are_numbers
 from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, counted, listed, quoted
-from bagspace.io.ids import PATIENT_IN_IDS, patient_in, plain_key
+from bagspace.io.ids import plain_key
 from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, positions, unify
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import with_features
@@ -66,11 +66,6 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     cohort = Cohort(owners, metadata.by_role)
     per_bag, per_instance = _unused_columns(main, tables, roles, metadata, cohort, options)
     bags, rows = instances.into_bags(owners, per_instance, options)
-    if merging:
-        options.merged_from = main.codes[rows]
-        patients = cohort.column({bag: patient_in(bag) for bag in owners})
-        if patients is not None and 1 < len(set(patients)) < len(patients):
-            per_bag[PATIENT_IN_IDS] = patients
     bags.covariates = find_covariates(cohort, metadata, options)
     bags.groups = cohort.values("group", object)
     y, task = find_target(cohort, metadata, options)
@@ -90,6 +85,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
         bag_columns=per_bag,
         left_out={reason: tuple(ids) for reason, ids in options.left_out.items()},
         task=task,
+        merged_from=np.array(main.keys, object)[main.codes[rows]] if merging else None,
     )
 
 
@@ -179,8 +175,9 @@ def _refuse_mistyped_group(part: BagTable, index: int) -> None:
         return
     cells = [cell or None for cell in part.cells(index)]
     first, row = part.first_values(cells)
-    n_values = len(set(zip(part.codes.tolist(), cells, strict=True)))
-    if row is not None and n_values < 1.5 * len(first) and len(set(first)) < len(first):
+    known = [value for value in first if value is not None]
+    pairs = {pair for pair in zip(part.codes.tolist(), cells, strict=True) if pair[1]}
+    if row is not None and len(pairs) < 1.5 * len(known) and len(set(known)) < len(known):
         raise ReadError(
             f"{part.conflict(index, row, cells[row], first, 'value')}. Bags that share a value of "
             "this column stay on one side of every split, so each bag needs one. Correct the "

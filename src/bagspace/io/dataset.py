@@ -45,7 +45,7 @@ class Dataset:
     notices : tuple of str
         The choices that the reader made.
     format : str
-        One of `FORMATS`.
+        One of `FORMATS`, or "benchmark". It is empty for bags that came from no file.
     splits : tuple of (train, test), or None
         The bags' indices in each split that `splits` gave, as scikit-learn takes them for `cv`.
     bag_columns : dict of str to ndarray
@@ -60,6 +60,8 @@ class Dataset:
         In a study, the class that is to be detected.
     grouped_as : tuple of str
         Why bags share a group: "related", "copies", both or neither.
+    merged_from : ndarray of str, or None
+        With `merge_by`, the id of the file's bag that each instance came from. It is not saved.
 
     Examples
     --------
@@ -79,6 +81,7 @@ class Dataset:
     task: str = CLASSIFICATION.name
     positive: str | None = None
     grouped_as: tuple[str, ...] = ()
+    merged_from: NDArray[np.object_] | None = None
 
     @property
     def groups(self) -> NDArray[np.object_] | None:
@@ -135,7 +138,7 @@ class Dataset:
         return apply_scaling(bags, *learn_scaling(bags[train].matrix))
 
     def save(self, path: PathLike) -> None:
-        """Write everything to one .npz file, which `load` reads. Nothing is pickled."""
+        """Write the dataset to one .npz file, which `load` reads. Nothing is pickled."""
         write_dataset(path, self)
 
     @classmethod

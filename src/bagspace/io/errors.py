@@ -38,7 +38,9 @@ class NotTextError(ReadError):
 class MissingColumnError(ReadError):
     """The file lacks a column that the option called `option` names."""
 
-    option: str
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
 
 
 def listed(values: Sequence[object], most: int = 10) -> str:

@@ -16,8 +16,6 @@ _PATIENT = re.compile(
     r"[-_ ]?\d+|^p\d+(?=[-_ .]))",
     re.IGNORECASE,
 )
-# What messages call this relation. Merged bags, which lose their parts' ids, have it as a column.
-PATIENT_IN_IDS = "the patient in their ids"
 
 
 class Spellings:

@@ -63,7 +63,6 @@ class ReadOptions:
     has_header: bool = False
     is_ragged: bool = False
     counts_by_chance: bool = False
-    merged_from: Any = None  # For each instance of the merged bags, a code of the bag it was in.
     # Copies of the options share these.
     found: dict[str, Any] = field(default_factory=dict)  # It becomes `Recipe.found`.
     notices: list[str] = field(default_factory=list)

@@ -16,9 +16,9 @@ _CHECKS: tuple[Check, ...] = (
 )
 
 
-def checked(dataset: Dataset, options: ReadOptions) -> Dataset:
+def checked(dataset: Dataset, options: ReadOptions, checks: tuple[Check, ...] = _CHECKS) -> Dataset:
     """The dataset with every decision carried out and noted. A `Stop` is raised as an error."""
-    for check in _CHECKS:
+    for check in checks:
         for decision in check(dataset, options):
             if isinstance(decision, Stop):
                 raise ReadError(decision.text)

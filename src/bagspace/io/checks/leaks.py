@@ -213,7 +213,7 @@ def _of_features(
     faults: dict[str, list[str]] = {}
     in_series, measured, kept = _in_series(names, found), [], []
     for index in np.flatnonzero(found.tells).tolist():
-        if found.is_steady[index] or _was_steady(dataset.bags, index, options):
+        if found.is_steady[index] or _was_steady(dataset, index):
             fault = "is constant within every bag"
         else:
             fault = "" if in_series[index] else _fault(head, index, found, n_classes)
@@ -265,11 +265,12 @@ def _of_covariates(names: list[str], found: Findings, options: ReadOptions) -> D
         )
 
 
-def _was_steady(bags: Bags, index: int, options: ReadOptions) -> bool:
+def _was_steady(dataset: Dataset, index: int) -> bool:
     """Whether a column had one value in each bag before gaps were filled and bags were merged."""
-    if bags.gaps is None and options.merged_from is None:
+    bags, parts = dataset.bags, dataset.merged_from
+    if bags.gaps is None and parts is None:
         return False
-    owners = bags.bag_of_instance if options.merged_from is None else options.merged_from
+    owners = bags.bag_of_instance if parts is None else parts
     rows = slice(min(len(owners), _ROWS_LOOKED_AT))
     values = pd.Series(densified(bags.instances[rows][:, [index]]).ravel())
     if bags.gaps is not None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.bags.groups import find_copies, joined, sharing
@@ -16,7 +17,7 @@ from bagspace.io.columns.names import is_batch, is_group, is_id, is_person, is_s
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted, listed, quoted
-from bagspace.io.ids import PATIENT_IN_IDS, patient_in, plain_key
+from bagspace.io.ids import patient_in, plain_key
 from bagspace.io.input_table import cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -38,8 +39,7 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
         yield Change(dataset := _with_groups(dataset, given, RELATED))
     columns = _columns_of_patients(dataset)
     relations = {quoted(name): cells for name, cells in columns.items()}
-    in_ids = np.array([*map(patient_in, dataset.bags.ids)], object)
-    relations[PATIENT_IN_IDS] = dataset.bag_columns.get(PATIENT_IN_IDS, in_ids)
+    relations["the patient in their ids"] = _patients_in_ids(dataset)
     relations["an id that is written in two ways"] = dataset.bags.ids
     codes = {name: numbered(cells) for name, cells in relations.items()}
     codes = {name: own for name, own in codes.items() if own.any() and are_parted(own, given)}
@@ -155,12 +155,22 @@ def _is_known(cell: str | None) -> bool:
     return cell is not None and not is_missing(cell, doubtful=True)
 
 
+def _patients_in_ids(dataset: Dataset) -> NDArray[np.object_]:
+    """The patient whom each bag's id names. A merged bag has the one that all its parts name."""
+    patients = np.array([*map(patient_in, dataset.bags.ids)], object)
+    if dataset.merged_from is not None:
+        parts = pd.Series(dataset.merged_from, dataset.bags.bag_of_instance).drop_duplicates()
+        for bag, names in parts.groupby(level=0):
+            if len(named := {*map(patient_in, names)} - {None}) == 1:
+                patients[bag] = named.pop()
+    return patients
+
+
 def _columns_of_patients(dataset: Dataset) -> dict[str, NDArray[np.object_]]:
     found = {
         name: column
         for name, column in dataset.bag_columns.items()
-        if name != PATIENT_IN_IDS
-        and (_names_groups(name, column) or _is_like_patients(name, column, dataset))
+        if _names_groups(name, column) or _is_like_patients(name, column, dataset)
     }
     if (table := dataset.bags.covariates) is not None:
         for name in filter(is_person, table):

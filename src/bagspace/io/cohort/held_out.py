@@ -43,6 +43,7 @@ def with_test_set(train: Dataset, test: Dataset, name: str) -> Dataset:
         bags=bags,
         y=_targets(train, test, name),
         instance_labels=_of_both(train.instance_labels, test.instance_labels),
+        merged_from=_of_both(train.merged_from, test.merged_from),
         notices=tuple(dict.fromkeys(notices)),
         splits=((np.arange(len(train.bags)), np.arange(len(train.bags), len(bags))),),
         bag_columns=_bag_columns(train, test),

@@ -182,6 +182,4 @@ def absent(table: InputTable, names: Sequence[str], wanted: str, keyword: str) -
     text += f". It has {listed(names, 20)}"
     if table.load and names is table.names:
         text += ". Columns about a folder's bags come from a " + option("label_table")
-    error = MissingColumnError(text)
-    error.option = keyword
-    return error
+    return MissingColumnError(text, keyword)
