@@ -44,6 +44,7 @@ class Work:
     dtype: str = "float64"
     n_jobs: int = 1
     progress: Progress | None = None
+    device: str = "cpu"
 
     @classmethod
     def checked(
@@ -54,6 +55,7 @@ class Work:
         dtype: Any = "float64",
         n_jobs: int | None = None,
         progress: Progress | None = None,
+        device: str = "cpu",
     ) -> "Work":
         """Validate what a caller gave."""
         rows = as_bags(bags, objects=True)
@@ -71,7 +73,7 @@ class Work:
             from joblib.parallel import ThreadingBackend  # Takes a tenth of a second.
 
             n_jobs = ThreadingBackend().effective_n_jobs(n_jobs)
-        return cls(rows, columns, metric, _float_type(dtype), int(n_jobs or 1), progress)
+        return cls(rows, columns, metric, _float_type(dtype), int(n_jobs or 1), progress, device)
 
     @property
     def is_square(self) -> bool:

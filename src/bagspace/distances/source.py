@@ -1,6 +1,7 @@
 """Where estimators get their distances: from the name of a measure to its values."""
 
 from collections.abc import Collection, Mapping
+from copy import copy
 from importlib import import_module
 from itertools import product
 from typing import Any, Self
@@ -12,6 +13,7 @@ from bagspace.distances._work import BagSpan, Matrix, Metric, Progress, Work, co
 from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.distances.landmarks import Landmarks, Sketches
 from bagspace.distances.precomputed import PrecomputedMeasure
+from bagspace.utils.devices import check_device
 
 
 class BoundMeasure:
@@ -98,6 +100,19 @@ class DistanceSource:
     [[0.0, 4.0], [4.0, 0.0]]
     """
 
+    device = "cpu"
+
+    def on(self, device: Any) -> Self:
+        """This source, searching for nearest instances on a device such as "cuda".
+
+        No value depends on the device, so a store serves the same matrices to all.
+        """
+        if (name := check_device(device)) == self.device:
+            return self
+        moved = copy(self)
+        moved.device = name
+        return moved
+
     def distances(
         self,
         bags: Any,
@@ -114,7 +129,7 @@ class DistanceSource:
         """Dissimilarities between bags; see `bag_distances`."""
         check_symmetrize(symmetrize)
         chosen = BoundMeasure(measure, params, known=MEASURES)
-        work = Work.checked(bags, others, metric, dtype, n_jobs, progress)
+        work = Work.checked(bags, others, metric, dtype, n_jobs, progress, self.device)
         return self._values(chosen, work, symmetrize)
 
     def nearest(
@@ -127,12 +142,13 @@ class DistanceSource:
         dtype: Any = "float64",
     ) -> Matrix:
         """From each instance to each bag; see `nearest_instance_distances`."""
-        work = Work.checked(bags, others, metric, dtype, n_jobs)
+        work = Work.checked(bags, others, metric, dtype, n_jobs, device=self.device)
         return self._values(BoundMeasure("nearest"), work)
 
     def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
         """`nearest(bags, others)` and `nearest(others, bags)`, from one pass."""
-        return BoundMeasure("nearest").module.both_ways(Work.checked(bags, others))
+        work = Work.checked(bags, others, device=self.device)
+        return BoundMeasure("nearest").module.both_ways(work)
 
     def kernel(
         self,
