@@ -179,7 +179,8 @@ def test_merging(read, refused, write, contents):
     data = read(text, merge_by="case_id")
     assert contents(data) == [("p", 1, [[1], [3], [4]]), ("q", 0, [[2]])]
     assert data.bags.instance_ids.tolist() == ["s1/1", "s3/1", "s1/2", "s2/1"]
-    assert data.bags.coords is None
+    assert data.bags.coords.tolist() == [[0, 0], [0, 0], [0, 1], [0, 0]]
+    assert data.bags.annotations["slide"].tolist() == ["s1", "s3", "s1", "s2"]
     refused(text.replace(",q,", ",NA,"), "no value to merge by: 's2'", merge_by="case_id")
     clash = text.replace("s3,p,1", "s3,p,0")
     refused(clash, "'p' cannot become one bag.*'s1'.*'s3'.*group=", merge_by="case_id")

@@ -31,12 +31,16 @@ def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
 
 def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None) -> "Bags":
     """Read bags alone, by the user's options and else by those of a model's training file."""
+    return _unlabelled_dataset(path, reading, recipe).bags
+
+
+def _unlabelled_dataset(path: Path, reading: Reading, recipe: "Recipe | None") -> "Dataset":
     from bagspace.io.read import read_by_recipe
     from bagspace.io.recipe import Recipe
 
     with progress(f"Reading {path.name}"):
         dataset = read_by_recipe(path, recipe or Recipe(), **reading)
-    return _noted(dataset).bags
+    return _noted(dataset)
 
 
 def _noted(dataset: "Dataset") -> "Dataset":
@@ -49,11 +53,18 @@ def _noted(dataset: "Dataset") -> "Dataset":
 def model_and_bags(
     model: Path, file: Path, reading: Reading, cores: int | None
 ) -> tuple[Any, "Bags"]:
+    estimator, dataset = model_and_dataset(model, file, reading, cores)
+    return estimator, dataset.bags
+
+
+def model_and_dataset(
+    model: Path, file: Path, reading: Reading, cores: int | None
+) -> tuple[Any, "Dataset"]:
     """The bags come first, because a fault in them is found sooner than a model loads."""
     from bagspace.models import load_model, model_info, stored_recipe
 
     info = model_info(model)
-    bags = read_unlabelled(file, reading, stored_recipe(model))
+    dataset = _unlabelled_dataset(file, reading, stored_recipe(model))
     with progress(f"Loading {model.name}"):
         estimator = load_model(model)
     if not hasattr(estimator, "predict"):
@@ -62,7 +73,7 @@ def model_and_bags(
         tell("note", f"The model is approximate: it sees a bag through {info.approximation}.")
     if hasattr(estimator, "n_jobs"):
         estimator.n_jobs = threads(cores)
-    return estimator, bags
+    return estimator, dataset
 
 
 def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", Any]:

@@ -40,7 +40,7 @@ from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_c
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import plain_key
-from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, positions, unify
+from bagspace.io.input_table import GLANCE, SLIDE, InputTable, Role, Roles, positions, unify
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import with_features
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -228,11 +228,11 @@ class Instances:
         order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
         offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
         instance_ids, coords = self._instance_ids(parts, options), table.coords
+        notes = {table.names[i]: _values(table, i)[order] for i in annotations}
         if options.merge_by:
-            merged = f"Merged {counted(len(owners), 'bag')} into {len(ids):,}"
-            is_overlaid = coords is not None and len(ids) < len(owners)
-            options.notice(merged + (", without coordinates, which overlap" if is_overlaid else ""))
-            coords = None if is_overlaid else coords
+            options.notice(f"Merged {counted(len(owners), 'bag')} into {len(ids):,}")
+            if coords is not None:
+                notes.setdefault(SLIDE, np.array(self.main.keys, object)[parts[order]])
         bags = Bags.from_offsets(
             table.matrix if isinstance(order, slice) else take_rows(table.matrix, order),
             offsets,
@@ -240,7 +240,7 @@ class Instances:
             feature_names=table.matrix_names,
             instance_ids=None if instance_ids is None else instance_ids[order].tolist(),
             coords=None if coords is None else coords[order],
-            annotations={table.names[i]: _values(table, i)[order] for i in annotations},
+            annotations=notes,
             copy=False,
         )
         bags.gaps = None if table.gaps is None else table.gaps[order]

@@ -23,6 +23,8 @@ STORED = " "
 _CELLS_PER_BLOCK = 500_000
 # So many rows show what kind of column it is.
 GLANCE = 1000
+# The annotation that says on which slide an instance's coordinates lie, if its bag has several.
+SLIDE = "slide"
 
 Row = tuple[int, list[str]]  # Its number in the file, and its cells.
 Column: TypeAlias = Any  # An Arrow array of `TEXT`, or NumPy's numbers with NaN for an empty cell.
