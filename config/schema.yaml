@@ -85,6 +85,8 @@ properties:
         format: *text
         keep: {type: string, enum: [matched]}
         classes: *columns
+        where: {type: [string, array], items: *text, minLength: 1, minItems: 1}
+        by: *text
         merge_by: *column_or_none
         splits: *text
         layer: *text

@@ -96,6 +96,10 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "label_table": ("FILE", "A table of labels with a row per bag or patient. Can be repeated."),
     "keep": ("matched", "Leave out the bags that lack a label or instances, instead of stopping."),
     "classes": ("A,B,...", "Keep only the bags of these classes."),
+    "where": (
+        "COLUMN=A,B,...",
+        "Keep only the bags with one of these values or, with !=, all others. Can be repeated.",
+    ),
     "merge_by": (
         "COLUMN",
         "Merge the bags that share a value, such as a patient's slides, into one; or `none`.",
@@ -124,7 +128,7 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
 }
 _CAN_BE_NONE = ("label", "coords", "group", "merge_by")
 _KINDS: dict[str, Any] = dict.fromkeys(
-    ("features", "ignore", "label_table", "classes", "covariates"), list[str]
+    ("features", "ignore", "label_table", "classes", "covariates", "where"), list[str]
 )
 _KINDS |= {"arcsinh": float, "max_instances": int, "compensate": bool}
 _OF_LABELS = ("group", "classes", "task", "time", "event", "censored", "covariates")

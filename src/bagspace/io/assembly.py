@@ -33,6 +33,7 @@ from bagspace.io.cohort.metadata import (
     read_outcomes,
 )
 from bagspace.io.cohort.splits import read_sides
+from bagspace.io.cohort.subsets import leave_out_unchosen, with_subgroups
 from bagspace.io.columns.features import parse_features, select_features
 from bagspace.io.columns.names import is_group, rank, same_names
 from bagspace.io.columns.numbers import MISSING, are_numbers
@@ -56,6 +57,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     tables = join_all(list(options.label_table), main, keys, options)
     places = find_places(tables, main, roles, options)
     metadata = _find_metadata(main, tables, places, roles, options)
+    leave_out_unchosen(main, tables, options)
     leave_out_incomplete(main.keys, metadata, options)
     sides = read_sides(table, keys, metadata.by_role, options)
     read_outcomes(metadata, main, roles, places, options)
@@ -74,7 +76,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     elif task == CLASSIFICATION.name and "label" in metadata.by_role:
         refuse_lost_outcome(metadata.by_role["label"].values, options)
     splits = None if sides is None else cohort.splits(sides, options)
-    return Dataset(
+    dataset = Dataset(
         bags,
         y,
         None if metadata.instance_labels is None else metadata.instance_labels[rows],
@@ -87,6 +89,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
         task=task,
         merged_from=np.array(main.keys, object)[main.codes[rows]] if merging else None,
     )
+    return with_subgroups(dataset, [*tables, main], cohort, options)
 
 
 def _own_bags(table: InputTable, index: int, options: ReadOptions) -> BagTable:

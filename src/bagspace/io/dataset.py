@@ -40,7 +40,7 @@ class Dataset:
         For each row of `bags.instances`: 1, 0, or −1 for unlabelled.
     columns : dict of str to tuple of str
         The columns taken for "bag", "label", "time", "event", "censored", "covariates", "group",
-        "merge_by", "splits", "instance", "instance_label", "coords" and "features", and those
+        "merge_by", "splits", "by", "instance", "instance_label", "coords" and "features", and those
         "ignored". A role without a column has no key.
     notices : tuple of str
         The choices that the reader made.
@@ -86,6 +86,11 @@ class Dataset:
     @property
     def groups(self) -> NDArray[np.object_] | None:
         return self.bags.groups
+
+    @property
+    def subgroups(self) -> NDArray[np.object_] | None:
+        """Each bag's value in the column by which a report divides the bags, if there is one."""
+        return self.bag_columns[self.columns["by"][0]] if "by" in self.columns else None
 
     @property
     def named_y(self) -> Any:

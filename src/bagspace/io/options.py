@@ -51,6 +51,8 @@ class ReadOptions:
     covariates: Sequence[str] | None = None
     max_instances: int | None = None
     compensate: bool | None = None
+    where: Sequence[str] | None = None
+    by: str | None = None
 
     # No user sets the rest. These are what the caller already knows of a table.
     labels: Sequence[str] = ()  # What `label` was given as, if that may name several columns.
@@ -79,6 +81,8 @@ class ReadOptions:
         self.merge_by = False if self.merge_by == "none" else _one_name("merge_by", self.merge_by)
         self.layer = _one_name("layer", self.layer)
         self.classes = _many_names("classes", self.classes)
+        self.where = _many_names("where", self.where)
+        self.by = _one_name("by", self.by)
         self.label_table = _paths(self.label_table)
         self.arcsinh = _cofactor(self.arcsinh)
         _check_size(self.max_instances)

@@ -23,7 +23,7 @@ from bagspace.utils.messages import message_of, option
 
 _Names = str | Sequence[str] | None
 _Paths = PathLike | Sequence[PathLike] | None
-_NOT_RECORDED = ("label_table", "splits", "recipe")
+_NOT_RECORDED = ("label_table", "splits", "where", "by", "recipe")
 
 
 def read_dataset(
@@ -55,6 +55,7 @@ def read_dataset(
     covariates: _Names = None,
     max_instances: int | None = None,
     compensate: bool | None = None,
+    where: _Names = None,
 ) -> Dataset:
     """Read bags with their labels and groups, and tell which column was taken for what.
 
@@ -92,6 +93,8 @@ def read_dataset(
         Go on without the bags that lack a row in a table, a label, a group, a split or instances.
     classes : str or list of str, optional
         Keep only the bags of these classes.
+    where : str or list of str, optional
+        Keep only the bags that meet every condition, such as "site=A,B" or "site!=A,B".
     merge_by : str, optional
         A column, such as the patient, whose bags become one bag.
     splits : path or str, optional
@@ -171,6 +174,7 @@ def read_bags(
     covariates: _Names = None,
     max_instances: int | None = None,
     compensate: bool | None = None,
+    where: _Names = None,
 ) -> tuple[Bags, NDArray[Any] | None]:
     """Read bags and their labels from a table, a folder or another MIL tool's file.
 
@@ -227,8 +231,10 @@ def _test_set(path: PathLike, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
     return _assembled(path, ReadOptions(**others, recipe=recipe))
 
 
-def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
-    """Read bags without their targets, as a model's training data was read.
+def read_by_recipe(
+    path: PathLike, recipe: Recipe, *, with_targets: bool = False, **asked: Any
+) -> Dataset:
+    """Read bags as a model's training data was read, and without their targets unless asked.
 
     The `asked` options replace the recipe's. A new file need not have every column that the
     training file had, but it must have those that make its bags and their features.
@@ -237,18 +243,19 @@ def read_by_recipe(path: PathLike, recipe: Recipe, **asked: Any) -> Dataset:
     label = asked.get("label") or []
     withheld = recipe.withheld if "label" not in asked or recipe.features else []
     known: dict[str, Any] = {
-        "label": False,
-        "withheld": [*withheld, *([label] if isinstance(label, str) else label)],
-        "covariates": list(recipe.covariates),
+        "covariates": [*recipe.covariates, *asked.get("covariates", ())],
         "recipe": recipe,
     }
+    if not with_targets:
+        known["label"] = False
+        known["withheld"] = [*withheld, *([label] if isinstance(label, str) else label)]
     while True:
         try:
             options = ReadOptions(**(reused | asked | known))
             _refuse_idle_options(Path(path).expanduser(), options, asked)
             return _assembled(path, options)
         except MissingColumnError as error:
-            if error.option == "covariates":
+            if error.option == "covariates" and "covariates" not in asked:
                 raise ValueError(
                     f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
                     f"as columns of the file or of a "
@@ -274,7 +281,8 @@ def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
     path = Path(path).expanduser()
     kind = detect(path, options)
     needs_table = options.wants_target or options.per_bag_columns or options.covariates
-    if kind is FOLDER and (needs_table or options.keep) and not options.label_table:
+    chooses_bags = options.keep or options.where
+    if kind is FOLDER and (needs_table or chooses_bags) and not options.label_table:
         options.label_table = own_label_table(path)
     return assemble(kind.read(path, options), options, kind.name)
 

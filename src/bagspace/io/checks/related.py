@@ -230,8 +230,9 @@ def _with_role(dataset: Dataset, names: list[str]) -> Dataset:
     """Record that these columns are the group."""
     ignored = tuple(name for name in dataset.columns.get("ignored", ()) if name not in names)
     columns = dataset.columns | {"group": tuple(names), "ignored": ignored}
+    moved = set(names) - set(columns.get("by", ()))
     return replace(
         dataset,
         columns={role: some for role, some in columns.items() if some},
-        bag_columns={name: v for name, v in dataset.bag_columns.items() if name not in names},
+        bag_columns={name: v for name, v in dataset.bag_columns.items() if name not in moved},
     )

@@ -27,8 +27,9 @@ from bagspace.tasks.survival import outcomes
 from bagspace.utils.messages import option
 
 _OUTCOMES = {0: "without the event", 1: "with the event"}
+NOT_CHOSEN = "not chosen"
 # For these reasons the user has chosen to leave bags out.
-_ASKED = ("other class", "no split")
+_ASKED = ("other class", "no split", NOT_CHOSEN)
 # Fewer bags of one class may all lack something by chance.
 _FEWEST_LOST = 3
 

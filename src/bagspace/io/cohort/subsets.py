@@ -1,0 +1,110 @@
+"""The columns by which bags are chosen (`where`), and by which a report divides them (`by`)."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io.cohort.bag_table import BagTable
+from bagspace.io.cohort.final_bags import NOT_CHOSEN, Cohort
+from bagspace.io.cohort.metadata import BagColumn
+from bagspace.io.cohort.values import key_values
+from bagspace.io.columns.names import (
+    find_one,
+    is_bookkeeping,
+    names_sides,
+    same_names,
+    split_lists,
+)
+from bagspace.io.dataset import Dataset
+from bagspace.io.errors import ReadError, counted, listed, quoted
+from bagspace.io.ids import Spellings
+from bagspace.io.options import ReadOptions
+from bagspace.tasks.labels import MOST_CODES
+from bagspace.utils.messages import option
+
+_CONDITION = re.compile(r"(.+?)(!?=)(.+)", re.DOTALL)
+
+
+def leave_out_unchosen(main: BagTable, tables: Sequence[BagTable], options: ReadOptions) -> None:
+    """Leave out the bags that fail a condition such as site=A,B or site!=A,B."""
+    for condition in options.where or ():
+        if not (match := _CONDITION.fullmatch(condition)):
+            raise ValueError(
+                option("where") + f" takes COLUMN=A,B,... or COLUMN!=A,B,..., not {condition!r}"
+            )
+        column = _column([*tables, main], match[1].strip(), "where")
+        named = _named_values(column, match[3], options)
+        bags = options.kept(main.keys)
+        others = [bag for bag in bags if (column.values.get(bag) in named) != (match[2] == "=")]
+        if len(others) == len(bags):
+            raise column.table.error("no bag is left by " + option("where", condition))
+        if others:
+            options.left_out.setdefault(NOT_CHOSEN, []).extend(others)
+            options.notice(
+                f"Left out {counted(len(others), 'bag')} by " + option("where", condition)
+            )
+
+
+def _named_values(column: BagColumn, text: str, options: ReadOptions) -> set[str | None]:
+    """A value that no bag has is a slip, unless the file is a test set, which may lack some."""
+    present = sorted(set(column.values.values()))
+    spellings = Spellings(present, are_loose=True)
+    found = {value: spellings.find(value) for value in split_lists([text], present)}
+    if absent := [value for value, meant in found.items() if meant is None]:
+        fact = f"no bag has {listed(absent)} in the column {quoted(column.name)}"
+        if not options.recipe:
+            raise column.table.error(f"{fact}. They have {listed(present, 40)}")
+        options.notice(f"{column.table.path}: {fact}")
+    return set(found.values()) - {None}
+
+
+def with_subgroups(
+    dataset: Dataset, parts: Sequence[BagTable], cohort: Cohort, options: ReadOptions
+) -> Dataset:
+    """Add the column that `by` names. Without `by`, a column of splits such as sites serves."""
+    if options.by:
+        column = _column(parts, options.by, "by")
+        if (cells := cohort.column(column.values)) is None:
+            raise ReadError(
+                f"Bags that were merged differ in {quoted(column.name)}, which "
+                + option("by")
+                + " names. Choose a column that has one value for each merged bag"
+            )
+        return divided(dataset, column.name, cells)
+    if (splits := cohort.by_role.get("splits")) is None or is_bookkeeping(splits.name):
+        return dataset
+    cells = cohort.column(splits.values)
+    if cells is None or names_sides(filter(None, cells)) or _mostly_differ(cells):
+        return dataset
+    return divided(dataset, splits.name, cells)
+
+
+def divided(dataset: Dataset, name: str, cells: NDArray[np.object_]) -> Dataset:
+    """Return the dataset with a subgroup for each bag, as text or None, in the column `name`."""
+    if _mostly_differ(cells):
+        raise ReadError(
+            f"{quoted(name)} has {len(set(cells)):,} values for {len(cells):,} bags, so its "
+            "subgroups would be too small to score. Give "
+            + option("by")
+            + " a column of categories, such as sites or bands of age"
+        )
+    return replace(
+        dataset,
+        columns=dataset.columns | {"by": (name,)},
+        bag_columns=dataset.bag_columns | {name: cells},
+    )
+
+
+def _mostly_differ(cells: NDArray[np.object_]) -> bool:
+    return len(set(cells)) > max(MOST_CODES, len(cells) / 2)
+
+
+def _column(parts: Sequence[BagTable], name: str, keyword: str) -> BagColumn:
+    """Read a column as text. It keeps any other role that it has, and so changes no fit."""
+    part = next((part for part in parts if same_names(part.table.names, name)), parts[0])
+    index = find_one(part.table, name, keyword)
+    values = part.per_bag(index, key_values(part, index, "group"), "value")
+    return BagColumn(values, part.table, index)
