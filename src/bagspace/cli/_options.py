@@ -34,6 +34,14 @@ Exact = Annotated[
 Cores = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="How many cores to use.  [default: all]")
 ]
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="cpu|cuda",
+        help="With cuda, search for nearest instances and run networks on an NVIDIA GPU. "
+        "That needs the `deep` extra.",
+    ),
+]
 
 
 def read_value(text: str, origin: str) -> Any:
