@@ -34,6 +34,7 @@ from bagspace.learners.base.validation import (
     with_bags_as_input,
 )
 from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.utils.devices import check_device
 
 _OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given_weights")
 # For scikit-learn's metadata routing. Without the groups, inner folds would split a patient's bags,
@@ -56,6 +57,8 @@ n_jobs : int, optional
     Threads for the distances.
 source : DistanceSource, optional
     Where distances come from. It is not saved with the model.
+device : str
+    "cuda" searches for nearest instances on a GPU, to the same values. A saved model has "cpu".
 """
 _ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*\n .*", _SHARED)}
 _ENTRIES["pos_label_to_explain"] = """pos_label : optional
@@ -75,8 +78,8 @@ def _with_shared_entries(docstring: str) -> str:
 class BagEstimator(BaseEstimator):
     """The base of every learner: it checks and scales bags, and knows their groups and covariates.
 
-    Where a subclass has a parameter `metric`, `measure`, `landmarks` or `source`, this class
-    follows it. Each task's `fit` starts with `_learn_input`, and each prediction with `_checked`.
+    Where a subclass has a parameter `metric`, `measure`, `landmarks`, `source` or `device`, this
+    class follows it. Each `fit` starts with `_learn_input`, and each prediction with `_checked`.
     """
 
     scale: str | None = "standard"
@@ -104,6 +107,7 @@ class BagEstimator(BaseEstimator):
 
     def _learn_input(self, bags: Any) -> Bags:
         """Forget any earlier fit, and learn the features. Return the bags filled and scaled."""
+        check_device(self._device)
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
         for name in ("_keeps_instances", "_prepared_digests", "_usual_distances"):
@@ -184,7 +188,15 @@ class BagEstimator(BaseEstimator):
         return callable(getattr(self, "metric", None)) or not is_named
 
     def _distance_source(self) -> DistanceSource:
-        return getattr(self, "source", None) or DistanceSource()
+        source = getattr(self, "source", None) or DistanceSource()
+        # A study gives the device to the source, and the default here must not undo that.
+        return source if self._device == "cpu" else source.on(self._device)
+
+    @property
+    def _device(self) -> Any:
+        """The parameter `device`, where one of our classes declares it. A user's is left alone."""
+        ours = (kind for kind in type(self).__mro__ if kind.__module__.startswith("bagspace."))
+        return vars(self).get("device", "cpu") if any("device" in vars(k) for k in ours) else "cpu"
 
     # Explanations.
 
@@ -262,6 +274,8 @@ class BagEstimator(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         # A source names a folder on this machine, and changes no result.
         state = dict(super().__getstate__())
+        if self._device != "cpu" and "n_features_in_" in state:
+            state["device"] = "cpu"  # A fitted model must work on a machine without a GPU.
         return state | {"source": None} if "source" in state else state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
