@@ -83,7 +83,7 @@ class LogOdds(Objective):
             return self.y
         return np.eye(self.n_classes)[self.y, int(self.n_classes == 2) :]
 
-    @property
+    @cached_property
     def costs(self) -> Floats:
         """The weights in the shape of `members`."""
         return np.broadcast_to(self.weights.reshape(len(self.y), -1), self.members.shape)
@@ -95,11 +95,11 @@ class LogOdds(Objective):
     def metric_value(self, scores: Floats) -> float:
         return float(roc_auc_score(self.members.squeeze(), scores.squeeze()))
 
-    @property
+    @cached_property
     def usual(self) -> Floats:
         return logit(np.average(self.members, axis=0, weights=self.costs))
 
-    @property
+    @cached_property
     def unit(self) -> Floats:
         return 1 / np.sqrt(expit(self.usual) * expit(-self.usual) * self.costs.mean(axis=0))
 
