@@ -20,11 +20,10 @@ publish: $(READY)
 		--configfile config/$(STUDY).yaml
 	@$(BIN)/python -m tools.publish $(STUDY)
 
-# Hundreds of jobs import src, and under PYTHONDONTWRITEBYTECODE each would compile it.
+# Under PYTHONDONTWRITEBYTECODE, each of hundreds of processes would compile what it imports.
 # The tests take a process on each core, beside which BLAS's threads only wait for each other.
 test: $(READY)
-	$(BIN)/python -m compileall -q src
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 \
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 \
 		--dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(READY)

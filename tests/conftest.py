@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from workflow_runner import BLANK_FIGURES, warm_python
+from workflow_runner import BLANK_FIGURES, RARE_COLLECTIONS, warm_python
 
+gc.set_threshold(RARE_COLLECTIONS)
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 

@@ -25,6 +25,8 @@ ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", 
 # With this in its environment, a warm run builds each figure but saves a placeholder. Rendering
 # is most of the time of a small study, so it is left to the tests that are about it.
 BLANK_FIGURES = {"BLANK_FIGURES": "1"}
+# Python looks for garbage after this many new objects, and by default after 700.
+RARE_COLLECTIONS = 100_000
 # Snakemake, its fork server and its scripts are forked, unless they may use more threads.
 WRAPPER = """#!/bin/sh
 case "$OMP_NUM_THREADS $*" in
@@ -63,8 +65,9 @@ def warm_python(env):
         wrapper.write_text(WRAPPER.format(client=shlex.join(client), python=shlex.quote(client[0])))
         wrapper.chmod(0o700)
         with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            arguments = [str(listener.fileno()), wrapper, str(RARE_COLLECTIONS)]
             server = subprocess.Popen(
-                [sys.executable, "-P", here / "warm_server.py", str(listener.fileno()), wrapper],
+                [sys.executable, "-P", here / "warm_server.py", *arguments],
                 env=env | ONE_THREAD,
                 stdin=subprocess.PIPE,
                 pass_fds=[listener.fileno()],

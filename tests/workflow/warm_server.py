@@ -4,6 +4,7 @@ Starting Python takes longer than the tests' small jobs do, so that is paid once
 job are still processes of their own.
 """
 
+import gc
 import io
 import os
 import runpy
@@ -85,5 +86,6 @@ def run(wrapper, arguments):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(int(sys.argv[3]))
     warm_up()
     serve(socket.socket(fileno=int(sys.argv[1])), partial(run, sys.argv[2]))
