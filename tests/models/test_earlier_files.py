@@ -37,7 +37,7 @@ from bagspace.tasks.survival import outcomes
 FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
 # A model has these only at times.
-OPTIONAL = ("._keeps_instances", "._prepared_digests")
+OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patient_digests", "._extent")
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3}
 
 
@@ -118,7 +118,7 @@ def stored_names(model):
     """Each attribute of our objects in a model, as "kind.name"."""
     kinds, names = {cls: kind for kind, cls in stored_classes().items()}, set()
     for value in objects_in(model):
-        if type(value) in kinds:
+        if kinds.get(type(value)) not in (None, "extent"):  # Only a later file has an extent.
             parameters = value.get_params(deep=False) if hasattr(value, "get_params") else {}
             names |= {f"{kinds[type(value)]}.{name}" for name in stored_state(value) | parameters}
     return names

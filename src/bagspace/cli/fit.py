@@ -86,6 +86,7 @@ def fit(
         if "source" in model.get_params():
             model.set_params(source=_reporting_source(advance))
         model.set_params(**({} if label is None else {"pos_label": label})).fit(bags, y)
+    model._learn_patients(bags, dataset.bag_columns)  # A patient with one bag is in no group.
     with progress("Saving"):
         save_model(model, out)
 

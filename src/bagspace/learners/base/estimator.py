@@ -26,6 +26,7 @@ from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.base.inner_folds import inner_groups
 from bagspace.learners.base.penalised import squeezed
+from bagspace.learners.base.training_set import Extent, patient_digests, patients_of
 from bagspace.learners.base.validation import (
     align_features,
     check_choice,
@@ -97,6 +98,10 @@ class BagEstimator(BaseEstimator):
     # Only a model with covariates has these. The head is the linear model that weighs them.
     _encoder = cast(Any, None)
     _covariate_head = cast(Any, None)
+    # By these an evaluation knows training patients, and bags far from the training bags. Models
+    # from earlier files lack them.
+    _patient_digests = cast(Any, None)
+    _extent = cast(Any, None)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -115,7 +120,12 @@ class BagEstimator(BaseEstimator):
         bags = record_features(self, as_bags(bags, objects=self._has_own_distance()))
         # These let `_in_training` recognise a training bag later.
         self._training_digests = bag_digests(bags) if bags.is_vector else None
+        self._extent = Extent.of(bags)
+        self._learn_patients(bags)
         return self._learn_scaling(bags)
+
+    def _learn_patients(self, bags: Bags, columns: dict[str, Any] | None = None) -> None:
+        self._patient_digests = patient_digests(patients_of(bags, columns))
 
     def _learn_scaling(self, bags: Bags) -> Bags:
         """Learn how to scale the instances, and return them scaled."""
@@ -143,6 +153,8 @@ class BagEstimator(BaseEstimator):
         """Note what the inner folds need: an order of the bags by value, and their groups."""
         self._order = bag_order(bags)
         self._groups: Codes | None = inner_groups(bags, groups, self._order)
+        if groups is not None:
+            self._learn_patients(bags.replace(groups=np.ravel(groups)))
 
     def _learn_covariates(self, bags: Bags, use_covariates: bool) -> Bags:
         """Learn how to encode the covariates. Return the bags, without any that go unused."""

@@ -1,0 +1,116 @@
+"""What a model remembers of its training set, so that an evaluation can tell new bags from it."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from bagspace.bags import Bags
+from bagspace.bags.digests import Digests
+from bagspace.bags.rows import bag_blocks, densified
+from bagspace.bags.segments import TABLE_SIZE
+from bagspace.io.ids import patient_in, plain_key
+from bagspace.learners.base.parts import part
+from bagspace.learners.solvers.arrays import Floats
+
+# The share of bags like the training bags that count as far from them.
+FAR_SHARE = 0.01
+# A bag's mean is taken of at most so many instances, so that large bags cost no further pass.
+_MOST_INSTANCES = 64
+_FEWEST_GROUPS, _MOST_MEANS = 5, 2 * 10**7
+# No single feature counts for more than this many standard deviations.
+_MOST_DEVIATIONS = 10
+
+
+def patients_of(bags: Bags, columns: Mapping[str, Any] | None = None) -> list[set[str]]:
+    """Return, for each bag, every name by which its patient or other group is known.
+
+    These are its group, the patient that its id names, its id if each bag is a patient, and its
+    cells in those `columns` that are named as patients are. A site is no patient.
+    """
+    names: list[Iterable[Any]] = [map(patient_in, bags.ids)]
+    groups = None if bags.groups is None else bags.groups.astype(str)
+    # Groups that only hold copies of a bag have the id of one of them.
+    has_groups = groups is not None and set(groups[groups == bags.ids]) != set(groups)
+    if bags.reading:
+        from bagspace.io.cohort.values import is_missing
+        from bagspace.io.columns.names import is_batch, is_person
+
+        roles = bags.reading["columns"]
+        if bags.reading["options"].get("group") in (False, "none") and not has_groups:
+            return [set() for _ in bags.ids]
+        if "group" in roles:
+            has_groups = groups is not None and not any(map(is_batch, roles["group"]))
+        if "merge_by" in roles or any(map(is_person, roles.get("bag", ()))):
+            names.append(bags.ids)
+        for cells in (cells for name, cells in (columns or {}).items() if is_person(name)):
+            names.append([cell and not is_missing(cell, doubtful=True) and cell for cell in cells])
+    each = zip(*names, *([groups] if has_groups else []), strict=True)
+    return [{plain_key(name) for name in own if name} - {"na"} for own in each]
+
+
+def patient_digests(patients: Iterable[Iterable[str]]) -> Digests:
+    """The sorted digests of all their names. Model files hold them, so the formula is fixed."""
+    return np.unique(np.array([_digest(name) for own in patients for name in own], np.uint64))
+
+
+@lru_cache(maxsize=2**16)
+def _digest(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8])
+
+
+@part("extent")
+class Extent:
+    """Where the training bags lie: the centre and the variance of their mean instances.
+
+    A bag's distance is the mean over the features of its squared deviation, in variances. It is far
+    if that exceeds the distance of 99 % of the training bags, each measured without its own group.
+    Unlike a regressor's `Domain`, this keeps nothing about any single bag.
+    """
+
+    def __init__(self, means: Floats, groups: NDArray[np.intp]) -> None:
+        self.centre, self.variance = means.mean(axis=0), means.var(axis=0)
+        self.n_groups, count = int(groups.max()) + 1, len(means)
+        members = csr_array((np.ones(count), (groups, np.arange(count))))
+        centred, others = means - self.centre, count - np.bincount(groups)[:, None]
+        shifts = -(members @ centred) / others
+        variances = (count * self.variance - members @ centred**2) / others - shifts**2
+        distances = self._distances(centred - shifts[groups], np.maximum(variances[groups], 0))
+        self.reach = float(np.quantile(distances, 1 - FAR_SHARE, method="higher"))
+
+    @classmethod
+    def of(cls, bags: Bags) -> Self | None:
+        """Return the extent of these bags, or None if they are too few or too wide to have one."""
+        groups = np.arange(len(bags))
+        if bags.groups is not None and len(set(bags.groups)) >= _FEWEST_GROUPS:
+            groups = np.unique(bags.groups.astype(str), return_inverse=True)[1]
+        is_suited = len(bags) >= _FEWEST_GROUPS and len(bags) * bags.n_features <= _MOST_MEANS
+        return cls(_sampled_means(bags), groups) if bags.is_vector and is_suited else None
+
+    def is_far(self, bags: Bags) -> NDArray[np.bool_]:
+        distances = self._distances(_sampled_means(bags) - self.centre, self.variance)
+        return np.asarray(distances > self.reach + 1e-6)
+
+    def _distances(self, deviations: Floats, variances: Floats) -> Floats:
+        rounding = (1e-5 * self.centre) ** 2 + 1e-100
+        squares = np.minimum(deviations**2 / (variances + rounding), _MOST_DEVIATIONS**2)
+        return np.asarray(squares.mean(axis=1))
+
+
+def _sampled_means(bags: Bags) -> Floats:
+    """Each bag's mean over evenly spaced instances."""
+    counts = np.minimum(bags.sizes, _MOST_INSTANCES)
+    offsets, owner = np.r_[0, counts.cumsum()], np.repeat(np.arange(len(bags)), counts)
+    steps = (np.arange(len(owner)) - offsets[owner]) * bags.sizes[owner] // counts[owner]
+    rows, means = bags.offsets[owner] + steps, []
+    for block in bag_blocks(offsets, TABLE_SIZE // bags.n_features):
+        ends = offsets[block.start : block.stop + 1]
+        own = slice(ends[0], ends[-1])
+        weights = 1 / counts[owner[own]]
+        averaging = csr_array((weights, np.arange(len(weights)), ends - ends[0]))
+        means.append(densified(averaging @ bags.matrix[rows[own]]))
+    return np.concatenate(means)
