@@ -35,3 +35,10 @@ def check_device(device: Any, *, present: bool = True) -> str:
     raise ValueError(
         f"The device {name} cannot be used: {cause}, or give " + option("device", "cpu")
     )
+
+
+def use_device(model: Any, device: str) -> bool:
+    """Set every parameter `device` of a model, at any depth. Return whether it has one."""
+    names = [name for name in model.get_params() if name.rpartition("__")[2] == "device"]
+    model.set_params(**dict.fromkeys(names, device))
+    return bool(names)
