@@ -19,7 +19,7 @@ from bagspace.learners.auto.features import squared_distances, unit
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.objectives import LogOdds
 from bagspace.learners.base.parts import part
-from bagspace.learners.base.penalised import PenalisedHead
+from bagspace.learners.base.penalised import PenalisedHead, solve_low_rank
 from bagspace.learners.solvers.arrays import Codes, Floats, Indices, to_dense
 
 BASIS_SIZE = 500
@@ -104,15 +104,8 @@ class RidgePath:
             return errors / (1 - self._inverses @ (weighted * design).T)[..., None]
         for _, test in training.folds:
             for inverse, own in zip(self._inverses, errors, strict=True):
-                own[test] = _solve_low_rank(design[test] * inverse, weighted[test].T, own[test])
+                own[test] = solve_low_rank(design[test] * inverse, weighted[test].T, own[test])
         return errors
-
-
-def _solve_low_rank(left: Floats, right: Floats, values: Floats) -> Any:
-    """(I − left · right)⁻¹ values, through the smaller of the two products (Woodbury)."""
-    if len(left) <= len(right):
-        return np.linalg.solve(np.eye(len(left)) - left @ right, values)
-    return values + left @ np.linalg.solve(np.eye(len(right)) - right @ left, right @ values)
 
 
 def _blend(scores: Floats, training: TrainingSet) -> Floats:

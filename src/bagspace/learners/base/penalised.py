@@ -78,6 +78,13 @@ def squeezed(columns: Floats) -> Floats:
     return columns[..., 0] if columns.shape[-1] == 1 else columns
 
 
+def solve_low_rank(left: Floats, right: Floats, values: Floats) -> Floats:
+    """(I − left · right)⁻¹ values, through the smaller of the two products (Woodbury)."""
+    if len(left) <= len(right):
+        return np.linalg.solve(np.eye(len(left)) - left @ right, values)
+    return values + left @ np.linalg.solve(np.eye(len(right)) - right @ left, right @ values)
+
+
 class _Fit(NamedTuple):
     slopes: Floats  # A row for each column of the blocks, and last the bias.
     held_out: Floats
@@ -165,8 +172,7 @@ class PrincipalAxes:
         if objective.groups is None:
             return y - errors / (1 - (shrunk * self.points).sum(axis=1, keepdims=True))
         for _, test in objective.folds:
-            leverage = shrunk[test] @ self.points[test].T
-            errors[test] = np.linalg.solve(np.eye(len(test)) - leverage, errors[test])
+            errors[test] = solve_low_rank(shrunk[test], self.points[test].T, errors[test])
         return y - errors
 
     def descend(
