@@ -2,7 +2,10 @@
 
 from snakemake.utils import min_version
 
+from bagspace.utils.machine import collect_seldom
+
 min_version("9.27.2")
+collect_seldom()
 
 
 include: "rules/internals.smk"

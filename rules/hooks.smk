@@ -1,6 +1,6 @@
 # What the study adds to a run: it reruns outdated jobs, keeps its folder tidy, and prints the ranking.
 import time
-from contextlib import chdir
+from contextlib import ExitStack, chdir
 
 from bagspace.study.provenance.records import recorded_inputs
 from bagspace.study.provenance.stale import Audit, write_marker
@@ -67,8 +67,8 @@ def start_run():
     # A parent's own scripts must not be forked, and a cluster's jobs must stay within their limits.
     if workflow.local_exec and not IS_MODULE:
         drop_rate_limit()
-        if fork_server.is_wanted():
-            run_scripts_with(fork_server.start())
+        atexit.register((stack := ExitStack()).close)
+        run_scripts_with(stack.enter_context(fork_server.running()))
 
 
 def finish_run():

@@ -9,6 +9,11 @@ ABOUT = caption_file(
 report: ABOUT
 
 
+def drawing_threads(key):
+    """The report of one dataset is a run's last work, so its figures may have several cores."""
+    return 4 if key == SUMMARY.name and workflow.local_exec and not IS_MODULE else 1
+
+
 # The rules that draw tables and figures: table2, figure7, noise, draw_comparison and so on.
 for key, drawing in REPORT_JOBS.items():
 
@@ -24,6 +29,7 @@ for key, drawing in REPORT_JOBS.items():
             RESULTS / f"logs/make_report/{key}.log",
         conda:
             this_environment
+        threads: lambda _, key=drawing.report: drawing_threads(key)
         resources:
             mem_mb=lambda _, attempt, key=drawing.report: needs.report_memory(key, attempt),
         params:

@@ -11,5 +11,6 @@ with job(snakemake) as written:
         params.style,
         only=params.only,
         skip=params.skip,
+        threads=snakemake.threads,
         **dict(snakemake.input.items()),
     )

@@ -277,3 +277,16 @@ def test_a_package_that_loads_names_by_its_own_getattr_is_followed(write):
     init = "if TYPE_CHECKING:\n    from .a import A\ndef __getattr__(name): ..."
     write({"lazy/__init__.py": init, "lazy/a.py": "class A: ...", "m.py": "from lazy import A"})
     assert ancestors("m.A") == ["lazy.a.A"]
+
+
+def test_kept_hashes_spare_the_parsing_and_hide_no_edit(write, monkeypatch):
+    write({"ours/utils/__init__.py": "", "ours/bags/a.py": "x = 1"})
+    monkeypatch.setattr(code_module, "_ROOT", Path("ours").absolute())
+    first = code_hash("bags")
+    with monkeypatch.context() as patch:
+        patch.delattr(code_module, "file_hash")
+        assert code_hash("bags") == first
+    write({"ours/bags/a.py": "x = 2"})
+    assert (second := code_hash("bags")) != first
+    write({"ours/__pycache__/code-hashes.json": "{"})
+    assert code_hash("bags") == second

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from bagspace.utils.files import atomic_path, cache_folder, cache_lock, write_text
+from bagspace.utils.hashing import stamp
 from bagspace.utils.machine import (
     TooLargeError,
     _cgroup_limits,
@@ -95,3 +96,17 @@ def test_planning_a_study_imports_nothing_heavy():
         "print({'numpy', 'scipy', 'sklearn', 'pandas', 'numba', 'snakemake'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_stamp_sees_into_linked_subfolders_and_ends_at_a_loop(tmp_path):
+    for name in ("cohort", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "cohort/tumour").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "cohort")
+    (tmp_path / "cohort/up").symlink_to(tmp_path)
+    (slide := tmp_path / "elsewhere/slide.csv").write_text("1")
+    before = stamp(tmp_path / "cohort")
+    (tmp_path / "unrelated.txt").write_text("1")
+    assert stamp(tmp_path / "cohort") == before
+    slide.write_text("2")
+    assert stamp(tmp_path / "cohort") != before

@@ -15,6 +15,7 @@ from bagspace.study.steps.bags import build_bags
 def planned(monkeypatch):
     """Run `compare` up to the workflow, and return the config and the notices."""
     configs = []
+    monkeypatch.setenv("BAGSPACE_FORK_SERVER", "0")
     monkeypatch.setattr(
         "bagspace.cli.compare.run_comparison", lambda c, *_: configs.append(c) or []
     )

@@ -81,6 +81,19 @@ def test_ridge_and_its_held_out_scores_equal_refitting(seed, width, grouped):
     assert_allclose(PrincipalAxes(design).held_out_ridge(objective, 2.0)[:, 0], expected)
 
 
+def test_grouped_ridge_of_many_bags_solves_only_systems_as_small_as_its_columns(monkeypatch):
+    design = centred(0, (3000, 5)) * [1e-2, 1, 1, 10, 1e2]
+    y = design[:, 1] + np.random.default_rng(1).normal(size=3000)
+    objective, solve, sizes = Squares(y, np.arange(3000) // 2, y.std()), np.linalg.solve, set()
+    monkeypatch.setattr(np.linalg, "solve", lambda a, b: sizes.add(len(a)) or solve(a, b))
+    for penalty in (1e-4, 1e4):
+        found = PrincipalAxes(design).held_out_ridge(objective, penalty)[:, 0]
+        for train, test in objective.folds:
+            refit = Ridge(penalty, solver="svd").fit(design[train], y[train])
+            assert_allclose(found[test], refit.predict(design[test]), atol=1e-8)
+    assert sizes == {6}
+
+
 def test_logistic_is_that_of_scikit_learn():
     design, y, weights = centred(0, (40, 4)), np.arange(40) % 2, np.linspace(1, 3, 40)
     objective = LogOdds(y, None, weights, 2)

@@ -21,7 +21,7 @@ from bagspace.cli.study import study
 from bagspace.cli.trace import trace
 from bagspace.cli.verify import verify
 from bagspace.utils.console import say, tell
-from bagspace.utils.machine import prepare_environment
+from bagspace.utils.machine import collect_seldom, prepare_environment
 from bagspace.utils.messages import for_command
 
 _BAD_INPUT, _INTERRUPTED = 1, 130
@@ -63,6 +63,8 @@ def _start(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, by default that of `sys.argv`, and return its exit status."""
     prepare_environment()
+    if arguments is None:  # The process is the command's own.
+        collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     command = typer.main.get_command(app)

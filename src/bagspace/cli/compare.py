@@ -21,11 +21,10 @@ from bagspace.cli._outputs import check_apart, check_folder
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
-from bagspace.launch.process import run_comparison
+from bagspace.launch.process import about_to_compare, run_comparison
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.hashing import stamp
-from bagspace.utils.machine import require_fork
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
 
 
 @reads_bags(labels=True, splits=True)
+@about_to_compare()
 def compare(
     file: File,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
@@ -120,7 +120,6 @@ def compare(
       bagspace compare bags.csv --out comparison --param mind.measure=minmin --permutations 99
       bagspace compare cells.csv --time months --event relapse --covariates age,stage --out risk
     """
-    require_fork("`bagspace compare`")
     from bagspace.launch.comparison import (
         RESULTS,
         Request,

@@ -16,10 +16,10 @@ from typing import Any, TextIO
 from bagspace.utils.console import progress, say, tell
 from bagspace.utils.files import SNAKEFILE
 from bagspace.utils.hashing import digest
-from bagspace.utils.machine import prepare_environment
+from bagspace.utils.machine import prepare_environment, require_fork
 
 STUDY_LOG = Path(".snakemake/study.log")
-_POLL_SECONDS, _LAST_LINES = 0.1, 20
+_POLL_SECONDS, _LAST_LINES = 0.02, 20
 
 
 class BusyError(ValueError):
@@ -80,19 +80,37 @@ def run(command: Sequence[str], log: Path = STUDY_LOG) -> int:
     return ending.status
 
 
+@contextmanager
+def about_to_compare() -> Iterator[None]:
+    """Start the server of a comparison's jobs now, so that it imports while the data is read."""
+    require_fork("`bagspace compare`")
+    from bagspace.study.run import fork_server
+
+    with fork_server.running():
+        yield
+
+
 def run_comparison(
     config: Mapping[str, Any], out: Path, cores: int, advance: Callable[[int, int], None]
 ) -> list[str]:
     """Run a comparison in its folder, and return the errors that stopped it, if any."""
     from bagspace.study.provenance.folder import COMPARE_LOG
+    from bagspace.study.run import fork_server
 
     place = [f"--directory={out.absolute()}", "--cores", str(cores)]
-    ending = run_quietly([*workflow_command(config, out), *place], out / COMPARE_LOG, advance)
+    with fork_server.running() as python:
+        command, variables = workflow_command(config, out), {fork_server.STAND_IN: python}
+        ending = run_quietly([*command, *place], out / COMPARE_LOG, advance, variables)
     unknown = f"The study stopped; the same command resumes it. See {out / COMPARE_LOG}"
     return (ending.errors or [unknown]) if ending.status else []
 
 
-def run_quietly(command: Sequence[str], log: Path, advance: Callable[[int, int], None]) -> Ending:
+def run_quietly(
+    command: Sequence[str],
+    log: Path,
+    advance: Callable[[int, int], None],
+    variables: Mapping[str, str] | None = None,
+) -> Ending:
     """Run Snakemake with its messages in `log`, and call `advance(done, total)` as jobs finish."""
     from bagspace.study.run.messages import EVENTS
 
@@ -101,7 +119,9 @@ def run_quietly(command: Sequence[str], log: Path, advance: Callable[[int, int],
         _alone_with(log) as file,
         log.with_suffix(".events").absolute().open("w+", encoding="utf-8") as events,
         tempfile.TemporaryFile("w+", errors="replace") as output,
-        _started(command, {EVENTS: events.name}, stdout=output, stderr=file) as process,
+        _started(
+            command, {EVENTS: events.name, **(variables or {})}, stdout=output, stderr=file
+        ) as process,
     ):
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):

@@ -121,19 +121,22 @@ def require_task(name: str, tasks: Collection[str], task: str) -> None:
 
 def inherited(class_path: str) -> Method | None:
     """The declaration of a class or of its nearest base that has one, found without importing."""
-    declared = _by_class()
-    if class_path in declared:
-        return declared[class_path]
-    return next(filter(None, map(declared.get, ancestors(class_path))), None)
+    if method := _by_declared_path().get(class_path):  # This reads no source.
+        return method
+    return next(filter(None, map(_by_definition().get, ancestors(class_path))), None)
 
 
 @cache
-def _by_class() -> dict[str, Method]:
-    """By the path that is declared, and by that of the class's definition."""
+def _by_definition() -> dict[str, Method]:
+    return {ancestors(path)[0]: method for path, method in _by_declared_path().items()}
+
+
+@cache
+def _by_declared_path() -> dict[str, Method]:
     methods = [
         method.for_task(task)
         for method in declared_methods().values()
         if method.estimator
         for task in (CLASSIFICATION.name, *method.by_task)
     ]
-    return {path: m for m in methods for path in (m.estimator, ancestors(m.estimator)[0])}
+    return {method.estimator: method for method in methods}

@@ -97,7 +97,7 @@ class Report:
             render()
         except Exception as error:
             vars(self).update(before)
-            why = self._fault([*view.tables, *view.figures], error)
+            self.section.faults.append(why := _fault([*view.tables, *view.figures], error))
             self.add_nothing([*view.tables, *view.figures], why)
             self.documents |= {name: {"note": why} for name in view.documents}
             for table in view.tables:
@@ -116,8 +116,18 @@ class Report:
             documents={},
         )
 
-    def write(self, folder: Path, style: Any = None, *, skip: Collection[str] = ()) -> None:
-        """Write every file, except those of the tables and figures whose stems are in `skip`."""
+    def write(
+        self,
+        folder: Path,
+        style: Any = None,
+        *,
+        skip: Collection[str] = (),
+        each: Callable[..., Iterable[str]] = map,
+    ) -> None:
+        """Write every file, except those of the tables and figures whose stems are in `skip`.
+
+        `each` takes the place of `map` over the figures, and may draw them in other processes.
+        """
         for stem, (data, context) in self.data.items():
             if stem not in skip:
                 write_data(folder / stem, data, context)
@@ -127,25 +137,29 @@ class Report:
                 write_text(folder / f"tables/{name}.tex", to_latex(table, name))
         for name, document in self.documents.items():
             write_json(folder / f"tables/{name}.json", document)
-        for name, draw in self.figures.items():
-            if f"figures/{name}" in skip:
-                continue
-            from bagspace.utils import style as _style  # A report of tables needs no Matplotlib.
+        wanted = [name for name in self.figures if f"figures/{name}" not in skip]
+        self.section.faults += filter(None, each(partial(self._draw, folder, style), wanted))
 
-            paths = [folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS]
-            with _style.style(style):
-                try:
-                    _style.save(draw(), *paths)
-                except Exception as error:
-                    _style.save(_message(self._fault([self._drawn[name]], error)), *paths)
+    def _draw(self, folder: Path, style: Any, name: str) -> str:
+        """Write a figure's files, and return a sentence if it failed."""
+        from bagspace.utils import style as _style  # A report of tables needs no Matplotlib.
 
-    def _fault(self, outputs: Sequence[Output], error: Exception) -> str:
-        """Note that these outputs failed, and return a sentence that says so."""
-        forgive(error)
-        titles = " and ".join(dict.fromkeys(f"“{output.title}”" for output in outputs))
-        cause = " ".join(f"{type(error).__name__}: {error}".split())
-        self.section.faults.append(why := f"{titles} could not be computed ({cause}).")
-        return why
+        paths = [folder / f"figures/{name}.{end}" for end in PICTURE_FORMATS]
+        with _style.style(style):
+            try:
+                _style.save(self.figures[name](), *paths)
+            except Exception as error:
+                _style.save(_message(why := _fault([self._drawn[name]], error)), *paths)
+                return why
+        return ""
+
+
+def _fault(outputs: Sequence[Output], error: Exception) -> str:
+    """Return a sentence that says that these outputs failed."""
+    forgive(error)
+    titles = " and ".join(dict.fromkeys(f"“{output.title}”" for output in outputs))
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return f"{titles} could not be computed ({cause})."
 
 
 def _message(text: str) -> "Figure":

@@ -9,20 +9,24 @@ import hashlib
 import sys
 import sysconfig
 import warnings
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cache, lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
-from bagspace.utils.files import PathLike
+import msgspec
+
+from bagspace.utils.files import PathLike, read_typed, write_typed
 from bagspace.utils.hashing import digest
 
 # The packages that a user's method or measure may call.
 LIBRARY = ("bags", "tasks", "io", "datasets", "distances", "learners", "models", "evaluation")
 
 _ROOT = Path(__file__).resolve().parents[1]
+_KEPT_HASHES = "__pycache__/code-hashes.json"
 # Found now, since `owner_of` is called whenever a file is opened, even by `sysconfig` itself.
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _LOGGER_PLUGIN = "snakemake_logger_plugin_bagspace"
@@ -58,7 +62,25 @@ def code_hash(*packages: str, without: Collection[str] = ()) -> str:
     `utils` is always included, apart from the style of figures, which counts only if it is named.
     """
     files = code_files(*packages, without=without)
-    return digest({file.relative_to(_ROOT).as_posix(): file_hash(file) for file in files})
+    return digest(_kept_hashes({file.relative_to(_ROOT).as_posix(): file for file in files}))
+
+
+def _kept_hashes(files: Mapping[str, Path]) -> dict[str, str | None]:
+    """The `file_hash` of each of our files, by its name.
+
+    Parsing them all takes half a second, so each hash is kept beside the bytecode. It counts for
+    as long as that file and this one have the same bytes.
+    """
+    kept: dict[str, tuple[str, str | None]] = {}
+    with suppress(OSError, msgspec.DecodeError):
+        kept = read_typed(_ROOT / _KEPT_HASHES, dict[str, tuple[str, str | None]])
+    own = _short(Path(__file__).read_bytes())
+    keys = {name: own + _short(file.read_bytes()) for name, file in files.items()}
+    if new := [name for name, key in keys.items() if name not in kept or kept[name][0] != key]:
+        kept |= {name: (keys[name], file_hash(files[name])) for name in new}
+        with suppress(OSError):  # The package may be installed where only others can write.
+            write_typed(_ROOT / _KEPT_HASHES, kept)
+    return {name: kept[name][1] for name in files}
 
 
 def code_files(*packages: str, without: Collection[str] = ()) -> set[Path]:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,7 @@ def file_digest(path: PathLike) -> str:
 def stamp(path: PathLike) -> str:
     """A value that changes when a file, or any file in a folder, is edited."""
     root = Path(path)
-    files = sorted(f for f in root.rglob("*") if f.is_file()) if root.is_dir() else [root]
+    files = sorted(_files_in(root)) if root.is_dir() else [root]
     stats = [file.stat() for file in files]
     names = [str(file.relative_to(root)) for file in files]
     if sum(stat.st_size for stat in stats) <= _READ_AT_MOST:
@@ -38,3 +40,17 @@ def stamp(path: PathLike) -> str:
             return f"sha256:{file_digest(root)}"
         return f"folder:{digest(names, [file_digest(file) for file in files])}"
     return f"size-and-time:{digest(names, [(s.st_size, s.st_mtime_ns) for s in stats])}"
+
+
+def _files_in(root: Path) -> Iterator[Path]:
+    """The files in a folder and its subfolders, also in those that are links, as a reader sees."""
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        above = [path.resolve() for path in (here, *here.parents) if path.is_relative_to(root)]
+        # A link that leads back up would never end.
+        subfolders[:] = [
+            name
+            for name in subfolders
+            if not any(path.is_relative_to((here / name).resolve()) for path in above)
+        ]
+        yield from (here / name for name in names if (here / name).is_file())

@@ -43,6 +43,8 @@ _search_path: list[str] = []
 # For each user's module in memory: the spec of its last import, and its hash at that time.
 _first_seen: dict[str, tuple[Any, str | None]] = {}
 _borrowed: dict[str, str] = {}
+# The modules that are known not to be a user's, by their ids. A fork would copy each that it read.
+_of_others: dict[int, ModuleType] = {}
 
 
 def loaded_user_code() -> dict[str, str]:
@@ -135,7 +137,7 @@ def imported_user_modules() -> dict[str, tuple[str, str]]:
     paths: set[str] = set()
     pending = list(sys.modules.values())
     for module in pending:
-        if not isinstance(module, ModuleType):
+        if id(module) in _of_others or not isinstance(module, ModuleType):
             continue
         # Any plainer access would make a lazy module load.
         names = object.__getattribute__(module, "__dict__")
@@ -149,6 +151,8 @@ def imported_user_modules() -> dict[str, tuple[str, str]]:
                 found[path if name in found else name] = path, hashed
                 # A module that was loaded from its file need not be in `sys.modules`.
                 pending += names.values()
+        else:
+            _of_others[id(module)] = module
     return found
 
 

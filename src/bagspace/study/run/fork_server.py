@@ -4,6 +4,7 @@ Each job is still a process of its own, with its own streams, folder and environ
 """
 
 import atexit
+import fcntl
 import gc
 import marshal
 import os
@@ -16,88 +17,105 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
 
 from bagspace.study.run import processes
 
 CLIENT = Path(__file__).with_name("fork_client.py")
-# Until the server is ready, and for anything but a script, it is the Python that it stands for.
+# By this variable, a command tells the Snakemake that it starts of a server that is running.
+STAND_IN = "BAGSPACE_FORKING_PYTHON"
+# Until a server listens, and for anything but a script, it is the Python that it stands for.
 _STAND_IN = """#!/bin/sh
 case "$1" in
-    *.snakemake/scripts/*.py) [ -S {address} ] && exec {client} "$@" ;;
+    *.make_report.py | *.write_page.py | *.redraw_*.py) address={folder}/drawing ;;
+    *.snakemake/scripts/*.py) address={folder}/socket ;;
+    *) address= ;;
 esac
+[ -S "$address" ] && exec {python} -I -S {client} "$address" "$@"
 exec {python} "$@"
 """
 _PRELOADED = (
-    *("snakemake.script", "bagspace.evaluation.fold", "bagspace.reporting.build"),
-    *(f"bagspace.study.steps.{step}" for step in ("bags", "distances", "fit", "report")),
+    *("snakemake.iocontainers", "snakemake.logging", "filelock", "bagspace.evaluation.fold"),
+    *(f"bagspace.study.steps.{step}" for step in ("bags", "distances", "examine", "report")),
+    "bagspace.study.run.job",
 )
+# A job's record names each package that is imported. So drawing has a server of its own, and a new
+# version of Matplotlib refits nothing.
+_PRELOADED_TO_DRAW = (
+    *("bagspace.utils.style", "bagspace.study.steps.page", "PIL.PngImagePlugin"),
+    *("matplotlib.backends.backend_pdf", "matplotlib.backends.backend_svg"),
+)
+_running: ContextVar[str] = ContextVar("running", default="")
 
 
-def is_wanted() -> bool:
-    """`BAGSPACE_FORK_SERVER=0` turns it off. Only on Linux do system libraries survive a fork."""
-    return sys.platform == "linux" and os.environ.get("BAGSPACE_FORK_SERVER") != "0"
+@contextmanager
+def running() -> Iterator[str]:
+    """Run a server, and yield a program that runs scripts as Python does, but in its forks.
 
-
-def start() -> str:
-    """Start the server, and return a program that runs scripts as Python does, but in its forks."""
-    folder = Path(tempfile.mkdtemp(prefix="bagspace-"))  # Only its owner can reach the socket.
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    address, stand_in = str(folder / "socket"), folder / "python"
-    client = shlex.join([sys.executable, "-I", "-S", str(CLIENT), address])
-    python = shlex.quote(sys.executable)
-    stand_in.write_text(_STAND_IN.format(address=address, client=client, python=python))
-    stand_in.chmod(0o700)
-    # Snakemake does not quote the path, and a temporary folder may forbid programs.
-    if shlex.quote(str(stand_in)) != str(stand_in) or not os.access(stand_in, os.X_OK):
-        return sys.executable
-    server = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, "--listen", address],
-        stdin=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,  # Without a server, each job starts a Python of its own.
-        env=processes.for_fitting(),
-    )
-    atexit.register(server.kill)
-    return str(stand_in)
+    The server takes about a second to import, so start it early: an inner `running` yields the
+    same program. Only on Linux do system libraries survive a fork. Elsewhere, and under
+    `BAGSPACE_FORK_SERVER=0`, the program is Python itself.
+    """
+    is_wanted = sys.platform == "linux" and os.environ.get("BAGSPACE_FORK_SERVER") != "0"
+    if (known := _running.get() or os.environ.pop(STAND_IN, "")) or not is_wanted:
+        yield known or sys.executable
+        return
+    # Only its owner can reach the sockets in this folder.
+    with tempfile.TemporaryDirectory(prefix="bagspace-", ignore_cleanup_errors=True) as folder:
+        stand_in, python = Path(folder, "python"), shlex.quote(sys.executable)
+        client = shlex.quote(str(CLIENT))
+        stand_in.write_text(_STAND_IN.format(folder=folder, client=client, python=python))
+        stand_in.chmod(0o700)
+        # Snakemake does not quote the path, and a temporary folder may forbid programs.
+        if shlex.quote(folder) != folder or not os.access(stand_in, os.X_OK):
+            yield sys.executable
+            return
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, "--listen", folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,  # Without a server, each job starts a Python of its own.
+            env=processes.for_fitting(),
+        ) as server:
+            token = _running.set(str(stand_in))
+            try:
+                yield str(stand_in)
+            finally:
+                _running.reset(token)
+                server.kill()
 
 
 def serve(server: socket.socket, run: Callable[[list[str]], object]) -> None:
     """Call `run` with each client's arguments in a fork, until standard input closes."""
     gc.freeze()  # Collections in the forks would otherwise copy every imported page.
+    gc.enable()
     while sys.stdin not in select.select([server, sys.stdin], [], [])[0]:
         client, _ = server.accept()
         if not os.fork():
             server.close()
             try:
-                os._exit(_supervise(client, run))
+                status = _exit_status(run, _take_over(client))
+                client.send(bytes([status % 256]))  # A client that gets none reports a failure.
             finally:
-                os._exit(1)
+                os._exit(0)
         client.close()
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
 
 
-def _supervise(client: socket.socket, run: Callable[[list[str]], object]) -> int:
-    """Run the client's command in a fork, which dies with the client, and send its exit status."""
+def _take_over(client: socket.socket) -> list[str]:
+    """Take on the client's streams, folder and environment, and return its arguments."""
     processes.die_with_parent()
     _, streams, _, _ = socket.recv_fds(client, 1, 3)
     with client.makefile("rb") as request:
         arguments, folder, environment = marshal.load(request)
-    if child := os.fork():
-        for stream in streams:
-            os.close(stream)
-        threading.Thread(target=lambda: client.recv(1) or os._exit(1), daemon=True).start()
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        client.send(bytes([status % 256]))
-        return 0
-    processes.die_with_parent()
-    client.close()
+    _die_with(client)
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
@@ -106,7 +124,17 @@ def _supervise(client: socket.socket, run: Callable[[list[str]], object]) -> int
     os.environ.update(environment)
     tempfile.tempdir = None
     import_module("numpy.random").seed()  # Or unseeded code would repeat itself in every job.
-    return _exit_status(run, arguments)
+    return list(arguments)
+
+
+def _die_with(client: socket.socket) -> None:
+    """Have Linux kill this process when the client closes the connection, as it does in dying."""
+    fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(client, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
+    if select.select([client], [], [], 0)[0]:
+        raise ConnectionError("The client is gone already")
+    os.register_at_fork(after_in_child=client.close)  # So the client sees this process end.
 
 
 def _exit_status(run: Callable[[list[str]], object], arguments: list[str]) -> int:
@@ -153,11 +181,34 @@ def _warm_up() -> None:
     processes.is_warm = True
 
 
-if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _warm_up()
-    # Clients go by the socket's name, which must not be there before it listens.
-    path = sys.argv[-1]
-    listener = socket.create_server(f"{path}~", family=socket.AF_UNIX, backlog=128)
+def _warm_up_to_draw() -> None:
+    for module in _PRELOADED_TO_DRAW:
+        import_module(module)
+
+
+def _listener(path: Path) -> socket.socket:
+    """Clients go by the socket's name, which must not be there before it listens."""
+    listener = socket.create_server(f"{path}~", family=socket.AF_UNIX, backlog=socket.SOMAXCONN)
     Path(f"{path}~").rename(path)
+    return listener
+
+
+def _main(folder: Path) -> None:
+    """Listen at once, since a job does better to wait for the imports than to repeat them."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()
+    listener, other = _listener(folder / "socket"), _listener(folder / "drawing")
+    with suppress(Exception):  # The job that needs what failed here will report it.
+        _warm_up()
+    if not os.fork():
+        processes.die_with_parent()
+        listener, other = other, listener
+        with suppress(Exception):
+            _warm_up_to_draw()
+    other.close()
     serve(listener, run_script)
+    shutil.rmtree(folder, ignore_errors=True)  # The process that made it has been killed.
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[-1]))

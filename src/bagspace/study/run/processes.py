@@ -6,7 +6,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import psutil
 
@@ -19,6 +21,7 @@ _KEEP_FREED = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": s
 
 # True in a job that the fork server made, which has the libraries loaded and may fork again.
 is_warm = False
+_mapped: Callable[[Any], Any]
 
 
 def for_fitting() -> dict[str, str]:
@@ -39,6 +42,27 @@ def die_with_parent(number: int = signal.SIGKILL) -> None:
     """Have Linux send this signal when the parent ends, however it does."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
+
+
+def map_in_forks(count: int, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """`map`, in up to `count` forks where this process may fork. The function is not pickled."""
+    if not is_warm or (count := min(count, len(items))) < 2:
+        return [*map(function, items)]
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    with ProcessPoolExecutor(count, get_context("fork"), _start_mapping, (function,)) as pool:
+        return [*pool.map(_call_mapped, items)]
+
+
+def _start_mapping(function: Callable[[Any], Any]) -> None:
+    global _mapped
+    _mapped = function
+    die_with_parent()
+
+
+def _call_mapped(item: Any) -> Any:
+    return _mapped(item)
 
 
 def interrupt(pid: int) -> None:

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from bagspace.io.dataset import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
+from bagspace.study.run.processes import map_in_forks
 from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.evidence import read_evidence
 from bagspace.utils.files import PathLike, write_typed
@@ -27,6 +29,7 @@ def make_report(
     *,
     only: str | None = None,
     skip: Collection[str] = (),
+    threads: int = 1,
     scores: Sequence[str] = (),
     outcomes: Sequence[str] = (),
     datasets: Sequence[str],
@@ -54,7 +57,7 @@ def make_report(
         bags={name: (dataset.bags, dataset.strata) for name, dataset in loaded.items()},
         evidence=read_evidence(**of_one_dataset) if of_one_dataset else None,
     )
-    report.write(Path(folder), style, skip=skip)
+    report.write(Path(folder), style, skip=skip, each=partial(map_in_forks, threads))
     write_typed(section, Section(faults=report.section.faults) if only else report.section)
     written = report.data.keys() - skip
     possible = map(Path, declared_experiments()[key].outputs)
