@@ -76,7 +76,7 @@ def test_the_report_says_what_it_counted_and_writes_what_was_planned():
     assert "on 4 families (8 datasets, by AUC), AutoMIL has the best mean rank, 1.38" in verdict
     assert "3 served in development" in verdict
     assert sorted(report.documents["friedman_held_out"]["development"]) == sorted(DEVELOPMENT)
-    assert "| Animals (2) | **85.0** | 84.0 |" in to_markdown(report.tables["held_out"])
+    assert "| Animals (2) | 85.0† | 84.0 |" in to_markdown(report.tables["held_out"])
     planned = {file for file in family_plan().outputs("comparison") if file.endswith(".csv")}
     assert planned == {f"{stem}.csv" for stem in report.data}
 
@@ -85,7 +85,7 @@ def test_another_metric_is_ranked_apart_among_the_methods_that_serve_it():
     (survival,) = whole_report().documents["friedman_extended"]["other_metrics"]
     assert (survival["metric"], survival["families"]) == ("c_index", {"tcga": [SCORES.index[-1]]})
     assert survival["ranks"] == {"mean_pool": 1, "mind": 2, "auto": 3, "abmil": 4}
-    row = "| TCGA: C-index × 100 | 70.0 | 76.0 | 60.0 | **77.0** | – |"
+    row = "| TCGA: C-index × 100 | 70.0 | 76.0 | 60.0 | 77.0† | – |"
     assert row in to_markdown(whole_report().tables["families"])
 
 

@@ -236,7 +236,8 @@ def test_the_probabilities_are_the_refitted_models(study):
     folds = [fold.predictions for fold in study.evidence.examined.probabilities.folds]
     truth, said = (np.concatenate([part[i] for part in folds]) for i in (0, 1))
     assert study.data("figures/calibration")["predictions"].sum() == 60
-    assert f"Brier score: {brier_score_loss(truth, said):.3f}" in study.drawn()["calibration"]
+    (caption,) = (o.caption for o in study.report.section.figures if o.name == "calibration")
+    assert f"Brier score is {brier_score_loss(truth, said):.3f}" in caption
 
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")

@@ -14,9 +14,9 @@ _SIZES = TableOutput(
 _PROJECTIONS = Output(
     "figure6_projections",
     "Instances in two dimensions",
-    "All instances of a dataset, projected onto a plane. Classes that occupy different regions "
-    "suggest a distribution measure; a small region that only positive bags reach suggests a "
-    "concept.",
+    "All instances of a dataset, projected onto a plane by classical multidimensional scaling and "
+    "marked by their bags' labels. Classes that occupy different regions suggest a distribution "
+    "measure; a small region that only positive bags reach suggests a concept.",
 )
 SIZES = Experiment(
     name="datasets",
@@ -42,37 +42,43 @@ _FIGURES = (
     Output(
         "figure1_representations",
         "From a bag to a vector",
-        "An illustration with two small bags: described by dissimilarities to whole bags, or by "
-        "distances to single instances.",
+        "An illustration with two small bags. A bag becomes (b) its dissimilarity to each bag, as "
+        "in MInD, or (c) its least squared distance to each instance, as in MILES.",
     ),
     Output(
         "figure2_minimum_distances",
         "Minimum distances",
         "An illustration of the distances behind minmin, meanmin and maxmin. They depend on which "
-        "bag one starts from.",
+        "bag one starts from. An arrow joins an instance to its nearest in the other bag, and "
+        "gives their squared distance.",
     ),
     Output(
         "figure3_distributions",
         "Three models of a bag",
-        "An illustration of what the Mahalanobis distance, the Cauchy-Schwarz divergence and the "
-        "earth mover's distance (EMD) each take a bag to be.",
+        "An illustration of what the Mahalanobis distance, the Cauchy-Schwarz divergence (with "
+        "σ = 0.2) and the earth mover's distance (EMD) each take a bag to be.",
     ),
     Output(
         "figure4_prototype_distances",
         "Dissimilarity to one prototype",
         "An illustration on artificial data: the dissimilarity to one positive bag can tell the "
-        "classes apart, whether positive bags lie nearer to it or further away.",
+        "classes apart, whether positive bags lie nearer to it or further away. Nearest "
+        "neighbours need the nearer case, while as a feature either case is informative.",
     ),
     Output(
         "figure5_artificial_data",
         "The artificial problems",
-        "Instances of the three generated problems, each marked by the label of its bag.",
+        "Instances of the three generated problems, each marked by the label of its bag. A "
+        "positive bag has one instance at the centre (Concept), all its instances shifted "
+        "(Distribution), or one outlier (Multi-concept).",
     ),
     Output(
         "mild_toy",
         "One wrong label",
         "An illustration of the concept that APR, Diverse Density and MILD find with the true "
-        "labels, and after one bag's label is flipped.",
+        "labels, and after one bag's label is flipped. There are nine bags of two instances, "
+        "numbered by bag. The box is APR's before widening. Diverse Density calls a bag positive "
+        "if it reaches into the ellipse.",
     ),
 )
 _ILLUSTRATIONS = Experiment(

@@ -65,9 +65,15 @@ class Report:
         data: pd.DataFrame,
         context: Context | None = None,
         *,
+        notes: Iterable[str] = (),
         on_page: bool = True,
     ) -> None:
-        """Add a figure and the CSV file of what it shows. `draw` is called when it is written."""
+        """Add a figure and the CSV file of what it shows. `draw` is called when it is written.
+
+        The `notes` join the caption, and so does what the context's study skipped.
+        """
+        sentences = [output.caption, *notes, *(context.omissions() if context else ())]
+        output = replace(output, caption=" ".join(sentences))
         self.figures[output.name], self.data[f"figures/{output.name}"] = draw, (data, context)
         self._drawn[output.name] = output
         if on_page:

@@ -18,7 +18,7 @@ from bagspace.reporting.across_datasets.conclusions import (
     verdict,
 )
 from bagspace.reporting.across_datasets.paper import beside_paper, footnotes, paper_table
-from bagspace.reporting.across_datasets.plots import dots, score
+from bagspace.reporting.across_datasets.plots import dots, plot_notes, score
 from bagspace.reporting.across_datasets.score_tables import score_data, score_table
 from bagspace.reporting.across_datasets.significance import Significance, rankings, record
 from bagspace.reporting.context import Context, Results
@@ -158,7 +158,7 @@ def _mean_rows(tests: Significance, methods: list[str], *, is_first: bool) -> It
     for name, members in tests.members.items():
         found, title = tests.scores.loc[members].count(), context.title(tests.unit, name)
         entries = {
-            method: TableEntry(context.shown(mean), bold=bool(best.loc[name, method]))
+            method: TableEntry(context.shown(mean), mark="†" if best.loc[name, method] else "")
             if pd.notna(mean)
             else TableEntry("none", mark=f" ({found[method]}/{len(members)})")
             for method, mean in tests.results.loc[name].items()
@@ -170,7 +170,10 @@ def _mean_rows(tests: Significance, methods: list[str], *, is_first: bool) -> It
     yield row("Mean", {name: TableEntry(context.shown(m) or "none") for name, m in means.items()})
     yield row(
         "Mean rank",
-        {name: TableEntry(fixed(r, 2), bold=bool(r == ranks.min())) for name, r in ranks.items()},
+        {
+            n: TableEntry(fixed(r, 2), mark="†" if r == ranks.min() else "")
+            for n, r in ranks.items()
+        },
     )
 
 
@@ -181,7 +184,7 @@ def _mean_notes(ranked: list[Significance]) -> Iterator[str]:
     yield from filter(None, [context.scored_by.note, *context.task_notes(lambda task: task.note)])
     if context.families:
         yield "A cell is the mean over a family's datasets, whose number is in parentheses."
-    yield "Bold: the best of its row, with no test."
+    yield "†: the best mean of its row, with no test."
     if any(tests.results.isna().any(axis=None) for tests in ranked):
         yield "None (m/n): only m of the n datasets have a complete result."
     if len({tuple(tests.results.columns) for tests in ranked}) > 1:
@@ -219,12 +222,14 @@ def add_rank_figure(
     if tests.friedman:
         data = tests.sorted_ranks.rename("mean_rank").reset_index()
         data["critical_difference"] = tests.friedman.critical_difference
-        draw = partial(critical_difference_diagram, tests)
+        draw, notes = partial(critical_difference_diagram, tests), tests.sentences()
     else:
         figure = replace(figure, **_UNRANKED)
         data = score_data(cells, ["dataset", "method"], context)
-        draw = partial(dots, cells, "method", score(context), context, notes=tests.sentences())
-    report.add_figure(figure, draw, with_origin(data, context), context, on_page=on_page)
+        draw = partial(dots, cells, "method", score(context), context)
+        notes = [*plot_notes(cells, score(context)), *tests.sentences()]
+    data = with_origin(data, context)
+    report.add_figure(figure, draw, data, context, notes=notes, on_page=on_page)
 
 
 def with_origin(data: pd.DataFrame, context: Context) -> pd.DataFrame:
@@ -280,6 +285,4 @@ def critical_difference_diagram(tests: Significance) -> Figure:
     ax.set_xticks(range(1, count + 1, math.ceil(count / 20)))
     ax.set(xlim=(1 - pad, end + pad), ylim=(lowest - 0.6, 3.4))
     figure.set_figheight(0.19 * (4 - lowest) + 0.15)
-    bars = "A bar joins methods that do not differ significantly."
-    style.add_notes(figure, [bars, *tests.sentences(), *context.omissions()])
     return figure

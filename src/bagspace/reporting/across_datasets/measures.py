@@ -17,7 +17,14 @@ from bagspace.reporting.across_datasets.paper import (
     paper_table,
     printed_scores,
 )
-from bagspace.reporting.across_datasets.plots import TIMES, Quantity, curves, dots, score
+from bagspace.reporting.across_datasets.plots import (
+    TIMES,
+    Quantity,
+    curves,
+    dots,
+    plot_notes,
+    score,
+)
 from bagspace.reporting.across_datasets.score_tables import (
     TIME_COLUMNS,
     best_choice,
@@ -54,7 +61,8 @@ def add_measures(view: ByMeasure, results: Results, report: Report) -> None:
         parts.append(cells)
     both = pd.concat([part for part in parts if len(part)] or parts)
     draw = partial(dots, both, "measure", score(context), context, by_classifier=True)
-    report.add_figure(view.figures[0], draw, score_data(both, _MEASURE_KEYS, context), context)
+    data, notes = score_data(both, _MEASURE_KEYS, context), plot_notes(both, score(context))
+    report.add_figure(view.figures[0], draw, data, context, notes=notes)
 
 
 def _measures_finding(cells: pd.DataFrame, context: Context) -> str:
@@ -126,7 +134,9 @@ def add_measure_curves(view: MeasureCurves, results: Results, report: Report) ->
         draw = partial(curves, cells, Quantity("x", plot.axis, plot.log), [y], context, "measure")
         drawn = cells[[*keys, y.column, y.error, "folds_ok", "folds"]]
         drawn = drawn.rename(columns={"mean": context.metric})
-        report.add_figure(plot, draw, drawn, context, on_page=not cells.empty)
+        report.add_figure(
+            plot, draw, drawn, context, notes=plot_notes(cells, y), on_page=not cells.empty
+        )
 
 
 def _means(

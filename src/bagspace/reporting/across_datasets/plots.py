@@ -1,7 +1,7 @@
 """Figures of the cells of `summarize`, with a panel per dataset."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -71,7 +71,6 @@ def curves(
             ax.set_title(style.wrapped(context.title("dataset", name), 80 // columns))
     lines = ordered(by, cells[by])
     style.add_legend(figure, {context.title(by, n): _line_look(by, n, context) for n in lines})
-    style.add_notes(figure, [*_spread(cells, ys[0]), *_caveats(cells, context)])
     return figure
 
 
@@ -82,7 +81,6 @@ def dots(
     context: Context,
     *,
     by_classifier: bool = False,
-    notes: Sequence[str] = (),
 ) -> Figure:
     """A dot for each value of the key column `category`, in its method's colour."""
     if cells[x.column].isna().all():
@@ -114,7 +112,6 @@ def dots(
         style.add_legend(
             figure, {context.title("classifier", name): looks[name] for name in series}
         )
-    style.add_notes(figure, [*_spread(cells, x), *notes, *_caveats(cells, context)])
     return figure
 
 
@@ -218,14 +215,12 @@ def _scale(ax: Axes, axis: Axis, quantity: Quantity, cells: pd.DataFrame) -> Non
             ax.set(**{f"{which}lim": (min(low - margin, high - least), high)})
 
 
-def _spread(cells: pd.DataFrame, quantity: Quantity) -> list[str]:
-    return ["Mean ± one standard error."] if cells[quantity.error].notna().any() else []
-
-
-def _caveats(cells: pd.DataFrame, context: Context) -> list[str]:
-    failed = (cells["folds_ok"] < cells["folds"]).any()
-    note = ["m/n: only m of n folds finished. Without any, there is no point."] if failed else []
-    return [*note, *context.omissions()]
+def plot_notes(cells: pd.DataFrame, quantity: Quantity) -> Iterator[str]:
+    """The sentences that the caption of `curves` or `dots` needs."""
+    if cells[quantity.error].notna().any():
+        yield "It shows the mean ± one standard error."
+    if (cells["folds_ok"] < cells["folds"]).any():
+        yield "A mark m/n says that only m of n folds finished. Without any, there is no point."
 
 
 def _nothing(cells: pd.DataFrame, context: Context) -> Figure:

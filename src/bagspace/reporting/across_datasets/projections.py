@@ -18,7 +18,9 @@ def add_projections(view: Projections, results: Results, report: Report) -> None
     if data is None:
         data = _projected(results)
     parts = [part for _, part in data.dropna(subset="x").groupby("dataset", sort=False)]
-    report.add_figure(output, lambda: _draw(parts, results.context), data)
+    report.add_figure(
+        output, lambda: _draw(parts, results.context), data, notes=results.context.omissions()
+    )
 
 
 def _projected(results: Results) -> pd.DataFrame:
@@ -42,6 +44,4 @@ def _draw(parts: list[pd.DataFrame], context: Context) -> Figure:
     for ax, part in zip(axes, parts, strict=True):
         title = context.title("dataset", part["dataset"].iloc[0])
         draw_projection(ax, part[["x", "y"]].to_numpy(), part["label"].to_numpy(), title)
-    note = "Classical multidimensional scaling of the instances, each marked by its bag's label."
-    style.add_notes(figure, [note, *context.omissions()])
     return figure

@@ -8,7 +8,14 @@ import pandas as pd
 from bagspace.experiments import ByMethod, BySetting, FitTimes, Plot
 from bagspace.reporting.across_datasets.cells import summarize
 from bagspace.reporting.across_datasets.paper import as_held, beside_paper, paper_table
-from bagspace.reporting.across_datasets.plots import TIMES, Quantity, curves, dots, score
+from bagspace.reporting.across_datasets.plots import (
+    TIMES,
+    Quantity,
+    curves,
+    dots,
+    plot_notes,
+    score,
+)
 from bagspace.reporting.across_datasets.score_tables import (
     TIME_COLUMNS,
     best_choice,
@@ -57,7 +64,7 @@ def add_by_method(view: ByMethod, results: Results, report: Report) -> None:
             (y,) = _quantities(plot, context)
             shown = [TIMES[name].column if name in TIMES else context.metric for name in plot.shows]
             drawn = data[[*keys, "n_train", *shown, y.error, "folds_ok", "folds", "note"]]
-        report.add_figure(plot, _drawing(plot, cells, "method", context), drawn, context)
+        _add_plot(report, plot, cells, "method", drawn, context)
 
 
 def add_by_setting(view: BySetting, results: Results, report: Report) -> None:
@@ -82,7 +89,7 @@ def add_by_setting(view: BySetting, results: Results, report: Report) -> None:
     report.add_table(view.tables[0], data, table, context)
     report.add_finding(view.tables[0], best_choice(cells, "choice", context, view.spoken.format))
     for plot in view.figures:
-        report.add_figure(plot, _drawing(plot, cells, "choice", context), data, context)
+        _add_plot(report, plot, cells, "choice", data, context)
 
 
 def _with_times(scores: Table, cells: pd.DataFrame, context: Context) -> Table:
@@ -99,12 +106,20 @@ def _quantities(plot: Plot, context: Context) -> list[Quantity]:
     return [TIMES.get(name, scored) for name in plot.shows]
 
 
-def _drawing(plot: Plot, cells: pd.DataFrame, category: str, context: Context) -> partial:
+def _add_plot(
+    report: Report,
+    plot: Plot,
+    cells: pd.DataFrame,
+    category: str,
+    data: pd.DataFrame,
+    context: Context,
+) -> None:
     ys = _quantities(plot, context)
     if plot.axis:
-        return partial(curves, cells, Quantity("x", plot.axis, plot.log), ys, context)
-    notes = [] if category == "method" else [plot.caption]
-    return partial(dots, cells, category, ys[0], context, notes=notes)
+        draw = partial(curves, cells, Quantity("x", plot.axis, plot.log), ys, context)
+    else:
+        draw = partial(dots, cells, category, ys[0], context)
+    report.add_figure(plot, draw, data, context, notes=plot_notes(cells, ys[0]))
 
 
 def add_fit_times(view: FitTimes, results: Results, report: Report) -> None:
@@ -117,7 +132,8 @@ def add_fit_times(view: FitTimes, results: Results, report: Report) -> None:
     data = cells[["dataset", "method", time.column, time.error, "folds_ok", "folds"]]
     report.add_table(view.tables[0], data, table, context)
     report.add_finding(view.tables[0], _times_finding(cells, context))
-    report.add_figure(view.figures[0], partial(dots, cells, "method", time, context), data, context)
+    draw = partial(dots, cells, "method", time, context)
+    report.add_figure(view.figures[0], draw, data, context, notes=plot_notes(cells, time))
 
 
 def _times_finding(cells: pd.DataFrame, context: Context) -> str:

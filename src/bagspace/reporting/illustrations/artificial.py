@@ -48,8 +48,6 @@ def draw_prototype_distances(data: pd.DataFrame) -> Figure:
             title=title,
         )
     style.add_legend(figure, dict(classes.values()))
-    note = "Nearest neighbours need the nearer case. As a feature, either case is informative."
-    style.add_notes(figure, [note])
     return figure
 
 
@@ -75,9 +73,4 @@ def draw_problems(data: pd.DataFrame) -> Figure:
         ax.set(xlabel="Feature 1", title=problem, xlim=(-5.3, 5.3), ylim=(-5.3, 5.3), aspect=1)
     axes[0].set_ylabel("Feature 2")
     style.add_legend(figure, looks | {"The instance that makes a bag positive": concept})
-    note = (
-        "A positive bag has one instance at the centre (Concept), all its instances shifted "
-        "(Distribution), or one outlier (Multi-concept)."
-    )
-    style.add_notes(figure, [note])
     return figure

@@ -57,11 +57,6 @@ def draw_representations(data: pd.DataFrame) -> Figure:
     by_instance.set(xlabel="Prototype instance", ylabel="Bag", title="(c) Instance dissimilarities")
     by_instance.invert_yaxis()
     _bag_legend(figure)
-    note = (
-        "A bag becomes (b) its dissimilarity to each bag (MInD) "
-        "or (c) its least squared distance to each instance (MILES)."
-    )
-    style.add_notes(figure, [note])
     return figure
 
 
@@ -94,10 +89,6 @@ def draw_minimum_distances(data: pd.DataFrame) -> Figure:
         ax.set_aspect("equal")
         ax.set_title(f"From {_TITLES[name]} to {other}\n{values}")
     _bag_legend(figure)
-    note = (
-        "An arrow joins an instance to its nearest in the other bag, with their squared distance."
-    )
-    style.add_notes(figure, [note])
     return figure
 
 
@@ -141,8 +132,6 @@ def draw_distributions(data: pd.DataFrame) -> Figure:
         ax.set(xlim=(data["x"].min(), data["x"].max()), ylim=(0, 1.05 * data["height"].max()))
         ax.set_title(f"{model}\n{CATALOG[measure].title} {part['value'].iloc[0]:.2f}")
     _bag_legend(figure)
-    note = f"Three models of a bag, and the measure that each gives (σ = {_SIGMA} in the middle)."
-    style.add_notes(figure, [note])
     return figure
 
 

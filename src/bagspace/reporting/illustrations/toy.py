@@ -77,11 +77,6 @@ def draw_concepts(data: pd.DataFrame) -> Figure:
         "Kept by MILD": _KEPT,
     }
     style.add_legend(figure, _MARKS | methods)
-    note = (
-        "A constructed example of nine bags of two instances, numbered by bag. The box is APR's "
-        "before widening; Diverse Density calls a bag positive if it reaches into the ellipse."
-    )
-    style.add_notes(figure, [note])
     return figure
 
 

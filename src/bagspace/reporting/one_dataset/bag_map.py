@@ -1,5 +1,6 @@
 """The map of the bags, with a panel coloured by each of the target, groups and batches."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -36,7 +37,8 @@ def add_bag_map(view: OfOneDataset, results: Results, report: Report) -> None:
     data = pd.DataFrame(mapped.points, columns=["x", "y"])
     data.insert(0, "bag", [evidence.ids[bag] for bag in mapped.bags])
     data = pd.concat([data, *(values.rename(name) for name, values in colourings)], axis=1)
-    report.add_figure(view.figures[0], partial(_draw, evidence, colourings), data)
+    draw = partial(_draw, evidence, colourings)
+    report.add_figure(view.figures[0], draw, data, notes=_notes(evidence))
 
 
 def _colourings(evidence: Evidence) -> list[tuple[str, Any]]:
@@ -69,18 +71,21 @@ def _draw(evidence: Evidence, colourings: list[tuple[str, pd.Series]]) -> Figure
             title += "" if is_of_group else _likeness(mapped, values)
         ax.set_title(title, size=style.points(8))
         ax.set(xticks=[], yticks=[], aspect="equal", adjustable="datalim")
-    first, second = (f"{share:.0%}" for share in mapped.explained)
-    notes = [
-        "Classical multidimensional scaling of the Euclidean meanmin between bags; the axes hold "
-        f"{first} and {second} of the variance.",
-        "Alike: the share of bags whose nearest bag, outside their group, has the same value.",
-    ]
-    if len(mapped.bags) < len(evidence.ids):
-        notes.append(f"A sample of {len(mapped.bags):,} bags.")
-    if mapped.sampled_to:
-        notes.append(f"An approximation, from at most {mapped.sampled_to:,} instances a bag.")
-    style.add_notes(figure, notes)
     return figure
+
+
+def _notes(evidence: Evidence) -> Iterator[str]:
+    mapped = evidence.bag_map
+    first, second = (f"{share:.0%}" for share in mapped.explained)
+    yield (
+        "The map is a classical multidimensional scaling of the Euclidean meanmin between bags, "
+        f"and its axes hold {first} and {second} of the variance. “Alike” is the share of bags "
+        "whose nearest bag, outside their group, has the same value."
+    )
+    if len(mapped.bags) < len(evidence.ids):
+        yield f"It shows a sample of {len(mapped.bags):,} bags."
+    if mapped.sampled_to:
+        yield f"It is an approximation, from at most {mapped.sampled_to:,} instances a bag."
 
 
 def _likeness(mapped: BagMap, values: pd.Series) -> str:

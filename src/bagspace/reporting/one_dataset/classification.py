@@ -87,9 +87,18 @@ def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
         )
         share = np.mean([one.has.mean() for one in next(iter(parts.values()))])
         guess = [0, 1] if kind is _ROC else None if focus is None else [share, share]
-        report.add_figure(
-            output, partial(_draw_curves, subject, kind, curves, guess), pd.concat(frames)
-        )
+        notes = [_curves_source(subject), "The legend gives the area under each curve × 100."]
+        notes += [] if guess is None else ["The dotted line is that of guessing."]
+        draw = partial(_draw_curves, subject, kind, curves, guess)
+        report.add_figure(output, draw, pd.concat(frames), notes=notes)
+
+
+def _curves_source(subject: Subject) -> str:
+    if subject.evidence.is_fixed:
+        return "The curves are those of the test set."
+    if lacks_a_class(subject.evidence.target, subject.best.folds):
+        return "The curves are those of all folds' predictions, pooled."
+    return "Each curve is the mean over the folds."
 
 
 def _draw_curves(
@@ -117,9 +126,6 @@ def _draw_curves(
     ax.set(xlabel=kind.labels[0], ylabel=kind.labels[1], xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
     ax.set(aspect="equal", title=style.wrapped(title, 50))
     style.add_side_legend(ax, lines, labels)
-    mean = "On the test set." if subject.evidence.is_fixed else "The mean curve over the folds."
-    dotted = [] if guess is None else ["Dotted: guessing."]
-    style.add_notes(figure, [mean, "In brackets: the area under it × 100.", *dotted])
     return figure
 
 
@@ -140,7 +146,9 @@ def add_confusion(view: OfOneDataset, subject: Subject, report: Report) -> None:
     np.add.at(counts, (pooled.truth, pooled.predicted), 1)
     rows = [(subject.ranked[0], names[i], names[j], n) for (i, j), n in np.ndenumerate(counts)]
     data = pd.DataFrame(rows, columns=["method", "label", "predicted", "bags"])
-    report.add_figure(view.figures[0], partial(_draw_confusion, subject, names, counts), data)
+    note = f"The predictions are those {subject.source}, shaded by their share of the row."
+    draw = partial(_draw_confusion, subject, names, counts)
+    report.add_figure(view.figures[0], draw, data, notes=[note])
 
 
 def _draw_confusion(subject: Subject, names: list[str], counts: Values) -> Figure:
@@ -162,7 +170,6 @@ def _draw_confusion(subject: Subject, names: list[str], counts: Values) -> Figur
     ax.invert_yaxis()
     ax.set(aspect="equal", xlabel="Predicted class", ylabel="True class")
     ax.set_title(style.wrapped(subject.best_title, 40))
-    style.add_notes(figure, [f"Predictions {subject.source}, shaded by their share of the row."])
     return figure
 
 
@@ -240,17 +247,11 @@ def add_calibration(view: OfOneDataset, subject: Subject, report: Report) -> Non
         said, event = pooled.scores.T.ravel(), "a class, all pooled"
         happened = np.concatenate([one.has for one in classes.values()])
     bins = binned(said, happened)
-    draw = partial(
-        _draw_calibration,
-        subject,
-        examined.method,
-        event,
-        bins,
-        said,
-        np.mean((said - happened) ** 2),
-    )
+    draw = partial(_draw_calibration, subject, examined.method, event, bins, said)
+    brier = np.mean((said - happened) ** 2)
+    note = f"The predictions are those {subject.source}. Their Brier score is {brier:.3f}."
     output = captioned(view.figures[0], subject, examined.method)
-    report.add_figure(output, draw, bins.assign(method=examined.method))
+    report.add_figure(output, draw, bins.assign(method=examined.method), notes=[note])
 
 
 def binned(said: Values, happened: Values) -> pd.DataFrame:
@@ -266,7 +267,7 @@ def binned(said: Values, happened: Values) -> pd.DataFrame:
 
 
 def _draw_calibration(
-    subject: Subject, method: str, event: str, bins: pd.DataFrame, said: Values, brier: float
+    subject: Subject, method: str, event: str, bins: pd.DataFrame, said: Values
 ) -> Figure:
     figure = style.new_figure(0.55 * style.WIDTH, 3.9)
     curve, counts = figure.subplots(2, sharex=True, height_ratios=[4, 1])
@@ -276,7 +277,6 @@ def _draw_calibration(
     curve.set(ylabel="Observed share", title=style.wrapped(subject.title(method), 40))
     counts.stairs(*np.histogram(said, 20, (0, 1)), fill=True, color=look["color"], alpha=0.5)
     counts.set(xlabel=f"Predicted probability of {style.shortened(event)}", ylabel="Count")
-    style.add_notes(figure, [f"Predictions {subject.source}. Brier score: {brier:.3f}."])
     return figure
 
 

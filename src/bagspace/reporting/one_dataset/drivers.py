@@ -4,7 +4,6 @@ A "mark" is a feature, the value of an annotation, or a covariate.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -30,6 +29,10 @@ _UNITS = {
     "covariate": "Spread of its part of the score",
 }
 _MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
+_UNNAMED = (
+    "The features have no names, so there is no chart of those that drove the scores. Their "
+    "numbers are in tables/drivers.csv."
+)
 
 
 @of_scored_methods
@@ -40,20 +43,27 @@ def add_drivers(view: OfOneDataset, subject: Subject, report: Report) -> None:
     if examined is None or not folds["value"].any():
         add_lack(report, subject, [*view.tables, *view.figures], "explanations")
         return
-    marks = across_folds(folds)
-    panels = list(marks.groupby(_KEYS[:2], sort=False))
-    shown = [own.head(_MOST_SHOWN) for _, own in panels[:_MOST_PANELS]]
-    figure = captioned(view.figures[0], subject, examined.method)
-    if not chance_standing(subject, examined.method)[0].p_adjusted <= subject.context.alpha:
-        doubt = "The method is not shown to beat chance, so all this may be noise."
-        figure = replace(figure, caption=f"{figure.caption} {doubt}")
-    draw = partial(_draw, subject.title(examined.method), shown, folds, len(panels))
-    report.add_figure(figure, draw, pd.concat(shown)[_KEYS].merge(folds))
+    every = across_folds(folds)
+    # That an embedding's 17th column is high tells a reader nothing.
+    has_names = subject.evidence.dataset.bags.feature_names is not None
+    marks = every if has_names else every[every["kind"] != "feature"]
+    panels = [own for _, own in (marks if len(marks) else every).groupby(_KEYS[:2], sort=False)]
+    if len(marks):
+        shown = [own.head(_MOST_SHOWN) for own in panels[:_MOST_PANELS]]
+        report.add_figure(
+            captioned(view.figures[0], subject, examined.method),
+            partial(_draw, shown, folds),
+            pd.concat(shown)[_KEYS].merge(folds),
+            notes=_notes(subject, examined, len(panels)),
+        )
+    else:
+        report.add_nothing(view.figures, _UNNAMED)
+        report.section.absences.append(_UNNAMED)
 
     count = min(_MOST_SHOWN, max(2, _MOST_ROWS // len(panels)))
-    table = _table(pd.concat(own.head(count) for _, own in panels), _agreement(folds))
-    data = marks.assign(method=examined.method)
-    report.add_table(view.tables[0], data, table, on_page=len(examined.drivers) > 1)
+    table = _table(pd.concat(own.head(count) for own in panels), _agreement(folds))
+    is_shown = len(marks) > 0 and len(examined.drivers) > 1
+    report.add_table(view.tables[0], every.assign(method=examined.method), table, on_page=is_shown)
 
 
 def _rows(examined: Examined, features: list[str]) -> Iterator[tuple[int, str, str, str, float]]:
@@ -128,20 +138,24 @@ def _table(marks: pd.DataFrame, agreement: float) -> Table:
     return Table(["For", "Mark"], ["Kind", "Mean", "Same sign", "Leading"], rows, notes)
 
 
-def _draw(title: str, shown: list[pd.DataFrame], folds: pd.DataFrame, n_panels: int) -> Figure:
+def _notes(subject: Subject, examined: Examined, n_panels: int) -> Iterator[str]:
+    yield (
+        f"The top instances are the {TOP_PERCENT}% to which {subject.title(examined.method)} gives "
+        "the highest scores, in the test bags that score highest."
+    )
+    if len(examined.drivers) > 1:
+        yield "Bars are means, and dots are folds."
+    if n_panels > _MOST_PANELS:
+        yield f"These are the first {_MOST_PANELS} of {n_panels} panels; the table's file has all."
+    if not chance_standing(subject, examined.method)[0].p_adjusted <= subject.context.alpha:
+        yield "The method is not shown to beat chance, so all this may be noise."
+
+
+def _draw(shown: list[pd.DataFrame], folds: pd.DataFrame) -> Figure:
     height = 0.9 + 0.17 * max(3, *map(len, shown))
     figure, axes, _ = style.panel_grid(len(shown), most=2, height=height)
     for ax, marks in zip(axes, shown, strict=True):
         _draw_marks(ax, marks, folds)
-    notes = [
-        f"{title}. Top instances are the {TOP_PERCENT}% that score highest, in the test bags that "
-        "score highest."
-    ]
-    if folds["fold"].nunique() > 1:
-        notes.append("Bars are means, and dots are folds.")
-    if n_panels > len(shown):
-        notes.append(f"The first {len(shown)} of {n_panels} panels; tables/drivers.csv has all.")
-    style.add_notes(figure, notes)
     return figure
 
 

@@ -60,7 +60,8 @@ def add_ranking(view: OfOneDataset, results: Results, report: Report) -> None:
     report.add_table(view.tables[0], data, _table(subject, places, baselines))
     if places:
         drawn = data[data["metric"] == subject.metric.name]
-        report.add_figure(view.figures[0], partial(_draw, subject, places, baselines[:1]), drawn)
+        draw, notes = partial(_draw, subject, places, baselines[:1]), _legend(subject, baselines)
+        report.add_figure(view.figures[0], draw, drawn, notes=notes)
     else:
         report.add_nothing(view.figures, NO_SCORE)
 
@@ -93,7 +94,7 @@ def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -
         entries += [TableEntry(p_text(place.p_adjusted) or ABSENT)] if is_tested else []
         for difference in map(place.against.get, others):
             text = with_span(metric, difference, value, signed=True) if difference else ABSENT
-            entries.append(TableEntry(text, mark=" †" if _is_clear(subject, difference) else ""))
+            entries.append(TableEntry(text, mark=" *" if _is_clear(subject, difference) else ""))
         rows.append(([subject.title(place.method)], entries))
     columns = [
         metric.label,
@@ -112,7 +113,7 @@ def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
     if places[1:]:
         yield (
             "Bold: the best, and those that are not significantly worse. Each difference has its "
-            f"interval in brackets, and † if it is significant at {subject.context.shown_alpha}. "
+            f"interval in brackets, and * if it is significant at {subject.context.shown_alpha}. "
             "Differences and p-values are corrected for the number of methods, and a score's own "
             "interval is not. A difference that is not significant does not show that two methods "
             "are equal. The best score is somewhat optimistic, because it was picked from several."
@@ -157,6 +158,14 @@ def _is_clear(subject: Subject, difference: Interval | None) -> bool:
     return difference is not None and difference.p_value <= subject.context.alpha
 
 
+def _legend(subject: Subject, baselines: Sequence[str]) -> Iterator[str]:
+    yield f"Lines are {subject.level} intervals."
+    if subject.metric.chance is not None:
+        yield "The dotted line among the scores is chance."
+    if baselines:
+        yield "The intervals of the differences allow for the number of methods."
+
+
 def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Figure:
     metric = subject.metric
     figure = style.new_figure(
@@ -170,11 +179,9 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
             value, low, high = (metric.scale * number for number in shown_interval[:3])
             ax.plot([low, high], [row, row], color=look["color"])
             ax.plot(value, row, **look, clip_on=False)
-    notes = [f"Lines are {subject.level} intervals."]
     guide = GUIDE | {"linewidth": 1.2}
     if metric.chance is not None:
         scores.axvline(metric.scale * metric.chance, **guide)
-        notes.append("Dotted: chance, and no difference." if leads else "Dotted: chance.")
     scores.set_yticks(
         range(len(places)), [style.shortened(subject.title(p.method)) for p in places]
     )
@@ -184,7 +191,6 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
         ax.set_xlabel(f"Difference from {style.shortened(subject.title(name))}")
     for ax in (scores, *leads):
         ax.xaxis.grid(True)
-    style.add_notes(figure, notes)
     return figure
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting.looks import GUIDE
-from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods, shown
+from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods
 from bagspace.reporting.report import Report
 from bagspace.utils import style
 
@@ -22,7 +22,8 @@ def add_predicted(view: OfOneDataset, subject: Subject, report: Report) -> None:
         for bag, observed, predicted in zip(bags, truth, scores, strict=True)
     ]
     data = pd.DataFrame(rows, columns=["method", "bag", "observed", "predicted"])
-    report.add_figure(view.figures[0], partial(_draw, subject, data), data)
+    note = f"The predictions are those {subject.source}. On the dotted line there is no error."
+    report.add_figure(view.figures[0], partial(_draw, subject, data), data, notes=[note])
 
 
 def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
@@ -39,14 +40,4 @@ def _draw(subject: Subject, data: pd.DataFrame) -> Figure:
     name = style.shortened(" ".join(evidence.dataset.columns.get("label", ["target"])))
     ax.set(aspect="equal", xlabel=f"Observed {name}", ylabel=f"Predicted {name}")
     ax.set_title(style.wrapped(subject.best_title, 40))
-    own = evidence.estimates[subject.ranked[0]]
-    scores = (
-        f"{m.title} {shown(m, own[m.name].value)}" for m in evidence.task.metrics if m.name in own
-    )
-    notes = [
-        f"Predictions {subject.source}.",
-        "Dotted: no error.",
-        f"Overall: {', '.join(scores)}.",
-    ]
-    style.add_notes(figure, notes)
     return figure
