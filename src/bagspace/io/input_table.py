@@ -65,6 +65,8 @@ class InputTable:
     matrix : array or sparse matrix
         The features, where the format keeps them apart. `matrix_names`, `coords` and `gaps` go with
         it.
+    is_selected : bool
+        The reader has applied `features` and `ignore` itself, since a column has several names.
     positive : str
         The format's word for a positive instance, if it has one.
     remarks : dict
@@ -86,6 +88,7 @@ class InputTable:
     matrix_names: list[str] | None = None
     coords: NDArray[Any] | None = None
     gaps: Gaps | None = None
+    is_selected: bool = False
     positive: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
@@ -100,6 +103,11 @@ class InputTable:
     @property
     def has_matrix(self) -> bool:
         return self.matrix is not None or self.load is not None
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether each bag is a file. A .zarr store is a directory that holds one table."""
+        return self.path.is_dir() and self.path.suffix.lower() != ".zarr"
 
     def take(self, rows: NDArray[np.int64]) -> "InputTable":
         """Some of the rows, which keep their names."""

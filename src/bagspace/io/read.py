@@ -14,8 +14,9 @@ from bagspace.io.checks import checked
 from bagspace.io.cohort.held_out import with_test_set
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import MissingColumnError, ReadWarning, listed
-from bagspace.io.formats.bag_files import own_label_table
-from bagspace.io.formats.registry import FOLDER, detect
+from bagspace.io.formats import torchmil
+from bagspace.io.formats.bag_files import find_bag_files, own_label_table
+from bagspace.io.formats.registry import ANNDATA, FOLDER, detect
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike
@@ -62,8 +63,9 @@ def read_dataset(
     Parameters
     ----------
     path : path
-        A table with a row per instance (CSV, TSV, .xlsx, Parquet, .h5ad), a folder with a file
-        per bag (.npy, .npz, .h5, .pt, .fcs, .csv), or an ARFF, C4.5, MATLAB or svmlight-style file.
+        A table with a row per instance (CSV, TSV, .xlsx, Parquet, .h5ad, .zarr), a folder with a
+        file per bag (.npy, .npz, .h5, .pt, .fcs, .h5ad, .csv), or an ARFF, C4.5, MATLAB or
+        svmlight-style file.
     bag, label, instance : str, optional
         The columns of bag ids, labels and instance ids, if not found by their usual names. In
         a table without a header, a column's name is its number, from 1. `label=False` reads
@@ -101,7 +103,8 @@ def read_dataset(
         A file with columns of ids such as train, val and test, a folder of such files, or a column
         of folds.
     layer : str, optional
-        For an .h5ad file, the layer or the entry of `obsm` that holds the features, if not `X`.
+        Which features to read, where there are several sets: AnnData's layer or entry of `obsm`,
+        the number of an FCS file's data set, or the encoder's folder in torchmil's features/.
     arcsinh : float, optional
         Replace each feature x by arcsinh(x / this): usually 5 for mass and 150 for flow cytometry.
     task : "classification", "regression", "survival" or "multilabel", optional
@@ -300,12 +303,21 @@ def _as_plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
+def _has_layers(path: Path) -> bool:
+    if not path.is_dir() or torchmil.is_layout(path):
+        return path.is_dir()
+    found = find_bag_files(path, ReadOptions())
+    return found.are_fcs or found.are_anndata
+
+
 def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]) -> None:
     """An option that could change nothing was probably meant for another file."""
     kind, tables = detect(path, options), options.label_table
     kinds = {kind.name, *(detect(table, ReadOptions()).name for table in tables)}
     idle = {
-        "layer": kind.name != "h5ad" and "an .h5ad file",
+        "layer": "layer" in asked
+        and not (kind is ANNDATA or _has_layers(path))
+        and "an .h5ad file, .fcs files or torchmil's folders",
         "sheet": "xlsx" not in kinds and "a workbook",
         "bag": kind is FOLDER and not (tables or own_label_table(path)) and "a table",
         "compensate": kind is not FOLDER and "a folder of .fcs files",

@@ -106,7 +106,7 @@ def _match(
 
 def bag_keys(main: BagTable, options: ReadOptions) -> BagKeys:
     """The bags' ids, and the main table's other columns of ids."""
-    keys = BagKeys(main.keys, are_files=main.table.path.is_dir())
+    keys = BagKeys(main.keys, are_files=main.table.is_folder)
     if not (options.label_table or options.splits_path):
         return keys  # No table will refer to those columns, which may be long.
     for index, name in enumerate(main.table.names):
@@ -235,7 +235,7 @@ def _report(part: BagTable, main: BagTable, match: Match, options: ReadOptions) 
         way = match.way or "their own ids"
         options.notice(f"{table.path}: joined {quoted(column)} to the bags by {way}")
     spare = [key for key in part.keys if key not in used]
-    lacking = "file" if main.table.path.is_dir() else "bag"
+    lacking = "file" if main.table.is_folder else "bag"
     extra = f"lists {counted(len(spare), 'id')} with no {lacking}: {listed(spare, 5)}"
     if not (unlisted := [bag for bag in main.keys if bag not in part.of_bag]):
         if spare:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import all_finite, by_blocks, densified
 from bagspace.io import limits
-from bagspace.io.columns.names import find_many, is_person, is_reserved, key, rank
+from bagspace.io.columns.names import find_many, is_clock, is_person, is_reserved, key, rank
 from bagspace.io.columns.numbers import MISSING, Notation, find_notation, is_amount
 from bagspace.io.columns.roles import find_coords, find_ignored, free_columns
 from bagspace.io.errors import ReadError, listed, quoted
@@ -97,6 +97,8 @@ def parse_features(
 def _reason_in_name(name: str) -> str | None:
     if rank(name, "label") is not None:
         return "their names suggest labels"
+    if is_clock(name):
+        return "their names suggest a clock"
     return "their names suggest an index, id or group" if is_reserved(name) else None
 
 
@@ -197,7 +199,7 @@ def select_features(
         raise table.error(f"its features are {matrix.dtype} of shape {matrix.shape}, not a matrix")
     limits.require_width(table.path, width := matrix.shape[1])
     names = table.matrix_names or positions(width)
-    kept = wanted_columns(table, names, options)
+    kept = _wanted_columns(table, names, options)
     coords = _coords(table, names, roles, options)
     if kept != list(range(width)):
         matrix = by_blocks(matrix, lambda rows: rows[:, kept])
@@ -209,8 +211,10 @@ def select_features(
     return replace(table, matrix=matrix, matrix_names=named, coords=coords, gaps=gaps), names
 
 
-def wanted_columns(table: InputTable, names: list[str], options: ReadOptions) -> list[int]:
+def _wanted_columns(table: InputTable, names: list[str], options: ReadOptions) -> list[int]:
     """Those of a matrix's columns that the options leave as features."""
+    if table.is_selected:
+        options = replace(options, features=None, ignore=None)
     if not (options.features or options.ignore or options.coords):
         return list(range(len(names)))
     both = [*names, *table.names]  # To ignore an annotation does no harm.

@@ -50,6 +50,7 @@ _BATCH = re.compile(
     rf"|cohort|source|provider|clinic|origin|tss){_CODE}"
 )
 _FOLD = re.compile(rf"(.+_|k|cv)?(folds?|splits?|partition){_CODE}(_?\d+)?")
+_CLOCK = re.compile(r"(date_?)?time(_?(stamp|step|point|s|sec|secs|seconds|ms|us|min|minutes))?")
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 PARTS = {
     **dict.fromkeys(("train", "training"), TRAIN),
@@ -100,6 +101,11 @@ def is_scaffold(name: str) -> bool:
 def is_batch(name: str) -> bool:
     """Whether the name says where or how a bag was measured."""
     return bool(_BATCH.fullmatch(key(name)))
+
+
+def is_clock(name: str) -> bool:
+    """Whether the column says when an instance was recorded, and so how long its bag lasted."""
+    return bool(_CLOCK.fullmatch(key(name)))
 
 
 def is_bookkeeping(name: str) -> bool:

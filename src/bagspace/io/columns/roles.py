@@ -26,7 +26,7 @@ _PLACE = re.compile(r"((?:coords?|tile|patch|pos)_?)x()|()x(_?(?:coord|pos))")
 def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
     """The columns that the options name. A label table may have those that are per bag."""
     # In a folder the file is the bag, and `bag` names a column of the label table.
-    single: dict[Role, Name] = {"bag": not table.path.is_dir() and options.bag}
+    single: dict[Role, Name] = {"bag": not table.is_folder and options.bag}
     single["instance"] = options.instance
     for role, name in options.per_bag_columns.items():
         if not options.label_table or same_names(table.names, name):

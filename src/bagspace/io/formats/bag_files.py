@@ -14,7 +14,7 @@ from bagspace.io import delimited
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.delimited import PACKED_SUFFIX
 from bagspace.io.errors import ReadError, listed, quoted, reading
-from bagspace.io.formats import arrays, fcs
+from bagspace.io.formats import arrays, fcs, h5ad
 from bagspace.io.formats.arrays import Arrays, StoredArray
 from bagspace.io.ids import Spellings, starts
 from bagspace.io.input_table import InputTable
@@ -41,6 +41,14 @@ class BagFiles:
     def are_tables(self) -> bool:
         return bool(_TABLE.fullmatch(next(iter(self.files.values())).name))
 
+    @property
+    def are_fcs(self) -> bool:
+        return next(iter(self.files.values())).suffix.lower() in fcs.SUFFIXES
+
+    @property
+    def are_anndata(self) -> bool:
+        return next(iter(self.files.values())).suffix.lower() in h5ad.SUFFIXES
+
 
 def own_label_table(folder: Path) -> list[Path]:
     found = sorted(file.name for file in folder.iterdir() if _LABELS.fullmatch(file.name))
@@ -61,9 +69,10 @@ def find_bag_files(folder: Path, options: ReadOptions) -> BagFiles:
             files, positions = nested
     if not files:
         raise ReadError(
-            f"{folder}: has no .npy, .npz, .h5, .pt, .fcs or .csv file of a bag, nor have its "
-            f"subfolders. It has {listed([entry.name for entry in entries]) or 'nothing else'}"
+            f"{folder}: has no .npy, .npz, .h5, .pt, .fcs, .h5ad or .csv file of a bag, nor have "
+            f"its subfolders. It has {listed([entry.name for entry in entries]) or 'nothing else'}"
         )
+    h5ad.refuse_10x(files[0])
     used = {*files, *positions.values()}
     if others := [entry.name for entry in entries if entry not in used]:
         options.notice(f"{folder}: not read as bags: {listed(others)}")
@@ -153,6 +162,8 @@ def _are_positions(owner: Path, file: Path, shape: Callable[[Path], _Shape | Non
 
 def _shape(file: Path) -> _Shape | None:
     """None for a file that cannot be read. It says why if it comes to be read as a bag."""
+    if file.suffix.lower() not in _OPENERS:
+        return None
     with suppress(ValueError), open_main_array(file) as found:
         return found.shape if found and len(found.shape) == 2 else None
     return None
@@ -177,11 +188,10 @@ _OPENERS = {
     ".hdf5": arrays.open_h5,
     ".pt": arrays.open_pt,
     ".pth": arrays.open_pt,
-    ".fcs": fcs.open_fcs,
 }
-SUFFIXES = tuple(_OPENERS)
 # The files of a folder's bags are all of one kind. Of equally many, the first is read.
-KINDS = ((".npy", ".npz", ".h5", ".hdf5"), (".pt", ".pth"), (".fcs",))
+KINDS = ((".npy", ".npz", ".h5", ".hdf5"), (".pt", ".pth"), fcs.SUFFIXES, h5ad.SUFFIXES)
+SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind)
 _COORDS = "coords"
 
 

@@ -1,131 +1,172 @@
-"""The events of a flow or mass cytometry file, and their compensation."""
+"""One flow or mass cytometry file: its channels and its events, as FlowIO reads them."""
 
-import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.io.errors import ReadError, quoted
-from bagspace.io.formats.arrays import Arrays, StoredArray
+from bagspace.io.errors import ReadError, counted, listed, quoted, reading
+from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
-# How FlowJo and flowCore rename the channels that they have compensated.
-_RENAMING = re.compile(r"^(FJ)?Comp[-_ ]|^<|>$", re.IGNORECASE)
-# A dye's spillover is judged on its brightest events, if it is at least this share of its signal.
-_BRIGHTEST, _FEWEST_EVENTS, _LEAST_SPILLOVER = 0.02, 10, 0.05
-_WITHOUT = "To read the values as they are, give " + option("compensate", False)
+SUFFIXES = (".fcs", ".lmd")
+_KIND = "an FCS file"
+_BIG_ENDIAN = ("4,3,2,1", "2,1")
 
 
 @dataclass(frozen=True)
-class Events(StoredArray):
-    """An FCS file's events, with each column's detector and the file's keywords."""
+class Sample:
+    """A data set of an FCS file, which starts at `offset`. `head` is FlowIO's, without events.
 
-    detectors: list[str] = field(default_factory=list)
-    keywords: dict[str, str] = field(default_factory=dict)
-
-
-@contextmanager
-def open_fcs(path: Path) -> Iterator[Arrays]:
-    """Every channel but the time, on the linear scale that the file's gains and decades give."""
-    flowio = import_extra("flowio", "cells", f"Reading {path}")
-    head = flowio.FlowData(str(path), only_text=True)
-    channels = [index for index in range(head.channel_count) if index != head.time_index]
-    markers = Counter(head.pns_labels)
-    # A marker means the same on another instrument, where a detector does not.
-    names = [
-        (marker.strip() if markers[marker] == 1 else "") or detector.strip()
-        for marker, detector in zip(head.pns_labels, head.pnn_labels, strict=True)
-    ]
-
-    def read(out: Any) -> None:
-        out[...] = flowio.FlowData(str(path)).as_array()[:, channels]
-
-    dtype = np.dtype(np.float64 if head.data_type.upper() == "D" else np.float32)
-    shape = head.event_count, len(channels)
-    detectors = [head.pnn_labels[index].strip() for index in channels]
-    events = Events(shape, dtype, read, [names[i] for i in channels], detectors, head.text)
-    yield {"features": lambda: events}
-
-
-def compensate(values: NDArray[Any], events: Events, path: Path, *, is_asked: bool) -> bool:
-    """Undo the spillover in `values` in place, and return whether the file declares any.
-
-    A detector sees its own dye and a share of each other dye: seen = true @ spillover.
+    A channel has a *detector*, such as FITC-A, and may have a *marker*, such as CD3.
     """
-    names, spillover = _spillover(events, path)
-    if not names:
-        if is_asked:
-            raise ReadError(f"{path}: has no spillover matrix to compensate with. " + _WITHOUT)
-        return False
-    if np.allclose(spillover, np.eye(len(names))):
-        return False
-    if not is_asked and (renamed := [*filter(_RENAMING.match, events.detectors)]):
-        raise _in_doubt(path, f"it has the channel {quoted(renamed[0])}")
-    if not is_asked and events.keywords.get("originality", "").lower() == "datamodified":
-        raise _in_doubt(path, "it says that its values were modified")
-    columns = [_column(name, events, path) for name in names]
-    seen = values[:, columns].astype(np.float64)
-    try:
-        true = np.linalg.solve(spillover.T, seen.T).T
-    except np.linalg.LinAlgError:
-        raise ReadError(f"{path}: its spillover matrix has no inverse. " + _WITHOUT) from None
-    if not is_asked and (pair := _absent_spillover(seen, true, spillover)):
-        dye, detector = (quoted(names[index]) for index in pair)
-        raise _in_doubt(path, f"events that are bright in {dye} show no spillover in {detector}")
-    values[:, columns] = true
-    return True
+
+    path: Path
+    offset: int
+    head: Any
+
+    def __len__(self) -> int:
+        return int(self.head.event_count)
+
+    @property
+    def keywords(self) -> dict[str, str]:
+        return dict(self.head.text)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float64 if self.head.data_type.upper() == "D" else np.float32)
+
+    @cached_property
+    def detectors(self) -> list[str]:
+        return _numbered([detector.strip() for detector in self.head.pnn_labels])
+
+    @cached_property
+    def markers(self) -> list[str]:
+        """A marker is "" where the file has none, or only repeats the detector."""
+        pairs = zip(self.head.pns_labels, self.head.pnn_labels, strict=True)
+        return ["" if marker.strip() == own.strip() else marker.strip() for marker, own in pairs]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each channel's marker, or else its detector. It has both if another has that name too.
+
+        A marker means the same on another instrument, where a detector does not.
+        """
+        pairs = list(zip(self.markers, self.detectors, strict=True))
+        times = Counter(marker or detector for marker, detector in pairs)
+        return [m if m and times[m] == 1 else f"{m} {detector}".strip() for m, detector in pairs]
+
+    def events(self) -> NDArray[np.float64]:
+        """The values of every channel, on the linear scale that its gain and decades give."""
+        with reading(self.path, _KIND), warnings.catch_warnings():
+            # `_check_storage` and `_locate` have already made sure of both.
+            warnings.filterwarnings("ignore", ".*(incorrect data offset|unsupported byte order)")
+            bits = [int(self.head.text[f"p{n}b"]) for n in self.head.channels]
+            self._check_storage(bits)
+            start, is_in_header = self._locate(len(self) * sum(bits) // 8)
+            has_24_bits = self.head.data_type.upper() == "I" and 24 in bits
+            content = _open(
+                self.path, self.offset, only_text=has_24_bits, use_header_offsets=is_in_header
+            )
+            if has_24_bits:
+                content.events = self._integers_of_24_bits(start)
+            return np.asarray(content.as_array())
+
+    def _check_storage(self, bits: list[int]) -> None:
+        """Refuse the rare ways of storing events that FlowIO would fail on, or misread."""
+        text, kind = self.head.text, self.head.data_type.upper()
+        order = text["byteord"].replace(" ", "").split(",")
+        own_kinds = {text.get(f"p{n}datatype", kind).upper() for n in self.head.channels}
+        is_usual = kind != "I" or set(bits) <= {8, 16, 32} or set(bits) == {24}
+        unread = {
+            "histograms": text["mode"].upper() in ("C", "U"),
+            "text": kind == "A",
+            "numbers of several types": own_kinds != {kind},
+            f"integers of {' and '.join(map(str, sorted(set(bits))))} bits": not is_usual,
+            f"bytes in the order {quoted(text['byteord'])}": order != sorted(order)
+            and text["byteord"] not in _BIG_ENDIAN,
+        }
+        if way := next((way for way, is_so in unread.items() if is_so), None):
+            raise ReadError(
+                f"{self.path}: stores its values as {way}, which are not read. Export it from the "
+                "cytometer's software as FCS 3.1 or CSV"
+            )
+
+    def _locate(self, n_bytes: int) -> tuple[int, bool]:
+        """Where the events start, and whether to trust the file's header and not its keywords.
+
+        Both say where the events lie, and one may be wrong. Many instruments count a byte too many.
+        """
+        text, header = self.head.text, self.head.header
+        spans = {True: (header["data_start"], header["data_stop"])}
+        if self.head.version != "2.0":
+            spans = {False: (int(text["begindata"]), int(text["enddata"]))} | spans
+        for is_in_header, (start, last) in spans.items():
+            is_whole = self.offset + start + n_bytes <= self.head.file_size
+            if is_whole and last + 1 - start in (n_bytes, n_bytes + 1):
+                return self.offset + start, is_in_header
+        raise ReadError(f"{self.path}: does not hold the {counted(len(self), 'event')} it declares")
+
+    def _integers_of_24_bits(self, start: int) -> NDArray[np.int64]:
+        """FlowIO unpacks only 8, 16 and 32 bits. Those above a channel's range are no value."""
+        shape = len(self), self.head.channel_count, 3
+        stored = np.fromfile(self.path, np.uint8, np.prod(shape), offset=start).reshape(shape)
+        weights = 256 ** np.arange(3)
+        values = stored @ (weights[::-1] if self.head.text["byteord"] in _BIG_ENDIAN else weights)
+        return np.asarray(values % [2 ** int(n - 1).bit_length() for n in self.head.pnr_values])
 
 
-def _spillover(events: Events, path: Path) -> tuple[list[str], NDArray[np.float64]]:
-    """The keyword holds a count n, then n detectors, then the matrix row by row."""
-    text = events.keywords.get("spillover") or events.keywords.get("spill") or ""
-    count, *cells = (cell.strip() for cell in text.strip(", ").split(","))
-    try:
-        size = int(count or 0)
-        if not cells[size:]:  # Some instruments list the detectors though no matrix was set.
-            return [], np.empty(0)
-        return cells[:size], np.asarray_chkfinite(cells[size:], np.float64).reshape(size, size)
-    except ValueError:
-        raise ReadError(f"{path}: its spillover keyword holds no matrix. " + _WITHOUT) from None
+def read_samples(paths: list[Path], options: ReadOptions) -> list[Sample]:
+    """From each file, the first data set or the one whose number `layer` gives."""
+    by_file = [_data_sets(path) for path in paths]
+    wanted = options.layer or "1"
+    for sets in by_file:
+        if wanted not in map(str, range(1, len(sets) + 1)):
+            raise ReadError(
+                f"{sets[0].path}: has {counted(len(sets), 'data set')}, counted from 1, and "
+                + option("layer")
+                + f" names {quoted(wanted)}"
+            )
+    if not options.layer and (several := [sets for sets in by_file if sets[1:]]):
+        options.notice(
+            f"Took the first of several data sets in {listed([s[0].path.name for s in several], 3)}"
+            f". Those of {several[0][0].path.name} have "
+            f"{', '.join(str(len(sample)) for sample in several[0][:10])} events; to choose "
+            "another, give " + option("layer", 2)
+        )
+    return [sets[int(wanted) - 1] for sets in by_file]
 
 
-def _column(name: str, events: Events, path: Path) -> int:
-    """The matrix may know a channel by its marker, or by the name that it had before renaming."""
-    plain = [_RENAMING.sub("", own) for own in events.detectors]
-    for known in (events.detectors, events.names or [], plain):
-        if name in known:
-            return known.index(name)
-    raise ReadError(
-        f"{path}: its spillover matrix names {quoted(name)}, which is none of its channels. "
-        + _WITHOUT
-    )
+def _data_sets(path: Path) -> list[Sample]:
+    """A file that was exported again may still point to a data set that it no longer has."""
+    found: list[Sample] = []
+    offset, step = 0, 1
+    with reading(path, _KIND):
+        while step > 0 and (not found or offset < found[0].head.file_size):
+            found.append(Sample(path, offset, head := _open(path, offset, only_text=True)))
+            offset += (step := int(head.text.get("nextdata", 0)))
+    return found
 
 
-def _absent_spillover(
-    seen: NDArray[Any], true: NDArray[Any], spillover: NDArray[Any]
-) -> tuple[int, int] | None:
-    """A dye, and a detector that sees under half of the light that the dye should spill into it."""
-    count = max(_FEWEST_EVENTS, int(_BRIGHTEST * len(seen)))
-    for dye, shares in enumerate(spillover if len(seen) >= count else ()):
-        bright = np.argpartition(true[:, dye], -count)[-count:]
-        expected, found = shares * np.median(true[bright, dye]), np.median(seen[bright], axis=0)
-        noise = np.median(np.abs(seen[bright] - found), axis=0)
-        is_absent = (shares >= _LEAST_SPILLOVER) & (found < expected / 2) & (expected > 6 * noise)
-        is_absent[dye] = False
-        if is_absent.any():
-            return dye, int(is_absent.argmax())
-    return None
+def _open(path: Path, offset: int, **how: bool) -> Any:
+    flowio = import_extra("flowio", "cells", f"Reading {path}")
+    with path.open("rb") as file:
+        return flowio.FlowData(
+            file,
+            ignore_offset_error=True,
+            ignore_offset_discrepancy=True,
+            nextdata_offset=offset,
+            **how,
+        )
 
 
-def _in_doubt(path: Path, sign: str) -> ReadError:
-    return ReadError(
-        f"{path}: has a spillover matrix, but looks compensated already, since {sign}. If it is, "
-        "give " + option("compensate", False) + ". If it is not, give " + option("compensate", True)
-    )
+def _numbered(names: list[str]) -> list[str]:
+    """A second FL1 becomes FL1 #2."""
+    ranks = (names[:index].count(name) + 1 for index, name in enumerate(names))
+    return [name if n == 1 else f"{name} #{n}" for name, n in zip(names, ranks, strict=True)]

@@ -1,7 +1,7 @@
 """A folder with a file for each bag: CSV files are stacked, and arrays fill one matrix."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -13,11 +13,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from bagspace.io import delimited, limits
-from bagspace.io.columns.features import wanted_columns
 from bagspace.io.columns.names import names_sides, usual_columns
 from bagspace.io.columns.numbers import is_number
-from bagspace.io.errors import NoRowsError, ReadError, counted, listed, quoted
-from bagspace.io.formats import fcs
+from bagspace.io.errors import NoRowsError, ReadError, listed, quoted
+from bagspace.io.formats import channels, h5ad, torchmil
 from bagspace.io.formats.arrays import StoredArray
 from bagspace.io.formats.bag_files import (
     BagFiles,
@@ -28,17 +27,21 @@ from bagspace.io.formats.bag_files import (
 )
 from bagspace.io.input_table import TEXT, InputTable, as_column, positions, row_names_in_parts
 from bagspace.io.options import ReadOptions
-from bagspace.utils.messages import option
 
 
 def read(path: Path, options: ReadOptions) -> InputTable:
-    found = find_bag_files(path, options)
-    if found.are_tables:
-        table = stack_tables(path, found.files, options)
+    is_torchmil = torchmil.is_layout(path)
+    found = (torchmil.find_files if is_torchmil else find_bag_files)(path, options)
+    if found.are_tables or found.are_anndata:
+        table = (stack_tables if found.are_tables else h5ad.stack)(path, found.files, options)
         return _with_subfolders(table, found.files)
     ids, paths = np.array(list(found.files), dtype=object), list(found.files.values())
     table = InputTable(path, ["bag"], [as_column(ids)], lambda row: str(paths[row]))
-    table = _with_subfolders(replace(table, roles={"bag": [0]}), found.files)
+    table = replace(table, roles={"bag": [0]}, is_selected=found.are_fcs)
+    if is_torchmil:
+        table = torchmil.with_labels(table, options)
+    else:
+        table = _with_subfolders(table, found.files)
     return replace(table, load=partial(load_arrays, table, found, options))
 
 
@@ -169,9 +172,10 @@ def load_arrays(
     """
     every = list(found.files.items())
     files = dict(every[row] for row in rows)
+    opener = channels.opener(listing, [*files.values()], options) if found.are_fcs else open_bag
     heads = {}
     for path in files.values():
-        with _open(path, found) as (features, coords):
+        with _open(path, found, opener) as (features, coords):
             heads[path] = _Head(features.shape, features.dtype, features.names, coords is not None)
     all_sizes = np.array([head.shape[0] for head in heads.values()])
     if empty := {bag: path for bag, path in files.items() if not heads[path].shape[0]}:
@@ -180,7 +184,7 @@ def load_arrays(
     if not (heads := {path: head for path, head in heads.items() if head.shape[0]}):
         raise listing.error("has no bag with instances")
 
-    names, width = _columns(listing, heads, options)
+    names, width = next(iter(heads.values())).names, _width(heads)
     dtypes = [head.dtype for head in heads.values()]
     offsets = np.cumsum([0, *(head.shape[0] for head in heads.values())])
     limits.require_width(listing.path, width)
@@ -189,20 +193,11 @@ def load_arrays(
     if 0 < len(unplaced) < len(heads):
         options.notice(f"{unplaced[0]}: has no coords, so none are kept")
     places = None if unplaced else np.empty((offsets[-1], 2))
-    n_compensated = 0
     for path, start, stop in zip(heads, offsets, offsets[1:], strict=False):
-        with _open(path, found) as (features, coords):
-            n_compensated += _fill(matrix[start:stop], features, names, path, options)
+        with _open(path, found, opener) as (features, coords):
+            features.read(matrix[start:stop])
             if places is not None and coords is not None:
                 coords.read(places[start:stop])
-    if isinstance(features, fcs.Events) and n_compensated in (0, len(heads)):
-        options.found["compensated"] = bool(n_compensated)
-    if n_compensated and options.compensate is None:
-        options.notice(
-            f"{listing.path}: compensated {n_compensated:,} of {counted(len(heads), 'file')}, each "
-            "by its own spillover matrix; to read the values as they are, give "
-            + option("compensate", False)
-        )
     paths = list(heads)
     return all_sizes, replace(
         listing.take(np.repeat(rows, all_sizes)),
@@ -214,9 +209,11 @@ def load_arrays(
 
 
 @contextmanager
-def _open(path: Path, found: BagFiles) -> Iterator[tuple[StoredArray, StoredArray | None]]:
+def _open(
+    path: Path, found: BagFiles, opener: Callable[[Path], Any]
+) -> Iterator[tuple[StoredArray, StoredArray | None]]:
     with ExitStack() as stack:
-        features, coords = stack.enter_context(open_bag(path))
+        features, coords = stack.enter_context(opener(path))
         source = path
         if coords is None and path in found.positions:
             beside = stack.enter_context(open_main_array(source := found.positions[path]))
@@ -226,50 +223,9 @@ def _open(path: Path, found: BagFiles) -> Iterator[tuple[StoredArray, StoredArra
         yield features, coords
 
 
-def _columns(
-    listing: InputTable, heads: dict[Path, _Head], options: ReadOptions
-) -> tuple[list[str] | None, int]:
-    """The names of the matrix's columns, if the files have any, and their number."""
-    if names := list(dict.fromkeys(name for head in heads.values() for name in head.names or ())):
-        wanted = [names[index] for index in wanted_columns(listing, names, options)]
-        wanted = [name for name in wanted if not options.trained_on or name in options.trained_on]
-        for path, head in heads.items():
-            if len(own := set(head.names or ())) < head.shape[1]:
-                raise ReadError(f"{path}: several of its channels have one name")
-            if lacking := [name for name in wanted if name not in own]:
-                raise ReadError(
-                    f"{path}: has no channel {quoted(lacking[0])}, as other files have. "
-                    "Choose the channels with " + option("features") + " or " + option("ignore")
-                )
-        return names, len(names)
+def _width(heads: dict[Path, _Head]) -> int:
     width = Counter(head.shape[1] for head in heads.values()).most_common(1)[0][0]
     for path, head in heads.items():
         if head.shape[1] != width:
             raise ReadError(f"{path}: has {head.shape[1]} features and other bags have {width}")
-    return None, width
-
-
-def _fill(
-    out: NDArray[Any],
-    features: StoredArray,
-    names: list[str] | None,
-    path: Path,
-    options: ReadOptions,
-) -> bool:
-    """Read a bag into the columns that `names` give, and return whether it was compensated."""
-    is_in_order = names is None or features.names == names
-    features.read(own := out if is_in_order else np.empty(features.shape, out.dtype))
-    is_compensated = False
-    is_wanted = options.compensate
-    if is_wanted is None:
-        is_wanted = options.found_in_training.get("compensated")
-    if isinstance(features, fcs.Events) and is_wanted is not False:
-        is_compensated = fcs.compensate(own, features, path, is_asked=bool(options.compensate))
-        if is_wanted and not (is_compensated or options.compensate):
-            raise ReadError(
-                f"{path}: has no spillover to compensate, though every training file had. If its "
-                "values are compensated already, give " + option("compensate", False)
-            )
-    if names is not None and not is_in_order:
-        out[:, [names.index(name) for name in features.names or ()]] = own
-    return is_compensated
+    return width

@@ -1,7 +1,9 @@
-"""AnnData files: a matrix of cells, with the bag, the label and annotations in `obs`."""
+"""AnnData: a matrix of cells, with the bag, the label and annotations in `obs`."""
 
 import math
+import re
 import warnings
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,31 +14,33 @@ import pyarrow as pa
 from bagspace.bags.rows import is_large
 from bagspace.io import limits
 from bagspace.io.columns.names import key, rank
-from bagspace.io.errors import ReadError, listed, quoted, reading
-from bagspace.io.input_table import InputTable, as_values, from_columns
+from bagspace.io.errors import NoRowsError, ReadError, listed, quoted, reading
+from bagspace.io.input_table import TEXT, InputTable, as_values, from_columns, row_names_in_parts
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
+SUFFIXES = (".h5ad", ".zarr")
 # Elsewhere a column with such a name may be a feature, but `obs` has none.
 _LABELS = ("status", "condition", "disease", "phenotype")
 _INDEX = "obs_names"
+_FITTED = re.compile(r"x_(pca|umap|tsne|diffmap|lsi)", re.IGNORECASE)
 
 
 def read(path: Path, options: ReadOptions) -> InputTable:
-    import h5py
-
     anndata = import_extra("anndata", "cells", f"Reading {path}")
-    with reading(path, "an .h5ad file"), h5py.File(path, "r") as file, warnings.catch_warnings():
+    with reading(path, _kind(path)), _open(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", anndata.OldFormatWarning)
-        if not isinstance(file["obs"], h5py.Group):
+        if "obs" not in file:
+            raise ReadError(f"{path}: holds no AnnData. Save the table of cells as an .h5ad file")
+        if not hasattr(file["obs"], "keys"):
             raise ReadError(f"{path}: is from before anndata 0.7; read it and write it again")
         # Element by element, since the layers that are not wanted may be as large as X.
         name, element = _choose(path, file, options)
         matrix, obs = _read_matrix(path, element, anndata), anndata.io.read_elem(file["obs"])
         if hasattr(matrix, "columns"):
             names, matrix = [str(column) for column in matrix.columns], matrix.to_numpy()
-        elif element.parent.name == "/obsm":
+        elif element.name.startswith("/obsm/"):
             names = [f"{name}_{index}" for index in range(matrix.shape[1])]
         else:
             names = [str(gene) for gene in anndata.io.read_elem(file[_var(name)]).index]
@@ -52,13 +56,134 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     return replace(table, matrix=matrix, matrix_names=names, coords=coords)
 
 
+def stack(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
+    """Make a bag of each file. Like `anndata.concat`, keep the columns that all of them have."""
+    by_id, own = {}, replace(options, notices=[])
+    for bag, path in files.items():
+        with suppress(NoRowsError):
+            by_id[bag] = read(path, own)
+    if not (tables := list(by_id.values())):
+        raise ReadError(f"{folder}: has no bag with instances")
+    empty = [bag for bag in files if bag not in by_id]
+    options.leave_out(
+        empty, "no instances", f"{folder}: these files have no cells: {listed(empty)}"
+    )
+    for notice in own.notices[:1]:  # Each file says which other matrices it has.
+        options.notice(notice)
+    if _FITTED.fullmatch(options.layer or ""):
+        options.notice(
+            f"{folder}: {quoted(options.layer)} means the same in every file only if it was "
+            "computed for all the samples together"
+        )
+    names = [name for name in tables[0].names if all(name in table.names for table in tables)]
+    offsets = np.cumsum([0, *map(len, tables)])
+    ids = pa.array(np.repeat(np.array(list(by_id), object), np.diff(offsets)), TEXT)
+    genes = _shared_genes(folder, tables, options)
+    coords = [table.coords for table in tables if table.coords is not None]
+    stacked = InputTable(
+        folder,
+        [*names, "file name"],
+        [*(_stack_column(tables, name) for name in names), ids],
+        row_names_in_parts(offsets, lambda part, row: tables[part].row_name(row)),
+        roles={"bag": [len(names)], "instance": [0]},
+        matrix=_stack_matrices(folder, tables, genes),
+        matrix_names=genes,
+        coords=np.vstack(coords) if len(coords) == len(tables) else None,
+    )
+    _offer_label(stacked)
+    return stacked
+
+
+def _shared_genes(folder: Path, tables: list[InputTable], options: ReadOptions) -> list[str]:
+    lists = [table.matrix_names or [] for table in tables]
+    if all(own == lists[0] for own in lists):
+        return lists[0]
+    sets = [set(own) for own in lists]
+    for table, own, distinct in zip(tables, lists, sets, strict=True):
+        if len(distinct) < len(own):
+            raise table.error(
+                "has several features of one name, so they cannot be matched with another file's. "
+                "Call var_names_make_unique() before saving it"
+            )
+    if not (shared := set.intersection(*sets)):
+        raise ReadError(f"{folder}: no feature is in all of its files")
+    if others := sorted(set.union(*sets) - shared):
+        options.notice(f"{folder}: left out the features that some files lack: {listed(others, 5)}")
+    return [gene for gene in lists[0] if gene in shared]
+
+
+def _stack_column(tables: list[InputTable], name: str) -> Any:
+    places = [(table, table.names.index(name)) for table in tables]
+    parts = [table.columns[index] for table, index in places]
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    return pa.chunked_array([table.text(index) for table, index in places], TEXT)
+
+
+def _stack_matrices(folder: Path, tables: list[InputTable], genes: list[str]) -> Any:
+    from scipy import sparse
+
+    def aligned(table: InputTable) -> Any:
+        if table.matrix_names == genes:
+            return table.matrix
+        places = {gene: index for index, gene in enumerate(table.matrix_names or ())}
+        return table.matrix[:, [places[gene] for gene in genes]]
+
+    if any(sparse.issparse(table.matrix) for table in tables):
+        parts = [sparse.csr_array(aligned(table)) for table in tables]
+        limits.require_room(folder, 16 * sum(part.nnz for part in parts))
+        return sparse.vstack(parts, format="csr")
+    offsets = np.cumsum([0, *map(len, tables)]).tolist()
+    matrix = limits.matrix_for(folder, (offsets[-1], len(genes)), (t.matrix.dtype for t in tables))
+    for table, start in zip(tables, offsets, strict=False):
+        matrix[start : start + len(table)] = aligned(table)
+    return matrix
+
+
+def refuse_10x(path: Path) -> None:
+    """Cell Ranger's output looks like a bag's file. Only scanpy reads it, and anndata does not."""
+    reader = None
+    if path.suffix.lower() == ".h5":
+        import h5py
+
+        with suppress(OSError), h5py.File(path, "r") as file:
+            reader = "h5" if any(f"{group}/barcodes" in file for group in file) else None
+    elif re.search(r"(barcodes\.tsv|matrix\.mtx)(\.gz)?$", path.name):
+        reader = "mtx" if any(path.parent.glob("*matrix.mtx*")) else None
+    if reader:
+        raise ReadError(
+            f"{path}: is part of the counts that 10x Genomics' Cell Ranger writes, which are not "
+            f"read. Load each sample with scanpy.read_10x_{reader}, and save it as an .h5ad file"
+        )
+
+
+def _kind(path: Path) -> str:
+    return "a .zarr store" if path.suffix.lower() == ".zarr" else "an .h5ad file"
+
+
+def _open(path: Path) -> AbstractContextManager[Any]:
+    """Both libraries show groups and arrays alike."""
+    import h5py
+
+    if path.suffix.lower() != ".zarr":
+        return h5py.File(path, "r")  # type: ignore[no-any-return]
+    zarr = import_extra("zarr", "cells", f"Reading {path}")
+    try:
+        return nullcontext(zarr.open_group(str(path), mode="r"))
+    except (FileNotFoundError, ValueError):
+        return nullcontext({})
+
+
 def _read_matrix(path: Path, element: Any, anndata: Any) -> Any:
     """Large dense values go straight to a mapped file. Sparse ones are held in memory."""
     if is_large(getattr(element, "shape", ())) and element.dtype.kind in "biuf":
         matrix = limits.matrix_for(path, element.shape, [element.dtype])
-        element.read_direct(matrix)
+        step = element.chunks[0] if element.chunks else 1
+        step *= max(1, 2**22 // (step * element.shape[1]))
+        for start in range(0, len(matrix), step):
+            matrix[start : start + step] = element[start : start + step]
         return matrix
-    parts = element.values() if hasattr(element, "values") else [element]
+    parts = [element[name] for name in element] if hasattr(element, "keys") else [element]
     limits.require_room(path, 2 * sum(8 * math.prod(getattr(p, "shape", ())) for p in parts))
     return anndata.io.read_elem(element)
 

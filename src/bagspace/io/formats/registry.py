@@ -42,6 +42,7 @@ class Format:
 
 CSV = Format("csv", delimited.read, (".csv", ".tsv"), alias="tsv", is_table=True)
 FOLDER = Format("folder", folder.read)
+ANNDATA = Format("h5ad", h5ad.read, h5ad.SUFFIXES, alias="zarr")
 _FORMATS = (
     CSV,
     Format("xlsx", xlsx.read, (".xlsx", ".xlsm"), signature=b"PK\x03\x04", is_table=True),
@@ -57,13 +58,16 @@ _FORMATS = (
         recognises=svmlight.recognises,
     ),
     FOLDER,
-    Format("h5ad", h5ad.read, (".h5ad",)),
+    ANNDATA,
 )
 FORMATS = tuple(kind.name for kind in _FORMATS)
 
 _AS_TABLE = "Save it as CSV or Parquet, with a row per instance"
 _UNREAD = {
-    **dict.fromkeys(bag_files.SUFFIXES, "holds one bag; give the folder that has a file for each"),
+    **dict.fromkeys(
+        set(bag_files.SUFFIXES) - set(h5ad.SUFFIXES),
+        "holds one bag; give the folder that has a file for each",
+    ),
     **dict.fromkeys(
         (".pkl", ".pickle", ".joblib"),
         "is a pickle, which is never loaded; save each bag as .npy in one folder",
@@ -82,6 +86,8 @@ def detect(path: Path, options: ReadOptions) -> Format:
         check_choice("format", wanted, FORMATS)
     with reading(path, "a file"):
         path.stat()  # Raises if there is nothing there.
+        if path.suffix.lower() == ".zarr" and asked in (None, ANNDATA):
+            return ANNDATA
         if asked and path.is_dir() != (asked is FOLDER):
             raise ReadError(f"{path}: is not what " + option("format") + f" says, {asked.name!r}")
         if path.is_dir():
@@ -95,6 +101,7 @@ def detect(path: Path, options: ReadOptions) -> Format:
 
 def _recognise(path: Path, start: bytes, options: ReadOptions) -> Format:
     suffix = Path(re.sub(f"{PACKED_SUFFIX}$", "", path.name.lower())).suffix
+    h5ad.refuse_10x(path)
     if suffix in _UNREAD:
         raise ReadError(f"{path}: {_UNREAD[suffix]}")
     if start.startswith(b"\xd0\xcf\x11\xe0"):

@@ -1,0 +1,64 @@
+"""torchmil's layout: the folders features/, labels/ and coords/ each have a file for each bag."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bagspace.io.errors import ReadError, listed
+from bagspace.io.formats.bag_files import BagFiles, find_bag_files, open_main_array
+from bagspace.io.input_table import InputTable, as_column, cell_text
+from bagspace.io.options import ReadOptions
+from bagspace.utils.messages import option
+
+
+def is_layout(folder: Path) -> bool:
+    """Bags that are to be predicted have no labels/, and a class may be called features."""
+    others = (folder / name for name in ("labels", "coords"))
+    return (folder / "features").is_dir() and any(other.is_dir() for other in others)
+
+
+def find_files(folder: Path, options: ReadOptions) -> BagFiles:
+    """The files of features/, or of one encoder's folder in it, and their coordinates."""
+    features = folder / "features"
+    entries = sorted(entry for entry in features.iterdir() if not entry.name.startswith("."))
+    encoders = [entry.name for entry in entries] if all(map(Path.is_dir, entries)) else []
+    if encoders and options.layer not in encoders and (options.layer or encoders[1:]):
+        raise ReadError(
+            f"{features}: has the features {listed(encoders)}. Choose one with " + option("layer")
+        )
+    found = find_bag_files(
+        features / (options.layer or encoders[0]) if encoders else features, options
+    )
+    others = {entry.name for entry in folder.glob("[!.]*/")} - {"features", "labels", "coords"}
+    if others:
+        options.notice(f"{folder}: not read: {listed(sorted(others))}")
+    places = _by_bag(folder / "coords")
+    beside = {file: places[bag] for bag, file in found.files.items() if bag in places}
+    return replace(found, positions=found.positions | beside)
+
+
+def with_labels(table: InputTable, options: ReadOptions) -> InputTable:
+    """Add the column `label` to a list of the bags, or `label_1`, `label_2`, ... for several."""
+    files = _by_bag(table.path / "labels") if options.label is not False else {}
+    labels = {bag: _label(files[bag]) for bag in table.text(0) if bag in files}
+    width = max(map(len, labels.values()), default=0)
+    if short := next((bag for bag, values in labels.items() if len(values) < width), None):
+        raise ReadError(f"{files[short]}: has {len(labels[short])} labels, and others have {width}")
+    for index in range(width):
+        cells = [labels[bag][index] if bag in labels else "" for bag in table.text(0)]
+        table.names.append("label" if width == 1 else f"label_{index + 1}")
+        table.columns.append(as_column(np.array(cells, dtype=object)))
+    return table
+
+
+def _by_bag(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in folder.glob("*") if file.suffix in (".npy", ".h5")}
+
+
+def _label(path: Path) -> list[str]:
+    with open_main_array(path) as stored:
+        if stored is None:
+            raise ReadError(f"{path}: expected one array, with the bag's label")
+        stored.read(values := np.empty(stored.shape, stored.dtype))
+    return [cell_text(value) for value in values.ravel().tolist()]
