@@ -4,10 +4,12 @@ import hashlib
 import io
 import os
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -23,7 +25,15 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         status, body, missing = self.server.answers.get(self.path, (404, b"", 0))
-        self.send_response(status)
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault in ("silent", "stalled"):
+            if fault == "stalled":
+                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Length: 9\r\n\r\nhalf")
+            self.rfile.read()  # Until the client gives up.
+            return
+        self.send_response(fault[0] if fault else status)
+        if fault and fault[1]:
+            self.send_header("Retry-After", fault[1])
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", str(len(body) + missing))
         self.end_headers()
@@ -38,6 +48,9 @@ def server(monkeypatch, tmp_path):
     """Stands in for the source of every file, which is then expected to hold CONTENT."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.asked, server.answers = [], {"/source": (200, CONTENT, 0)}
+    server.faults, server.waits = [], []
+    clock = SimpleNamespace(time=time.time, sleep=server.waits.append)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
     server.url = f"http://127.0.0.1:{server.server_port}"
     server.changes = {"url": f"{server.url}/source", "checksum": sha256(CONTENT)}
     monkeypatch.setattr(download, "file_info", lambda k: replace(file_info(k), **server.changes))
@@ -89,6 +102,34 @@ def test_failure_is_explained_and_leaves_nothing(server, tmp_path, answer, cause
         assert part in message
     assert "\n" not in message
     assert kept(tmp_path) == []
+
+
+def test_a_busy_server_is_asked_again_after_growing_waits_or_its_own(server):
+    server.faults = [(429, "7"), (503, None), (429, None), (429, "soon")]
+    assert fetch(KEY).read_bytes() == CONTENT
+    assert server.waits == [7, 2, 4, 8]
+
+
+def test_a_transfer_that_times_out_starts_again(server, monkeypatch):
+    monkeypatch.setattr(download, "_TIMEOUT", 0.5)
+    server.faults = ["silent", "stalled"]
+    assert fetch(KEY).read_bytes() == CONTENT
+    assert len(server.asked) == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause", "requests"),
+    [
+        ((429, None), "HTTP 429, after 7 attempts", 7),
+        ((429, "3600"), "come back in 60 minutes", 1),
+        ((403, "1"), "HTTP 403", 1),
+    ],
+)
+def test_asking_again_has_an_end(server, tmp_path, fault, cause, requests):
+    server.faults = [fault] * 9
+    with pytest.raises(DatasetUnavailableError, match=cause):
+        fetch(KEY)
+    assert (len(server.asked), kept(tmp_path)) == (requests, [])
 
 
 def test_damaged_copy_in_the_cache_is_replaced_or_refused(server):

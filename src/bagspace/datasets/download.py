@@ -9,15 +9,21 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bagspace.datasets.registry import FileInfo, file_info, registry
 from bagspace.utils.files import PathLike, atomic_path, cache_folder, cache_lock
 from bagspace.utils.hashing import file_digest
 
+if TYPE_CHECKING:
+    from urllib3 import Retry
+
 # Seconds of silence from a server, and seconds for all of pip's work.
 _TIMEOUT = 15
 _PIP_TIMEOUT = 600
+# These answers mean "try again later". The waits are 0, 2, 4, ... seconds, or what the server asks.
+_BUSY = (408, 429, 502, 503, 504)
+_BACKOFF, _LONGEST_WAIT = 1, 300
 _WRONG_CHECKSUM = "wrong checksum: the file is damaged or another version"
 
 _Transfer = Callable[[str, Path], object]
@@ -128,17 +134,45 @@ def _refuse(_address: str, _scratch: Path) -> None:
 
 
 def _from_http(url: str, scratch: Path) -> None:
+    """`Retry` is applied here, since within a request it would miss a body that stops halfway."""
     import pooch
+    from urllib3 import Retry
 
-    try:
-        pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=2**16)(url, str(scratch), None)
-    except OSError as error:
-        if error.errno:
-            raise  # The disk's fault, not the server's.
-        # The HTTP library's own messages run to several lines of nested exceptions.
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        cause = f"HTTP {status}" if status else f"connection failed: {type(error).__name__}"
+    # A firewall lets every attempt to connect time out, so few of those are made.
+    retry = Retry(total=6, connect=1, read=2, backoff_factor=_BACKOFF)
+    while True:
+        try:
+            pooch.HTTPDownloader(timeout=_TIMEOUT, chunk_size=2**16)(url, str(scratch), None)
+        except OSError as error:
+            if error.errno:
+                raise  # The disk's fault, not the server's.
+            retry = _wait_or_give_up(retry, error)
+        else:
+            return
+
+
+def _wait_or_give_up(retry: "Retry", error: OSError) -> "Retry":
+    """Wait after a fault that may pass. The library's own messages run to several lines."""
+    from urllib3 import exceptions
+
+    answer = getattr(getattr(error, "response", None), "raw", None)
+    cause = f"HTTP {answer.status}" if answer else f"connection failed: {type(error).__name__}"
+    fault = next(iter(error.args), None)
+    fault = fault.reason if isinstance(fault, exceptions.MaxRetryError) else fault
+    lapses = (exceptions.ConnectTimeoutError, exceptions.ReadTimeoutError, exceptions.ProtocolError)
+    # The exact type counts, since a refused connection is a kind of timeout to urllib3.
+    if not (answer.status in _BUSY if answer else type(fault) in lapses):
         raise OSError(cause) from error
+    try:
+        retry = retry.increment("GET", response=answer, error=None if answer else fault)
+        if answer and (wait := retry.get_retry_after(answer) or 0) > _LONGEST_WAIT:
+            raise OSError(f"{cause}: the server asks to come back in {wait / 60:.0f} minutes")
+    except exceptions.MaxRetryError:
+        raise OSError(f"{cause}, after {len(retry.history) + 1} attempts") from error
+    except exceptions.InvalidHeader:
+        answer = None
+    retry.sleep(answer)
+    return retry
 
 
 def _from_pip(command: str, scratch: Path) -> None:
