@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bagspace.io.errors import ReadError, listed
-from bagspace.io.formats.bag_files import BagFiles, find_bag_files, open_main_array
+from bagspace.io.errors import ReadError, counted, listed, reading
+from bagspace.io.formats.arrays import open_npy
+from bagspace.io.formats.bag_files import BagFiles, find_bag_files
 from bagspace.io.input_table import InputTable, as_column, cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
@@ -44,7 +45,8 @@ def with_labels(table: InputTable, options: ReadOptions) -> InputTable:
     labels = {bag: _label(files[bag]) for bag in table.text(0) if bag in files}
     width = max(map(len, labels.values()), default=0)
     if short := next((bag for bag, values in labels.items() if len(values) < width), None):
-        raise ReadError(f"{files[short]}: has {len(labels[short])} labels, and others have {width}")
+        own = counted(len(labels[short]), "label")
+        raise ReadError(f"{files[short]}: has {own}, and other bags have {width}")
     for index in range(width):
         cells = [labels[bag][index] if bag in labels else "" for bag in table.text(0)]
         table.names.append("label" if width == 1 else f"label_{index + 1}")
@@ -57,8 +59,14 @@ def _by_bag(folder: Path) -> dict[str, Path]:
 
 
 def _label(path: Path) -> list[str]:
-    with open_main_array(path) as stored:
-        if stored is None:
-            raise ReadError(f"{path}: expected one array, with the bag's label")
-        stored.read(values := np.empty(stored.shape, stored.dtype))
+    import h5py
+
+    with reading(path, "the file of a bag's label"):
+        if path.suffix == ".npy":
+            with open_npy(path) as arrays:  # It refuses a pickle in our own words.
+                arrays["features"]()
+            values = np.load(path)
+        else:
+            with h5py.File(path, "r") as file:
+                values = np.asarray(file["labels"])
     return [cell_text(value) for value in values.ravel().tolist()]
