@@ -67,7 +67,7 @@ def test_events_as_clinical_tables_write_them(read, words):
 @pytest.mark.parametrize(
     ("row", "options", "message"),
     [
-        ("-2,0", FOLLOWED, "row 3, column 'months': '-2' is a negative time"),
+        ("-2,0", FOLLOWED, "negative time in 'months': 'b'.*keep='matched'"),
         (">60,0", FOLLOWED, "row 3, column 'months': '>60' is not a number"),
         ("2,2", FOLLOWED, "row 3, column 'dead': '2' is not 0 or 1"),
         ("[Not Available],0", FOLLOWED, "have no time: 'b'.*keep='matched'"),

@@ -120,7 +120,7 @@ def test_one_word_does_not_turn_ages_into_classes(table):
 
 
 def test_an_id_is_no_covariate(table):
-    with pytest.raises(ValueError, match="'accession' has another text for each bag"):
+    with pytest.raises(ValueError, match="'accession' has 40 different texts for 40 bags"):
         read_quietly(table(accession=[f"A{n}" for n in BAG]), covariates="accession")
 
 

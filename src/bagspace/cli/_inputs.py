@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bagspace.cli._options import Reading, threads
-from bagspace.io.split_folder import splits_path
+from bagspace.io.split_folder import splits_inputs
 from bagspace.utils.console import listed, progress, tell
 from bagspace.utils.messages import option
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def input_files(file: Path, reading: Reading) -> list[Any]:
     """All that a command reads its bags from, which it must not write over."""
-    return [file, *reading.get("label_table", ()), splits_path(reading.get("splits"))]
+    return [file, *reading.get("label_table", ()), *splits_inputs(reading.get("splits"))]
 
 
 def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":

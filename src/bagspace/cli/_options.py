@@ -74,7 +74,11 @@ Command = Callable[..., None]
 
 # Each option's placeholder and help text.
 _OPTIONS: dict[str, tuple[str | None, str]] = {
-    "bag": ("COLUMN", "The column of bag ids. Not needed for a usual name, such as bag or slide."),
+    "bag": (
+        "COLUMN",
+        "The column of bag ids, or several such as PLATE,WELL. Not needed for a usual name, such "
+        "as bag or slide.",
+    ),
     "label": ("COLUMN", "The column of labels, or `none`. For several labels per bag, A,B,..."),
     "task": ("NAME", f"One of {', '.join(TASKS)}. By default it follows from the labels."),
     "time": (
@@ -101,7 +105,10 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     "coords": ("X,Y", "The two columns that say where an instance lies, or `none`."),
     "features": ("A,B,...", "Use only these columns as features; * matches any text."),
     "ignore": ("A,B,...", "Do not use these columns as features."),
-    "label_table": ("FILE", "A table of labels with a row per bag or patient. Can be repeated."),
+    "label_table": (
+        "FILE",
+        "A table of labels with a row per bag or patient. Repeat it for more columns or more bags.",
+    ),
     "keep": ("matched", "Leave out the bags that lack a label or instances, instead of stopping."),
     "classes": ("A,B,...", "Keep only the bags of these classes."),
     "where": (
@@ -114,7 +121,8 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
     ),
     "splits": (
         "PATH|COLUMN",
-        "Your own splits: a file or folder that lists train and test ids, or a column of folds.",
+        "Your own splits: files or folders that list train and test ids, or columns of folds; "
+        "* matches any text.",
     ),
     "layer": ("NAME", "Read this layer or obsm entry of an .h5ad file, in place of X."),
     "arcsinh": (

@@ -24,7 +24,7 @@ from bagspace.io.cohort.final_bags import (
     leave_out_unfollowed,
     refuse_lost_outcome,
 )
-from bagspace.io.cohort.joins import bag_keys, join_all
+from bagspace.io.cohort.joins import bag_keys, join_all, listed_columns
 from bagspace.io.cohort.metadata import (
     BagMetadata,
     Places,
@@ -35,9 +35,15 @@ from bagspace.io.cohort.metadata import (
 from bagspace.io.cohort.splits import read_sides
 from bagspace.io.cohort.subsets import leave_out_unchosen, with_subgroups
 from bagspace.io.columns.features import parse_features, select_features
-from bagspace.io.columns.names import is_group, rank, same_names
+from bagspace.io.columns.names import is_group, is_metadata, key, rank, same_names
 from bagspace.io.columns.numbers import MISSING, are_numbers
-from bagspace.io.columns.roles import asked_roles, find_bag, find_others, free_columns
+from bagspace.io.columns.roles import (
+    asked_roles,
+    find_bag,
+    find_others,
+    free_columns,
+    with_joined_key,
+)
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import plain_key
@@ -50,8 +56,9 @@ from bagspace.utils.messages import option
 
 def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     """Give each column its role, join the other tables, and group the kept rows into bags."""
+    table = with_joined_key(table, options)
     roles = asked_roles(table, options)
-    roles["bag"] = find_bag(table, roles, options)
+    roles["bag"] = find_bag(table, roles, options, partial(listed_columns, table, options=options))
     main = _own_bags(table, roles["bag"][0], options)
     keys = bag_keys(main, options)
     tables = join_all(list(options.label_table), main, keys, options)
@@ -59,7 +66,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     metadata = _find_metadata(main, tables, places, roles, options)
     leave_out_unchosen(main, tables, options)
     leave_out_incomplete(main.keys, metadata, options)
-    sides = read_sides(table, keys, metadata.by_role, options)
+    sides = read_sides(main, keys, metadata, options)
     read_outcomes(metadata, main, roles, places, options)
     leave_out_unfollowed(main.keys, metadata, options)
     instances = read_instances(main, roles, options)
@@ -112,7 +119,7 @@ def _notice_odd_ids(table: InputTable, ids: list[str], options: ReadOptions) -> 
     """Ids are never changed, but some are more likely slips than names."""
     plain = [plain_key(name) for name in ids]
     counts = Counter(plain)
-    if twins := [name for name, key in zip(ids, plain, strict=True) if counts[key] > 1]:
+    if twins := [name for name, own in zip(ids, plain, strict=True) if counts[own] > 1]:
         options.notice(f"{table.path}: these ids look alike and are separate bags: {listed(twins)}")
     if blanks := [name for name in ids if name.lower() in MISSING and name != "NA"]:
         options.notice(f"{table.path}: took {listed(blanks)} for a bag's id, not a missing value")
@@ -151,7 +158,7 @@ def _unused_columns(
     options: ReadOptions,
 ) -> tuple[dict[str, NDArray[Any]], list[int]]:
     """The values of the columns that are per bag, and the main table's that are per instance."""
-    used = {column.name for _, column in metadata.by_column}
+    used = {column.table.names[column.index] for _, column in metadata.by_column}
     per_bag, per_instance = {}, []
     for part in (main, *tables):
         names = part.table.names
@@ -166,6 +173,7 @@ def _unused_columns(
                 per_bag[names[index]] = column
             elif values is None and part is main and _is_annotation(main.table, index):
                 per_instance.append(index)
+                _notice_plates(main, index, options)
     return per_bag, per_instance
 
 
@@ -188,9 +196,23 @@ def _refuse_mistyped_group(part: BagTable, index: int) -> None:
         )
 
 
+def _notice_plates(main: BagTable, index: int, options: ReadOptions) -> None:
+    """Every plate has a well A01, so a column of plates that varies within wells joins them."""
+    well, plate = main.table.names[main.key], main.table.names[index]
+    if "well" in key(well).split("_") and key(plate).split("_")[-1] == "plate":
+        options.notice(
+            f"{main.table.path}: wells of several plates have one name, and form one bag. To keep "
+            "them apart, give " + option("bag", f"{plate},{well}")
+        )
+
+
 def _is_annotation(table: InputTable, index: int) -> bool:
     """In a plain table, numbers that are not used are features that the user turned down."""
-    return table.has_matrix or not are_numbers(table.text(index, GLANCE))
+    return (
+        table.has_matrix
+        or is_metadata(table.names[index])
+        or not are_numbers(table.text(index, GLANCE))
+    )
 
 
 def _describe(

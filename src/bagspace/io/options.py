@@ -178,10 +178,16 @@ class ReadOptions:
         return splits_path(self.splits)
 
     @property
+    def split_columns(self) -> list[str]:
+        """What `splits` was given as, if that may name several columns."""
+        is_list = isinstance(self.splits, str) and set(self.splits) & set(",*")
+        return [str(self.splits)] if is_list and not self.splits_path else []
+
+    @property
     def per_bag_columns(self) -> dict[Role, str]:
         """The columns that are asked for, and may be in the main file or in a label table."""
         names: dict[Role, Any] = {"group": self.group, "merge_by": self.merge_by}
-        names["splits"] = None if self.splits_path else self.splits
+        names["splits"] = None if self.splits_path or self.split_columns else self.splits
         names["label"] = None if self.labels else self.label
         names["time"] = None if self.times else self.time
         names |= {"event": self.event, "censored": self.censored}

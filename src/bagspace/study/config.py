@@ -19,7 +19,7 @@ from bagspace.datasets.registry import dataset_info, dataset_names, published_sp
 from bagspace.distances.catalog import MEASURES
 from bagspace.evaluation.specs import imported_modules, instance, nodes
 from bagspace.experiments import declared_learners, described_method, printed_names
-from bagspace.io.split_folder import splits_path
+from bagspace.io.split_folder import splits_inputs, splits_path
 from bagspace.learners.catalog import builtin_methods
 from bagspace.study.published.manifest import apply_published
 from bagspace.study.schema import config_schema
@@ -104,7 +104,7 @@ def dataset_files(entry: Mapping[str, Any]) -> list[str]:
     """The files and folders that a user's dataset is read from."""
     values = [entry[key] for key in _FILE_KEYS if key in entry]
     files = [file for value in values for file in (value if isinstance(value, list) else [value])]
-    return [*files, str(splits)] if (splits := splits_path(entry.get("splits"))) else files
+    return [*files, *map(str, splits_inputs(entry.get("splits")))]
 
 
 def _merge(config: Config, update: Mapping[str, Any]) -> None:

@@ -190,12 +190,12 @@ class Plan:
         )
 
     def _folds(self, entry: ConfigEntry) -> int:
-        """The number of folds. Planning reads no data, so a column of folds needs `folds` too."""
+        """The number of folds. Planning reads no data, so columns of folds need `folds` too."""
         if "test" in entry:
             return 1
         if "splits" in entry and "path" not in entry:
             return len(published_splits(entry["name"]))
-        if not (path := splits_path(entry.get("splits"))):
+        if "folds" in entry or not (path := splits_path(entry.get("splits"))):
             return int(entry.get("folds", self.config["folds"]))
         try:
             return len(split_files(path))

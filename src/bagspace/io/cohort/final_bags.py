@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from bagspace.bags.splits import Side, Split, as_splits, count_shared
 from bagspace.io.cohort.bag_table import PerBag, number_keys
+from bagspace.io.cohort.joined_labels import NO_LABEL
 from bagspace.io.cohort.metadata import BagColumn, BagMetadata
 from bagspace.io.cohort.splits import Sides
 from bagspace.io.cohort.values import is_missing, label_values
@@ -53,13 +54,18 @@ def leave_out_incomplete(ids: list[str], found: BagMetadata, options: ReadOption
 
 
 def leave_out_unfollowed(ids: list[str], metadata: BagMetadata, options: ReadOptions) -> None:
-    """Leave out the bags that lack a time or an event."""
+    """Leave out the bags that lack a time or an event, or whose time is negative."""
     if options.time:
         _require_both_outcomes_timed(options.kept(ids), metadata)
     nouns: dict[Role, str] = {"time": "time", "event": "event", "censored": "event"}
     for role, noun in nouns.items():
         if role in metadata.by_role:
             _require(ids, metadata.by_role[role], noun, options)
+    if time := metadata.by_role.get("time"):
+        bags = [bag for bag in options.kept(ids) if time.values[bag] < 0]
+        names = listed([column.name for column in metadata.lists.get("time", [time])])
+        fault = f"{time.table.path}: these bags have a negative time in {names}: {listed(bags, 5)}"
+        options.leave_out(bags, "a negative time", fault)
 
 
 def refuse_lost_outcome(outcomes: PerBag, options: ReadOptions) -> None:
@@ -95,8 +101,10 @@ def _require_both_outcomes_timed(ids: list[str], metadata: BagMetadata) -> None:
 def _require(ids: list[str], column: BagColumn, noun: str, options: ReadOptions) -> None:
     lacking = [bag for bag in options.kept(ids) if bag not in column.values]
     fault = f"{column.table.path}: these bags have no {noun}: {listed(lacking, 5)}"
-    fault += f", in the column {quoted(column.name)}"
-    if lacking and noun == "label" and not options.classes:
+    fault += f", in the column {quoted(column.table.names[column.index])}"
+    if column.label:
+        fault += f". If a bag is known to have none of the labels, write {NO_LABEL!r}"
+    elif lacking and noun == "label" and not options.classes:
         cells = dict.fromkeys(column.table.text(column.index))
         if words := [c for c in cells if is_missing(c, doubtful=True) and not is_missing(c)]:
             fault += (
@@ -244,10 +252,12 @@ def find_covariates(
     table = pd.DataFrame(columns)
     for column in () if options.recipe else found:
         cells = table[column.name]
-        if cells.dtype.kind != "f" and cells.nunique() == len(cells) > MOST_CODES:
+        if cells.dtype.kind != "f" and cells.nunique() > max(MOST_CODES, cells.count() / 2):
             raise column.table.error(
-                f"the covariate {quoted(column.name)} has another text for each bag, as an id "
-                "has. A model could learn nothing from it, and would store it. Leave it out"
+                f"the covariate {quoted(column.name)} has {cells.nunique():,} different texts for "
+                f"{cells.count():,} bags, such as {quoted(cells.dropna().iloc[0])}. A model could "
+                "learn nothing from so many categories, and would store them. Leave it out, or "
+                "write it as numbers"
             )
     if options.recipe:
         table.columns = [options.recipe.covariate(name) or name for name in columns]

@@ -5,16 +5,17 @@ One of its columns must match the bags' ids, their patients, or the start of the
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from bagspace.io.cohort.bag_table import BagTable, number_keys
-from bagspace.io.columns.names import is_group, is_id, key, same_names, usual_columns
+from bagspace.io.columns.names import is_group, is_id, key, rank, same_names, usual_columns
 from bagspace.io.columns.numbers import are_numbers
-from bagspace.io.columns.roles import only
+from bagspace.io.columns.roles import only, with_joined_key
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.formats.registry import CSV, FOLDER, detect
 from bagspace.io.ids import Spellings, starts, unify_keys
-from bagspace.io.input_table import InputTable
+from bagspace.io.input_table import InputTable, stacked
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 
@@ -119,20 +120,69 @@ def join_all(
     paths: list[Path], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> list[BagTable]:
     """Join each table. One may refer to a column of another, as patients to a table of slides."""
-    joined: dict[Path, BagTable] = {}
-    while pending := [path for path in paths if path not in joined]:
-        tables = [read_table(path, main.table, keys, options) for path in pending]
-        found = [(table, *_find_key(table, main, keys, options)) for table in tables]
-        table, index, match = max(found, key=lambda candidate: _sureness(*candidate))
+    read = [read_table(path, main.table, keys, options) for path in dict.fromkeys(paths)]
+    stacks = _stacks(read, main, keys, options)
+    joined: dict[int, BagTable] = {}
+    while pending := [number for number in range(len(stacks)) if number not in joined]:
+        # Each join adds to the keys, by which a header is told from data. So the rest is reread.
+        files = (
+            read if not joined else [read_table(t.path, main.table, keys, options) for t in read]
+        )
+        tables = {number: _as_one([files[i] for i in stacks[number]]) for number in pending}
+        found = {n: (table, *find_key(table, main, keys, options)) for n, table in tables.items()}
+        table, index, match = found[number := max(found, key=lambda n: _sureness(*found[n]))]
         codes, distinct = number_keys(match.cells)
         part = BagTable(table, index, codes, distinct, match.of_bag, match.way is not None)
         _report(part, main, match, options)
-        joined[table.path] = part
+        joined[number] = part
         for other, name in enumerate(table.names):
             is_new = other != index or part.is_shared
             if is_new and _could_be_key(table, other, options) and (values := part.steady(other)):
                 keys.add(name, values)
-    return [joined[path] for path in dict.fromkeys(paths)]
+    return [joined[number] for number in sorted(joined)]
+
+
+def _stacks(
+    tables: list[InputTable], main: BagTable, keys: BagKeys, options: ReadOptions
+) -> list[list[int]]:
+    """Which tables continue each other: those with the same columns, or with other bags."""
+    if len(tables) == 1:
+        return [[0]]
+    columns = [{name.casefold() for name in table.names} - {""} for table in tables]
+    bags = [find_key(table, main, keys, options)[1].of_bag.keys() for table in tables]
+
+    def continues(i: int, j: int) -> bool:
+        are_alike = tables[i].named and columns[i] == columns[j]
+        are_apart = bags[i] and bags[j] and bags[i].isdisjoint(bags[j])
+        return are_alike or bool(are_apart and columns[i] & columns[j])
+
+    stacks: list[list[int]] = []
+    for i in range(len(tables)):
+        if stack := next((s for s in stacks if any(continues(i, j) for j in s)), None):
+            stack.append(i)
+        else:
+            stacks.append([i])
+    return stacks
+
+
+def _as_one(tables: list[InputTable]) -> InputTable:
+    return stacked(tables, Path(" + ".join(str(table.path) for table in tables)))
+
+
+def listed_columns(table: InputTable, columns: list[int], options: ReadOptions) -> list[int]:
+    """Those of the main table's columns whose values a label table lists.
+
+    If it lists several of them, those count whose name it has too.
+    """
+    found, named = [], []
+    for index, path in product(columns, options.label_table):
+        keys = BagKeys(list(dict.fromkeys(table.text(index))), are_files=False)
+        other = read_table(path, table, keys, replace(options, notices=[]))
+        for own in range(len(other.names)):
+            if 2 * len(keys.by_id(other.text(own))) > max(2, min(len(keys.ids), len(other))):
+                found.append(index)
+                named += [index] if key(other.names[own]) == key(table.names[index]) else []
+    return list(dict.fromkeys(named or found))
 
 
 def _sureness(table: InputTable, index: int, match: Match) -> tuple[bool, bool, bool]:
@@ -150,12 +200,16 @@ def read_table(path: Path, main: InputTable, keys: BagKeys, options: ReadOptions
         )
     own.bag_ids = keys
     own.bags_sheet = main.sheet if path.samefile(main.path) else None
-    return (kind if kind.is_table else CSV).read(path, own)
+    return with_joined_key((kind if kind.is_table else CSV).read(path, own), options)
 
 
 def _is_key(name: str, options: ReadOptions) -> bool:
-    asked = (options.bag, options.group, options.merge_by)
-    return is_id(name) or any(wanted and key(wanted) == key(name) for wanted in asked)
+    return is_id(name) or _is_asked(name, options)
+
+
+def _is_asked(name: str, options: ReadOptions) -> bool:
+    asked = (options.bag, *(options.bag or "").split(","), options.group, options.merge_by)
+    return any(wanted and key(wanted) == key(name) for wanted in asked)
 
 
 def _could_be_key(table: InputTable, index: int, options: ReadOptions) -> bool:
@@ -166,7 +220,15 @@ def _could_be_key(table: InputTable, index: int, options: ReadOptions) -> bool:
     return len(cells) > max(2, len(table) / 3) and not are_numbers(cells)
 
 
-def _find_key(
+def _tells_rows_apart(table: InputTable, index: int, options: ReadOptions) -> bool:
+    """A constant column is no key, and nor is one of a few projects. Patients may repeat often."""
+    name, n_values = table.names[index], len(set(table.text(index)) - {""})
+    if is_group(name) or rank(name, "bag") is not None or _is_asked(name, options):
+        return n_values > 1 or len(table) == 1
+    return n_values > max(1, len(table) / 3) and _could_be_key(table, index, options)
+
+
+def find_key(
     table: InputTable, main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> tuple[int, Match]:
     """The column that says whose each row is. If there is none, its match is empty."""
@@ -182,7 +244,7 @@ def _find_key(
     others = [
         (other, match)
         for other in columns
-        if _could_be_key(table, other, options)
+        if _tells_rows_apart(table, other, options)
         and (match := keys.by_others(table.names[other], table.text(other), by_id))
         and (not is_of_bags or len(match) > 2 * len(by_id))
     ]

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from bagspace.io.cohort import values
 from bagspace.io.cohort.bag_table import BagTable, PerBag, Place
+from bagspace.io.cohort.covariates import covariate
+from bagspace.io.cohort.joined_labels import joined_labels
 from bagspace.io.columns.names import (
     absent,
     find_many,
@@ -16,6 +18,7 @@ from bagspace.io.columns.names import (
     is_named_in,
     matching,
     names_sides,
+    only_ends_in_label,
     rank,
     same_names,
     split_lists,
@@ -42,10 +45,11 @@ class BagColumn:
     values: PerBag
     table: InputTable
     index: int
+    label: str | None = None  # Which one it is, of the several labels that the cells hold.
 
     @property
     def name(self) -> str:
-        return self.table.names[self.index]
+        return self.label or self.table.names[self.index]
 
 
 @dataclass
@@ -90,12 +94,11 @@ def find_places(
         for part in (having or ([] if same_names(main.table.names, name) else tables))[:1]:
             places[role] = [(part, find_one(part.table, name, role))]
     taken = {main.table.names[i] for role in options.per_bag_columns for i in roles.get(role, ())}
-    if options.labels:
-        places["label"] = find_listed(
-            [*tables, main], options.labels, "label", taken | _names(places)
-        )
-    if options.times:
-        places["time"] = find_listed([*tables, main], options.times, "time", taken | _names(places))
+    lists: dict[Role, Sequence[str]] = {"label": options.labels, "time": options.times}
+    lists["splits"] = options.split_columns
+    for role, wanted in lists.items():
+        if wanted:
+            places[role] = find_listed([*tables, main], wanted, role, taken | _names(places))
     if options.covariates:
         taken |= _names(places) | _ignored([*tables, main], options)
         if options.label is None and "*" in options.covariates:
@@ -153,6 +156,14 @@ def _unasked_label(
         found = [(part, index) for part, index in free if not _holds_ids(part.table, index)]
     if not found or options.task == MULTILABEL.name:
         return found
+    if usual and not options.recipe and only_ends_in_label(found[0][0].table.names[found[0][1]]):
+        found += [
+            (part, index)
+            for position, (part, index) in enumerate(free)
+            if position not in usual
+            and not _holds_ids(part.table, index)
+            and len(set(part.table.text(index))) > 1
+        ]
     table, names = found[0][0].table, [part.table.names[index] for part, index in found]
     if len(found) > 1:
         raise several(table, "label", names)
@@ -182,8 +193,14 @@ def read_metadata(
         own["label"] = roles["instance_label"]
     for role in ("label", "group", "merge_by", "splits"):
         found = places.get(role) or [(main, index) for index in own.get(role, ())]
-        if role == "label" and found and (found[1:] or options.task == MULTILABEL.name):
-            metadata.lists[role] = _several_labels(found, main, options)
+        if role == "label" and (labels := _several_labels(found, main, options)):
+            metadata.lists[role] = labels
+            continue
+        if role == "splits" and found[1:]:
+            metadata.lists[role] = [
+                BagColumn(_values(role, part, i, main, metadata, options) or {}, part.table, i)
+                for part, i in found
+            ]
             continue
         for part, index in found:
             if remark := part.table.remarks.get(index):
@@ -214,10 +231,17 @@ def _values(
 
 
 def _several_labels(places: list[Place], main: BagTable, options: ReadOptions) -> list[BagColumn]:
-    if len(places) < 2:
+    """From a column for each, or from one whose cells list them. It is empty for a single label."""
+    if len(places) == 1 and (joined := joined_labels(*places[0], options)):
+        part, index = places[0]
+        return [BagColumn(flags, part.table, index, name) for name, flags in joined.items()]
+    if len(places) == 1 and options.task == MULTILABEL.name:
         raise ValueError(
-            "Several labels need a column of 0 and 1 each. Name them with " + option("label")
+            "Several labels need a column of 0 and 1 each, or one with cells such as owl;jay. "
+            "Name them with " + option("label")
         )
+    if len(places) < 2:
+        return []
     if options.classes or options.task not in (None, MULTILABEL.name):
         other = option("classes") if options.classes else option("task", options.task)
         raise ValueError(
@@ -251,8 +275,7 @@ def read_outcomes(
         metadata.by_role["time"] = _either_time(times, metadata.events)
     if found := places.get("covariates", []):
         metadata.lists["covariates"] = [
-            BagColumn(values.covariate(part, index, options), part.table, index)
-            for part, index in found
+            BagColumn(covariate(part, index, options), part.table, index) for part, index in found
         ]
 
 

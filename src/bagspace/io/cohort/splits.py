@@ -1,19 +1,21 @@
-"""Reading splits that were made elsewhere: files of ids, or a column of folds."""
+"""Reading splits that were made elsewhere: files of ids, or columns of folds."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bagspace.bags.splits import Side
-from bagspace.io.cohort.bag_table import PerBag
-from bagspace.io.cohort.joins import BagKeys, read_table
-from bagspace.io.cohort.metadata import BagColumn
-from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, key, names_sides
+from bagspace.io.cohort.bag_table import BagTable
+from bagspace.io.cohort.joins import BagKeys, find_key, read_table
+from bagspace.io.cohort.metadata import BagColumn, BagMetadata
+from bagspace.io.cohort.values import is_missing
+from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, key
 from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
-from bagspace.io.errors import counted, listed, quoted
-from bagspace.io.input_table import InputTable, Role
+from bagspace.io.errors import ReadError, counted, listed, quoted
+from bagspace.io.ids import plain_key
+from bagspace.io.input_table import InputTable, stacked
 from bagspace.io.options import ReadOptions
-from bagspace.io.split_folder import split_files
+from bagspace.io.split_folder import split_files, tables_in
 from bagspace.utils.messages import option
 
 _NEVER_TESTED = "-1"  # As in scikit-learn's PredefinedSplit, and in a study's own splits.
@@ -21,65 +23,99 @@ _NEVER_TESTED = "-1"  # As in scikit-learn's PredefinedSplit, and in a study's o
 Sides = dict[str, Side]  # Those of one split's bags, by their ids.
 
 
+@dataclass(frozen=True)
+class _Listing:
+    """One split as it is written: pairs of a part, such as "train", and an id.
+
+    `column` is the name of the column of ids, unless each part has its own.
+    """
+
+    source: str
+    parts: list[tuple[str, str]]
+    column: str | None = None
+
+
 def read_sides(
-    main: InputTable, keys: BagKeys, by_role: Mapping[Role, BagColumn], options: ReadOptions
+    main: BagTable, keys: BagKeys, metadata: BagMetadata, options: ReadOptions
 ) -> list[Sides] | None:
     """The splits that were asked for, if any. A bag that is in none of them is left out."""
     kept = options.kept(keys.ids)
     if (path := options.splits_path) is not None:
-        sides = from_files(split_files(path), main, keys, options)
-    elif (column := by_role.get("splits")) is not None:
-        sides = from_column({b: column.values[b] for b in kept if b in column.values}, options)
+        sides = _from_files(split_files(path), main, keys, options)
+    elif columns := [column for role, column in metadata.by_column if role == "splits"]:
+        is_alone = len(columns) == 1
+        sides = [s for column in columns for s in _from_column(column, kept, is_alone, options)]
     else:
         return None
     lacking = [bag for bag in kept if not any(bag in split for split in sides)]
     fault = f"{options.splits}: no split has the bags {listed(lacking, 5)}"
     options.leave_out(lacking, "no split", fault)
+    # Splits that share a test set may differ only in which of the other bags validate.
+    if sides[1:] and all(split == sides[0] for split in sides):
+        options.notice(
+            f"{options.splits}: all {len(sides)} splits train and test on the same bags, so they "
+            "count as one"
+        )
+        return sides[:1]
     return sides
 
 
-def from_column(folds: PerBag, options: ReadOptions) -> list[Sides]:
+def _from_column(
+    column: BagColumn, bags: list[str], is_alone: bool, options: ReadOptions
+) -> list[Sides]:
     """One split from words such as train and test, and else one for each value."""
-    if names_sides(folds.values()):
-        parts = {bag: PARTS[key(word)] for bag, word in folds.items()}
-        sides = _sides_of(parts.values(), options)
-        return [{bag: sides[part] for bag, part in parts.items()}]
-    if TRAIN in (PARTS.get(key(word)) for word in set(folds.values())):
-        raise ValueError(
-            f"The column {quoted(options.splits)} has {listed(sorted(set(folds.values())))}. "
-            "Beside train, a split takes only val and test. Leave the cell empty for a bag in none"
-        )
-    tested = sorted(set(folds.values()) - {_NEVER_TESTED}, key=_in_order)
+    folds = {bag: column.values[bag] for bag in bags if bag in column.values}
+    if not is_alone or TRAIN in (PARTS.get(key(word)) for word in set(folds.values())):
+        source = f"{column.table.path}, column {quoted(column.name)}"
+        return [_sides(_Listing(source, _parts(source, folds.values(), folds)), options)]
+    tested = [fold for fold in set(folds.values()) if plain_key(fold) != _NEVER_TESTED]
     return [
         {bag: Side.TEST if fold == chosen else Side.TRAIN for bag, fold in folds.items()}
-        for chosen in tested
+        for chosen in sorted(tested, key=lambda fold: (len(fold) * is_number(fold), fold))
     ]
 
 
-def _in_order(fold: str) -> tuple[int, str]:
-    return len(fold) if is_number(fold) else 0, fold
+def _parts(source: str, words: Iterable[str], ids: Iterable[str]) -> list[tuple[str, str]]:
+    """Pair each id with the part that its word names. An id without a word is in no part."""
+    pairs = [(word, name) for word, name in zip(words, ids, strict=True) if not is_missing(word)]
+    if others := sorted({word for word, _ in pairs if key(word) not in PARTS}):
+        raise ReadError(
+            f"{source}: has {listed(others)}. Beside train, a split takes only val and test. "
+            "Leave the cell empty for a bag in none"
+        )
+    return [(PARTS[key(word)], name) for word, name in pairs]
 
 
-def _sides_of(parts: Iterable[str], options: ReadOptions) -> Mapping[str, Side]:
-    """Methods make their own inner splits, so a validation set trains unless it is the test."""
-    if (found := set(parts)) >= {VALIDATION, TEST}:
+def _sides(listing: _Listing, options: ReadOptions) -> Sides:
+    """Methods make their own inner splits, so a validation set trains unless it is the test.
+
+    Some files list their test bags for validation too. Those are only tested.
+    """
+    if (found := {part for part, _ in listing.parts}) >= {VALIDATION, TEST}:
         options.notice(f"{options.splits}: the validation bags train, with the training bags")
-    validation = Side.TRAIN if TEST in found else Side.TEST
-    return {TRAIN: Side.TRAIN, VALIDATION: validation, TEST: Side.TEST}
+    test = TEST if TEST in found else VALIDATION
+    tested = {cell for part, cell in listing.parts if part == test}
+    if both := [cell for part, cell in listing.parts if part == TRAIN and cell in tested]:
+        raise ReadError(
+            f"{listing.source}: {quoted(both[0])} is listed both for training and for testing"
+        )
+    return {cell: Side.TEST if cell in tested else Side.TRAIN for _, cell in listing.parts}
 
 
-def from_files(
-    paths: list[Path], main: InputTable, keys: BagKeys, options: ReadOptions
+def _from_files(
+    paths: list[Path], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> list[Sides]:
-    """A split from each table with columns such as train, val and test."""
-    own = replace(options, has_header=True, is_ragged=True)
-    listings = {path: _listed_parts(read_table(path, main, keys, own)) for path in paths}
-    cells = list(dict.fromkeys(cell for listing in listings.values() for _, cell in listing))
+    listings = [
+        listing
+        for path in paths
+        for listing in (_in_folder if path.is_dir() else _in_table)(path, main, keys, options)
+    ]
+    cells = list(dict.fromkeys(cell for listing in listings for _, cell in listing.parts))
     by_id = keys.by_id(cells)
-    match = keys.by_others(None, cells, by_id) or by_id
+    match = keys.by_others(listings[0].column, cells, by_id) or by_id
     kept = {bag: match.of_bag[bag] for bag in options.kept(match.of_bag)}
     if not kept:
-        raise ValueError(
+        raise ReadError(
             f"{options.splits}: its ids, such as {listed(cells, 3)}, are none of the bags', such "
             f"as {listed(options.kept(keys.ids), 3)}"
         )
@@ -90,37 +126,83 @@ def from_files(
         count = counted(len(spare), "id")
         options.notice(f"{options.splits}: lists {count} with no bag: {listed(spare, 3)}")
     by_key = [
-        _sides_by_key(path, [(part, meant[cell]) for part, cell in listing], options)
-        for path, listing in listings.items()
+        _sides(replace(one, parts=[(part, meant[cell]) for part, cell in one.parts]), options)
+        for one in listings
     ]
     return [{bag: sides[k] for bag, k in kept.items() if k in sides} for sides in by_key]
 
 
-def _listed_parts(table: InputTable) -> list[tuple[str, str]]:
-    """Each part and id that a file lists, or marks as True beside its first column of ids."""
-    parts = []
-    for index, name in enumerate(table.names):
-        if part := PARTS.get(key(name)):
-            cells = table.text(index)
-            if all(cell.lower() in TRUTH for cell in cells):
-                marks = zip(table.text(0), cells, strict=True)
-                cells = [cell for cell, mark in marks if TRUTH[mark.lower()]]
-            parts += [(part, cell) for cell in cells if cell.lower() not in MISSING]
-    if len({part for part, _ in parts}) < 2:
+def _in_folder(
+    folder: Path, main: BagTable, keys: BagKeys, options: ReadOptions
+) -> Iterator[_Listing]:
+    """One split from tables such as train.csv and test.csv, each with a row per bag or patient."""
+    files = _files_of_parts(folder, options)
+    tables = [read_table(file, main.table, keys, options) for file in files]
+    if all(len(table.names) == 1 for table in tables):  # A list of ids needs no header.
+        tables = [replace(table, names=tables[0].names) for table in tables]
+    whole = stacked(tables, folder)
+    index, _ = find_key(whole, main, keys, options)
+    words = [p for p, table in zip(files.values(), tables, strict=True) for _ in range(len(table))]
+    yield _listing(str(folder), words, whole, index)
+
+
+def _files_of_parts(folder: Path, options: ReadOptions) -> Mapping[Path, str]:
+    """Files such as test_site1.csv and test_site2.csv are the test set if there is no test.csv."""
+    named = {file: PARTS.get(key(file.stem).partition("_")[0]) for file in tables_in(folder)}
+    plain = {PARTS.get(key(file.stem)) for file in named}
+    files = {f: p for f, p in named.items() if p and (p not in plain or key(f.stem) in PARTS)}
+    if not files:
+        raise ReadError(f"{folder}: has no table such as train.csv and test.csv")
+    if others := [file.name for file, part in named.items() if part and file not in files]:
+        options.notice(f"{options.splits}: not read as part of a split: {listed(others)}")
+    if pooled := [file.name for file in files if key(file.stem) not in PARTS]:
+        options.notice(f"{options.splits}: read by the start of their names: {listed(pooled)}")
+    return files
+
+
+def _in_table(
+    path: Path, main: BagTable, keys: BagKeys, options: ReadOptions
+) -> Iterator[_Listing]:
+    """One split from columns headed train and test, or one from each column of those words."""
+    table = read_table(path, main.table, keys, replace(options, has_header=True, is_ragged=True))
+    parts = _under_headings(table)
+    if len({part for part, _ in parts}) > 1:
+        yield _Listing(str(path), parts)
+        return
+    if not (columns := [i for i in range(len(table.names)) if _holds_parts(table.text(i))]):
         raise table.error(
-            f"has no columns of ids such as train and test, but {listed(table.names)}. For a "
-            "column of folds, give the file as a "
+            f"has no columns of ids such as train and test, and none that holds those words, but "
+            f"{listed(table.names)}. For a column of folds, give the file as a "
             + option("label_table")
             + " and name the column with "
             + option("splits")
         )
-    return parts
+    index, _ = find_key(table, main, keys, options)
+    for column in columns:
+        source = f"{path}, column {quoted(table.names[column])}"
+        yield _listing(source, table.text(column), table, index)
 
 
-def _sides_by_key(path: Path, parts: list[tuple[str, str]], options: ReadOptions) -> Sides:
-    """Some files list their test bags for validation too. Those are only tested."""
-    sides = _sides_of((part for part, _ in parts), options)
-    tested = {cell for part, cell in parts if sides[part] == Side.TEST}
-    if both := [cell for part, cell in parts if part == TRAIN and cell in tested]:
-        raise ValueError(f"{path}: {quoted(both[0])} is listed both for training and for testing")
-    return {cell: Side.TEST if cell in tested else Side.TRAIN for _, cell in parts}
+def _listing(source: str, words: list[str], table: InputTable, index: int) -> _Listing:
+    parts = _parts(source, words, table.text(index))
+    return _Listing(source, [pair for pair in parts if pair[1]], table.names[index])
+
+
+def _holds_parts(cells: list[str]) -> bool:
+    """Most cells suffice, so that one slip is reported and does not hide its column."""
+    are_parts = [key(cell) in PARTS for cell in cells if not is_missing(cell)]
+    return 2 * sum(are_parts) > len(are_parts)
+
+
+def _under_headings(table: InputTable) -> list[tuple[str, str]]:
+    """Each part and id that a file lists, or marks as True beside its column of ids."""
+    parts = {i: part for i, name in enumerate(table.names) if (part := PARTS.get(key(name)))}
+    others = [index for index in range(len(table.names)) if index not in parts]
+    found = []
+    for index, part in parts.items():
+        cells = table.text(index)
+        if others and all(cell.lower() in TRUTH for cell in cells):
+            marks = zip(table.text(others[0]), cells, strict=True)
+            cells = [cell for cell, mark in marks if TRUTH[mark.lower()]]
+        found += [(part, cell) for cell in cells if cell.lower() not in MISSING]
+    return found

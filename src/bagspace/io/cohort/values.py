@@ -1,4 +1,4 @@
-"""Reading the cells of a column as labels, groups, times, events or covariates."""
+"""Reading the cells of a column as labels, groups, times or events."""
 
 import math
 import re
@@ -14,7 +14,6 @@ from bagspace.io.cohort.bag_table import BagTable, PerBag
 from bagspace.io.columns.names import key
 from bagspace.io.columns.numbers import MISSING, TRUTH, find_notation, is_number
 from bagspace.io.errors import ReadError, listed, quoted
-from bagspace.io.ids import Spellings
 from bagspace.io.input_table import InputTable, Role, unify
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
@@ -158,7 +157,7 @@ def bag_labels(
     return main.spread(first), marks
 
 
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "y", "positive", "pos", "present"), 1),
     **dict.fromkeys(("0", "false", "no", "n", "negative", "neg", "absent"), 0),
 }
@@ -173,14 +172,10 @@ _NAMED_CENSORED = re.compile(
     r"(?<!not_)(?<!un)(?<!non_)censor|(^|_)(cens|cnsr|alive|living|survived|survivor)(_|$)|_free$"
 )
 _NAMED_EVENT = re.compile(r"event|dead|death|died|deceased|relapse|recur|progress|censored|status")
-# Among more distinct numbers than this, a word is a slip and not a category.
-_MOST_CODES = 10
 
 
 def times(part: BagTable, index: int, options: ReadOptions) -> PerBag:
-    values = _numbers(part, index, options, "time")
-    _refuse(part, index, values, options, lambda time: time < 0, "is a negative time")
-    return part.per_bag(index, values, "time")
+    return part.per_bag(index, _numbers(part, index, options, "time"), "time")
 
 
 def quantities(part: BagTable, index: int, options: ReadOptions) -> PerBag:
@@ -190,19 +185,19 @@ def quantities(part: BagTable, index: int, options: ReadOptions) -> PerBag:
 def events(part: BagTable, index: int, options: ReadOptions) -> PerBag:
     """1 where the event happened, whichever way round the column has it."""
     cells = typed_values(part.table, index, options, "event")
-    flags = {cell: _FLAGS.get(str(cell).lower()) for cell in set(cells) - {None}}
+    flags = {cell: FLAGS.get(str(cell).lower()) for cell in set(cells) - {None}}
     words = {cell: _outcome(str(cell)) for cell in flags}
     if not options.is_event_confirmed and all(word is None for word in words.values()):
         _refuse_reversed(part, part.table.names[index], options)
     if options.censored:
         complaint = "says itself whether the event happened, so name its column with "
         complaint += option("event")
-        _refuse(part, index, cells, options, lambda cell: words[cell] is not None, complaint)
+        refuse_cells(part, index, cells, options, lambda cell: words[cell] is not None, complaint)
         known = {cell: None if flag is None else 1 - flag for cell, flag in flags.items()}
     else:
         known = {cell: words[cell] if flag is None else flag for cell, flag in flags.items()}
     complaint = "is not 0 or 1, yes or no, or dead or alive. Code the column in one of those ways"
-    _refuse(part, index, cells, options, lambda cell: known[cell] is None, complaint)
+    refuse_cells(part, index, cells, options, lambda cell: known[cell] is None, complaint)
     return part.per_bag(index, [known.get(cell) for cell in cells], "event")
 
 
@@ -229,46 +224,17 @@ def _outcome(word: str) -> int | None:
 def flags(part: BagTable, index: int, options: ReadOptions, *, is_main: bool) -> PerBag:
     """One of several labels. In the main table, a bag has it if any of its rows does."""
     cells = typed_values(part.table, index, options, "label")
-    known = _FLAGS if 0 in cells else _FLAGS | {"-1": 0}
+    known = FLAGS if 0 in cells else FLAGS | {"-1": 0}
     complaint = "is not 0 or 1, or yes or no, as each of several labels must be"
-    _refuse(part, index, cells, options, lambda cell: str(cell).lower() not in known, complaint)
+    refuse_cells(
+        part, index, cells, options, lambda cell: str(cell).lower() not in known, complaint
+    )
     values = bag_labels(part, index, options)[0] if is_main else part.per_bag(index, cells, "label")
     return {
         bag: known[str(cell).lower()]
         for bag, cell in (values or {}).items()
         if str(cell).lower() in known
     }
-
-
-def covariate(part: BagTable, index: int, options: ReadOptions) -> PerBag:
-    if options.recipe and (name := options.recipe.covariate(part.table.names[index])):
-        trained = _as_trained(part, index, options.recipe.covariates[name], options)
-        return part.per_bag(index, trained, "covariate")
-    values = typed_values(part.table, index, options, "value")
-    words = {value for value in values if isinstance(value, str)}
-    if len(words) > sum(map(is_number, words)) > max(_MOST_CODES, len(words) / 2):
-        complaint = "is not a number, as the column's other values are"
-        _refuse(part, index, values, options, lambda word: not is_number(word), complaint)
-    return part.per_bag(index, values, "covariate")
-
-
-def _as_trained(
-    part: BagTable, index: int, categories: list[str] | None, options: ReadOptions
-) -> list[Any]:
-    """Each cell as a number or as one of the training `categories`, whatever the others hold."""
-    cells = unify(part.table.text(index))
-    if categories is not None:
-        known = Spellings(categories, are_loose=True)
-        meant = {c: known.find(c) or (None if is_missing(c) else c) for c in set(cells)}
-        return [meant[cell] for cell in cells]
-    parsed = find_notation(part.table, [index], options).parse(index).tolist()
-    numbers = [
-        None if is_missing(cell) else float(TRUTH.get(cell.lower(), number))
-        for cell, number in zip(cells, parsed, strict=True)
-    ]
-    complaint = "is not a number, as this covariate's values were in training"
-    _refuse(part, index, numbers, options, lambda number: not math.isfinite(number), complaint)
-    return [number if number is not None and math.isfinite(number) else None for number in numbers]
 
 
 def _numbers(part: BagTable, index: int, options: ReadOptions, noun: str) -> list[Any]:
@@ -279,13 +245,13 @@ def _numbers(part: BagTable, index: int, options: ReadOptions, noun: str) -> lis
     notation = find_notation(part.table, [index], options)
     parsed = notation.parse(index).tolist()
     numbers = [None if cell is None else number for cell, number in zip(cells, parsed, strict=True)]
-    _refuse(
+    refuse_cells(
         part, index, numbers, options, lambda number: not math.isfinite(number), "is not a number"
     )
     return [number if number is not None and math.isfinite(number) else None for number in numbers]
 
 
-def _refuse(
+def refuse_cells(
     part: BagTable,
     index: int,
     values: list[Any],

@@ -17,7 +17,15 @@ from numpy.typing import NDArray
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import all_finite, by_blocks, densified
 from bagspace.io import limits
-from bagspace.io.columns.names import find_many, is_clock, is_person, is_reserved, key, rank
+from bagspace.io.columns.names import (
+    find_many,
+    is_clock,
+    is_metadata,
+    is_person,
+    is_reserved,
+    key,
+    rank,
+)
 from bagspace.io.columns.numbers import MISSING, Notation, find_notation, is_amount
 from bagspace.io.columns.roles import find_coords, find_ignored, free_columns
 from bagspace.io.errors import ReadError, listed, quoted
@@ -99,6 +107,8 @@ def _reason_in_name(name: str) -> str | None:
         return "their names suggest labels"
     if is_clock(name):
         return "their names suggest a clock"
+    if is_metadata(name):
+        return "their names mark them as metadata"
     return "their names suggest an index, id or group" if is_reserved(name) else None
 
 

@@ -51,6 +51,9 @@ _BATCH = re.compile(
 )
 _FOLD = re.compile(rf"(.+_|k|cv)?(folds?|splits?|partition){_CODE}(_?\d+)?")
 _CLOCK = re.compile(r"(date_?)?time(_?(stamp|step|point|s|sec|secs|seconds|ms|us|min|minutes))?")
+_METADATA = re.compile(
+    r"(image_)?metadata_.+|(.+_)?(table|image|object)_?number|(cells|cytoplasm|nuclei)_parent_.+"
+)
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 PARTS = {
     **dict.fromkeys(("train", "training"), TRAIN),
@@ -76,6 +79,16 @@ def is_reserved(name: str) -> bool:
     """Whether the name says that a column is no feature."""
     plain = key(name)
     return any(usual.fullmatch(plain) for patterns in _PATTERNS.values() for usual in patterns)
+
+
+def only_ends_in_label(name: str) -> bool:
+    """Whether a name is like disc_label or strat_label, which are often made from the target."""
+    return rank(name, "label") == 1 and key(name).endswith("_label")
+
+
+def is_metadata(name: str) -> bool:
+    """Whether CellProfiler and pycytominer use the name for a fact that is no measurement."""
+    return bool(_METADATA.fullmatch(key(name)))
 
 
 def is_id(name: str) -> bool:

@@ -1,26 +1,45 @@
 """Deciding which column is the bag, the label and so on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from bagspace.io.columns.names import (
     find_many,
     find_one,
+    is_bookkeeping,
     key,
     matching,
+    only_ends_in_label,
     same_names,
     split_lists,
     usual_columns,
 )
 from bagspace.io.errors import listed
-from bagspace.io.input_table import InputTable, Role, Roles
+from bagspace.io.input_table import GLANCE, InputTable, Role, Roles, as_column
 from bagspace.io.options import Name, ReadOptions
 from bagspace.tasks.catalog import MULTILABEL
+from bagspace.tasks.labels import MOST_CODES
 from bagspace.utils.messages import option
 
 _PLACE = re.compile(r"((?:coords?|tile|patch|pos)_?)x()|()x(_?(?:coord|pos))")
+
+
+def with_joined_key(table: InputTable, options: ReadOptions) -> InputTable:
+    """Add the column that `bag` stands for if it names several, such as a plate and a well."""
+    if not (parts := _parts_of_key(table, options)):
+        return table
+    rows = zip(*map(table.text, parts), strict=True)
+    ids = np.array(["/".join(row) if all(row) else "" for row in rows], object)
+    names, columns = [*table.names, str(options.bag)], [*table.columns, as_column(ids)]
+    return replace(table, names=names, columns=columns)
+
+
+def _parts_of_key(table: InputTable, options: ReadOptions) -> list[int]:
+    found = [same_names(table.names, name)[:1] for name in (options.bag or "").split(",")]
+    return [index for (index,) in found] if found[1:] and all(found) else []
 
 
 def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
@@ -39,7 +58,9 @@ def asked_roles(table: InputTable, options: ReadOptions) -> Roles:
     if options.coords:
         roles["coords"] = find_coords(table, table.names, options.coords)
     roles["ignored"] = find_ignored(table, table.names, options)
-    roles["ignored"] += [i for name in options.withheld for i in same_names(table.names, name)]
+    withheld = (name for name in options.withheld if name not in options.trained_on)
+    roles["ignored"] += [index for name in withheld for index in same_names(table.names, name)]
+    roles["ignored"] += _parts_of_key(table, options)
     found = find_many(table, table.names, options.features or [], "features")
     # A pattern such as * gives way to the other roles, where a name does not.
     names = {key(part) for entry in options.features or () for part in (entry, *entry.split(","))}
@@ -94,14 +115,23 @@ def several(table: InputTable, role: Role, names: list[str]) -> ValueError:
     )
 
 
-def find_bag(table: InputTable, roles: Roles, options: ReadOptions) -> list[int]:
+def find_bag(
+    table: InputTable, roles: Roles, options: ReadOptions, prefer: Callable[[list[int]], list[int]]
+) -> list[int]:
+    """Of several columns with equally usual names, `prefer` may choose some."""
     if options.recipe and table.named and not (roles.get("bag") or "bag" in table.roles):
         for name in options.recipe.columns.get("bag", ()):
             if found := same_names(table.names, name)[:1]:
                 return found
     # With nothing else to go by, the groups are the bags.
     for taken in (roles, {**roles, "group": [], "merge_by": []}):
-        if found := roles.get("bag") or only(table, "bag", _candidates(table, "bag", taken)):
+        found = roles.get("bag") or _candidates(table, "bag", taken)
+        if found[1:] and (found := only(table, "bag", prefer(found) or found)):
+            options.notice(
+                f"{table.path}: took {listed([table.names[found[0]]])} for the bag column, since "
+                "the label table lists its values; to choose another, give " + option("bag")
+            )
+        if found:
             return found
     if not table.named:
         raise table.error(
@@ -124,11 +154,28 @@ def find_others(table: InputTable, roles: Roles, codes: np.ndarray, options: Rea
             values = table.text(pair[1])
             if len(set(zip(codes.tolist(), values, strict=True))) == codes.max() + 1 < len(codes):
                 found, pair = pair[1:], []
+        if found and only_ends_in_label(table.names[found[0]]) and not options.recipe:
+            found += _rivals(table, {**roles, "label": found}, codes, options)
         roles["label"] = found if options.task == MULTILABEL.name else only(table, "label", found)
     if options.instance is None:
         roles["instance"] = _candidates(table, "instance", roles)[:1]
     roles["instance_label"] = _candidates(table, "instance_label", roles)[:1]
     roles["axes"] = pair
+
+
+def _rivals(table: InputTable, roles: Roles, codes: np.ndarray, options: ReadOptions) -> list[int]:
+    """The free columns that could hold classes: a few values, and one of them for each bag."""
+    if options.task == MULTILABEL.name:
+        return []
+
+    def holds_classes(index: int, n_rows: int | None) -> bool:
+        pairs = {pair for pair in zip(codes, table.text(index, n_rows), strict=False) if pair[1]}
+        n_bags, n_values = len({bag for bag, _ in pairs}), len({cell for _, cell in pairs})
+        is_few = n_rows is not None or 1 < n_values <= min(MOST_CODES, n_bags / 2)
+        return len(pairs) == n_bags and is_few
+
+    free = [i for i in free_columns(table, roles) if not is_bookkeeping(table.names[i])]
+    return [index for index in free if holds_classes(index, GLANCE) and holds_classes(index, None)]
 
 
 def _coordinate_pair(table: InputTable, roles: Roles) -> list[int]:

@@ -1,0 +1,140 @@
+"""Reading a column of covariates: as numbers, percentages, dates or categories."""
+
+import math
+import re
+from calendar import isleap
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from bagspace.io.cohort.bag_table import BagTable, PerBag
+from bagspace.io.cohort.values import is_missing, refuse_cells, typed_values
+from bagspace.io.columns.numbers import TRUTH, find_notation, is_amount, is_number
+from bagspace.io.errors import quoted
+from bagspace.io.ids import Spellings
+from bagspace.io.input_table import as_column, unify
+from bagspace.io.options import ReadOptions
+
+# Among more distinct numbers than this, a word is a slip and not a category.
+_MOST_CODES = 10
+_PERCENT = "%"
+# Three fields, of which the first or second may be a month's name, and perhaps a time of day.
+_DATE = re.compile(
+    r"(\d{1,4}|[a-z]{3,9})[-/., ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{4}|\d\d?)([ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_MONTH = re.compile(r"[\d\W]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_SURE_ORDERS = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %B %Y", "%B %d %Y")
+_DOUBTFUL_ORDERS = ("%d %m %Y", "%m %d %Y")
+_WRITE_DATES = "Write the dates as 2024-01-31"
+
+
+def covariate(part: BagTable, index: int, options: ReadOptions) -> PerBag:
+    """Each bag's number or category. New bags are read as the training bags were."""
+    table, name = part.table, part.table.names[index]
+    if options.recipe and (trained := options.recipe.covariate(name)):
+        if (categories := options.recipe.covariates[trained]) is not None:
+            return part.per_bag(index, _as_categories(table.text(index), categories), "covariate")
+        form = options.found_in_training.get("covariates", {}).get(trained)
+        numbers = _as_numbers(part, index, form, options, "this covariate's values in training")
+        return part.per_bag(index, numbers, "covariate")
+    if form := _find_form(part, index, options):
+        options.found.setdefault("covariates", {})[name] = form
+        way = "percentages, as in 45 for 45%" if form == _PERCENT else "dates, as years"
+        options.notice(f"{table.path}: read the covariate {quoted(name)} as {way}")
+        values = _as_numbers(part, index, form, options, "the column's other values")
+    else:
+        values = typed_values(table, index, options, "value")
+        _refuse_words_among_amounts(part, index, values, options)
+    return part.per_bag(index, values, "covariate")
+
+
+def _find_form(part: BagTable, index: int, options: ReadOptions) -> str | None:
+    """`_PERCENT` or an order of a date's fields, if most of the column is written so."""
+    cells = {cell for cell in part.table.text(index) if not is_missing(cell, doubtful=True)}
+    if 2 * sum(cell.endswith(_PERCENT) and is_number(cell[:-1]) for cell in cells) > len(cells):
+        return _PERCENT
+    if 2 * len(dates := sorted(filter(_is_like_date, cells))) <= len(cells):
+        return None
+    years = {order: [_year(cell, [order]) for cell in dates] for order in _DOUBTFUL_ORDERS}
+    first, second = sorted(years, key=lambda order: np.isnan(years[order]).sum())
+    if np.isnan(years[first]).all():
+        return _SURE_ORDERS[0]
+    if np.isnan(years[first]).sum() == np.isnan(years[second]).sum():
+        complaint = f"may start with its day or with its month. {_WRITE_DATES}"
+        cells = {cell for cell in dates if math.isnan(_year(cell, _SURE_ORDERS))}
+        refuse_cells(part, index, part.table.text(index), options, cells.__contains__, complaint)
+    return first
+
+
+def _is_like_date(cell: str) -> bool:
+    """Codes such as 1-2-3 and T1-2-3 are none."""
+    if not (match := _DATE.fullmatch(cell)) or is_number(cell):
+        return False
+    if any(map(str.isalpha, match[1] + match[2])):
+        return bool(_MONTH.match(cell))
+    return len(match[1]) == 4 or (len(match[1]) <= 2 and len(match[3]) > 1)
+
+
+def _year(cell: str, orders: Iterable[str]) -> float:
+    """A date as its year and the share of it that has passed, or NaN if it is in no such order."""
+    if match := _DATE.fullmatch(cell):
+        for order in orders:
+            with suppress(ValueError):
+                day = datetime.strptime(" ".join(match.groups()[:3]), order).timetuple()
+                return day.tm_year + (day.tm_yday - 1) / (365 + isleap(day.tm_year))
+    return math.nan
+
+
+def _as_numbers(
+    part: BagTable, index: int, form: str | None, options: ReadOptions, others: str
+) -> list[float | None]:
+    """Each cell as a number, or None. It is an error if it is not in the `form` of the `others`."""
+    cells = part.table.text(index)
+    if form is None:
+        parsed = find_notation(part.table, [index], options).parse(index).tolist()
+        parsed = [TRUTH.get(cell.lower(), n) for cell, n in zip(cells, parsed, strict=True)]
+        complaint = f"is not a number, like {others}"
+    elif form == _PERCENT:
+        bare = [cell[:-1].strip() if cell.endswith(_PERCENT) else "" for cell in cells]
+        columns = [*part.table.columns]
+        columns[index] = as_column(np.array(bare, object))
+        table = replace(part.table, columns=columns)
+        parsed = find_notation(table, [index], options).parse(index).tolist()
+        complaint = f"is not a percentage such as 45%, like {others}"
+    else:
+        parsed = [_year(cell, [form, *_SURE_ORDERS]) for cell in cells]
+        complaint = f"is not a date with a year of four digits, like {others}. {_WRITE_DATES}"
+    numbers = [
+        None if is_missing(cell, doubtful=bool(form)) else float(number)
+        for cell, number in zip(cells, parsed, strict=True)
+    ]
+    refuse_cells(part, index, numbers, options, lambda n: not math.isfinite(n), complaint)
+    return [number if number is not None and math.isfinite(number) else None for number in numbers]
+
+
+def _as_categories(texts: list[str], categories: list[str]) -> list[str | None]:
+    """Each cell as one of the training categories, if it is one, whatever the other cells hold."""
+    cells, known = unify(texts), Spellings(categories, are_loose=True)
+    meant = {cell: known.find(cell) or (None if is_missing(cell) else cell) for cell in set(cells)}
+    return [meant[cell] for cell in cells]
+
+
+def _refuse_words_among_amounts(
+    part: BagTable, index: int, values: list[Any], options: ReadOptions
+) -> None:
+    """Neither one slip nor a unit, as in 12 mg, may turn a quantity into categories."""
+    words = {value for value in values if isinstance(value, str)}
+    amounts = [word for word in words if is_amount(word)]
+    # Stages such as 1a, 1b and 2a have few numbers among them.
+    n_numbers = len({re.sub(r"\D", "", word) for word in amounts})
+    if n_numbers > _MOST_CODES and 2 * len(amounts) > len(words):
+        complaint = (
+            "is not a number, though the column holds amounts. Write plain numbers or, if they "
+            "are categories, start each with a letter"
+        )
+        refuse_cells(part, index, values, options, lambda word: not is_number(word), complaint)
