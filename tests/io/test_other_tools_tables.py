@@ -147,6 +147,57 @@ def test_a_fold_that_only_trains_may_have_decimals(read):
     assert named(data) == [("bc", "a"), ("ac", "b")]
 
 
+@pytest.mark.parametrize("cell", ["about 0", "test"])
+def test_a_word_among_numbered_folds_is_refused(refused, cell):
+    refused(column("fold", [0, 1, cell]), f"numbers and also '{cell}'", splits="fold")
+
+
+def test_a_faulty_column_of_a_split_is_not_passed_over(refused, write):
+    table = write(
+        "slide,fold_0,fold_1\na,train,fit\nb,train,fit\nc,test,fit\nd,test,test\n", "s.csv"
+    )
+    refused(BAGS, "column 'fold_1': has 'fit'", splits=table)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "low\xa0risk",
+        "low risk.",
+        "\uff4cow risk",
+        "**low risk**",
+        "<b>low risk</b>&nbsp;",
+        "\x1b[32mlow risk\x1b[0m",
+    ],
+)
+def test_a_pasted_word_is_no_other_class_or_category(read, cell):
+    text, meant = (
+        column("fact", ["low risk", "low risk", cell, "A*", "A"]),
+        [*["low risk"] * 3, "A*", "A"],
+    )
+    assert read(text, label="fact").y.tolist() == meant
+    assert read(text, covariates="fact").bags.covariates["fact"].tolist() == meant
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"), [("0", "about 0"), ("AML", "AML?"), ("AML", "AML\nsee note")]
+)
+def test_a_label_with_a_remark_is_no_class(refused, usual, rare):
+    refused(column("label", [*[usual, "1"] * 5, rare]), "looks like a misspelling")
+
+
+def test_an_empty_label_column_is_not_replaced_by_another(refused, write):
+    table = write("slide,label,site\na,,x\nb,,y\nc,,x\nd,,y\n", "t.csv")
+    refused(BAGS, "no column of labels that is filled in", label_table=table)
+
+
+def test_a_point_among_hundreds_may_mark_thousands(read, refused):
+    text = column("label", ["2.877", "455", "1.002"])
+    refused(text, "'2.877' may have a decimal mark or a thousands mark")
+    assert read(text, decimal=",").y.tolist() == [2877, 455, 1002]
+    assert read(text.replace("455", "4")).y.tolist() == [2.877, 4, 1.002]
+
+
 def test_a_negative_time_is_left_out_on_request(read):
     text = "bag,days,died,f\na,-7,0,.1\nb,0,1,.2\nc,9,0,.3\n"
     data = read(text, time="days", event="died", keep="matched")

@@ -143,7 +143,7 @@ def _find_metadata(
     metadata = read_metadata(main, roles, places, options)
     if tables and options.label is None and not (metadata.by_column or places):
         raise tables[0].table.error(
-            f"has no column of labels, only ids or folds: {listed(tables[0].table.names)}. "
+            f"has no column of labels that is filled in, among {listed(tables[0].table.names)}. "
             "If one of them is the label, name it with " + option("label")
         )
     return metadata

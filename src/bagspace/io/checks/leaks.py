@@ -309,7 +309,7 @@ def _covariate_columns(bags: Bags) -> Any:
     if bags.covariates is None:
         return None
     parts = {
-        name: column.fillna(column.median()).fillna(0).to_frame()
+        name: column.fillna(column.dropna().median()).fillna(0).to_frame()
         if column.dtype.kind == "f"
         else pd.get_dummies(column)
         for name, column in bags.covariates.items()

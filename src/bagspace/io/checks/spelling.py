@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from bagspace.io.checks.decisions import Decisions, Stop
+from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted, quoted
 from bagspace.io.options import ReadOptions
@@ -28,13 +29,19 @@ def misspelt_classes(dataset: Dataset, options: ReadOptions) -> Decisions:
     counts = Counter(y.tolist()).most_common(_MOST_CLASSES)
     for usual, many in counts:
         for rare, few in counts:
-            if _RARITY * few <= many and _is_slip(rare, usual):
+            if _RARITY * few <= many and (_is_slip(rare, usual) or _has_remark(rare, usual)):
                 yield Stop(
                     f"The label {quoted(rare)} of {counted(few, 'bag')}, such as "
                     f"{quoted(dataset.bags.ids[y == rare][0])}, looks like a misspelling of "
                     f"{quoted(usual)}, which {many:,} have. Correct it, or list the classes that "
                     "you mean with " + option("classes")
                 )
+
+
+def _has_remark(rare: str, usual: str) -> bool:
+    """Whether a label is another with a remark: a question mark, a second line, or "about 1"."""
+    is_among_words = is_number(usual) and usual in rare.split()
+    return is_among_words or re.split(r"\s*[?\t\n]", rare)[0] == usual
 
 
 def _is_slip(first: str, second: str) -> bool:

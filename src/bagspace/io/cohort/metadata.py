@@ -152,7 +152,9 @@ def _unasked_label(
     ]
     usual = usual_columns([part.table.names[index] for part, index in free], "label")
     found = [free[position] for position in usual]
-    if may_guess and not usual:
+    # An empty column that is named as labels are shows that no other column was meant.
+    is_blank = any(rank(name, "label") == 0 for part in tables for name in part.table.names)
+    if may_guess and not (usual or is_blank):
         found = [(part, index) for part, index in free if not _holds_ids(part.table, index)]
     if not found or options.task == MULTILABEL.name:
         return found

@@ -9,7 +9,7 @@ from bagspace.io.cohort.bag_table import BagTable
 from bagspace.io.cohort.joins import BagKeys, find_key, read_table
 from bagspace.io.cohort.metadata import BagColumn, BagMetadata
 from bagspace.io.cohort.values import is_missing
-from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, key
+from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, is_fold, key
 from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import plain_key
@@ -68,6 +68,12 @@ def _from_column(
     if not is_alone or TRAIN in (PARTS.get(key(word)) for word in set(folds.values())):
         source = f"{column.table.path}, column {quoted(column.name)}"
         return [_sides(_Listing(source, _parts(source, folds.values(), folds)), options)]
+    words = sorted(fold for fold in set(folds.values()) if not is_number(fold))
+    if is_fold(column.name) and 0 < len(words) < len(set(folds.values())):
+        raise column.table.error(
+            f"the folds in {quoted(column.name)} are numbers and also {listed(words)}. Give each "
+            "bag a number, or leave its cell empty if it is in no fold"
+        )
     tested = [fold for fold in set(folds.values()) if plain_key(fold) != _NEVER_TESTED]
     return [
         {bag: Side.TEST if fold == chosen else Side.TRAIN for bag, fold in folds.items()}
@@ -169,7 +175,7 @@ def _in_table(
     if len({part for part, _ in parts}) > 1:
         yield _Listing(str(path), parts)
         return
-    if not (columns := [i for i in range(len(table.names)) if _holds_parts(table.text(i))]):
+    if not (columns := [i for i in range(len(table.names)) if _holds_parts(table, i)]):
         raise table.error(
             f"has no columns of ids such as train and test, and none that holds those words, but "
             f"{listed(table.names)}. For a column of folds, give the file as a "
@@ -178,6 +184,8 @@ def _in_table(
             + option("splits")
         )
     index, _ = find_key(table, main, keys, options)
+    names = listed([table.names[column] for column in columns])
+    options.notice(f"{path}: read {counted(len(columns), 'split')}, from {names}")
     for column in columns:
         source = f"{path}, column {quoted(table.names[column])}"
         yield _listing(source, table.text(column), table, index)
@@ -188,10 +196,10 @@ def _listing(source: str, words: list[str], table: InputTable, index: int) -> _L
     return _Listing(source, [pair for pair in parts if pair[1]], table.names[index])
 
 
-def _holds_parts(cells: list[str]) -> bool:
-    """Most cells suffice, so that one slip is reported and does not hide its column."""
-    are_parts = [key(cell) in PARTS for cell in cells if not is_missing(cell)]
-    return 2 * sum(are_parts) > len(are_parts)
+def _holds_parts(table: InputTable, index: int) -> bool:
+    """Not every cell need be train or test, so that a slip is reported and hides no column."""
+    are_parts = [key(cell) in PARTS for cell in table.text(index) if not is_missing(cell)]
+    return any(are_parts) and (is_fold(table.names[index]) or 2 * sum(are_parts) > len(are_parts))
 
 
 def _under_headings(table: InputTable) -> list[tuple[str, str]]:

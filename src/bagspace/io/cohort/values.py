@@ -14,6 +14,7 @@ from bagspace.io.cohort.bag_table import BagTable, PerBag
 from bagspace.io.columns.names import key
 from bagspace.io.columns.numbers import MISSING, TRUTH, find_notation, is_number
 from bagspace.io.errors import ReadError, listed, quoted
+from bagspace.io.ids import plain_key
 from bagspace.io.input_table import InputTable, Role, unify
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
@@ -24,6 +25,8 @@ _IN_WORDS = re.compile(
 )
 # Dashes or dots, a remark in square brackets, or words that say so.
 _MARK = re.compile(rf"'?[-–—.]+|\[[a-z ]{{4,}}\]|{_IN_WORDS.pattern}", re.IGNORECASE)
+# What pasted text brings along: terminal colours, HTML, or a sentence's full stop.
+_MARKUP = re.compile(r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;|(?<=\w)\.$")
 # These say that the label is not known. "none" is not among them, as it is often a grade.
 _DOUBTFUL = ("unknown", "unk", "nd", "n.d.", "not done", "indeterminate", "equivocal", "pending")
 
@@ -86,12 +89,12 @@ def _as_numbers(
 def _as_words(
     table: InputTable, index: int, counts: Counter[str], options: ReadOptions, noun: str
 ) -> dict[str, Any]:
-    """A word in another case is a slip, not a class. Single letters keep their case."""
+    """Another case, spacing or markup makes no other class. Single letters keep their case."""
     usual: dict[str, str] = {}
-    values = {
-        word: usual.setdefault(word.casefold() if len(word) > 1 else word, word)
-        for word, _ in counts.most_common()
-    }
+    values = {}
+    for word, _ in counts.most_common():
+        bare = _MARKUP.sub("", word.strip("*") if word[:2] == "**" else word).strip() or word
+        values[word] = usual.setdefault(plain_key(bare) if len(bare) > 1 else bare, word)
     where = f"{table.path}, column {quoted(table.names[index])}"
     for word, spelling in values.items():
         if word != spelling:

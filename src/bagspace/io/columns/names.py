@@ -121,10 +121,14 @@ def is_clock(name: str) -> bool:
     return bool(_CLOCK.fullmatch(key(name)))
 
 
+def is_fold(name: str) -> bool:
+    return bool(_FOLD.fullmatch(key(name)))
+
+
 def is_bookkeeping(name: str) -> bool:
     """Whether the name is that of an id, an index or a fold. `group` often means a class."""
     is_usual = (is_reserved(name) and key(name) != "group") or is_id(name)
-    return is_usual or bool(_FOLD.fullmatch(key(name)))
+    return is_usual or is_fold(name)
 
 
 def names_sides(words: Iterable[str]) -> bool:

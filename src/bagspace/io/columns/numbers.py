@@ -143,24 +143,28 @@ def find_notation(table: InputTable, columns: Iterable[int], options: ReadOption
     if options.decimal:
         return Notation(table, options.decimal, grouped=True)
     doubts: dict[str, tuple[int, int]] = {}
-    among_whole = False
+    among_whole = among_hundreds = False
     for index in columns:
         if isinstance(cells := table.columns[index], np.ndarray):
             continue
         marked = rows_with(cells, "[.,]" if table.sheet is None else f"^([^{STORED}].*)?[.,]")
+        unsure = False
         for row in marked.tolist():
             text = _tidy(cells[row].as_py())
             if _EITHER.fullmatch(text):
+                unsure = True
                 doubts.setdefault(text[-4], (row, index))
                 among_whole = among_whole or len(marked) < len(cells)
             elif marks := [mark for mark, form in _NUMBER.items() if form.fullmatch(text)]:
                 seen = f"{quoted(text)} in column {quoted(table.names[index])}"
                 return Notation(table, marks[0], _OTHER[marks[0]] in text, seen)
+        # Beside a bare 455, the point of 2.877 may well mark thousands.
+        among_hundreds |= unsure and len(rows_with(cells, r"^ ?[1-9]\d\d$")) > 0
     trained = options.found_in_training
     if doubts and "decimal" in trained and trained["delimiter"] == table.delimiter:
         return Notation(table, trained["decimal"], grouped=trained["grouped"])
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if not doubts or (list(doubts) == ["."] and table.delimiter != ";"):
+    if not doubts or (list(doubts) == ["."] and table.delimiter != ";" and not among_hundreds):
         return Notation(table, ".")
     mark, (row, index) = max(doubts.items(), key=lambda doubt: doubt[0] == ",")
     if len(doubts) > 1 or table.delimiter != ";" or (among_whole and mark == "."):
