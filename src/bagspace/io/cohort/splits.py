@@ -51,13 +51,13 @@ def read_sides(
     fault = f"{options.splits}: no split has the bags {listed(lacking, 5)}"
     options.leave_out(lacking, "no split", fault)
     # Splits that share a test set may differ only in which of the other bags validate.
-    if sides[1:] and all(split == sides[0] for split in sides):
+    distinct = [split for number, split in enumerate(sides) if split not in sides[:number]]
+    if len(distinct) < len(sides):
         options.notice(
-            f"{options.splits}: all {len(sides)} splits train and test on the same bags, so they "
-            "count as one"
+            f"{options.splits}: splits that train and test on the same bags count as one, which "
+            f"leaves {len(distinct)} of {len(sides)}"
         )
-        return sides[:1]
-    return sides
+    return distinct
 
 
 def _from_column(
