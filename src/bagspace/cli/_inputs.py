@@ -89,12 +89,12 @@ def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", 
         except MissingColumnError:
             try:
                 dataset = read_by_recipe(file, recipe, label_table=tables)
-            except ValueError as error:
-                if not isinstance(error.__cause__, MissingColumnError):
+            except MissingColumnError as error:
+                if error.option == "bag":  # No other table could stand in for this column.
                     raise
                 raise ValueError(
                     f"{file} lacks the column of "
-                    + option(error.__cause__.option)
+                    + option(error.option)
                     + " that the model was trained with. Give the table that has it with "
                     "--training-table"
                 ) from None

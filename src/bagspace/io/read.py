@@ -259,20 +259,22 @@ def read_by_recipe(
             return _assembled(path, options)
         except MissingColumnError as error:
             if error.option == "covariates" and "covariates" not in asked:
-                raise ValueError(
+                raise MissingColumnError(
                     f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
                     f"as columns of the file or of a "
                     + option("label_table")
                     + ". "
-                    + message_of(error)
+                    + message_of(error),
+                    error.option,
                 ) from error
             if error.option == "merge_by" and "merge_by" in reused:
-                raise ValueError(
+                raise MissingColumnError(
                     f"The model was trained on bags that were merged by {reused['merge_by']!r}, "
                     f"and {path} has no such column. Give a "
                     + option("label_table")
                     + " that has it or, if these bags are whole already, "
-                    + option("merge_by", False)
+                    + option("merge_by", False),
+                    error.option,
                 ) from error
             # Another bag column would make other bags, so that choice is left to the user.
             if error.option not in reused or error.option == "bag":
