@@ -38,6 +38,9 @@ FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
 # A model has these only at times.
 OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patient_digests", "._extent")
+OPTIONAL += (".risk_cutoff_", ".baseline_hazard_")
+# No release has yet written objects of these kinds.
+LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3}
 
 
@@ -118,7 +121,7 @@ def stored_names(model):
     """Each attribute of our objects in a model, as "kind.name"."""
     kinds, names = {cls: kind for kind, cls in stored_classes().items()}, set()
     for value in objects_in(model):
-        if kinds.get(type(value)) not in (None, "extent"):  # Only a later file has an extent.
+        if kinds.get(type(value)) not in (None, *LATER_KINDS):
             parameters = value.get_params(deep=False) if hasattr(value, "get_params") else {}
             names |= {f"{kinds[type(value)]}.{name}" for name in stored_state(value) | parameters}
     return names
@@ -190,7 +193,7 @@ def test_an_earlier_file_knows_the_training_bags_that_it_keeps(name, expected):
 def test_the_files_hold_every_class_that_can_be_saved():
     paths = [path for path in FILES if not path.parent.name.startswith("0.1.0")]
     held = {type(value) for path in paths for value in objects_in(load(path))}
-    assert [kind for kind, cls in stored_classes().items() if cls not in held] == []
+    assert {kind for kind, cls in stored_classes().items() if cls not in held} == set(LATER_KINDS)
 
 
 def test_miles_from_before_its_costs_parameter_is_balanced():

@@ -20,6 +20,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
+from bagspace.learners.base.baseline_hazard import BaselineHazard, baseline_hazard_of
 from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
 from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator, spread_over_instances
 from bagspace.learners.base.objectives import Objective, PartialLikelihood, Squares
@@ -294,7 +295,16 @@ class BagRegressor(RegressorMixin, Representation):
 
 
 class BagSurvival(Representation):
-    """Predicts each bag's risk: the logarithm of its hazard over that of an average bag."""
+    """Predicts each bag's risk: the logarithm of its hazard over that of an average bag.
+
+    Attributes
+    ----------
+    risk_cutoff_ : float
+        The median risk of the training bags, each scored while it was held out. A bag above it is
+        at high risk.
+    baseline_hazard_ : BaselineHazard
+        The cumulative hazard of a bag with that risk: its `values` at some `times`.
+    """
 
     task = SURVIVAL
 
@@ -315,13 +325,33 @@ class BagSurvival(Representation):
         self._y = y = training_outcomes(y, bags.ids)
         self._learn_groups(bags, groups)
         bags = self._learn_covariates(bags, self.use_covariates)
-        self._learn(bags, PartialLikelihood(y, self._groups, order=self._order))
+        objective = PartialLikelihood(y, self._groups, order=self._order)
+        # Held-out risks are spread as those of new bags will be. Attention holds out only a fifth.
+        risks = self._learn(bags, objective)[:, 0]
+        if (is_seen := np.isnan(risks)).any():
+            risks[is_seen] = self._score(bags[is_seen])
+        slope = self._hazard_slope(risks, objective)
+        self.baseline_hazard_ = BaselineHazard(objective, risks, slope)
+        self.risk_cutoff_ = self.baseline_hazard_.centre
         self.n_events_ = int(y["event"].sum())
         return self
+
+    def _hazard_slope(self, risks: Floats, objective: Objective) -> float:
+        """How much the logarithm of the hazard rises with the risk. Our risks are on that scale."""
+        return 1.0
 
     def predict(self, bags: Any) -> Floats:
         """Return each bag's risk, which is higher where the event is expected sooner."""
         return self._score(self._checked(bags))
+
+    def predict_survival(self, bags: Any, times: Any) -> Floats:
+        """Return the probability that each bag (rows) is without the event at each time (columns).
+
+        The times are in the unit of the training times, and within their follow-up. Hazards are
+        taken to be proportional: the ratio between two bags is the same at all times.
+        """
+        check_is_fitted(self)
+        return baseline_hazard_of(self).survival(self.predict(bags), times)
 
     def score(self, bags: Any, y: Any, sample_weight: None = None) -> float:
         """Return Harrell's C: the share of comparable pairs that the risks put in order.
