@@ -58,6 +58,49 @@ def test_scores_point_to_the_positive_class_however_it_sorts(named_rows):
     assert np.corrcoef([float(row["probability_active"]) for row in table], expected)[0, 1] > 0.5
 
 
+def test_a_threshold_is_stored_and_decides(named_rows):
+    named = write_rows("named.csv", named_rows)
+    options = ["--method", "minimax", "--param", "C=0.001", "--specificity", "0.5"]
+    assert "--positive active or" in refusal("fit", named, "--out", "model.skops", *options)
+    shown = fit(named, *options, "--positive", "active").out
+    threshold, table = load_model("model.skops").decision_threshold_, predict("bags.csv")
+    assert f"A score above {threshold:.4g} predicts 'active'" in shown
+    assert any(threshold < score < 0 for score in scores(table))
+    assert all((row["label"] == "active") == (float(row["score"]) > threshold) for row in table)
+    succeed("explain", "model.skops", "bags.csv")
+    assert read_rows("explanation/explained_bags.csv") == table
+
+
+@pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
+def test_survival_at_chosen_times(model):
+    assert "--times is for survival" in refusal(
+        "predict", model, "new.csv", "--out=p.csv", "--times=1"
+    )
+    succeed("example", "relapse", "--task", "survival")
+    fit("relapse/bags.csv", "--time", "months", "--event", "relapse", "--method", "mean_pool")
+    predict("relapse/new.csv", "--times", "1")
+    predict("relapse/new.csv", "--times", "6,12.5")  # It replaces its own earlier table.
+    table, loaded = pd.read_csv("predictions.csv"), load_model("model.skops")
+    assert [*table] == ["bag", "risk", "risk_group", "survival_6", "survival_12.5", "in_training"]
+    expected = loaded.predict_survival(read_bags("relapse/new.csv")[0], [6, 12.5])
+    assert table.filter(like="survival").to_numpy() == pytest.approx(expected)
+    assert (table["risk_group"] == "high").tolist() == (
+        table["risk"] > loaded.risk_cutoff_
+    ).tolist()
+    for times, cause in {"1e4": "followed to about", "-1": "from 0 up", "a year": "12,24"}.items():
+        assert cause in refusal(
+            "predict", model, "relapse/new.csv", "--out=p.csv", f"--times={times}"
+        )
+    assert not Path("p.csv").exists()
+
+
+def test_an_earlier_survival_model_says_what_it_lacks():
+    earlier = Path(__file__).parents[1] / "models/earlier_commands/65348b9"
+    command = ["predict", earlier / "survival.skops", earlier / "new.csv", "--out=p.csv"]
+    assert "no baseline hazard" in refusal(*command, "--times=5")
+    assert "no risk cut-off" in succeed(*command).err
+
+
 def test_an_unclear_positive_class_is_named(named_rows):
     outcome = fit(write_rows("named.csv", named_rows), "--method", "mind")
     assert "speaks for 'inactive'. Choose the class with --positive" in outcome.out
@@ -76,7 +119,7 @@ def test_fit_speaks_of_instances_only_where_the_file_holds_them():
 
 def test_parameters_and_groups_reach_the_model(rows, monkeypatch):
     fitted = []
-    monkeypatch.setattr("bagspace.models.save_model", lambda model, _: fitted.append(model))
+    monkeypatch.setattr("bagspace.models.anonymous.for_file", lambda m: fitted.append(m) or m)
     grouped = write_rows("grouped.csv", [row | {"site": row["bag"][-1]} for row in rows])
     parameters = ["--param", "measure=minmin", "--param", "C=1e-1", "--param", "prototypes=5"]
     fit(grouped, "--method", "mind", "--group", "site", *parameters)
@@ -94,6 +137,11 @@ def test_parameters_and_groups_reach_the_model(rows, monkeypatch):
         ("--param C", "NAME=VALUE"),
         ("--positive 7", "none of '0', '1'"),
         ("--label none", "has no labels"),
+        ("--method mind,miles", "one method"),
+        ("--sensitivity 90", "--sensitivity must lie between 0 and 1"),
+        ("--sensitivity 0.9 --specificity 0.9", "either --sensitivity or --specificity"),
+        ("--sensitivity 0.99", "at least 99 positive bags, and the training data has 30"),
+        ("--device gpu", "--device takes cpu, cuda"),
     ],
 )
 def test_fit_refuses(options, cause):

@@ -26,7 +26,7 @@ def column(rows, name):
     ("task", "header", "score"),
     [
         ("regression", "bag,predicted,lower,upper,far", "predicted"),
-        ("survival", "bag,risk", "risk"),
+        ("survival", "bag,risk,risk_group", "risk"),
         ("multilabel", "bag,label,score_wren,score_thrush,score_warbler", "score_thrush"),
     ],
 )

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bagspace.cli._options import Reading, threads
+from bagspace.cli._models import load
+from bagspace.cli._options import Reading
 from bagspace.io.split_folder import splits_inputs
 from bagspace.utils.console import listed, progress, tell
+from bagspace.utils.devices import check_device
 from bagspace.utils.messages import option
 
 if TYPE_CHECKING:
@@ -58,22 +60,19 @@ def model_and_bags(
 
 
 def model_and_dataset(
-    model: Path, file: Path, reading: Reading, cores: int | None
+    model: Path,
+    file: Path,
+    reading: Reading,
+    cores: int | None,
+    trust: list[str] | None = None,
+    device: str = "cpu",
 ) -> tuple[Any, "Dataset"]:
     """The bags come first, because a fault in them is found sooner than a model loads."""
-    from bagspace.models import load_model, model_info, stored_recipe
+    from bagspace.models import stored_recipe
 
-    info = model_info(model)
+    check_device(device)
     dataset = _unlabelled_dataset(file, reading, stored_recipe(model))
-    with progress(f"Loading {model.name}"):
-        estimator = load_model(model)
-    if not hasattr(estimator, "predict"):
-        raise ValueError(f"{model} holds a {info.estimator}, which predicts nothing")
-    if info.approximation:
-        tell("note", f"The model is approximate: it sees a bag through {info.approximation}.")
-    if hasattr(estimator, "n_jobs"):
-        estimator.n_jobs = threads(cores)
-    return estimator, dataset
+    return load(model, trust, cores, device), dataset
 
 
 def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", Any]:

@@ -1,13 +1,17 @@
 """`bagspace fit`."""
 
+import inspect
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bagspace.cli._inputs import input_files, read, targets
+from bagspace.cli._models import find_own_modules, put_on_device
 from bagspace.cli._options import (
     Cores,
+    Device,
     Exact,
     File,
     Positive,
@@ -20,12 +24,21 @@ from bagspace.cli._outputs import check_file, check_replaceable
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.console import Advance, progress, say, tell
+from bagspace.utils.devices import check_device
+from bagspace.utils.files import atomic_path
+from bagspace.utils.messages import for_command, option
 
 if TYPE_CHECKING:
+    from bagspace.bags import Bags
     from bagspace.io import Dataset
-    from bagspace.learners.catalog import Method
+    from bagspace.launch.methods import Entry
+    from bagspace.models import ModelInfo
 
 _WORTH_TELLING = 20  # seconds
+# A threshold takes five more fits to four fifths of the bags, and all of them are scored again.
+_FITS_FOR_A_THRESHOLD = 6
+_BAGS_CHECKED = 5
+_SAVABLE = "Keep its fitted state in arrays, plain values and scikit-learn's estimators"
 
 
 @reads_bags(labels=True)
@@ -33,15 +46,35 @@ def fit(
     file: File,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
     method: Annotated[
-        str, typer.Option(metavar="NAME", help="A built-in method, such as mind or miles.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="A built-in method, such as mind or miles, or the import path of your own class.",
+        ),
     ] = "auto",
     positive: Positive = None,
     param: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="A parameter of the method. Can be repeated."),
     ] = None,
+    sensitivity: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Fix the threshold so that the model finds this share of positive bags, such as "
+            "0.9. It is chosen on held-out training bags.",
+        ),
+    ] = None,
+    specificity: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="In place of --sensitivity: the share of negative bags that it calls negative.",
+        ),
+    ] = None,
     exact: Exact = False,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
@@ -55,29 +88,31 @@ def fit(
     \b
     Examples:
       bagspace fit bags.csv --out model.skops
-      bagspace fit bags.csv --out model.skops --method miles --positive active
+      bagspace fit bags.csv --out model.skops --positive tumour --sensitivity 0.9
+      bagspace fit bags.csv --out model.skops --method my_method.QuantileSVM
       bagspace fit slides/ --out model.skops --method mind --param prototypes=20
       bagspace fit conformers.csv --out model.skops --label pKi --group scaffold
     """
-    from bagspace.launch.targets import positive_advice
-    from bagspace.learners.catalog import require_task
-
     check_file(out, input_files(file, reading))
     check_replaceable(out, _is_a_model, "fit")
-    declared, parameters = _declared(method), read_parameters(param)
+    check_device(device)
+
+    from bagspace.bags.gaps import Gaps
+    from bagspace.launch.targets import positive_advice
+    from bagspace.models.fitting import fit_model, goal_of
+
+    goal, entry = goal_of(sensitivity, specificity), _entry(method, read_parameters(param))
     dataset = read(file, reading)
     y, label = targets(dataset, positive, file)
-    require_task(method, declared.tasks, dataset.task)
-    model = _unfitted(method, declared.for_task(dataset.task).estimator, parameters, threads(cores))
+    model = _unfitted(entry, dataset.task, threads(cores))
     is_unclear = dataset.task == CLASSIFICATION.name and label is None and len(set(y.tolist())) == 2
     if is_unclear and model.needs_pos_label:
         raise ValueError(f"{method} must know which class to detect: give " + positive_advice(y))
     for warning in dataset.leaks:
         tell("warning", warning)
-    model.set_params(**_sized(method, parameters, dataset, y, exact=exact))
-
-    from bagspace.bags.gaps import Gaps
-    from bagspace.models import holds_instances, save_model
+    fits = _FITS_FOR_A_THRESHOLD if goal else 1
+    model.set_params(**_shortcuts(entry, dataset, y, fits, exact=exact))
+    put_on_device(model, device)
 
     # With a rule for gaps the model stores fill values, in case a new file needs --impute.
     gaps = dataset.bags.gaps or Gaps.at([], [], dataset.bags.matrix.shape, "median")
@@ -85,10 +120,12 @@ def fit(
     with progress(f"Fitting {method}") as advance:
         if "source" in model.get_params():
             model.set_params(source=_reporting_source(advance))
-        model.set_params(**({} if label is None else {"pos_label": label})).fit(bags, y)
+        model = fit_model(
+            model, bags, y, positive=label, sensitivity=sensitivity, specificity=specificity
+        )
     model._learn_patients(bags, dataset.bag_columns)  # A patient with one bag is in no group.
     with progress("Saving"):
-        save_model(model, out)
+        info = _save(model, out, bags)
 
     if hasattr(model, "summary"):
         for line in (*model.summary().splitlines(), ""):
@@ -97,63 +134,145 @@ def fit(
     if covariates := len(getattr(model, "covariate_names_in_", ())):
         size += f" and {counted(covariates, 'covariate')}"
     say(f"Fitted {method} to {size}, and wrote {out}.")
-    if getattr(model, "pos_label_", None) is not None:
-        advice = " Choose the class with --positive." if is_unclear else ""
-        say(f"A score above 0 speaks for {model.pos_label_!r}.{advice}")
-    if hasattr(model, "margin_of_error"):
-        say(f"A 90 % interval is the prediction ± {model.margin_of_error(0.9):.3g}.")
-    if approximation := getattr(model, "approximation_", None):
-        say(f"The model is approximate: it sees a bag through {approximation}.")
-    if holds_instances(model):
-        say("The model file holds training instances: share it only as you would the data.")
+    for sentence in (*_how_it_predicts(model, is_unclear=is_unclear), *_about_the_file(info)):
+        say(sentence)
 
 
-def _sized(
-    method: str, parameters: dict[str, Any], dataset: "Dataset", y: Any, *, exact: bool
+def _entry(method: str, parameters: dict[str, Any]) -> "Entry":
+    """The method as a config would give it. A user's code is imported now, to fail early."""
+    from bagspace.evaluation.specs import import_object, import_paths, is_built_in
+    from bagspace.launch.methods import method_entries
+
+    entry, *others = method_entries([method])
+    if others:
+        raise ValueError(f"--method takes one method, and not {method!r}")
+    entry["params"] = parameters
+    if not is_built_in(entry):
+        find_own_modules()
+    for path in import_paths(entry):
+        try:
+            import_object(path)
+        except ImportError as error:
+            raise ValueError(f"Cannot import {path}: {error}") from None
+    return entry
+
+
+def _unfitted(entry: "Entry", task: str, cores: int) -> Any:
+    """The method with its parameters. A user's own class is held by a learner of ours."""
+    from bagspace.evaluation.specs import build, import_object
+    from bagspace.experiments import described_method
+    from bagspace.launch.methods import RESERVED
+    from bagspace.learners.base.estimator import BagEstimator
+    from bagspace.learners.base.own import as_learner
+    from bagspace.learners.catalog import require_task
+    from bagspace.study.config import unknown
+
+    declared, parameters = described_method(entry), dict(entry["params"])
+    require_task(entry["name"], declared.tasks, task)
+    if not callable(kind := import_object(path := declared.for_task(task).estimator)):
+        raise ValueError(f"{path} is not a class")
+    is_ours = BagEstimator in getattr(kind, "__mro__", ())
+    accepted = inspect.signature(kind).parameters
+    known = [name for name in accepted if not (is_ours and name in RESERVED)]
+    scale = "standard" if "scale" in known else parameters.pop("scale", "standard")
+    if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
+        for name in parameters:
+            if name not in known:
+                raise unknown(f"parameter of {entry['name']}", name, known or ["scale"])
+    if is_ours:
+        threaded = {"n_jobs": cores} if "n_jobs" in known else {}
+        return kind(**threaded | build(parameters))
+    return as_learner(build({"class": path, "params": parameters}), task, scale)
+
+
+def _shortcuts(
+    entry: "Entry", dataset: "Dataset", y: Any, fits: int, *, exact: bool
 ) -> dict[str, Any]:
-    """The parameters, with those that large data needs. What cannot fit is refused."""
+    """The further parameters that large data needs. What cannot fit in memory is refused."""
     from bagspace.launch import sizing
     from bagspace.launch.sizing import in_bytes, in_words
     from bagspace.launch.targets import as_studied
     from bagspace.study.resources import Shape, demand
 
     shape = Shape.of(dataset.bags, len(as_studied(dataset, y)[0].score_columns))
-    entry: dict[str, Any] = {"name": method, "params": parameters}
-    (entry,) = [entry] if exact else sizing.with_shortcuts([entry], shape, tell)
-    expected = demand(entry, shape, dataset.task)
+    (sized,) = [entry] if exact else sizing.with_shortcuts([entry], shape, tell)
+    expected = demand(sized, shape, dataset.task)
     sizing.require_fitting_memory([expected], shape)
-    if (seconds := expected.seconds_alone) > _WORTH_TELLING:
+    if (seconds := fits * expected.seconds_alone) > _WORTH_TELLING:
         sizes = f"{in_words(seconds)} on a core, with {in_bytes(expected.memory)} of memory"
         say(f"Estimated time: {sizes if expected.is_known else 'not known'}.")
-    return dict(entry["params"])
+    return {name: value for name, value in sized["params"].items() if name not in entry["params"]}
+
+
+def _save(model: Any, out: Path, bags: "Bags") -> "ModelInfo":
+    """Write the model. A file that holds a user's objects is tried before it is put in place."""
+    from bagspace.models import save_model
+
+    with atomic_path(out) as scratch:
+        try:
+            # All that the model holds has just run, because the user named it or its holder.
+            info = save_model(model, scratch, trusted=True)
+        except TypeError as error:
+            raise ValueError(f"The model cannot be saved ({error}). {_SAVABLE}") from error
+        if info.foreign_types and (fault := _fault(model, scratch, info, bags[:_BAGS_CHECKED])):
+            raise ValueError(
+                f"The model was not saved, because it does not work once loaded ({fault}). It "
+                f"holds {', '.join(info.foreign_types)}. {_SAVABLE}"
+            )
+    return info
+
+
+def _fault(model: Any, path: Path, info: "ModelInfo", bags: "Bags") -> str:
+    """Why the model in a file does not give the scores of `model`; empty if it does."""
+    import numpy as np
+
+    from bagspace.models import load_model
+    from bagspace.models.predict import class_scores
+
+    expected = class_scores(model, bags)
+    try:
+        found = class_scores(load_model(path, trusted=info.foreign_types or ()), bags)
+    except Exception as error:  # A user's code can fail in any way.
+        return str(error).rpartition(": ")[2] or type(error).__name__
+    return "" if np.allclose(found, expected, rtol=1e-4) else "its scores differ"
+
+
+def _how_it_predicts(model: Any, *, is_unclear: bool) -> Iterator[str]:
+    if (point := getattr(model, "operating_point_", None)) is not None:
+        yield (
+            f"A score above {model.decision_threshold_:.4g} predicts {model.pos_label_!r}. That "
+            f"threshold was chosen for a {point['goal']} of {100 * point['level']:g} %."
+        )
+        yield (
+            f"On held-out training bags its sensitivity is {100 * point['sensitivity']:.0f} % and "
+            f"its specificity {100 * point['specificity']:.0f} %."
+        )
+    elif getattr(model, "pos_label_", None) is not None:
+        advice = " Choose the class with --positive." if is_unclear else ""
+        yield f"A score above 0 speaks for {model.pos_label_!r}.{advice}"
+    if hasattr(model, "margin_of_error"):
+        yield f"A 90 % interval is the prediction ± {model.margin_of_error(0.9):.3g}."
+    if hasattr(model, "risk_cutoff_"):
+        yield f"A risk above {model.risk_cutoff_:.4g}, the training bags' median, counts as high."
+        longest = model.baseline_hazard_.times[-1]
+        yield f"`predict --times` gives probabilities of survival, at times up to {longest:g}."
+    if approximation := getattr(model, "approximation_", None):
+        yield f"The model is approximate: it sees a bag through {approximation}."
+
+
+def _about_the_file(info: "ModelInfo") -> Iterator[str]:
+    if info.holds_instances:
+        holds = "may hold" if info.foreign_types else "holds"
+        yield f"The model file {holds} training instances: share it only as you would the data."
+    if info.foreign_types:
+        flag = for_command(option("trusted", ",".join(info.foreign_types)))
+        yield f"The model runs your code. To let predict, explain and evaluate do so, give {flag}"
 
 
 def _is_a_model(path: Path) -> bool:
     from bagspace.models import model_info
 
     return bool(model_info(path))
-
-
-def _declared(method: str) -> "Method":
-    from bagspace.learners.catalog import builtin_methods
-    from bagspace.study.config import unknown
-
-    if method not in builtin_methods():
-        raise unknown("method", method, builtin_methods())
-    return builtin_methods()[method]
-
-
-def _unfitted(method: str, estimator: str, parameters: dict[str, Any], cores: int) -> Any:
-    from bagspace.evaluation.specs import import_object
-    from bagspace.launch.methods import RESERVED
-    from bagspace.study.config import unknown
-
-    model = import_object(estimator)()
-    known = [name for name in model.get_params() if name not in RESERVED]
-    for name in parameters:
-        if name not in known:
-            raise unknown(f"parameter of {method}", name, known)
-    return model.set_params(**({"n_jobs": cores} if "n_jobs" in known else {}) | parameters)
 
 
 def _reporting_source(advance: Advance) -> Any:

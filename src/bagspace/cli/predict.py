@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bagspace.cli._inputs import input_files, model_and_bags
-from bagspace.cli._options import Cores, File, ModelFile, Reading, reads_bags
+from bagspace.cli._inputs import input_files, model_and_dataset
+from bagspace.cli._models import Trust
+from bagspace.cli._options import Cores, Device, File, ModelFile, Reading, reads_bags
 from bagspace.cli._outputs import check_file, check_replaceable, table_with
 from bagspace.io.errors import counted
 from bagspace.utils.console import listed, progress, say, tell
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _IS_OURS = table_with(
-    "bag,(label,score|label,score_.*|predicted|predicted,lower,upper,far|risk)"
-    "(,probability_.*)?,in_training",
+    "bag,(label,score|label,score_.*|predicted|predicted,lower,upper,far|risk(,risk_group)?)"
+    "(,(probability|survival)_.*)?,in_training",
     numbers="score(_.*)?|predicted|risk",
 )
 
@@ -39,43 +40,74 @@ def predict(
             help="For regression: the share of true values that the intervals should cover.",
         ),
     ] = 0.9,
+    times: Annotated[
+        str | None,
+        typer.Option(
+            metavar="T,T,...",
+            help="For survival: add the probability of no event by each of these times, in the "
+            "unit of the training data.",
+        ),
+    ] = None,
+    trust: Trust = None,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
     """Write what a model predicts for each bag.
 
-    Each bag gets a `label` and a `score`, or for survival a `risk`. For regression it gets a
-    `predicted` value, an interval from `lower` to `upper`, and `far` if it is unlike every training
-    bag. Features and covariates are matched by name. The file needs no labels, and is read as the
-    training file was unless options say otherwise.
+    Each bag gets a `label` and a `score`, or for survival a `risk` and a `risk_group`. For
+    regression it gets a `predicted` value, an interval from `lower` to `upper`, and `far` if it is
+    unlike every training bag. Features and covariates are matched by name. The file needs no
+    labels, and is read as the training file was unless options say otherwise.
 
     \b
     Examples:
       bagspace predict model.skops new.csv --out predictions.csv
       bagspace predict model.skops slides/ --out predictions.csv --probabilities
+      bagspace predict relapse.skops new.csv --out predictions.csv --times 12,24
     """
     check_file(out, [model, *input_files(file, reading)], (".csv",))
     check_replaceable(out, _IS_OURS, "predict")
-    estimator, bags = model_and_bags(model, file, reading, cores)
+    moments = None if times is None else _numbers(times)
+    estimator, dataset = model_and_dataset(model, file, reading, cores, trust, device)
 
-    from bagspace.models import predict_bags
+    from bagspace.models.predict import decision_threshold, positive_class, predict_bags
 
     with progress("Predicting") as advance:
         table = predict_bags(
-            estimator, bags, probabilities=probabilities, level=level, progress=advance
+            estimator,
+            dataset.bags,
+            probabilities=probabilities,
+            level=level,
+            times=moments,
+            progress=advance,
         )
     write_csv(out, table.columns, table.itertuples(index=False))
-    say(f"Predicted {counted(len(bags), 'bag')} ({_tally(table)}), and wrote {out}.")
+    say(f"Predicted {counted(len(table), 'bag')} ({_tally(table)}), and wrote {out}.")
+    if (threshold := decision_threshold(estimator)) is not None:
+        say(f"The model predicts {positive_class(estimator)!r} for a score above {threshold:.4g}.")
+    if "risk" in table and "risk_group" not in table:
+        tell("note", "The model has no risk cut-off. To get a `risk_group`, fit it again.")
     if "lower" in table and table["lower"].iloc[0] == -math.inf:
         tell("warning", f"The model had too few bags or groups for a {100 * level:g} % interval.")
     if "far" in table and (far := table["bag"][table["far"] > 0].tolist()):
         tell("warning", f"Far from every training bag, so that no interval may hold: {listed(far)}")
 
 
+def _numbers(times: str) -> list[float]:
+    try:
+        return [float(time) for time in times.split(",")]
+    except ValueError:
+        raise ValueError(f"--times takes numbers, such as 12,24, and not {times!r}") from None
+
+
 def _tally(table: "DataFrame") -> str:
     if "label" not in table:
-        return f"{table.iloc[:, 1].min():.4g} to {table.iloc[:, 1].max():.4g}"
+        span = f"{table.iloc[:, 1].min():.4g} to {table.iloc[:, 1].max():.4g}"
+        if "risk_group" not in table:
+            return span
+        return f"risks of {span}, {(table['risk_group'] == 'high').sum():,} of them high"
     counts = Counter(table["label"]).most_common()
     return listed(
         [f"{n:,} as {label!r}" if label != "" else f"{n:,} with none" for label, n in counts]

@@ -7,5 +7,6 @@ from .file import model_info as model_info
 from .file import read_new_bags as read_new_bags
 from .file import save_model as save_model
 from .file import stored_recipe as stored_recipe
+from .fitting import fit_model as fit_model
 from .plot import plot_explanations as plot_explanations
 from .predict import predict_bags as predict_bags

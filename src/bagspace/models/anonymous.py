@@ -11,27 +11,30 @@ from bagspace.distances.landmarks import Landmarks, Sketches
 from bagspace.learners.bag_dissimilarity import BagDissimilarity
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.estimator import BagEstimator
+from bagspace.learners.base.own import OwnLearner
 from bagspace.learners.base.parts import objects_in
 
 
-def keeps_instances(model: Any) -> bool:
-    """Whether the copy that `for_file` makes holds training instances."""
-    held = list(objects_in(_anonymous_copy(model)))
-    keeps = (each._keeps_instances or _is_users(each) for each in _fitted(held))
-    return any(keeps) or any(isinstance(value, Bags | Landmarks) for value in held)
+def keeps_instances(anonymous: Any) -> bool:
+    """Whether an `anonymous_copy` holds training instances. A user's estimator is taken to."""
+    held = list(objects_in(anonymous))
+    keeps = any(each._keeps_instances for each in _fitted(held)) or any(map(_is_users, held))
+    return keeps or any(isinstance(value, Bags | Landmarks) for value in held)
 
 
 def for_file(model: Any) -> Any:
     """A copy that predicts as the model does. The model itself only gets calibrated."""
     learners = _fitted(list(objects_in(model)))
-    inner = {id(part) for each in learners for part in objects_in(each) if part is not each}
+    # Our learners ask nothing more of those that they hold, but a user's estimator may.
+    holders = [each for each in learners if not isinstance(each, OwnLearner)]
+    inner = {id(part) for each in holders for part in objects_in(each) if part is not each}
     for learner in learners:
         if id(learner) not in inner:
             learner._precompute()
-    return _anonymous_copy(model)
+    return anonymous_copy(model)
 
 
-def _anonymous_copy(model: Any) -> Any:
+def anonymous_copy(model: Any) -> Any:
     """A copy without ids or needless training data. It shares the model's numeric arrays."""
     held = list(objects_in(model))
     arrays = {id(a): a for a in held if type(a) is np.ndarray and a.dtype != object}
@@ -62,7 +65,7 @@ def _replacements(held: list[Any]) -> dict[int, Any]:
         id(step.feature_names_in_): renamed(step.feature_names_in_, columns) for step in readers
     }
     facts = dict.fromkeys(["instance_ids", "coords", "annotations", "groups", "reading"])
-    if not any(map(_is_users, _fitted(held))):  # None of ours reads those of the bags it keeps.
+    if not any(map(_is_users, held)):  # None of ours reads those of the bags it keeps.
         facts["covariates"] = None
     for bags in all_bags:
         found[id(bags)] = blank = bags.replace(**facts) if isinstance(bags, Bags) else bags[:]
@@ -86,5 +89,7 @@ def _fitted(held: list[Any]) -> list[BagEstimator]:
     return [v for v in held if isinstance(v, BagEstimator) and hasattr(v, "n_features_in_")]
 
 
-def _is_users(learner: BagEstimator) -> bool:
-    return not type(learner).__module__.startswith("bagspace.")
+def _is_users(value: Any) -> bool:
+    """Whether it is an estimator of a class that neither bagspace nor scikit-learn defines."""
+    kind = type(value)
+    return hasattr(kind, "fit") and not kind.__module__.startswith(("bagspace.", "sklearn."))

@@ -16,8 +16,9 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
+from bagspace.learners.base import own  # noqa: F401  # It adds its classes to PARTS.
 from bagspace.learners.base.parts import PARTS, objects_in, stored_state
-from bagspace.models.anonymous import for_file
+from bagspace.utils.messages import option
 
 
 @cache
@@ -39,8 +40,8 @@ class Writer:
         self._written: dict[int, tuple[str, Any]] = {}
 
     def write(self, model: Any) -> Any:
-        """The JSON of a model, less its bags' ids and what else prediction does not need."""
-        return self._write(for_file(model), "model")
+        """The JSON of a model, which `for_file` has freed of all that a file must not hold."""
+        return self._write(model, "model")
 
     def _write(self, value: Any, name: str) -> Any:
         if value is None or type(value) in (bool, int, float, str):
@@ -178,26 +179,30 @@ class UntrustedError(ValueError):
     """A model holds a class or function that the caller did not name."""
 
 
-def dump_foreign(value: Any, trusted: Collection[str]) -> bytes:
+def dump_foreign(value: Any) -> tuple[bytes, list[str]]:
+    """What skops writes, and the types in it that must be trusted to load it."""
     import skops.io
 
     data = skops.io.dumps(value)
-    _refuse_untrusted(data, trusted, "The model")
-    return data
+    return data, _further_types(data)
 
 
 def load_foreign(data: bytes, trusted: Collection[str], holder: str) -> Any:
     import skops.io
 
-    _refuse_untrusted(data, trusted, holder)
+    refuse_untrusted(_further_types(data), trusted, holder)
     return skops.io.loads(data, trusted=[*_ALLOWED_TYPES, *trusted])
 
 
-def _refuse_untrusted(data: bytes, trusted: Collection[str], holder: str) -> None:
+def _further_types(data: bytes) -> list[str]:
     from skops.io import get_untrusted_types
 
-    if foreign := sorted(set(get_untrusted_types(data=data)) - {*_ALLOWED_TYPES, *trusted}):
+    return sorted(set(get_untrusted_types(data=data)) - set(_ALLOWED_TYPES))
+
+
+def refuse_untrusted(types: list[str], trusted: Collection[str], holder: str) -> None:
+    if foreign := [name for name in types if name not in trusted]:
         raise UntrustedError(
-            f"{holder} holds {', '.join(foreign)}, and loading that could run foreign code. If "
-            "you trust it, name it in `trusted` of save_model and load_model."
+            f"{holder} holds {', '.join(foreign)}, and loading that runs its code. If you know and "
+            "trust that code, give " + option("trusted", ",".join(types))
         )

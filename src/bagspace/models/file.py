@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,6 +44,11 @@ class ModelInfo:
     recipe : Recipe or None
         All that `read_new_bags` needs to read new bags as the training file was read. None in a
         file of format 1 or 2.
+    holds_instances : bool or None
+        Whether the file holds training instances. None in a file of format 1 or 2.
+    foreign_types : list of str or None
+        The classes and functions that `load_model` must be given as `trusted`. Loading does not
+        rely on this list. None in a file of format 1 or 2.
     """
 
     estimator: str
@@ -54,6 +59,8 @@ class ModelInfo:
     covariates: list[str] | None = None
     approximation: str | None = None
     recipe: Recipe | None = None
+    holds_instances: bool | None = None
+    foreign_types: list[str] | None = None
 
 
 def save_model(
@@ -61,9 +68,9 @@ def save_model(
     path: PathLike,
     *,
     read_options: Mapping[str, Any] | None = None,
-    trusted: Iterable[str] = (),
-) -> None:
-    """Write a fitted model. `holds_instances` tells whether that includes training instances.
+    trusted: Iterable[str] | Literal[True] = (),
+) -> ModelInfo:
+    """Write a fitted model, and return what the file says of itself.
 
     Parameters
     ----------
@@ -72,8 +79,9 @@ def save_model(
     read_options : dict, optional
         Options of `read_dataset`, by which `bagspace predict` will read new files. By default,
         those with which the training bags were read.
-    trusted : list of str, optional
-        As for `load_model`. A model that could not be loaded with these is not saved.
+    trusted : list of str or True, optional
+        As for `load_model`. A model that could not be loaded with these is not saved. True saves
+        it whatever it holds, and the result's `foreign_types` then lists what loading must trust.
 
     Examples
     --------
@@ -81,16 +89,22 @@ def save_model(
     >>> from bagspace import MInD
     >>> model = MInD().fit([[[0], [9]], [[1], [8]], [[0]], [[1]]], [1, 1, 0, 0])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_model(model, f"{folder}/model.skops")
+    ...     info = save_model(model, f"{folder}/model.skops")
     ...     load_model(f"{folder}/model.skops").predict([[[1], [9]]]).tolist()
     [1]
     """
     from sklearn.utils.validation import check_is_fitted
 
     from bagspace.learners.base.parts import approximation_of
-    from bagspace.models.contents import Writer, dump_foreign
+    from bagspace.models.anonymous import for_file, keeps_instances
+    from bagspace.models.contents import Writer, dump_foreign, refuse_untrusted
 
     check_is_fitted(model)
+    anonymous, writer = for_file(model), Writer()
+    contents = json.dumps(writer.write(anonymous), indent=1)
+    foreign, types = dump_foreign(writer.foreign) if writer.foreign else (b"", [])
+    if trusted is not True:
+        refuse_untrusted(types, _names(trusted), "The model")
     recipe = _recipe_of(model, read_options)
     info = ModelInfo(
         type(model).__name__,
@@ -101,21 +115,27 @@ def save_model(
         list(recipe.covariates) or None,
         approximation_of(model) or None,
         recipe,
+        keeps_instances(anonymous),
+        types,
     )
     header = json.dumps({"version": FORMAT_VERSION, **asdict(info)}, default=str)
-    writer = Writer()
-    contents = json.dumps(writer.write(model), indent=1)
     with (
         atomic_path(path) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr(_HEADER, header)
         archive.writestr(_MODEL, contents)
-        if writer.foreign:
-            archive.writestr(_FOREIGN, dump_foreign(writer.foreign, list(trusted)))
+        if foreign:
+            archive.writestr(_FOREIGN, foreign)
         for name, array in writer.arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+    return info
+
+
+def _names(trusted: Iterable[str]) -> list[str]:
+    """The import paths in a list, or in one text that has commas between them."""
+    return re.findall(r"[^,\s]+", trusted) if isinstance(trusted, str) else list(trusted)
 
 
 def holds_instances(model: Any) -> bool:
@@ -131,9 +151,9 @@ def holds_instances(model: Any) -> bool:
     >>> holds_instances(MInD().fit(bags, y)), holds_instances(Minimax().fit(bags, y))
     (True, False)
     """
-    from bagspace.models.anonymous import keeps_instances
+    from bagspace.models.anonymous import anonymous_copy, keeps_instances
 
-    return keeps_instances(model)
+    return keeps_instances(anonymous_copy(model))
 
 
 def model_info(path: PathLike) -> ModelInfo:
@@ -218,9 +238,14 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     version, info = _read_header(path)
     try:
         with zipfile.ZipFile(path) as archive:
-            model = _build(archive, version, list(trusted), str(path))
+            model = _build(archive, version, _names(trusted), str(path))
     except (UntrustedError, MemoryError):
         raise
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"{path} needs the module {error.name!r}, which cannot be found. Install it, or work "
+            "in the folder that has it"
+        ) from None
     except Exception as error:
         raise ValueError(
             f"Cannot load {path}, which bagspace {info.bagspace_version} wrote. It is damaged, "

@@ -12,9 +12,11 @@ from sklearn.base import is_regressor
 
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
+from bagspace.learners.base.baseline_hazard import baseline_hazard_of
 from bagspace.learners.base.parts import final_estimator
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
+from bagspace.utils.messages import option
 
 Progress = Callable[[int, int], None]
 
@@ -28,6 +30,7 @@ def predict_bags(
     *,
     probabilities: bool = False,
     level: float = 0.9,
+    times: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
     """Return a row per bag with its id, `bag`, and what the model says of it.
@@ -41,6 +44,9 @@ def predict_bags(
         Add a column `probability_<class>` for each class or label.
     level : float, optional
         The share of targets that a regressor's intervals should hold.
+    times : sequence of numbers, optional
+        For a survival model, add a column `survival_<time>` with the probability of no event by
+        each of these times.
     progress : callable, optional
         Called as `progress(done, total)`.
 
@@ -48,10 +54,12 @@ def predict_bags(
     -------
     DataFrame
         A classifier gives `label` and `score`. Of two classes, the score is above zero for the
-        positive one, whichever way the labels sort. Of more, it is that of the predicted class.
+        positive one, whichever way the labels sort; a `decision_threshold_` takes the place of
+        zero. Of more classes, it is that of the predicted class.
         Of several labels, `label` joins the predicted ones with ";", and each has a
         `score_<label>`. A regressor gives `predicted`, the interval's `lower` and `upper`, and
-        `far`, which is 1 for a bag unlike any in training. A survival model gives `risk`.
+        `far`, which is 1 for a bag unlike any in training. A survival model gives `risk`, and
+        `risk_group`, which is "high" above its `risk_cutoff_` and else "low".
         The last column, `in_training`, is 1 for a bag with the same instances as a training bag,
         whose prediction says nothing of how good the model is. It is None where the model cannot
         tell.
@@ -67,6 +75,10 @@ def predict_bags(
     task, bags = task_of(model), as_bags(bags, objects=True)
     if probabilities and not hasattr(model, "classes_"):
         raise ValueError(f"Probabilities are of classes, and this model is for {task.name}")
+    if probabilities and not hasattr(model, "predict_proba"):
+        raise ValueError("The model gives no probabilities, since its class has no predict_proba")
+    if times is not None and task is not SURVIVAL:
+        raise ValueError(option("times") + f" is for survival, and this model is for {task.name}")
     _warn_of_new_categories(model, bags)
     parts = []
     for batch in batches(bags, progress):
@@ -74,6 +86,8 @@ def predict_bags(
         if probabilities:
             names = (f"probability_{label}" for label in model.classes_)
             columns |= dict(zip(names, model.predict_proba(batch).T, strict=True))
+        if times is not None:
+            columns |= _survival_columns(final_estimator(model), columns["risk"], times)
         seen = in_training(model, batch)
         columns["in_training"] = None if seen is None else seen.astype(np.int64)
         parts.append(pd.DataFrame(columns))
@@ -82,7 +96,9 @@ def predict_bags(
 
 def _columns(model: Any, bags: Bags, task: Task, level: float) -> dict[str, Any]:
     if task is SURVIVAL:
-        return {"risk": model.predict(bags)}
+        risk, cutoff = model.predict(bags), getattr(final_estimator(model), "risk_cutoff_", None)
+        groups = {} if cutoff is None else {"risk_group": np.where(risk > cutoff, "high", "low")}
+        return {"risk": risk, **groups}
     if task is REGRESSION:
         predicted, best = model.predict(bags), getattr(model, "best_estimator_", model)
         if not hasattr(best, "margin_of_error"):
@@ -95,13 +111,17 @@ def _columns(model: Any, bags: Bags, task: Task, level: float) -> dict[str, Any]
             "far": far,
         }
     scores = class_scores(model, bags)
+    labels = predicted_labels(model, scores, bags)
     if task is MULTILABEL:
         names = (f"score_{label}" for label in model.classes_)
-        return {"label": predicted_labels(model, scores), **dict(zip(names, scores.T, strict=True))}
-    return {
-        "label": predicted_labels(model, scores),
-        "score": scores.max(axis=1) if scores.ndim == 2 else scores,
-    }
+        return {"label": labels, **dict(zip(names, scores.T, strict=True))}
+    return {"label": labels, "score": scores.max(axis=1) if scores.ndim == 2 else scores}
+
+
+def _survival_columns(model: Any, risks: NDArray[np.float64], times: Any) -> dict[str, Any]:
+    baseline = baseline_hazard_of(model)
+    names = (f"survival_{time:.15g}" for time in baseline.checked_times(times))
+    return dict(zip(names, baseline.survival(risks, times).T, strict=True))
 
 
 def _warn_of_new_categories(model: Any, bags: Bags) -> None:
@@ -160,14 +180,34 @@ def class_scores(model: Any, bags: Bags) -> NDArray[np.float64]:
     return np.asarray(-scores if is_reversed else scores, dtype=np.float64)
 
 
-def predicted_labels(model: Any, scores: NDArray[np.float64]) -> NDArray[Any]:
-    """From `class_scores`, where `predict` would compute every distance again."""
+def decision_threshold(model: Any) -> float | None:
+    """The score above which a model predicts the positive class, if one was chosen for it."""
+    threshold: float | None = getattr(final_estimator(model), "decision_threshold_", None)
+    return threshold
+
+
+def predicted_labels(
+    model: Any, scores: NDArray[np.float64], bags: Bags | None = None
+) -> NDArray[Any]:
+    """What a classifier decides of the bags that have these `class_scores`.
+
+    Our learners decide by their scores, so no distance is computed again. Any other is asked.
+    """
+    from bagspace.learners.base.classifier import BagClassifier
+
+    is_asked = (
+        bags is not None and type(final_estimator(model)).predict is not BagClassifier.predict
+    )
     if task_of(model) is MULTILABEL:
-        return np.array([join_labels(model.classes_[row > 0]) for row in scores], dtype=object)
+        present = model.predict(bags) if is_asked else scores
+        return np.array([join_labels(model.classes_[row > 0]) for row in present], dtype=object)
+    if is_asked:
+        return np.asarray(model.predict(bags))
     if scores.ndim == 2:
         return model.classes_[scores.argmax(axis=1)]
     positive = model.classes_.tolist().index(positive_class(model))
-    return model.classes_[np.where(scores > 0, positive, 1 - positive)]
+    is_positive = scores > (decision_threshold(model) or 0.0)
+    return model.classes_[np.where(is_positive, positive, 1 - positive)]
 
 
 def in_training(model: Any, bags: Bags) -> NDArray[np.bool_] | None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,6 +76,9 @@ class BagClassifier(ClassifierMixin, BagEstimator):
     _is_multilabel: ClassVar[bool] = False
     _takes_covariates: ClassVar[bool] = False
     __metadata_request__fit = FIT_REQUESTS
+    # `fit_model` sets these. Unlike `threshold_`, they move the decision and leave the scores.
+    decision_threshold_ = cast(Any, None)
+    operating_point_ = cast(Any, None)
 
     use_covariates: bool = True
     pos_label: Any = None
@@ -236,7 +239,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
             return (margins > 0).astype(np.int64)
         if margins.ndim == 2:
             return self.classes_[margins.argmax(axis=1)]
-        return self.classes_[((margins > 0) != self._positive_is_first).astype(np.int64)]
+        is_positive = margins > (self.decision_threshold_ or 0.0)
+        return self.classes_[(is_positive != self._positive_is_first).astype(np.int64)]
 
     def predict_proba(self, bags: Any) -> Floats:
         """Return each bag's probability of each of `classes_`.
@@ -337,7 +341,7 @@ class BagClassifier(ClassifierMixin, BagEstimator):
 
 def _cloned_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
     """The parameters with copies of any estimators, which `set_params` would change in place."""
-    kept = {name: value for name, value in parameters.items() if name != "source"}
+    kept = {name: value for name, value in parameters.items() if name not in ("source", "device")}
     nested = (name for name, value in kept.items() if isinstance(value, BaseEstimator))
     return kept | {name: clone(kept[name]) for name in nested}
 
