@@ -2,67 +2,41 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from distances.hard_instances import KINDS, strict_product
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bagspace import Bags, bag_distances
-from bagspace.distances import _minima, nearest_instance_distances
-from bagspace.distances.kernels import screen
+from bagspace.distances import _minima, _work, nearest_instance_distances
+from bagspace.distances.kernels import bounds, screen
 from bagspace.distances.kernels.dense import squared_distances
 from bagspace.distances.measures.point_set import reduce_table
 
 DTYPES = ["float64", "float32"]
 
 
-def near_ties(rng, x, dtype):
-    """Half the rows lie on a sphere around the rest, so that rounding decides the nearest."""
-    x /= np.linalg.norm(x, axis=1, keepdims=True)
-    x[::2] *= np.finfo(dtype).eps * 10 ** rng.uniform(0, 3)
-    return x
-
-
-def with_outliers(rng, x, dtype):
-    return x * np.where(rng.random((len(x), 1)) < 0.05, 1e6, 1)
-
-
-KINDS = {
-    "plain": lambda rng, x, dtype: x,
-    "ties": lambda rng, x, dtype: np.sign(x),
-    "near ties": near_ties,
-    "duplicates": lambda rng, x, dtype: x[rng.integers(len(x) // 4 + 1, size=len(x))],
-    "near duplicates": lambda rng, x, dtype: x[rng.integers(3, size=len(x)) % len(x)] + 1e-6 * x,
-    "constant": lambda rng, x, dtype: 0 * x + 0.1,
-    "offset": lambda rng, x, dtype: x + (1e8 if dtype == "float64" else 1e5),
-    "far clusters": lambda rng, x, dtype: x + 10 ** rng.uniform(1, 8) * np.sign(x[:, :1]),
-    "outliers": with_outliers,
-    "uneven features": lambda rng, x, dtype: x * 10 ** rng.uniform(-30, 8, x.shape[1]),
-    "tiny": lambda rng, x, dtype: x * float(np.finfo(dtype).tiny) ** rng.uniform(0.4, 0.5),
-    "underflowing": lambda rng, x, dtype: x * float(np.finfo(dtype).tiny) ** rng.uniform(0.5, 0.62),
-    "subnormal": lambda rng, x, dtype: x * float(np.finfo(dtype).tiny) / 8,
-    "huge": lambda rng, x, dtype: x * float(np.finfo(dtype).max) ** 0.5 / 1e4,
-}
-
-
 @contextmanager
-def watched(route=None):
+def watched(route=None, product=None):
     """Gives each screening's result. A route is forced on every tile, in small parts."""
-    results = []
+    results, product = [], strict_product if route == "int8" else product
 
     def noting(*arguments, **options):
         results.append(screen.candidates(*arguments, **options))
         return results[-1]
 
     def affordable(x, y):
-        return 3 * len(x) * len(y) if route == "screened" and x is not y else 0
+        return 3 * len(x) * len(y) if route != "direct" and x is not y else 0
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_minima, "candidates", noting)
+        patch.setattr(_minima, "integer_product", lambda *_: product)
         if route:
             patch.setattr(_minima, "_affordable_candidates", affordable)
-            patch.setattr(_minima, "_WORTH_HALVING", 0 if route == "screened" else np.inf)
-            patch.setattr(screen, "_STRIP", 2000)
+            patch.setattr(_minima, "_WORTH_HALVING", np.inf if route == "direct" else 0)
+            for name in ("_FLOAT_STRIP", "_INTEGER_STRIP", "_LEAST_HEIGHT"):
+                patch.setattr(bounds, name, 20)
         yield results
 
 
@@ -76,10 +50,10 @@ def cut(instances, sizes):
     return Bags(np.split(instances, np.cumsum(sizes)[:-1]))
 
 
-@pytest.mark.parametrize("route", ["screened", "direct"])
+@pytest.mark.parametrize("route", ["int8", "float32", "direct"])
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 10**6),
     width=st.integers(8, 70),
@@ -101,7 +75,7 @@ def test_every_route_gives_the_direct_kernels_bits(route, dtype, kind, seed, wid
                     left, right, measure=f"{statistic}min", symmetrize="max", **options
                 )
                 assert_array_equal(found, np.maximum(forward, backward))
-        assert bool(results) == (route == "screened")
+        assert bool(results) == (route != "direct")
         assert all(pairs is not None for pairs in results)
 
 
@@ -119,7 +93,7 @@ def test_large_bags_are_screened_to_few_candidates(kind, dtype):
     assert_array_equal(found, direct_table(bags, others, dtype))
     forward = reduce_table(direct_table(others, bags, dtype), others.offsets, "mean")
     assert_array_equal(means, np.minimum(forward, reduce_table(found, bags.offsets, "mean").T))
-    assert 2 * bags.n_instances < sum(map(len, results)) < 8 * bags.n_instances
+    assert 2 * bags.n_instances < sum(len(found.pairs) for found in results) < 8 * bags.n_instances
 
 
 @pytest.mark.parametrize("trouble", ["duplicates", "span"])
@@ -154,7 +128,7 @@ def test_products_take_one_thread_and_the_limit_is_restored(monkeypatch, n_jobs)
         return screen.candidates(*arguments, **options)
 
     seen = []
-    _minima._libraries.cache_clear()
+    _work._libraries.cache_clear()
     monkeypatch.setattr(_minima, "candidates", noting)
     with threadpool_limits(2, "blas"):
         before = limits()

@@ -1,19 +1,18 @@
 """Each instance's distance to the nearest instance of each bag.
 
-Dense Euclidean data has two routes. Either all pairs are computed directly, or a matrix product
-screens them and only the candidates for the nearest are. Both routes give the same bits, so the
-faster one is chosen for each tile. Any other metric goes through `_tiles`.
+Dense Euclidean data has three routes. Either all pairs are computed directly, or a product in int8
+or in float32 screens them and only the candidates for the nearest are. All give the same bits, so
+the fastest is chosen for each tile. Any other metric goes through `_tiles`.
 """
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import partial
 from itertools import product
 from math import ceil
-from typing import Any
 
 import numpy as np
 
+from bagspace.distances._integer_product import integer_product
 from bagspace.distances._tiles import (
     dense_rows,
     instance_distances,
@@ -21,9 +20,17 @@ from bagspace.distances._tiles import (
     pieces,
     reduce_instances,
 )
-from bagspace.distances._work import TILE, BagSpan, Matrix, Work, check_range
-from bagspace.distances.kernels.dense import SIDE, direct_minima, listed_minima
-from bagspace.distances.kernels.screen import WIDEST, candidates
+from bagspace.distances._work import TILE, BagSpan, Matrix, Work, check_range, one_blas_thread
+from bagspace.distances.kernels.bounds import (
+    WIDEST,
+    Credit,
+    FloatScreen,
+    Frame,
+    IntegerScreen,
+    Screen,
+)
+from bagspace.distances.kernels.dense import SIDE, direct_minima
+from bagspace.distances.kernels.screen import candidates, candidates_minima
 
 # Long spans suit BLAS and spare the interpreter lock, but threads need enough of them to share.
 _LONG = 2 * TILE
@@ -34,10 +41,10 @@ _SMALL_BAG = 3
 _PIECE_VALUES, _SHORTEST, _LONGEST = 2**21, 1024, 4096
 # Room for the runners-up that the product cannot tell from the nearest.
 _SPARE = 1.1
+# Most of int8's candidates are never recomputed, so it may list so many times more.
+_SKIPPED = 3
 # A span against itself is halved while it takes so many multiplications.
 _WORTH_HALVING = 2**25
-# Where screening keeps failing, as among many duplicates, it is tried on one tile in so many.
-_RETRY = 16
 
 
 def each_minima(
@@ -73,9 +80,16 @@ class EuclideanMinima:
 
     def __init__(self, work: Work, both: bool) -> None:
         self.work, self.both = work, both
-        self.longest = min(max(_PIECE_VALUES // work.bags.n_features, _SHORTEST), _LONGEST)
-        # The failures that may still be risked. Threads race for it, which costs only time.
-        self.credit = 3.0
+        bags, others, width = work.bags, work.others, work.bags.n_features
+        n_pairs = bags.n_instances * others.n_instances / (1 + work.is_square)
+        # The share of the pairs that are nearest neighbours.
+        share = len(others) / others.n_instances + both * len(bags) / bags.n_instances
+        self.screens: list[tuple[Callable[..., Screen], int, Credit]] = [(FloatScreen, 1, Credit())]
+        self.longest = min(max(_PIECE_VALUES // width, _SHORTEST), _LONGEST)
+        if multiply := integer_product(work.device, n_pairs, width, share):
+            self.screens.insert(0, (partial(IntegerScreen, product=multiply), _SKIPPED, Credit()))
+            # Each piece is rounded anew for each tile, and in int8 it is a quarter of the size.
+            self.longest = _LONGEST
 
     def __call__(self, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
         if self.work.is_square and a.rows == b.rows:
@@ -111,19 +125,19 @@ class EuclideanMinima:
 
     def _tile(self, a: BagSpan, b: BagSpan, both: bool) -> tuple[Matrix, Matrix]:
         x, y = dense_rows(self.work, a, b)
-        to_b, to_a = self._tables(a, b)
-        most, pairs = _affordable_candidates(x, y), None
-        if _SPARE * (to_b.size + (to_a.size if both else 0)) < most:
-            if self.credit < 1:
-                self.credit += 1 / _RETRY
-            else:
-                pairs = candidates(x, y, a.offsets, b.offsets, most, both=both)
-                self.credit += -1 if pairs is None else 1
-        if pairs is None:
-            direct_minima(x, y, a.offsets, b.offsets, to_b, to_a)
-        else:
-            listed_minima(x, y, a.offsets, b.offsets, to_b, to_a, pairs)
-        return to_b, to_a
+        bags, tables = (a.offsets, b.offsets), self._tables(a, b)
+        most = _affordable_candidates(x, y)
+        if _SPARE * (tables[0].size + both * tables[1].size) < most:
+            frame = Frame.around(x, y)
+            for screen, factor, credit in self.screens:
+                if credit.allows():
+                    found = candidates(screen(y, frame), x, *bags, factor * most, both=both)
+                    credit.note(found is not None)
+                    if found is not None:
+                        candidates_minima(x, y, bags, tables, found, frame, both=both)
+                        return tables
+        direct_minima(x, y, *bags, *tables)
+        return tables
 
     def _tables(self, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
         return (
@@ -160,23 +174,3 @@ def _halves(span: BagSpan) -> tuple[BagSpan, BagSpan]:
 
 def _columns(table: Matrix, span: BagSpan, piece: BagSpan) -> Matrix:
     return table[:, piece.rows.start - span.rows.start : piece.rows.stop - span.rows.start]
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """Keep BLAS to the thread that calls it, so that `n_jobs` counts all threads.
-
-    Enter this before starting other threads: the limit is the process's, so one thread must own it.
-    """
-    libraries = _libraries()
-    # Within another caller's limit, we would later restore that limit for good.
-    if all(library["num_threads"] == 1 for library in libraries.info()):
-        return nullcontext()
-    return libraries.limit(limits=1)
-
-
-@cache
-def _libraries() -> Any:
-    """The BLAS libraries in this process. Finding them takes milliseconds."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")

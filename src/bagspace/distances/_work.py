@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -196,6 +197,28 @@ def check_range(work: Work) -> None:
                     f"Bag {bags.ids[bags.bag_of_instance[row]]!r} has a value above {limit:.1e}, "
                     f"too large for squared distances in {work.dtype}. Scale the features."
                 )
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Keep BLAS to the thread that calls it, so that `n_jobs` counts all threads.
+
+    Enter this before starting other threads: the limit is the process's, so one thread must own it.
+    """
+    # Within another caller's limit, we would later restore that limit for good.
+    return nullcontext() if blas_threads() == 1 else _libraries().limit(limits=1)
+
+
+def blas_threads() -> int:
+    """How many threads BLAS may use at present."""
+    return max((library["num_threads"] for library in _libraries().info()), default=1)
+
+
+@cache
+def _libraries() -> Any:
+    """The BLAS libraries in this process. Finding them takes milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def positive_number(name: str, value: Any) -> float:

@@ -51,7 +51,7 @@ def direct_minima(
     """
     lanes = _BYTES // x.itemsize
     shapes = (x.shape[1], lanes), (_STRIP, lanes), (lanes, _STRIP)
-    panel, strip, turned = (_aligned(shape, x.dtype) for shape in shapes)
+    panel, strip, turned = (aligned(shape, x.dtype) for shape in shapes)
     step = _STRIP * max(_CACHED // (_STRIP * x[0].nbytes), 3)
     _sweep_minima(x, y, x_bags, y_bags, (panel, strip, turned), to_y, to_x, step, x is y)
 
@@ -60,11 +60,16 @@ def listed_minima(
     x: Matrix, y: Matrix, x_bags: Matrix, y_bags: Matrix, to_y: Matrix, to_x: Matrix, pairs: Matrix
 ) -> None:
     """As `direct_minima`, over the listed (i, j) alone. Rows need at least `SIDE` features."""
-    x_bag_of, y_bag_of = (np.arange(len(b) - 1).repeat(b[1:] - b[:-1]) for b in (x_bags, y_bags))
+    x_bag_of, y_bag_of = bag_numbers(x_bags), bag_numbers(y_bags)
     _sweep_pairs(x, y, x_bag_of, y_bag_of, pairs, np.empty(_PAIRS, x.dtype), to_y, to_x)
 
 
-def _aligned(shape: tuple[int, int], dtype: Any) -> Matrix:
+def bag_numbers(offsets: Matrix) -> Matrix:
+    """The bag of each row."""
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
+
+
+def aligned(shape: tuple[int, int], dtype: Any) -> Matrix:
     """A vector that straddles two cache lines costs two loads."""
     size = shape[0] * shape[1] * dtype.itemsize
     room = np.empty(size + _BYTES, np.uint8)

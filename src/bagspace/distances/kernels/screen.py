@@ -1,25 +1,9 @@
-"""The pairs of rows that may be nearest neighbours, from a matrix product in float32.
+"""Scans of a screen's bounds, which leave the few pairs of rows that may be nearest neighbours.
 
-Rows are centred, scaled by a power of two and rounded to float32. Let N be their squared norms,
-D a pair's true squared distance in those units, d the width and u = 2⁻²⁴. With the norms in two
-further columns, the product gives
-
-    L = (1 − c) (N_x + N_y) − 2 x·y,    c = (2 d + 32) u.
-
-In any order of summing, the product rounds by under 2 (d + 2) u (N_x + N_y) to first order.
-Centring and the casts add under 10 u (N_x + N_y), and the rest of c covers higher orders up to
-8,192 features. So L ≤ D ≤ L + 2 c (N_x + N_y). As N_y ≤ 2 N_x + 2 D,
-
-    D ≤ (L + 6 c N_x) / (1 − 4 c),
-
-which no outlier among the y can loosen. The direct kernel rounds D by a factor of at most
-1 ± (d + 3) u of its own type. A pair is dropped only if its L exceeds that bound for the bag's
-least L, widened by this rounding and by all that can underflow. So the pair to which the direct
-kernel gives the least value is always kept.
+`bounds.py` defines the lower bound L, the upper bound U, the slack and the growth. A limit is the
+greatest L that a pair can have and still be as near as another. All are held as bits.
 """
 
-from collections.abc import Sequence
-from math import ceil, frexp
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -29,134 +13,125 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
+from bagspace.distances.kernels.bounds import LANES, Frame, Screen
+from bagspace.distances.kernels.dense import bag_numbers, listed_minima
 
-# The bound on rounding holds up to this width.
-WIDEST = 8192
-
-_LANES = 16
-_SAMPLE = 16
-# So many products are computed at once, and so many of them stay in the cache for a second look.
-_STRIP = 3 * 2**20
+# So many bounds stay in the cache for a second look.
 _BAND = 2**17
-# Below this no sum of the product overflows.
-_LARGEST_NORM = 2.0**120
-# More than float32 can lose to underflow in one product, even if it flushes to zero.
-_UNDERFLOW = 2.0**-100
-# Floats that are not negative are ordered as their bits are, and negative ones come before.
+# With more candidates than this for each nearest neighbour, they are recomputed in two rounds.
+_MANY = 1.5
 _ABOVE_ALL, _BELOW_ALL = 2**31 - 1, -(2**31)
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 class _Search(NamedTuple):
-    """What the scan of one strip of the product hands to the next. Values of L are held as bits."""
+    """What the scan of one strip of bounds hands to the next."""
 
     x_bags: Matrix
     y_bags: Matrix
-    x_slack: Matrix  # 6 c N, and what can underflow
+    x_slack: Matrix
     y_slack: Matrix
     growth: Any
-    least: Matrix  # so far, per bag of x and row of y; empty if only x's neighbours are wanted
+    least: Matrix  # U so far, per bag of x and row of y; empty if only x's neighbours are wanted
     limits: Matrix  # per row of y, for the current bag of x
     pairs: Matrix
-    values: Matrix  # per pair its L, or `_BELOW_ALL` once it is known to stay
+    lows: Matrix  # per pair its L
+    stays: Matrix  # per pair whether it is within the limit of its row of x, which is final
+
+
+class Candidates(NamedTuple):
+    """Pairs (i, j) of rows, and the L of each."""
+
+    pairs: Matrix
+    lows: Matrix
 
 
 def candidates(
-    x: Matrix, y: Matrix, x_bags: Matrix, y_bags: Matrix, most: int, *, both: bool
-) -> Matrix | None:
-    """Pairs (i, j) that include each `x[i]`'s nearest in each bag of `y`; with `both`, vice versa.
+    screen: Screen, x: Matrix, x_bags: Matrix, y_bags: Matrix, most: int, *, both: bool
+) -> Candidates | None:
+    """Pairs that include each `x[i]`'s nearest in each bag of y; with `both`, also vice versa.
 
-    The bags are offsets. Returns None if there are over `most`, or float32 cannot span the rows.
+    The bags are offsets. Returns None if there are over `most`, or the screen cannot span the rows.
     """
-    (n, width), m, kind = x.shape, len(y), np.finfo(x.dtype)
-    height = ceil(n / ceil(n * m / _STRIP))
-    # The scan reads up to a vector beyond the last product.
-    left, right, strip, _ = _carved([(n, width + 2), (m, width + 2), (height, m), (1, _LANES)])
-    centre = np.empty(width, x.dtype)
-    # The scale's square must be finite too.
-    exponent = min(max(frexp(_centre(x, y, centre))[1], kind.minexp // 2 + 8), kind.maxexp // 2)
-    scale, c = 2.0**-exponent, (2 * width + 32) * 2.0**-24
-    floor = _UNDERFLOW + 4 * width * float(kind.tiny) * scale**2
+    if (bounds := screen.bounds(x)) is None:
+        return None
+    m, count = int(y_bags[-1]), 0
     search = _Search(
         x_bags,
         y_bags,
-        x_slack=np.empty(n, np.float32),
-        y_slack=np.empty(m, np.float32),
-        growth=np.float32((1 + 2 * (width + 4) * float(kind.eps)) / (1 - 5 * c)),
+        x_slack=bounds.slack,
+        y_slack=cast(Matrix, screen.slack),
+        growth=np.float32(screen.frame.growth),
         least=np.full((len(x_bags) - 1 if both else 0, m), _ABOVE_ALL, np.int32),
-        limits=np.full(m + _LANES, _BELOW_ALL, np.int32),
+        limits=np.full(m + LANES, _BELOW_ALL, np.int32),
         pairs=np.empty((most + m, 2), np.int32),
-        values=np.empty(most + m, np.int32),
+        lows=np.empty(most + m, np.int32),
+        stays=np.empty(most + m, np.bool_),
     )
-    sides = (x, 1, width, left, search.x_slack), (y, -2, width + 1, right, search.y_slack)
-    for rows, factor, place, out, slack in sides:
-        if not _extend(rows, centre, x.dtype.type(scale), factor, place, c, floor, out, slack):
+    for top, lower, upper in bounds.strips:
+        if (count := _scan(lower, upper, top, count, search)) > most:
             return None
-    count = 0
-    for top in range(0, n, height):
-        products = strip[: n - top]
-        np.matmul(left[top : top + height], right.T, out=products)
-        if (count := _scan(products.view(np.int32), top, count, search)) > most:
-            return None
-    return search.pairs[: _sift(count, search) if both else count]
+    count = _sift(count, search) if both else count
+    return Candidates(search.pairs[:count], search.lows[:count])
 
 
-def _carved(shapes: Sequence[tuple[int, int]]) -> list[Matrix]:
-    """From one block, which the allocator keeps between tiles; several would be mapped anew."""
-    room = np.empty(sum(n * m for n, m in shapes), np.float32)
-    arrays, start = [], 0
-    for n, m in shapes:
-        arrays.append(room[start : start + n * m].reshape(n, m))
-        start += n * m
-    return arrays
+def candidates_minima(
+    x: Matrix,
+    y: Matrix,
+    bags: tuple[Matrix, Matrix],
+    tables: tuple[Matrix, Matrix],
+    found: Candidates,
+    frame: Frame,
+    *,
+    both: bool,
+) -> None:
+    """As `listed_minima`, but of many candidates it skips those that an exact distance rules out.
+
+    The first round takes each row's candidate with the least L. Its distance is a limit that is
+    about half as far above L as U is, and the second round takes what is within that.
+    """
+    pairs, lows = found
+    if len(pairs) > _MANY * (tables[0].size + both * tables[1].size):
+        numbers = tuple(map(bag_numbers, bags))
+        least = tuple(np.full(table.shape, _ABOVE_ALL, np.int32) for table in tables)
+        _lower_to_candidates(pairs, lows, *numbers, *least)
+        is_first, is_open = np.empty((2, len(pairs)), np.bool_)
+        _mark(pairs, lows, *numbers, *least, both, is_first)
+        listed_minima(x, y, *bags, *tables, pairs.compress(is_first, axis=0))
+        with np.errstate(over="ignore"):
+            limits = [
+                ((table.astype(float) * frame.scale**2 + frame.floor) * frame.growth).astype("f4")
+                for table in tables
+            ]
+        _mark(pairs, lows, *numbers, *(limit.view(np.int32) for limit in limits), both, is_open)
+        pairs = pairs.compress(is_open & ~is_first, axis=0)
+    listed_minima(x, y, *bags, *tables, pairs)
 
 
-@njit(cache=True, **_OPTIONS)
-def _centre(x: Matrix, y: Matrix, centre: Matrix) -> float:
-    """Fill in the mean of some rows, and return a typical gap from it. They affect only speed."""
-    for k in range(len(centre)):
-        centre[k] = 0
-    share, gap = x.dtype.type(0.5 / _SAMPLE), 0.0
-    for step in range(_SAMPLE):
-        i, j = step * len(x) // _SAMPLE, step * len(y) // _SAMPLE
-        for k in range(len(centre)):
-            centre[k] += share * (x[i, k] + y[j, k])
-    for k in range(len(centre)):
-        gap = max(gap, abs(x[0, k] - centre[k]), abs(y[len(y) - 1, k] - centre[k]))
-    return gap
+class Nearest(NamedTuple):
+    """What one bag's rows and the landmarks are to each other. Distances are squared.
+
+    `cells` has each row's nearest landmark in each part, at `distances`. `holders` has two rows,
+    with each landmark's nearest and second nearest row, at `reach`. The lower index wins a tie.
+    """
+
+    cells: Matrix
+    distances: Matrix
+    reach: Matrix
+    holders: Matrix
 
 
-@njit(fastmath={"reassoc", "contract"}, **_OPTIONS)
-def _squared_norm(row: Matrix, width: int) -> float:
-    total = 0.0
-    for k in range(width):
-        total += np.float64(row[k]) * np.float64(row[k])
-    return total
+def scan_landmarks(
+    lower: Matrix, frame: Frame, x: Matrix, first: int, y: Matrix, parts: Matrix, found: Nearest
+) -> int:
+    """Bring `found` up to date with the rows `x`, of which the first is the bag's row `first`.
 
-
-@njit(cache=True, nogil=True, **_OPTIONS)
-def _extend(
-    rows: Matrix,
-    centre: Matrix,
-    scale: float,
-    factor: int,
-    place: int,
-    c: float,
-    floor: float,
-    out: Matrix,
-    slack: Matrix,
-) -> bool:
-    """Write one side of the product, its norms in column `place`. False if one is too large."""
-    width, times = len(centre), scale * rows.dtype.type(factor)
-    for i in range(len(rows)):
-        for k in range(width):
-            out[i, k] = (rows[i, k] - centre[k]) * times
-        norm = _squared_norm(out[i], width) / (factor * factor)
-        if not norm < _LARGEST_NORM:
-            return False
-        out[i, width] = out[i, width + 1] = 1
-        out[i, place], slack[i] = (1 - c) * norm, 6 * c * norm + floor
-    return True
+    `x` and the landmarks `y` are float32, padded with zeros to a multiple of `LANES` features.
+    Returns how many distances had to be computed.
+    """
+    limits, no_limits = np.full((2, len(y) + LANES), _BELOW_ALL, np.int32)
+    units = frame.scale**2 * frame.growth, frame.floor * frame.growth
+    return _scan_landmarks(lower, x, first, y, parts, *units, limits, no_limits, found)
 
 
 def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
@@ -165,7 +140,7 @@ def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) ->
 
 
 def _integers() -> Any:
-    return ir.VectorType(ir.IntType(32), _LANES)
+    return ir.VectorType(ir.IntType(32), LANES)
 
 
 def _spread(builder: Any, value: Any) -> Any:
@@ -175,7 +150,7 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
-    return builder.icmp_signed("<", _integers()(list(range(_LANES))), _spread(builder, count))
+    return builder.icmp_signed("<", _integers()(list(range(LANES))), _spread(builder, count))
 
 
 def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
@@ -188,13 +163,13 @@ def _least(_context: Any, row: Any, start: Any, stop: Any) -> Any:
     """The least of `row[start:stop]`. It reads whole vectors, so memory must follow the row."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        least = cgutils.alloca_once_value(builder, _integers()([_ABOVE_ALL] * _LANES))
-        with cgutils.for_range_slice(builder, args[1], args[2], args[1].type(_LANES)) as (at, _):
+        least = cgutils.alloca_once_value(builder, _integers()([_ABOVE_ALL] * LANES))
+        with cgutils.for_range_slice(builder, args[1], args[2], args[1].type(LANES)) as (at, _):
             old, new = builder.load(least), _vector_at(context, builder, row, args[0], at)
             is_inside = _first_lanes(builder, builder.sub(args[2], at))
             is_less = builder.and_(is_inside, builder.icmp_signed("<", new, old))
             builder.store(builder.select(is_less, new, old), least)
-        name = f"llvm.vector.reduce.smin.v{_LANES}i32"
+        name = f"llvm.vector.reduce.smin.v{LANES}i32"
         return _call(builder, name, ir.IntType(32), builder.load(least))
 
     return types.int32(row, types.intp, types.intp), generate
@@ -202,14 +177,14 @@ def _least(_context: Any, row: Any, start: Any, stop: Any) -> Any:
 
 @cast(Any, intrinsic)
 def _within(_context: Any, row: Any, limits: Any, limit: Any, start: Any, stop: Any) -> Any:
-    """A bit for each of `_LANES` columns from `start` that is within `limit` or its own limit."""
+    """A bit for each of `LANES` columns from `start` that is within `limit` or its own limit."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = _vector_at(context, builder, row, args[0], args[3])
         bounds = _vector_at(context, builder, limits, args[1], args[3]), _spread(builder, args[2])
         marks = builder.or_(*(builder.icmp_signed("<=", values, bound) for bound in bounds))
         marks = builder.and_(marks, _first_lanes(builder, builder.sub(args[4], args[3])))
-        return builder.zext(builder.bitcast(marks, ir.IntType(_LANES)), args[3].type)
+        return builder.zext(builder.bitcast(marks, ir.IntType(LANES)), args[3].type)
 
     return types.intp(row, limits, types.int32, types.intp, types.intp), generate
 
@@ -223,6 +198,40 @@ def _lowest_bit(_context: Any, marks: Any) -> Any:
     return types.intp(types.intp), generate
 
 
+@cast(Any, intrinsic)
+def _distance(_context: Any, x: Any, y: Any) -> Any:
+    """The squared distance of two padded rows, summed in an order that their width alone fixes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = [context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1)]
+        width = rows[0].nitems
+
+        def add_squares(total: Any, start: Any, stop: Any) -> Any:
+            vector, held = total.type, cgutils.alloca_once_value(builder, total)
+            with cgutils.for_range_slice(builder, start, stop, width.type(vector.count)) as (at, _):
+                places = (builder.gep(row.data, [at]) for row in rows)
+                typed = (builder.bitcast(place, vector.as_pointer()) for place in places)
+                gap = builder.fsub(*(builder.load(place, align=4) for place in typed))
+                name = f"llvm.fmuladd.v{vector.count}f32"
+                builder.store(_call(builder, name, vector, gap, gap, builder.load(held)), held)
+            return builder.load(held)
+
+        def folded(total: Any, lanes: int) -> Any:
+            while (half := total.type.count // 2) >= lanes:
+                mask = ir.VectorType(ir.IntType(32), half)
+                halves = mask(list(range(half))), mask(list(range(half, 2 * half)))
+                total = builder.fadd(*(builder.shuffle_vector(total, total, h) for h in halves))
+            return total
+
+        # Each sum waits for its last term, so four vectors take turns.
+        whole = builder.and_(width, width.type(-4 * LANES))
+        total = add_squares(ir.VectorType(ir.FloatType(), 4 * LANES)(None), width.type(0), whole)
+        total = add_squares(folded(total, LANES), whole, width)
+        return builder.extract_element(folded(total, 1), width.type(0))
+
+    return types.float32(x, y), generate
+
+
 @njit(inline="always")
 def _limit(least: int, slack: float, growth: float) -> Any:
     bound = (np.int32(max(least, 0)).view(np.float32) + slack) * growth
@@ -230,33 +239,33 @@ def _limit(least: int, slack: float, growth: float) -> Any:
 
 
 @njit(cache=True, nogil=True, **_OPTIONS)
-def _scan(bits: Matrix, top: int, count: int, s: _Search) -> int:
+def _scan(lower: Matrix, upper: Matrix, top: int, count: int, s: _Search) -> int:
     """List the pairs within their row's limit or their column's so far, while a row would fit."""
-    m, x_bag, first, limits = bits.shape[1], 0, top, s.limits
-    while first < top + len(bits):
+    m, x_bag, first, limits = s.y_bags[-1], 0, top, s.limits
+    while first < top + len(lower):
         while s.x_bags[x_bag + 1] <= first:
             x_bag += 1
-        band = range(first, min(first + _BAND // m + 1, s.x_bags[x_bag + 1], top + len(bits)))
+        band = range(first, min(first + _BAND // m + 1, s.x_bags[x_bag + 1], top + len(lower)))
         first = band.stop
         if len(s.least):
             least = s.least[x_bag]
             for i in band:
-                row = bits[i - top]
+                above = upper[i - top]
                 for j in range(m):
-                    least[j] = min(least[j], row[j])
+                    least[j] = min(least[j], above[j])
             for j in range(m):
                 limits[j] = _limit(least[j], s.y_slack[j], s.growth)
         for i in band:
-            row = bits[i - top]
+            row, above = lower[i - top], upper[i - top]
             for y_bag in range(len(s.y_bags) - 1):
                 start, stop = s.y_bags[y_bag], s.y_bags[y_bag + 1]
-                limit = _limit(_least(row, start, stop), s.x_slack[i], s.growth)
-                for column in range(start, stop, _LANES):
+                limit = _limit(_least(above, start, stop), s.x_slack[i], s.growth)
+                for column in range(start, stop, LANES):
                     marks = _within(row, limits, limit, column, stop)
                     while marks:
                         j = column + _lowest_bit(marks)
                         s.pairs[count, 0], s.pairs[count, 1] = i, j
-                        s.values[count] = _BELOW_ALL if row[j] <= limit else row[j]
+                        s.lows[count], s.stays[count] = row[j], row[j] <= limit
                         count += 1
                         marks &= marks - 1
             if count + m > len(s.pairs):
@@ -269,9 +278,88 @@ def _sift(count: int, s: _Search) -> int:
     """Drop the pairs that a later row of their bag has beaten."""
     kept = x_bag = 0
     for pair in range(count):
-        i, j = s.pairs[pair, 0], s.pairs[pair, 1]
+        i, j, low = s.pairs[pair, 0], s.pairs[pair, 1], s.lows[pair]
         while s.x_bags[x_bag + 1] <= i:
             x_bag += 1
-        s.pairs[kept, 0], s.pairs[kept, 1] = i, j
-        kept += s.values[pair] <= _limit(s.least[x_bag, j], s.y_slack[j], s.growth)
+        s.pairs[kept, 0], s.pairs[kept, 1], s.lows[kept] = i, j, low
+        kept += s.stays[pair] | (low <= _limit(s.least[x_bag, j], s.y_slack[j], s.growth))
     return kept
+
+
+@njit(cache=True, nogil=True, **_OPTIONS)
+def _lower_to_candidates(
+    pairs: Matrix, lows: Matrix, x_bag_of: Matrix, y_bag_of: Matrix, to_y: Matrix, to_x: Matrix
+) -> None:
+    for pair in range(len(pairs)):
+        i, j = pairs[pair, 0], pairs[pair, 1]
+        to_y[y_bag_of[j], i] = min(to_y[y_bag_of[j], i], lows[pair])
+        to_x[x_bag_of[i], j] = min(to_x[x_bag_of[i], j], lows[pair])
+
+
+@njit(cache=True, nogil=True, **_OPTIONS)
+def _mark(
+    pairs: Matrix,
+    lows: Matrix,
+    x_bag_of: Matrix,
+    y_bag_of: Matrix,
+    to_y: Matrix,
+    to_x: Matrix,
+    both: bool,
+    marks: Matrix,
+) -> None:
+    """Mark the pairs that are within a limit of the tables."""
+    for pair in range(len(pairs)):
+        i, j, low = pairs[pair, 0], pairs[pair, 1], lows[pair]
+        marks[pair] = (low <= to_y[y_bag_of[j], i]) | (both & (low <= to_x[x_bag_of[i], j]))
+
+
+@njit(inline="always")
+def _limit_of(distance: float, factor: float, slack: float) -> Any:
+    return np.float32(distance * factor + slack).view(np.int32)
+
+
+@njit(cache=True, nogil=True, **_OPTIONS)
+def _scan_landmarks(
+    lower: Matrix,
+    x: Matrix,
+    first: int,
+    y: Matrix,
+    parts: Matrix,
+    factor: float,
+    slack: float,
+    limits: Matrix,
+    no_limits: Matrix,
+    found: Nearest,
+) -> int:
+    """In each part, the landmark with the least L gives a row's limit. `reach` gives a column's."""
+    cells, distances, reach, holders = found
+    for j in range(len(y)):
+        limits[j] = _limit_of(reach[1, j], factor, slack)
+    count = 0
+    for i in range(len(lower)):
+        row, point = lower[i], x[i]
+        for part in range(len(parts) - 1):
+            start, stop = parts[part], parts[part + 1]
+            least, guess = _least(row, start, stop), start
+            while _within(row, no_limits, least, guess, stop) == 0:
+                guess += LANES
+            guess += _lowest_bit(_within(row, no_limits, least, guess, stop))
+            cell = guess
+            best = guessed = _distance(point, y[guess])
+            limit = _limit_of(best, factor, slack)
+            for column in range(start, stop, LANES):
+                marks = _within(row, limits, limit, column, stop)
+                while marks:
+                    j = column + _lowest_bit(marks)
+                    marks &= marks - 1
+                    count += 1
+                    distance = guessed if j == guess else _distance(point, y[j])
+                    if distance < best or (distance == best and j < cell):
+                        cell, best, limit = j, distance, _limit_of(distance, factor, slack)
+                    if distance < reach[1, j]:
+                        rank = 0 if distance < reach[0, j] else 1
+                        reach[1, j], holders[1, j] = reach[0, j], holders[0, j]
+                        reach[rank, j], holders[rank, j] = distance, first + i
+                        limits[j] = _limit_of(reach[1, j], factor, slack)
+            cells[first + i, part], distances[first + i, part] = cell, best
+    return count

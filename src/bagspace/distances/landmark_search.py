@@ -1,0 +1,192 @@
+"""The nearest landmarks of a bag's instances, and the nearest instances of each landmark.
+
+A screen bounds all their distances, and only the pairs that may be nearest are computed, from
+direct differences in float32. So each distance is a function of its two vectors alone, to the bit:
+not of the screen, the device, the threads, the other landmarks or the other instances.
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from bagspace.bags.rows import frozen
+from bagspace.distances._integer_product import integer_product
+from bagspace.distances._work import Matrix, blas_threads, one_blas_thread
+from bagspace.distances.kernels.bounds import (
+    LANES,
+    MULTIPLE,
+    WIDEST,
+    Credit,
+    FloatScreen,
+    Frame,
+    IntegerScreen,
+    Screen,
+    padded,
+)
+from bagspace.distances.kernels.dense import aligned
+from bagspace.distances.kernels.screen import Nearest, scan_landmarks
+
+# Beyond this many spreads from the origin, squares would overflow float32.
+FARTHEST = 1e12
+# A block of instances has about so many values or pairs, but at least so many rows.
+_BLOCK, _LEAST_ROWS = 2**20, 256
+# The centre is the median of about so many landmarks. Their mean would follow an outlier.
+_SAMPLE = 32
+# If int8 leaves a greater share of the pairs to be computed, float32 is the faster screen.
+_AFFORDABLE = 0.2
+
+
+class LandmarkSearch:
+    """Searches one bag after another. Threads may share it.
+
+    Parameters
+    ----------
+    points : array of shape (landmarks, features)
+        The landmarks, as `as_points` gives them.
+    starts : sequence of int
+        The first landmark of each part, rising from 0.
+    origin, spread : array, optional
+        How `as_points` reads the instances.
+    device : str
+        Where the int8 product runs.
+    n_instances : int
+        About how many instances will be searched in all. It decides whether to import PyTorch.
+    n_jobs : int, optional
+        Threads for one bag; by default as many as BLAS may use.
+
+    Examples
+    --------
+    >>> found = LandmarkSearch([[0], [4], [9]], starts=[0, 2])(np.array([[1.0], [3.0]]))
+    >>> found.cells.tolist(), found.distances.tolist()
+    ([[0, 2], [1, 2]], [[1.0, 64.0], [1.0, 36.0]])
+    >>> found.holders.tolist(), found.reach.tolist()
+    ([[0, 1, 1], [1, 0, 0]], [[1.0, 1.0, 36.0], [9.0, 9.0, 64.0]])
+    """
+
+    def __init__(
+        self,
+        points: Any,
+        starts: Sequence[int] | Matrix = (0,),
+        *,
+        origin: Matrix | None = None,
+        spread: Matrix | None = None,
+        device: str = "cpu",
+        n_instances: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        points = frozen(points, np.float32)
+        count, self._width = points.shape
+        self._parts = np.append(np.asarray(starts, np.int64), count)
+        if self._parts[0] != 0 or (np.diff(self._parts) < 1).any():
+            raise ValueError(f"Parts must start at 0 and each have a landmark, not at {starts}")
+        self._origin, self._spread, self._n_jobs = origin, spread, n_jobs
+        room = self._room(count)
+        room[:, : self._width] = points
+        self._points = y = frozen(room, np.float32)
+        centre = np.median(points[:: max(count // _SAMPLE, 1)], axis=0)
+        self._frame = frame = Frame.around(points, points)._replace(centre=centre)
+        self._floats = FloatScreen(y, frame) if self._width <= WIDEST else None
+        # Here a distance costs a third of one in the order of the features.
+        share = (len(self._parts) - 1) / count / 3
+        product = integer_product(device, n_instances * count, self._width, share)
+        self._integers = IntegerScreen(y, frame, product) if product else None
+        self._credit = Credit()
+        self._step = max(_BLOCK // max(y.shape), _LEAST_ROWS) // MULTIPLE * MULTIPLE
+
+    def __call__(self, instances: Matrix) -> Nearest:
+        """Search a bag of finite values in float16, float32 or float64.
+
+        For a bag of one instance, each landmark's second nearest is row 0 at an infinite distance.
+        """
+        n, width = instances.shape
+        if width != self._width:
+            raise ValueError(f"The bag has {width} features and the landmarks have {self._width}")
+        shape = n, len(self._parts) - 1
+        cells, distances = np.empty(shape, np.int32), np.empty(shape, np.float32)
+        n_threads = max(min(self._n_jobs or blas_threads(), n // self._step), 1)
+        reach = np.full((n_threads, 2, len(self._points)), np.inf, np.float32)
+        holders = np.zeros(reach.shape, np.intp)
+        parts = [Nearest(cells, distances, *own) for own in zip(reach, holders, strict=True)]
+        cuts = pairwise(n * thread // n_threads for thread in range(n_threads + 1))
+        tasks = [(instances, *cut, part) for cut, part in zip(cuts, parts, strict=True)]
+        with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
+            helpers = [pool.submit(self._search, *task) for task in tasks[1:]]
+            self._search(*tasks[0])
+        for helper in helpers:
+            helper.result()
+        if not helpers:
+            return parts[0]
+        reach, holders = np.vstack(list(reach)), np.vstack(list(holders))
+        best = np.argsort(reach, axis=0, kind="stable")[:2]
+        return Nearest(
+            cells, distances, *(np.take_along_axis(a, best, 0) for a in (reach, holders))
+        )
+
+    def _search(self, instances: Matrix, start: int, stop: int, found: Nearest) -> None:
+        room = self._room(min(self._step, stop - start))
+        for first in range(start, stop, self._step):
+            rows = instances[first : min(first + self._step, stop)]
+            _read(rows, self._origin, self._spread, room[: len(rows)])
+            x = frozen(room[: len(rows)], np.float32)
+            if self._integers and self._credit.allows():
+                computed = self._scan(self._integers, x, first, found)
+                # Every landmark needs several of the first rows, whatever the screen.
+                self._credit.note(computed <= len(self._points) * (_AFFORDABLE * len(x) + 10))
+            else:
+                self._scan(self._floats, x, first, found)
+
+    def _scan(self, screen: Screen | None, x: Matrix, first: int, found: Nearest) -> int:
+        y, parts = self._points, self._parts
+        bounds = screen.bounds(x, upper=False) if screen else None
+        # Without a screen, zero is the lower bound.
+        strips = bounds.strips if bounds else [(0, np.zeros((len(x), len(y) + LANES), np.int32))]
+        return sum(
+            scan_landmarks(lower, self._frame, x[top:], first + top, y, parts, found)
+            for top, lower, *_ in strips
+        )
+
+    def _room(self, n_rows: int) -> Matrix:
+        room = aligned((n_rows, padded(self._width, LANES)), np.dtype(np.float32))
+        room[:, self._width :] = 0
+        return room
+
+
+def as_points(rows: Matrix, origin: Matrix | None = None, spread: Matrix | None = None) -> Matrix:
+    """(rows − origin) / spread in float32, and within ± `FARTHEST` if either is given."""
+    points = np.empty(rows.shape, np.float32)
+    _read(rows, origin, spread, points)
+    return points
+
+
+def _read(rows: Matrix, origin: Matrix | None, spread: Matrix | None, room: Matrix) -> None:
+    """Write the rows as points into the first columns of `room`."""
+    out = room[:, : rows.shape[1]]
+    if rows.dtype == np.float16:
+        _widen(frozen(rows.view(np.uint16), np.uint16), room)
+        rows = out
+    if origin is None and spread is None:
+        if rows is not out:
+            out[:] = rows
+        return
+    kind = np.result_type(rows, np.float32)
+    with np.errstate(over="ignore"):
+        rows = rows if origin is None else rows - np.asarray(origin, kind)
+        rows = rows if spread is None else rows / np.asarray(spread, kind)
+    np.clip(rows, -FARTHEST, FARTHEST, out=out)
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def _widen(halves: Matrix, out: Matrix) -> None:
+    """From the bits of float16 to float32, several times as fast as NumPy."""
+    for i in range(len(halves)):
+        row, target = halves[i], out[i]
+        for k in range(len(row)):
+            size = np.int32(row[k] & 0x7FFF)
+            bias = np.int32(0x38000000 if size < 0x7C00 else 0x70000000)
+            normal = np.int32((size << 13) + bias).view(np.float32)
+            value = normal if size >= 0x400 else np.float32(size) * np.float32(2.0**-24)
+            target[k] = -value if row[k] >= 0x8000 else value
