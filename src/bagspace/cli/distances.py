@@ -8,10 +8,11 @@ from zipfile import ZipFile, is_zipfile
 import typer
 
 from bagspace.cli._inputs import input_files, read_unlabelled
-from bagspace.cli._options import Cores, File, Reading, read_parameters, reads_bags, threads
+from bagspace.cli._options import Cores, Device, File, Reading, read_parameters, reads_bags, threads
 from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
 from bagspace.distances.catalog import MEASURES
 from bagspace.utils.console import progress, say
+from bagspace.utils.devices import check_device
 from bagspace.utils.files import atomic_path
 from bagspace.utils.text import unguard, write_csv
 
@@ -67,6 +68,7 @@ def distances(
         ),
     ] = None,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
@@ -80,6 +82,7 @@ def distances(
     """
     check_file(out, [to, *input_files(file, reading)], (".csv", ".npy", ".npz"))
     parameters = read_parameters(param)
+    check_device(device)
     rows = columns = read_unlabelled(to or file, reading)
     if to is not None:
         from bagspace.bags.gaps import fill_values, filled
@@ -100,6 +103,7 @@ def distances(
             rows,
             columns,
             landmarks,
+            device,
             measure=measure,
             symmetrize=None if symmetrize == "none" else symmetrize,
             metric=metric,
@@ -114,13 +118,13 @@ def distances(
     say(f"Wrote {len(rows):,} by {len(columns):,} {kind} dissimilarities to {out}.")
 
 
-def _computed(rows: Any, columns: Any, landmarks: int | None, **options: Any) -> Any:
+def _computed(rows: Any, columns: Any, landmarks: int | None, device: str, **options: Any) -> Any:
     from bagspace.distances.pairwise import approximate_distances
     from bagspace.distances.source import DistanceSource
 
     if landmarks is None:
-        return DistanceSource().distances(rows, columns, **options)
-    return approximate_distances(rows, columns, landmarks, **options)
+        return DistanceSource().on(device).distances(rows, columns, **options)
+    return approximate_distances(rows, columns, landmarks, device=device, **options)
 
 
 def _is_ours(rows: Any, columns: Any, path: Path) -> bool:

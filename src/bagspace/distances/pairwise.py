@@ -21,6 +21,7 @@ def bag_distances(
     dtype: Any = "float64",
     progress: Progress | None = None,
     landmarks: int | None = None,
+    device: str | None = None,
     **measure_params: Any,
 ) -> Matrix:
     """Compute the dissimilarity of each bag to each other bag. Features are never scaled.
@@ -45,6 +46,9 @@ def bag_distances(
     landmarks : int, optional
         **Approximate** minmin, meanmin or maxmin through so many instances of `others`, such as
         1024, in time linear in the instances. The threads are then those of NumPy's BLAS.
+    device : str, optional
+        "cuda" searches for the nearest instances on a GPU, which needs the `deep` extra. That
+        serves minmin, meanmin and maxmin between large bags. No value depends on it.
     **measure_params
         `squared` for "emd", `shrinkage` for "mahalanobis", `sigma` and `sigma_scale` for
         "cauchy_schwarz".
@@ -61,13 +65,16 @@ def bag_distances(
     >>> bag_distances(bags, measure="emd").tolist()
     [[0.0, 2.0], [2.0, 0.0]]
     """
-    if landmarks is not None and callable(measure):  # A user's function may take this name.
-        measure_params["landmarks"], landmarks = landmarks, None
+    if callable(measure):  # Neither serves a user's function, which may take these names itself.
+        given = {"landmarks": landmarks, "device": device}
+        measure_params |= {name: value for name, value in given.items() if value is not None}
+        landmarks = device = None
+    source = DistanceSource().on("cpu" if device is None else device)
     options: dict[str, Any] = {"measure": measure, "symmetrize": symmetrize, "metric": metric}
     options |= {"params": measure_params, "n_jobs": n_jobs, "dtype": dtype, "progress": progress}
     if landmarks is None:
-        return DistanceSource().distances(bags, others, **options)
-    return approximate_distances(bags, others, landmarks, **options)
+        return source.distances(bags, others, **options)
+    return approximate_distances(bags, others, landmarks, device=source.device, **options)
 
 
 def approximate_distances(
@@ -100,6 +107,7 @@ def nearest_instance_distances(
     metric: Metric = "sqeuclidean",
     n_jobs: int | None = None,
     dtype: Any = "float64",
+    device: str = "cpu",
 ) -> Matrix:
     """Compute the distance from each instance to its nearest neighbour in each bag.
 
@@ -114,4 +122,5 @@ def nearest_instance_distances(
     >>> nearest_instance_distances([[[0, 0], [0, 2]], [[0, 3]]]).tolist()
     [[0.0, 9.0], [0.0, 1.0], [1.0, 0.0]]
     """
-    return DistanceSource().nearest(bags, others, metric=metric, n_jobs=n_jobs, dtype=dtype)
+    source = DistanceSource().on(device)
+    return source.nearest(bags, others, metric=metric, n_jobs=n_jobs, dtype=dtype)

@@ -22,6 +22,7 @@ from bagspace.learners.base.tasks import (
 from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers import gated_attention
 from bagspace.learners.solvers.arrays import Floats
+from bagspace.utils.devices import check_device
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -36,6 +37,7 @@ class _AttentionBase(Representation):
     patience: int = 10
     n_jobs: int | None = None
     random_state: Any = 0
+    device: str = "cpu"
 
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
         self._check_parameters()
@@ -56,7 +58,7 @@ class _AttentionBase(Representation):
             self.weight_decay,
             self.dropout,
             self.batch_size,
-            effective_n_jobs(self.n_jobs),
+            self._hardware(),
         )
         validation = np.flatnonzero(
             np.isin(order, objective.folds[0][1] if objective.folds else [])
@@ -78,8 +80,11 @@ class _AttentionBase(Representation):
             if not (isinstance(value, Real) and 0 <= float(value) < 1):
                 raise ValueError(f"{name} must be at least 0 and under 1, not {value!r}")
 
+    def _hardware(self) -> gated_attention.Hardware:
+        return gated_attention.Hardware(check_device(self.device), effective_n_jobs(self.n_jobs))
+
     def _score_instances(self, bags: Bags) -> Floats:
-        parts = gated_attention.apply(self._network, bags, effective_n_jobs(self.n_jobs))[1]
+        parts = gated_attention.apply(self._network, bags, self._hardware())[1]
         head = self._covariate_head
         rest = self._usual if head is None else head.rest(self._covariates(bags))
         return squeezed(self._unit * parts + spread_over_instances(rest, bags))
@@ -90,9 +95,7 @@ class _AttentionBase(Representation):
     def attention(self, bags: Any) -> list[Floats]:
         """Return an array per bag with the weight of each of its instances. They add up to 1."""
         bags = self._checked(bags)
-        return bags.split(
-            gated_attention.apply(self._network, bags, effective_n_jobs(self.n_jobs))[0]
-        )
+        return bags.split(gated_attention.apply(self._network, bags, self._hardware())[0])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -118,6 +121,8 @@ class AttentionMIL(_AttentionBase, LogOddsClassifier):
         Threads. Their number can change the rounding, and through that the model.
     random_state : int, RandomState or None
         Draws the first weights, the batches and the dropout.
+    device : str
+        "cuda" runs the network on a GPU, which rounds differently. A saved model has "cpu".
     {scale}
     {pos_label_to_explain}
     {class_weight, use_covariates}
@@ -138,7 +143,7 @@ class AttentionMILRegressor(_AttentionBase, BagRegressor):
     Parameters
     ----------
     n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs, patience
-    n_jobs, random_state, scale, use_covariates
+    n_jobs, random_state, device, scale, use_covariates
         As for `AttentionMIL`.
 
     Examples
@@ -157,7 +162,7 @@ class AttentionMILSurvival(_AttentionBase, BagSurvival):
     Parameters
     ----------
     n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs, patience
-    n_jobs, random_state, scale, use_covariates
+    n_jobs, random_state, device, scale, use_covariates
         As for `AttentionMIL`.
 
     Examples

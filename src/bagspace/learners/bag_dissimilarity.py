@@ -42,6 +42,7 @@ class DissimilaritySpace(BagEstimator):
     n_jobs: int | None = None
     random_state: Any = 0
     source: Any = None
+    device: str = "cpu"
     landmarks: int | None = None
 
     @property
@@ -161,7 +162,7 @@ class BagDissimilarity(TransformerMixin, DissimilaritySpace):
     {n_jobs}
     random_state : int, RandomState or None
         Draws the random prototypes and the landmarks.
-    {source, landmarks}
+    {source, device, landmarks}
 
     Attributes
     ----------

@@ -33,7 +33,7 @@ class CitationKNN(BagClassifier):
         The weight of each class's votes.
     pos_label : optional
         The class that loses an even vote, if not the usual one or else `classes_[1]`.
-    metric, scale, n_jobs, source
+    metric, scale, n_jobs, source, device
         As for `BagDissimilarity`.
     {use_covariates}
 
@@ -59,6 +59,7 @@ class CitationKNN(BagClassifier):
     metric: Any = "sqeuclidean"
     n_jobs: int | None = None
     source: Any = None
+    device: str = "cpu"
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_count("n_references", self.n_references)

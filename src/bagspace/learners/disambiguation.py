@@ -29,7 +29,7 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
     ----------
     criterion : {"accuracy", "balanced_accuracy"}
         With a rare class, plain accuracy is hardly above the majority's share for any instance.
-    {scale, pos_label, n_jobs, source}
+    {scale, pos_label, n_jobs, source, device}
 
     Attributes
     ----------
@@ -55,6 +55,7 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
     pos_label: Any = None
     n_jobs: int | None = None
     source: Any = None
+    device: str = "cpu"
 
     def fit(self, bags: Any, y: Any) -> Self:
         """Choose the instances, given bags of two classes."""
@@ -131,6 +132,7 @@ class MILDClassifier(BagClassifier):
     criterion: str = "accuracy"
     n_jobs: int | None = None
     source: Any = None
+    device: str = "cpu"
 
     def _start(self) -> MILDDisambiguation:
         """Check the SVM's parameters, and return the disambiguation that is to be fitted."""
@@ -138,6 +140,6 @@ class MILDClassifier(BagClassifier):
         if self.gamma is not None:
             check_positive("gamma", self.gamma)
         self.disambiguation_ = MILDDisambiguation(
-            self.criterion, scale=None, n_jobs=self.n_jobs, source=self.source
+            self.criterion, scale=None, n_jobs=self.n_jobs, source=self.source, device=self.device
         )
         return self.disambiguation_

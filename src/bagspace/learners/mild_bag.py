@@ -80,7 +80,7 @@ class MILDBag(MILDClassifier):
         By default the SVM trains itself on those that it is sure of.
     class_weight : None, "balanced" or dict
         The weight of each class's errors in the SVM.
-    criterion, scale, pos_label, n_jobs, source
+    criterion, scale, pos_label, n_jobs, source, device
         As for `MILDDisambiguation`.
     {use_covariates}
 

@@ -33,7 +33,7 @@ class MILDInstance(MILDClassifier, InstanceLearner):
         The SVM's cost of errors and kernel width, by default 1 / the number of training bags.
     class_weight : None, "balanced" or dict
         The weight of each class's errors in choosing `threshold_`.
-    criterion, scale, pos_label, n_jobs, source
+    criterion, scale, pos_label, n_jobs, source, device
         As for `MILDDisambiguation`.
     {use_covariates}
 

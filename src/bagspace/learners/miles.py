@@ -39,7 +39,7 @@ class MILES(BagClassifier):
     {pos_label_to_explain}
     class_weight : None, "balanced" or dict
         Multiplies the costs of errors. Balanced costs are not balanced twice.
-    {n_jobs, source}
+    {n_jobs, source, device}
     {use_covariates}
 
     Attributes
@@ -71,6 +71,7 @@ class MILES(BagClassifier):
     costs: str = "balanced"
     n_jobs: int | None = None
     source: Any = None
+    device: str = "cpu"
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_choice("kernel", self.kernel, ("rbf", "linear"))

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
-from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs
+from bagspace.bags.segments import TABLE_SIZE, bag_runs
 from bagspace.learners.base.objectives import Objective
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.validation import import_extra
@@ -18,6 +18,13 @@ Weights = dict[str, Any]  # Arrays by name, so that a model file holds nothing o
 
 # However few the bags, an epoch has so many steps.
 _STEPS_PER_EPOCH = 4
+
+
+class Hardware(NamedTuple):
+    """Where the network runs, and on how many of the processor's threads."""
+
+    device: str = "cpu"
+    n_threads: int = 1
 
 
 def _torch() -> Any:
@@ -60,29 +67,29 @@ def _forward(weights: Mapping[str, Any], bags: Bags, kept: Any = 1.0) -> tuple[A
     def layer(name: str, values: Any) -> Any:
         return torch.addmm(weights[f"{name}_bias"], values, weights[name])
 
-    rows = densified(bags.instances)
-    hidden = layer("embed", torch.tensor(rows, dtype=weights["embed"].dtype)).relu() * kept
+    hidden = layer("embed", weights["embed"].new_tensor(densified(bags.instances))).relu() * kept
     signal, gate = layer("gate", hidden).chunk(2, dim=1)
     logits = layer("attend", signal.tanh() * gate.sigmoid())
-    owner = torch.from_numpy(bags.bag_of_instance)
-    tops = bag_max(logits.detach().numpy(), bags.offsets)
-    raised = (logits - torch.from_numpy(tops)[owner]).exp()
-    attention = raised / _bag_sums(raised, bags)[owner]
+    owner = torch.tensor(bags.bag_of_instance, device=logits.device)
+    raised = (logits - _per_bag("max", logits.detach(), bags)[owner]).exp()
+    attention = raised / _per_bag("sum", raised, bags)[owner]
     return attention, attention * layer("output", hidden)
 
 
-def _bag_sums(values: Any, bags: Bags) -> Any:
-    owner = _torch().from_numpy(bags.bag_of_instance)
-    return values.new_zeros((len(bags), values.shape[1])).index_add(0, owner, values)
+def _per_bag(reduction: str, values: Any, bags: Bags) -> Any:
+    """On a GPU, `index_add` would sum in another order each time, and no fit could be repeated."""
+    lengths = _torch().tensor(bags.sizes, device=values.device)
+    return _torch().segment_reduce(values, reduction, lengths=lengths)
 
 
-def apply(weights: Weights, bags: Bags, n_threads: int) -> tuple[Floats, Floats]:
+def apply(weights: Weights, bags: Bags, hardware: Hardware) -> tuple[Floats, Floats]:
     """Each instance's attention and its parts of the outputs, in the precision of the weights."""
-    tensors = {name: _torch().tensor(array) for name, array in weights.items()}
+    torch = _torch()
+    tensors = {name: torch.tensor(array, device=hardware.device) for name, array in weights.items()}
     runs = bag_runs(bags, TABLE_SIZE // sum(weights["embed"].shape))
-    with _threads(n_threads):
+    with _threads(hardware.n_threads):
         attention, parts = zip(*(_forward(tensors, run) for run in runs), strict=True)
-    return _torch().cat(attention).numpy()[:, 0], _torch().cat(parts).numpy()
+    return torch.cat(attention).numpy(force=True)[:, 0], torch.cat(parts).numpy(force=True)
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class Trainer:
     weight_decay: float
     dropout: float
     batch_size: int
-    n_threads: int
+    hardware: Hardware
 
     def run(
         self,
@@ -110,9 +117,10 @@ class Trainer:
 
         That is the epoch with the least loss on the validation bags or, without any, the last.
         """
-        torch = _torch()
+        torch, (device, n_threads) = _torch(), self.hardware
         live = {
-            k: torch.tensor(v, dtype=torch.float32, requires_grad=True) for k, v in start.items()
+            name: torch.tensor(array, dtype=torch.float32, device=device, requires_grad=True)
+            for name, array in start.items()
         }
         optimiser = torch.optim.AdamW(
             live.values(), self.learning_rate, weight_decay=self.weight_decay, fused=True
@@ -121,12 +129,12 @@ class Trainer:
         n_steps = max(min(_STEPS_PER_EPOCH, len(train) // 4), -(-len(train) // self.batch_size))
         best, best_epoch, least = start, 0, self._loss(start, validation)
         for epoch in range(1, max_epochs + 1):
-            with _threads(self.n_threads):
+            with _threads(n_threads):
                 for batch in np.array_split(rng.permutation(train), n_steps):
                     optimiser.zero_grad()
                     self._backward(live, batch, rng)
                     optimiser.step()
-            now = {name: tensor.detach().numpy().copy() for name, tensor in live.items()}
+            now = {name: tensor.numpy(force=True).copy() for name, tensor in live.items()}
             if (loss := self._loss(now, validation)) < least or not len(validation):
                 best, best_epoch, least = now, epoch, loss
             elif epoch - best_epoch >= patience:
@@ -135,7 +143,7 @@ class Trainer:
 
     def scores(self, weights: Weights, rows: Codes) -> Floats:
         bags = self.bags[rows]
-        outputs = np.add.reduceat(apply(weights, bags, self.n_threads)[1], bags.offsets[:-1])
+        outputs = np.add.reduceat(apply(weights, bags, self.hardware)[1], bags.offsets[:-1])
         return self.offsets[rows] + self.objective.unit * outputs
 
     def _loss(self, weights: Weights, rows: Codes) -> float:
@@ -147,8 +155,8 @@ class Trainer:
         """The objective gives the gradient by the scores, and PyTorch takes it from there."""
         torch, bags, unit = _torch(), self.bags[batch], self.objective.unit
         draws = rng.random((bags.n_instances, live["embed"].shape[1]), dtype=np.float32)
-        kept = torch.from_numpy(draws >= self.dropout) / (1 - self.dropout)
-        outputs = _bag_sums(_forward(live, bags, kept)[1], bags)
-        scores = self.offsets[batch] + unit * outputs.detach().numpy()
+        kept = torch.from_numpy(draws >= self.dropout).to(self.hardware.device) / (1 - self.dropout)
+        outputs = _per_bag("sum", _forward(live, bags, kept)[1], bags)
+        scores = self.offsets[batch] + unit * outputs.numpy(force=True)
         gradient = self.objective.take(batch).loss(scores)[1] * unit / len(batch)
-        outputs.backward(torch.tensor(gradient, dtype=outputs.dtype))
+        outputs.backward(outputs.new_tensor(gradient))
