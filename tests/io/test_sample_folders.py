@@ -54,6 +54,13 @@ def test_a_large_matrix_is_copied_in_blocks(read, tmp_path, monkeypatch):
     assert read(path).bags.instances.tolist() == matrix.tolist()
 
 
+def test_a_newer_anndatas_file_is_not_called_damaged(refused, tmp_path):
+    path = write_h5ad(tmp_path / "a.h5ad", np.eye(2), {"bag": [*"ab"]})
+    with h5py.File(path, "r+") as file:
+        file["obs"].attrs["encoding-version"] = "9.0.0"
+    refused(path, "a.h5ad: was written by a newer anndata")
+
+
 def test_cell_rangers_counts_are_named(refused, write, tmp_path):
     (tmp_path / "h5/s1").mkdir(parents=True)
     with h5py.File(counts := tmp_path / "h5/s1/filtered_feature_bc_matrix.h5", "w") as file:

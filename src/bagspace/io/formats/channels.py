@@ -121,8 +121,8 @@ def _select(
         first = panels[0]
         if "*" in word and (in_doubt := sorted({*by_detector[0]} - {*by_name[0]})):
             channels = listed([f"{first.detectors[i]} ({first.markers[i]})" for i in in_doubt], 5)
-            meaning = "markers, and not for the" if is_marker else "detectors, such as the"
-            options.notice(f"{listing.path}: took {quoted(word)} for {meaning} channels {channels}")
+            meaning = "markers, so it leaves out" if is_marker else "detectors, so it fits"
+            options.notice(f"{listing.path}: took {quoted(word)} for {meaning} {channels}")
     return chosen
 
 

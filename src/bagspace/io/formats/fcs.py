@@ -138,7 +138,7 @@ def read_samples(paths: list[Path], options: ReadOptions) -> list[Sample]:
             f"Took the first of several data sets in {listed([s[0].path.name for s in several], 3)}"
             f". Those of {several[0][0].path.name} have "
             f"{', '.join(str(len(sample)) for sample in several[0][:10])} events; to choose "
-            "another, give " + option("layer", 2)
+            "another, give " + option("layer", "2")
         )
     return [sets[int(wanted) - 1] for sets in by_file]
 

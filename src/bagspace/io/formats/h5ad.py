@@ -37,13 +37,16 @@ def read(path: Path, options: ReadOptions) -> InputTable:
             raise ReadError(f"{path}: is from before anndata 0.7; read it and write it again")
         # Element by element, since the layers that are not wanted may be as large as X.
         name, element = _choose(path, file, options)
-        matrix, obs = _read_matrix(path, element, anndata), anndata.io.read_elem(file["obs"])
+        matrix, obs = (
+            _read_matrix(path, element, anndata),
+            _read_element(path, file["obs"], anndata),
+        )
         if hasattr(matrix, "columns"):
             names, matrix = [str(column) for column in matrix.columns], matrix.to_numpy()
         elif element.name.startswith("/obsm/"):
             names = [f"{name}_{index}" for index in range(matrix.shape[1])]
         else:
-            names = [str(gene) for gene in anndata.io.read_elem(file[_var(name)]).index]
+            names = [str(gene) for gene in _read_element(path, file[_var(name)], anndata).index]
         spatial = file.get("obsm/spatial") if name != "spatial" else None
         has_coords = getattr(spatial, "shape", ())[1:] == (2,)
         coords = np.asarray(spatial, dtype=np.float64) if has_coords else None
@@ -146,8 +149,9 @@ def refuse_10x(path: Path) -> None:
     if path.suffix.lower() == ".h5":
         import h5py
 
-        with suppress(OSError), h5py.File(path, "r") as file:
-            reader = "h5" if any(f"{group}/barcodes" in file for group in file) else None
+        with suppress(ReadError), reading(path, "an .h5 file"), h5py.File(path, "r") as file:
+            groups = (part for part in file.values() if isinstance(part, h5py.Group))
+            reader = "h5" if any("barcodes" in group for group in groups) else None
     elif re.search(r"(barcodes\.tsv|matrix\.mtx)(\.gz)?$", path.name):
         reader = "mtx" if any(path.parent.glob("*matrix.mtx*")) else None
     if reader:
@@ -166,7 +170,7 @@ def _open(path: Path) -> AbstractContextManager[Any]:
     import h5py
 
     if path.suffix.lower() != ".zarr":
-        return h5py.File(path, "r")  # type: ignore[no-any-return]
+        return h5py.File(path, "r")
     zarr = import_extra("zarr", "cells", f"Reading {path}")
     try:
         return nullcontext(zarr.open_group(str(path), mode="r"))
@@ -185,7 +189,19 @@ def _read_matrix(path: Path, element: Any, anndata: Any) -> Any:
         return matrix
     parts = [element[name] for name in element] if hasattr(element, "keys") else [element]
     limits.require_room(path, 2 * sum(8 * math.prod(getattr(p, "shape", ())) for p in parts))
-    return anndata.io.read_elem(element)
+    return _read_element(path, element, anndata)
+
+
+def _read_element(path: Path, element: Any, anndata: Any) -> Any:
+    try:
+        return anndata.io.read_elem(element)
+    except Exception as error:
+        if type(error).__name__ != "IORegistryError":  # anndata does not export it.
+            raise
+        raise ReadError(
+            f"{path}: was written by a newer anndata than the installed one. "
+            "Run pip install --upgrade anndata"
+        ) from error
 
 
 def _var(name: str) -> str:

@@ -14,16 +14,18 @@ from bagspace.utils.messages import option
 
 
 def is_layout(folder: Path) -> bool:
-    """Bags that are to be predicted have no labels/, and a class may be called features."""
-    others = (folder / name for name in ("labels", "coords"))
-    return (folder / "features").is_dir() and any(other.is_dir() for other in others)
+    """Without labels or encoders, features/ and coords/ are read as any subfolders are."""
+    if not (features := folder / "features").is_dir():
+        return False
+    return bool(
+        _by_bag(folder / "labels") or ((folder / "coords").is_dir() and _encoders(features))
+    )
 
 
 def find_files(folder: Path, options: ReadOptions) -> BagFiles:
     """The files of features/, or of one encoder's folder in it, and their coordinates."""
     features = folder / "features"
-    entries = sorted(entry for entry in features.iterdir() if not entry.name.startswith("."))
-    encoders = [entry.name for entry in entries] if all(map(Path.is_dir, entries)) else []
+    encoders = _encoders(features)
     if encoders and options.layer not in encoders and (options.layer or encoders[1:]):
         raise ReadError(
             f"{features}: has the features {listed(encoders)}. Choose one with " + option("layer")
@@ -41,7 +43,7 @@ def find_files(folder: Path, options: ReadOptions) -> BagFiles:
 
 def with_labels(table: InputTable, options: ReadOptions) -> InputTable:
     """Add the column `label` to a list of the bags, or `label_1`, `label_2`, ... for several."""
-    files = _by_bag(table.path / "labels") if options.label is not False else {}
+    files = _by_bag(table.path / "labels") if options.wants_target else {}
     labels = {bag: _label(files[bag]) for bag in table.text(0) if bag in files}
     width = max(map(len, labels.values()), default=0)
     if short := next((bag for bag, values in labels.items() if len(values) < width), None):
@@ -52,6 +54,11 @@ def with_labels(table: InputTable, options: ReadOptions) -> InputTable:
         table.names.append("label" if width == 1 else f"label_{index + 1}")
         table.columns.append(as_column(np.array(cells, dtype=object)))
     return table
+
+
+def _encoders(features: Path) -> list[str]:
+    entries = sorted(features.glob("[!.]*"))
+    return [entry.name for entry in entries] if all(map(Path.is_dir, entries)) else []
 
 
 def _by_bag(folder: Path) -> dict[str, Path]:
