@@ -10,11 +10,11 @@ from pathlib import Path
 
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import write_text
-from benchmarks import automil, cohorts, fork_server, peers, scale, solvers
+from benchmarks import automil, breadth, cohorts, fork_server, peers, scale, small_data, solvers
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
 from benchmarks.harness import Outcome
 
-_MODULES = peers, solvers, scale, automil, cohorts, fork_server
+_MODULES = peers, solvers, scale, automil, cohorts, fork_server, small_data, breadth
 CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # They hold OpenBLAS to a slower kernel, which would flatter whatever is set beside it.
@@ -41,7 +41,7 @@ def main(arguments: list[str] | None = None) -> int:
     if options.list:
         for case in CASES.values():
             note = " (only when named)" if case.on_request else ""
-            print(f"{case.name:26}{case.work}{note}")
+            print(f"{case.name:50}{case.work}{note}")
         return 0
     if options.thin < 1:
         parser.error("--thin must be 1 or more")

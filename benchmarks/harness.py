@@ -72,7 +72,7 @@ class Race(Case):
     )
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
-        with _process() as first, _process() as second:
+        with process() as first, process() as second:
             times: dict[ProcessPoolExecutor, list[float]] = {first: [], second: []}
             results: dict[ProcessPoolExecutor, tuple[int, Any]] = {}
             for pool, side in ((first, self.ours), (second, self.peer)):
@@ -97,7 +97,7 @@ class Race(Case):
             *(f"{peak / 1e6:.0f}" for peak in (our_peak, peer_peak)),
             difference if is_equal else f"**{difference}, not equal**",
             self._ratio(peer / ours),
-            _verdict(self._ratio(self.speedup), peer / ours >= self.speedup, thin),
+            verdict(self._ratio(self.speedup), peer / ours >= self.speedup, thin),
         )
         return cells, is_equal
 
@@ -130,15 +130,15 @@ class Trial(Case):
     header = ("Work", "Seconds", "Peak MB", "Found", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
-        with TemporaryDirectory() as folder, _process() as pool:
+        with TemporaryDirectory() as folder, process() as pool:
             if self.write_input is not None:
                 self.write_input(thin, Path(folder))
             pool.submit(_prepare, self.trial, thin, Path(folder)).result()
             seconds, peak, finding = pool.submit(_time, False).result()
         seconds, peak = finding.usage or (seconds, peak)
         is_met = finding.is_met and peak <= (self.gigabytes or np.inf) * _GB
-        verdict = _verdict(self.target, is_met, thin)
-        return (f"{seconds:.3g}", f"{peak / 1e6:.0f}", finding.text, verdict), True
+        judged = verdict(self.target, is_met, thin)
+        return (f"{seconds:.3g}", f"{peak / 1e6:.0f}", finding.text, judged), True
 
 
 def relative_difference(found: Any, expected: Any) -> float:
@@ -147,11 +147,11 @@ def relative_difference(found: Any, expected: Any) -> float:
     return float(np.max(np.abs(found - expected) / np.where(sizes == 0, 1, sizes)))
 
 
-def _verdict(target: str, is_met: bool, thin: int) -> str:
+def verdict(target: str, is_met: bool, thin: int) -> str:
     return target if thin > 1 else f"{target}: {'met' if is_met else '**missed**'}"
 
 
-def _process() -> ProcessPoolExecutor:
+def process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, mp_context=get_context("spawn"))
 
 
