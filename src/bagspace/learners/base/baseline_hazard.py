@@ -33,10 +33,7 @@ class BaselineHazard:
         steps = int(np.clip(len(events) // _EVENTS_PER_STEP, 1, _MOST_STEPS))
         ends = [*np.quantile(events, np.arange(1, steps) / steps), last]
         self.times = np.unique([0.0, *map(_rounded, ends), _rounded(last, ROUND_UP)])
-        (moment, at, gone), ratios = objective._ties, self._ratios(risks)
-        followed = np.bincount(moment, ratios)[::-1].cumsum()[::-1]
-        at_risk = followed[at] - gone * np.bincount(moment, ratios * y["event"])[at]
-        totals = np.r_[0, np.cumsum(1 / at_risk)]
+        totals = np.r_[0, np.cumsum(1 / objective.denominators(self._ratios(risks)))]
         self.values = totals[events.searchsorted(self.times, "right")]
 
     def survival(self, risks: Floats, times: Any) -> Floats:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
 
 from bagspace.learners.base.inner_folds import Folds, inner_folds, spread_folds
 from bagspace.learners.solvers.arrays import Codes, Floats
@@ -93,6 +92,8 @@ class LogOdds(Objective):
         return (self.costs * each).sum(axis=0), self.costs * (expit(scores) - self.members)
 
     def metric_value(self, scores: Floats) -> float:
+        from sklearn.metrics import roc_auc_score
+
         return float(roc_auc_score(self.members.squeeze(), scores.squeeze()))
 
     @cached_property
@@ -153,13 +154,18 @@ class PartialLikelihood(Objective):
         at = np.sort(moment[self.y["event"]])
         return moment, at, (np.arange(len(at)) - at.searchsorted(at)) / np.bincount(at)[at]
 
+    def denominators(self, hazard: Floats) -> Floats:
+        """That of each event, in the order of their times, given each bag's exp(s)."""
+        moment, at, gone = self._ties
+        followed = np.bincount(moment, hazard)[::-1].cumsum()[::-1]
+        return followed[at] - gone * np.bincount(moment, hazard * self.y["event"])[at]
+
     def loss(self, scores: Floats) -> tuple[Floats, Floats]:
         (moment, at, gone), event = self._ties, self.y["event"]
         # The shift prevents an overflow, and the floor a denominator of zero.
         shifted = np.maximum(scores[:, 0] - scores.max(), -600)
         hazard, count = np.exp(shifted), moment.max() + 1
-        followed = np.bincount(moment, hazard)[::-1].cumsum()[::-1]
-        totals = followed[at] - gone * np.bincount(moment, hazard * event)[at]
+        totals = self.denominators(hazard)
         exposure = np.bincount(at, 1 / totals, count).cumsum()[moment]
         spared = np.bincount(at, gone / totals, count)[moment] * event
         value = np.log(totals).sum() - shifted[event].sum()
