@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from learner_checks import followed, graded, labelled, planted
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from statsmodels.duration.hazard_regression import PHReg
@@ -15,6 +16,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from bagspace import Bags, MInD
 from bagspace.distances import MEASURES
 from bagspace.learners import Covariates, MInDRegressor, MInDSurvival
+from bagspace.learners.auto.heads import extra_trees
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.base.objectives import LogOdds, PartialLikelihood, Squares
 from bagspace.learners.base.penalised import PrincipalAxes
@@ -208,3 +210,13 @@ def test_the_covariates_baseline_needs_some():
 def test_the_regressor_takes_every_measure(measure):
     (train, y), (test, y_test) = graded(), graded(seed=1)
     assert spearman(y_test, MInDRegressor(measure).fit(train, y).predict(test)) > 0.5
+
+
+@pytest.mark.parametrize("n_outputs", [1, 3])
+def test_the_extra_trees_are_those_of_scikit_learns_forest(n_outputs):
+    rng = np.random.default_rng(n_outputs)
+    rows, targets, weights = rng.normal(size=(90, 9)), rng.random((60, n_outputs)), rng.random(60)
+    forest = ExtraTreesRegressor(7, max_features="sqrt", min_samples_leaf=2, random_state=5)
+    expected = forest.fit(rows[:60], targets.squeeze(), weights).predict(rows)
+    found = extra_trees(rows[:60], targets, weights, 7, 2, 5).predict(rows.astype(np.float32))
+    assert_allclose(found.squeeze(), expected, rtol=1e-14)

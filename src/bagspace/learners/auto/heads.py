@@ -10,7 +10,6 @@ import numpy as np
 from numba import njit
 from scipy.linalg import solve_triangular
 from scipy.special import softmax
-from sklearn.ensemble import ExtraTreesRegressor
 
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
@@ -260,22 +259,36 @@ class Forest:
         self, vectors: Floats, targets: Floats, weights: Floats, training: TrainingSet
     ) -> None:
         """Add one fold's trees."""
-        member = ExtraTreesRegressor(
-            self.n_trees // len(training.splits),
-            max_features="sqrt",
-            min_samples_leaf=self.leaf_size,
-            random_state=training.seed + len(self.members),
-        )
         # Small nodes have equally good splits, between which the last digit must not decide.
         targets, weights = targets.round(9), weights.round(9)
-        columns = targets[:, 0] if targets.shape[1] == 1 else targets
-        member.fit(_single(vectors), columns, sample_weight=weights)
-        self.members.append(Trees([tree.tree_ for tree in member.estimators_]))
+        count, seed = self.n_trees // len(training.splits), training.seed + len(self.members)
+        self.members.append(extra_trees(vectors, targets, weights, count, self.leaf_size, seed))
 
     def scores(self, vectors: Floats, member: int | None = None) -> Floats:
         members = self.members if member is None else [self.members[member]]
         rows = _single(vectors)
         return np.mean([trees.predict(rows) for trees in members], axis=0)
+
+
+def extra_trees(
+    vectors: Floats, targets: Floats, weights: Floats, count: int, leaf_size: int, seed: int
+) -> "Trees":
+    """The trees of `ExtraTreesRegressor(count, max_features="sqrt", random_state=seed)`.
+
+    On a few hundred bags, that class takes longer to copy and check each tree than to grow it.
+    """
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    rows, seeds, trees = _single(vectors), np.random.RandomState(seed), []
+    with config_context(skip_parameter_validation=True):
+        for _ in range(count):
+            own = seeds.randint(np.iinfo(np.int32).max)
+            tree = ExtraTreeRegressor(
+                max_features="sqrt", min_samples_leaf=leaf_size, random_state=own
+            )
+            trees.append(tree.fit(rows, targets, weights, check_input=False).tree_)
+    return Trees(trees)
 
 
 def _single(vectors: Floats) -> Floats:
