@@ -2,7 +2,7 @@
 
 from snakemake.utils import min_version
 
-from bagspace.utils.machine import collect_seldom
+from bagspace.utils.startup import collect_seldom
 
 min_version("9.27.2")
 collect_seldom()

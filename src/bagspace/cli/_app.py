@@ -21,8 +21,9 @@ from bagspace.cli.study import study
 from bagspace.cli.trace import trace
 from bagspace.cli.verify import verify
 from bagspace.utils.console import say, tell
-from bagspace.utils.machine import collect_seldom, prepare_environment
+from bagspace.utils.machine import prepare_environment
 from bagspace.utils.messages import for_command
+from bagspace.utils.startup import collect_seldom
 
 _BAD_INPUT, _INTERRUPTED = 1, 130
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.optimize import brentq
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import noisy_or_log_odds
@@ -90,6 +89,8 @@ def _line_search(
 
     `edge` is its slope at 0.
     """
+    from scipy.optimize import brentq
+
     if edge == 0:
         return 0.0
 

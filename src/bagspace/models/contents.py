@@ -8,6 +8,7 @@ writes them and builds them again, provided that their types are trusted.
 import copy
 from collections.abc import Callable, Collection
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,17 +17,28 @@ from scipy.sparse import csr_array
 from bagspace import learners
 from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
-from bagspace.learners.base import own  # noqa: F401  # It adds its classes to PARTS.
 from bagspace.learners.base.parts import PARTS, objects_in, stored_state
 from bagspace.utils.messages import option
+
+_NOT_LEARNERS: dict[str, type] = {"Bags": Bags, "PrecomputedMeasure": PrecomputedMeasure}
 
 
 @cache
 def stored_classes() -> dict[str, type]:
     """Every class of ours that a file can hold, by the name under which it is stored."""
-    # Importing the learners is what fills PARTS.
+    # Importing the learners, and those that wrap a user's own, is what fills PARTS.
+    import_module("bagspace.learners.base.own")
     exported = {name: getattr(learners, name) for name in learners.__all__}
-    return {"Bags": Bags, "PrecomputedMeasure": PrecomputedMeasure, **exported, **PARTS}
+    return _NOT_LEARNERS | exported | PARTS
+
+
+def _stored_class(kind: str) -> type:
+    """One of `stored_classes`. A learner's module brings its parts, so few others are imported."""
+    if kind in learners.__all__:
+        return getattr(learners, kind)
+    if (cls := (_NOT_LEARNERS | PARTS).get(kind) or stored_classes().get(kind)) is None:
+        raise ValueError(f"this version of bagspace has no {kind!r}")
+    return cls
 
 
 class Writer:
@@ -114,9 +126,7 @@ class Reader:
     def _value(self, node: dict[str, Any], name: str) -> Any:
         match node:
             case {"kind": kind, "state": state}:
-                if kind not in stored_classes():
-                    raise ValueError(f"this version of bagspace has no {kind!r}")
-                return _filled(object.__new__(stored_classes()[kind]), self._named(state, name))
+                return _filled(object.__new__(_stored_class(kind)), self._named(state, name))
             case {"wrapper": number, "state": state}:
                 return _filled(self._foreign[number], self._named(state, name))
             case {"foreign": number}:
@@ -170,9 +180,13 @@ _ALLOWED_TYPES = (
         f"sklearn.calibration._{name}"
         for name in ("CalibratedClassifier", "SigmoidCalibration", "TemperatureScaling")
     ),
-    # skops meets our own classes in format 1, and inside what only it can open, like a `partial`.
-    *(f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values()),
 )
+
+
+def _allowed_types() -> list[str]:
+    """skops meets our own classes in format 1, and inside what only it opens, like a `partial`."""
+    ours = (f"{cls.__module__}.{cls.__name__}" for cls in stored_classes().values())
+    return [*_ALLOWED_TYPES, *ours]
 
 
 class UntrustedError(ValueError):
@@ -191,13 +205,13 @@ def load_foreign(data: bytes, trusted: Collection[str], holder: str) -> Any:
     import skops.io
 
     refuse_untrusted(_further_types(data), trusted, holder)
-    return skops.io.loads(data, trusted=[*_ALLOWED_TYPES, *trusted])
+    return skops.io.loads(data, trusted=[*_allowed_types(), *trusted])
 
 
 def _further_types(data: bytes) -> list[str]:
     from skops.io import get_untrusted_types
 
-    return sorted(set(get_untrusted_types(data=data)) - set(_ALLOWED_TYPES))
+    return sorted(set(get_untrusted_types(data=data)) - set(_allowed_types()))
 
 
 def refuse_untrusted(types: list[str], trusted: Collection[str], holder: str) -> None:

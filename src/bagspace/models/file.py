@@ -17,6 +17,7 @@ from bagspace.bags import Bags
 from bagspace.io.errors import ReadWarning
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike, atomic_path
+from bagspace.utils.startup import import_sklearn_lightly
 
 FORMAT_VERSION = 3
 _HEADER = "bagspace.json"
@@ -233,6 +234,7 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     -------
     estimator
     """
+    import_sklearn_lightly()
     from bagspace.models.contents import UntrustedError
 
     version, info = _read_header(path)
@@ -269,17 +271,20 @@ def _build(archive: zipfile.ZipFile, version: int, trusted: list[str], holder: s
 
     from bagspace.learners.base.parts import add_missing_parameters, objects_in
     from bagspace.models.contents import Reader, load_foreign
-    from bagspace.models.migration import load_version_1, with_current_paths
 
     def array(name: str) -> Any:
         # Only a member that is read to its end is compared with its checksum.
         return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
     if version == 1:
+        from bagspace.models.migration import load_version_1
+
         model = load_version_1(archive, trusted, holder)
     else:
         foreign = []
         if _FOREIGN in archive.namelist():
+            from bagspace.models.migration import with_current_paths
+
             foreign = load_foreign(with_current_paths(archive.read(_FOREIGN)), trusted, holder)
         model = Reader(array, foreign).read(json.loads(archive.read(_MODEL)))
     for value in objects_in(model):

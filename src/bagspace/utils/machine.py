@@ -1,7 +1,5 @@
 """What the machine must offer: enough memory and disk, `fork`, a user name and a cache folder."""
 
-import atexit
-import gc
 import getpass
 import os
 import shutil
@@ -12,7 +10,6 @@ from pathlib import Path
 _GIB = 2**30
 # Below this a request is not worth a look at the machine.
 _ALWAYS_FITS = 2**20
-_OBJECTS_BETWEEN_SEARCHES = 50_000
 
 
 class TooLargeError(ValueError):
@@ -82,16 +79,6 @@ def prepare_environment() -> None:
     """
     _ensure_user_name()
     _ensure_cache_home()
-
-
-def collect_seldom() -> None:
-    """Have Python search for unreachable objects less often, and not at all as it exits.
-
-    The libraries make half a million lasting objects as they are imported, and searching those
-    again and again takes a third of a short command's time.
-    """
-    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
-    atexit.register(gc.freeze)
 
 
 def _ensure_user_name() -> None:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import _safe_indexing
@@ -418,6 +417,8 @@ def fit_sigmoid(
     Platt's smoothed targets keep the slope finite on separable scores and tiny classes. They count
     the bags of each class or, if `groups` are given, its groups.
     """
+    from scipy.optimize import minimize
+
     units = np.arange(len(y)) if groups is None else groups
     n_positive, n_negative = (len(np.unique(units[side])) for side in (y != 0, y == 0))
     targets = np.where(y, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
@@ -87,6 +85,8 @@ class LogisticClassifier(LinearClassifier):
 
     @staticmethod
     def _solve(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, float]:
+        from sklearn.linear_model import LogisticRegression
+
         if min(rows.shape) > _SMALL:
             return fit_logistic(rows, signs, costs)
         # On nearly collinear columns L-BFGS stops short, and a Hessian is slow to form.
@@ -215,6 +215,8 @@ def _weight_argument(classifier: Any, weights: Floats) -> dict[str, Floats]:
 
 def _keep_groups_whole(classifier: Any, y: NDArray[Any], groups: NDArray[Any]) -> None:
     """Give a classifier that tunes itself folds that respect the groups."""
+    from sklearn.model_selection import check_cv
+
     for name, cv in classifier.get_params().items():
         if name.rpartition("__")[2] != "cv":
             continue

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from bagspace.bags import Bags
 from bagspace.bags.groups import find_copies, joined
@@ -44,6 +43,8 @@ def inner_folds(y: NDArray[Any], groups: NDArray[Any] | None, at_most: int = 5) 
     The list is empty where a class has too few bags or groups for that. `y` may have a 0/1 column
     for each of several labels.
     """
+    from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
     if y.ndim == 2:
         pairs = spread_folds(y, groups, at_most)
         return pairs if all(np.ptp(y[train], axis=0).all() for train, _ in pairs) else []

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from bagspace.bags.scaling import learn_scaling
 from bagspace.learners.base.objectives import Objective, Squares
@@ -185,6 +184,8 @@ class PrincipalAxes:
         tolerance: float,
     ) -> Floats:
         """Minimise by SciPy's L-BFGS, in units that give all directions about equal curvature."""
+        from scipy.optimize import minimize
+
         steps = objective.unit / np.sqrt(self._diagonal(penalty))
         stiffness = self._is_penalised * penalty / objective.unit**2
         start = (1 - self._is_penalised) * objective.usual if start is None else start

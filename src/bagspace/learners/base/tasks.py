@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, clone
-from sklearn.metrics import euclidean_distances
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -150,6 +149,8 @@ class Domain:
     """
 
     def __init__(self, vectors: Floats, groups: Codes | None, *, standardize: bool) -> None:
+        from sklearn.metrics import euclidean_distances
+
         self.mean, scale = learn_scaling(vectors)
         self.scale = scale if standardize else 1.0
         self.points = (vectors - self.mean) / self.scale
@@ -160,6 +161,8 @@ class Domain:
         self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
 
     def is_far(self, vectors: Floats) -> NDArray[Any]:
+        from sklearn.metrics import euclidean_distances
+
         points = (vectors - self.mean) / self.scale
         batches = gen_batches(len(points), _PROBES)
         nearest = [euclidean_distances(points[rows], self.points).min(axis=1) for rows in batches]

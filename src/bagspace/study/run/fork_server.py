@@ -42,7 +42,7 @@ exec {python} "$@"
 _PRELOADED = (
     *("snakemake.iocontainers", "snakemake.logging", "filelock", "bagspace.evaluation.fold"),
     *(f"bagspace.study.steps.{step}" for step in ("bags", "distances", "examine", "report")),
-    "bagspace.study.run.job",
+    *("bagspace.study.run.job", "sklearn.tree", "sklearn.linear_model"),
 )
 # A job's record names each package that is imported. So drawing has a server of its own, and a new
 # version of Matplotlib refits nothing.
