@@ -198,7 +198,8 @@ def stacked(tables: list[InputTable], path: Path) -> InputTable:
     names: dict[tuple[str, int], str] = {}
     parts: list[dict[tuple[str, int], Column]] = []
     for table in tables:
-        parts.append(part := {})
+        part: dict[tuple[str, int], Column] = {}
+        parts.append(part)
         for index, name in enumerate(table.names):
             place = name.casefold(), sum(other == name.casefold() for other, _ in part)
             names.setdefault(place, name)
