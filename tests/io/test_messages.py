@@ -8,6 +8,7 @@ import pytest
 
 import bagspace
 from bagspace.io import Dataset, read_dataset
+from bagspace.io.errors import reading
 from bagspace.io.options import ReadOptions
 from bagspace.io.read import read_quietly
 from bagspace.utils.messages import for_command, option
@@ -55,3 +56,8 @@ def test_no_message_of_the_reader_spells_an_option_itself():
     texts = [str(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
     assert texts
     assert [text for text in texts if spelt.search(text)] == []
+
+
+def test_a_locked_file_is_not_called_damaged(tmp_path):
+    with pytest.raises(ValueError, match="is open in another program"), reading(tmp_path, "HDF5"):
+        raise BlockingIOError

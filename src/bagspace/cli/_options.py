@@ -124,7 +124,11 @@ _OPTIONS: dict[str, tuple[str | None, str]] = {
         "Your own splits: files or folders that list train and test ids, or columns of folds; "
         "* matches any text.",
     ),
-    "layer": ("NAME", "Read this layer or obsm entry of an .h5ad file, in place of X."),
+    "layer": (
+        "NAME",
+        "Which features to read: a layer or obsm entry of AnnData, the number of an FCS file's "
+        "data set, or an encoder's folder of torchmil.",
+    ),
     "arcsinh": (
         "COFACTOR",
         "Replace each feature x by arcsinh(x / COFACTOR): usually 5 for mass cytometry and 150 "

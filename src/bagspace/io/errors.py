@@ -71,6 +71,8 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise
     except (FileNotFoundError, NotADirectoryError):
         raise MissingFileError(f"{path}: there is no such file or folder") from None
+    except BlockingIOError:
+        raise ReadError(f"{path}: is open in another program; close it there") from None
     except PermissionError as error:
         raise ReadError(f"{path}: cannot be opened ({error.strerror})") from error
     except Exception as error:
