@@ -77,13 +77,32 @@ def concordance(truth: Values, risk: Values) -> float:
 
 def _pairs(truth: Values, risk: Values) -> Values:
     """Two rows: how many of each bag's pairs are in order, and how many it has."""
-    time, event = truth[:, 0], truth[:, 1] > 0
-    counts = np.zeros((2, len(time)))
-    for bag in np.flatnonzero(event):
-        is_later = (time > time[bag]) | ((time == time[bag]) & ~event)
-        own = np.array([is_later * (1 + np.sign(risk[bag] - risk)) / 2, is_later])
-        counts += own
-        counts[:, bag] += own.sum(axis=1)
+    event, everyone = truth[:, 1] > 0, np.ones(len(truth), bool)
+    # A bag that is censored at the time of an event comes after it.
+    moment = 2 * np.unique(truth[:, 0], return_inverse=True)[1] + ~event
+    rank, last = np.unique(risk, return_inverse=True)[1], 2 * len(truth)
+    as_first = _later_and_lower(moment, rank, everyone)
+    counts = event * as_first + _later_and_lower(last - moment, len(truth) - rank, event)
+    if np.isnan(risk).any():
+        counts[0] = math.nan
+    return counts
+
+
+def _later_and_lower(moment: Values, rank: Values, among: Values) -> Values:
+    """Two rows: for each bag, how many of `among` are later and rank lower, and how many are later.
+
+    Equal ranks count half. Two moments share their leading bits up to one that only the later has,
+    so a sort for each bit counts every pair once, in n log² n steps.
+    """
+    counts, width = np.zeros((2, len(moment))), rank.max(initial=0) + 1
+    for bit in range(int(moment.max(initial=0)).bit_length()):
+        leading = moment >> bit
+        keys = np.sort((leading * width + rank)[among])
+        earlier = np.flatnonzero(leading % 2 == 0)
+        start = (leading[earlier] + 1) * width
+        own = start + rank[earlier]
+        first, low, high, end = keys.searchsorted([start, own, own + 1, start + width])
+        counts[:, earlier] += (low + high) / 2 - first, end - first
     return counts
 
 

@@ -35,6 +35,7 @@ _ENOUGH_ERRORS = 500
 # `Domain` finds this quantile of the distance to the nearest neighbour from this many bags.
 _QUANTILE = 0.99
 _PROBES = 1000
+_KNOWN_AT_ONCE = 500
 
 
 def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], Any]) -> Floats:
@@ -164,9 +165,15 @@ class Domain:
         from sklearn.metrics import euclidean_distances
 
         points = (vectors - self.mean) / self.scale
-        batches = gen_batches(len(points), _PROBES)
-        nearest = [euclidean_distances(points[rows], self.points).min(axis=1) for rows in batches]
-        return np.concatenate(nearest) > self.reach + 1e-4  # A copy is never far, by rounding.
+        is_far = np.ones(len(points), bool)
+        # Most bags soon meet a training bag within reach, and need not be compared with the rest.
+        for known in gen_batches(len(self.points), _KNOWN_AT_ONCE):
+            undecided = np.flatnonzero(is_far)
+            for start in range(0, len(undecided), _PROBES):
+                rows = undecided[start : start + _PROBES]
+                nearest = euclidean_distances(points[rows], self.points[known]).min(axis=1)
+                is_far[rows] = nearest > self.reach + 1e-4  # A copy is never far, by rounding.
+        return is_far
 
 
 def moments(bags: Bags) -> Floats:
