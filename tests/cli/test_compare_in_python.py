@@ -20,9 +20,14 @@ def test_it_is_the_commands_study(blank_figures, forked_workers):
     options = {"folds": 3, "permutations": 3, "scaling": "none"}
     flags = [f"--{name}={value}" for name, value in options.items()]
     flags += ["--methods=mind,mean_pool", "--param=measure=minmin", "--no-refit"]
-    printed = succeed("compare", "bags.csv", "--out=cli", *flags).out
+    table = pd.read_csv("bags.csv")
+    table["site"] = np.where(table["bag"].str[3:].astype(int) > 25, "north", "south")
+    table.to_csv("bags.csv", index=False)
+    printed = succeed("compare", "bags.csv", "--out=cli", "--by=site", *flags).out
+    options["by"] = table.drop_duplicates("bag")["site"]
     result = compare(*read_bags("bags.csv"), [MInD("minmin"), "mean_pool"], **options)
 
+    pd.testing.assert_frame_equal(result.subgroups, pd.read_csv("cli/tables/subgroups.csv"))
     pd.testing.assert_frame_equal(result.summary, pd.read_csv("cli/tables/summary.csv"))
     assert result.summary["p_value"][0] == 1 / 4 and "MInD (measure=minmin)" in repr(result)
     assert result.text.splitlines()[-1] in printed

@@ -49,7 +49,9 @@ def test_examples_import_only_public_names():
     assert used and not used - public
 
 
-@pytest.mark.parametrize("name", ["inspect", "compare", "fit", "predict", "explain", "distances"])
+@pytest.mark.parametrize(
+    "name", ["inspect", "compare", "fit", "predict", "evaluate", "explain", "distances"]
+)
 def test_every_option_is_in_the_manual(name):
     page = (DOCS / "command-line.md").read_text(encoding="utf-8")
     options = {o for part in typer.main.get_command(app).commands[name].params for o in part.opts}

@@ -96,9 +96,9 @@ def test_folds_that_lack_a_class_are_pooled():
 def test_the_bootstrap_counts_groups_and_not_their_bags():
     errors = np.random.default_rng(0).exponential(size=40)
     copies = fold(Numbers(), np.zeros(160), np.repeat(errors, 4))
-    by_group = inference.bootstrapped(Numbers(), copies, np.arange(160) // 4)["mae"]
-    assert by_group.error == pytest.approx(stats.sem(errors), rel=0.1) and by_group.df == 39
-    alone = inference.bootstrapped(Numbers(), copies, np.zeros(160, int))["mae"]
+    by_group = inference.bootstrapped(Numbers(), copies.predictions, np.arange(160) // 4)["mae"]
+    assert by_group.error == pytest.approx(stats.sem(errors), rel=0.1) and by_group.units == 40
+    alone = inference.bootstrapped(Numbers(), copies.predictions, np.zeros(160, int))["mae"]
     assert math.isnan(inference.interval(alone, METRICS["mae"], 0.05).low)
 
 

@@ -1,18 +1,24 @@
 """The report of one dataset, from the workflow's steps run in this process."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import succeed
-from sklearn.metrics import brier_score_loss
+from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from bagspace.evaluation.fold import FoldRunner
+from bagspace.evaluation.inference import over_folds
 from bagspace.evaluation.records import Outcome
 from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.context import Context
+from bagspace.reporting.markup import to_markdown
 from bagspace.reporting.one_dataset.classification import binned
+from bagspace.reporting.one_dataset.opening import result_sentences
+from bagspace.reporting.one_dataset.subject import Subject
 from bagspace.reporting.one_dataset.survival import survival_curve
 from bagspace.reporting.page.build import write_page
 from bagspace.reporting.page.section import Remarks
@@ -270,12 +276,69 @@ def test_a_fixed_test_set_is_described_as_one(tmp_path):
     assert "The test set (later.csv) has 20 bags in 10 groups" in study.text
     assert "bootstrap samples of the test groups" in study.text and "cross-val" not in study.text
     assert study.evidence.estimates["mean_pool"]["auc"].df == 9
-    assert len(study.data("tables/errors")) == 20
+    assert len(study.data("tables/errors")) == 20 and len(study.evidence.far[""].bags) == 20
+    assert study.data("tables/decisions")["bags"][:2].tolist() == [10, 10]
     assert study.data("tables/drivers")["name"][0] == "cell_type = blast"
     assert study.data("figures/bag_map")["set"].value_counts().to_dict() == {
         "train": 60,
         "test": 20,
     }
+
+
+def test_subgroups_pool_each_repeats_held_out_predictions(tmp_path):
+    table = pd.read_csv(cohort(tmp_path / "d.csv")).drop(columns="marker")
+    table.to_csv(tmp_path / "d.csv", index=False)
+    asked = {"repeats": 2, "experiments": {"summary": {"refit": False}}}
+    study = Study(tmp_path, {"by": "site", "positive": ODD}, ["mean_pool"], **asked)
+    found = study.data("tables/subgroups").query("metric == 'auc'").set_index("subgroup")
+    scored = pd.read_csv(tmp_path / "predictions/d/mean_pool.csv")
+    scored = scored.merge(table[["bag", "site"]].drop_duplicates())
+    for site, own in scored.groupby("site"):
+        each = [roc_auc_score(r["label"] != "well", r["score"]) for _, r in own.groupby("repeat")]
+        assert found.loc[site, ["bags", "value"]].tolist() == pytest.approx(
+            [len(own) / 2, np.mean(each)]
+        )
+    assert (
+        "All, mean of the folds (60)" in study.drawn()["subgroups"] and "pooled" not in study.text
+    )
+    assert "tables/subgroups.csv" in study.plan.outputs("summary")
+    assert "share their “site”: 100% do, against 49%" in study.report.section.cautions[0]
+
+
+def test_splits_by_site_name_each_site_and_call_a_pooled_score_so(tmp_path):
+    table = pd.read_csv(cohort(tmp_path / "d.csv"))
+    table.loc[table["patient"].isin(["p0", "p2"]), "site"] = "only well"
+    table.to_csv(tmp_path / "d.csv", index=False)
+    entry = {"splits": "site", "folds": 3, "positive": ODD}
+    study = Study(tmp_path, entry, experiments={"summary": {"refit": False}})
+    found = (
+        study.data("tables/subgroups").query("method == 'mind'").set_index(["subgroup", "metric"])
+    )
+    assert (
+        np.isnan(found.loc[("only well", "auc"), "value"])
+        and found.loc[("A", "auc"), "value"] > 0.5
+    )
+    assert found.loc[("only well", "specificity"), "bags"] == 4
+    assert "the highest pooled AUC" in study.text and "each of 3 values of “site”" in study.text
+    assert (
+        study.data("tables/summary")["pooled"].all() and "All, pooled" in study.drawn()["subgroups"]
+    )
+    assert "100.0 to +100" not in to_markdown(study.report.tables["summary"]) + study.text
+
+
+def test_an_interval_above_chance_is_reconciled_with_a_test_that_is_not_significant(study):
+    subject = Subject(replace(study.evidence, permuted={}), Context(**study.context))
+    draws = np.array([[0.6, 0.7, 0.8, 0.9, 0.7]])
+    for own in subject.evidence.estimates.values():
+        own["auc"] = over_folds(0.7, draws, 0.1, 60)
+    score, test = [*result_sentences(subject, [])][:2]
+    low, wider = (float(re.search(r"(\d+\.\d) to", text)[1]) for text in (score, test))
+    assert wider < 50 < low and "picking the best of 2 methods" in test and "may be chance" in test
+
+
+def test_no_figure_holds_small_print(study):
+    with style.style():
+        assert not any(draw().get_supxlabel() for draw in study.report.figures.values())
 
 
 def test_three_classes_have_a_curve_each_and_a_failure_no_place(tmp_path):

@@ -12,6 +12,7 @@ import typer
 import bagspace
 from bagspace.cli.compare import compare
 from bagspace.cli.distances import distances
+from bagspace.cli.evaluate import evaluate
 from bagspace.cli.example import example
 from bagspace.cli.explain import explain
 from bagspace.cli.fit import fit
@@ -32,7 +33,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (example, inspect, compare, fit, predict, explain, distances):
+for command in (example, inspect, compare, fit, predict, evaluate, explain, distances):
     app.command()(command)
 app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
     study

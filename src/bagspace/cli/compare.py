@@ -18,12 +18,14 @@ from bagspace.cli._options import (
     threads,
 )
 from bagspace.cli._outputs import check_apart, check_folder
+from bagspace.cli._reports import By, Style, Title
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
 from bagspace.launch.process import about_to_compare, run_comparison
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.console import listed, progress, say, tell
+from bagspace.utils.files import read_typed
 from bagspace.utils.hashing import stamp
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ def compare(
         ),
     ] = None,
     positive: Positive = None,
+    by: By = None,
     test: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A fixed test set, in place of folds.")
     ] = None,
@@ -83,14 +86,8 @@ def compare(
         bool,
         typer.Option(help="Fit the best method again, for its calibration and what drove it."),
     ] = True,
-    style: Annotated[
-        str | None,
-        typer.Option(metavar="NAME|FILE", help="A Matplotlib style, or a .mplstyle file."),
-    ] = None,
-    title: Annotated[
-        str | None,
-        typer.Option(metavar="TEXT", help="What the report calls the data.  [default: its name]"),
-    ] = None,
+    style: Style = None,
+    title: Title = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the splits.")] = 0,
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", help="The CPU time that one fold may take.")
@@ -116,6 +113,7 @@ def compare(
       bagspace compare bags.csv --out comparison
       bagspace compare conformers.csv --out comparison --positive active --group scaffold
       bagspace compare slides/ --label-table clinical.csv --keep matched --out comparison
+      bagspace compare slides/ --label-table clinical.csv --by site --out comparison
       bagspace compare train.csv --test test.csv --out comparison --methods mind,miles
       bagspace compare bags.csv --out comparison --param mind.measure=minmin --permutations 99
       bagspace compare cells.csv --time months --event relapse --covariates age,stage --out risk
@@ -131,6 +129,7 @@ def compare(
     from bagspace.study.provenance.folder import other_data
     from bagspace.study.steps.bags import handed_over
 
+    reading |= {"by": by} if by else {}
     check_folder(out)
     for name in RESULTS:
         check_apart(out / name, [test, *input_files(file, reading)])
@@ -220,11 +219,12 @@ def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", 
 
 def show_comparison(folder: Path) -> None:
     """Print the ranking, the failures and the page's path."""
+    from bagspace.reporting.page.section import Section
     from bagspace.study.run.messages import SUMMARY_SECTION, read_failures, show_ranking
 
     show_ranking([folder / SUMMARY_SECTION])
     failures, is_any_ok = read_failures(folder)
-    for text in failures:
+    for text in (*read_typed(folder / SUMMARY_SECTION, Section).cautions, *failures):
         tell("warning", text)
     say(f"Report: {folder / 'report.html'}")
     if not is_any_ok:

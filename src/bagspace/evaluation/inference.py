@@ -5,20 +5,20 @@ These tests decide what every table and report calls significant within a datase
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
+from bagspace.evaluation.bootstrap import effective_sizes, resampled_metrics
 from bagspace.tasks.catalog import METRICS, Metric
-from bagspace.tasks.target import Predictions, Target
+from bagspace.tasks.target import Predictions, Target, Values
 
 Floats = NDArray[np.float64]
-RESAMPLES = 400
 
 
 class TestedFold(NamedTuple):
@@ -46,14 +46,15 @@ class Estimate:
     `draws` has a row for each repeat, and a column for each fold or bootstrap sample. The variance
     of `value` is `factor` times the variance within a row, with `df` degrees of freedom. Two
     methods on the same test bags have paired draws. `units` is the number of independent bags or
-    groups that were tested.
+    groups that were tested, or for a bootstrap the number of trials that a proportion is worth.
     """
 
     value: float
     draws: Floats
     factor: float
     df: int
-    units: int
+    units: float
+    is_bootstrap: bool = False
 
     @property
     def error(self) -> float:
@@ -128,29 +129,46 @@ def cross_validated(
     return estimates
 
 
-def bootstrapped(
-    target: Target, fold: TestedFold, groups: NDArray[np.int64]
-) -> dict[str, Estimate]:
-    """Estimate each metric on a fixed test set, by bootstrap samples of its bags' `groups`.
+def bootstrapped(target: Target, predictions: Predictions, units: Values) -> dict[str, Estimate]:
+    """Estimate each metric that these test bags define, by bootstrap samples of their `units`.
 
-    Every method gets the same samples, so their draws are paired.
+    Every method gets the same samples, so their draws are paired. A few large errors decide the
+    variance of an error metric, which is therefore itself uncertain. For squared normal errors it
+    has a seventh of the units as its degrees of freedom (Satterthwaite).
     """
-    order = np.argsort(groups, kind="stable")
-    members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
-    count, rng = len(members), np.random.default_rng(0)
-    found = []
-    for _ in range(RESAMPLES if count > 1 else 0):
-        rows = np.concatenate([members[index] for index in rng.integers(count, size=count)])
-        found.append(target.metrics(fold.predictions.take(rows)))
-    return {
-        name: Estimate(
-            value,
-            np.array([[metrics.get(name, math.nan) for metrics in found]]),
-            count / max(count - 1, 1),
-            count - 1,
-            count,
+    count, sizes = len(np.unique(units)), effective_sizes(target, predictions, units)
+    estimates = {}
+    for name, own in resampled_metrics(target, predictions, units).items():
+        is_error = name in METRICS and not METRICS[name].higher_is_better
+        df = min(count - 1, 2 + count // 7) if is_error else count - 1
+        if math.isfinite(value := float(own[0])):
+            factor, size = count / max(count - 1, 1), sizes.get(name, count)
+            estimates[name] = Estimate(value, own[None, 1:], factor, df, size, is_bootstrap=True)
+    return estimates
+
+
+def of_some_bags(
+    target: Target, folds: Sequence[TestedFold], bags: Values, units: Values
+) -> dict[str, Estimate]:
+    """Estimate each metric on some of the tested `bags`, from the folds' pooled predictions.
+
+    `units` has an entry for every bag of the dataset. Repeats are averaged sample by sample.
+    """
+    repeats = []
+    for own in by_repeat(folds).values():
+        tested = np.concatenate([fold.bags for fold in own])
+        rows = np.flatnonzero(np.isin(tested, bags))
+        repeats.append(
+            bootstrapped(target, pooled_predictions(own).take(rows), units[tested[rows]])
         )
-        for name, value in fold.metrics.items()
+    return {
+        name: replace(
+            first,
+            value=float(np.mean([found[name].value for found in repeats])),
+            draws=np.mean([found[name].draws for found in repeats], axis=0),
+        )
+        for name, first in repeats[0].items()
+        if all(name in found for found in repeats)
     }
 
 
@@ -164,28 +182,51 @@ def interval(estimate: Estimate, metric: Metric, alpha: float) -> Interval:
 
     A proportion such as the AUC gets Wilson's interval, which stays within 0 and 1 and is not empty
     at a perfect score. Its sample size is the one that the standard error implies (Korn and
-    Graubard, 1998), and at most the number of units. Other metrics get Student's interval. The
-    p-value is under `alpha` exactly when the interval lies wholly on the better side of chance.
+    Graubard, 1998), and at most the number of units. Other metrics get Student's interval, which
+    for a bootstrap is taken on the scale of `_unbounded`. The p-value is under `alpha` exactly when
+    the interval lies wholly on the better side of chance.
     """
     value, error, chance = estimate.value, estimate.error, metric.chance
     if math.isnan(error):
         return Interval(value)
     quantile = stdtrit(estimate.df, 1 - alpha / 2)
+    lead = math.nan if chance is None else value - chance
     if metric.bounds == (0, 1):
         variance = value * (1 - value)
         size = min(estimate.units, variance / error**2) if variance and error else estimate.units
         pull = quantile**2 / size
         centre = (value + pull / 2) / (1 + pull)
         reach = quantile * math.sqrt((variance + pull / 4) / size) / (1 + pull)
+        low, high = centre - reach, centre + reach
         error = math.nan if chance is None else math.sqrt(chance * (1 - chance) / size)
+    elif estimate.is_bootstrap:
+        if not metric.bounds[0] < value < metric.bounds[1] or error <= 1e-12 * abs(value):
+            return Interval(value)  # The bags are too few or too alike to show any spread.
+        forth, back, slope = _unbounded(metric)
+        error *= slope(value)
+        with np.errstate(over="ignore"):
+            low, high = (float(back(forth(value) + side * quantile * error)) for side in (-1, 1))
+        lead = math.nan if chance is None else forth(value) - forth(chance)
     else:
-        centre, reach = value, quantile * error
-    low = min(value, max(centre - reach, metric.bounds[0]))
-    high = max(value, min(centre + reach, metric.bounds[1]))
+        low, high = value - quantile * error, value + quantile * error
+    low, high = min(value, max(low, metric.bounds[0])), max(value, min(high, metric.bounds[1]))
     if chance is None:
         return Interval(value, low, high)
-    t = _ratio(metric.sign * (value - chance), error)
+    t = _ratio(metric.sign * lead, error)
     return Interval(value, low, high, min(1.0, float(2 * stdtr(estimate.df, -t))))
+
+
+def _unbounded(metric: Metric) -> tuple[Callable[[Any], Any], ...]:
+    """A function that takes a metric's range to all numbers, its inverse and its derivative.
+
+    These are the logarithm of an error, that of 1 − R², and Fisher's z of a correlation. On these
+    scales a metric's spread hardly depends on its value, so that an interval covers as it should.
+    """
+    if metric.bounds == (-1, 1):
+        return np.arctanh, np.tanh, lambda x: 1 / (1 - x**2)
+    if metric.bounds[0] == 0:
+        return np.log, np.exp, lambda x: 1 / x
+    return lambda x: -np.log1p(-x), lambda z: -np.expm1(-z), lambda x: 1 / (1 - x)
 
 
 def difference(a: Estimate, b: Estimate, metric: Metric, alpha: float, n_methods: int) -> Interval:
@@ -194,8 +235,11 @@ def difference(a: Estimate, b: Estimate, metric: Metric, alpha: float, n_methods
     Both have Bonferroni's correction for all pairs of `n_methods`, so they also hold when b was
     picked as the best. A proportion moves in steps, and a few folds may show the very same lead by
     chance. Its standard error is therefore taken to be at least 1 / units.
+
+    With very few folds, an interval may hold both zero and the largest difference that is possible.
+    That says nothing, so there is then only the p-value.
     """
-    lead, least = a.value - b.value, 1 / a.units if metric.bounds == (0, 1) else 0
+    lead, least = a.value - b.value, 1 / min(a.units, b.units) if metric.bounds == (0, 1) else 0
     if math.isnan(error := float(np.maximum(replace(a, draws=a.draws - b.draws).error, least))):
         return Interval(lead)
     # Tukey's range would assume one variance for all pairs, and each has its own few folds.
@@ -203,6 +247,8 @@ def difference(a: Estimate, b: Estimate, metric: Metric, alpha: float, n_methods
     p_value = min(1, tails * stdtr(a.df, -abs(_ratio(lead, error))))
     reach = error * stdtrit(a.df, 1 - alpha / tails)
     most = metric.bounds[1] - metric.bounds[0]
+    if reach >= max(abs(lead), most - abs(lead)):
+        return Interval(lead, p_value=float(p_value))
     return Interval(lead, max(lead - reach, -most), min(lead + reach, most), float(p_value))
 
 

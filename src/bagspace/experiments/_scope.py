@@ -14,6 +14,7 @@ from bagspace.datasets.registry import AS_PUBLISHED, DatasetInfo
 from bagspace.distances.catalog import CATALOG, UNSCALED_METRICS, Measure
 from bagspace.evaluation.records import Cell, MatrixSpec, SketchSpec, Spec
 from bagspace.evaluation.specs import BY_TASK, SCALES_ITSELF, instance, nodes
+from bagspace.io.split_folder import splits_path
 from bagspace.learners.catalog import Method, WantedMatrix, declared_methods, inherited
 from bagspace.tasks.catalog import CLASSIFICATION
 
@@ -45,6 +46,13 @@ class StudyDataset:
     @property
     def title(self) -> str:
         return str(self.entry.get("title", self.info.title if self.info else self.name))
+
+    @property
+    def divided_by(self) -> str:
+        """The column whose values may be subgroups: that of `by`, or else one of splits."""
+        splits = self.entry.get("splits") if self.is_own else None
+        is_column = splits not in (None, "given") and not splits_path(splits)
+        return str(self.entry.get("by") or (splits if is_column else ""))
 
     @property
     def is_own(self) -> bool:

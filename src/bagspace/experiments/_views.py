@@ -52,7 +52,7 @@ class View:
     tasks : tuple of str
         The tasks that it applies to. By default it applies to all.
     only_with : str
-        "families" or "development", if it applies only where the config's statistics have those.
+        A key of the report's context, such as "families" or "by", without which it does not apply.
     """
 
     needs: ClassVar[tuple[str, ...]] = ()

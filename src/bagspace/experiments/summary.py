@@ -21,8 +21,32 @@ _VIEWS = (
         figures=(Output("ranking", "Scores and their intervals", "The ranking as a figure."),),
     ),
     OfOneDataset(
+        part="pairs",
+        only_with="models",
+        tables=(TableOutput("pairs", "The models in pairs", "Each pair, on the same bags."),),
+    ),
+    OfOneDataset(
         part="metrics",
         tables=(TableOutput("metrics", "Every metric", "Each method's score and its interval."),),
+    ),
+    OfOneDataset(
+        part="decisions",
+        tasks=(CLASSIFICATION.name,),
+        tables=(
+            TableOutput(
+                "decisions",
+                "Decisions at the threshold",
+                "Sensitivity and specificity are the shares of the positive and of the other bags "
+                "that get their right class. The predictive values are the shares of the positive "
+                "and of the negative decisions that are right.",
+            ),
+        ),
+    ),
+    OfOneDataset(
+        part="subgroups",
+        only_with="by",
+        tables=(TableOutput("subgroups", "Subgroups", "The scores within each subgroup."),),
+        figures=(Output("subgroups", "Scores by subgroup", "The subgroups as a forest plot."),),
     ),
     OfOneDataset(
         part="curves",

@@ -15,13 +15,14 @@ from bagspace.io.errors import counted
 from bagspace.launch import methods, sizing
 from bagspace.launch.defaults import METHODS, OF_LARGE_BAGS
 from bagspace.launch.methods import Entry
+from bagspace.launch.reports import checked_style, chosen_metric
 from bagspace.launch.sizing import Forecast, estimate
 from bagspace.launch.targets import Tell, as_studied, positive_advice
 from bagspace.study.config import Config, load_config
 from bagspace.study.jobs import STORED
 from bagspace.study.provenance.folder import COMPARE_INPUT, COMPARE_LOG, ResultsFolder
 from bagspace.study.resources import Shape, demand
-from bagspace.tasks.catalog import CLASSIFICATION, TASKS, Metric, Task
+from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text
 from bagspace.utils.messages import option
@@ -136,7 +137,7 @@ def _settings(
         entries = sizing.affordable(entries, shape, task.name, request.scaling, tell)
     if not request.exact:
         entries = sizing.with_shortcuts(entries, shape, tell)
-    metric = _chosen_metric(request.metric, task)
+    metric = chosen_metric(request.metric, task)
     if positive is None and task is CLASSIFICATION:
         entries = methods.without_need_of_positive(entries, y, tell)
         if metric.note:
@@ -174,7 +175,7 @@ def _settings(
         },
     }
     if request.style:
-        settings["style"] = _checked_style(request.style)
+        settings["style"] = checked_style(request.style)
     if cache := os.environ.get("BAGSPACE_CACHE"):
         settings["cache"] = absolute(cache)
     return settings
@@ -213,13 +214,6 @@ def _plain_name(title: str) -> str:
     return f"own_{name}" if name in reserved_names() else name
 
 
-def _chosen_metric(name: str | None, task: Task) -> Metric:
-    if name is not None and task.metric(name).name != name:
-        known = ", ".join(metric.name for metric in task.metrics)
-        raise ValueError(f"The metric {name!r} is not one for {task.name}. Choose from {known}")
-    return task.metric(name)
-
-
 def _possible_folds(needed: Mapping[str, Any], groups: Any, wanted: int, tell: Tell) -> int:
     """Return the wanted number of folds, or fewer if a fold would lack the rarest kind of bag."""
     noun = "bag" if groups is None else "group"
@@ -237,13 +231,3 @@ def _possible_folds(needed: Mapping[str, Any], groups: Any, wanted: int, tell: T
     if sizes[smallest] < wanted:
         tell("note", f"{fact}, so there are {sizes[smallest]} folds and not {wanted}.")
     return min(wanted, sizes[smallest])
-
-
-def _checked_style(style: Any) -> Any:
-    """Settings are tried now, and not after the fits. The config checks a name or a file."""
-    if not isinstance(style, Mapping):
-        return absolute(style) if Path(style).suffix == ".mplstyle" else str(style)
-    from bagspace.utils import style as _style
-
-    with _style.style(style):
-        return dict(style)

@@ -17,6 +17,7 @@ from bagspace.evaluation.checks import with_warnings
 from bagspace.evaluation.score_format import LABELS
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
+from bagspace.io.cohort.subsets import divided_in_memory
 from bagspace.io.in_memory import dataset_of
 from bagspace.launch import defaults
 from bagspace.launch.comparison import (
@@ -28,6 +29,7 @@ from bagspace.launch.comparison import (
 )
 from bagspace.launch.methods import entries_of, import_roots
 from bagspace.launch.process import run_comparison
+from bagspace.launch.reports import in_brief
 from bagspace.launch.targets import checked_targets
 from bagspace.reporting.page.section import Section
 from bagspace.reporting.scores import read_scores
@@ -57,6 +59,8 @@ class Comparison:
         The sentences that open the report.
     report : Path or None
         The page, if there is an `out` folder.
+    subgroups : DataFrame or None
+        `tables/subgroups.csv`, if `by` was given: a row per subgroup, method and metric.
     """
 
     summary: pd.DataFrame
@@ -64,12 +68,10 @@ class Comparison:
     predictions: pd.DataFrame
     text: str
     report: Path | None
+    subgroups: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
-        first = self.summary[self.summary["metric"] == self.summary["metric"].iloc[0]]
-        return (
-            f"{first.iloc[:, :6].round(3).to_string(index=False)}\n\n{self.text.splitlines()[-1]}"
-        )
+        return in_brief(self.summary, self.text)
 
 
 def compare(
@@ -81,6 +83,7 @@ def compare(
     *,
     task: str | None = None,
     positive: Any = None,
+    by: Any = None,
     splits: Iterable[tuple[Any, Any]] | None = None,
     folds: int = defaults.FOLDS,
     repeats: int = defaults.REPEATS,
@@ -115,6 +118,8 @@ def compare(
         that still holds. Without it, nothing is kept.
     task : str, optional
         By default `y` tells.
+    by : array of shape (n_bags,), or str, optional
+        Each bag's subgroup, such as its site, or the name of a covariate that holds it.
     splits : list of (train, test) pairs of indices, optional
         In place of folds. One pair is a fixed test set.
     style : str, path or dict, optional
@@ -150,6 +155,7 @@ def compare(
         import_paths=import_roots(entries or []),
     )
     dataset = with_warnings(dataset_of(bags, y, groups, splits, task, keep_features))
+    dataset = divided_in_memory(dataset, by)
     wanted = None if positive is None else str(positive)
     targets = checked_targets(dataset, wanted, name, _warn)
     for notice in dataset.notices:
@@ -159,14 +165,16 @@ def compare(
         if (is_taken := _holds_other_data(folder, dataset, name)) and not overwrite:
             raise taken(folder, "other bags", "overwrite=True")
         source = {"title": name} | ({} if splits is None else {"splits": "given"})
+        source |= {} if by is None else {"by": dataset.columns["by"][0]}
         cores = cores or joblib.cpu_count()
         config, _, cores = prepare_comparison(
             request, dataset, targets, source, folder, cores=cores, replaces=is_taken, tell=_warn
         )
         if causes := run_comparison(config, folder, cores, lambda *_: None):
             raise RuntimeError(" ".join(causes))
-        for failure in read_failures(folder)[0]:
-            _warn("warning", failure)
+        cautions = read_typed(folder / SUMMARY_SECTION, Section).cautions
+        for text in (*read_failures(folder)[0], *cautions):
+            _warn("warning", text)
         return _read(folder, None if out is None else folder / "report.html", dataset.task)
 
 
@@ -199,12 +207,14 @@ def _read(folder: Path, report: Path | None, task: str) -> Comparison:
     header, rows = read_csv(folder / "tables/summary.csv")
     if header == ["note"]:  # The ranking could not be computed, and this says why.
         raise RuntimeError(rows[0][0])
+    subgroups = folder / "tables/subgroups.csv"
     return Comparison(
         _frame(folder / "tables/summary.csv", text),
         scores.drop(columns=[*LABELS[1:]]),
         predictions.drop(columns=[*LABELS[1:]], errors="ignore").reset_index(drop=True),
         "\n".join([*section.opening, " ".join(section.verdict)]),
         report,
+        _frame(subgroups, ["subgroup", "note", *text]) if subgroups.exists() else None,
     )
 
 
@@ -212,4 +222,6 @@ def _frame(path: Path, text: Iterable[str]) -> pd.DataFrame:
     """In the `text` columns, 007 and NA stay as they are."""
     header, rows = read_csv(path)
     cells = pd.DataFrame(rows, columns=header)
-    return cells.assign(**{name: pd.to_numeric(cells[name]) for name in header if name not in text})
+    flags = {name: cells[name] == "True" for name in header if name == "pooled"}
+    numbers = (name for name in header if name not in (*text, *flags))
+    return cells.assign(**flags, **{name: pd.to_numeric(cells[name]) for name in numbers})

@@ -41,6 +41,10 @@ class Context:
     protocol: Mapping[str, Any] = field(default_factory=dict)
     families: Mapping[str, str] = field(default_factory=dict)
     development: Collection[str] = ()
+    by: str = ""
+    # The models that `evaluate` scores: each one's `estimator` and `training_bags`, and any
+    # `threshold` with the `goal` and the `level` that it was chosen for.
+    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # `with_metric` sets these if the datasets differ in their metric: a stand-in for all the
     # metrics, each dataset's own metric, and the datasets whose metric is pooled.
     mixed: Metric | None = None

@@ -10,6 +10,7 @@ from bagspace.utils.style import CLASS_COLOURS, GREY, colour, own_colours
 
 # A line to hold results against, such as that of guessing.
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 0.8}
+_HOLLOW = {"linestyle": "--", "markerfacecolor": "white"}
 _MARKERS = "os^Dv<>pPX*"
 # Warm and solid against cool and dashed, so that the two families can be told apart at a glance.
 _FAMILIES: dict[str, tuple[tuple[str, ...], dict[str, str]]] = {
@@ -27,7 +28,8 @@ def look_of(
     """Return a method's colour, marker and line style, as options for Matplotlib.
 
     A user's method is hollow and dashed. Its colour and marker follow from its name, unless its
-    entry gives them. If the user's style has colours, the built-in methods take those in turn.
+    entry gives them. The models of an evaluation, which has no built-in methods, are `solid`. If
+    the user's style has colours, the built-in methods take those in turn.
     """
     own, declared = (own_methods or {}).get(method), declared_methods().get(method)
     if own is None and declared and declared.colour:
@@ -37,8 +39,7 @@ def look_of(
     return {
         "color": (own or {}).get("colour", colour(second)),
         "marker": (own or {}).get("marker", _MARKERS[first % len(_MARKERS)]),
-        "linestyle": "--",
-        "markerfacecolor": "white",
+        **({"linestyle": "-"} if (own or {}).get("solid") else _HOLLOW),
     }
 
 

@@ -167,11 +167,13 @@ class Plan:
         return [view for view in views if not view.only_with or view.only_with in grouping]
 
     def grouping(self, report: str) -> dict[str, Any]:
-        """Each dataset's family, and the datasets used in development, if the config uses them."""
+        """The families, the datasets of development and the column of subgroups, where used."""
         datasets = [self.datasets[name] for name in self.settings[report]["datasets"]]
         grouping = {"development": self.config["statistics"]["development"]}
         if self._counts_families:
             grouping["families"] = _families(datasets)
+        if report == SUMMARY.name and datasets:
+            grouping["by"] = datasets[0].divided_by
         return {key: value for key, value in grouping.items() if value}
 
     def outputs(self, report: str) -> list[str]:

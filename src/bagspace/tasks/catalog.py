@@ -133,3 +133,13 @@ MULTILABEL = Task(
 TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION, SURVIVAL, MULTILABEL)}
 METRICS = {metric.name: metric for task in TASKS.values() for metric in task.metrics}
 DEFAULT_METRIC = _AUC.name
+# How often the decisions for one class of two are right. Reports give these, and `scores.csv` not.
+RATES = tuple(
+    Metric(name, title, "", "predictions")
+    for name, title in (
+        ("sensitivity", "Sensitivity"),
+        ("specificity", "Specificity"),
+        ("ppv", "Positive predictive value"),
+        ("npv", "Negative predictive value"),
+    )
+)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.io.cohort.bag_table import BagTable
@@ -22,7 +24,7 @@ from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import Spellings
 from bagspace.io.options import ReadOptions
-from bagspace.tasks.labels import MOST_CODES
+from bagspace.tasks.labels import MOST_CODES, as_text
 from bagspace.utils.messages import option
 
 _CONDITION = re.compile(r"(.+?)(!?=)(.+)", re.DOTALL)
@@ -73,16 +75,35 @@ def with_subgroups(
                 + option("by")
                 + " names. Choose a column that has one value for each merged bag"
             )
-        return divided(dataset, column.name, cells)
+        return _divided(dataset, column.name, cells)
     if (splits := cohort.by_role.get("splits")) is None or is_bookkeeping(splits.name):
         return dataset
     cells = cohort.column(splits.values)
     if cells is None or names_sides(filter(None, cells)) or _mostly_differ(cells):
         return dataset
-    return divided(dataset, splits.name, cells)
+    return _divided(dataset, splits.name, cells)
 
 
-def divided(dataset: Dataset, name: str, cells: NDArray[np.object_]) -> Dataset:
+def divided_in_memory(dataset: Dataset, by: Any) -> Dataset:
+    """Add subgroups that are given as a value for each bag, or as the name of a covariate."""
+    if by is None:
+        return dataset
+    if isinstance(by, str):
+        if (table := dataset.bags.covariates) is None or by not in table:
+            raise ValueError(
+                f"The bags have no covariate {by!r}. Give "
+                + option("by")
+                + f" a value for each bag, such as read_dataset(...).bag_columns[{by!r}]"
+            )
+        by = table[by]
+    if (values := np.asarray(by, dtype=object)).shape != dataset.bags.shape:
+        count = f"{len(dataset.bags):,} bags, and has the shape {values.shape}"
+        raise ValueError(option("by") + f" needs a value for each of {count}")
+    cells = np.where(pd.isna(values), np.array(None), as_text(values).astype(object))
+    return _divided(dataset, str(getattr(by, "name", None) or "subgroup"), cells)
+
+
+def _divided(dataset: Dataset, name: str, cells: NDArray[np.object_]) -> Dataset:
     """Return the dataset with a subgroup for each bag, as text or None, in the column `name`."""
     if _mostly_differ(cells):
         raise ReadError(

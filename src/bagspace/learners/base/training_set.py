@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,13 @@ def _digest(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8])
 
 
+class Far(NamedTuple):
+    """Whether each new bag is far from the training bags, and how many groups those were."""
+
+    bags: NDArray[np.bool_]
+    n_training: int
+
+
 @part("extent")
 class Extent:
     """Where the training bags lie: the centre and the variance of their mean instances.
@@ -91,9 +98,9 @@ class Extent:
         is_suited = len(bags) >= _FEWEST_GROUPS and len(bags) * bags.n_features <= _MOST_MEANS
         return cls(_sampled_means(bags), groups) if bags.is_vector and is_suited else None
 
-    def is_far(self, bags: Bags) -> NDArray[np.bool_]:
+    def far(self, bags: Bags) -> Far:
         distances = self._distances(_sampled_means(bags) - self.centre, self.variance)
-        return np.asarray(distances > self.reach + 1e-6)
+        return Far(distances > self.reach + 1e-6, self.n_groups)
 
     def _distances(self, deviations: Floats, variances: Floats) -> Floats:
         rounding = (1e-5 * self.centre) ** 2 + 1e-100

@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 from bagspace.bags.splits import Side
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.experiments import OfOneDataset
-from bagspace.io.columns.names import is_batch
 from bagspace.reporting.context import Results
+from bagspace.reporting.one_dataset.cautions import likeness, site_columns
 from bagspace.reporting.one_dataset.evidence import Evidence
 from bagspace.reporting.one_dataset.subject import subject_of
 from bagspace.reporting.report import Report
@@ -28,6 +28,9 @@ _OTHERS = "#CCCCCC"
 def add_bag_map(view: OfOneDataset, results: Results, report: Report) -> None:
     evidence = subject_of(results).evidence
     mapped = evidence.bag_map
+    if results.context.models and not mapped.bags:
+        report.add_nothing(view.figures, "These bags cannot be placed in a plane.")
+        return
     if not mapped.bags:
         raise ValueError("the bags could not be placed in a plane, and logs/map_bags/ says why")
     colourings = [
@@ -44,11 +47,11 @@ def add_bag_map(view: OfOneDataset, results: Results, report: Report) -> None:
 def _colourings(evidence: Evidence) -> list[tuple[str, Any]]:
     dataset = evidence.dataset
     found: list[tuple[str, Any]] = list(evidence.target.colourings(evidence.y).items())
-    if evidence.is_fixed and dataset.sides is not None:
+    if evidence.is_fixed and dataset.sides is not None and np.ptp(dataset.sides):
         found.append(("set", [Side(side).name.lower() for side in dataset.sides[0]]))
     if evidence.group_numbers is not None:
         found.append(("group", evidence.groups))
-    others = {name: [*cells] for name, cells in dataset.bag_columns.items() if is_batch(name)}
+    others = {name: [*cells] for name, cells in site_columns(dataset).items()}
     # A map for each of a thousand fingerprint bits would show nothing.
     if (table := dataset.bags.covariates) is not None and table.shape[1] <= 3 * _MOST_COLOURINGS:
         others |= table.to_dict("list")
@@ -89,10 +92,7 @@ def _notes(evidence: Evidence) -> Iterator[str]:
 
 
 def _likeness(mapped: BagMap, values: pd.Series) -> str:
-    codes = pd.factorize(values, use_na_sentinel=False)[0]
-    counts = np.bincount(codes)
-    by_chance = (counts * (counts - 1)).sum() / (len(codes) * (len(codes) - 1))
-    return f"\n{np.mean(codes == codes[mapped.nearest]):.0%} alike, {by_chance:.0%} by chance"
+    return "\n{:.0%} alike, {:.0%} by chance".format(*likeness(mapped, values))
 
 
 def _marks(mapped: BagMap) -> dict[str, Any]:

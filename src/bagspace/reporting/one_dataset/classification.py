@@ -48,16 +48,20 @@ def precision_heights(one: OneClass) -> Values:
 @dataclass(frozen=True)
 class _CurveKind:
     heights: Callable[[OneClass], Values]
+    metric: str
     columns: tuple[str, str]
     labels: tuple[str, str]
 
 
 _ROC = _CurveKind(
     roc_heights,
+    "auc",
     ("false_positive_rate", "true_positive_rate"),
     ("False positive rate (1 − specificity)", "True positive rate (sensitivity)"),
 )
-_PRECISION = _CurveKind(precision_heights, ("recall", "precision"), ("Recall", "Precision"))
+_PRECISION = _CurveKind(
+    precision_heights, "average_precision", ("recall", "precision"), ("Recall", "Precision")
+)
 
 
 @of_scored_methods
@@ -89,14 +93,25 @@ def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
         guess = [0, 1] if kind is _ROC else None if focus is None else [share, share]
         notes = [_curves_source(subject), "The legend gives the area under each curve × 100."]
         notes += [] if guess is None else ["The dotted line is that of guessing."]
+        if _operating_point(subject, kind, subject.ranked[0]):
+            notes.append("A mark shows the decisions at the threshold.")
         draw = partial(_draw_curves, subject, kind, curves, guess)
         report.add_figure(output, draw, pd.concat(frames), notes=notes)
+
+
+def _operating_point(subject: Subject, kind: _CurveKind, method: str) -> tuple[float, float] | None:
+    """Where a method's decisions on a fixed test set lie in the plot."""
+    own = subject.evidence.estimates[method]
+    if not own.keys() >= {"sensitivity", "specificity", "ppv"}:
+        return None
+    found, spared, right = (own[name].value for name in ("sensitivity", "specificity", "ppv"))
+    return (1 - spared, found) if kind is _ROC else (found, right)
 
 
 def _curves_source(subject: Subject) -> str:
     if subject.evidence.is_fixed:
         return "The curves are those of the test set."
-    if lacks_a_class(subject.evidence.target, subject.best.folds):
+    if subject.lacks_a_class:
         return "The curves are those of all folds' predictions, pooled."
     return "Each curve is the mean over the folds."
 
@@ -113,13 +128,19 @@ def _draw_curves(
         else:
             look = look_of(method, subject.context.own_methods)
             look |= {"markevery": (30 + 13 * index, 120), "zorder": 3 - index / len(curves)}
+            if point := _operating_point(subject, kind, method):
+                ax.plot(*point, look["marker"], color=look["color"], markersize=6, clip_on=False)
+                look["markevery"] = []
         lines += ax.plot(
             np.r_[0, GRID, 1],
             np.r_[0, heights, 1] if kind is _ROC else np.pad(heights, 1, mode="edge"),
             **look,
         )
         title = name if focus is None else subject.title(method)
-        labels.append(f"{style.shortened(title)} ({100 * heights.mean():.0f})")
+        # The grid gives the area only roughly, and the tables have that of a whole method.
+        exact = None if focus is None else subject.evidence.estimates[method].get(kind.metric)
+        area = f"{100 * exact.value:.1f}" if exact else f"{100 * heights.mean():.0f}"
+        labels.append(f"{style.shortened(title)} ({area})")
     if guess is not None:
         ax.plot([0, 1], guess, **GUIDE)
     title = f"{subject.best_title}: each against the rest" if focus is None else f"Class “{focus}”"
@@ -206,9 +227,10 @@ def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
     ]
     data = pd.DataFrame(records, columns=["class", "test_bags", *_TITLES])
     data.insert(0, "method", subject.ranked[0])
-    report.add_table(
-        view.tables[0], data, Table(["Class"], ["Test bags", *_TITLES.values()], rows, notes)
-    )
+    table = Table(["Class"], ["Test bags", *_TITLES.values()], rows, notes)
+    # The table of decisions then has the same, with intervals.
+    is_told = "sensitivity" in subject.evidence.estimates[subject.ranked[0]]
+    report.add_table(view.tables[0], data, table, on_page=not is_told)
 
 
 def _of_scores(parts: list[OneClass]) -> list[float]:

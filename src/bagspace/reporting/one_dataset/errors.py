@@ -26,7 +26,10 @@ def add_errors(view: OfOneDataset, subject: Subject, report: Report) -> None:
     }
     bags = pd.DataFrame({name: values for name, values in known.items() if values is not None})
     errors = dict(zip(_ERRORS, (each.mean(axis=1), each.iloc[:, 0]), strict=True))
-    bags = _worst_first(bags.assign(**errors).loc[each.index])
+    surest_first = (
+        _misplacement(subject).reindex(each.index).sort_values(ascending=False, kind="stable")
+    )
+    bags = _worst_first(bags.assign(**errors).loc[surest_first.index])
     titles = {"bag": "Bag", "group": "Group", "label": "Target", "instances": "Instances"}
     _add(report, of_bags, subject, bags, {k: v for k, v in titles.items() if k in bags})
 
@@ -43,6 +46,16 @@ def _errors(subject: Subject, run: MethodFolds) -> pd.Series:
     """The mean error of each bag that was tested."""
     errors = np.concatenate([subject.evidence.target.errors(f.predictions) for f in run.folds])
     return pd.Series(errors).groupby(np.concatenate([fold.bags for fold in run.folds])).mean()
+
+
+def _misplacement(subject: Subject) -> pd.Series:
+    """How far the best method ranks each bag from its class. This orders bags with equal errors."""
+    parts = []
+    for fold in subject.best.folds:
+        every = subject.evidence.target.per_class(fold.predictions).values()
+        gaps = ((pd.Series(one.scores, fold.bags).rank(pct=True) - one.has).abs() for one in every)
+        parts.append(sum(gaps, pd.Series(0.0, fold.bags)))
+    return pd.concat(parts).groupby(level=0).mean()
 
 
 def _worst_first(data: pd.DataFrame) -> pd.DataFrame:
@@ -70,7 +83,9 @@ def _add(
     stub, *columns = titles.values()
     columns += [f"{target.error_title}: {owner}" for owner in owners]
     several = ", among those with several bags" if "bags" in data else ""
-    notes = ["Means over every time that a bag was tested."]
+    notes = [] if subject.evidence.is_fixed else ["Means over every time that a bag was tested."]
     notes += [target.label_note] if target.label_note and "label" in titles else []
+    if "label" in titles and target.per_class(subject.best.folds[0].predictions):
+        notes.append("Of equally wrong bags, those with the most misleading score come first.")
     notes.append(f"The first {len(rows)} of {len(data):,}{several}.")
     report.add_table(output, data, Table([stub], columns, rows, notes))

@@ -19,8 +19,11 @@ from bagspace.evaluation.inference import (
 )
 from bagspace.evaluation.records import Drivers
 from bagspace.io.dataset import RELATED, Dataset
-from bagspace.tasks.catalog import TASKS, Metric, Task
+from bagspace.learners.base.training_set import Extent, Far
+from bagspace.tasks.catalog import RATES, TASKS, Metric, Task
 from bagspace.tasks.target import Target, Values
+
+NO_VALUE = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ class Evidence:
 
     `runs` and `permuted` are by method. The latter has a repeat for each permutation of the
     targets.
+
+    The last three are for models that were fitted beforehand. `known_target` has their classes, of
+    which the test bags may lack some. `cutoffs` has the risk above which each calls a bag's risk
+    high. `known_far` says which bags lie far from each one's training bags.
     """
 
     dataset: Dataset
@@ -76,6 +83,9 @@ class Evidence:
     permuted: Mapping[str, MethodFolds]
     examined: Examined | None
     bag_map: BagMap
+    known_target: Target | None = None
+    cutoffs: Mapping[str, float] = field(default_factory=dict)
+    known_far: Mapping[str, Far] | None = None
 
     @property
     def task(self) -> Task:
@@ -83,11 +93,11 @@ class Evidence:
 
     @property
     def target(self) -> Target:
-        return self.dataset.target
+        return self.known_target or self.dataset.target
 
-    @property
+    @cached_property
     def y(self) -> Values:
-        return self.dataset.study_y
+        return self.target.y(self.dataset.labels)
 
     @property
     def ids(self) -> Values:
@@ -138,10 +148,44 @@ class Evidence:
             for method, run in self.complete.items()
         }
 
+    @cached_property
+    def subgroups(self) -> dict[str, NDArray[np.intp]]:
+        """The tested bags that have each value of the column which divides the report."""
+        if (cells := self.dataset.subgroups) is None or not self.complete:
+            return {}
+        folds = next(iter(self.complete.values())).folds
+        tested = np.unique(np.concatenate([fold.bags for fold in folds]))
+        names = np.array([NO_VALUE if cell is None else cell for cell in cells[tested]], object)
+        return {name: tested[names == name] for name in sorted(set(names))}
+
+    @cached_property
+    def subgroup_estimates(self) -> dict[str, dict[str, dict[str, Estimate]]]:
+        """As `estimates`, for each subgroup."""
+        return {
+            name: {
+                method: inference.of_some_bags(self.target, run.folds, bags, self.units)
+                for method, run in self.complete.items()
+            }
+            for name, bags in self.subgroups.items()
+        }
+
+    def metrics_of(self, *estimates: Mapping[str, Mapping[str, Estimate]]) -> list[Metric]:
+        """The task's metrics, and those of the `RATES` that any of these estimates have."""
+        found = {name for each in estimates for own in each.values() for name in own}
+        return [*self.task.metrics, *(rate for rate in RATES if rate.name in found)]
+
+    @cached_property
+    def far(self) -> Mapping[str, Far]:
+        """Which bags of a fixed test set lie far from the training bags, for each fitted model."""
+        if self.known_far is not None or not self.is_fixed:
+            return self.known_far or {}
+        train, test = (self.dataset.bags[side] for side in (self.dataset.splits or ())[0])
+        return {"": extent.far(test)} if (extent := Extent.of(train)) else {}
+
     def _estimated(self, run: MethodFolds, folds: Sequence[TestedFold]) -> dict[str, Estimate]:
         units = self.units[np.concatenate([fold.bags for fold in folds])]
         if self.is_fixed:
-            return bootstrapped(self.target, folds[0], units)
+            return bootstrapped(self.target, folds[0].predictions, units)
         ratio = np.mean([len(fold.bags) for fold in run.folds]) / run.n_train
         return cross_validated(self.target, folds, float(ratio), len(np.unique(units)))
 
@@ -211,7 +255,8 @@ def _by_permutation(
 
     Each method gets its p-value, its adjusted p-value and the number of permutations.
     """
-    if not (names := [method for method in methods if method in evidence.permuted]):
+    names = [method for method in methods if method in evidence.permuted]
+    if not names or metric in RATES:
         return {}
     firsts = [evidence.runs[method].first_repeat for method in names]
     observed = [inference.repeat_score(evidence.target, own)[metric.name] for own in firsts]

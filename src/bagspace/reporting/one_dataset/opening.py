@@ -1,19 +1,25 @@
 """The sentences that open the report: the data, the protocol and the result."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 import bagspace
 from bagspace.bags.splits import count_shared
-from bagspace.evaluation.inference import RESAMPLES
+from bagspace.evaluation.bootstrap import RESAMPLES
+from bagspace.evaluation.inference import interval
+from bagspace.io.columns.names import is_bookkeeping
 from bagspace.io.dataset import COPIES
 from bagspace.io.errors import counted
 from bagspace.reporting.names import in_prose
+from bagspace.reporting.one_dataset.decisions import decision_sentences
 from bagspace.reporting.one_dataset.evidence import BEST, Standing, standings
+from bagspace.reporting.one_dataset.subgroups import subgroup_sentences
 from bagspace.reporting.one_dataset.subject import Subject, shown, span, with_span
 from bagspace.reporting.tables import NO_SCORE, p_clause
+from bagspace.tasks.catalog import Metric
 
 _MOST_NAMED = 6
 _SCALINGS = {
@@ -26,12 +32,15 @@ _SCALINGS = {
 def data_sentences(subject: Subject) -> Iterator[str]:
     dataset, protocol = subject.evidence.dataset, subject.context.protocol
     bags, roles = dataset.bags, dataset.columns
-    if dataset.splits is None or dataset.splits[1:]:
-        yield f"The data{_file(protocol.get('path'))} are {_bags(subject, np.arange(len(bags)))}."
+    file, every = _file(protocol.get("path")), np.arange(len(bags))
+    if subject.context.models:
+        yield f"The test set{file} has {_bags(subject, every)}."
+    elif dataset.splits is None or dataset.splits[1:]:
+        yield f"The data{file} are {_bags(subject, every)}."
     else:
         files = (protocol.get("path"), protocol.get("test")) if "test" in protocol else (None, None)
-        for name, side, file in zip(("training", "test"), dataset.splits[0], files, strict=True):
-            yield f"The {name} set{_file(file)} has {_bags(subject, side)}."
+        for name, side, path in zip(("training", "test"), dataset.splits[0], files, strict=True):
+            yield f"The {name} set{_file(path)} has {_bags(subject, side)}."
     of_target = ("time", "event", "censored") if "time" in roles else ("label",)
     if 0 < len(columns := [name for role in of_target for name in roles.get(role, ())]) < 4:
         yield f"The target was read from {in_prose(f'“{name}”' for name in columns)}."
@@ -40,20 +49,42 @@ def data_sentences(subject: Subject) -> Iterator[str]:
     if size := protocol.get("max_instances"):
         yield f"Larger bags were sampled down to {counted(size, 'instance')}."
     if n_left_out := sum(map(len, dataset.left_out.values())):
-        yield f"Left out in reading: {counted(n_left_out, 'bag')}."
+        reasons = (f"{len(ids):,} {_why_left_out(why)}" for why, ids in dataset.left_out.items())
+        yield f"Left out: {counted(n_left_out, 'bag')} ({', '.join(reasons)})."
     names = "" if bags.feature_names is None else f" ({_some([*bags.feature_names])})"
     yield f"An instance has {counted(bags.n_features, 'feature')}{names}."
     if bags.covariates is not None:
         count = counted(bags.covariates.shape[1], "covariate")
-        yield f"A bag has {count} ({_some([*bags.covariates])}), which the methods use too."
+        use = "" if subject.context.models else ", which the methods use too"
+        yield f"A bag has {count} ({_some([*bags.covariates])}){use}."
+
+
+def _why_left_out(reason: str) -> str:
+    spelt = {"no row": "with no row in a table", "other class": "of other classes"}
+    return spelt.get(reason, f"with {reason}" if reason.startswith("no ") else reason)
+
+
+def _kind_of(model: Mapping[str, Any]) -> str:
+    count = model.get("training_bags")
+    return f"{model['estimator']}{f', fitted to {count:,} bags' if count else ''}"
 
 
 def protocol_sentences(subject: Subject) -> Iterator[str]:
     evidence, protocol = subject.evidence, subject.context.protocol
-    methods = in_prose(map(subject.title, evidence.runs))
     verb = "were" if len(evidence.runs) > 1 else "was"
-    yield f"{methods} {verb} evaluated with bagspace {bagspace.__version__}, {_splitting(subject)}."
-    yield _grouping(subject)
+    evaluated = f"{verb} evaluated with bagspace {bagspace.__version__}"
+    if models := subject.context.models:
+        each = in_prose(f"“{name}” ({_kind_of(model)})" for name, model in models.items())
+        yield f"The model{'s' if verb == 'were' else ''} {each} {evaluated}."
+        yield "Nothing was fitted to the test bags, and no threshold was chosen on them."
+        yield from protocol.get("overlap", ())
+        if evidence.groups is None:
+            yield "The test bags were not grouped, and so count as independent."
+        elif names := in_prose(f"“{name}”" for name in evidence.dataset.columns.get("group", ())):
+            yield f"Test bags with the same {names} form a group."
+    else:
+        yield f"{in_prose(map(subject.title, evidence.runs))} {evaluated}, {_splitting(subject)}."
+        yield _grouping(subject)
     if "scaling" in protocol:
         yield _SCALINGS[protocol["scaling"]]
     if counts := protocol.get("landmarks"):
@@ -76,6 +107,16 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
         )
         if overlap:
             yield "Some bags are tested in several splits, and are counted only once."
+        if subject.is_pooled:
+            why = (
+                "Some test set lacks a class or an event, so the"
+                if subject.lacks_a_class
+                else "The"
+            )
+            yield (
+                f"{why} {subject.metric.spoken} is pooled: it is computed once, from the "
+                "predictions of all folds together, and is not that of any one fold."
+            )
     if subject.metric.bounds == (0, 1):
         yield f"We report {subject.level} Wilson intervals."
     if len(evidence.target.outputs) > 1 and subject.metric.uses == "scores":
@@ -95,20 +136,26 @@ def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[s
     value = best.score.value
     tied = [place.method for place in places if math.isclose(place.score.value, value)]
     most = "highest" if metric.higher_is_better else "lowest"
-    lead = f"{'shared' if tied[1:] else 'had'} the {most} {metric.spoken}:"
-    lead = lead if others else f"had the {metric.spoken}"
+    spoken = f"pooled {metric.spoken}" if subject.lacks_a_class else metric.spoken
+    lead = f"{'shared' if tied[1:] else 'had'} the {most} {spoken}:"
+    lead = lead if others else f"had the {spoken}"
     score = shown(metric, value) + (f" out of {metric.scale}" if metric.scale > 1 else "")
     ends = span(metric, best.score, value)
     sure = f" ({subject.level} interval {ends})" if ends else ""
-    yield f"{in_prose(map(subject.title, tied))} {lead} {score}{sure}."
-    yield _against_chance(subject, best)
+    who = in_prose(map(subject.title, tied))
+    if subject.context.models:
+        who = f"The model{'s' if tied[1:] else ''} {in_prose(f'“{name}”' for name in tied)}"
+    yield f"{who} {lead} {score}{sure}."
+    yield from _against_chance(subject, best)
     yield from _against_others(subject, others[len(tied) - 1 :], best)
+    yield from decision_sentences(subject)
+    yield from subgroup_sentences(subject)
     if failed := [method for method in subject.evidence.runs if method not in subject.ranked]:
         yield f"There is no complete result for {in_prose(map(subject.title, failed))}."
 
 
-def chance_standing(subject: Subject, method: str) -> tuple[Standing, str]:
-    """Return a method's standing against chance, and the metric's name if it is not the study's.
+def chance_standing(subject: Subject, method: str) -> tuple[Standing, Metric]:
+    """Return a method's standing against chance, and the metric that was tested.
 
     Some metrics have no known chance level. The task's first metric is then tested instead.
     """
@@ -118,23 +165,49 @@ def chance_standing(subject: Subject, method: str) -> tuple[Standing, str]:
         found += [(place, metric) for place in places if place.method == method]
         if found and not math.isnan(found[-1][0].p_adjusted):
             break
-    place, metric = found[-1]
-    return place, "" if metric == subject.metric else metric.spoken
+    return found[-1]
 
 
-def _against_chance(subject: Subject, best: Standing) -> str:
-    place, other = chance_standing(subject, best.method)
+def _against_chance(subject: Subject, best: Standing) -> Iterator[str]:
+    """Give the test against chance, and say why wherever the interval seems to contradict it."""
+    (place, metric), alpha = chance_standing(subject, best.method), subject.context.alpha
     if math.isnan(place.p_adjusted):
-        return "The test bags are too few for a test, so this may be chance."
-    test = p_clause(place.p_adjusted)
+        yield "These test bags allow no test against chance, so this may be chance."
+        return
+    test, score = p_clause(place.p_adjusted), place.score
     if place.permutations:
         test += f", by {counted(place.permutations, 'permutation')} of the targets"
-    if place.p_adjusted <= subject.context.alpha:
-        return f"{f'The {other}' if other else 'That'} is better than chance ({test})."
-    if place.permutations and 1 / (place.permutations + 1) > subject.context.alpha:
-        return f"There were too few permutations to tell any score from chance ({test})."
-    score = f"the {other}" if other else "this score"
-    return f"Even {score} is not clearly beyond what guessing gives ({test}), so it may be chance."
+    if is_other := metric != subject.metric:
+        yield (
+            f"What guessing gives in {subject.metric.spoken} depends on the data, so the "
+            f"{metric.spoken} is tested instead, which is {with_span(metric, score, score.value)}."
+        )
+    it, chance = f"the {metric.spoken}" if is_other else "this score", metric.chance
+    clears = chance is not None and score.low > chance
+    if place.p_adjusted <= alpha:
+        yield f"{f'The {metric.spoken}' if is_other else 'That'} is better than chance ({test})."
+        if place.permutations and chance is not None and score.low <= chance:
+            yield "Its interval reaches chance because it is the more cautious of the two methods."
+    elif place.permutations and 1 / (place.permutations + 1) > alpha:
+        yield f"There were too few permutations to tell any score from chance ({test})."
+    elif not clears:
+        even = "Even " + it if subject.ranked[1:] else it[0].upper() + it[1:]
+        yield f"{even} is not clearly beyond what guessing gives ({test}), so it may be chance."
+    elif place.permutations:
+        yield (
+            f"Its interval lies above chance, but permuted targets too often gave such a score "
+            f"({test}). That test assumes less than the interval, and allows for picking the best "
+            "method, so the score may be chance."
+        )
+    else:
+        estimate = subject.evidence.estimates[best.method][metric.name]
+        count = sum(metric.name in own for own in subject.evidence.estimates.values())
+        wider = span(metric, interval(estimate, metric, alpha / count), score.value)
+        yield (
+            f"That interval lies above chance, but it makes no allowance for picking the best of "
+            f"{count} methods. With that allowance it runs from {wider}, which includes chance "
+            f"({test}), so the score may be chance."
+        )
 
 
 def _against_others(subject: Subject, others: Sequence[Standing], best: Standing) -> Iterator[str]:
@@ -148,7 +221,8 @@ def _against_others(subject: Subject, others: Sequence[Standing], best: Standing
         yield f"The lead is not significant over {'any of the others' if close[1:] else close[0]}."
     for baseline, lead in best.against.items():
         difference = with_span(metric, lead, best.score.value, signed=True)
-        yield f"The difference from the baseline {subject.title(baseline)} is {difference}."
+        but = ", which is too uncertain for an interval" if math.isnan(lead.low) else ""
+        yield f"The difference from the baseline {subject.title(baseline)} is {difference}{but}."
 
 
 def _bags(subject: Subject, bags: np.ndarray) -> str:
@@ -168,6 +242,8 @@ def _splitting(subject: Subject) -> str:
     given = f" (“{protocol['splits']}”)" if protocol.get("splits") else ""
     if subject.evidence.is_fixed:
         return f"trained once and tested once on a fixed test set{given}"
+    if (column := subject.evidence.dataset.columns.get("splits")) and not is_bookkeeping(column[0]):
+        return f"on each of {planned} values of “{column[0]}” in turn, after training on the others"
     if "splits" in protocol:
         return f"on {planned} given splits{given}"
     folds = subject.context.folds or planned

@@ -1,19 +1,22 @@
 """The methods from best to worst, and the table of every metric."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from bagspace.evaluation.inference import Interval, interval
+from bagspace.evaluation.inference import Interval, difference, interval
 from bagspace.experiments import OfOneDataset
 from bagspace.reporting.context import Results
 from bagspace.reporting.looks import GUIDE, look_of
 from bagspace.reporting.markup import Table, TableEntry
-from bagspace.reporting.one_dataset.evidence import BEST, Standing, standings
+from bagspace.reporting.one_dataset.cautions import cautions
+from bagspace.reporting.one_dataset.evidence import BEST, Standing, ranked, standings
 from bagspace.reporting.one_dataset.opening import (
     data_sentences,
     protocol_sentences,
@@ -52,23 +55,26 @@ def add_ranking(view: OfOneDataset, results: Results, report: Report) -> None:
     paragraphs = data_sentences(subject), protocol_sentences(subject)
     section.opening = [" ".join(sentences) for sentences in paragraphs]
     section.verdict = list(result_sentences(subject, baselines))
+    section.cautions = list(cautions(subject))
     section.standings = _for_the_console(subject, places, baselines)
 
     differences = [name.format(other) for other in (BEST, *baselines) for name in _OF_A_DIFFERENCE]
-    columns = [*_COLUMNS, *differences, "folds_ok", "folds"]
+    columns = [*_COLUMNS, *differences, "folds_ok", "folds", "pooled"]
     data = pd.DataFrame(_rows(subject, baselines), columns=columns)
-    report.add_table(view.tables[0], data, _table(subject, places, baselines))
+    output, has_several = view.tables[0], len(subject.evidence.runs) > 1
+    output = output if has_several else replace(output, title="Score", caption="The main metric.")
+    report.add_table(output, data, _table(subject, places, baselines))
     if places:
         drawn = data[data["metric"] == subject.metric.name]
         draw, notes = partial(_draw, subject, places, baselines[:1]), _legend(subject, baselines)
-        report.add_figure(view.figures[0], draw, drawn, notes=notes)
+        report.add_figure(view.figures[0], draw, drawn, notes=notes, on_page=has_several)
     else:
         report.add_nothing(view.figures, NO_SCORE)
 
 
 def _rows(subject: Subject, baselines: Sequence[str]) -> Iterator[dict[str, Any]]:
     evidence = subject.evidence
-    for metric in dict.fromkeys([subject.metric, *evidence.task.metrics]):
+    for metric in dict.fromkeys([subject.metric, *evidence.metrics_of(evidence.estimates)]):
         places = {
             p.method: p for p in standings(evidence, metric, subject.context.alpha, baselines)
         }
@@ -79,25 +85,25 @@ def _rows(subject: Subject, baselines: Sequence[str]) -> Iterator[dict[str, Any]
                 row |= zip(
                     _COLUMNS[2:], (*place.score, place.p_adjusted, place.permutations), strict=True
                 )
-                for other, difference in place.against.items():
-                    row |= zip((n.format(other) for n in _OF_A_DIFFERENCE), difference, strict=True)
-            yield row | {"folds_ok": len(run.folds), "folds": run.planned}
+                for other, lead in place.against.items():
+                    row |= zip((n.format(other) for n in _OF_A_DIFFERENCE), lead, strict=True)
+            counts = {"folds_ok": len(run.folds), "folds": run.planned}
+            yield row | counts | {"pooled": subject.pools(metric)}
 
 
 def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Table:
     metric, others, rows = subject.metric, [BEST, *baselines] if places[1:] else [], []
     is_tested = any(not math.isnan(place.p_adjusted) for place in places)
+    is_compared = any(not math.isnan(place.against[BEST].p_value) for place in places[1:])
     for place in places:
         value, is_behind = place.score.value, _is_clear(subject, place.against.get(BEST))
-        entries = [TableEntry(shown(metric, value), bold=not is_behind)]
+        entries = [TableEntry(shown(metric, value), bold=is_compared and not is_behind)]
         entries.append(TableEntry(span(metric, place.score, value) or ABSENT))
         entries += [TableEntry(p_text(place.p_adjusted) or ABSENT)] if is_tested else []
-        for difference in map(place.against.get, others):
-            text = with_span(metric, difference, value, signed=True) if difference else ABSENT
-            entries.append(TableEntry(text, mark=" *" if _is_clear(subject, difference) else ""))
+        entries += (_difference(subject, place.against.get(other), value) for other in others)
         rows.append(([subject.title(place.method)], entries))
     columns = [
-        metric.label,
+        metric.label + (", pooled" if subject.lacks_a_class else ""),
         f"{subject.level} interval",
         *(["p against chance"] if is_tested else []),
     ]
@@ -109,14 +115,31 @@ def _table(subject: Subject, places: list[Standing], baselines: Sequence[str]) -
     return Table(["Method"], columns, rows, list(_notes(subject, places)))
 
 
+def _difference(subject: Subject, lead: Interval | None, beside: float) -> TableEntry:
+    text = with_span(subject.metric, lead, beside, signed=True) if lead else ABSENT
+    return TableEntry(text, mark=" *" if _is_clear(subject, lead) else "")
+
+
+def _difference_notes(subject: Subject, leads: Iterable[Interval]) -> Iterator[str]:
+    yield (
+        "Each difference has its interval in brackets, and * if it is significant at "
+        f"{subject.context.shown_alpha}, which is when that interval excludes zero. Differences "
+        "are measured on the same bags, so one can be significant although the two scores' own "
+        "intervals overlap. One that is not significant does not show that two methods are equal."
+    )
+    if any(math.isnan(lead.low) for lead in leads):
+        few = "test groups" if subject.evidence.is_fixed else "folds"
+        yield f"A difference has no interval where so few {few} rule out next to nothing."
+
+
 def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
     if places[1:]:
+        yield "Bold: the best, and those that are not significantly worse."
+        yield from _difference_notes(subject, (d for p in places for d in p.against.values()))
         yield (
-            "Bold: the best, and those that are not significantly worse. Each difference has its "
-            f"interval in brackets, and * if it is significant at {subject.context.shown_alpha}. "
-            "Differences and p-values are corrected for the number of methods, and a score's own "
-            "interval is not. A difference that is not significant does not show that two methods "
-            "are equal. The best score is somewhat optimistic, because it was picked from several."
+            "Differences and p-values are corrected for the number of methods. A score's own "
+            "interval is not, so it can exclude chance where the p-value does not. The best score "
+            "is somewhat optimistic, because it was picked from several."
         )
     if count := max((place.permutations for place in places), default=0):
         yield f"The test against chance permuted the targets {count:,} times."
@@ -138,7 +161,8 @@ def _for_the_console(subject: Subject, places: list[Standing], baselines: Sequen
     for method, why in _unranked(subject):
         cells = ["", "", why, *[""] * len(baselines)]
         rows.append((["", subject.title(method), method], [*map(TableEntry, cells)]))
-    columns = [metric.title, f"{subject.level} interval", "Against the best"]
+    title = metric.title + (", pooled" if subject.lacks_a_class else "")
+    columns = [title, f"{subject.level} interval", "Against the best"]
     if len(rows) == len(places) == 1:  # There is nothing to set it against.
         return Table(["Rank", "Method", "Name"], columns[:2], [(rows[0][0], rows[0][1][:2])])
     return Table(["Rank", "Method", "Name"], columns + [f"Against {n}" for n in baselines], rows)
@@ -154,8 +178,8 @@ def _unranked(subject: Subject) -> Iterator[tuple[str, str]]:
             yield method, f"no score: its test bags do not define it{advice}"
 
 
-def _is_clear(subject: Subject, difference: Interval | None) -> bool:
-    return difference is not None and difference.p_value <= subject.context.alpha
+def _is_clear(subject: Subject, lead: Interval | None) -> bool:
+    return lead is not None and lead.p_value <= subject.context.alpha
 
 
 def _legend(subject: Subject, baselines: Sequence[str]) -> Iterator[str]:
@@ -192,6 +216,36 @@ def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) ->
     for ax in (scores, *leads):
         ax.xaxis.grid(True)
     return figure
+
+
+@of_scored_methods
+def add_pairs(view: OfOneDataset, subject: Subject, report: Report) -> None:
+    """Add the difference between every two methods, the better one first."""
+    evidence, leads = subject.evidence, {}
+    for metric in dict.fromkeys([subject.metric, *evidence.metrics_of(evidence.estimates)]):
+        own = {name: evidence.estimates[name][metric.name] for name in ranked(evidence, metric)}
+        for a, b in combinations(own, 2):
+            lead = difference(own[a], own[b], metric, subject.context.alpha, len(own))
+            leads[a, b, metric.name] = lead
+    shown_leads = {
+        (a, b): lead for (a, b, name), lead in leads.items() if name == subject.metric.name
+    }
+    beside = evidence.estimates[subject.ranked[0]][subject.metric.name].value
+    rows = [
+        (
+            [*map(subject.title, pair)],
+            [_difference(subject, lead, beside), TableEntry(p_text(lead.p_value) or ABSENT)],
+        )
+        for pair, lead in shown_leads.items()
+    ]
+    notes = [
+        *_difference_notes(subject, shown_leads.values()),
+        "All allow for the number of pairs.",
+    ]
+    table = Table(["Model", "Against"], [f"Difference in {subject.metric.label}", "p"], rows, notes)
+    columns = ["method", "other", "metric", "difference", "ci_low", "ci_high", "p_value"]
+    data = pd.DataFrame([(*key, *lead) for key, lead in leads.items()], columns=columns)
+    report.add_table(view.tables[0], data, table, on_page=len(rows) > 1)
 
 
 @of_scored_methods

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 
-from bagspace.evaluation.inference import Interval
+from bagspace.evaluation.inference import Interval, lacks_a_class
 from bagspace.experiments import OfOneDataset, Output
 from bagspace.reporting.context import Context, Results
 from bagspace.reporting.one_dataset.evidence import Evidence, MethodFolds, ranked
@@ -36,6 +36,21 @@ class Subject:
     @property
     def best_title(self) -> str:
         return self.title(self.ranked[0])
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.pools(self.metric)
+
+    def pools(self, metric: Metric) -> bool:
+        """Whether a metric is of all folds' predictions together, and no mean over the folds."""
+        return self.lacks_a_class or (metric.pooled and not self.evidence.is_fixed)
+
+    @cached_property
+    def lacks_a_class(self) -> bool:
+        """Whether some fold of a cross-validation lacks a class, so that every metric is pooled."""
+        if self.evidence.is_fixed or not self.ranked:
+            return False
+        return lacks_a_class(self.evidence.target, self.best.folds)
 
     @property
     def level(self) -> str:

@@ -74,7 +74,9 @@ def write_page(
     page = environment.get_template("page.html").render(
         without_repeats=without_repeats,
         datasets=list(whole.titles.values()),
-        warnings=[(title, text) for title, said in by_title for text in said.warnings],
+        warnings=[(title, text) for title, said in by_title for text in said.warnings]
+        + [("", text) for text in (lead.cautions if lead else ())],
+        models=provenance.get("models", {}),
         notes=[(title, text) for title, said in by_title for text in said.notes],
         n_folds=len(scores),
         summary=next((part for part in parts if part.verdict), Section()),

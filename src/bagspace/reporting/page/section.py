@@ -40,8 +40,8 @@ class Section:
     could not be computed.
 
     The report of one dataset also has an `opening`, and leads the page. `order` lists the anchors
-    of its tables and figures, and `absences` explains those that it lacks. Its `standings` are
-    printed on the console.
+    of its tables and figures, and `absences` explains those that it lacks. Its `standings` and
+    `cautions` are printed on the console.
     """
 
     tables: list[Captioned] = field(default_factory=list)
@@ -55,3 +55,4 @@ class Section:
     order: list[str] = field(default_factory=list)
     absences: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)

@@ -1,0 +1,127 @@
+"""`bagspace evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bagspace.cli._inputs import input_files
+from bagspace.cli._models import Trust, load
+from bagspace.cli._options import Cores, Device, Reading, reads_bags
+from bagspace.cli._outputs import check_apart, check_folder
+from bagspace.cli._reports import By, Style, Title
+from bagspace.io.errors import counted
+from bagspace.utils.console import progress, say, show_table, tell
+from bagspace.utils.devices import check_device
+from bagspace.utils.hashing import stamp
+
+if TYPE_CHECKING:
+    from bagspace.bags import Bags
+    from bagspace.io import Dataset
+
+
+@reads_bags(labels=True)
+def evaluate(
+    models: Annotated[
+        list[Path],
+        typer.Argument(metavar="MODEL...", help="One or more files from `bagspace fit`."),
+    ],
+    file: Annotated[
+        Path, typer.Argument(metavar="DATA", help="Labelled bags: a table, or a folder of files.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
+    by: By = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The metric to lead with.  [default: auc, r2 or c_index]"
+        ),
+    ] = None,
+    style: Style = None,
+    title: Title = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an evaluation of other data in DIR.")
+    ] = False,
+    trust: Trust = None,
+    device: Device = "cpu",
+    cores: Cores = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Score saved models on labelled bags, and report on them. Nothing is fitted.
+
+    DATA is read as each model's training data was, unless options say otherwise. Bags and patients
+    that were in training are left out and counted. Several models are compared in pairs.
+
+    \b
+    Examples:
+      bagspace evaluate model.skops external.csv --out validation
+      bagspace evaluate model.skops slides/ --label-table clinical.csv --by site --out validation
+      bagspace evaluate auto.skops mind.skops external.csv --out validation
+    """
+    from bagspace.launch import evaluation_folder
+    from bagspace.launch.evaluation import Request, named, require_one_problem, run_evaluation
+
+    inputs = [Path(path).expanduser() for path in input_files(file, reading) if path]
+    check_folder(out)
+    for name in evaluation_folder.RESULTS:
+        check_apart(out / name, [*models, *inputs])
+    check_device(device)
+    sources = [
+        {"source": str(path.resolve()), "checksum": stamp(path) if path.exists() else ""}
+        for path in inputs
+    ]
+    evaluation_folder.check(out, sources[0], overwrite=overwrite)
+
+    files = named(models)
+    fitted = {name: load(path, trust, cores, device) for name, path in files.items()}
+    require_one_problem(fitted)
+    reading |= {"by": by} if by else {}
+    dataset, read_for = _read(file, files, fitted, reading)
+    data = inputs[0].resolve()
+    request = Request(
+        title=title or (data.name if data.is_dir() else data.stem),
+        sources=sources,
+        model_files=files,
+        metric=metric,
+        style=style,
+        file_name=data.name,
+        options=reading,
+    )
+    with progress("Evaluating") as advance:
+        result, section = run_evaluation(fitted, dataset, read_for, request, out, tell, advance)
+
+    count = counted(len(result.predictions) // len(fitted), "bag")
+    say(f"Evaluated {counted(len(fitted), 'model')} on {count}.")
+    if table := section.standings:
+        rows = ([*names[:2], *(entry.text for entry in own)] for names, own in table.rows)
+        say()
+        show_table(["Rank", "Model", *table.columns], rows, right=[0, 2])
+        say()
+    say(" ".join(section.verdict))
+    say(f"Report: {result.report}")
+
+
+def _read(
+    file: Path, files: dict[str, Path], models: dict[str, Any], reading: Reading
+) -> tuple["Dataset", dict[str, "Bags"]]:
+    """The data by the first model's recipe, and the bags of each model whose recipe is another."""
+    from bagspace.evaluation.labelled_bags import read_labelled
+    from bagspace.models import stored_recipe
+
+    recipes = {name: stored_recipe(path) for name, path in files.items()}
+    first, datasets = next(iter(files)), dict[str, "Dataset"]()
+    for name, recipe in recipes.items():
+        if twin := next((other for other in datasets if recipes[other] == recipe), None):
+            datasets[name] = datasets[twin]
+            continue
+        with progress(f"Reading {file.name}"):
+            datasets[name] = own = read_labelled(file, models[name], recipe, reading)
+        if [*own.bags.ids, *own.labels] != [*datasets[first].bags.ids, *datasets[first].labels]:
+            raise ValueError(
+                f"The models {first!r} and {name!r} cannot be compared, since their training "
+                f"options make other bags or targets of {file}. Give the options that are to hold "
+                "for both, such as --label, --classes or --merge-by"
+            )
+    others = {name: own.bags for name, own in datasets.items() if own is not datasets[first]}
+    return datasets[first], others

@@ -1,0 +1,216 @@
+"""Labelled bags for a fitted model: read as its training data was, with targets in its terms."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bagspace.bags import Bags, as_bags
+from bagspace.io.checks import related
+from bagspace.io.checks.decisions import Change, Stop
+from bagspace.io.columns.names import is_batch
+from bagspace.io.dataset import Dataset
+from bagspace.io.errors import MissingColumnError, ReadError, counted, listed, quoted
+from bagspace.io.ids import Spellings
+from bagspace.io.options import ReadOptions
+from bagspace.io.read import read_by_recipe
+from bagspace.io.recipe import Recipe
+from bagspace.models.predict import positive_class, task_of
+from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
+from bagspace.tasks.classification import Classes
+from bagspace.tasks.labels import as_text, looks_like_quantity, one_per_bag
+from bagspace.tasks.multilabel import LabelSets, has_several_labels
+from bagspace.tasks.regression import as_numbers
+from bagspace.tasks.survival import as_outcomes
+from bagspace.tasks.target import Target, Values
+from bagspace.utils.files import PathLike
+from bagspace.utils.messages import message_of, option
+
+_OUTCOME = ("time", "event", "censored")
+# Fewer bags may have just two values of a quantity by chance.
+_FEWEST_TO_TELL = 8
+
+
+def target_of(model: Any) -> Target:
+    """What a fitted model predicts, in the terms of a study."""
+    if (task := task_of(model)) in (REGRESSION, SURVIVAL):
+        return task.target_class()()
+    names = as_text(model.classes_).tolist()
+    if task is MULTILABEL:
+        return LabelSets(sorted(names))
+    if (positive := positive_class(model)) is None:
+        return Classes(sorted(names), has_positive=False)
+    return Classes(sorted(names, key=as_text([positive])[0].__eq__), has_positive=True)
+
+
+def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
+    """Read a file with its targets. The `asked` options replace those of the training file."""
+    task = task_of(model)
+    if (other := SURVIVAL.name if asked.keys() & _OUTCOME else asked.get("task")) not in (
+        None,
+        task.name,
+    ):
+        raise _other_task(task, f"the options are for {other}")
+    reused = _target_options(model, recipe, asked)
+    notices = []
+    while True:
+        try:
+            dataset = read_by_recipe(path, recipe, with_targets=True, **reused | asked)
+            break
+        except MissingColumnError as error:
+            is_found = error.option == "label" and "label" not in recipe.options
+            if error.option == "group" and "group" in reused:
+                del reused["group"]
+            elif error.option == "label" and "label" in reused and (is_found or task is SURVIVAL):
+                notices.append(
+                    f"{path} has no column {listed(reused.pop('label'))}, as training had"
+                )
+                if task is SURVIVAL:
+                    reused.pop("classes", None)
+            elif error.option in reused:
+                raise ReadError(
+                    f"{path} has no labels where the model's training data had them, for "
+                    f"{task.name}. " + message_of(error)
+                ) from None
+            else:
+                raise
+    if dataset.y is None:
+        way = option("label") + " or give a " + option("label_table")
+        raise ReadError(f"{path} has no labels. Name their column with " + way)
+    dataset.bags.reading = {"options": {}, "columns": dataset.columns}
+    if notices and task is not SURVIVAL:
+        notices[0] += f", so the label is {listed(dataset.columns.get('label', ()))}"
+    dataset = replace(dataset, notices=(*dataset.notices, *notices))
+    is_confirmed = REGRESSION.name in (asked.get("task"), recipe.options.get("task"))
+    dataset = _in_terms_of(model, dataset, dataset.named_y, is_confirmed=is_confirmed)
+    return _grouped(dataset, (reused | asked).get("group"))
+
+
+def _target_options(model: Any, recipe: Recipe, asked: dict[str, Any]) -> dict[str, Any]:
+    """The training file's options for the targets and groups, where none is asked for instead."""
+    task, given = task_of(model), recipe.options
+    found = {name: given[name] for name in ("classes", "keep", *_OUTCOME) if name in given}
+    # Where one cell lists several labels, the recipe has their names and not that of the column.
+    is_joined = "joined_labels" in recipe.found
+    if labels := (not is_joined and recipe.columns.get("label")) or given.get("label"):
+        found["label"] = [labels] if isinstance(labels, str) else labels
+    elif task is MULTILABEL and not is_joined and model.classes_.dtype.kind in "UO":
+        found["label"] = model.classes_.tolist()
+    if isinstance(group := given.get("group"), str) and group != "none" and not is_batch(group):
+        found["group"] = group
+    if asked.keys() & {"event", "censored"}:
+        found = {name: value for name, value in found.items() if name not in _OUTCOME[1:]}
+    if task is SURVIVAL and "classes" not in found | asked:
+        found.pop("label", None)
+    # A classifier's labels are left to the reader, which says so if they are quantities.
+    if "task" in given or not (task is CLASSIFICATION or is_joined):
+        found["task"] = task.name
+    return {name: value for name, value in found.items() if name not in asked}
+
+
+def labelled_in_memory(model: Any, bags: Any, y: Any, groups: Any, task: str | None) -> Dataset:
+    """Check bags and their targets as a learner takes them. `groups` replace the bags' own."""
+    if y is None:
+        raise ValueError("There are no labels: y is None. To predict without any, use predict_bags")
+    if task not in (None, task_of(model).name):
+        raise _other_task(task_of(model), "you gave " + option("task", task))
+    bags = as_bags(bags, objects=True)
+    group = bags.reading["options"].get("group") if bags.reading and groups is None else groups
+    if groups is not None:
+        own = None if groups is False else as_text(one_per_bag(groups, bags.ids, "group"))
+        bags, group = bags.replace(groups=own, reading=None), False if own is None else "groups"
+    dataset = _in_terms_of(model, Dataset(bags, None), y, is_confirmed=task is not None)
+    return _grouped(dataset, group)
+
+
+def _grouped(dataset: Dataset, group: Any) -> Dataset:
+    """Join related bags and copies into groups. The checks' notices are about splits, and go."""
+    options = ReadOptions(group=group)
+    for check in (related.group_related_bags, related.group_copies):
+        for decision in check(dataset, options):
+            if isinstance(decision, Stop):
+                raise ReadError(decision.text)
+            dataset = decision.dataset if isinstance(decision, Change) else dataset
+    if options.group is False:  # No name of these bags is then that of a training patient.
+        reading = {"options": {"group": False}, "columns": {}}
+        return replace(dataset, bags=dataset.bags.replace(reading=reading))
+    return dataset
+
+
+def _in_terms_of(model: Any, dataset: Dataset, y: Any, *, is_confirmed: bool) -> Dataset:
+    """Return the dataset with `y` as the model's task and classes have it, or say why it is not."""
+    task, ids = task_of(model), dataset.bags.ids
+    fields = getattr(getattr(y, "dtype", None), "names", None)
+    is_outcome = bool(fields) or {"event", "time"} <= set(getattr(y, "columns", ()))
+    if task is SURVIVAL:
+        if not (is_outcome or has_several_labels(y)):
+            raise _other_task(task, "the labels are not events and times")
+        return replace(dataset, y=as_outcomes(y, ids), task=task.name)
+    if is_outcome:
+        raise _other_task(task, "the labels are events and times")
+    if has_several_labels(y) != (task is MULTILABEL):
+        raise _other_task(task, f"each bag has {'one label' if task is MULTILABEL else 'several'}")
+    if task is MULTILABEL:
+        columns = dataset.columns | {"label": tuple(as_text(model.classes_).tolist())}
+        y = _label_matrix(y, columns["label"], dataset.bags)
+        return replace(dataset, y=y, columns=columns, task=task.name)
+    y = one_per_bag(y, ids, "label")
+    y = _numbers(y, ids, is_confirmed) if task is REGRESSION else _classes(y, target_of(model))
+    return replace(dataset, y=y, task=task.name)
+
+
+def _numbers(y: Values, ids: Values, is_confirmed: bool) -> Values:
+    try:
+        numbers = as_numbers(y, ids)
+    except ValueError as error:
+        raise _other_task(REGRESSION, f"the labels are not all numbers. {error}") from None
+    is_few = len(values := np.unique(numbers)) <= 2 and len(y) >= _FEWEST_TO_TELL
+    if is_few and (values % 1 == 0).all() and not is_confirmed:
+        raise _other_task(
+            REGRESSION,
+            f"the labels look like classes: {listed(as_text(values).tolist())}. If they are the "
+            "quantity that it predicts, give " + option("task", REGRESSION.name),
+        )
+    return numbers
+
+
+def _classes(y: Values, target: Any) -> Values:
+    """Each label as the model spells it. A model of one class against the rest takes any other."""
+    known, labels = Spellings(target.classes, are_loose=True), as_text(y).tolist()
+    has_rest = target.has_positive and target.classes[0] == f"not {target.classes[1]}"
+    rest = target.classes[0] if has_rest else None
+    meant = {label: known.find(label) or rest for label in dict.fromkeys(labels)}
+    if y.dtype.kind in "if" and not all(map(known.find, meant)) and looks_like_quantity(y):
+        raise _other_task(CLASSIFICATION, f"the labels are {len(meant):,} different numbers")
+    if unknown := [label for label, name in meant.items() if name is None]:
+        count = counted(sum(map(labels.count, unknown)), "bag")
+        raise ValueError(
+            f"The model does not know the class{'es' if unknown[1:] else ''} {listed(unknown)} "
+            f"({count}). Its classes are {listed(target.classes)}. Give the labels those names, "
+            "or leave the other bags out, as a file's " + option("classes") + " does"
+        )
+    return np.array([meant[label] for label in labels])
+
+
+def _label_matrix(y: Any, names: tuple[str, ...], bags: Bags) -> Values:
+    """A column for each of the model's labels: by name, or by position if either has no names."""
+    given = [*map(str, getattr(y, "columns", ()))]
+    cells = np.asarray(y.toarray() if hasattr(y, "toarray") else y, dtype=object)
+    if given and not all(map(str.isdigit, names)) and not all(map(str.isdigit, given)):
+        if unknown := [name for name in given if name not in names]:
+            raise ValueError(f"The model does not know the labels {listed(unknown)}")
+        if absent := [name for name in names if name not in given]:
+            raise ValueError(f"The bags lack the labels {listed(absent)}, which the model predicts")
+        cells = cells[:, [*map(given.index, names)]]
+    if cells.shape != (len(bags), len(names)):
+        wanted = f"{len(names)} labels for each of {len(bags):,} bags"
+        raise ValueError(f"The model needs {wanted}, and got the shape {cells.shape}")
+    for (row, column), cell in np.ndenumerate(cells):
+        if type(cell).__name__ == "NAType" or cell not in (0, 1):
+            label = quoted(names[column])
+            raise ValueError(f"Bag {bags.ids[row]!r} has {cell!r} for {label}, and not 0 or 1")
+    return cells.astype(np.int64)
+
+
+def _other_task(task: Task, fact: str) -> ValueError:
+    return ValueError(f"The model is for {task.name}, but " + fact)

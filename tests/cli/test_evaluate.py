@@ -1,0 +1,282 @@
+"""`bagspace evaluate`, and `bagspace.evaluate`."""
+
+import json
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from command_line import refusal, succeed
+from sklearn import metrics
+from sklearn.pipeline import make_pipeline
+
+from bagspace import Bags, evaluate
+from bagspace.learners import BagScaler, MeanPooling, MeanPoolingRegressor, MeanPoolingSurvival
+from bagspace.tasks.survival import outcomes
+from benchmarks.intervals import coverage, simulated
+
+QUICK = "--method", "mean_pool"
+
+
+@pytest.fixture(autouse=True)
+def blank_pictures(monkeypatch):
+    """Figures are made, and saved as one pixel."""
+    from PIL import Image
+
+    def save(_, *paths):
+        for path in paths:
+            path.parent.mkdir(exist_ok=True)
+            Image.new("1", (1, 1)).save(path, "PNG", dpi=(200, 200))
+
+    monkeypatch.setattr("bagspace.utils.style.save", save)
+
+
+def cohort(path, patients, slides=(0, 1), shift=0):
+    """A patient's slides share their label, and a site shifts the feature `stain`."""
+    rows = []
+    for patient, slide in ((patient, slide) for patient in patients for slide in slides):
+        rng, site = np.random.default_rng([patient, slide]), "ABCD"[patient // 2 % 4]
+        tiles = pd.DataFrame(rng.normal(size=(5, 3)) + shift, columns=["atypia", "stain", "noise"])
+        tiles += [0.8 * (patient % 2), 4 * "ABCD".index(site), 0]
+        label = "benign" if patient % 2 == 0 else "atypical"
+        rows.append(
+            tiles.assign(
+                bag=f"s{patient}{'abc'[slide]}", donor=f"d{patient}", site=site, label=label
+            )
+        )
+    pd.concat(rows).to_csv(path, index=False)
+    return path
+
+
+def table(path):
+    return pd.read_csv(path, keep_default_na=False, na_values=[""])
+
+
+def page(folder):
+    return re.sub(r"base64,[^\"]*", "", Path(folder, "report.html").read_text("utf-8"))
+
+
+@pytest.fixture
+def trained():
+    options = "--where", "site=A,B", "--positive", "atypical", "--sensitivity", "0.9"
+    succeed("fit", cohort("all.csv", range(64)), *options, *QUICK, "--out", "m.skops")
+    return "m.skops"
+
+
+def test_the_other_sites_get_the_scores_of_predicts_output(trained, monkeypatch):
+    succeed("predict", trained, "all.csv", "--out", "p.csv")
+    monkeypatch.setattr(MeanPooling, "fit", None)
+    said = succeed("evaluate", trained, "all.csv", "--by", "site", "--out", "v")
+    new = (
+        table("p.csv")
+        .query("in_training == 0")
+        .merge(table("all.csv").drop_duplicates("bag"), on="bag")
+    )
+    has, given = new["label_y"] == "atypical", new["label_x"] == "atypical"
+    expected = {
+        "auc": metrics.roc_auc_score(has, new["score"]),
+        "average_precision": metrics.average_precision_score(has, new["score"]),
+        "accuracy": metrics.accuracy_score(has, given),
+        "balanced_accuracy": metrics.balanced_accuracy_score(has, given),
+        "sensitivity": metrics.recall_score(has, given),
+        "specificity": metrics.recall_score(~has, ~given),
+        "ppv": metrics.precision_score(has, given),
+        "npv": metrics.precision_score(~has, ~given),
+    }
+    summary = table("v/tables/summary.csv").set_index("metric")
+    assert (
+        summary["value"].to_dict() == pytest.approx(expected)
+        and (given != (new["score"] > 0)).any()
+    )
+    assert (summary["ci_low"] < summary["value"]).all()
+
+    subgroups = table("v/tables/subgroups.csv")
+    assert ",".join(subgroups) == "subgroup,bags,method,metric,value,ci_low,ci_high"
+    for row in subgroups.query("metric == 'auc'").itertuples():
+        own = new["site"] == row.subgroup
+        assert (row.bags, row.value) == (
+            32,
+            pytest.approx(metrics.roc_auc_score(has[own], new["score"][own])),
+        )
+    assert set(subgroups["subgroup"]) == {"C", "D"}
+    for words in ("64 bags in 32 groups", "64 in training", "All, pooled", "for 90% sensitivity"):
+        assert words in page("v")
+    assert "lie far from the training bags" in said.err and "pooled over the 2 values" in said.out
+    record = json.loads(Path("v/provenance.json").read_text("utf-8"))
+    assert (
+        record["left_out"] == {"in training": 64}
+        and record["models"]["m"]["checksum"][:7] == "sha256:"
+    )
+
+
+def test_other_slides_of_training_patients_are_left_out():
+    succeed("fit", cohort("a.csv", range(20), [0]), *QUICK, "--out", "m.skops")
+    arguments = "evaluate", "m.skops", cohort("b.csv", range(15, 40), [1, 2]), "--out", "v"
+    said = succeed(*arguments).err
+    assert "Left out 10 bags of patients or groups" in said and "far from" not in said
+    assert set(table("v/predictions.csv")["group"]) == {f"d{n}" for n in range(20, 40)}
+    assert "share their “site”: 100% do" in said and "--by site" in said
+    succeed(*arguments, "--group", "none")
+    assert len(table("v/predictions.csv")) == 50
+
+
+def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():
+    cohort("a.csv", range(24))
+    ways = {
+        "a": ["--positive=atypical"],
+        "b": ["--positive=benign"],
+        "c": ["--features=noise", "--arcsinh=1"],
+    }
+    for name, options in ways.items():
+        succeed("fit", "a.csv", *options, *QUICK, "--out", f"{name}.skops")
+    succeed(
+        "evaluate", "a.skops", "b.skops", "c.skops", cohort("b.csv", range(20, 64)), "--out", "v"
+    )
+    pairs = table("v/tables/pairs.csv").query("metric == 'auc'").set_index(["method", "other"])
+    assert pairs.loc[("a", "b"), "difference"] == pytest.approx(0, abs=1e-3) and len(pairs) == 3
+    assert pairs.loc[("a", "c"), "ci_low"] > 0 and pairs.loc[("a", "c"), "p_value"] < 0.05
+    assert len(table("v/predictions.csv")) == 3 * 80
+
+
+def test_bad_input_is_named_and_writes_nothing(trained):
+    new = table(cohort("new.csv", range(100, 130)))
+    succeed("example", "other", "--task", "regression")
+    succeed("fit", "other/bags.csv", "--label", "pKi", *QUICK, "--out", "r.skops")
+    numbers = new["bag"].factorize()[0] / 7
+    changes = {
+        "has no labels": new.drop(columns="label"),
+        "does not know the class 'normal'": new.replace("benign", "normal"),
+        "is for classification, but the labels are 60 different numbers": new.assign(label=numbers),
+        "No bag is left": table("all.csv").query("site in ['A', 'B']"),
+    }
+    for words, data in changes.items():
+        data.to_csv("bad.csv", index=False)
+        assert words in refusal("evaluate", trained, "bad.csv", "--out", "v")
+    for words, options in {
+        "the options are for survival": ["--time=noise", "--event=label"],
+        "has no column 'place'": ["--by=place"],
+        "not one for classification": ["--metric=r2"],
+        "cannot use the style": ["--style=nosuch"],
+    }.items():
+        assert words in refusal("evaluate", trained, "new.csv", *options, "--out", "v")
+    assert "cannot be compared" in refusal("evaluate", trained, "r.skops", "new.csv", "--out", "v")
+    assert "has no labels where" in refusal("evaluate", "r.skops", "bags.csv", "--out", "v")
+    assert not Path("v").exists()
+
+
+def test_a_folder_holds_one_evaluation_and_the_users_own_files(trained):
+    new, out = cohort("new.csv", range(100, 116)), ["--out", "v"]
+    Path("v/tables").mkdir(parents=True)
+    assert "no evaluation wrote" in refusal("evaluate", trained, new, *out)
+    Path("v/tables").rmdir()
+    succeed("evaluate", trained, new, "--by", "site", *out)
+    Path("v/tables/mine.csv").write_text("mine")
+    Path(trained).rename("other.skops")
+    assert "--overwrite" in refusal("evaluate", "other.skops", "all.csv", *out)
+    assert "would replace" in refusal("compare", "all.csv", *out)
+    succeed("evaluate", "other.skops", new, *out)
+    assert not [*Path("v").glob("*/subgroups.*"), *Path("v").glob(".*")]
+    assert set(table("v/tables/summary.csv")["method"]) == {"other"}
+    Path("v/tables/mine.csv").rename("v/tables/subgroups.csv")
+    assert "subgroups.csv, which no" in refusal("evaluate", "other.skops", new, "--by=site", *out)
+    assert Path("v/tables/subgroups.csv").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "figure"),
+    [
+        ("regression", ["--label=pKi"], "predicted"),
+        ("survival", ["--time=months", "--event=relapse", "--covariates=age"], "kaplan_meier"),
+        ("multilabel", ["--label=wren,thrush,warbler"], "roc"),
+    ],
+)
+def test_every_task_is_read_as_in_training(task, options, figure):
+    succeed("example", task, "--task", task)
+    data = table(f"{task}/bags.csv")
+    data[data.iloc[:, 0].factorize()[0] < 30].to_csv("a.csv", index=False)
+    succeed("fit", "a.csv", *options, *QUICK, "--out", "m.skops")
+    succeed("evaluate", "m.skops", f"{task}/bags.csv", "--out", "v")
+    found, first = table("v/predictions.csv"), table("v/tables/summary.csv").iloc[0]
+    assert f'id="figure-{figure}"' in page("v") and first["ci_low"] < first["value"]
+    assert not set(found["bag"]) & set(table("a.csv").iloc[:, 0])
+    if task == "regression":
+        assert first["value"] == pytest.approx(metrics.r2_score(found["label"], found["score"]))
+    elif task == "survival":
+        concordance = pytest.importorskip("lifelines.utils").concordance_index
+        assert first["value"] == pytest.approx(
+            concordance(found["time"], -found["score"], found["event"])
+        )
+    else:
+        labels = found["label"].fillna("").str.get_dummies(";")
+        assert first["value"] == pytest.approx(
+            metrics.roc_auc_score(labels, found["score_" + labels.columns])
+        )
+
+
+def sample(task, count, seed):
+    return simulated(task, count, np.random.default_rng(seed), grouped=False)
+
+
+def test_three_classes_through_a_pipeline_of_which_the_test_set_lacks_one():
+    (bags, y), (new, truth) = sample("regression", 60, 0), sample("regression", 60, 1)
+    y, truth = (np.array([*"cab"])[np.digitize(own, [-0.5, 0.5])] for own in (y, truth))
+    model = make_pipeline(BagScaler(), MeanPooling()).fit(bags, y)
+    found = evaluate({"mine": model}, new, truth, by=pd.Series(truth == "a", name="is a"))
+    scores = model.decision_function(new)
+    assert found.summary["value"][0] == pytest.approx(
+        metrics.roc_auc_score(pd.get_dummies(truth), scores)
+    )
+    assert found.predictions["predicted"].tolist() == model.predict(new).tolist()
+    assert found.subgroups.query("metric == 'auc'")["value"].isna().all() and "“is a”" in found.text
+    with pytest.warns(UserWarning, match="AUC is not defined"):
+        found = evaluate(model, new[truth != "a"], truth[truth != "a"])
+    assert found.summary["metric"][0] == "accuracy" and found.subgroups is found.report is None
+
+
+def test_python_refuses_what_the_command_does():
+    (bags, y), (new, truth) = sample("regression", 30, 0), sample("regression", 30, 1)
+    classifier, regressor = MeanPooling().fit(bags, y > 0), MeanPoolingRegressor().fit(bags, y)
+    survival = MeanPoolingSurvival().fit(bags, outcomes(y > -1, np.exp(y)))
+    for words, arguments in {
+        "no labels": (classifier, new, None),
+        "not fitted": (MeanPooling(), new, truth > 0),
+        "No bag is left": (classifier, bags, y > 0),
+        "look like classes": (regressor, new, 1 * (truth > 0)),
+        "are events and times": (regressor, new, outcomes(truth > 0, np.exp(truth))),
+        "not events and times": (survival, new, truth),
+        "C-index is not defined": (survival, new, outcomes(truth > 9, np.exp(truth))),
+        "each of 30 bags": (classifier, new, truth > 0, "ab" * np.ones(3, object)),
+        "no covariate 'site'": (classifier, new, truth > 0, "site"),
+    }.items():
+        with pytest.raises(ValueError, match=words):
+            evaluate(*arguments)
+    assert len(evaluate(regressor, new, 1 * (truth > 0), task="regression").predictions) == 30
+
+
+def test_groups_that_each_set_merely_numbers_are_not_the_same_patients():
+    (bags, y), (new, truth) = sample("classification", 40, 0), sample("classification", 40, 1)
+    model = MeanPooling().fit(bags, y, groups=np.arange(40) // 2)
+    with pytest.warns(UserWarning, match="both numbered"):
+        assert not evaluate(model, new, truth, groups=np.arange(40) // 2).left_out
+    with pytest.warns(UserWarning, match="Left out 10 bags"):
+        assert len(evaluate(model, new, truth, groups=15 + np.arange(40) // 2).predictions) == 30
+
+
+@pytest.mark.parametrize("n_features", [2, 300])
+def test_only_shifted_bags_are_called_far(n_features):
+    rng, y = np.random.default_rng(0), np.arange(30) % 2
+    model = MeanPooling().fit(Bags(rng.normal(size=(30, 16, n_features))), y)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for _ in range(5):
+            evaluate(model, rng.normal(size=(30, 16, n_features)), y)
+    with pytest.warns(UserWarning, match="lie far from the training bags: 30 of 30"):
+        evaluate(model, 1.5 + rng.normal(size=(30, 16, n_features)), y)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_intervals_of_grouped_bags_hold_the_truth():
+    """`benchmarks/intervals.py` measures this for every task, on more test sets."""
+    assert coverage("regression", 50, 120, grouped=True, n_parts=3).mean() >= 0.9
