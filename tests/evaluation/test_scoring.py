@@ -10,7 +10,7 @@ from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.records import Cell, Fold
 from bagspace.evaluation.specs import build, instance
 from bagspace.io import Dataset
-from bagspace.study.run.supervisor import Supervisor, WorkerSetup
+from bagspace.study.run.supervisor import Supervisor, WorkerSetup, reusing_workers
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.target import Predictions
 
@@ -110,6 +110,21 @@ def test_a_sleeping_method_times_out_and_the_next_fold_runs(tmp_path, monkeypatc
     with Supervisor(setup, 2) as supervisor:
         replies = [supervisor.run(Fold(cell, 0, 0, 0, range(8), range(8, 12))) for cell in cells]
     assert [outcome.status for outcome, _ in replies] == ["timeout", "ok"]
+
+
+def test_a_reused_worker_fits_the_bags_of_its_new_supervisor(tmp_path):
+    """The worker is a Python of its own, as under `bagspace verify`."""
+    y, cell = np.arange(12) % 2, Cell(method="m", estimator=instance("bagspace.learners.Minimax"))
+    fold, workers = Fold(cell, 0, 0, 0, range(8), range(8, 12)), set()
+    with reusing_workers():
+        for name, labels in (("a", y), ("b", 1 - y)):
+            (tmp_path / name).mkdir()
+            bags = saved(tmp_path / name, labels)
+            with Supervisor(WorkerSetup(bags, "", None, None, None, []), 60) as supervisor:
+                expected = FoldRunner(bags, "", None, None).run(fold).scores
+                assert supervisor.run(fold)[0].scores == pytest.approx(expected)
+                workers.add(supervisor._process)
+    assert [worker.is_running() for worker in workers] == [False]
 
 
 def test_stored_bags_keep_their_coordinates_and_instance_ids(tmp_path):

@@ -17,6 +17,7 @@ from bagspace.study.provenance.records import FOLDER, ancestry, read_records
 from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.provenance.trace import altered
 from bagspace.study.published.manifest import MANIFEST, SCORES, read_manifest
+from bagspace.study.run.supervisor import reusing_workers
 from bagspace.study.steps.bags import build_bags, label_instances
 from bagspace.study.steps.collect import collect_scores
 from bagspace.study.steps.fit import fit_folds
@@ -78,7 +79,7 @@ def recompute(
 
     fresh: Scores = {}
     sample = random.Random(seed).sample(fitted, min(n_folds, len(fitted)))
-    with tempfile.TemporaryDirectory(prefix="bagspace-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="bagspace-") as scratch, reusing_workers():
         for done, key in enumerate(sample):
             if progress:
                 progress(done, len(sample))

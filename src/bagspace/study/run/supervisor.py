@@ -13,6 +13,8 @@ import subprocess
 import sys
 import time
 import traceback
+from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import NoReturn, Self
@@ -35,6 +37,20 @@ _POLL_SECONDS, _POLLS_PER_LIMIT = 2.0, 20
 _WARM_UP_SECONDS = 300
 # A worker that uses no CPU is waiting for something; a slow disk gets at least this long.
 _IDLE_SECONDS = 5
+_finished: "ContextVar[list[Supervisor] | None]" = ContextVar("finished", default=None)
+
+
+@contextlib.contextmanager
+def reusing_workers() -> Iterator[None]:
+    """Within this, a `Supervisor` takes over the worker of the last, and so spares its imports."""
+    finished: list[Supervisor] = []
+    token = _finished.set(finished)
+    try:
+        yield
+    finally:
+        _finished.reset(token)
+        for supervisor in finished:
+            supervisor._stop()
 
 
 class Supervisor:
@@ -43,6 +59,8 @@ class Supervisor:
     The limit is on CPU time, so that a loaded machine does not change a result. A worker that
     uses none for as long, as one that sleeps or is deadlocked, is out of time too.
     """
+
+    _process: psutil.Process
 
     def __init__(self, setup: "WorkerSetup", time_limit: float) -> None:
         self._setup = setup
@@ -53,12 +71,21 @@ class Supervisor:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._stop()
+    def __exit__(self, error: object, *_: object) -> None:
+        if (finished := _finished.get()) is not None and self._connection and not error:
+            finished.append(self)
+        else:
+            self._stop()
 
     def run(self, fold: Fold) -> Reply:
         if self._connection is None:
-            self._start()
+            if finished := _finished.get():
+                earlier = finished.pop()
+                self._process, self._connection = earlier._process, earlier._connection
+            else:
+                self._connection = self._start()
+            assert self._connection is not None
+            self._connection.send(self._setup)
         if (estimator := repr(fold.cell.estimator)) not in self._warm:
             reply = self._ask(fold, max(self._time_limit, _WARM_UP_SECONDS), is_trial=True)
             if reply[0].status != "ok":
@@ -66,7 +93,7 @@ class Supervisor:
             self._warm.add(estimator)
         return self._ask(fold, self._time_limit, is_trial=False)
 
-    def _start(self) -> None:
+    def _start(self) -> Connection:
         ours, theirs = socket.socketpair()
         with theirs:
             if not processes.is_warm:
@@ -82,8 +109,7 @@ class Supervisor:
                 ours.close()
                 os.environ.update(processes.for_fitting())
                 serve_and_exit(theirs.detach())
-        self._connection = Connection(ours.detach())
-        self._connection.send(self._setup)
+        return Connection(ours.detach())
 
     def _ask(self, fold: Fold, limit: float, *, is_trial: bool) -> Reply:
         assert self._connection is not None
@@ -138,17 +164,20 @@ class WorkerSetup:
 
 
 def serve(connection: Connection) -> None:
-    """Answer each `(fold, is_trial)` with the outcome, and the code and packages behind it."""
-    processes.die_with_parent()  # A fit stuck in compiled code must not outlive the run.
-    setup: WorkerSetup = connection.recv()
-    if setup.log:
-        processes.log_to(setup.log, anew=False)
-    faulthandler.enable()
-    sys.path[:0] = setup.search_path
+    """Answer each `(fold, is_trial)` with the outcome, and the code and packages behind it.
 
-    runner = None
+    A `WorkerSetup` comes first, and again whenever another supervisor takes over.
+    """
+    processes.die_with_parent()  # A fit stuck in compiled code must not outlive the run.
     while True:
-        fold, is_trial = connection.recv()
+        if not isinstance(message := connection.recv(), tuple):
+            setup, runner = message, None
+            if setup.log:
+                processes.log_to(setup.log, anew=False)
+            faulthandler.enable()
+            sys.path[:0] = setup.search_path
+            continue
+        fold, is_trial = message
         if not (is_ours := is_built_in([fold.cell.estimator, fold.cell.grid])):
             watch_files()
         try:
