@@ -56,6 +56,10 @@ def names(axes):
             "predicted G2, score -0.001 (above 0 speaks for G1)",
         ),
         (
+            {"n_classes": 2, "threshold": -0.9},
+            "predicted G2, score -0.74 (above -0.90 predicts G2)",
+        ),
+        (
             {"task": "multilabel", "label": ""},
             "predicted no label, score for G2 -0.74 (above 0 predicts it)",
         ),
@@ -122,3 +126,17 @@ def test_a_large_bag_shows_its_marks_and_no_rows(draw):
     assert (names(features), features.patches[0].get_width()) == (["CD3"], 2.5)
     assert names(annotations) == ["type: T"]
     assert [bar.get_width() for bar in annotations.patches] == [1, 0.25]
+
+
+def test_features_without_names_get_no_chart(draw):
+    marks = Marks(2, [Mark("feature 1", None, 5, 1, 2.5)], [])
+    (row,) = draw(explanation(range(40), marks=marks, has_feature_names=False))
+    assert len(row.axes) == 1
+
+
+def test_the_slides_of_one_bag_have_a_row_each_and_one_scale(draw):
+    slides = {"slide": np.array([*"aabb"])}
+    a_and_b = explanation([1, 2, 2, 9], coords=TILES[[0, 1, 0, 1]], annotations=slides)
+    b, a = draw(a_and_b)
+    assert [row.axes[0].get_title() for row in (b, a)] == ["Slide 1 of 2: b", "Slide 2 of 2: a"]
+    np.testing.assert_array_equal(colours(a)[1], colours(b)[0])

@@ -1,16 +1,19 @@
 """`bagspace explain`."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bagspace.cli._inputs import input_files, model_and_bags, read_training
-from bagspace.cli._options import Cores, File, ModelFile, Reading, reads_bags
+from bagspace.cli._inputs import input_files, model_and_dataset, read_training
+from bagspace.cli._models import Trust
+from bagspace.cli._options import Cores, Device, File, ModelFile, Reading, reads_bags
 from bagspace.cli._outputs import (
     Inputs,
     check_file,
+    check_folder,
     check_replaceable,
     is_replaceable,
     picture_with,
@@ -19,10 +22,13 @@ from bagspace.cli._outputs import (
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import MULTILABEL
 from bagspace.utils.console import listed, progress, say, show_table, tell
+from bagspace.utils.messages import option
 from bagspace.utils.text import write_csv
 
 if TYPE_CHECKING:
     from bagspace.bags import Bags
+    from bagspace.io import Dataset
+    from bagspace.io.slides import Slide
     from bagspace.models import Explanation
     from bagspace.models.marks import Marks
 
@@ -40,6 +46,7 @@ _FURTHER_FILES = {
 _LARGEST_WITHOUT_FEATURES = 30
 _MOST_PRINTED, _MOST_DRAWN = 200, 8
 _SUMMARISED = "see below"
+_HEAT_MAPS = "heat_maps"
 
 
 @reads_bags(labels=False)
@@ -51,7 +58,43 @@ def explain(
     ] = Path("explanation"),
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Explain just this bag. Can be repeated."),
+        typer.Option(
+            metavar="ID", help="Explain just this bag, or this patient's bags. Can be repeated."
+        ),
+    ] = None,
+    images: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Draw each slide's scores over its thumbnail in this folder."
+        ),
+    ] = None,
+    patches: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="The .h5 files that state the size of each slide and its tiles, if FILE does "
+            "not. CLAM calls this folder patches.",
+        ),
+    ] = None,
+    tile_size: Annotated[
+        float | None,
+        typer.Option(
+            metavar="PIXELS", help="A tile's side in pixels of level 0, if no file states it."
+        ),
+    ] = None,
+    slide_sizes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A table of slide, width and height in pixels of level 0, if no file states them.",
+        ),
+    ] = None,
+    downsample: Annotated[
+        float | None,
+        typer.Option(
+            metavar="FACTOR",
+            help="In place of --slide-sizes: how many times smaller the images are than level 0.",
+        ),
     ] = None,
     towards: Annotated[
         str | None,
@@ -71,7 +114,9 @@ def explain(
         list[Path] | None,
         typer.Option(metavar="FILE", help="A label table of the training data. Can be repeated."),
     ] = None,
+    trust: Trust = None,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
@@ -81,22 +126,31 @@ def explain(
     or else the four highest and four lowest scores. Of a bag with over 30 instances, it also shows
     the features and annotations that set the highest-scoring 5 % apart.
 
+    Each slide with coordinates also gets a GeoJSON file for QuPath and, with --images, a picture
+    of its scores over its thumbnail.
+
     \b
     Examples:
       bagspace explain model.skops new.csv --training bags.csv
-      bagspace explain model.skops slides/ --only slide_12 --out why
+      bagspace explain model.skops slides/ --only slide_12 --images thumbnails/
     """
     picture, *tables = (out / name for name in _FILES)
     if training_table and not training:
         raise ValueError("--training-table describes the bags of --training. Give that too")
-    inputs = [model, training, *(training_table or ()), *input_files(file, reading)]
+    inputs = [model, training, *(training_table or ()), slide_sizes, *input_files(file, reading)]
     _check(out, _FILES, inputs)
-    estimator, bags = model_and_bags(model, file, reading, cores)
+    estimator, dataset = model_and_dataset(model, file, reading, cores, trust, device)
 
     from bagspace.models import explain_bags, plot_explanations
+    from bagspace.models.heat_maps import check_targets, earlier_files, write_slides
     from bagspace.models.plot import MOST_BAGS
 
-    chosen, label = _chosen(bags, only, file), _class(estimator, towards)
+    chosen, label = _chosen(dataset, only, file), _class(estimator, towards)
+    sizes = {"tile_size": tile_size, "slide_sizes": slide_sizes, "downsample": downsample}
+    slides, maps = _slides(chosen, file, images=images, patches=patches, **sizes), out / _HEAT_MAPS
+    if slides:
+        check_folder(maps)
+        check_targets(slides, maps)
     if chosen.covariates is not None:
         _check(out, ["covariates.csv"], inputs)
     if chosen.sizes.max() > _LARGEST_WITHOUT_FEATURES:
@@ -108,6 +162,10 @@ def explain(
     drawn = found[:MOST_BAGS] if only else _extremes(found)
     with progress("Drawing"):
         plot_explanations(drawn, picture)
+    with progress("Writing heat maps") as advance:
+        written = write_slides(found, slides, maps, advance)
+    for path in set(earlier_files(maps)) - set(written):
+        path.unlink()
     _write_tables(found, top, *tables)
     for name, is_ours in _FURTHER_FILES.items():  # Those of an earlier model or file must not stay.
         if is_replaceable(out / name, is_ours):
@@ -121,6 +179,12 @@ def explain(
         tell("note", "A model file holds no ids. To name the prototypes, give --training FILE.")
     say(f"Wrote {listed([path.name for path in (*tables, *further)])} in {out}.")
     say(f"The picture of {counted(len(drawn), 'bag')} is {picture}")
+    if len(drawn) > 1:
+        say("Each bag is drawn on its own scale, so compare bags by the numbers.")
+    if slides:
+        n_drawn = sum(slide.image is not None for slide in slides)
+        over = f", and {counted(n_drawn, 'heat map')} over thumbnails" if n_drawn else ""
+        say(f"{maps} has GeoJSON for QuPath of {counted(len(slides), 'slide')}{over}.")
 
 
 def _check(out: Path, names: Iterable[str], inputs: Inputs) -> None:
@@ -129,14 +193,60 @@ def _check(out: Path, names: Iterable[str], inputs: Inputs) -> None:
         check_replaceable(out / name, (_FILES | _FURTHER_FILES)[name], "explain")
 
 
-def _chosen(bags: "Bags", ids: list[str] | None, file: Path) -> "Bags":
+def _chosen(dataset: "Dataset", ids: list[str] | None, file: Path) -> "Bags":
     if not ids:
-        return bags
-    places = {name: index for index, name in enumerate(bags.ids)}
-    if missing := [name for name in ids if name not in places]:
-        raise ValueError(f"{file} has no bag {missing[0]!r}. It has {listed(list(places))}")
-    chosen: Bags = bags[[places[name] for name in dict.fromkeys(ids)]]
+        return dataset.bags
+    bags, places = dataset.bags, list[int]()
+    for name in ids:
+        if not (found := _bags_of(name, dataset)):
+            raise ValueError(
+                f"{file} has no bag {name!r}, and no patient of that name. It has "
+                + listed(bags.ids.tolist())
+            )
+        if (names := bags.ids[found].tolist()) != [name]:
+            tell("note", f"For {name!r}, explaining {counted(len(names), 'bag')}: {listed(names)}")
+        places += found
+    chosen: Bags = bags[list(dict.fromkeys(places))]
     return chosen
+
+
+def _bags_of(name: str, dataset: "Dataset") -> list[int]:
+    """The bag of this name, or that which holds this slide, or else those of this patient."""
+    import numpy as np
+
+    from bagspace.io.columns.names import is_group
+    from bagspace.io.ids import patient_in, starts
+    from bagspace.io.input_table import SLIDE
+
+    def matches() -> Iterator[Any]:
+        yield bags.ids == name
+        if (slides := (bags.annotations or {}).get(SLIDE)) is not None:
+            yield np.logical_or.reduceat(slides == name, bags.offsets[:-1])
+        yield from (cells == name for column, cells in columns if is_group(column))
+        # A word alone, such as "slide" or "TCGA", is no patient.
+        yield [not name.isalpha() and name in (patient_in(bag), *starts(bag)) for bag in bags.ids]
+
+    bags, columns = dataset.bags, dataset.bag_columns.items()
+    return next((np.flatnonzero(found).tolist() for found in matches() if any(found)), [])
+
+
+def _slides(bags: "Bags", file: Path, **options: Any) -> list["Slide"]:
+    """Check the images and sizes now, since explaining may take long."""
+    from bagspace.io.slides import find_slides, placed
+
+    asked = [name for name, value in options.items() if value is not None]
+    if bags.coords is None:
+        if asked:
+            raise ValueError(
+                option(asked[0]) + f" is for instances with coordinates, and {file} has none. "
+                "Name their columns with --coords, or give files that have `coords`, such as "
+                "CLAM's h5_files"
+            )
+        return []
+    if "patches" not in asked and file.expanduser().is_dir():
+        options["patches"] = file
+    with progress("Placing the tiles"):
+        return find_slides(placed(bags), partial(tell, "warning"), **options)
 
 
 def _class(estimator: Any, wanted: str | None) -> Any:
@@ -224,7 +334,7 @@ def _all_summarised(rows: list[dict[str, Any]]) -> bool:
 
 
 def _show_marks(found: list["Explanation"], top: int) -> None:
-    rows = [_marks_row(why, why.marks, top) for why in found if why.marks]
+    rows = [_marks_row(why, why.marks, top) for why in found if why.marks and _has_names(why)]
     if not rows:
         return
     header = [name for name in rows[0] if any(row[name] for row in rows)]
@@ -234,12 +344,18 @@ def _show_marks(found: list["Explanation"], top: int) -> None:
     say()
 
 
+def _has_names(why: "Explanation") -> bool:
+    """Whether any of a bag's marks has a name that a reader could know."""
+    return bool(why.marks and (why.marks.annotations or why.has_feature_names))
+
+
 def _marks_row(why: "Explanation", marks: "Marks", top: int) -> dict[str, str]:
+    features = marks.features[:top] if why.has_feature_names else []
     return {
         "Bag": why.bag,
         "Top": f"{marks.n_top:,} of {len(why.instance_ids):,}",
         "Features (standard deviations)": ", ".join(
-            f"{mark.name} ({mark.difference:+.1f})" for mark in marks.features[:top]
+            f"{mark.name} ({mark.difference:+.1f})" for mark in features
         ),
         "Annotations (top vs others)": ", ".join(
             f"{mark.name}: {mark.value} ({100 * mark.top:.0f} % vs {100 * mark.others:.0f} %)"
@@ -278,7 +394,7 @@ def _row(why: "Explanation", top: int) -> dict[str, Any]:
 
 
 def _instances(why: "Explanation", top: int) -> str:
-    if why.marks and why.coords is None:
+    if _has_names(why) and why.coords is None:
         return _SUMMARISED
     rows, highest = why.top_instances(top), why.instance_scores.argmax()
     text = _drivers(why.instance_ids, why.departures, rows)

@@ -1,5 +1,6 @@
 """Which instances and prototypes drove a bag's score."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +19,7 @@ from bagspace.models.predict import (
     Progress,
     batches,
     class_scores,
+    decision_threshold,
     in_training,
     positive_class,
     predicted_labels,
@@ -71,6 +73,10 @@ class Explanation:
     in_training : bool or None
         Whether a training bag had the same instances, so that the score is optimistic. None where
         the model cannot tell.
+    has_feature_names : bool
+        False if the features are only numbered, as those of an embedding are.
+    threshold : float
+        Of two classes, the score above which `towards` is predicted.
     """
 
     bag: str
@@ -91,6 +97,8 @@ class Explanation:
     n_classes: int = 0
     marks: Marks | None = None
     in_training: bool | None = None
+    has_feature_names: bool = True
+    threshold: float = 0.0
 
     @property
     def departures(self) -> Floats:
@@ -180,7 +188,7 @@ def _explained(
     """Explain one batch. `explain_bags` sets the `kind` later, once it has seen all the bags."""
     all_scores, unknown = class_scores(model, bags), [None] * len(bags)
     orientation, classes = _orientation(model, all_scores, label), getattr(model, "classes_", ())
-    labels = predicted_labels(model, all_scores).tolist() if len(classes) else unknown
+    labels = predicted_labels(model, all_scores, bags).tolist() if len(classes) else unknown
     scores = orientation.pick(all_scores, np.arange(len(bags)))
     asked = {} if label is None else {"label": label}
     by_instance = _instance_scores(model, bags, orientation, asked)
@@ -191,6 +199,7 @@ def _explained(
     coords = unknown if bags.coords is None else bags.split(bags.coords)
     annotations = {name: bags.split(values) for name, values in (bags.annotations or {}).items()}
     marks, seen = bag_marks(bags, by_instance), in_training(model, bags)
+    is_named = has_feature_names(bags)
     for i, instance_ids in enumerate(_instance_ids(bags)):
         yield Explanation(
             bag=bags.ids[i],
@@ -211,7 +220,26 @@ def _explained(
             n_classes=len(classes),
             marks=marks[i],
             in_training=None if seen is None else bool(seen[i]),
+            has_feature_names=is_named,
+            threshold=orientation.sign * (decision_threshold(model) or 0.0),
         )
+
+
+def has_feature_names(bags: Bags) -> bool:
+    """Whether the features are more than numbered, as 1, 2, 3 and emb_0, emb_1, emb_2 are.
+
+    Examples
+    --------
+    >>> names = ["f0", "f1"], ["CD3", "CD4"], None
+    >>> [has_feature_names(Bags([[[0, 0]]], feature_names=some)) for some in names]
+    [False, True, False]
+    """
+    if bags.feature_names is None:
+        return False
+    parts = [re.fullmatch(r"(.*?)([0-9]+)", name) for name in bags.feature_names]
+    found = sorted((part[1], int(part[2])) for part in parts if part)
+    stem, first = found[0] if found else ("", 0)
+    return first > 1 or found != [(stem, first + step) for step in range(len(parts))]
 
 
 @dataclass(frozen=True)

@@ -2,48 +2,39 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, Normalize, TwoSlopeNorm
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
-from scipy.spatial import KDTree
 
+from bagspace.io.slides import rows_by_slide, squares_around
 from bagspace.models.explain import Explanation
-from bagspace.models.marks import Floats, Marks, are_alike
-from bagspace.models.wording import short, value_label, verdict
+from bagspace.models.marks import Floats, Marks
+from bagspace.models.regions import Colours, draw_regions
+from bagspace.models.wording import heading, sameness, short, value_label
 from bagspace.tasks.survival import CENSORED
 from bagspace.utils.files import PathLike
-from bagspace.utils.style import (
-    GREY,
-    NEGATIVE,
-    POSITIVE,
-    WIDTH,
-    add_notes,
-    new_figure,
-    save,
-    style,
-    wrapped,
-)
+from bagspace.utils.style import GREY, NEGATIVE, POSITIVE, WIDTH, new_figure, save, style
 
 MOST_BAGS = 40
+# The bags share these rows equally, and one that was merged takes a row for each slide.
+_MOST_ROWS = 80
 # The picture's width for one to four panels, in widths of a page.
 _WIDTHS = {1: 0.8, 2: 1.2, 3: 1.5, 4: 1.9}
-_LETTERS_PER_INCH = 13
 _PANEL_ORDER = ("instances", "features", "annotations", "prototypes")
 _ROWS = 8
 # Orange and blue mean for and against, so what has no such sign takes other colours.
 _TOP, _OTHERS = "#5E3C99", "#BBBBBB"
-_NEUTRAL = "#EEEEEE"
-_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+# What draws each panel of a row.
+Panels = dict[str, Callable[[Axes], None]]
 
 
 def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> None:
     """Draw up to 40 bags, each on its own scale: a heat map where instances have coordinates.
 
     Of a bag with over 30 instances, it shows what sets the highest-scoring apart from the others.
+    Features are left out if they have no names. A bag of several slides has a row for each.
 
     Parameters
     ----------
@@ -54,32 +45,45 @@ def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> No
     """
     if not 0 < len(explanations) <= MOST_BAGS:
         raise ValueError(f"A picture holds 1 to {MOST_BAGS} bags, not {len(explanations)}")
-    panels = [_panels_of(why) for why in explanations]
-    columns = [name for name in _PANEL_ORDER if any(name in of_bag for of_bag in panels)]
+    most = _MOST_ROWS // len(explanations)
+    rows = [(why, panels) for why in explanations for panels in _rows_of(why, most)]
+    columns = [name for name in _PANEL_ORDER if any(name in panels for _, panels in rows)]
     height = 2.3 if explanations[0].coords is None else 2.9
     with style():
-        figure = new_figure(WIDTH * _WIDTHS[len(columns)], height * len(explanations))
-        rows = figure.subfigures(len(explanations), squeeze=False)[:, 0]
-        for row, why, of_bag in zip(rows, explanations, panels, strict=True):
-            row.suptitle(_title(why, figure.get_figwidth()), fontsize="large")
-            for name, draw in of_bag.items():
-                draw(row.add_subplot(1, len(columns), columns.index(name) + 1))
-        if len(explanations) > 1:
-            add_notes(figure, ["Each bag has its own scale: compare bags by the numbers."])
+        figure = new_figure(WIDTH * _WIDTHS[len(columns)], height * len(rows))
+        parts = figure.subfigures(len(rows), squeeze=False)[:, 0]
+        for part, (why, panels) in zip(parts, rows, strict=True):
+            part.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
+            for name, draw in panels.items():
+                draw(part.add_subplot(1, len(columns), columns.index(name) + 1))
         save(figure, path)
 
 
-def _title(why: Explanation, inches: float) -> str:
-    name = short(why.bag, 70)
-    if why.in_training:
-        name = f"{short(why.bag, 30)} (in training, so its score is optimistic)"
-    return f"{name}\n{wrapped(verdict(why), int(_LETTERS_PER_INCH * inches))}"
+def _rows_of(why: Explanation, most: int) -> list[Panels]:
+    """A row for each of a bag's slides, by their highest value. The first describes the bag too."""
+    if why.coords is None:
+        return [{"instances": partial(_draw_instances, why=why), **_panels_of(why)}]
+    slides, values = rows_by_slide(why.bag, len(why.coords), why.annotations), why.departures
+    names = sorted(slides, key=lambda name: -values[slides[name]].max())
+    colours, rows = Colours.of(why), list[Panels]()
+    for number, name in enumerate(names[:most], 1):
+        title = "" if names == [why.bag] else f"Slide {number} of {len(names)}: {short(name, 30)}"
+        draw = partial(
+            _draw_heat_map,
+            coords=why.coords[slides[name]],
+            values=values[slides[name]],
+            colours=colours,
+            title="\n".join(filter(None, [title, sameness(values)])),
+        )
+        rows.append({"instances": draw})
+    rows[0] |= _panels_of(why)
+    return rows
 
 
-def _panels_of(why: Explanation) -> dict[str, Callable[[Axes], None]]:
-    """What draws each panel for which this bag has something to show."""
-    panels: dict[str, Callable[[Axes], None]] = {"instances": partial(_draw_instances, why=why)}
-    if why.marks and why.marks.features:
+def _panels_of(why: Explanation) -> Panels:
+    """The panels beside the instances, for which this bag has something to show."""
+    panels: Panels = {}
+    if why.marks and why.marks.features and why.has_feature_names:
         panels["features"] = partial(_draw_features, marks=why.marks)
     if why.marks and why.marks.annotations:
         panels["annotations"] = partial(_draw_annotations, marks=why.marks)
@@ -88,28 +92,25 @@ def _panels_of(why: Explanation) -> dict[str, Callable[[Axes], None]]:
     return panels
 
 
+def _draw_heat_map(
+    axes: Axes, coords: Floats, values: Floats, colours: Colours, title: str
+) -> None:
+    draw_regions(axes, squares_around(coords), values, colours)
+    colours.add_bar(axes)
+    axes.set_title(title, fontsize="medium")
+    axes.set(xlabel="x", ylabel="y")
+
+
 def _draw_instances(axes: Axes, why: Explanation) -> None:
-    """A heat map if they have coordinates, a histogram if they are many, and else each by name."""
-    is_signed = why.kind == "contribution"
-    axes.set_title(_sameness(why.departures), fontsize="medium")
-    if why.coords is not None:
-        _draw_heat_map(axes, why.coords, why.departures, value_label(why), signed=is_signed)
-        return
+    """A histogram if they are many, and else each by name."""
+    axes.set_title(sameness(why.departures), fontsize="medium")
     if why.marks is not None:
         _histogram(axes, why.departures, why.marks.n_top)
-    elif is_signed:
+    elif why.kind == "contribution":
         _contributions(axes, why)
     else:
         _ranking(axes, why)
     axes.set_xlabel(value_label(why))
-
-
-def _sameness(values: Floats) -> str:
-    """On a scale of its own, a bag in which nothing stands out would not look so."""
-    if len(values) > 1 and are_alike(values):
-        return f"Every instance has the value {values[0]:.3g}"
-    is_narrow = 0 < np.ptp(values) < 0.01 * np.abs(values).max()
-    return f"Instances differ by only {np.ptp(values):.2g}" if is_narrow else ""
 
 
 def _draw_features(axes: Axes, marks: Marks) -> None:
@@ -206,50 +207,3 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(_ROWS - 0.4, -0.6)
     axes.xaxis.set_major_locator(MaxNLocator(4))
-
-
-def _draw_heat_map(axes: Axes, coords: Floats, values: Floats, label: str, *, signed: bool) -> None:
-    """A square per tile, as wide as the usual step between tiles; y runs down, as in images.
-
-    The colours span this bag's values. Their hue tells the sign only where that is `signed`.
-    """
-    places = np.unique(coords, axis=0)
-    side = np.median(KDTree(places).query(places, k=2, p=np.inf)[0][:, 1]) if len(places) > 1 else 1
-    order = np.argsort(np.abs(values) if signed else values)  # The strongest tile lies on top.
-    squares = list(coords[order, None] + side * _CORNERS)
-    tiles = PolyCollection(squares, antialiased=False, rasterized=True)
-    axes.add_collection(tiles)
-    axes.autoscale_view()
-    axes.invert_yaxis()
-    axes.set(aspect="equal", xlabel="x", ylabel="y")
-    axes.locator_params(nbins=4)
-    if are_alike(values):
-        tiles.set(facecolor=GREY, alpha=0.4)
-        return
-    scale = _signed_scale(values) if signed else _ranking_scale(values)
-    tiles.set(array=values[order], **scale)
-    low = max(scale["norm"].vmin, values.min())
-    is_cut = low > values.min()
-    bar = axes.figure.colorbar(tiles, ax=axes, label=label, extend="min" if is_cut else "neither")
-    # Even steps of value, also where the two signs are coloured at different rates.
-    bar.ax.set_yscale("linear")
-    bar.ax.set_ylim(low, values.max())
-
-
-def _ranking_scale(values: Floats) -> dict[str, Any]:
-    # A few very low instances must not leave one colour for all the rest.
-    low, high = np.quantile(values, 0.02, method="lower"), values.max()
-    return {"cmap": "viridis", "norm": Normalize(low if low < high else values.min(), high)}
-
-
-def _signed_scale(values: Floats) -> dict[str, Any]:
-    low, high = values.min(), values.max()
-    if low < 0 < high:
-        reach = max(-low, high)
-        # What speaks for the class shows even beside much more that speaks against it.
-        norm: Normalize = TwoSlopeNorm(0, -reach, max(high, reach / 4))
-        colours = [NEGATIVE, _NEUTRAL, POSITIVE]
-    else:
-        norm = Normalize(low, high)
-        colours = [_NEUTRAL, POSITIVE] if high > 0 else [NEGATIVE, _NEUTRAL]
-    return {"cmap": LinearSegmentedColormap.from_list("contribution", colours), "norm": norm}

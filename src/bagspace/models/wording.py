@@ -2,14 +2,35 @@
 
 from textwrap import fill
 
-from bagspace.models.explain import Explanation
-from bagspace.tasks.catalog import MULTILABEL, REGRESSION, SURVIVAL
+import numpy as np
 
+from bagspace.models.explain import Explanation
+from bagspace.models.marks import Floats, are_alike
+from bagspace.tasks.catalog import MULTILABEL, REGRESSION, SURVIVAL
+from bagspace.utils.style import wrapped
+
+_LETTERS_PER_INCH = 13
 _VALUES = {
     "contribution": "Contribution",
     "score": "Instance score",
     "alone": "Score as a bag of its own",
 }
+
+
+def heading(why: Explanation, inches: float) -> str:
+    """The bag's name and its `verdict`, for a figure of this width."""
+    name = short(why.bag, 70)
+    if why.in_training:
+        name = f"{short(why.bag, 30)} (in training, so its score is optimistic)"
+    return f"{name}\n{wrapped(verdict(why), int(_LETTERS_PER_INCH * inches))}"
+
+
+def sameness(values: Floats) -> str:
+    """On a scale of its own, a bag in which nothing stands out would not look so."""
+    if len(values) > 1 and are_alike(values):
+        return f"Every instance has the value {values[0]:.3g}"
+    is_narrow = 0 < np.ptp(values) < 0.01 * np.abs(values).max()
+    return f"Instances differ by only {np.ptp(values):.2g}" if is_narrow else ""
 
 
 def verdict(why: Explanation) -> str:
@@ -23,6 +44,8 @@ def verdict(why: Explanation) -> str:
     predicted = f"predicted {short(why.label, 40) or 'no label'}"
     if why.task == MULTILABEL.name:
         return f"{predicted}, score for {towards} {score} (above 0 predicts it)"
+    if why.threshold:
+        return f"{predicted}, score {score} (above {signed(why.threshold)} predicts {towards})"
     if why.n_classes <= 2:
         return f"{predicted}, score {score} (above 0 speaks for {towards})"
     if why.label == why.towards:
@@ -55,6 +78,8 @@ def reading_guide(found: list[Explanation]) -> list[str]:
             f"Scores are for {towards}. Of the {first.n_classes} classes, the one that scores "
             "highest is predicted, whatever the sign."
         )
+    elif first.threshold:
+        scores = f"A bag's score above the threshold of {first.threshold:.3g} predicts {towards}."
     else:
         scores = f"A bag's score above 0 speaks for {towards}."
     return [scores, *_instance_guide(first, towards, f"the score for {towards}")]

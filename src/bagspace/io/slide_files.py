@@ -1,0 +1,162 @@
+"""The files that go with a slide: its thumbnail, and what CLAM or TRIDENT noted of its tiles."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.io.columns.names import key
+from bagspace.io.delimited import read_cells
+from bagspace.io.errors import ReadError, listed, quoted, reading
+from bagspace.utils.files import PathLike
+from bagspace.utils.messages import option
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Size = tuple[float, float]  # A width and a height.
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
+TILING_SUFFIXES = (".h5", ".hdf5")
+# What tools add to a slide's name, as in a.svs.png, a_thumbnail.jpg and a_patches.h5.
+_ENDINGS = re.compile(
+    r"(?<=.)([._-](thumb|thumbnail|patches)|\.(svs|ndpi|mrxs|scn|czi|bif|ome|tiff?|png|jpe?g))+$",
+    re.IGNORECASE,
+)
+
+
+class FilesByName:
+    """The files of some kinds in a folder and its subfolders, by the name of their slide."""
+
+    def __init__(self, folder: Path, suffixes: Collection[str]) -> None:
+        self.files = [
+            file
+            for file in sorted([*folder.glob("*"), *folder.glob("*/*")])
+            if file.suffix.lower() in suffixes
+            and not any(part.startswith((".", "__")) for part in file.relative_to(folder).parts)
+        ]
+        self._by_name: dict[str, list[Path]] = {}
+        for file in self.files:
+            for name in (file.stem, f"{file.parent.name}/{file.stem}"):
+                self._by_name.setdefault(_bare(name), []).append(file)
+
+    def of(self, slide: str) -> list[Path]:
+        return self._by_name.get(_bare(slide), [])
+
+
+def _bare(name: str) -> str:
+    return _ENDINGS.sub("", unicodedata.normalize("NFKC", name))
+
+
+class Tiling(NamedTuple):
+    """What a file says of a slide and its tiles, in pixels of level 0. None where it is silent."""
+
+    tile_size: Size | None = None
+    slide_size: Size | None = None
+    n_tiles: int | None = None
+
+
+def read_tiling(files: list[Path], slide: str, coords: NDArray[np.float64]) -> Tiling:
+    """Read the first of a slide's .h5 files that has its tiles, with their size, at `coords`."""
+    import h5py
+
+    others = []
+    for file in files:
+        with reading(file, "a file of tiles"), h5py.File(file, "r") as content:
+            stored = content.get("coords")
+            if stored is None or not any(sizes := _sizes(stored.attrs)):
+                continue
+            places = np.asarray(stored, np.float64).reshape(-1, 2)
+        if np.isin(coords @ [1, 1j], places @ [1, 1j]).all():
+            return Tiling(*sizes, len(places))
+        others.append(file)
+    if others:
+        raise ReadError(
+            f"{others[0]}: has other tiles than the slide {quoted(slide)}, so its sizes do not "
+            "apply. Give the folder from which these features were made as " + option("patches")
+        )
+    return Tiling()
+
+
+def _sizes(attributes: Mapping[str, Any]) -> tuple[Size | None, Size | None]:
+    """The size of a tile and of the slide, from the attributes of the array `coords`.
+
+    TRIDENT states both for level 0, though early versions leave out the slide's. CLAM states them
+    for `patch_level`, whose pixels are `downsample` times as large.
+    """
+    tile = slide = None
+    is_level_0 = attributes.get("patch_level") == 0
+    if (factor := attributes.get("downsample", 1 if is_level_0 else None)) is not None:
+        if "patch_size" in attributes:
+            tile = np.multiply(attributes["patch_size"], factor)
+        if "level_dim" in attributes:
+            slide = np.multiply(attributes["level_dim"], factor)
+    if "level0_width" in attributes:
+        slide = attributes["level0_width"], attributes["level0_height"]
+    tile = attributes.get("patch_size_level0", tile)
+    return _whole_pixels(tile), _whole_pixels(slide)
+
+
+def _whole_pixels(size: Any) -> Size | None:
+    if size is None:
+        return None
+    return as_size(np.broadcast_to(np.asarray(size, np.float64), 2).round(), "A size")
+
+
+def as_size(size: Any, what: str) -> Size:
+    pair = np.asarray(size, np.float64)
+    if pair.shape != (2,) or not (np.isfinite(pair) & (pair > 0)).all():
+        raise ValueError(f"{what} must be a width and a height above 0, not {pair.tolist()}")
+    return float(pair[0]), float(pair[1])
+
+
+class SlideSizes:
+    """Slides' widths and heights, from a mapping or a table of `slide, width, height`."""
+
+    def __init__(self, given: PathLike | Mapping[str, Any]) -> None:
+        self._sizes: dict[str, Size] = {}
+        for slide, pair in given.items() if isinstance(given, Mapping) else _size_rows(given):
+            size = as_size(pair, f"The size of the slide {quoted(slide)}")
+            if self._sizes.setdefault(_bare(str(slide)), size) != size:
+                raise ValueError(option("slide_sizes") + f" gives {quoted(slide)} two sizes")
+
+    def of(self, slide: str) -> Size | None:
+        return self._sizes.get(_bare(slide))
+
+
+def _size_rows(path: PathLike) -> list[tuple[str, Any]]:
+    with reading(Path(path), "a table"):
+        table = read_cells(path)
+    names = [key(name) for name in table.header]
+    if not {"width", "height"} <= set(names[1:]):
+        raise ReadError(
+            f"{path}: needs the slides' names in its first column, and the columns 'width' and "
+            f"'height'. It has {listed(table.header)}"
+        )
+    sizes = table.numbers([names.index("width"), names.index("height")])
+    return list(zip(table.text(0), sizes, strict=True))
+
+
+def read_image(path: Path) -> "Image":
+    """An image in RGB, as a viewer shows it: upright, and on white where it is transparent."""
+    from PIL import Image, ImageOps
+
+    with reading(path, "an image"):
+        try:
+            with Image.open(path) as stored:
+                image = ImageOps.exif_transpose(stored) or stored
+                image.load()
+        except Image.DecompressionBombError:
+            raise ReadError(
+                f"{path}: is too large to draw on. Export a thumbnail of the whole slide, about "
+                "2,000 pixels wide"
+            ) from None
+        if image.mode.startswith(("I", "F")):  # Pillow would cut these off at 255.
+            grey = np.asarray(image, np.float64).clip(0)
+            image = Image.fromarray((255 * grey / (grey.max() or 1)).astype(np.uint8))
+        white = Image.new("RGBA", image.size, "white")
+        return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")

@@ -1,0 +1,223 @@
+"""Each slide's scores as GeoJSON for QuPath, and as a picture over its thumbnail."""
+
+import hashlib
+import re
+import warnings
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from bagspace.io.errors import ReadWarning, counted, quoted
+from bagspace.io.slide_files import read_image
+from bagspace.io.slides import Slide, find_slides
+from bagspace.models.explain import Explanation
+from bagspace.models.predict import Progress
+from bagspace.models.regions import CORNERS, Colours, regions_over_image
+from bagspace.models.wording import heading, sameness, short
+from bagspace.utils.files import PathLike, atomic_path
+from bagspace.utils.style import save, style
+
+# By this start, a file of ours is told from one that a user drew or edited in QuPath.
+_START = b'{"type":"FeatureCollection","generator":"bagspace","features":['
+_AT_A_TIME = 2000
+
+
+def write_heat_maps(
+    explanations: Sequence[Explanation],
+    out: PathLike,
+    *,
+    images: PathLike | None = None,
+    patches: PathLike | None = None,
+    tile_size: float | None = None,
+    slide_sizes: PathLike | Mapping[str, Any] | None = None,
+    downsample: float | None = None,
+) -> list[Path]:
+    """Write each slide's scores as GeoJSON for QuPath, and draw them over its thumbnail.
+
+    Coordinates are the top left corners of tiles, in pixels of level 0, which is the slide's full
+    resolution. A bag that was merged from several slides gets files for each.
+
+    Parameters
+    ----------
+    explanations : list of Explanation
+        From `explain_bags`, of bags with `coords`.
+    out : path
+        The folder for `<slide>.geojson` and `<slide>.png`.
+    images : path, optional
+        A folder with a thumbnail of each whole slide, named after it. Without it, nothing is drawn.
+    patches : path, optional
+        A folder of .h5 files that state the size of each slide and its tiles: TRIDENT's features,
+        or the folder that CLAM or TRIDENT calls patches.
+    tile_size : float, optional
+        A tile's side, if no file states it. By default it is the step between tiles.
+    slide_sizes : dict or path, optional
+        Each slide's width and height, if no file states them. A table has the slides' names
+        first, and the columns `width` and `height`.
+    downsample : float, optional
+        In place of `slide_sizes`: how many times smaller the images are than level 0.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+
+    Raises
+    ------
+    ValueError
+        Before anything is written, if an image is damaged or ambiguous, if its scale is unknown,
+        or if it does not fit its slide.
+
+    Warns
+    -----
+    ReadWarning
+        If a slide has no image, or the size of its tiles is not stated.
+    """
+    if not explanations:
+        raise ValueError("There are no explanations")
+    if unplaced := [why.bag for why in explanations if why.coords is None]:
+        raise ValueError(f"A heat map needs `coords`, and the bag {quoted(unplaced[0])} has none")
+    name, times = Counter(why.bag for why in explanations).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"The bag {quoted(name)} has {times} explanations. Give each its folder")
+    slides = find_slides(
+        [(why.bag, why.coords, why.annotations) for why in explanations if why.coords is not None],
+        partial(warnings.warn, category=ReadWarning, stacklevel=3),
+        images=images,
+        patches=patches,
+        tile_size=tile_size,
+        slide_sizes=slide_sizes,
+        downsample=downsample,
+    )
+    check_targets(slides, folder := Path(out).expanduser())
+    return write_slides(explanations, slides, folder)
+
+
+def check_targets(slides: Sequence[Slide], folder: Path) -> None:
+    """Refuse to write over a file that is not an earlier heat map."""
+    earlier = set(earlier_files(folder))
+    for slide, (shapes, picture) in zip(slides, _paths(slides, folder), strict=True):
+        if slide.image and picture.exists() and picture.samefile(slide.image):
+            raise ValueError(f"Writing {picture} would replace that image. Write somewhere else")
+        for path in (shapes, picture) if slide.image else (shapes,):
+            if path.exists() and path not in earlier:
+                raise ValueError(
+                    f"{path} exists, and is not a heat map that bagspace wrote. Write somewhere "
+                    "else, or move that file"
+                )
+
+
+def earlier_files(folder: Path) -> list[Path]:
+    """The GeoJSON files in a folder that `write_slides` wrote, and their pictures."""
+    shapes = [path for path in folder.glob("*.geojson") if _start_of(path).startswith(_START)]
+    pictures = (path.with_suffix(".png") for path in shapes)
+    return shapes + [path for path in pictures if b"Software\0Matplotlib" in _start_of(path)]
+
+
+def _start_of(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(200)
+
+
+def _paths(slides: Sequence[Slide], folder: Path) -> list[tuple[Path, Path]]:
+    """Each slide's two files. A name that is unsafe, or not unique, ends in a digest."""
+    stems = [re.sub(r"[^\w .+-]|^[ .-]", "_", slide.name) for slide in slides]
+    stems = [stem.encode()[:200].decode(errors="ignore") for stem in stems]
+    counts, paths = Counter(stem.casefold() for stem in stems), []
+    for slide, stem in zip(slides, stems, strict=True):
+        if not stem or stem != slide.name or counts[stem.casefold()] > 1:
+            stem += "-" + hashlib.sha256(ascii((slide.bag, slide.name)).encode()).hexdigest()[:8]
+        paths.append((folder / f"{stem}.geojson", folder / f"{stem}.png"))
+    return paths
+
+
+def write_slides(
+    explanations: Sequence[Explanation],
+    slides: Sequence[Slide],
+    folder: Path,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write the files of slides that `find_slides` and `check_targets` have passed."""
+    by_bag, earlier = {why.bag: why for why in explanations}, set(earlier_files(folder))
+    written = []
+    for done, (slide, paths) in enumerate(zip(slides, _paths(slides, folder), strict=True), 1):
+        (shapes, picture), why = paths, by_bag[slide.bag]
+        if picture in earlier:  # It must not stay beside scores that it does not show.
+            picture.unlink()
+        colours = Colours.of(why)
+        _write_geojson(why, slide, colours, shapes)
+        written.append(shapes)
+        if slide.image and slide.size:
+            _draw(why, slide, slide.image, slide.size, colours, picture)
+            written.append(picture)
+        if progress:
+            progress(done, len(slides))
+    return written
+
+
+def _write_geojson(why: Explanation, slide: Slide, colours: Colours, path: Path) -> None:
+    """QuPath takes an object without an `objectType` for an annotation, and is slow with many."""
+    is_tiled = slide.tile_size is not None
+    kind, shape = ("tile", "Polygon") if is_tiled else ("detection", "Point")
+    places: Any = slide.boxes[:, [[*CORNERS, CORNERS[0]]]] if is_tiled else slide.coords
+    if (places == places.round()).all():
+        places = places.astype(np.int64)
+    measure = "contribution" if why.kind == "contribution" else "score"
+    names, values = why.instance_ids[slide.rows], why.instance_scores[slide.rows]
+    columns = places, names, colours.rgb(why.departures[slide.rows]), values
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        file.write(_START)
+        for start in range(0, len(places), _AT_A_TIME):
+            rows = zip(
+                *(some[start : start + _AT_A_TIME].tolist() for some in columns), strict=True
+            )
+            features = [
+                {
+                    "type": "Feature",
+                    "geometry": {"type": shape, "coordinates": place},
+                    "properties": {
+                        "objectType": kind,
+                        "name": name,
+                        "color": colour,
+                        "measurements": {measure: value},
+                    },
+                }
+                for place, name, colour, value in rows
+            ]
+            file.write((b"," if start else b"") + msgspec.json.encode(features)[1:-1])
+        file.write(b"]}\n")
+
+
+def _draw(
+    why: Explanation,
+    slide: Slide,
+    image: Path,
+    size: tuple[float, float],
+    colours: Colours,
+    path: Path,
+) -> None:
+    values = why.departures
+    with style():
+        figure = regions_over_image(
+            read_image(image), size, slide.boxes, values[slide.rows], colours
+        )
+        figure.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
+        plain, scored = figure.axes[:2]
+        plain.set_title(short(image.name, 64))
+        scored.set_title("\n".join(filter(None, [_tiles(slide), sameness(values)])))
+        for axes in (plain, scored):
+            axes.set(xlabel="x (pixels of level 0)", ylabel="y")
+        save(figure, path)
+
+
+def _tiles(slide: Slide) -> str:
+    if slide.tile_size is None:
+        return counted(len(slide.rows), "instance")
+    size = f"{slide.tile_size[0]:,.5g} pixels" + (" (estimated)" if slide.is_estimated else "")
+    return f"{counted(len(slide.rows), 'tile')} of {size}"
