@@ -2,6 +2,7 @@
 
     python benchmarks/decisions.py thresholds [--methods mind,auto] [--cases few,groups]
     python benchmarks/decisions.py survival [--methods mind,auto]
+    python benchmarks/decisions.py hazards --methods mean_pool
 
 Each of `--cohorts` simulated cohorts trains a model, which then scores a new test set. A bag has 6
 instances of 10 features and an offset of its own. Two of its instances carry the signal, in three
@@ -9,17 +10,28 @@ features. In a grouped cohort, a patient's three bags share their offset and the
 """
 
 import argparse
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import KFold
 
 from bagspace import Bags
+from bagspace.evaluation.bag_map import BagMap
+from bagspace.evaluation.hazards import NoEstimateError, hazard_ratio
+from bagspace.evaluation.inference import TestedFold
 from bagspace.evaluation.specs import import_object
+from bagspace.io import Dataset
 from bagspace.learners.catalog import builtin_methods
 from bagspace.models import fit_model
+from bagspace.reporting.context import Context
+from bagspace.reporting.one_dataset.evidence import Evidence, MethodFolds
+from bagspace.reporting.one_dataset.subject import Subject
+from bagspace.reporting.one_dataset.survival import Risks
 from bagspace.tasks.survival import outcomes
+from bagspace.tasks.target import Predictions
 
 LEVEL = 0.9
 # The rate that is fixed, the numbers of positive and negative patients, and each one's bags.
@@ -80,11 +92,8 @@ def survival(method: str, options: argparse.Namespace) -> None:
     """Predicted less true survival in points, by the fifth of the predicted risk and by time."""
     errors, high = [], []
     for rng in map(np.random.default_rng, range(options.cohorts)):
-        # The cumulative hazard at t is (t / 20) ** 1.5 * exp(risk). A third are censored.
         risk, new_risk = rng.normal(size=TRAINING_BAGS), rng.normal(size=TEST_BAGS)
-        event = 20 * (rng.exponential(size=TRAINING_BAGS) * np.exp(-risk)) ** (1 / 1.5)
-        end = rng.uniform(0, 60, TRAINING_BAGS)
-        y = outcomes(event < end, np.minimum(event, end))
+        y = _followed(rng, risk)
         model = fit_model(unfitted(method, "survival"), draw_bags(rng, 1.5 * risk), y)
         predicted = model.predict(test := draw_bags(rng, 1.5 * new_risk))
         truth = np.exp(-np.outer(np.exp(new_risk), (TIMES / 20) ** 1.5))
@@ -97,9 +106,54 @@ def survival(method: str, options: argparse.Namespace) -> None:
     print(pd.DataFrame(bias.T, TIMES, range(1, 6)).round(1).to_string(), flush=True)
 
 
+def hazards(method: str, options: argparse.Namespace) -> None:
+    """How often the report's 95 % intervals hold the true hazard ratio, in percent.
+
+    On a test set of 100 patients, the risk is the true one. In five folds, the method learns from
+    instances that are noise and from a covariate that is not, so its adjusted ratios are truly 1.
+    Its other ratios are 1 where the covariate is noise too.
+    """
+    held = []
+    for rng in map(np.random.default_rng, range(options.cohorts)):
+        risk, found = rng.normal(size=100), {}
+        y, unrelated = _followed(rng, risk), _followed(rng, 0 * risk)
+        for each in (1, 3):
+            units = np.arange(100).repeat(each)
+            ratio = hazard_ratio(y[units], risk[units], units, 0.05)
+            found[f"test set, {each} per patient"] = ratio.low < np.e < ratio.high
+        bags = draw_bags(rng, 0 * risk).with_covariates({"age": risk})
+        for adjusted, outcome in ((False, unrelated), (True, y)):
+            risks = _cross_validated(unfitted(method, "survival"), bags, outcome)
+            for contrast in ("high_vs_low", "per_sd"):
+                with suppress(NoEstimateError):
+                    ratio = risks.ratio(contrast, adjusted=adjusted)
+                    found[f"folds, {contrast}, {adjusted=}"] = ratio.low < 1 < ratio.high
+        held.append(found)
+    table = 100 * pd.DataFrame(held).astype(float)
+    print(table.agg(["mean", "sem", "count"]).T.round(1).to_string())
+
+
+def _followed(rng: Any, risk: Any) -> Any:
+    """The cumulative hazard at t is (t / 20) ** 1.5 * exp(risk). A third are censored."""
+    event = 20 * (rng.exponential(size=len(risk)) * np.exp(-risk)) ** (1 / 1.5)
+    end = rng.uniform(0, 60, len(risk))
+    return outcomes(event < end, np.minimum(event, end))
+
+
+def _cross_validated(model: Any, bags: Bags, y: Any) -> Risks:
+    dataset, folds = Dataset(bags, y, task="survival"), []
+    for train, test in KFold(5).split(y):
+        scores = model.fit(bags[train], y[train]).predict(bags[test])
+        predictions = Predictions(dataset.target.truth(y[test]), scores, None)
+        folds.append(TestedFold(0, test, predictions, {}))
+    no_map = BagMap(bags=[], points=[], nearest=[], explained=(0, 0))
+    evidence = Evidence(dataset, {"": MethodFolds(folds, 5, 0.8 * len(y))}, {}, None, no_map)
+    return Risks(Subject(evidence, Context()), "")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    runs = {run.__name__: run for run in (thresholds, survival)}
+    runs = {run.__name__: run for run in (thresholds, survival, hazards)}
     parser.add_argument("run", choices=runs)
     parser.add_argument("--methods", default="mind,mean_pool,auto", help="Built-in ones, or forest")
     parser.add_argument("--cases", default=",".join(CASES))

@@ -89,6 +89,14 @@ _VIEWS = (
     OfOneDataset(
         part="kaplan_meier",
         tasks=(SURVIVAL.name,),
+        tables=(
+            TableOutput(
+                "hazard_ratios",
+                "Hazard ratios",
+                "How many times as often the event comes with a higher predicted risk. A ratio of "
+                "1 means that the risk tells nothing.",
+            ),
+        ),
         figures=(
             Output(
                 "kaplan_meier",
