@@ -2,7 +2,7 @@
 
     python benchmarks/decisions.py thresholds [--methods mind,auto] [--cases few,groups]
     python benchmarks/decisions.py survival [--methods mind,auto]
-    python benchmarks/decisions.py hazards --methods mean_pool
+    python benchmarks/decisions.py hazards --methods linear
 
 Each of `--cohorts` simulated cohorts trains a model, which then scores a new test set. A bag has 6
 instances of 10 features and an offset of its own. Two of its instances carry the signal, in three
@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold
 
 from bagspace import Bags
@@ -24,6 +25,7 @@ from bagspace.evaluation.hazards import NoEstimateError, hazard_ratio
 from bagspace.evaluation.inference import TestedFold
 from bagspace.evaluation.specs import import_object
 from bagspace.io import Dataset
+from bagspace.learners.base.objectives import PartialLikelihood
 from bagspace.learners.catalog import builtin_methods
 from bagspace.models import fit_model
 from bagspace.reporting.context import Context
@@ -49,19 +51,36 @@ class Forest:
 
     def fit(self, bags: Bags, y: Any) -> "Forest":
         forest = RandomForestRegressor(10, random_state=0)
-        self.forest_ = forest.fit(self._means(bags), y["time"], sample_weight=0.2 + y["event"])
+        self.forest_ = forest.fit(_means(bags), y["time"], sample_weight=0.2 + y["event"])
         return self
 
     def predict(self, bags: Bags) -> Any:
-        return -self.forest_.predict(self._means(bags))
+        return -self.forest_.predict(_means(bags))
 
-    def _means(self, bags: Bags) -> Any:
-        return bags.instances.reshape(len(bags), 6, -1).mean(axis=1)
+
+class Linear:
+    """A quick stand-in for a Cox model: least squares on the means and the covariates."""
+
+    def fit(self, bags: Bags, y: Any) -> "Linear":
+        self.model_ = LinearRegression().fit(
+            self._columns(bags), PartialLikelihood(y, None).residuals
+        )
+        return self
+
+    def predict(self, bags: Bags) -> Any:
+        return self.model_.predict(self._columns(bags)).ravel()
+
+    def _columns(self, bags: Bags) -> Any:
+        return np.c_[_means(bags), bags.covariates]
+
+
+def _means(bags: Bags) -> Any:
+    return bags.instances.reshape(len(bags), 6, -1).mean(axis=1)
 
 
 def unfitted(name: str, task: str) -> Any:
-    if name == "forest":
-        return Forest()
+    if name in (own := {"forest": Forest, "linear": Linear}):
+        return own[name]()
     return import_object(builtin_methods()[name].for_task(task).estimator)()
 
 
@@ -155,7 +174,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     runs = {run.__name__: run for run in (thresholds, survival, hazards)}
     parser.add_argument("run", choices=runs)
-    parser.add_argument("--methods", default="mind,mean_pool,auto", help="Built-in ones, or forest")
+    parser.add_argument("--methods", default="mind,mean_pool,auto")
     parser.add_argument("--cases", default=",".join(CASES))
     parser.add_argument("--cohorts", type=int, default=200)
     options = parser.parse_args()
