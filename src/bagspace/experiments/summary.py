@@ -93,8 +93,8 @@ _VIEWS = (
             TableOutput(
                 "hazard_ratios",
                 "Hazard ratios",
-                "How many times as often the event comes with a higher predicted risk. A ratio of "
-                "1 means that the risk tells nothing.",
+                "The rate of the event at a higher predicted risk, divided by that at a lower one. "
+                "A ratio of 1 means that the risk tells nothing.",
             ),
         ),
         figures=(

@@ -183,7 +183,8 @@ def _table(each: list[Risks], ratios: pd.DataFrame) -> Table:
 
 
 def _table_notes(each: list[Risks]) -> Iterator[str]:
-    subject, first = each[0].subject, "" if each[0].subject.evidence.is_fixed else " of one repeat"
+    subject = each[0].subject
+    first = " in the first repeat" if subject.best.folds[-1].repeat else ""
     yield (
         f"These are Cox models of the {len(each[0].bags):,} test bags{first}, of which "
         f"{each[0].bags['event'].sum():,} had the event, with Wald's intervals. A standard "
