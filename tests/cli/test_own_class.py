@@ -58,7 +58,7 @@ class Linear:
         return self
 
     def design(self, bags):
-        age = [] if bags.covariates is None else [bags.covariates["age"]]
+        age = [] if bags.covariates is None else [bags.covariates.select_dtypes("number")]
         return np.column_stack([tops(bags), np.ones(len(bags)), *age])
 
     def decision_function(self, bags):
@@ -168,6 +168,13 @@ def test_the_other_tasks():
     model, bags = by_hand(linear(), "survival/bags.csv", **reading)
     assert_allclose(table["risk"], model.predict(bags))
     assert table["survival_12"].corr(table["risk"]) < -0.8
+    loaded, bags = (
+        load_model("model.skops", trusted="mine.Linear"),
+        read_bags("survival/bags.csv", **reading)[0],
+    )
+    assert_allclose(
+        loaded.predict(bags.with_covariates(bags.covariates.assign(dose=1))), table["risk"]
+    )
 
     fit("Linear", "multilabel/bags.csv", "--label=wren,thrush,warbler")
     table = predict("Linear", "multilabel/bags.csv")

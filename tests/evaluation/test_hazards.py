@@ -159,9 +159,15 @@ def test_a_model_of_the_covariates_has_nothing_beyond_them(patients):
     assert "the covariates alone determine" in report.tables["hazard_ratios"].notes[-1]
 
 
+def test_a_risk_group_without_an_event_is_named(patients):
+    ratios = section(patients, patients["risk"] + 9 * patients["event"], cutoffs={"mind": 0})[1]
+    assert ratios["note"][0] == "no bag of low risk had the event"
+
+
 def test_a_cut_off_that_no_bag_reaches_leaves_one_curve(patients):
     report, ratios = section(patients, patients["risk"], cutoffs={"mind": 99})
     assert ratios["hazard_ratio"].isna().tolist() == [True, True, False, False]
-    assert "only one curve" in report.section.figures[0].caption and not report.section.verdict
+    assert "only one curve" in report.section.figures[0].caption
+    assert "per standard deviation" in report.section.verdict[0]
     with style.style():
         assert len(report.figures["kaplan_meier"]().axes[0].collections) == 1

@@ -61,7 +61,7 @@ def hazard_ratio(
         found = model.fit(start_params=_start(y, design), method="bfgs", gtol=1e-6)
     slope, variance, df = found.params[0], found.cov_params()[0, 0], _NORMAL
     if not 0 < variance < _LARGEST_ERROR**2:
-        raise NoEstimateError("it has no bound, as when one risk group has no event")
+        raise NoEstimateError("it has no bound: the risks put the events in perfect order")
     if units.max() + 1 < len(units):
         model.groups = units
         variance, df = max(variance, model.robust_covariance(found.params)[0, 0]), units.max()

@@ -49,10 +49,20 @@ class OwnLearner(BagEstimator):
 
     estimator: Any = None
 
-    def _fitted_copy(self, bags: Bags, y: Any, rows: Any = None) -> Any:
+    def _fitted_copy(self, bags: Bags, y: Any, rows: Codes | None = None) -> Any:
         """A fit to all the training bags, or to some `rows`. Their groups are given as numbers."""
         bags = bags.replace(groups=self._groups)
-        return fit(clone(self.estimator, safe=False), *_some(rows, bags, y))
+        if rows is not None:
+            bags, y = bags[rows], y[rows]
+        return fit(clone(self.estimator, safe=False), bags, y)
+
+    def _checked(self, bags: Any) -> Bags:
+        """New bags keep only the covariates of training: the estimator may use all it gets."""
+        bags = super()._checked(bags)
+        if self._covariates(bags) is None:
+            return bags.with_covariates(None)
+        table: Any = bags.covariates
+        return bags.with_covariates(table[self._encoder.names])
 
     def _can_score_instances(self) -> bool:
         return hasattr(self.estimator, "instance_scores")
@@ -60,10 +70,6 @@ class OwnLearner(BagEstimator):
     def _score_instances(self, bags: Bags) -> Floats:
         scores = np.concatenate(self.estimator_.instance_scores(bags))
         return finite_scores(scores, (bags.n_instances,))
-
-
-def _some(rows: Any, *parts: Any) -> tuple[Any, ...]:
-    return parts if rows is None else tuple(each[rows] for each in parts)
 
 
 @part("own classifier")
@@ -110,7 +116,9 @@ class OwnClassifier(BagClassifier, OwnLearner):
         found = self._target.scores(self.estimator_, bags, self._names, probabilities=probabilities)
         if found.ndim == 2:
             return found[:, self._places]
-        return found if self._places[1] else probabilities - found
+        if self._places[1]:
+            return found
+        return 1 - found if probabilities else -found
 
     def _score(self, bags: Bags) -> Floats:
         if hasattr(self.estimator_, "decision_function"):

@@ -31,7 +31,7 @@ from bagspace.utils.console import listed
 
 _GROUPS = {"high": "High risk", "low": "Low risk"}
 _BY_GROUP, _PER_SD = "high_vs_low", "per_sd"
-_CONTRASTS = {_BY_GROUP: "High against low risk", _PER_SD: "Per standard deviation"}
+_CONTRASTS = {_BY_GROUP: "High against low risk", _PER_SD: "Per standard deviation of risk"}
 _OF_A_RATIO = ["hazard_ratio", "ci_low", "ci_high", "p_value"]
 
 
@@ -80,6 +80,9 @@ class Risks:
         evidence, bags = self.subject.evidence, self.bags
         if not bags["z"].any():
             raise NoEstimateError("every bag has the same risk")
+        events = bags.groupby("risk")["event"].sum()
+        if contrast == _BY_GROUP and len(events) > 1 and not events.min():
+            raise NoEstimateError(f"no bag of {events.idxmin()} risk had the event")
         exposure = np.array(bags["z"] if contrast == _PER_SD else bags["risk"] == "high", float)
         if adjusted and np.ptp(exposure):
             if np.abs(self._beyond_covariates(bags["z"].to_numpy())).max() < 1e-6:
@@ -115,7 +118,7 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
     each = [Risks(subject, method) for method in subject.ranked]
     ratios, best = pd.DataFrame([row for risks in each for row in _rows(risks)]), each[0]
     report.add_table(view.tables[0], ratios, _table(each, ratios))
-    own = ratios[(ratios["method"] == best.method) & (ratios["contrast"] == _BY_GROUP)]
+    own = ratios[ratios["method"] == best.method]
     if subject.evidence.is_fixed:
         report.section.verdict += _verdict(subject, own)
     if not best.bags["z"].any():
@@ -134,6 +137,11 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
 def _covariate_names(subject: Subject) -> list[str]:
     table = subject.evidence.dataset.bags.covariates
     return [] if table is None else [str(name) for name in table.columns]
+
+
+def _the_covariates(subject: Subject) -> str:
+    names = _covariate_names(subject)
+    return f"the covariate{'s' if names[1:] else ''} {listed(names)}"
 
 
 def _rows(risks: Risks) -> Iterator[dict[str, Any]]:
@@ -191,8 +199,8 @@ def _table_notes(each: list[Risks]) -> Iterator[str]:
         "deviation is that of the bags' predicted risks."
     )
     yield from dict.fromkeys(_how_divided(risks) for risks in each)
-    if names := _covariate_names(subject):
-        yield f"An adjusted ratio is what the risk tells beyond {listed(names)}."
+    if _covariate_names(subject):
+        yield f"An adjusted ratio is what the risk tells beyond {_the_covariates(subject)}."
     if each[0].has_groups:
         yield "The intervals allow for related bags, by a sandwich estimate over their groups."
     if not subject.evidence.is_fixed:
@@ -200,38 +208,37 @@ def _table_notes(each: list[Risks]) -> Iterator[str]:
             "The intervals are widened, because each fold's risks were learned from the outcomes "
             "of the other folds."
         )
-    choice = " They do not allow for the choice among several methods." if each[1:] else ""
+    if each[1:]:
+        yield "No interval allows for picking the best of several methods."
     yield (
         "A hazard ratio and the C-index weigh the bags differently, so one may clearly differ from "
-        f"chance when the other does not.{choice}"
+        "chance when the other does not."
     )
 
 
 def _how_divided(risks: Risks) -> str:
     subject = risks.subject
     if risks.cutoff is not None:
+        high = (risks.bags["risk"] == "high").sum()
         return (
             f"{subject.title(risks.method)} calls a risk high above {risks.cutoff:.4g}, the "
-            "cut-off that it fixed in training."
+            f"cut-off that it fixed in training. That holds for {high:,} of the test bags."
         )
     if not subject.evidence.is_fixed:
         return "A risk is high if it is above the median of its fold."
     return "With no cut-off from training, a risk is high if it is above the test bags' median."
 
 
-def _verdict(subject: Subject, by_group: pd.DataFrame) -> list[str]:
-    plain, *others = (row for _, row in by_group.iterrows())
-    if plain["note"]:
-        return []
-    ratio = _shown(plain, subject.level)
-    return [
-        f"The hazard ratio of high against low risk is {ratio} for {subject.best_title}.",
-        *(
-            f"Adjusted for {listed(_covariate_names(subject))}, it is {_shown(row)}."
-            for row in others
-            if not row["note"]
-        ),
-    ]
+def _verdict(subject: Subject, ratios: pd.DataFrame) -> Iterator[str]:
+    """The best method's ratio of its risk groups or, if there is none, per standard deviation."""
+    for contrast, words in _CONTRASTS.items():
+        plain, *adjusted = (row for _, row in ratios[ratios["contrast"] == contrast].iterrows())
+        if not plain["note"]:
+            ratio = _shown(plain, subject.level)
+            yield f"The hazard ratio of {subject.best_title}, {words.lower()}, is {ratio}."
+            for row in (row for row in adjusted if not row["note"]):
+                yield f"Adjusted for {_the_covariates(subject)}, it is {_shown(row)}."
+            return
 
 
 def _draw(risks: Risks, curves: dict[str, pd.DataFrame], ratio: Any) -> Figure:
