@@ -66,8 +66,8 @@ def hazard_ratio(
         model.groups = units
         variance, df = max(variance, model.robust_covariance(found.params)[0, 0]), units.max()
     error = math.sqrt(variance_factor * variance)
-    ends = slope + error * stdtrit(df, [alpha / 2, 1 - alpha / 2])
-    return Interval(math.exp(slope), *np.exp(ends), 2 * stdtr(df, -abs(slope) / error))
+    low, high = np.exp(slope + error * stdtrit(df, [alpha / 2, 1 - alpha / 2]))
+    return Interval(math.exp(slope), low, high, 2 * stdtr(df, -abs(slope) / error))
 
 
 def _start(y: Values, design: Floats) -> Floats:

@@ -201,7 +201,7 @@ def as_learner(estimator: Any, task: str, scale: str | None = "standard") -> Any
     if isinstance(estimator, BagEstimator):
         return estimator
     kind = {REGRESSION.name: OwnRegressor, SURVIVAL.name: OwnSurvival}.get(task, OwnClassifier)
-    needs = [("fit",), ("predict",)]
+    needs: list[tuple[str, ...]] = [("fit",), ("predict",)]
     needs += [("decision_function", "predict_proba")] if kind is OwnClassifier else []
     for names in needs:
         if not any(hasattr(estimator, name) for name in names):
