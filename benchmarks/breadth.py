@@ -6,7 +6,7 @@ take ten times as long, or a hundred times where all pairs are compared, and hal
 
 import io
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache, partial
@@ -26,6 +26,7 @@ from benchmarks.harness import Case, process, verdict
 Shape = tuple[int, int]
 
 SHAPES = ((100, 10), (1000, 10), (100, 100))
+_TO_COMPILE = (60, 10)
 _WIDTH, _KINDS, _ALLOWANCE = 16, 8, 1.5
 _TARGETS: dict[str, dict[str, Any]] = {
     "classification": {"label": "status"},
@@ -35,12 +36,12 @@ _TARGETS: dict[str, dict[str, Any]] = {
 }
 
 
-def write_cohort(folder: Path, task: str, shape: Shape) -> None:
-    """Write `bags.csv`: two bags a patient, whose targets follow two rare kinds of instance."""
-    rng, (count, size) = np.random.default_rng(1), shape
-    kinds, rows = rng.normal(size=(_KINDS + 2, _WIDTH)), []
+def write_cohort(file: Path, task: str, shape: Shape, first: int = 0) -> None:
+    """Write two bags a patient, whose targets follow two rare kinds of instance."""
+    rng, (count, size) = np.random.default_rng([1, first]), shape
+    kinds, rows = np.random.default_rng(0).normal(size=(_KINDS + 2, _WIDTH)), []
     columns = ",".join(_TARGETS[task].values()).split(",")
-    for bag in range(count):
+    for bag in range(first, first + count):
         shares, age = rng.uniform(0.1, 0.3, 2) * (rng.random(2) < 0.5), rng.integers(40, 80)
         chances = np.r_[shares, (1 - shares.sum()) * rng.dirichlet(np.ones(_KINDS))]
         chosen = rng.choice(len(kinds), rng.integers(size // 2, size * 3 // 2 + 1), p=chances)
@@ -56,7 +57,7 @@ def write_cohort(folder: Path, task: str, shape: Shape) -> None:
         instances = kinds[chosen] + rng.normal(size=(len(chosen), _WIDTH))
         rows += ([*start, *values] for values in instances.round(4).tolist())
     header = ["bag", "patient", "age", "stage", *columns, *(f"f{k}" for k in range(_WIDTH))]
-    write_csv(folder / "bags.csv", header, rows)
+    write_csv(file, header, rows)
 
 
 def reading(task: str, *, with_covariates: bool = True) -> dict[str, Any]:
@@ -111,7 +112,7 @@ def by_command(name: str, task: str) -> Callable[[], object]:
 
 def cpu_seconds(prepare: Callable[[], Callable[[], object]], task: str, shape: Shape) -> float:
     with TemporaryDirectory() as folder, chdir(folder):
-        write_cohort(Path(), task, shape)
+        write_cohort(Path("bags.csv"), task, shape)
         work, start = prepare(), time.process_time()
         work()
         return time.process_time() - start
@@ -127,13 +128,13 @@ class Growth(Case):
     header = ("Work", "Small, s", "10 × the bags, s", "10 × their size, s", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
-        shapes = [(max(40, count // thin), size) for count, size in SHAPES]
-        small, *large = seconds = list(self._seconds(shapes))
+        shapes = [(2 * max(20, count // (2 * thin)), size) for count, size in SHAPES]
+        small, *large = seconds = self._seconds(shapes)
         most = _ALLOWANCE * 10**self.power
         target = verdict(f"{most:.0f} × at most", max(large) <= most * small, thin)
         return (*(f"{each:.3g}" for each in seconds), target), True
 
-    def _seconds(self, shapes: list[Shape]) -> Iterator[float]:
+    def _seconds(self, shapes: list[Shape]) -> list[float]:
         raise NotImplementedError
 
 
@@ -143,28 +144,30 @@ class OfLearner(Growth):
 
     prepare: Callable[[], Callable[[], object]]
 
-    def _seconds(self, shapes: list[Shape]) -> Iterator[float]:
+    def _seconds(self, shapes: list[Shape]) -> list[float]:
         with process() as pool:
             timed = pool.map(partial(cpu_seconds, self.prepare, self.task), [shapes[0], *shapes])
-            return iter([*timed][1:])
+            return [*timed][1:]
 
 
 @dataclass(frozen=True, kw_only=True)
 class OfCommand(Growth):
-    """Seconds on the clock, on two cores, with the command's start."""
+    """Seconds on the clock, on two cores, with the command's start and with compiled code."""
 
     command: str
 
-    def _seconds(self, shapes: list[Shape]) -> Iterator[float]:
-        return (command_seconds(self.command, self.task, shape) for shape in shapes)
+    def _seconds(self, shapes: list[Shape]) -> list[float]:
+        command_seconds(self.command, next(iter(TASKS)), _TO_COMPILE)
+        return [command_seconds(self.command, self.task, shape) for shape in shapes]
 
 
 # Each command's arguments, its power, and the command whose output it needs.
 _COMMANDS = {
     "inspect": ("bags.csv {flags}", 1, None),
     "fit": ("bags.csv {flags} --out model.skops --cores 2", 2, None),
-    "predict": ("model.skops bags.csv --out predictions.csv --cores 2", 2, "fit"),
-    "explain": ("model.skops bags.csv --cores 2", 2, "fit"),
+    "predict": ("model.skops new.csv --out predictions.csv --cores 2", 2, "fit"),
+    "explain": ("model.skops new.csv --cores 2", 2, "fit"),
+    "evaluate": ("model.skops new.csv --out validation --cores 2", 2, "fit"),
     "distances": ("bags.csv --ignore {others} --out distances.csv --cores 2", 2, None),
     "compare": ("bags.csv {flags} --folds 3 --out out --cores 2", 2, None),
     "study": ("--config out/config.yaml results=again --cores 2", 2, "compare"),
@@ -176,7 +179,9 @@ _COMMANDS = {
 @cache
 def _folder(task: str, shape: Shape) -> "TemporaryDirectory[str]":
     """It lasts until the run ends, since one command reads what another wrote."""
-    write_cohort(Path((folder := TemporaryDirectory()).name), task, shape)
+    folder = TemporaryDirectory()
+    write_cohort(Path(folder.name, "bags.csv"), task, shape)
+    write_cohort(Path(folder.name, "new.csv"), task, shape, first=shape[0])
     return folder
 
 
