@@ -215,6 +215,29 @@ def test_every_task_is_read_as_in_training(task, options, figure):
         )
 
 
+@pytest.mark.parametrize("organ", ["brca", "kidney"])
+def test_tcgas_slides_as_they_lie(mirror, organ):
+    pytest.importorskip("torch")
+    concordance = pytest.importorskip("lifelines.utils").concordance_index
+    labels = mirror / f"HIPT/dataset_csv/tcga_{organ}_subset.csv.zip"
+    data = mirror / "HIPT/embeddings", "--label-table", labels
+    sites, options = "A2,AO,AR,B6,BH,D8,E2,E9", ["--classes=IDC,ILC"]
+    if organ == "kidney":
+        sites, options = "B0,BP", ["--classes=CCRCC", "--merge-by=case_id"]
+        options += ["--time=survival_months", "--censored=censorship"]
+    options += ["--label=oncotree_code", "--keep=matched", f"--where=site={sites}"]
+    succeed("fit", *data, *options, *QUICK, "--out=m.skops")
+    succeed("evaluate", "m.skops", *data, f"--where=site!={sites}", "--out=v")
+    found, known = table("v/predictions.csv"), table(labels).drop_duplicates("case_id")
+    found = found.assign(case_id=found["bag"].str[:12]).merge(known)
+    if organ == "kidney":
+        expected = concordance(found["survival_months"], -found["score"], 1 - found["censorship"])
+    else:
+        expected = metrics.roc_auc_score(found["oncotree_code"] == "ILC", found["score"])
+    assert table("v/tables/summary.csv")["value"][0] == pytest.approx(expected)
+    assert len(found) == {"brca": 339, "kidney": 248}[organ]
+
+
 def sample(task, count, seed):
     return simulated(task, count, np.random.default_rng(seed), grouped=False)
 
@@ -253,6 +276,12 @@ def test_python_refuses_what_the_command_does():
         with pytest.raises(ValueError, match=words):
             evaluate(*arguments)
     assert len(evaluate(regressor, new, 1 * (truth > 0), task="regression").predictions) == 30
+
+
+def test_a_model_that_does_worse_than_guessing_is_called_so():
+    (bags, y), (new, truth) = sample("classification", 60, 0), sample("classification", 90, 1)
+    text = evaluate(MeanPooling().fit(bags, y > 0), new, 1 - truth).text
+    assert "worse than guessing" in text and "may be chance" not in text
 
 
 def test_groups_that_each_set_merely_numbers_are_not_the_same_patients():

@@ -27,6 +27,7 @@ from bagspace.utils.files import PathLike
 from bagspace.utils.messages import message_of, option
 
 _OUTCOME = ("time", "event", "censored")
+_SAME = {"0": "False", "1": "True", "False": "0", "True": "1"}
 # Fewer bags may have just two values of a quantity by chance.
 _FEWEST_TO_TELL = 8
 
@@ -67,6 +68,7 @@ def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, A
                 )
                 if task is SURVIVAL:
                     reused.pop("classes", None)
+                    notices[0] += ", so no bag is left out for its class"
             elif error.option in reused:
                 raise ReadError(
                     f"{path} has no labels where the model's training data had them, for "
@@ -179,8 +181,9 @@ def _classes(y: Values, target: Any) -> Values:
     known, labels = Spellings(target.classes, are_loose=True), as_text(y).tolist()
     has_rest = target.has_positive and target.classes[0] == f"not {target.classes[1]}"
     rest = target.classes[0] if has_rest else None
-    meant = {label: known.find(label) or rest for label in dict.fromkeys(labels)}
-    if y.dtype.kind in "if" and not all(map(known.find, meant)) and looks_like_quantity(y):
+    found = {label: known.find(label) or known.find(_SAME.get(label, label)) for label in labels}
+    meant = {label: name or rest for label, name in found.items()}
+    if y.dtype.kind in "if" and not all(found.values()) and looks_like_quantity(y):
         raise _other_task(CLASSIFICATION, f"the labels are {len(meant):,} different numbers")
     if unknown := [label for label, name in meant.items() if name is None]:
         count = counted(sum(map(labels.count, unknown)), "bag")

@@ -188,6 +188,11 @@ def _against_chance(subject: Subject, best: Standing) -> Iterator[str]:
         yield f"{f'The {metric.spoken}' if is_other else 'That'} is better than chance ({test})."
         if place.permutations and chance is not None and score.low <= chance:
             yield "Its interval reaches chance because it is the more cautious of the two methods."
+    elif chance is not None and score.high < chance:
+        level = shown(metric, chance, score.value)
+        yield f"The interval lies below chance ({level}), so {it} is worse than guessing."
+        if subject.evidence.is_fixed:
+            yield "Check that the test set's targets mean the same as those of training."
     elif place.permutations and 1 / (place.permutations + 1) > alpha:
         yield f"There were too few permutations to tell any score from chance ({test})."
     elif not clears:

@@ -77,18 +77,19 @@ def subgroup_sentences(subject: Subject) -> Iterator[str]:
     ]
     if subject.evidence.is_fixed or subject.is_pooled:
         yield f"The {metric.spoken} is pooled over the {values}."
+        values = "these"
+    else:
+        values = f"the {values}"
     if not scored[1:]:
-        yield f"It is defined within {len(scored)} of the {values}."
+        yield f"{'Only one' if scored else 'None'} of {values} defines the {metric.spoken} alone."
         return
     mean = np.average([value for value, _ in scored], weights=[row.bags for _, row in scored])
     low, high = (
         f"{shown(metric, value)} (“{row.name}”, {counted(row.bags, 'bag')})"
         for value, row in (pick(scored, key=lambda pair: pair[0]) for pick in (min, max))
     )
-    which = f"the {len(scored)} that define it" if len(scored) < len(rows) else "these"
-    if not (subject.evidence.is_fixed or subject.is_pooled):
-        which = f"the {values}" if which == "these" else f"{len(scored)} of the {values}"
-    owner = f"that of {subject.best_title}" if subject.ranked[1:] else "it"
+    which = values if len(scored) == len(rows) else f"the {len(scored)} of {values} that define it"
+    owner = f"the {metric.spoken}" + (f" of {subject.best_title}" if subject.ranked[1:] else "")
     yield (
         f"Within {which}, {owner} runs from {low} to {high}, and its mean, weighted by their "
         f"bags, is {shown(metric, float(mean))}."
