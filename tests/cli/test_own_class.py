@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import refusal, succeed, write_rows
+from command_line import read_rows, refusal, succeed, write_rows
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
 
@@ -69,6 +69,11 @@ class Linear:
         return 1 * (scores > 0) if self.is_labels_ else scores
 
 
+class ByInstance(Tops):
+    def instance_scores(self, bags):
+        return [bag[:, 0] for bag in bags]
+
+
 class WithLambda(Tops):
     def fit(self, bags, y):
         self.describe_ = lambda bags: tops(bags)
@@ -125,6 +130,16 @@ def test_its_scores_and_decisions_are_its_own(named_rows):
     assert ((table["score"] > 0) != (table["label"] == "active")).any()
     assert table["in_training"].all()
     assert load_model("model.skops", trusted="mine.Tops").estimator_.n_groups_ == 10
+    succeed("explain", "model.skops", "bags.csv", "--trusted=mine.Tops")
+    explained = read_rows("explanation/explained_bags.csv")
+    assert [row["label"] for row in explained] == table["label"].tolist()
+
+
+def test_its_own_scores_of_instances_explain_it():
+    fit("ByInstance")
+    succeed("explain", "model.skops", "bags.csv", "--trusted=mine.ByInstance")
+    found = pd.read_csv("explanation/instances.csv")["score"]
+    assert_allclose(found, by_hand(sys.modules["mine"].ByInstance())[1].instances[:, 0])
 
 
 def test_no_code_runs_that_was_not_named():

@@ -52,13 +52,6 @@ def _noted(dataset: "Dataset") -> "Dataset":
     return dataset
 
 
-def model_and_bags(
-    model: Path, file: Path, reading: Reading, cores: int | None
-) -> tuple[Any, "Bags"]:
-    estimator, dataset = model_and_dataset(model, file, reading, cores)
-    return estimator, dataset.bags
-
-
 def model_and_dataset(
     model: Path,
     file: Path,

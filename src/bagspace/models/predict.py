@@ -186,18 +186,14 @@ def decision_threshold(model: Any) -> float | None:
     return threshold
 
 
-def predicted_labels(
-    model: Any, scores: NDArray[np.float64], bags: Bags | None = None
-) -> NDArray[Any]:
+def predicted_labels(model: Any, scores: NDArray[np.float64], bags: Bags) -> NDArray[Any]:
     """What a classifier decides of the bags that have these `class_scores`.
 
     Our learners decide by their scores, so no distance is computed again. Any other is asked.
     """
     from bagspace.learners.base.classifier import BagClassifier
 
-    is_asked = (
-        bags is not None and type(final_estimator(model)).predict is not BagClassifier.predict
-    )
+    is_asked = type(final_estimator(model)).predict is not BagClassifier.predict
     if task_of(model) is MULTILABEL:
         present = model.predict(bags) if is_asked else scores
         return np.array([join_labels(model.classes_[row > 0]) for row in present], dtype=object)

@@ -23,15 +23,16 @@ from bagspace.evaluation.inference import Floats, Interval
 from bagspace.experiments import OfOneDataset
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.reporting.markup import Table, TableEntry
+from bagspace.reporting.names import in_prose
 from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods
 from bagspace.reporting.report import Report
 from bagspace.reporting.tables import ABSENT, p_clause
 from bagspace.utils import style
-from bagspace.utils.console import listed
 
 _GROUPS = {"high": "High risk", "low": "Low risk"}
 _BY_GROUP, _PER_SD = "high_vs_low", "per_sd"
 _CONTRASTS = {_BY_GROUP: "High against low risk", _PER_SD: "Per standard deviation of risk"}
+_MOST_NAMED = 5
 _OF_A_RATIO = ["hazard_ratio", "ci_low", "ci_high", "p_value"]
 
 
@@ -141,7 +142,7 @@ def _covariate_names(subject: Subject) -> list[str]:
 
 def _the_covariates(subject: Subject) -> str:
     names = _covariate_names(subject)
-    return f"the covariate{'s' if names[1:] else ''} {listed(names)}"
+    return in_prose(names) if len(names) <= _MOST_NAMED else f"{len(names):,} covariates"
 
 
 def _rows(risks: Risks) -> Iterator[dict[str, Any]]:
@@ -183,8 +184,7 @@ def _table(each: list[Risks], ratios: pd.DataFrame) -> Table:
     columns += ["Adjusted for covariates"] if _covariate_names(subject) else []
     lacking = ratios[ratios["note"] != ""].groupby("note", sort=False)["method"].unique()
     dashes = [
-        f"A dash for {listed([subject.title(method) for method in methods])}: there is no "
-        f"estimate, because {why}."
+        f"A dash for {in_prose(map(subject.title, methods))}: there is no estimate, because {why}."
         for why, methods in lacking.items()
     ]
     return Table(["Method", "Comparison"], columns, rows, [*_table_notes(each), *dashes])
