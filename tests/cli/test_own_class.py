@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from command_line import read_rows, refusal, succeed, write_rows
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from bagspace import MInD, read_bags
+from bagspace import MInD, evaluate, read_bags
 from bagspace.learners import BagScaler
 from bagspace.models import fit_model, holds_instances, load_model, predict_bags, save_model
 
@@ -72,6 +73,20 @@ class Linear:
 class ByInstance(Tops):
     def instance_scores(self, bags):
         return [bag[:, 0] for bag in bags]
+
+
+class Network(Linear):
+    def fit(self, bags, y):
+        from torch import nn
+
+        self.network_ = nn.Sequential(nn.BatchNorm1d(4), nn.ReLU(), nn.Linear(4, 1)).eval()
+        self.is_labels_ = True
+        return self
+
+    def decision_function(self, bags):
+        import torch
+
+        return self.network_(torch.tensor(tops(bags)).float()).detach().numpy()[:, 0]
 
 
 class WithLambda(Tops):
@@ -140,6 +155,32 @@ def test_its_own_scores_of_instances_explain_it():
     succeed("explain", "model.skops", "bags.csv", "--trusted=mine.ByInstance")
     found = pd.read_csv("explanation/instances.csv")["score"]
     assert_allclose(found, by_hand(sys.modules["mine"].ByInstance())[1].instances[:, 0])
+
+
+def test_a_network_is_saved_with_its_weights():
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    trusted = fit("Network").split()[-1]
+    assert "torch.nn.modules.linear.Linear" in trusted
+    succeed("predict", "model.skops", "bags.csv", "--out=p.csv", "--trusted", trusted)
+    torch.manual_seed(0)
+    model, bags = by_hand(sys.modules["mine"].Network())
+    assert_allclose(pd.read_csv("p.csv")["score"], model.decision_function(bags), rtol=1e-5)
+
+
+def test_evaluate_scores_it_as_predict_does():
+    fit("Tops", "bags.csv", "--specificity=0.9")
+    rows = [
+        row | {"bag": f"new{row['bag']}", "charge": float(row["charge"]) + 0.1}
+        for row in read_rows("bags.csv")
+    ]
+    command = ["evaluate", "model.skops", write_rows("other.csv", rows), "--out=report"]
+    assert "give --trusted mine.Tops" in refusal(*command)
+    model, (bags, y) = load_model("model.skops", trusted="mine.Tops"), read_bags("other.csv")
+    summary = evaluate(model, bags, y).summary.set_index("metric")["value"]
+    table = predict("Tops", "other.csv")
+    assert summary["auc"] == pytest.approx(roc_auc_score(y, table["score"]))
+    assert summary["specificity"] == pytest.approx((table["label"][y == 0] == "0").mean())
 
 
 def test_no_code_runs_that_was_not_named():

@@ -1,6 +1,7 @@
 """`bagspace fit`."""
 
 import inspect
+import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -38,7 +39,7 @@ _WORTH_TELLING = 20  # seconds
 # A threshold takes five more fits to four fifths of the bags, and all of them are scored again.
 _FITS_FOR_A_THRESHOLD = 6
 _BAGS_CHECKED = 5
-_SAVABLE = "Keep its fitted state in arrays, plain values and scikit-learn's estimators"
+_SAVABLE = "Keep its fitted state in arrays, tensors, plain values and scikit-learn's estimators"
 
 
 @reads_bags(labels=True)
@@ -159,6 +160,8 @@ def _entry(method: str, parameters: dict[str, Any]) -> "Entry":
 
 def _unfitted(entry: "Entry", task: str, cores: int) -> Any:
     """The method with its parameters. A user's own class is held by a learner of ours."""
+    import numpy as np
+
     from bagspace.evaluation.specs import build, import_object
     from bagspace.experiments import described_method
     from bagspace.launch.methods import RESERVED
@@ -182,6 +185,9 @@ def _unfitted(entry: "Entry", task: str, cores: int) -> Any:
     if is_ours:
         threaded = {"n_jobs": cores} if "n_jobs" in known else {}
         return kind(**threaded | build(parameters))
+    # As in a study, a class that draws from the global generators is fitted the same each time.
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
     return as_learner(build({"class": path, "params": parameters}), task, scale)
 
 
@@ -212,7 +218,7 @@ def _save(model: Any, out: Path, bags: "Bags") -> "ModelInfo":
         try:
             # All that the model holds has just run, because the user named it or its holder.
             info = save_model(model, scratch, trusted=True)
-        except TypeError as error:
+        except (TypeError, RuntimeError) as error:
             raise ValueError(f"The model cannot be saved ({error}). {_SAVABLE}") from error
         if info.foreign_types and (fault := _fault(model, scratch, info, bags[:_BAGS_CHECKED])):
             raise ValueError(

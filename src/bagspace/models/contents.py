@@ -19,6 +19,7 @@ from bagspace.bags import Bags
 from bagspace.distances import PrecomputedMeasure
 from bagspace.learners.base.parts import PARTS, objects_in, stored_state
 from bagspace.utils.messages import option
+from bagspace.utils.validation import import_extra
 
 _NOT_LEARNERS: dict[str, type] = {"Bags": Bags, "PrecomputedMeasure": PrecomputedMeasure}
 
@@ -82,7 +83,10 @@ class Writer:
         if cls is np.ndarray or isinstance(value, np.generic):
             self.arrays[name] = np.asarray(value)
             return {"array" if cls is np.ndarray else "scalar": name}
-        if any(type(held) in self._kinds for held in objects_in(value)):
+        if _is_tensor(value):  # skops cannot write one.
+            self.arrays[name] = value.numpy(force=True)
+            return {"tensor": name, "parameter": cls.__name__ == "Parameter"}
+        if any(type(held) in self._kinds or _is_tensor(held) for held in objects_in(value)):
             if cls is np.ma.MaskedArray:
                 return {"masked": self._named({"data": value.data, "mask": value.mask}, name)}
             if (state := stored_state(value)) and all(type(key) is str for key in state):
@@ -95,6 +99,10 @@ class Writer:
     def _number(self, value: Any) -> int:
         self.foreign.append(value)
         return len(self.foreign) - 1
+
+
+def _is_tensor(value: Any) -> bool:
+    return type(value).__module__ in ("torch", "torch.nn.parameter") and hasattr(value, "numpy")
 
 
 def _blank(wrapper: Any) -> Any:
@@ -141,6 +149,10 @@ class Reader:
                 return self._array(member)
             case {"scalar": member}:
                 return self._array(member)[()]
+            case {"tensor": member, "parameter": is_parameter}:
+                torch = import_extra("torch", "deep", "This model")
+                tensor = torch.from_numpy(self._array(member))
+                return torch.nn.Parameter(tensor, requires_grad=False) if is_parameter else tensor
             case {"objects": items, "shape": shape}:
                 return np.fromiter(self.read(items, name), object, len(items)).reshape(shape)
             case {"sparse": parts, "shape": shape}:
