@@ -8,5 +8,6 @@ from .file import read_new_bags as read_new_bags
 from .file import save_model as save_model
 from .file import stored_recipe as stored_recipe
 from .fitting import fit_model as fit_model
+from .heat_maps import write_heat_maps as write_heat_maps
 from .plot import plot_explanations as plot_explanations
 from .predict import predict_bags as predict_bags
