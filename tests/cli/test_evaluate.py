@@ -101,7 +101,12 @@ def test_the_other_sites_get_the_scores_of_predicts_output(trained, monkeypatch)
             pytest.approx(metrics.roc_auc_score(has[own], new["score"][own])),
         )
     assert set(subgroups["subgroup"]) == {"C", "D"}
-    for words in ("64 bags in 32 groups", "64 in training", "All, pooled", "for 90% sensitivity"):
+    for words in (
+        "64 bags in 32 groups",
+        "64 bags in training",
+        "All, pooled",
+        "for 90% sensitivity",
+    ):
         assert words in page("v")
     assert "lie far from the training bags" in said.err and "pooled over the 2 values" in said.out
     record = json.loads(Path("v/provenance.json").read_text("utf-8"))

@@ -154,6 +154,11 @@ def test_comparison(own_cache, warm):
     assert "</svg>" in Path("report/figures/drivers.svg").read_text("utf-8")
 
 
+def test_validation():
+    assert set(run_page("validation.md")["result"].subgroups["subgroup"]) == {"north", "south"}
+    assert len(read_rows("validation/predictions.csv")) == 10
+
+
 def test_large_data():
     assert run_page("large-data.md")["model"].approximation_ == "256 landmarks"
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from command_line import succeed
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import brier_score_loss, precision_recall_curve, roc_auc_score, roc_curve
 
 from bagspace.evaluation.fold import FoldRunner
 from bagspace.evaluation.inference import over_folds
@@ -16,7 +18,12 @@ from bagspace.io import Dataset
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.context import Context
 from bagspace.reporting.markup import to_markdown
-from bagspace.reporting.one_dataset.classification import binned
+from bagspace.reporting.one_dataset.classification import (
+    GRID,
+    binned,
+    precision_heights,
+    roc_heights,
+)
 from bagspace.reporting.one_dataset.opening import result_sentences
 from bagspace.reporting.one_dataset.subject import Subject
 from bagspace.reporting.one_dataset.survival import survival_curve
@@ -35,6 +42,7 @@ from bagspace.study.steps.evidence import read_evidence
 from bagspace.study.steps.examine import best_method
 from bagspace.study.steps.folds import folds_of, write_outcomes
 from bagspace.study.steps.prepare import split_bags
+from bagspace.tasks.target import OneClass
 from bagspace.utils import style
 
 pytestmark = pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
@@ -207,6 +215,17 @@ def test_the_curves_areas_are_the_scores(study):
     roc = study.data("figures/roc").groupby("method")["true_positive_rate"].mean()
     precision = study.data("figures/precision_recall").groupby("method")["precision"].mean()
     np.testing.assert_allclose(np.c_[roc, precision], means, atol=0.002)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=12))
+def test_the_curves_are_scikit_learns(pairs):
+    has, scores = map(np.array, zip((True, 2), (False, 3), *pairs, strict=True))
+    one, (false, true, _) = OneClass(has, scores, None), roc_curve(has, scores)
+    np.testing.assert_allclose(roc_heights(one), np.interp(GRID, false, true))
+    precision, recall, _ = precision_recall_curve(has, scores)
+    np.testing.assert_allclose(
+        precision_heights(one), precision[::-1][recall[::-1].searchsorted(GRID)]
+    )
 
 
 def test_the_confusion_matrix_counts_one_repeats_predictions(study):

@@ -10,6 +10,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import pooled
 from bagspace.evaluation.records import Drivers
+from bagspace.io.input_table import SLIDE
 from bagspace.models import explain_bags
 from bagspace.models.marks import annotation_columns, are_alike, top_instances
 
@@ -25,7 +26,9 @@ def find_drivers(
     The top bags are the half that score highest, or with k outputs the highest 1/k. Every bag has
     the same weight.
     """
-    pairs, members = annotation_columns(bags.annotations, bags.n_instances)
+    # The slide that an instance of a merged bag came from is no kind of instance.
+    kinds = {name: own for name, own in (bags.annotations or {}).items() if name != SLIDE}
+    pairs, members = annotation_columns(kinds, bags.n_instances)
     usual, shares = (pooled(matrix, bags).mean(axis=0) for matrix in (bags.matrix, members))
     spread, found = learn_scaling(bags.matrix)[1], []
     columns = scores.reshape(len(bags), -1).T

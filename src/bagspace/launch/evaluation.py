@@ -366,19 +366,14 @@ def _context(
 def _described(model: Any) -> dict[str, Any]:
     learner, approximation = final_estimator(model), approximation_of(model)
     kind = type(getattr(learner, "estimator_", learner)).__name__
-    facts: dict[str, Any] = {
-        "estimator": kind + (f", through {approximation}" if approximation else "")
-    }
+    facts: dict[str, Any] = {"estimator": ", through ".join(filter(None, [kind, approximation]))}
     if (digests := getattr(learner, "_training_digests", None)) is not None:
         facts["training_bags"] = len(digests)
-    if (threshold := decision_threshold(model)) is None:
-        return facts
-    point = getattr(learner, "operating_point_", None) or {}
-    return (
-        facts
-        | {"threshold": float(threshold)}
-        | {k: point[k] for k in ("goal", "level") if k in point}
-    )
+    if (threshold := decision_threshold(model)) is not None:
+        point = getattr(learner, "operating_point_", None) or {}
+        facts["threshold"] = float(threshold)
+        facts |= {key: point[key] for key in ("goal", "level") if key in point}
+    return facts
 
 
 def _provenance(request: Request, context: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:

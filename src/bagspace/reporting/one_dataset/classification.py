@@ -11,12 +11,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from sklearn.metrics import (
-    average_precision_score,
-    precision_recall_curve,
-    roc_auc_score,
-    roc_curve,
-)
 
 from bagspace.evaluation.inference import by_repeat, lacks_a_class, pooled_predictions
 from bagspace.experiments import OfOneDataset
@@ -26,6 +20,7 @@ from bagspace.reporting.one_dataset.evidence import MethodFolds
 from bagspace.reporting.one_dataset.subject import Subject, add_lack, captioned, of_scored_methods
 from bagspace.reporting.report import Report
 from bagspace.reporting.tables import ABSENT, fixed
+from bagspace.tasks.class_metrics import auc, average_precision
 from bagspace.tasks.target import OneClass, Target, Values
 from bagspace.utils import style
 
@@ -34,15 +29,21 @@ GRID = (np.arange(500) + 0.5) / 500
 _MOST_CURVES = 7
 
 
+def _flagged(one: OneClass) -> tuple[Values, Values]:
+    """The bags with and without the class that reach each distinct score, from the highest down."""
+    steps = np.unique(-one.scores, return_inverse=True)[1]
+    return np.bincount(steps, one.has).cumsum(), np.bincount(steps, ~one.has).cumsum()
+
+
 def roc_heights(one: OneClass) -> Values:
-    false, true, _ = roc_curve(one.has, one.scores)
-    return np.interp(GRID, false, true)
+    hits, alarms = _flagged(one)
+    return np.interp(GRID, np.r_[0, alarms] / alarms[-1], np.r_[0, hits] / hits[-1])
 
 
 def precision_heights(one: OneClass) -> Values:
     """Return the precision at each recall of `GRID`, in the steps that average precision sums."""
-    precision, recall, _ = precision_recall_curve(one.has, one.scores)
-    return precision[::-1][recall[::-1].searchsorted(GRID)]
+    hits, alarms = _flagged(one)
+    return (hits / (hits + alarms))[(hits / hits[-1]).searchsorted(GRID)]
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,7 @@ def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
 def _of_scores(parts: list[OneClass]) -> list[float]:
     return [
         _mean(np.array([score(one.has, one.scores) for one in parts]))
-        for score in (roc_auc_score, average_precision_score)
+        for score in (auc, average_precision)
     ]
 
 

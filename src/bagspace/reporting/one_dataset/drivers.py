@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bagspace.experiments import OfOneDataset
+from bagspace.models.explain import has_feature_names
 from bagspace.models.marks import TOP_PERCENT, feature_names
 from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.one_dataset.evidence import Examined
@@ -30,8 +31,8 @@ _UNITS = {
 }
 _MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
 _UNNAMED = (
-    "The features have no names, so there is no chart of those that drove the scores. Their "
-    "numbers are in tables/drivers.csv."
+    "The features are only numbered, so there is no chart of those that drove the scores. They "
+    "are in tables/drivers.csv."
 )
 
 
@@ -45,7 +46,7 @@ def add_drivers(view: OfOneDataset, subject: Subject, report: Report) -> None:
         return
     every = across_folds(folds)
     # That an embedding's 17th column is high tells a reader nothing.
-    has_names = subject.evidence.dataset.bags.feature_names is not None
+    has_names = has_feature_names(subject.evidence.dataset.bags)
     marks = every if has_names else every[every["kind"] != "feature"]
     panels = [own for _, own in (marks if len(marks) else every).groupby(_KEYS[:2], sort=False)]
     if len(marks):

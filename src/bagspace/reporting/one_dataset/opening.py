@@ -48,9 +48,9 @@ def data_sentences(subject: Subject) -> Iterator[str]:
         yield f"Bags with the same “{merged[0]}” were merged into one."
     if size := protocol.get("max_instances"):
         yield f"Larger bags were sampled down to {counted(size, 'instance')}."
-    if n_left_out := sum(map(len, dataset.left_out.values())):
-        reasons = (f"{len(ids):,} {_why_left_out(why)}" for why, ids in dataset.left_out.items())
-        yield f"Left out: {counted(n_left_out, 'bag')} ({', '.join(reasons)})."
+    if left_out := {why: ids for why, ids in dataset.left_out.items() if ids}:
+        each = (f"{counted(len(ids), 'bag')} {_why_left_out(why)}" for why, ids in left_out.items())
+        yield f"Left out: {in_prose(each)}."
     names = "" if bags.feature_names is None else f" ({_some([*bags.feature_names])})"
     yield f"An instance has {counted(bags.n_features, 'feature')}{names}."
     if bags.covariates is not None:
@@ -79,7 +79,7 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
         yield "Nothing was fitted to the test bags, and no threshold was chosen on them."
         yield from protocol.get("overlap", ())
         if evidence.groups is None:
-            yield "The test bags were not grouped, and so count as independent."
+            yield "Each test bag counts as independent of the others."
         elif names := in_prose(f"“{name}”" for name in evidence.dataset.columns.get("group", ())):
             yield f"Test bags with the same {names} form a group."
     else:

@@ -141,7 +141,9 @@ def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
         "interval."
     )
     if any(entry.text == ABSENT for _, entries in lines for entry in entries):
-        notes.append("A dash: the subgroup does not define the metric, as when it lacks a class.")
+        notes.append(
+            "A dash: the subgroup does not define the metric, as when it lacks a class or events."
+        )
     if not subject.evidence.is_fixed:
         notes.append(
             "A subgroup's score pools the held-out predictions for its bags, from whichever folds "
