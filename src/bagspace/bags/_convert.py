@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bagspace.bags.rows import LazyRows
+from bagspace.bags.rows import Lazy
 
 
 def _is_sparse(value: Any) -> bool:
@@ -125,7 +125,7 @@ def as_bag_ids(ids: Iterable[Any] | None, count: int) -> NDArray[np.object_]:
 
 def as_instances(values: Any, copy: bool, what: str = "The instance matrix") -> Any:
     """Convert to a C-ordered or canonical CSR matrix of floats; a 1-D object array stays."""
-    if isinstance(values, LazyRows):
+    if isinstance(values, Lazy):
         return values
     sparse = _is_sparse(values)
     try:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
-import pickle
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +24,8 @@ from bagspace.bags._convert import (
     typed_columns,
 )
 from bagspace.bags.gaps import Gaps
-from bagspace.bags.rows import LazyRows, all_finite, is_dense, is_large, row_blocks, take_rows
+from bagspace.bags.rows import Lazy, LazyRows, all_finite, is_dense, is_large, take_rows
+from bagspace.bags.survey import hash_instances
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,8 +59,8 @@ class Bags:
     ----------
     instances : ndarray or CSR array of shape (n_instances, n_features)
         Read-only; float32 if given so, and otherwise float64. Instances that are not
-        vectors are in a 1-D array of objects. A large slice or scaling copies its instances
-        only when this is read; `bags[i]` and `matrix` do not.
+        vectors are in a 1-D array of objects. Large bags that stay in their files, and a large
+        slice or scaling, are copied when this is read; `bags[i]` and `matrix` copy none but theirs.
     offsets : ndarray of shape (n_bags + 1,)
         Bag i is `instances[offsets[i]:offsets[i + 1]]`.
     annotations : dict of str to ndarray of shape (n_instances,), or None
@@ -83,7 +82,6 @@ class Bags:
     ids: NDArray[np.object_]
     feature_names: NDArray[np.object_] | None
     instance_ids: NDArray[np.object_] | None
-    coords: NDArray[np.float64] | None
     annotations: dict[str, NDArray[Any]] | None = None
     gaps: Gaps | None = None
     reading: dict[str, Any] | None = None
@@ -92,7 +90,8 @@ class Bags:
     _whole: Bags | None = None
     _positions: NDArray[np.int64] | None = None
     _fingerprint: str | None = None
-    _lazy: LazyRows
+    _lazy: Lazy
+    _find_coords: Callable[[], NDArray[np.float64] | None]
 
     def __init__(
         self,
@@ -135,8 +134,13 @@ class Bags:
         covariates: Any = None,
         groups: Any = None,
         copy: bool = True,
+        check: bool = True,
     ) -> Bags:
-        """Cut one matrix into bags. With `copy=False` the caller must not change it later."""
+        """Cut one matrix into bags.
+
+        With `copy=False` the caller must not change it later, and with `check=False` the caller
+        vouches that its values are finite.
+        """
         starts = np.array(offsets, dtype=np.int64)
         matrix = as_instances(instances, copy)
         if starts.ndim != 1 or not len(starts) or starts[0] != 0 or starts[-1] != matrix.shape[0]:
@@ -144,7 +148,7 @@ class Bags:
         bags = cls.__new__(cls)
         names = as_bag_ids(ids, len(starts) - 1)
         columns = column_names(instances) if feature_names is None else feature_names
-        bags._set(matrix, starts, names, columns, instance_ids, coords)
+        bags._set(matrix, starts, names, columns, instance_ids, coords, check=check)
         bags._annotate(annotations)
         bags.covariates, bags.groups = covariates, groups
         return bags
@@ -188,6 +192,8 @@ class Bags:
         feature_names: Iterable[Any] | None,
         instance_ids: Iterable[Any] | None,
         coords: ArrayLike | None,
+        *,
+        check: bool = True,
     ) -> None:
         self._hold(instances)
         self.offsets, self.ids = offsets, ids
@@ -196,11 +202,12 @@ class Bags:
         self.feature_names = as_texts(feature_names, self.n_features, "feature names")
         self.instance_ids = as_texts(instance_ids, self.n_instances, "instance ids")
         self.coords = as_coords(coords, self.n_instances)
-        self._check_values()
+        if check:
+            self._check_values()
         self._freeze()
 
     def _hold(self, matrix: Any) -> None:
-        vars(self)["_lazy" if isinstance(matrix, LazyRows) else "instances"] = matrix
+        vars(self)["_lazy" if isinstance(matrix, Lazy) else "instances"] = matrix
 
     def _annotate(self, annotations: Mapping[str, ArrayLike] | None) -> None:
         if not annotations:
@@ -211,7 +218,7 @@ class Bags:
                 raise ValueError(f"Got {len(values)} of {name!r} for {self.n_instances} instances")
 
     def _check_values(self) -> None:
-        if not self.is_vector or isinstance(self.matrix, LazyRows):
+        if not self.is_vector or isinstance(self.matrix, Lazy):
             return
         if self.n_features == 0:
             raise ValueError(f"Bag {self.ids[0]!r} has no features")
@@ -245,6 +252,11 @@ class Bags:
         matrix = self._lazy.in_memory()
         matrix.flags.writeable = False
         return matrix
+
+    @cached_property
+    def coords(self) -> NDArray[np.float64] | None:
+        """Where each instance lies; or None."""
+        return self._find_coords()
 
     @property
     def matrix(self) -> Any:
@@ -316,7 +328,7 @@ class Bags:
         """A hash of the instances of `whole`: slicing keeps it, and any transform changes it."""
         whole = self.whole
         if whole._fingerprint is None:
-            whole._fingerprint = _hash_instances(whole)
+            whole._fingerprint = hash_instances(whole)
         return whole._fingerprint
 
     def rows_of(self, indices: ArrayLike) -> NDArray[np.int64]:
@@ -388,17 +400,24 @@ class Bags:
             index = int(key) % len(self)
             return self.matrix[self.offsets[index] : self.offsets[index + 1]]
         chosen = np.arange(len(self))[key]
-        rows = self.rows_of(chosen)
-        part = type(self).__new__(type(self))
-        part._hold(some_rows(self.matrix, rows, bool((np.diff(chosen) == 1).all())))
+        # Of a cohort, the list of rows and their coordinates are large too, and seldom needed.
+        rows, matrix = cache(lambda: self.rows_of(chosen)), self.matrix
+        part, bounds = type(self).__new__(type(self)), (self.offsets[:-1], self.offsets[1:])
+        runs = matrix.runs(*(ends[chosen] for ends in bounds)) if isinstance(matrix, Lazy) else None
+        if runs is None:
+            part._hold(some_rows(matrix, rows(), bool((np.diff(chosen) == 1).all())))
+            part.coords = _take(self.coords, rows())
+        else:
+            part._hold(runs)
+            part._find_coords = lambda: _take(self.coords, rows())
         part.offsets = np.concatenate([[0], np.cumsum(self.sizes[chosen])])
         part.ids, part.feature_names = self.ids[chosen], self.feature_names
-        part.instance_ids, part.coords = _take(self.instance_ids, rows), _take(self.coords, rows)
-        part._annotate({name: values[rows] for name, values in (self.annotations or {}).items()})
+        part.instance_ids = None if self.instance_ids is None else self.instance_ids[rows()]
+        part._annotate({name: values[rows()] for name, values in (self.annotations or {}).items()})
         if self.covariates is not None:
             vars(part)["covariates"] = self.covariates.take(chosen)
         vars(part).update(groups=_take(self.groups, chosen), reading=self.reading)
-        part.gaps = None if self.gaps is None else self.gaps[rows]
+        part.gaps = None if self.gaps is None else self.gaps[rows()]
         part._whole, part._positions = self.whole, self.positions[chosen]
         part._freeze()
         return part
@@ -408,7 +427,8 @@ class Bags:
         state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         if gaps := state.pop("gaps", None):
             state["gaps"] = vars(gaps)
-        state["instances"], table = self.instances, state.pop("covariates", None)
+        state["instances"], state["coords"] = self.instances, self.coords
+        table = state.pop("covariates", None)
         return state if table is None else state | {"covariates": plain_columns(table)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -450,18 +470,3 @@ def some_rows(matrix: Any, rows: NDArray[np.int64], is_run: bool) -> Any:
     if is_dense(matrix) and not is_view and is_large((len(rows), *matrix.shape[1:])):
         return LazyRows(matrix, rows)
     return matrix[slice(rows[0], rows[-1] + 1) if is_run and len(rows) else rows]
-
-
-def _hash_instances(bags: Bags) -> str:
-    matrix = bags.matrix
-    digest = hashlib.sha256(f"{matrix.dtype} {matrix.shape} {bags.is_sparse}".encode())
-    digest.update(bags.offsets.tobytes())
-    if bags.is_sparse:
-        for part in (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data):
-            digest.update(np.ascontiguousarray(part).data)
-    elif bags.is_vector:
-        for rows in row_blocks(matrix):
-            digest.update(np.ascontiguousarray(matrix[rows]).data)
-    else:
-        digest.update(pickle.dumps(matrix.tolist(), protocol=5))
-    return digest.hexdigest()

@@ -86,9 +86,12 @@ def _has_few_values(bags: Bags, n_distinct: int) -> bool:
 
     New bags will then equal training bags too, so equal bags are no copies.
     """
+    if n_distinct == 1 and len(bags) > 2:
+        return True
+    if n_distinct > np.sqrt(len(bags)):
+        return False
     instances = row_keys(bags.whole)[0][bags.whole.rows_of(bags.positions)]
-    is_placeholder = n_distinct == 1 and len(bags) > 2
-    return is_placeholder or len(np.unique(instances)) <= n_distinct <= np.sqrt(len(bags))
+    return len(np.unique(instances)) <= n_distinct
 
 
 def _copies_by_covariates(bags: Bags) -> list[list[int]]:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.container import some_rows
 from bagspace.bags.digests import bag_digests, row_keys
+from bagspace.bags.summary import LEADING
+from bagspace.bags.survey import summaries
 
 Order = NDArray[np.int64]
 
@@ -22,13 +24,19 @@ def bag_order(bags: Bags) -> Order:
     """The bags' indices. Bags of objects, and equal bags, stay as they were listed."""
     if not bags.is_vector:
         return np.arange(len(bags))
-    largest = np.maximum.reduceat(row_keys(bags.whole)[1], bags.whole.offsets[:-1])
-    return np.lexsort((bag_digests(bags), *largest[bags.positions].T))
+    if (known := summaries(bags)) is not None:
+        largest = np.array([summary.high[:LEADING] for summary in known])
+    else:
+        leading, whole = row_keys(bags.whole)[1], bags.whole
+        largest = np.maximum.reduceat(leading, whole.offsets[:-1])[bags.positions]
+    return np.lexsort((bag_digests(bags), *largest.T))
 
 
 def row_order(bags: Bags) -> Order:
     """The rows of `instances`, bag after bag in `bag_order`."""
     whole, order = bags.whole, bag_order(bags)
+    if (known := summaries(bags)) is not None:
+        return np.concatenate([bags.offsets[index] + known[index].order for index in order])
     if whole not in _WITHIN_BAGS:
         digests, leading = row_keys(whole)
         _WITHIN_BAGS[whole] = np.lexsort((digests, *leading.T, whole.bag_of_instance))

@@ -21,8 +21,32 @@ def is_large(shape: tuple[int, ...]) -> bool:
     return len(shape) == 2 and math.prod(shape) > SMALL
 
 
+class Lazy:
+    """Stands in for a dense matrix: it has its `shape` and `dtype`, and indexing reads its rows."""
+
+    ndim = 2
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        raise NotImplementedError
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def runs(self, starts: Any, stops: Any) -> "Lazy | None":
+        """These runs of rows, if they can stand in for a matrix without a list of the rows."""
+        return None
+
+    def in_memory(self) -> NDArray[Any]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True, eq=False)
-class LazyRows:
+class LazyRows(Lazy):
     """Some `rows` of a matrix, or all, less `mean` and over `scale`. Indexing reads them."""
 
     source: Any
@@ -30,22 +54,13 @@ class LazyRows:
     mean: Any = 0.0
     scale: NDArray[Any] | None = None
 
-    ndim = 2
-
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.source if self.rows is None else self.rows), self.source.shape[1]
 
     @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @property
     def dtype(self) -> np.dtype[Any]:
         return np.dtype(self.source.dtype)
-
-    def __len__(self) -> int:
-        return self.shape[0]
 
     def __getitem__(self, key: Any) -> NDArray[Any]:
         values = self.source[key if self.rows is None else _as_run(self.rows[key])]
@@ -66,12 +81,23 @@ class LazyRows:
 
 
 def is_dense(matrix: Any) -> bool:
-    return isinstance(matrix, np.ndarray | LazyRows)
+    return isinstance(matrix, np.ndarray | Lazy)
 
 
 def densified(matrix: Any) -> NDArray[Any]:
     """An array as it is, and a sparse matrix as an array."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def widened(values: NDArray[Any]) -> NDArray[Any]:
+    """float16 as float32, and any other array as it is."""
+    if values.dtype != np.float16:
+        return values
+    from bagspace.bags._kernels import widen
+
+    result = np.empty(values.shape, np.float32)
+    widen(frozen(values, np.float16).reshape(-1).view(np.uint16), result.reshape(-1))
+    return result
 
 
 def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
@@ -120,17 +146,30 @@ def new_matrix(shape: tuple[int, int], dtype: Any) -> NDArray[Any]:
 
 def by_blocks(matrix: Any, function: Callable[[Any], Any]) -> Any:
     """Apply a function of rows. Of a large dense matrix, no more than a block is in memory."""
-    if not (isinstance(matrix, LazyRows) or (is_dense(matrix) and is_large(matrix.shape))):
+    if not (isinstance(matrix, Lazy) or (is_dense(matrix) and is_large(matrix.shape))):
         return function(matrix)
     first = function(matrix[:1])
     return _filled(new_matrix((len(matrix), first.shape[1]), first.dtype), matrix, function)
 
 
 def take_rows(matrix: Any, rows: NDArray[np.int64]) -> Any:
-    """`matrix[rows]`, as a `new_matrix`."""
+    """`matrix[rows]`, as a `new_matrix`. Whole files of rows stay where they are."""
+    if isinstance(matrix, Lazy) and len(rows):
+        ends = np.flatnonzero(np.diff(rows) != 1)
+        if (kept := matrix.runs(rows[np.r_[0, ends + 1]], rows[np.r_[ends, -1]] + 1)) is not None:
+            return kept
     if is_dense(matrix) and is_large((len(rows), *matrix.shape[1:])):
         return by_blocks(LazyRows(matrix, rows), np.asarray)
     return matrix[rows]
+
+
+def stacked(first: Any, second: Any) -> NDArray[Any]:
+    """The rows of one dense matrix and then those of another, as a `new_matrix`."""
+    dtype = np.result_type(first.dtype, second.dtype)
+    out = new_matrix((len(first) + len(second), first.shape[1]), dtype)
+    _filled(out[: len(first)], first, np.asarray)
+    _filled(out[len(first) :], second, np.asarray)
+    return out
 
 
 def _filled(out: NDArray[Any], matrix: Any, function: Callable[[Any], Any]) -> NDArray[Any]:

@@ -7,18 +7,25 @@ from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.bags.rows import LazyRows, is_dense, is_large, row_blocks
+from bagspace.bags.summary import pooled_moments
+from bagspace.bags.survey import summaries
 
 
 def standardize(bags: Bags) -> Bags:
     """Z-score bags on their own instances, as `BagScaler().fit_transform` does."""
-    return apply_scaling(bags, *learn_scaling(bags.matrix))
+    return apply_scaling(bags, *learn_scaling(bags))
 
 
-def learn_scaling(matrix: Any) -> tuple[Any, NDArray[np.float64]]:
-    """Return what to subtract from each column, None if they are sparse, and what to divide by."""
+def learn_scaling(values: Any) -> tuple[Any, NDArray[np.float64]]:
+    """Return what to subtract from each column, None if they are sparse, and what to divide by.
+
+    The `values` are a matrix, or `Bags`, which need not be read again if they are large.
+    """
+    matrix, known = (values.matrix, summaries(values)) if isinstance(values, Bags) else (values, None)
     dense = is_dense(matrix)
     with np.errstate(over="ignore", invalid="ignore"):
-        mean, variance = _dense_moments(matrix) if dense else _sparse_moments(matrix)
+        moments = _dense_moments if dense else _sparse_moments
+        mean, variance = moments(matrix) if known is None else pooled_moments(known)
     if len(huge := np.flatnonzero(~np.isfinite(variance))):
         raise ValueError(f"The values in column {huge[0]} are too large to be squared")
     deviation = np.sqrt(variance)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.bags.rows import bag_blocks
+from bagspace.bags.survey import summaries
 
 # The most values that a temporary table holds.
 TABLE_SIZE = 2**22
@@ -72,6 +73,8 @@ def _reduced(fold: np.ufunc, values: NDArray[Any], bags: Bags) -> NDArray[Any]:
 
 def pooled(matrix: Any, bags: Bags) -> NDArray[np.float64]:
     """As `bag_means`, of a dense or sparse matrix, summed in float64 without a copy of it."""
+    if matrix is bags.matrix and (known := summaries(bags)) is not None:
+        return np.array([summary.mean for summary in known])
     means = [
         matrix[start:end].mean(axis=0, dtype=np.float64) for start, end in pairwise(bags.offsets)
     ]

@@ -38,7 +38,7 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
     def fit(self, bags: Any, y: Any = None) -> Self:
         """Learn each feature's mean and standard deviation."""
         bags = record_features(self, as_bags(bags))
-        self.mean_, self.scale_ = learn_scaling(bags.matrix)
+        self.mean_, self.scale_ = learn_scaling(bags)
         return self
 
     def transform(self, bags: Any) -> Bags:

@@ -14,7 +14,7 @@ from bagspace.utils.files import PathLike
 def scale_bags(bags: PathLike, output: PathLike) -> None:
     """Z-score over the whole dataset, as the paper does. No label takes part."""
     dataset = Dataset.load(bags)
-    scaling = learn_scaling(dataset.bags.matrix)
+    scaling = learn_scaling(dataset.bags)
     if is_large(dataset.bags.matrix.shape) and not dataset.bags.is_sparse:
         write_scaling(output, bags, *scaling)
     else:
