@@ -114,7 +114,7 @@ def test_the_subtypes_splits_leak_and_overlap_as_the_docs_say(mirror, name, shar
 
 def test_a_tested_patient_trains_only_on_request(mirror, tmp_path):
     plan, parted, warnings, (note,) = read("tcga_brca")
-    assert not warnings and "up to 10 patients" in note and "`group: none`" in note
+    assert not warnings and "up to 12 bags" in note and "group=False" in note
     _, leaky, (warning,), _ = read("tcga_brca", group="none")
     assert "flatters" in warning and leaky.groups is None
     np.testing.assert_array_equal(leaky.sides == Side.TEST, parted.sides == Side.TEST)

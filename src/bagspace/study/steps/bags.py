@@ -9,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from bagspace.bags.splits import Side, as_splits, count_shared, keep_apart
+from bagspace.bags.splits import Side, as_splits
 from bagspace.datasets import dataset_info, load_dataset, load_instance_labels
 from bagspace.datasets.download import fetch
 from bagspace.datasets.registry import file_info, needed_files
 from bagspace.datasets.splits import published_sides
 from bagspace.evaluation.checks import with_warnings
+from bagspace.io.checks import checked
+from bagspace.io.checks.related import keep_splits_apart
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted
+from bagspace.io.options import ReadOptions
 from bagspace.io.read import read_quietly
 from bagspace.study.jobs import STORED, DatasetSource, Places
 from bagspace.tasks.catalog import TASKS
@@ -116,6 +119,7 @@ def read_benchmark(source: DatasetSource, places: Places) -> Dataset:
         bags,
         y,
         columns={"label": tuple(info.labels)} if info.labels else {},
+        format="benchmark",
         task=info.task,
         grouped_as=tuple(reason for reason, holds in reasons.items() if holds),
     )
@@ -150,13 +154,7 @@ def _kept_apart(dataset: Dataset) -> Dataset:
             else "A patient's slides stay on one side of every split. "
             "To treat them as unrelated, set `group: none`"
         )
-    if not (shared := max(count_shared(dataset.splits, dataset.groups))):
-        return dataset
-    return replace(dataset, splits=keep_apart(dataset.splits, dataset.groups)).with_notice(
-        f"The published splits put up to {counted(shared, 'patient')} on both sides of a split. "
-        "The test sets stay, and those patients do not train. "
-        "`group: none` uses the splits as they are"
-    )
+    return checked(dataset, ReadOptions(), (keep_splits_apart,))
 
 
 def _without_patients(dataset: Dataset) -> Dataset:
