@@ -160,6 +160,10 @@ class FileRows(Lazy):
             return None
         return type(self)([file for files in found for file in files])
 
+    def followed_by(self, other: Any) -> Self | None:
+        is_alike = isinstance(other, FileRows) and other.dtype == self.dtype
+        return type(self)([*self.files, *other.files]) if is_alike else None
+
     def in_memory(self) -> NDArray[Any]:
         """A copy, which is mapped from the temporary folder if it is large."""
         values: NDArray[Any] = by_blocks(self, np.asarray)

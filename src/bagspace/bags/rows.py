@@ -41,6 +41,10 @@ class Lazy:
         """These runs of rows, if they can stand in for a matrix without a list of the rows."""
         return None
 
+    def followed_by(self, other: Any) -> "Lazy | None":
+        """These rows and then another matrix's, if they can stand in for one matrix."""
+        return None
+
     def in_memory(self) -> NDArray[Any]:
         raise NotImplementedError
 
@@ -107,7 +111,7 @@ def frozen(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     return view
 
 
-def all_finite(values: NDArray[Any]) -> bool:
+def all_finite(values: Any) -> bool:
     """The extremes show NaN and infinity without a temporary of the data's size."""
     return not values.size or bool(np.isfinite([values.min(), values.max()]).all())
 
@@ -163,8 +167,10 @@ def take_rows(matrix: Any, rows: NDArray[np.int64]) -> Any:
     return matrix[rows]
 
 
-def stacked(first: Any, second: Any) -> NDArray[Any]:
-    """The rows of one dense matrix and then those of another, as a `new_matrix`."""
+def stacked(first: Any, second: Any) -> Any:
+    """The rows of one dense matrix and then those of another, as `take_rows` gives them."""
+    if isinstance(first, Lazy) and (both := first.followed_by(second)) is not None:
+        return both
     dtype = np.result_type(first.dtype, second.dtype)
     out = new_matrix((len(first) + len(second), first.shape[1]), dtype)
     _filled(out[: len(first)], first, np.asarray)

@@ -49,11 +49,15 @@ def _summarise(bags: Bags) -> list[Summary] | None:
     return in_threads(lambda index: Summary.of(bags[index]), range(len(bags)))
 
 
-def bag_statistics(bags: Bags, *names: str) -> list[NDArray[Any]]:
-    """For each of "low", "high", "mean" and "variance" that is named, a row for each dense bag."""
+def bag_statistics(bags: Bags, *names: str, among: Any = None) -> list[NDArray[Any]]:
+    """For each of "low", "high", "mean" and "variance" that is named, a row for each dense bag.
+
+    `among` has the indices of the bags, if not all are wanted.
+    """
+    chosen = range(len(bags)) if among is None else among
     if (known := summaries(bags)) is not None:
-        return [np.array([getattr(summary, name) for summary in known]) for name in names]
-    return [np.array([_STATISTICS[name](bag) for bag in bags]) for name in names]
+        return [np.array([getattr(known[index], name) for index in chosen]) for name in names]
+    return [np.array([_STATISTICS[name](bags[index]) for index in chosen]) for name in names]
 
 
 _STATISTICS = {

@@ -87,7 +87,7 @@ def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
     yield "Format", dataset.format
     yield "Bags", f"{len(bags):,}"
     yield "Instances", f"{bags.n_instances:,}"
-    kind = str(bags.instances.dtype)
+    kind = str(bags.matrix.dtype)
     if bags.is_sparse:
         kind += f", sparse, {100 * bags.instances.nnz / np.prod(bags.instances.shape):.2g} % filled"
     yield "Features", f"{bags.n_features:,} ({kind})"

@@ -10,6 +10,7 @@ from bagspace.bags import Bags
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling, standardize
 from bagspace.bags.splits import count_shared
+from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.io import Dataset
 from bagspace.io.checks.related import Codes, are_parted, class_counts, is_associated, numbered
 from bagspace.io.columns.names import is_batch
@@ -117,17 +118,19 @@ _FEWEST_BAGS, _MOST_BAGS, _PROBES_PER_BAG = 10, 40, 5
 
 def _telling_sizes(bags: Bags, targets: list[Contrast]) -> Iterator[str]:
     """Warn if a bag's size predicts its class."""
-    from scipy.stats import mannwhitneyu
-
     if np.ptp(bags.sizes) == 0:
         return
     found = []
     members = ((label, t.codes == code) for t in targets for code, label in enumerate(t.classes))
     for label, is_member in members:
-        own, rest = bags.sizes[is_member], bags.sizes[~is_member]
-        test = mannwhitneyu(own, rest)
-        auc = test.statistic / (len(own) * len(rest))
-        if max(auc, 1 - auc) >= _SIZE_AUC and test.pvalue < _SIZE_P / len(targets):
+        own, rest = bags.sizes[is_member], np.sort(bags.sizes[~is_member])
+        smaller = (rest.searchsorted(own, "left") + rest.searchsorted(own, "right")) / 2
+        auc = smaller.sum() / (len(own) * len(rest))
+        if max(auc, 1 - auc) < _SIZE_AUC:
+            continue
+        from scipy.stats import mannwhitneyu  # Takes half a second, and most data needs no test.
+
+        if mannwhitneyu(own, rest).pvalue < _SIZE_P / len(targets):
             found.append((round(max(auc, 1 - auc), 9), auc > 0.5, label))
     if found:
         auc, is_larger, label = max(found)
@@ -180,15 +183,18 @@ _IMBALANCE = 10
 
 def _scales(dataset: Dataset) -> Iterator[str]:
     bags, names = dataset.bags, dataset.feature_columns
-    extent = bags.instances.max(axis=0) - bags.instances.min(axis=0)
-    varies = densified(extent).ravel() > 0
+    if summaries(bags) is None:
+        varies = densified(bags.instances.max(axis=0) - bags.instances.min(axis=0)).ravel() > 0
+    else:
+        low, high = bag_statistics(bags, "low", "high")
+        varies = high.max(axis=0) > low.min(axis=0)
     # Sparse data is expected to have columns that are never used.
     if not (varies.all() or bags.is_sparse):
         constant = [names[index] for index in np.flatnonzero(~varies)]
         yield f"Constant features tell nothing: {listed(constant, 5)}."
     if not varies.any():
         return
-    spread = np.where(varies, learn_scaling(bags.instances)[1], np.nan)
+    spread = np.where(varies, learn_scaling(bags)[1], np.nan)
     low, high = int(np.nanargmin(spread)), int(np.nanargmax(spread))
     if spread[high] > _SCALE_RATIO * spread[low]:
         yield (

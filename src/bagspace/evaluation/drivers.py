@@ -30,7 +30,7 @@ def find_drivers(
     kinds = {name: own for name, own in (bags.annotations or {}).items() if name != SLIDE}
     pairs, members = annotation_columns(kinds, bags.n_instances)
     usual, shares = (pooled(matrix, bags).mean(axis=0) for matrix in (bags.matrix, members))
-    spread, found = learn_scaling(bags.matrix)[1], []
+    spread, found = learn_scaling(bags)[1], []
     columns = scores.reshape(len(bags), -1).T
     for (towards, label), column in zip(outputs.items(), columns, strict=True):
         chosen = _highest(column, bags.sizes, len(outputs))

@@ -140,7 +140,7 @@ class Dataset:
     def scaled_on(self, train: NDArray[np.int64]) -> Bags:
         """All the bags, filled and z-scored from the training bags alone."""
         bags = filled_from(self.bags, train)
-        return apply_scaling(bags, *learn_scaling(bags[train].matrix))
+        return apply_scaling(bags, *learn_scaling(bags[train]))
 
     def save(self, path: PathLike) -> None:
         """Write the dataset to one .npz file, which `load` reads. Nothing is pickled."""

@@ -1,6 +1,7 @@
 """The .npz file in which a dataset is stored, and the smaller one for its z-scored form.
 
-The matrix of instances is aligned within the archive, so that it can be mapped into memory.
+The matrix of instances is aligned within the archive, so that it can be mapped into memory. For a
+study, bags that stay in their own files are stored as links to those.
 """
 
 import hashlib
@@ -16,10 +17,14 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
+from bagspace.bags.files import BagFile, FileRows
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import is_dense, is_large, row_blocks
 from bagspace.bags.scaling import apply_scaling
 from bagspace.bags.splits import Side, as_splits
+from bagspace.bags.summary import from_arrays, to_arrays
+from bagspace.bags.survey import remember, summaries
+from bagspace.io.formats.bag_files import read_rows
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, TASKS
 from bagspace.utils.files import PathLike, atomic_path
 from bagspace.utils.machine import require_disk
@@ -30,11 +35,18 @@ _FORMAT_VERSION = 3
 _ABOUT = ("columns", "format", "left_out", "grouped_as")
 _MESSAGES = ("notices", "leaks")
 _NAMES = ("ids", "feature_names", "instance_ids", "groups")
+_LINKS, _SUMMARY = "links", "summary_"
 
 
-def write_dataset(path: PathLike, dataset: Any) -> None:
-    """Write a `Dataset`, with a digest of all in it that a fit can see."""
+def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
+    """Write a `Dataset`, with a digest of all in it that a fit can see.
+
+    With `link`, instances that stay in their files are not copied. Nor are their ids then, which
+    only say from which file each came.
+    """
     bags, y = dataset.bags, dataset.y
+    if is_linked := link and isinstance(bags.matrix, FileRows):
+        bags = bags.replace(instance_ids=None)
     arrays: dict[str, Any] = {
         "version": _FORMAT_VERSION,
         "offsets": bags.offsets,
@@ -64,8 +76,13 @@ def write_dataset(path: PathLike, dataset: Any) -> None:
     if bags.is_sparse:
         arrays |= {name: getattr(bags.matrix, name) for name in ("data", "indices", "indptr")}
         arrays["shape"] = bags.matrix.shape
+    elif is_linked:
+        files = bags.matrix.files
+        arrays[_LINKS] = json.dumps([(str(f.path), f.dtype.name, f.state) for f in files]).encode()
     else:
         arrays[MATRIX] = bags.matrix
+    if known := [file.summary for file in files] if is_linked else summaries(bags):
+        arrays |= {_SUMMARY + name: values for name, values in to_arrays(known).items()}
     write_archive(path, arrays)
 
 
@@ -138,19 +155,33 @@ def _about(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _bags(path: PathLike, file: Any) -> Bags:
-    if MATRIX in file:
+    stored = {name.removeprefix(_SUMMARY): file[name] for name in file if name.startswith(_SUMMARY)}
+    known = from_arrays(stored) if stored else []
+    if _LINKS in file:
+        links = zip(json.loads(file[_LINKS].item()), known, strict=True)
+        matrix: Any = FileRows(
+            [
+                BagFile(Path(name), read_rows, np.dtype(dtype), tuple(state), summary)
+                for (name, dtype, state), summary in links
+            ]
+        )
+    elif MATRIX in file:
         matrix = read_matrix(path)
     else:
         from scipy.sparse import csr_array
 
         parts = (file["data"], file["indices"], file["indptr"])
         matrix = csr_array(parts, shape=tuple(file["shape"]))
-    extras = {name: file.get(name) for name in (*_NAMES, "coords")}
+    extras = {name: file.get(name) for name in _NAMES}
     if "covariates" in file:
         extras["covariates"] = json.loads(file["covariates"].item())
     notes = enumerate(file.get("annotations", np.empty(0)).tolist())
     extras["annotations"] = {name: file[f"annotation{index}"] for index, name in notes}
-    bags = Bags.from_offsets(matrix, file["offsets"], copy=False, **extras)
+    bags = Bags.from_offsets(matrix, file["offsets"], copy=False, check=not known, **extras)
+    if "coords" in file:
+        bags.coords = _mapped(path, "coords.npy") if _LINKS in file else file["coords"]
+    if known and MATRIX in file:
+        remember(bags, known)
     if "gaps" in file:
         rows, columns = file["gaps"]
         bags.gaps = Gaps.at(rows, columns, matrix.shape, str(file["impute"]))
@@ -200,13 +231,17 @@ def _write_matrix(archive: zipfile.ZipFile, matrix: Any) -> None:
 
 def read_matrix(path: PathLike) -> NDArray[Any]:
     """The entry `MATRIX`: mapped if `write_archive` found it large, and else read."""
-    with Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
-        info = archive.getinfo(_MEMBER)
-        if _PADDING not in info.extra:
-            with archive.open(info) as member:
+    with zipfile.ZipFile(path) as archive:
+        if _PADDING not in archive.getinfo(_MEMBER).extra:
+            with archive.open(_MEMBER) as member:
                 return npy.read_array(member)
-        file.seek(info.header_offset + _HEADER_BYTES - 4)
+    return _mapped(path, _MEMBER)
+
+
+def _mapped(path: PathLike, member: str) -> NDArray[Any]:
+    with Path(path).open("rb") as file, zipfile.ZipFile(file) as archive:
+        file.seek(archive.getinfo(member).header_offset + _HEADER_BYTES - 4)
         file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
         npy.read_magic(file)
-        shape, _, dtype = npy.read_array_header_1_0(file)
-        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape))
+        shape, by_column, dtype = npy.read_array_header_1_0(file)
+        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape, "F" if by_column else "C"))

@@ -15,6 +15,8 @@ MAX_WORKBOOK_BYTES = 4 * 2**30
 MAX_FEATURES = 5_000_000
 # A cell of text has an offset in each of two columns, a number, and a place in the matrix.
 BYTES_PER_CELL = 32
+# An instance has its bag's id, its coordinates and a few indices.
+BYTES_PER_INSTANCE = 64
 
 LEANER_FORMAT = "Save it as Parquet, or as a folder with a float32 .npy file per bag."
 FEWER_INSTANCES = "Keep fewer instances per bag or fewer features, or store them as float32."
@@ -39,9 +41,14 @@ def require_room(path: Path, n_bytes: float, way_out: str = FEWER_INSTANCES) -> 
     require_memory(n_bytes, f"Reading {path}", way_out)
 
 
+def float_type(stored: Iterable[np.dtype[Any]]) -> np.dtype[Any]:
+    """The type in which instances of the `stored` types are held together."""
+    is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in stored)
+    return np.dtype(np.float32 if is_single else np.float64)
+
+
 def matrix_for(path: Path, shape: tuple[int, int], stored: Iterable[np.dtype[Any]]) -> NDArray[Any]:
     """Zeros for instances of the `stored` types. If they are many, only their ids take memory."""
-    is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in stored)
-    dtype = np.dtype(np.float32 if is_single else np.float64)
-    require_room(path, shape[0] * (64 + (0 if is_large(shape) else shape[1] * dtype.itemsize)))
+    dtype = float_type(stored)
+    require_room(path, shape[0] * (BYTES_PER_INSTANCE + (0 if is_large(shape) else shape[1] * dtype.itemsize)))
     return new_matrix(shape, dtype)

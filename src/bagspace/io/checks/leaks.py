@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
 from bagspace.bags.segments import singletons
+from bagspace.bags.survey import bag_statistics
 from bagspace.io.checks.decisions import Decisions, GoOn, Stop
 from bagspace.io.columns.names import is_batch, is_named_in
 from bagspace.io.dataset import Dataset
@@ -156,7 +157,7 @@ def _extremes(bags: Bags, sample: NDArray[np.int64]) -> Iterator[Extremes]:
     The highest shows instance labels. Either shows a column with one value for each bag.
     """
     if not bags.is_sparse:
-        low, high = (np.array([f(bags[i], axis=0) for i in sample]) for f in (np.min, np.max))
+        low, high = bag_statistics(bags, "low", "high", among=sample)
         yield np.arange(bags.n_features), low, high
         return
     part = bags[sample]
@@ -272,7 +273,7 @@ def _was_steady(dataset: Dataset, index: int) -> bool:
         return False
     owners = bags.bag_of_instance if parts is None else parts
     rows = slice(min(len(owners), _ROWS_LOOKED_AT))
-    values = pd.Series(densified(bags.instances[rows][:, [index]]).ravel())
+    values = pd.Series(densified(bags.matrix[rows][:, [index]]).ravel())
     if bags.gaps is not None:
         values = values.mask(densified(bags.gaps.cells[rows][:, [index]]).ravel().astype(bool))
     counts = values.groupby(owners[rows]).nunique()
@@ -281,7 +282,7 @@ def _was_steady(dataset: Dataset, index: int) -> bool:
 
 def _fault(bags: Bags, index: int, found: Findings, n_classes: int) -> str:
     """Why a column that varies within bags is no measurement, or nothing if it may be one."""
-    values = densified(bags.instances[:, [index]]).ravel()
+    values = densified(bags.matrix[:, [index]]).ravel()
     distinct = np.unique(values)
     is_whole = bool((distinct == np.rint(distinct)).all())
     are_codes = is_whole and np.abs(distinct).max() <= n_classes and len(distinct) <= n_classes + 1

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bagspace.bags.gaps import Gaps
-from bagspace.bags.rows import all_finite, by_blocks, densified
+from bagspace.bags.rows import all_finite, by_blocks, densified, is_dense
 from bagspace.io import limits
 from bagspace.io.columns.names import (
     find_many,
@@ -215,7 +215,7 @@ def select_features(
         matrix = by_blocks(matrix, lambda rows: rows[:, kept])
         names = [names[index] for index in kept]
     gaps = find_gaps(matrix, table, names, options)
-    if table.matrix_names is None and options.coords is None and isinstance(matrix, np.ndarray):
+    if table.matrix_names is None and options.coords is None and is_dense(matrix):
         _notice_positions(table, matrix, names, options)
     named = table.matrix_names and names
     return replace(table, matrix=matrix, matrix_names=named, coords=coords, gaps=gaps), names
@@ -296,7 +296,7 @@ def find_gaps(
 
     What they become is settled later, by the bags that a model is trained on.
     """
-    dense = isinstance(matrix, np.ndarray)
+    dense = is_dense(matrix)
     stored = matrix if dense else matrix.data
     if all_finite(stored):
         faulty = np.empty(0, int)

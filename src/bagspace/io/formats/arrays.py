@@ -4,7 +4,7 @@ import pickle
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,16 @@ from bagspace.utils.validation import import_extra
 
 @dataclass(frozen=True)
 class StoredArray:
-    """`read(out)` fills an array of this shape. Its columns may have `names`."""
+    """`read(out)` fills an array of this shape. Its columns may have `names`.
+
+    Where the format allows it, `take(rows)` returns some rows, in rising order, and reads no others.
+    """
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     read: Callable[[Any], None]
     names: list[str] | None = None
+    take: Callable[[Any], Any] | None = None
 
 
 # A file's arrays by name. Only those that are called for are looked at.
@@ -32,8 +36,11 @@ Arrays = Mapping[str, Callable[[], StoredArray]]
 
 @contextmanager
 def open_npy(path: Path) -> Iterator[Arrays]:
+    def take(rows: Any) -> Any:
+        return np.load(path, mmap_mode="r", allow_pickle=False)[..., rows, :]
+
     with path.open("rb") as stream:
-        yield {"features": partial(_from_stream, path, stream)}
+        yield {"features": lambda: replace(_from_stream(path, stream), take=take)}
 
 
 @contextmanager
@@ -53,7 +60,10 @@ def open_h5(path: Path) -> Iterator[Arrays]:
     with h5py.File(path, "r") as file:
 
         def member(name: str) -> StoredArray:
-            return StoredArray(file[name].shape, file[name].dtype, file[name].read_direct)
+            array = file[name]
+            return StoredArray(
+                array.shape, array.dtype, array.read_direct, take=lambda rows: array[..., rows, :]
+            )
 
         yield {n: partial(member, n) for n in file if isinstance(file.get(n), h5py.Dataset)}
 
@@ -99,7 +109,15 @@ def open_pt(path: Path) -> Iterator[Arrays]:
 
 
 def _stored(tensor: Any) -> StoredArray:
-    # NumPy has no bfloat16.
-    is_short = tensor.is_floating_point() and tensor.element_size() < 4
-    values = (tensor.float() if is_short else tensor).detach().to_dense().numpy()
-    return StoredArray(values.shape, values.dtype, lambda out: np.copyto(out, values))
+    def values(part: Any) -> Any:
+        """NumPy has no bfloat16, nor any shorter float."""
+        is_short = part.is_floating_point() and part.element_size() < 4
+        return (part.float() if is_short and str(part.dtype) != "torch.float16" else part).numpy()
+
+    dense = tensor.detach().to_dense()
+    return StoredArray(
+        tuple(dense.shape),
+        values(dense.new_empty(0)).dtype,
+        lambda out: np.copyto(out, values(dense)),
+        take=lambda rows: values(dense[..., rows.tolist(), :]),
+    )

@@ -10,6 +10,9 @@ from itertools import islice, permutations
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from bagspace.io import delimited
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.delimited import PACKED_SUFFIX
@@ -207,6 +210,15 @@ def open_bag(path: Path) -> Iterator[tuple[StoredArray, StoredArray | None]]:
         if len(features.shape) != 2 or (features.shape[0] and not features.shape[1]):
             raise ReadError(f"{path}: has shape {features.shape}; expected a row for each instance")
         yield features, _as_matrix(found[_COORDS]()) if _COORDS in found else None
+
+
+def read_rows(path: Path, rows: NDArray[np.int64] | None) -> NDArray[Any]:
+    """Some rows of a bag's features, in rising order, or all. They have the file's own type."""
+    with open_bag(path) as (features, _):
+        if rows is not None and features.take:
+            return np.asarray(features.take(rows)).reshape(len(rows), -1)
+        features.read(values := np.empty(features.shape, features.dtype))
+        return values if rows is None else values[rows]
 
 
 @contextmanager

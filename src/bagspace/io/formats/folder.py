@@ -1,4 +1,4 @@
-"""A folder with a file for each bag: CSV files are stacked, and arrays fill one matrix."""
+"""A folder with a file for each bag: CSV files are stacked, and arrays make one matrix."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,6 +12,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from bagspace.bags import rows as large
+from bagspace.bags.files import BagFile, FileRows
+from bagspace.bags.summary import in_threads
+from bagspace.bags.survey import is_worth_summaries
 from bagspace.io import delimited, limits
 from bagspace.io.columns.names import names_sides, usual_columns
 from bagspace.io.columns.numbers import is_number
@@ -24,6 +28,7 @@ from bagspace.io.formats.bag_files import (
     lists_bags,
     open_bag,
     open_main_array,
+    read_rows,
 )
 from bagspace.io.input_table import TEXT, InputTable, as_column, positions, row_names_in_parts
 from bagspace.io.options import ReadOptions
@@ -168,7 +173,8 @@ def load_arrays(
 ) -> tuple[NDArray[np.int64], InputTable]:
     """The sizes and the instances of some `rows` of a `listing` of the files.
 
-    The headers are read first, so that one matrix can be allocated and filled in place.
+    The headers are read first, so that one matrix can be allocated and filled in place. Large
+    bags stay in their files, unless their values must be corrected.
     """
     every = list(found.files.items())
     files = dict(every[row] for row in rows)
@@ -188,14 +194,18 @@ def load_arrays(
     dtypes = [head.dtype for head in heads.values()]
     offsets = np.cumsum([0, *(head.shape[0] for head in heads.values())])
     limits.require_width(listing.path, width)
-    matrix = limits.matrix_for(listing.path, (int(offsets[-1]), width), dtypes)
+    shape = int(offsets[-1]), width
+    matrix: Any = None if found.are_fcs else _in_place(listing.path, heads, shape)
+    if matrix is None or (options.impute and not large.all_finite(matrix)):
+        matrix = limits.matrix_for(listing.path, shape, dtypes)
     unplaced = [path for path, head in heads.items() if not head.has_coords]
     if 0 < len(unplaced) < len(heads):
         options.notice(f"{unplaced[0]}: has no coords, so none are kept")
     places = None if unplaced else np.empty((offsets[-1], 2))
     for path, start, stop in zip(heads, offsets, offsets[1:], strict=False):
         with _open(path, found, opener) as (features, coords):
-            features.read(matrix[start:stop])
+            if not isinstance(matrix, FileRows):
+                features.read(matrix[start:stop])
             if places is not None and coords is not None:
                 coords.read(places[start:stop])
     paths = list(heads)
@@ -206,6 +216,23 @@ def load_arrays(
         coords=places,
         row_name=row_names_in_parts(offsets, lambda bag, row: f"{paths[bag]}, row {row + 1}"),
     )
+
+
+def _in_place(folder: Path, heads: dict[Path, _Head], shape: tuple[int, int]) -> FileRows | None:
+    """The files as a matrix, each read once for its summary; or None if they are not large."""
+    # A study watches the files of a folder more closely from this many bytes on.
+    is_watched = sum(path.stat().st_size for path in heads) > large.SMALL
+    if not (is_watched and is_worth_summaries(shape, len(heads))):
+        return None
+    common = limits.float_type(head.dtype for head in heads.values())
+    largest = max(head.shape[0] for head in heads.values()) * shape[1] * common.itemsize
+    limits.require_room(folder, limits.BYTES_PER_INSTANCE * shape[0] + 2 * largest)
+
+    def survey(path: Path) -> BagFile:
+        stays_half = heads[path].dtype == np.float16 and common == np.float32
+        return BagFile.survey(path, read_rows, heads[path].dtype if stays_half else common)
+
+    return FileRows(in_threads(survey, heads))
 
 
 @contextmanager

@@ -9,7 +9,8 @@ from scipy.sparse import csr_array, issparse
 
 from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
-from bagspace.bags.segments import TABLE_SIZE, bag_runs
+from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs, extremes_and_means
+from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats, to_dense
@@ -42,7 +43,7 @@ class Columns:
             uses = np.bincount(matrix.indices, minlength=bags.n_features)
             self.kept = np.sort(np.argsort(-uses, kind="stable")[:_SPARSE_COLUMNS])
             matrix = matrix[:, self.kept]
-        mean, scale = learn_scaling(matrix)
+        mean, scale = learn_scaling(bags if self.kept is None else matrix)
         self.mean = matrix.mean(axis=0, dtype=np.float64) if mean is None else mean
         self.scale = scale if standardize else np.ones_like(scale)
 
@@ -56,6 +57,19 @@ class Columns:
         """Yield a few bags at a time with their values, leaving room for `width` more columns."""
         for run in bag_runs(bags, TABLE_SIZE // (len(self.mean) + width)):
             yield run, self(run.instances)
+
+    def means(self, bags: Bags) -> Floats:
+        """The mean of each bag's values."""
+        if summaries(bags) is not None:
+            return self(*bag_statistics(bags, "mean"))
+        return np.concatenate([bag_means(values, run) for run, values in self.runs(bags)])
+
+    def extremes_and_means(self, bags: Bags) -> Floats:
+        """The minima, the maxima and the means of each bag's values, side by side."""
+        if summaries(bags) is not None:
+            return np.hstack([*map(self, bag_statistics(bags, "low", "high", "mean"))])
+        rows = [np.hstack(extremes_and_means(values, run)) for run, values in self.runs(bags)]
+        return np.concatenate(rows)
 
 
 @part("directions")

@@ -39,7 +39,7 @@ class MeanViews(VectorViews):
         return self._describe(training.bags, training.source)
 
     def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
-        return [np.concatenate([bag_means(values, run) for run, values in self.columns.runs(bags)])]
+        return [self.columns.means(bags)]
 
 
 @part("statistic views")
@@ -69,9 +69,7 @@ class StatisticViews(VectorViews):
         return [statistics, self.ranks(statistics)]
 
     def _statistics(self, bags: Bags) -> Floats:
-        runs = self.columns.runs(bags)
-        rows = [np.hstack(extremes_and_means(values, run)) for run, values in runs]
-        return np.c_[np.concatenate(rows).round(_DIGITS), bags.sizes]
+        return np.c_[self.columns.extremes_and_means(bags).round(_DIGITS), bags.sizes]
 
 
 @part("extreme views")
@@ -102,8 +100,8 @@ class ExtremeViews(VectorViews):
             sides = (side.reshape(1, -1) for bag in bags for side in (bag.min(0), bag.max(0)))
             both = vstack(list(sides), dtype=np.float64).reshape(len(bags), -1)
             return [signed_root(csr_array(both))]
-        rows = [np.hstack(extremes_and_means(v, run)[:2]) for run, v in self.columns.runs(bags)]
-        return [signed_root(np.concatenate(rows) - self.median)]
+        extremes = self.columns.extremes_and_means(bags)[:, : 2 * len(self.columns.mean)]
+        return [signed_root(extremes - self.median)]
 
 
 @part("shape views")

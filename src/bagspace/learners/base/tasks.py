@@ -19,6 +19,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
+from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.learners.base.baseline_hazard import BaselineHazard, baseline_hazard_of
 from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
 from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator, spread_over_instances
@@ -178,6 +179,9 @@ class Domain:
 
 def moments(bags: Bags) -> Floats:
     """Each feature's mean and standard deviation over each bag's instances."""
+    if summaries(bags) is not None:
+        means, variances = bag_statistics(bags, "mean", "variance")
+        return np.hstack([means, np.sqrt(variances)])
     rows = []
     for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
         values = densified(run.instances)

@@ -18,6 +18,7 @@ from bagspace.evaluation.checks import with_warnings
 from bagspace.io.checks import checked
 from bagspace.io.checks.related import keep_splits_apart
 from bagspace.io.dataset import COPIES, RELATED, Dataset
+from bagspace.io.dataset_file import write_dataset
 from bagspace.io.errors import counted
 from bagspace.io.options import ReadOptions
 from bagspace.io.read import read_quietly
@@ -36,7 +37,7 @@ def build_bags(
         dataset = Dataset.load(shutil.move(ready, bags))
     else:
         dataset = read_own_data(source) if source.path else read_benchmark(source, places)
-        dataset.save(bags)
+        write_dataset(bags, dataset, link=True)
     notes = [notice for notice in dataset.notices if notice not in dataset.leaks]
     notes += dataset.target.remarks if source.path else []
     remarks = {"warnings": [*map(for_command, dataset.leaks)], "notes": [*map(for_command, notes)]}
@@ -92,7 +93,7 @@ def handed_over(dataset: Dataset, stamps: Iterable[str], folder: Path) -> Iterat
     path = folder.absolute() / f"{digest(sorted(stamps))}.npz"
     for earlier in folder.glob("*.npz"):  # A killed run may have left one.
         earlier.unlink()
-    dataset.save(path)
+    write_dataset(path, dataset, link=True)
     del dataset
     os.environ[_HANDED_OVER] = str(path)
     try:
