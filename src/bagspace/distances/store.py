@@ -1,14 +1,10 @@
 """Distances kept on disk, under names made from all that decides their values.
 
-`DistanceStore` chooses which matrix serves a request. `StoredMatrix` finds or makes that matrix,
-which is a `.npy` file beside a JSON record of its checksum and of what made it.
+`DistanceStore` chooses which matrix serves a request. `StoredMatrix` finds or makes that matrix.
 """
 
-import json
-import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise
 from numbers import Integral
 from pathlib import Path
@@ -17,19 +13,17 @@ from typing import Any
 import numpy as np
 
 from bagspace.bags import Bags
-from bagspace.distances._keys import MatrixIdentity, NotStorableError, library_versions
+from bagspace.distances._keys import MatrixIdentity, NotStorableError
+from bagspace.distances._stored_arrays import block_files, block_path, load_array, lock_array, remove_array, save_array
 from bagspace.distances._work import Matrix, Metric, Progress, Work, combine
-from bagspace.distances.catalog import values_hash
-from bagspace.distances.landmarks import Landmarks, Sketches
+from bagspace.distances.landmarks import Landmarks, Located, Sketches
+from bagspace.distances.sketch_store import SketchStore
 from bagspace.distances.source import BoundMeasure, DistanceSource
-from bagspace.utils.environment import made_by
-from bagspace.utils.files import PathLike, atomic_path, cache_lock, write_json
+from bagspace.utils.files import PathLike
 from bagspace.utils.hashing import digest
 from bagspace.utils.loaded import borrow_user_code
 from bagspace.utils.machine import TooLargeError
 
-FORMAT = 1
-Record = dict[str, Any]
 # The whole matrix is made if that takes a moment, or if this share of it is asked for at once.
 _FEW_OPERATIONS, _LEAST_SHARE = 1e9, 1 / 6
 
@@ -78,7 +72,7 @@ class DistanceStore(DistanceSource):
         n, counted from 0; a later call without `block` merges the blocks that it finds and
         computes the rest.
         """
-        work = _whole(Work.checked(bags, None, metric, dtype, n_jobs))
+        work = _whole(Work.checked(bags, None, metric, dtype, n_jobs, device=self.device))
         stored = StoredMatrix(self.path, BoundMeasure(measure, params), work)
         if block is None:
             stored.matrix()
@@ -100,8 +94,12 @@ class DistanceStore(DistanceSource):
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:
         """The sketches of `bags`, taken from the stored sketches of their whole dataset."""
-        found = stored_sketches(self.path, bags.whole, landmarks, progress)[1]
+        found = SketchStore(self.path, bags.whole, self.device).sketches(landmarks, progress)
         return found[bags.positions]
+
+    def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
+        """The landmark of each instance, from the study's pass where that has kept them."""
+        return SketchStore(self.path, bags.whole, self.device).located(bags, landmarks)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         try:
@@ -162,23 +160,6 @@ def _select(matrix: Matrix, rows: Matrix, columns: Matrix) -> Matrix:
     return result
 
 
-def stored_sketches(
-    folder: Path, whole: Bags, landmarks: Landmarks, progress: Progress | None = None
-) -> tuple[Path, Sketches]:
-    """A dataset's sketches and their file, which serves every method with the same landmarks."""
-    key = {"bags": whole.fingerprint, "landmarks": landmarks.digest, "code": values_hash(None)}
-    key |= library_versions()
-    path = folder.absolute() / f"sketches-{digest(key)}.npy"
-    with _lock_array(path):
-        if found := _load_array(path):
-            shares, reach = found[0]
-            return path, Sketches(whole.ids, shares, reach, landmarks.unit)
-        made = landmarks.sketch(whole, progress)
-        record = {**key, "approximate": True, "helpers": {}, "homes": []}
-        _save_array(path, np.stack([made.shares, made.reach]), record)
-    return path, made
-
-
 class StoredMatrix:
     """One matrix of a store, whether it is there yet or not.
 
@@ -223,13 +204,13 @@ class StoredMatrix:
     def build_block(self, index: int, count: int) -> Path:
         if self._load(self.path) is not None:
             return self.path
-        path = self._block_path(index, count)
+        path = block_path(self.path, index, count)
         self._stored(path, lambda: self._compute_block(*self._blocks(count)[index]))
         return path
 
     def _load(self, path: Path) -> Matrix | None:
         """The matrix in a file, or None if it is absent or a user's helper has changed since."""
-        matrix, record = _load_array(path) or (None, {})
+        matrix, record = load_array(path) or (None, {})
         if record.get("helpers"):
             if not self.identity.has_helpers_of(record):
                 return None
@@ -241,7 +222,7 @@ class StoredMatrix:
     def _stored(self, path: Path, make: Callable[[], Matrix]) -> Matrix:
         if (found := self._load(path)) is not None:
             return found
-        with _lock_array(path):
+        with lock_array(path):
             # Another process may have made it while this one waited.
             if (found := self._load(path)) is None:
                 found, identity = make(), self.identity
@@ -250,15 +231,15 @@ class StoredMatrix:
                     "modules": self.inherited["modules"] | identity.helper_modules(),
                     "homes": identity.homes,
                 }
-                _save_array(path, found, record)
-                for block in _block_files(path):
-                    _remove_array(block)
+                save_array(path, found, record)
+                for block in block_files(path):
+                    remove_array(block)
         return found
 
     def _assemble(self) -> Matrix:
         if (table := self._table()) is not None:
             return self._reduce(table, 0, len(self.work.bags))
-        counts = [int(path.stem.rpartition("-")[2]) for path in _block_files(self.path)]
+        counts = [int(path.stem.rpartition("-")[2]) for path in block_files(self.path)]
         if not counts:
             return self.measure.directed(self.work)
         count = max(counts, key=lambda n: counts.count(n) / n)
@@ -266,7 +247,7 @@ class StoredMatrix:
         starts = bags.offsets if self.is_table else np.arange(len(bags) + 1)
         result = self.work.allocate(int(starts[-1]))
         for index, (first, stop) in enumerate(self._blocks(count)):
-            if (part := self._load(self._block_path(index, count))) is None:
+            if (part := self._load(block_path(self.path, index, count))) is None:
                 part = self._compute_block(first, stop)
             result[starts[first] : starts[stop], len(bags) - part.shape[1] :] = part
             if self._is_triangular:
@@ -305,65 +286,3 @@ class StoredMatrix:
     def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
         offsets = self.work.bags.offsets[first : stop + 1]
         return self.measure.module.reduce_table(table, offsets, self.measure.statistic)
-
-    def _block_path(self, index: int, count: int) -> Path:
-        return self.path.with_name(f"{self.path.stem}-block-{index}-of-{count}.npy")
-
-
-def _block_files(whole: Path) -> list[Path]:
-    return sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))
-
-
-def _save_array(path: Path, array: Matrix, description: Record) -> None:
-    """Write the array and then its record, each atomically."""
-    with atomic_path(path) as scratch:
-        np.save(scratch, array, allow_pickle=False)
-        checksum = _checksum(scratch)
-    record = {"format": FORMAT, **description, "shape": array.shape, "crc32": checksum}
-    write_json(path.with_suffix(".json"), record | {"made_by": made_by()})
-
-
-def _load_array(path: Path) -> tuple[Matrix, Record] | None:
-    """Map the array into memory and read its record; None if either is unreadable or damaged."""
-    try:
-        stats = path.stat(), path.with_suffix(".json").stat()
-        return _verified(path, *((s.st_ino, s.st_size, s.st_mtime_ns) for s in stats))
-    except (FileNotFoundError, PermissionError):
-        return None
-
-
-def _lock_array(path: Path) -> Any:
-    """A lock to hold while an array is made, so that processes do not all make it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return cache_lock(path.with_suffix(".lock"))
-
-
-def _remove_array(path: Path) -> None:
-    path.unlink(missing_ok=True)
-    path.with_suffix(".json").unlink(missing_ok=True)
-
-
-@lru_cache(maxsize=32)
-def _verified(path: Path, *_stamps: tuple[int, int, int]) -> tuple[Matrix, Record] | None:
-    """The stamps make the cache miss, and so the checksum be read again, when a file changes."""
-    try:
-        record = json.loads(path.with_suffix(".json").read_bytes())
-        version = int(record["format"])
-    except (ValueError, KeyError, TypeError):
-        return None
-    if version > FORMAT:
-        raise ValueError(
-            f"{path} is in format {version}, and this bagspace reads up to {FORMAT}. "
-            "Upgrade bagspace, or use another cache folder."
-        )
-    if record.get("crc32") != _checksum(path) or not {"helpers", "homes"} <= set(record):
-        return None
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), record
-
-
-def _checksum(path: Path) -> str:
-    value = 0
-    with path.open("rb") as file:
-        while chunk := file.read(2**18):
-            value = zlib.crc32(chunk, value)
-    return f"{value:08x}"

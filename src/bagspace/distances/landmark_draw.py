@@ -1,0 +1,135 @@
+"""Drawing landmarks: from all the training bags, or from each part that several folds share.
+
+The bags that train in the same folds of a cross-validation form a *part*. Each part draws landmarks
+from its own bags, and a fold takes those of its training parts. One pass against the landmarks of
+all parts then serves every fold, and no fold's landmarks depend on its test bags.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bagspace.bags import Bags, as_bags
+from bagspace.bags.digests import bag_digests
+from bagspace.bags.order import bag_order, row_order
+from bagspace.bags.rows import densified, is_dense
+from bagspace.bags.scaling import learn_scaling
+from bagspace.distances._work import Matrix
+from bagspace.distances.landmark_pass import augmented, factors
+from bagspace.distances.landmarks import Landmarks, Selection
+from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import is_count
+
+_ROUNDS = 8
+# A kind of instance that is one in a thousand then has some thirty candidates for 1,024 places.
+_CANDIDATES_PER_LANDMARK = 32
+# Features are alike if there are so many, and they count for this share of as many equal ones.
+_MANY_FEATURES, _EVENNESS = 128, 0.25
+# Values keep their digits in float32 if their spread is within this factor of 1, and their means
+# are within so many spreads of 0.
+_USUAL_SIZE, _USUAL_MEAN = 1e6, 100
+
+
+def draw(bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
+    """See `Landmarks.draw`."""
+    _check_count(count)
+    bags, rng = as_bags(bags), np.random.default_rng(seed)
+    count, turns = min(int(count), bags.n_instances), bag_order(bags)
+    require_memory(12.0 * count * bags.n_features, f"{count:,} landmarks", "Take fewer.")
+    weights = np.repeat(1 / bags.sizes[turns], bags.sizes[turns])
+    rows = row_order(bags)[_weighted(rng, weights, _CANDIDATES_PER_LANDMARK * count)]
+    candidates = bags.matrix[rows]
+    origin, spread, unit = _frame(candidates, standardize)
+    table = augmented(candidates, origin, spread)
+    chosen = _spread_out(table, count, rng)
+    owners = np.searchsorted(bags.offsets, rows[chosen], side="right") - 1
+    points = densified(table[chosen])[:, :-2].copy()
+    return Landmarks(points, origin, spread, unit, bag_digests(bags)[owners])
+
+
+def select(
+    bags: Bags,
+    parts: Sequence[int],
+    count: int,
+    fewest_bags: int,
+    draw_from: Callable[[Bags, int], Landmarks],
+) -> Selection | None:
+    """One fold's landmarks, where `parts` has a number for each of its training `bags`.
+
+    Each part gives its share of `count`. It draws as many as it must give to the fold with the
+    `fewest_bags`, and so draws the same for every fold. The result is None if some part's features
+    need scaling, since each fold has a scaling of its own.
+    """
+    _check_count(count)
+    numbers, sizes = np.unique(parts, return_counts=True)
+    shares, remainders = np.divmod(count * sizes, len(bags))
+    shares[np.argsort(-remainders, kind="stable")[: count - shares.sum()]] += 1
+    selection = []
+    for number, size, share in zip(numbers, sizes, shares.tolist(), strict=True):
+        if share:
+            own = draw_from(bags[np.equal(parts, number)], math.ceil(count * size / fewest_bags))
+            if not own.is_plain:
+                return None
+            selection.append((own, min(share, len(own))))
+    return selection
+
+
+def _check_count(count: Any) -> None:
+    if not is_count(count):
+        raise ValueError(f"landmarks must be a whole number of at least 1, not {count!r}")
+
+
+def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:
+    """An origin and a spread by which points are of a usual size, and the unit of their distances.
+
+    Wherever they can, features stay as they are.
+    """
+    mean, deviation = learn_scaling(sample)
+    origin = np.zeros_like(deviation) if mean is None else mean
+    # `learn_scaling` gives a constant feature a deviation of 1, which must not set the unit.
+    varies = densified(sample.max(axis=0) - sample.min(axis=0)).ravel() > 0
+    unit = float(deviation[varies].max()) if varies.any() else 1.0
+    if standardize and not (is_dense(sample) and _are_alike(deviation[varies] / unit)):
+        return origin, deviation, 1.0
+    if 1 / _USUAL_SIZE < unit < _USUAL_SIZE and np.abs(origin).max() < _USUAL_MEAN * unit:
+        return np.zeros_like(origin), np.ones_like(origin), 1.0
+    return origin, np.full_like(deviation, unit), unit
+
+
+def _are_alike(deviations: Matrix) -> bool:
+    """Whether features are many, and no few of them decide a distance, as in an embedding.
+
+    Features with the variances v count for (Σ v)² / Σ v² features of equal variance.
+    """
+    count, variances = len(deviations), deviations**2
+    effective = variances.sum() ** 2 / (variances @ variances) if count >= _MANY_FEATURES else -1
+    return bool(effective >= _EVENNESS * count)
+
+
+def _spread_out(table: Any, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """As k-means++ starts, with many in a round: by the squared distance to those so far.
+
+    They come round after round, so that any first so many are spread out too.
+    """
+    gaps, chosen = np.ones(table.shape[0]), np.empty(0, np.intp)
+    for number, part in enumerate(np.array_split(range(count), min(_ROUNDS, count))):
+        weights = np.maximum(gaps, 1e-30)
+        weights[chosen] = 0
+        chosen = np.r_[chosen, new := _weighted(rng, weights, len(part))]
+        if len(chosen) < count:
+            nearest = (table @ factors(densified(table[new])[:, :-2])).min(axis=1)
+            gaps = np.minimum(gaps, nearest) if number else nearest.astype(np.float64)
+    return chosen
+
+
+def _weighted(rng: np.random.Generator, weights: Matrix, count: int) -> NDArray[np.intp]:
+    """Draw without replacement, as the first of so many exponential clocks to ring."""
+    if count >= len(weights):
+        return np.arange(len(weights))
+    clocks = rng.exponential(size=len(weights))
+    with np.errstate(divide="ignore"):
+        clocks /= weights
+    return np.sort(np.argpartition(clocks, count)[:count])
