@@ -17,7 +17,7 @@ plan = load_plan()
 RESULTS = plan.folder
 # The scripts get this config. A parent workflow keeps its own.
 config = plan.config | {"cache": plan.cache, "results": str(RESULTS)}
-needs = Needs(plan, lambda name: file_of(rules.build_bags.output.summary, dataset=name))
+needs = Needs(plan, lambda name: file_of(rules.build_bags.output.shape, dataset=name))
 
 
 wildcard_constraints:
@@ -28,8 +28,7 @@ wildcard_constraints:
     matrix="[^/]+",
     batch="[0-9]+",
     block="[0-9]+",
-    repeat="[0-9]+",
-    fold="[0-9]+",
+    sketch="[^/]+",
 
 
 include: "rules/data.smk"

@@ -23,6 +23,11 @@ properties:
   style: {type: [string, object], minLength: 1}
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}
   folds_per_job: {type: integer, minimum: 1, default: 100}
+  device:
+    type: string
+    pattern: "^(cpu|cuda(:(0|[1-9][0-9]*))?)$"
+    description: "cpu, cuda or a numbered GPU such as cuda:1"
+    default: cpu
   retry_failed: {type: boolean, default: false}
   overwrite: {type: boolean, default: false}
   published: {type: boolean, default: false}

@@ -63,6 +63,11 @@ def this_environment(_):
     return sys.prefix if is_asked and Path(sys.prefix, "conda-meta").is_dir() else None
 
 
+def local_cores():
+    """The cores that the jobs share, or None on a cluster."""
+    return workflow.cores if workflow.local_exec else None
+
+
 def code_of(script, *packages):
     """The `code` among a rule's parameters: a hash of its script and of the packages that it runs.
 

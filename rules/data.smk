@@ -38,13 +38,14 @@ rule build_bags:
         bags=RESULTS / "work/bags/{dataset}/none.npz",
         summary=RESULTS / "work/bags/{dataset}/summary.json",
         checks=RESULTS / "work/bags/{dataset}/checks.json",
+        shape=RESULTS / "work/bags/{dataset}/shape.json",
     log:
         RESULTS / "logs/build_bags/{dataset}.log",
     priority: 90
     conda:
         this_environment
     resources:
-        mem_mb=needs.data_memory,
+        mem_mb=needs.reading_memory,
         runtime=needs.data_time,
     params:
         source=lambda wildcards: plan.source(wildcards.dataset),

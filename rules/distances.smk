@@ -17,6 +17,7 @@ rule build_distances:
     resources:
         mem_mb=needs.distance_memory,
         runtime=needs.distance_time,
+        gpu=needs.distance_gpus,
     params:
         matrix=plan.matrix,
         code=code_of("build_distances", *READING, "distances"),
@@ -44,20 +45,47 @@ use rule build_distances as build_row_block with:
         code=code_of("build_distances", *READING, "distances"),
 
 
-rule sketch_bags:
+rule draw_landmarks:
     input:
         bags=rules.build_bags.output.bags,
         splits=rules.split_folds.output.splits,
     output:
-        pointer=RESULTS / "work/sketches/{dataset}/{sketch}/{repeat}-{fold}.json",
+        pointer=RESULTS / "work/sketches/{dataset}/{sketch}/landmarks.json",
     log:
-        RESULTS / "logs/sketch_bags/{dataset}/{sketch}/{repeat}-{fold}.log",
-    priority: 10
+        RESULTS / "logs/draw_landmarks/{dataset}/{sketch}.log",
+    priority: 20
     conda:
         this_environment
     resources:
+        mem_mb=needs.landmark_memory,
+        runtime=needs.landmark_time,
+    params:
+        job=plan.sketch,
+        code=code_of("draw_landmarks", *READING, "distances"),
+    script:
+        "../scripts/draw_landmarks.py"
+
+
+# Each job reads its batch of the bags once, for every fold and every method that takes landmarks.
+rule sketch_bags:
+    input:
+        bags=rules.build_bags.output.bags,
+        splits=rules.split_folds.output.splits,
+        landmarks=rules.draw_landmarks.output.pointer,
+    output:
+        pointer=RESULTS / "work/sketches/{dataset}/{sketch}/{batch}-of-{batches}.json",
+    log:
+        RESULTS / "logs/sketch_bags/{dataset}/{sketch}/{batch}-of-{batches}.log",
+    wildcard_constraints:
+        batches="[0-9]+",
+    priority: 10
+    conda:
+        this_environment
+    threads: lambda wildcards: needs.sketch_threads(wildcards, local_cores())
+    resources:
         mem_mb=needs.sketch_memory,
         runtime=needs.sketch_time,
+        gpu=needs.sketch_gpus,
     params:
         job=plan.sketch,
         code=code_of("sketch_bags", *READING, "distances"),

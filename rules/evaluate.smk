@@ -5,11 +5,13 @@ rule fit_folds:
         outcomes=RESULTS / "work/folds/{experiment}/{dataset}/{unit}/{batch}.json",
     log:
         RESULTS / "logs/fit_folds/{experiment}/{dataset}/{unit}/{batch}.log",
+    priority: needs.fit_priority
     conda:
         this_environment
     resources:
         mem_mb=needs.fit_memory,
         runtime=needs.fit_time,
+        gpu=needs.fit_gpus,
     params:
         job=plan.job,
         retries=lambda _, output: retries_of(str(output.outcomes)),

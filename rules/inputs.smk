@@ -28,9 +28,11 @@ def matrix_of(dataset, scale, name):
     return file_of(rules.build_distances.output.pointer, dataset=dataset, scale=scale, matrix=name)
 
 
-def sketch_of(dataset, spec, repeat, fold):
-    output = rules.sketch_bags.output.pointer
-    return file_of(output, dataset=dataset, sketch=spec.name, repeat=repeat, fold=fold)
+def sketches_of(dataset, spec):
+    """The batches of one pass."""
+    output, count = rules.sketch_bags.output.pointer, plan.n_batches(dataset)
+    wildcards = {"dataset": dataset, "sketch": spec.name, "batches": count}
+    return [file_of(output, **wildcards, batch=batch) for batch in range(count)]
 
 
 def scores_of(experiments):
@@ -72,12 +74,13 @@ def property_inputs(wildcards):
 
 def fit_inputs(wildcards):
     job = plan.job(wildcards)
+    specs = dict.fromkeys(spec for spec, *_ in job.sketches)
     splitter = rules.split_for_experiment if job.splits_of else rules.split_folds
     inputs = {
         "bags": bags_of(job.dataset, job.scale),
         "splits": file_of(splitter.output.splits, dataset=job.dataset, experiment=job.splits_of),
         "matrices": [matrix_of(job.dataset, job.scale, name) for name in job.matrices],
-        "sketches": [sketch_of(job.dataset, *wanted) for wanted in job.sketches],
+        "sketches": [file for spec in specs for file in sketches_of(job.dataset, spec)],
     }
     if job.reads_instance_labels:
         inputs["instance_labels"] = file_of(
@@ -115,6 +118,17 @@ def examination_inputs(wildcards):
     return {job.scale: bags_of(dataset, job.scale) for job in jobs} | {
         "splits": file_of(rules.split_folds.output.splits, dataset=dataset),
         "scores": file_of(rules.collect_scores.output.scores, experiment=SUMMARY.follows),
+    }
+
+
+def map_inputs(wildcards):
+    """The bags as they are shown, or the pass over them if there is one."""
+    if (job := plan.mapped_pass(wildcards.dataset)) is None:
+        return {"bags": shown_bags(wildcards.dataset, "standard")}
+    return {
+        "bags": bags_of(job.dataset, "none"),
+        "splits": file_of(rules.split_folds.output.splits, dataset=job.dataset),
+        "sketches": sketches_of(job.dataset, job.spec),
     }
 
 

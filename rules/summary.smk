@@ -13,6 +13,7 @@ rule examine_best:
     resources:
         mem_mb=needs.fit_memory,
         runtime=needs.examination_time,
+        gpu=needs.examination_gpus,
     params:
         jobs=lambda wildcards: examinations(plan)[int(wildcards.batch)],
         metric=config["metric"],
@@ -24,7 +25,7 @@ rule examine_best:
 
 rule map_bags:
     input:
-        bags=lambda wildcards: shown_bags(wildcards.dataset, "standard"),
+        unpack(map_inputs),
     output:
         map=RESULTS / "work/maps/{dataset}.json",
     log:
@@ -32,9 +33,10 @@ rule map_bags:
     conda:
         this_environment
     resources:
-        mem_mb=needs.data_memory,
+        mem_mb=needs.map_memory,
         runtime=needs.data_time,
     params:
+        sketches=lambda wildcards: plan.mapped_pass(wildcards.dataset),
         code=code_of("map_bags", *DRAWING),
     script:
         "../scripts/map_bags.py"

@@ -4,5 +4,5 @@ from bagspace.study.steps.bags import build_bags
 
 with job(snakemake):
     source, output = snakemake.params.source, snakemake.output
-    files = output.bags, output.summary, output.checks
+    files = output.bags, output.summary, output.checks, output.shape
     build_bags(source, Places.of(snakemake.config), *files)

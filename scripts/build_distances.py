@@ -7,7 +7,7 @@ with job(snakemake):
     watch_files()
     block = snakemake.wildcards.get("block")
     build_distances(
-        open_store(Places.of(snakemake.config)),
+        open_store(Places.of(snakemake.config, snakemake.resources)),
         snakemake.params.matrix,
         snakemake.input.bags,
         snakemake.input.get("splits"),

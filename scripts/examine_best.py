@@ -6,7 +6,7 @@ with job(snakemake):
     examine_best(
         snakemake.params.jobs,
         snakemake.params.metric,
-        Places.of(snakemake.config),
+        Places.of(snakemake.config, snakemake.resources),
         dict(snakemake.input.items()),
         snakemake.output.outcomes,
         log=snakemake.log[0],

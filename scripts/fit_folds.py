@@ -5,7 +5,7 @@ from bagspace.study.steps.fit import fit_folds
 with job(snakemake):
     fit_folds(
         snakemake.params.job,
-        Places.of(snakemake.config),
+        Places.of(snakemake.config, snakemake.resources),
         snakemake.input.bags,
         snakemake.input.splits,
         snakemake.output.outcomes,

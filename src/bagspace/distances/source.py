@@ -11,7 +11,7 @@ import numpy as np
 from bagspace.bags import Bags, as_bags
 from bagspace.distances._work import BagSpan, Matrix, Metric, Progress, Work, combine
 from bagspace.distances.catalog import CATALOG, MEASURES
-from bagspace.distances.landmarks import Landmarks, Sketches
+from bagspace.distances.landmarks import Landmarks, Located, Sketches
 from bagspace.distances.precomputed import PrecomputedMeasure
 from bagspace.utils.devices import check_device
 
@@ -173,7 +173,15 @@ class DistanceSource:
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:
         """The bags as the landmarks see them, for the approximation of large bags."""
-        return landmarks.sketch(bags, progress)
+        return landmarks.sketch(bags, progress, device=self.device)
+
+    def landmarks(self, bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
+        """So many landmarks, drawn from these training bags."""
+        return Landmarks.draw(bags, count, standardize=standardize, seed=seed)
+
+    def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
+        """The landmark of each instance and the instance of each landmark, for explanations."""
+        return landmarks.locate(bags, device=self.device)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
         return measure.values(work, symmetrize)

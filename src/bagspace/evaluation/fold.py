@@ -16,8 +16,9 @@ from sklearn.model_selection import ParameterGrid
 from bagspace.bags import Bags
 from bagspace.bags.gaps import filled_from
 from bagspace.bags.rows import is_large
-from bagspace.distances import DistanceSource, DistanceStore, summarize_bags
-from bagspace.evaluation.records import Cell, Fold, Level, Outcome
+from bagspace.distances import DistanceSource, summarize_bags
+from bagspace.evaluation.fold_landmarks import FoldStore
+from bagspace.evaluation.records import Fold, Level, Outcome
 from bagspace.evaluation.resampling import resample
 from bagspace.evaluation.score_format import join_notes
 from bagspace.evaluation.specs import build, is_built_in
@@ -27,6 +28,7 @@ from bagspace.learners.base.parts import approximation_of
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.target import Predictions, Target
+from bagspace.utils.devices import use_device
 
 _WARM_UP_BAGS = 6  # per stratum
 _WARM_UP_INSTANCES = 20
@@ -40,14 +42,14 @@ class FoldRunner:
         self, bags: str, store: str, metric: str | None, instance_labels: str | None
     ) -> None:
         self._dataset = Dataset.load(bags)
-        self._store = DistanceStore(store)
+        self._store = store
         self._timed = TimedSource()
         self._metric = metric
         self._instance_labels = instance_labels
 
     def warm_up(self, fold: Fold) -> Outcome:
         """Import the method and load its compiled code, so that no fold is charged for that."""
-        model = self._build(fold.cell.estimator, fold.cell, seed=0)
+        model = self._model(replace(fold, seed=0))
         # A trial fit of a user's code could hang or crash before any limit for folds applies.
         if is_built_in([fold.cell.estimator, fold.cell.grid]):
             train, strata = np.asarray(fold.train), self._dataset.strata
@@ -58,7 +60,7 @@ class FoldRunner:
             trial = bags[few]
             # Of large bags a trial would take long, and the store would sketch them all for it.
             if fold.cell.is_approximate or is_large(bags.matrix.shape):
-                model = self._build(fold.cell.estimator, replace(fold.cell, uses_store=False), 0)
+                model = self._model(replace(fold, cell=replace(fold.cell, uses_store=False), seed=0))
                 trial = summarize_bags(trial, _WARM_UP_INSTANCES)
             with contextlib.suppress(Exception):  # The fold itself reports whatever is wrong.
                 model.fit(trial, self._dataset.study_y[few]).predict(trial[:2])
@@ -117,24 +119,30 @@ class FoldRunner:
             dataset.scaled_on(train) if cell.scale == "fold" else filled_from(dataset.bags, train)
         )
 
-    def _build(self, spec: Any, cell: Cell, seed: int) -> Any:
-        stored = self._store if cell.uses_store else None
+    def _model(self, fold: Fold) -> Any:
+        model = self._build(fold.cell.estimator, fold)
+        if fold.device != "cpu" and hasattr(model, "get_params"):
+            use_device(model, fold.device)
+        return model
+
+    def _build(self, spec: Any, fold: Fold) -> Any:
+        stored = FoldStore(self._store, fold) if fold.cell.uses_store else None
         return build(
             spec,
-            source=self._timed if cell.times_measure else stored,
-            seed=seed,
+            source=self._timed if fold.cell.times_measure else stored,
+            seed=fold.seed,
             task=self._dataset.task,
         )
 
     def _fit(self, fold: Fold, bags: Bags, y: NDArray[Any]) -> tuple[Any, str]:
         cell, dataset = fold.cell, self._dataset
-        model = self._build(cell.estimator, cell, fold.seed)
+        model = self._model(fold)
         if not cell.grid:
             return fit(model, bags, y), ""
         assert self._metric is not None
         chosen = choose_parameters(
             model,
-            self._build(cell.grid, cell, fold.seed),
+            self._build(cell.grid, fold),
             bags,
             y,
             target=dataset.target,

@@ -152,10 +152,23 @@ Splitting = CrossValidation | Subsamples | FixedSplit
 
 
 @dataclass(frozen=True)
+class Parts:
+    """A number for each of a fold's training bags, which those share that train in the same folds.
+
+    `fewest_bags` is the size of the repeat's smallest training set, and `seed` is the repeat's.
+    """
+
+    of_bags: list[int]
+    fewest_bags: int
+    seed: int
+
+
+@dataclass(frozen=True)
 class Fold:
     """One fit: a cell, the indices of its training and test bags, and its seed.
 
-    With `donors`, each bag has the target of the bag at that index.
+    With `donors`, each bag has the target of the bag at that index. With `parts`, its landmarks
+    are those of the study's pass. The `device` changes no result beyond rounding.
     """
 
     cell: Cell
@@ -165,6 +178,8 @@ class Fold:
     train: list[int]
     test: list[int]
     donors: list[int] | None = None
+    parts: Parts | None = None
+    device: str = "cpu"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any
 from bagspace.datasets.registry import reserved_names
 from bagspace.experiments.summary import SUMMARY
 from bagspace.io import Dataset
+from bagspace.io.dataset_file import write_dataset
 from bagspace.io.errors import counted
 from bagspace.launch import methods, sizing
 from bagspace.launch.defaults import METHODS, OF_LARGE_BAGS
@@ -115,7 +116,7 @@ def _claim(out: Path, replaces: bool) -> None:
 def _store(dataset: Dataset, path: Path) -> None:
     """Equal bags leave the file as it is, since a large one is known by its time."""
     fresh = path.with_name(f".{os.getpid()}.npz")
-    dataset.save(fresh)
+    write_dataset(fresh, dataset, link=True)
     if path.is_file() and filecmp.cmp(path, fresh, shallow=False):
         fresh.unlink()
     else:

@@ -63,9 +63,8 @@ class _MInDBase(DissimilaritySpace):
         if (reference := getattr(self, "_usual_distances", None)) is None:
             reference = self._bags if has_landmarks else self._reference_bags()
         if has_landmarks:
-            return LandmarkAttribution(
-                self.prototypes_, reference, self.measure, self.landmarks_, self.metric
-            )
+            rest = self.landmarks_, self.metric, self._distance_source()
+            return LandmarkAttribution(self.prototypes_, reference, self.measure, *rest)
         options = {"metric": self.metric, "n_jobs": self.n_jobs, "dtype": self.dtype}
         return ExactAttribution(
             self.prototypes_, reference, self.measure, self._distance_source(), options

@@ -34,6 +34,7 @@ class _ProportionsBase(VectorRepresentation):
     random_state: Any = 0
     landmarks: int | None = None
     source: Any = None
+    device: str = "cpu"
 
     @property
     def _standardizes(self) -> bool:
@@ -61,7 +62,7 @@ class _ProportionsBase(VectorRepresentation):
 
     def _clusters(self, bags: Bags) -> Codes:
         if hasattr(self, "landmarks_"):
-            located = self.landmarks_.locate(bags, find_holders=False)
+            located = self._distance_source().located(bags, self.landmarks_)
             return self._of_landmarks[np.concatenate([found.cells for found in located])]
         # From the origin, the products that give the distances would round away their differences.
         origin = 0 if bags.is_sparse else self.centres_.mean(axis=0)
@@ -122,7 +123,7 @@ class Proportions(_ProportionsBase, LogOddsClassifier):
     landmarks : int, optional
         **Approximate** for large bags: cluster so many training instances, such as 1024, and give
         each instance the cluster of the nearest.
-    {source}
+    {source, device}
 
     Examples
     --------
@@ -139,7 +140,7 @@ class ProportionsRegressor(_ProportionsBase, BagRegressor):
 
     Parameters
     ----------
-    n_clusters, random_state, scale, use_covariates, landmarks, source
+    n_clusters, random_state, scale, use_covariates, landmarks, source, device
         As for `Proportions`.
 
     Examples
@@ -158,7 +159,7 @@ class ProportionsSurvival(_ProportionsBase, BagSurvival):
 
     Parameters
     ----------
-    n_clusters, random_state, scale, use_covariates, landmarks, source
+    n_clusters, random_state, scale, use_covariates, landmarks, source, device
         As for `Proportions`.
 
     Examples

@@ -27,17 +27,25 @@ def is_optional_table_built(n_bags: int, n_instances: int, n_values: int) -> boo
     )
 
 
+def _fold_seed(seed: int, dataset: str, repeat: int, fold: int) -> int:
+    """The seed of one fold, which all methods, experiments and runs of a dataset share."""
+    return seed_from(seed, dataset.removesuffix(AS_PUBLISHED), repeat, fold)
+
+
 @dataclass(frozen=True)
 class Places:
-    """Where a run keeps and finds things. No result depends on them."""
+    """Where a run keeps and finds things, and where it computes. No result depends on them."""
 
     cache: str
     mirror: str | None = None
     import_paths: tuple[str, ...] = ()
+    device: str = "cpu"
 
     @classmethod
-    def of(cls, config: Mapping[str, Any]) -> Self:
-        return cls(config["cache"], config.get("mirror"), tuple(config["import_paths"]))
+    def of(cls, config: Mapping[str, Any], resources: Any = None) -> Self:
+        """A job works on the config's `device` only if its `resources` have a GPU."""
+        device = config["device"] if resources and resources.get("gpu") else "cpu"
+        return cls(config["cache"], config.get("mirror"), tuple(config["import_paths"]), device)
 
     def make_store(self) -> str:
         """The folder of matrices that all studies with this cache share."""
@@ -48,7 +56,8 @@ class Places:
 class DatasetSource:
     """What a dataset's bags are built from: a benchmark's name, or files and how to read them.
 
-    `stamps` changes when the data does: it is the manifest's digest, or a stamp of each file.
+    `stamps` changes when the data does: it is the manifest's digest, or a stamp of each file. Of
+    large bags, which stay in their files, `in_place` changes when those are moved or touched.
     """
 
     name: str
@@ -57,6 +66,7 @@ class DatasetSource:
     test: str | None = None
     positive: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)
+    in_place: str | None = None
 
 
 @dataclass(frozen=True)
@@ -82,12 +92,15 @@ class MatrixJob:
 
 @dataclass(frozen=True)
 class SketchJob:
-    """The distances from every bag to the landmarks that were drawn for one fold."""
+    """The pass of a dataset's bags against the landmarks of some `folds`: a repeat and a fold."""
 
+    dataset: str
     spec: SketchSpec
-    repeat: int
-    fold: int
+    folds: tuple[tuple[int, int], ...]
     seed: int
+
+    def seed_of(self, repeat: int, fold: int) -> int:
+        return _fold_seed(self.seed, self.dataset, repeat, fold)
 
 
 @dataclass(frozen=True)
@@ -127,8 +140,7 @@ class FitJob:
             require_task(cell.method, cell.tasks or self.tasks, task)
 
     def seed_of(self, repeat: int, fold: int) -> int:
-        """The seed of one fold, which all methods, experiments and runs of a dataset share."""
-        return seed_from(self.seed, self.dataset.removesuffix(AS_PUBLISHED), repeat, fold)
+        return _fold_seed(self.seed, self.dataset, repeat, fold)
 
     @property
     def sketches(self) -> list[tuple[SketchSpec, int, int]]:

@@ -16,7 +16,7 @@ from bagspace.datasets.registry import (
     published_splits,
 )
 from bagspace.distances.catalog import CATALOG, TABLE_MEASURES
-from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, Splitting
+from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, SketchSpec, Splitting
 from bagspace.evaluation.specs import imported_modules
 from bagspace.experiments import (
     ConfigEntry,
@@ -34,6 +34,7 @@ from bagspace.study.code import spec_code
 from bagspace.study.config import PROTOCOL_KEYS, Config, dataset_files, results_folder
 from bagspace.study.jobs import DatasetSource, FitJob, MatrixJob, PropertyJob, SketchJob, SplitJob
 from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
+from bagspace.study.sizes import batch_count, state_in_place
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
 from bagspace.utils.code import unlocated
@@ -42,7 +43,7 @@ from bagspace.utils.hashing import digest, stamp
 Wildcards = Any  # Snakemake's, which the library does not import.
 
 # These say where and how a run happens, and changing them must redo nothing.
-_SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed", "overwrite")
+_SETTINGS_OF_A_RUN = ("cache", "mirror", "results", "retry_failed", "overwrite", "device")
 
 
 class _Datasets(dict[str, StudyDataset]):
@@ -70,7 +71,7 @@ class Plan:
     matrices : dict of MatrixJob
         By dataset, scale and name.
     sketches : dict of SketchJob
-        By dataset, name, repeat and fold.
+        By dataset and name.
     jobs : dict of FitJob
         By experiment, dataset, unit (a measure or a method) and batch.
     properties : dict of PropertyJob
@@ -105,6 +106,7 @@ class Plan:
         self.jobs: dict[tuple[str, str, str, str], FitJob] = {}
         self.properties: dict[str, PropertyJob] = {}
         self.reports: list[str] = []
+        self._batches: dict[str, int] = {}
         self._splittings: dict[tuple[str | None, str], Splitting] = {}
         for experiment in declared_experiments().values():
             if (settings := self._settings(experiment)) is not None:
@@ -116,13 +118,7 @@ class Plan:
         self.superseded = self._superseded()
         self.reports = [report for report in self.reports if report not in self.superseded]
         self._add_tables()
-        self.sketches = {
-            (job.dataset, spec.name, str(repeat), str(fold)): SketchJob(
-                spec, repeat, fold, job.seed_of(repeat, fold)
-            )
-            for job in self.jobs.values()
-            for spec, repeat, fold in job.sketches
-        }
+        self.sketches = self._passes()
         self.fitted = list(dict.fromkeys(job.experiment for job in self.jobs.values()))
         self.published = self._published() if config["published"] else {}
 
@@ -133,7 +129,20 @@ class Plan:
         return self.matrices[wildcards.dataset, wildcards.scale, wildcards.matrix]
 
     def sketch(self, wildcards: Wildcards) -> SketchJob:
-        return self.sketches[wildcards.dataset, wildcards.sketch, wildcards.repeat, wildcards.fold]
+        return self.sketches[wildcards.dataset, wildcards.sketch]
+
+    def n_batches(self, dataset: str) -> int:
+        """How many jobs share the pass over a dataset's bags."""
+        if dataset not in self._batches:
+            self._batches[dataset] = batch_count(self.datasets[dataset].entry)
+        return self._batches[dataset]
+
+    def mapped_pass(self, dataset: str) -> SketchJob | None:
+        """The pass from which the map of a dataset's bags is drawn, if it has one."""
+        own = [job for job in self.sketches.values() if job.dataset == dataset]
+        is_scaled = self.datasets[dataset].scaled("standard") != "none"
+        fitting = (job for job in own if job.spec.standardize == is_scaled)
+        return next((replace(job, folds=job.folds[:1]) for job in fitting), None)
 
     def n_blocks(self, wildcards: Wildcards) -> int:
         """How many jobs share a matrix's rows. One that is reduced from a table needs only one."""
@@ -152,7 +161,7 @@ class Plan:
             return DatasetSource(name, info.digest, reading=reading)
         stamps = {file: stamp(file) for file in dataset_files(reading) if Path(file).exists()}
         files = {key: reading.pop(key, None) for key in ("path", "test", "positive")}
-        return DatasetSource(name, stamps, **files, reading=reading)
+        return DatasetSource(name, stamps, **files, reading=reading, in_place=state_in_place(dataset.entry))
 
     def split_job(self, name: str, experiment: str | None = None) -> SplitJob:
         """An experiment's own splits, or the study's folds with the most repeats that any uses."""
@@ -377,6 +386,16 @@ class Plan:
                 key = experiment.name, dataset.name, unit, str(batches[unit])
                 self.jobs[key] = replace(job, folds=tuple(folds[start : start + size]))
                 batches[unit] += 1
+
+    def _passes(self) -> dict[tuple[str, str], SketchJob]:
+        folds: dict[tuple[str, SketchSpec], set[tuple[int, int]]] = defaultdict(set)
+        for job in self.jobs.values():
+            for spec, repeat, fold in job.sketches:
+                folds[job.dataset, spec].add((repeat, fold))
+        return {
+            (name, spec.name): SketchJob(name, spec, tuple(sorted(own)), self.config["seed"])
+            for (name, spec), own in folds.items()
+        }
 
     def _add_splitting(self, experiment: Experiment, scope: Scope) -> Splitting:
         dataset = scope.dataset

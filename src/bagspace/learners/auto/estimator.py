@@ -59,6 +59,7 @@ class _AutoMILBase(Representation):
     random_state: Any = 0
     source: Any = None
     landmarks: int | None = None
+    device: str = "cpu"
 
     def _candidates(self) -> list[Any]:
         """The families of views of the instances."""
@@ -206,6 +207,7 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
         **Approximate** for large bags: beside each feature's statistics, all views come from so
         many training instances, such as 1024. An instance's score is then its part in one of them,
         MInD's.
+    {device}
 
     Attributes
     ----------
@@ -252,7 +254,7 @@ class AutoMILRegressor(_AutoMILBase, BagRegressor):
 
     Parameters
     ----------
-    budget, scale, random_state, use_covariates, source, landmarks
+    budget, scale, random_state, use_covariates, source, landmarks, device
         As for `AutoMIL`.
 
     Attributes
@@ -283,7 +285,7 @@ class AutoMILSurvival(_AutoMILBase, BagSurvival):
 
     Parameters
     ----------
-    budget, scale, random_state, use_covariates, source, landmarks
+    budget, scale, random_state, use_covariates, source, landmarks, device
         As for `AutoMIL`.
 
     Attributes

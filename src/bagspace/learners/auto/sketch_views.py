@@ -58,7 +58,7 @@ class SketchViews(VectorViews):
     def instance_scores(self, bags: Bags, source: DistanceSource) -> tuple[Floats, float]:
         """Scores whose mean over a bag is its score in the `mind` view, and their weight."""
         bases = self.prototypes, self.prototypes
-        attribution = LandmarkAttribution(*bases, "meanmin", self.landmarks, _METRIC)
+        attribution = LandmarkAttribution(*bases, "meanmin", self.landmarks, _METRIC, source)
         head = self.linear.head
         parts = attribution.scores(bags, "mean", head.mean, head.weights, head.bias)
         return parts * bags.sizes[bags.bag_of_instance, None], 1.0

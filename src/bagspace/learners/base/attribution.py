@@ -140,9 +140,10 @@ class LandmarkAttribution(Attribution):
 
     landmarks: Landmarks
     metric: str
+    source: DistanceSource
 
     def parts(self, bags: Bags, direction: str) -> Floats:
-        self._located = self.landmarks.locate(bags)
+        self._located = self.source.located(bags, self.landmarks)
         return super().parts(bags, direction)
 
     def _to(self, bags: Bags) -> Floats:

@@ -20,7 +20,6 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import Digests, bag_digests
 from bagspace.bags.order import bag_order, in_order
 from bagspace.distances.catalog import UNSCALED_METRICS
-from bagspace.distances.landmarks import Landmarks
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
@@ -146,7 +145,8 @@ class BagEstimator(BaseEstimator):
         seed = getattr(self, "random_state", 0)
         seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         standardize = self.scale is not None
-        self.landmarks_ = Landmarks.draw(bags, count, standardize=standardize, seed=int(seed))
+        draw = self._distance_source().landmarks
+        self.landmarks_ = draw(bags, count, standardize=standardize, seed=int(seed))
         self.approximation_ = f"{len(self.landmarks_):,} landmarks"
 
     def _learn_groups(self, bags: Bags, groups: Any) -> None:

@@ -89,6 +89,8 @@ def _notes(evidence: Evidence) -> Iterator[str]:
         yield f"It shows a sample of {len(mapped.bags):,} bags."
     if mapped.sampled_to:
         yield f"It is an approximation, from at most {mapped.sampled_to:,} instances a bag."
+    if mapped.landmarks:
+        yield f"It is an approximation, through {mapped.landmarks:,} landmarks."
 
 
 def _likeness(mapped: BagMap, values: pd.Series) -> str:

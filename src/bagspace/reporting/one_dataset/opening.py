@@ -91,7 +91,8 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
         many = in_prose(f"{count:,}" for count in counts)
         yield (
             f"The methods marked as approximate compared bags through {many} landmarks, which are "
-            "instances drawn from the training bags."
+            "instances drawn from the training bags. These methods do not z-score features that "
+            "are many and alike in spread, as those of an embedding are."
         )
     if evidence.is_fixed:
         units = "bags" if evidence.group_numbers is None else "groups"

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from bagspace.bags import Bags
-from bagspace.bags.gaps import filled_from
 from bagspace.distances import DistanceStore
-from bagspace.distances.landmarks import Landmarks
-from bagspace.distances.store import stored_sketches
 from bagspace.evaluation.specs import build
 from bagspace.evaluation.splits import SplitFile
 from bagspace.io.dataset import Dataset
@@ -16,7 +13,6 @@ from bagspace.study.jobs import (
     LARGEST_TABLE_BYTES,
     MatrixJob,
     Places,
-    SketchJob,
     is_optional_table_built,
 )
 from bagspace.utils.files import PathLike, write_json
@@ -25,7 +21,7 @@ from bagspace.utils.files import PathLike, write_json
 def open_store(places: Places) -> DistanceStore:
     """The store of a run. Users' modules become importable."""
     sys.path += [".", *places.import_paths]
-    return DistanceStore(places.make_store())
+    return DistanceStore(places.make_store()).on(places.device)
 
 
 def build_distances(
@@ -45,19 +41,6 @@ def build_distances(
         for scaled in (_scalings(dataset, splits) if _will_be_read(job, dataset) else ())
     ]
     write_json(pointer, {"version": 1, "files": files})
-
-
-def sketch_bags(
-    store: DistanceStore, job: SketchJob, bags: PathLike, splits: PathLike, pointer: PathLike
-) -> None:
-    """Store all the bags as one fold's landmarks see them, and write where."""
-    train, _ = SplitFile(splits).fold(job.repeat, job.fold)
-    whole = filled_from(Dataset.load(bags).bags, train)
-    landmarks = Landmarks.draw(
-        whole[train], job.spec.landmarks, standardize=job.spec.standardize, seed=job.seed
-    )
-    file = stored_sketches(store.path, whole, landmarks)[0]
-    write_json(pointer, {"version": 1, "files": [file.name], "approximate": True})
 
 
 def _will_be_read(job: MatrixJob, dataset: Dataset) -> bool:

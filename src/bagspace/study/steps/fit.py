@@ -1,7 +1,7 @@
 """The step that fits a batch of folds."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bagspace.evaluation.records import Fold, Outcome
@@ -54,7 +54,7 @@ def fit_folds(
     with Supervisor(setup, job.time_limit) as supervisor:
         for key, fold in zip(keys, folds, strict=True):
             if (line := journal.kept.get(key)) is None:
-                outcome, user_code = supervisor.run(fold)
+                outcome, user_code = supervisor.run(replace(fold, device=places.device))
                 if outcome.status in ("timeout", "crashed"):
                     user_code = user_code | _possible_user_code(fold, search_path)
                 journal.add(line := JournalLine(key, outcome, made_by(), user_code))

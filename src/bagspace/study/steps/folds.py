@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from bagspace.evaluation.records import Fold, Outcome
+from bagspace.evaluation.records import Fold, Outcome, Parts
 from bagspace.evaluation.resampling import usable_bags
 from bagspace.evaluation.score_format import LABELS
 from bagspace.evaluation.splits import SplitFile, donors
@@ -32,6 +33,7 @@ def folds_of(
     dataset = Dataset.load(bags) if bags and reads_bags else None
     permutations = _permutations(job, wanted, file, dataset) if dataset and wanted else {}
     labels = np.load(instance_labels) if instance_labels else None
+    parts = cache(lambda repeat: repeat_parts(file, repeat, job.seed_of(repeat, 0)))
     for index, repeat, fold in job.folds:
         cell = job.cells[index]
         drawn, given = (0, permutations[repeat]) if cell.permuted else (repeat, None)
@@ -44,8 +46,20 @@ def folds_of(
         else:
             train, test = file.curve(drawn, cell.bags_per_class)
         seed = job.seed_of(drawn, fold)
-        folds.append(Fold(cell, repeat, fold, seed, train.tolist(), test.tolist(), given))
+        own = parts(drawn)[fold] if cell.sketches and not job.splits_of else None
+        folds.append(Fold(cell, repeat, fold, seed, train.tolist(), test.tolist(), given, own))
     return folds
+
+
+def repeat_parts(file: SplitFile, repeat: int, seed: int) -> list[Parts]:
+    """For each fold of one repeat, the parts of its training bags. Only the splits decide them."""
+    trains = [file.fold(repeat, fold)[0] for fold, _ in enumerate(file.folds(repeats=1))]
+    is_member = np.zeros((1 + max(train.max(initial=0) for train in trains), len(trains)), bool)
+    for fold, train in enumerate(trains):
+        is_member[train, fold] = True
+    numbers = np.unique(is_member, axis=0, return_inverse=True)[1].ravel()
+    fewest = min(filter(None, map(len, trains)), default=0)
+    return [Parts(numbers[train].tolist(), fewest, seed) for train in trains]
 
 
 def _permutations(
