@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize, nnls
 
 from bagspace.learners.base.classifier import fit_sigmoid
 from bagspace.learners.base.inner_folds import Folds
@@ -86,6 +85,8 @@ class ValueStack:
 
 def _fit_line(scores: Floats, objective: Objective) -> tuple[float, float]:
     """The slope, above zero so that bags keep their order, and the intercept of least loss."""
+    from scipy.optimize import minimize
+
     spread, (unit,), (usual,) = max(scores.std(), 1e-12), objective.unit, objective.usual
     design = unit * np.column_stack([scores / spread, np.ones(len(scores))])
 
@@ -128,6 +129,8 @@ def _correlations(design: Floats, target: Floats) -> Floats:
 
 
 def _ridge_weights(design: Floats, target: Floats, penalties: Floats) -> Floats:
+    from scipy.optimize import nnls
+
     count = len(penalties)
     padded = np.vstack([design, np.diag(np.sqrt(penalties))]), np.r_[target, np.zeros(count)]
     return nnls(*padded)[0] + _FLOOR / count
