@@ -10,11 +10,21 @@ from pathlib import Path
 
 from bagspace.utils.environment import made_by
 from bagspace.utils.files import write_text
-from benchmarks import automil, breadth, cohorts, fork_server, peers, scale, small_data, solvers
+from benchmarks import (
+    automil,
+    breadth,
+    cohorts,
+    fork_server,
+    one_pass,
+    peers,
+    scale,
+    small_data,
+    solvers,
+)
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
 from benchmarks.harness import Outcome
 
-_MODULES = peers, solvers, scale, automil, cohorts, fork_server, small_data, breadth
+_MODULES = peers, solvers, scale, automil, cohorts, one_pass, fork_server, small_data, breadth
 CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # They hold OpenBLAS to a slower kernel, which would flatter whatever is set beside it.

@@ -28,7 +28,8 @@ mind:
    by_task: {regression: bagspace.learners.MInDRegressor, survival: bagspace.learners.MInDSurvival},
    metric_by_task: euclidean, takes_prototypes: true,
    cost: {per_bag: 2.0e-4, per_triple: 5.0e-11, copies: 0.7, matrices: 4, streams: true},
-   landmark_cost: {per_fit: 0.5, per_bag: 4.0e-4, per_value: 2.0e-9, copies: 1, matrices: 4, streams: true}}
+   landmark_cost: {per_fit: 0.5, per_bag: 4.0e-4, per_value: 2.0e-9, copies: 1, matrices: 4, streams: true,
+                   summarises: true}}
 simple_mil:
   {class: bagspace.learners.SimpleMIL, title: SimpleMIL, colour: "#000000", marker: X,
    scores_instances: true,
@@ -71,22 +72,23 @@ auto:
    cost: {per_fit: 0.6, per_instance: 1.8e-5, per_value: 4.1e-8, per_entry: 5.5e-8, per_triple: 3.5e-9,
           copies: 4.4, tables: 1, matrices: 16, prototypes: 500, most_seconds: 300},
    landmark_cost: {per_fit: 0.5, per_bag: 2.0e-3, per_value: 2.0e-8, copies: 1, matrices: 10,
-                   prototypes: 500, streams: true}}
+                   prototypes: 500, streams: true, summarises: true}}
 mean_pool:
   {class: bagspace.learners.MeanPooling, title: Mean pooling, colour: "#6699CC", marker: s,
    baseline: true, scores_instances: true, scale: none, scales_itself: true,
    by_task: {regression: bagspace.learners.MeanPoolingRegressor, survival: bagspace.learners.MeanPoolingSurvival},
-   cost: {per_fit: 0.04, per_bag: 1.7e-5, per_value: 2.0e-9, copies: 0.6, streams: true}}
+   cost: {per_fit: 0.04, per_bag: 1.7e-5, per_value: 2.0e-9, copies: 0.6, streams: true,
+          summarises: true}}
 proportions:
   {class: bagspace.learners.Proportions, title: Proportions, colour: "#997700", marker: ^,
    baseline: true, scores_instances: true,
    by_task: {regression: bagspace.learners.ProportionsRegressor, survival: bagspace.learners.ProportionsSurvival},
    cost: {per_fit: 0.13, per_bag: 4.5e-5, per_instance: 5.0e-6, per_value: 4.7e-8, copies: 3.5,
           streams: true},
-   landmark_cost: {per_fit: 0.5, per_value: 2.0e-9, copies: 1, streams: true}}
+   landmark_cost: {per_fit: 0.5, per_value: 2.0e-9, copies: 1, streams: true, summarises: true}}
 abmil:
   {class: bagspace.learners.AttentionMIL, title: Attention MIL, colour: "#EE3377", marker: D,
-   baseline: true, scores_instances: true,
+   baseline: true, scores_instances: true, on_device: true,
    by_task: {regression: bagspace.learners.AttentionMILRegressor, survival: bagspace.learners.AttentionMILSurvival},
    cost: {per_fit: 0.45, per_bag: 9.0e-4, per_instance: 1.8e-5, per_value: 3.0e-8, copies: 0.8,
           streams: true, is_erratic: true}}

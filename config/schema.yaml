@@ -131,6 +131,7 @@ properties:
         scale: &scale {type: string, enum: [standard, none, paper]}
         scales_itself: {type: boolean}
         scores_instances: {type: boolean}
+        on_device: {type: boolean}
         matrices:
           type: array
           items:

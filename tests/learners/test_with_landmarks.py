@@ -79,7 +79,7 @@ def test_other_bags_do_not_move_the_landmarks_or_a_score(slides, tmp_path):
 
 def test_one_pass_serves_every_method(slides, tmp_path, monkeypatch):
     (bags, y), passes, sketch = slides, [], Landmarks.sketch
-    monkeypatch.setattr(Landmarks, "sketch", lambda *given: passes.append(1) or sketch(*given))
+    monkeypatch.setattr(Landmarks, "sketch", lambda *a, **k: passes.append(1) or sketch(*a, **k))
     for kind in (MInD, AutoMIL, Proportions):
         model = kind(landmarks=32, source=DistanceStore(tmp_path), random_state=5)
         model.fit(bags[TRAIN], y[TRAIN]).predict_proba(bags[TEST])

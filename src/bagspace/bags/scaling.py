@@ -10,6 +10,9 @@ from bagspace.bags.rows import LazyRows, is_dense, is_large, row_blocks
 from bagspace.bags.summary import pooled_moments
 from bagspace.bags.survey import summaries
 
+# Features are alike if there are so many, and they count for this share of as many equal ones.
+_MANY_FEATURES, _EVENNESS = 128, 0.25
+
 
 def standardize(bags: Bags) -> Bags:
     """Z-score bags on their own instances, as `BagScaler().fit_transform` does."""
@@ -21,7 +24,9 @@ def learn_scaling(values: Any) -> tuple[Any, NDArray[np.float64]]:
 
     The `values` are a matrix, or `Bags`, which need not be read again if they are large.
     """
-    matrix, known = (values.matrix, summaries(values)) if isinstance(values, Bags) else (values, None)
+    matrix, known = (
+        (values.matrix, summaries(values)) if isinstance(values, Bags) else (values, None)
+    )
     dense = is_dense(matrix)
     with np.errstate(over="ignore", invalid="ignore"):
         moments = _dense_moments if dense else _sparse_moments
@@ -32,6 +37,17 @@ def learn_scaling(values: Any) -> tuple[Any, NDArray[np.float64]]:
     # A spread that is no more than rounding error must not be blown up.
     varies = deviation > 16 * np.finfo(np.float64).eps * np.abs(mean)
     return mean if dense else None, np.where(varies, deviation, 1.0)
+
+
+def are_alike(deviations: NDArray[np.float64]) -> bool:
+    """Whether features are many, and no few of them decide a distance, as in an embedding.
+
+    Features with the variances v count for (Σ v)² / Σ v² features of equal variance.
+    """
+    if len(deviations) < _MANY_FEATURES:
+        return False
+    variances = (deviations / deviations.max()) ** 2
+    return bool(variances.sum() ** 2 >= _EVENNESS * len(variances) * (variances @ variances))
 
 
 def apply_scaling(bags: Bags, mean: NDArray[Any] | None, scale: NDArray[Any]) -> Bags:

@@ -16,7 +16,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import bag_digests
 from bagspace.bags.order import bag_order, row_order
 from bagspace.bags.rows import densified, is_dense
-from bagspace.bags.scaling import learn_scaling
+from bagspace.bags.scaling import are_alike, learn_scaling
 from bagspace.distances._work import Matrix
 from bagspace.distances.landmark_pass import augmented, factors
 from bagspace.distances.landmarks import Landmarks, Selection
@@ -26,8 +26,6 @@ from bagspace.utils.validation import is_count
 _ROUNDS = 8
 # A kind of instance that is one in a thousand then has some thirty candidates for 1,024 places.
 _CANDIDATES_PER_LANDMARK = 32
-# Features are alike if there are so many, and they count for this share of as many equal ones.
-_MANY_FEATURES, _EVENNESS = 128, 0.25
 # Values keep their digits in float32 if their spread is within this factor of 1, and their means
 # are within so many spreads of 0.
 _USUAL_SIZE, _USUAL_MEAN = 1e6, 100
@@ -92,21 +90,11 @@ def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:
     # `learn_scaling` gives a constant feature a deviation of 1, which must not set the unit.
     varies = densified(sample.max(axis=0) - sample.min(axis=0)).ravel() > 0
     unit = float(deviation[varies].max()) if varies.any() else 1.0
-    if standardize and not (is_dense(sample) and _are_alike(deviation[varies] / unit)):
+    if standardize and not (is_dense(sample) and are_alike(deviation[varies])):
         return origin, deviation, 1.0
     if 1 / _USUAL_SIZE < unit < _USUAL_SIZE and np.abs(origin).max() < _USUAL_MEAN * unit:
         return np.zeros_like(origin), np.ones_like(origin), 1.0
     return origin, np.full_like(deviation, unit), unit
-
-
-def _are_alike(deviations: Matrix) -> bool:
-    """Whether features are many, and no few of them decide a distance, as in an embedding.
-
-    Features with the variances v count for (Σ v)² / Σ v² features of equal variance.
-    """
-    count, variances = len(deviations), deviations**2
-    effective = variances.sum() ** 2 / (variances @ variances) if count >= _MANY_FEATURES else -1
-    return bool(effective >= _EVENNESS * count)
 
 
 def _spread_out(table: Any, count: int, rng: np.random.Generator) -> NDArray[np.intp]:

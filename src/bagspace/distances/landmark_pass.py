@@ -32,7 +32,9 @@ def locate_each(
         plain = []
     groups = [plain, *([index] for index in range(len(selections)) if index not in plain)]
     groups = [group for group in groups if group]
-    pools = [_Pool([selections[index] for index in group], bags, device, n_jobs) for group in groups]
+    pools = [
+        _Pool([selections[index] for index in group], bags, device, n_jobs) for group in groups
+    ]
     places = np.argsort(np.concatenate(groups))
     for index, digest in enumerate(bag_digests(bags)):
         bag = as_stored(bags, index)
@@ -71,7 +73,12 @@ class _Pool:
             return
         frame = {} if pool.is_plain else {"origin": pool.origin, "spread": pool.spread}
         search = LandmarkSearch(
-            pool.points, ends[:-1], **frame, device=device, n_instances=bags.n_instances, n_jobs=n_jobs
+            pool.points,
+            ends[:-1],
+            **frame,
+            device=device,
+            n_instances=bags.n_instances,
+            n_jobs=n_jobs,
         )
         self._search = lambda bag: search(_bounded(bag if is_dense(bag) else bag.toarray(), pool))
 

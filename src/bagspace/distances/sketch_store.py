@@ -131,7 +131,11 @@ class SketchStore:
         return np.flatnonzero(middles * count // self.whole.n_instances == index)
 
     def _key(self, **own: Any) -> dict[str, Any]:
-        return {"bags": self.whole.fingerprint, **own, "code": values_hash(None)} | library_versions()
+        return {
+            "bags": self.whole.fingerprint,
+            **own,
+            "code": values_hash(None),
+        } | library_versions()
 
     def _path(self, kind: str, key: dict[str, Any]) -> Path:
         return self.folder.absolute() / f"{kind}-{digest(key)}.npy"

@@ -14,7 +14,14 @@ import numpy as np
 
 from bagspace.bags import Bags
 from bagspace.distances._keys import MatrixIdentity, NotStorableError
-from bagspace.distances._stored_arrays import block_files, block_path, load_array, lock_array, remove_array, save_array
+from bagspace.distances._stored_arrays import (
+    block_files,
+    block_path,
+    load_array,
+    lock_array,
+    remove_array,
+    save_array,
+)
 from bagspace.distances._work import Matrix, Metric, Progress, Work, combine
 from bagspace.distances.landmarks import Landmarks, Located, Sketches
 from bagspace.distances.sketch_store import SketchStore

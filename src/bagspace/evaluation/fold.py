@@ -60,7 +60,9 @@ class FoldRunner:
             trial = bags[few]
             # Of large bags a trial would take long, and the store would sketch them all for it.
             if fold.cell.is_approximate or is_large(bags.matrix.shape):
-                model = self._model(replace(fold, cell=replace(fold.cell, uses_store=False), seed=0))
+                model = self._model(
+                    replace(fold, cell=replace(fold.cell, uses_store=False), seed=0)
+                )
                 trial = summarize_bags(trial, _WARM_UP_INSTANCES)
             with contextlib.suppress(Exception):  # The fold itself reports whatever is wrong.
                 model.fit(trial, self._dataset.study_y[few]).predict(trial[:2])

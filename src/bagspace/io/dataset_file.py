@@ -244,4 +244,6 @@ def _mapped(path: PathLike, member: str) -> NDArray[Any]:
         file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
         npy.read_magic(file)
         shape, by_column, dtype = npy.read_array_header_1_0(file)
-        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape, "F" if by_column else "C"))
+        return np.asarray(
+            np.memmap(file, dtype, "r", file.tell(), shape, "F" if by_column else "C")
+        )

@@ -50,5 +50,8 @@ def float_type(stored: Iterable[np.dtype[Any]]) -> np.dtype[Any]:
 def matrix_for(path: Path, shape: tuple[int, int], stored: Iterable[np.dtype[Any]]) -> NDArray[Any]:
     """Zeros for instances of the `stored` types. If they are many, only their ids take memory."""
     dtype = float_type(stored)
-    require_room(path, shape[0] * (BYTES_PER_INSTANCE + (0 if is_large(shape) else shape[1] * dtype.itemsize)))
+    require_room(
+        path,
+        shape[0] * (BYTES_PER_INSTANCE + (0 if is_large(shape) else shape[1] * dtype.itemsize)),
+    )
     return new_matrix(shape, dtype)

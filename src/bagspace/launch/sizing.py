@@ -15,8 +15,8 @@ from bagspace.utils.machine import memory_limit, require_disk, require_memory
 from bagspace.utils.messages import option
 
 # Seconds: to start and to report; for a job; for each byte of the bags, to store and to hash it.
-_START_UP, _PER_JOB, _PER_BYTE, _PER_BYTE_AND_JOB = 25.0, 1.5, 1.5e-8, 1.5e-9
-_REPORT_BYTES, _BYTES_PER_PREDICTION = 3e6, 150
+_START_UP, _PER_JOB, _PER_BYTE, _PER_BYTE_AND_JOB = 3.5, 0.3, 5e-9, 1e-9
+_REPORT_BYTES, _BYTES_PER_PREDICTION, _BYTES_IN_PLACE = 3e6, 150, 25
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,32 @@ def estimate(
     """Forecast a comparison. Any method may be the best, so the most expensive is the refitted."""
     passes = {name: stored for one in demands for name, stored in one.stored.items()}.values()
     counts = [(folds * repeats if stored.per_fold else 1, stored) for stored in passes]
-    fits, per_job = folds * (repeats + permutations), _PER_JOB + _PER_BYTE_AND_JOB * shape.bytes
+    # Of bags that stay in their files, a study stores only summaries and coordinates.
+    kept = _BYTES_IN_PLACE * shape.instances if shape.is_in_place else shape.bytes
+    fits, per_job = folds * (repeats + permutations), _PER_JOB + _PER_BYTE_AND_JOB * kept
     jobs = [per_job + fits * one.seconds for one in demands]
-    shared = sum(per_job + count * stored.seconds for count, stored in counts)
+    # The folds of a repeat that share a pass have a few more landmarks together than each has.
+    shared = sum(
+        per_job + count * stored.seconds / (max(folds - 1, 1) if stored.is_shared else 1)
+        for count, stored in counts
+    )
     again = refit * 1.5 * folds * max(one.seconds for one in demands)
     longest = max(jobs) / (repeats + permutations)
     busy = (shared + again) / cores + max(sum(jobs) / cores, longest)
     predictions = _BYTES_PER_PREDICTION * shape.bags * len(demands) * fits / folds
     return Forecast(
-        seconds=_START_UP + _PER_BYTE * shape.bytes + busy,
+        seconds=_START_UP + _PER_BYTE * kept + busy,
         memory=max(one.memory for one in demands),
         cache=sum(count * stored.bytes for count, stored in counts),
-        results=_REPORT_BYTES + shape.bytes * (1 if shape.is_mapped else 2) + predictions,
+        results=_REPORT_BYTES + kept * (1 if shape.is_mapped else 2) + predictions,
         unknown=[one.name for one in demands if not one.is_known],
     )
 
 
 def in_words(seconds: float) -> str:
     """Return a time in words, rounded so that it seems no more exact than a forecast is."""
-    if seconds < 40:
-        return "under a minute"
+    if seconds < 55:
+        return f"about {5 if seconds < 7.5 else 10 * round(seconds / 10)} seconds"
     unit, length = ("minute", 60) if seconds < 5400 else ("hour", 3600)
     count = round(seconds / length)
     return f"about {counted(count if count < 10 else 5 * round(count / 5), unit)}"

@@ -35,6 +35,7 @@ class Cost:
     prototypes: int | None = None
     most_seconds: float | None = None
     streams: bool = False  # It copies no more of large bags than it would of small ones.
+    summarises: bool = False  # Of large bags it reads only their summaries, and no value.
     is_erratic: bool = False  # Its time depends more on the values than on their shape.
 
 
@@ -74,6 +75,7 @@ class Method:
     scores_instances: bool = False
     baseline: bool = False
     needs_covariates: bool = False
+    on_device: bool = False  # Its fits run on a study's `device`, as those of a network do.
     cost: Cost = Cost()
     landmark_cost: Cost | None = None  # Beside the pass against them, if it takes `landmarks`.
 

@@ -16,7 +16,14 @@ from bagspace.datasets.registry import (
     published_splits,
 )
 from bagspace.distances.catalog import CATALOG, TABLE_MEASURES
-from bagspace.evaluation.records import Cell, CrossValidation, Level, MatrixSpec, SketchSpec, Splitting
+from bagspace.evaluation.records import (
+    Cell,
+    CrossValidation,
+    Level,
+    MatrixSpec,
+    SketchSpec,
+    Splitting,
+)
 from bagspace.evaluation.specs import imported_modules
 from bagspace.experiments import (
     ConfigEntry,
@@ -161,7 +168,9 @@ class Plan:
             return DatasetSource(name, info.digest, reading=reading)
         stamps = {file: stamp(file) for file in dataset_files(reading) if Path(file).exists()}
         files = {key: reading.pop(key, None) for key in ("path", "test", "positive")}
-        return DatasetSource(name, stamps, **files, reading=reading, in_place=state_in_place(dataset.entry))
+        return DatasetSource(
+            name, stamps, **files, reading=reading, in_place=state_in_place(dataset.entry)
+        )
 
     def split_job(self, name: str, experiment: str | None = None) -> SplitJob:
         """An experiment's own splits, or the study's folds with the most repeats that any uses."""

@@ -4,31 +4,36 @@
 up to choose methods and to forecast a run. `Needs` adds a margin, to reserve a cluster's nodes.
 """
 
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from msgspec import DecodeError
 
 from bagspace.distances.catalog import CATALOG, LANDMARK_METRICS, TABLE_MEASURES
 from bagspace.evaluation.records import Cell
-from bagspace.experiments import described_method
+from bagspace.evaluation.specs import nodes
+from bagspace.experiments import declared_learners, described_method
+from bagspace.experiments.summary import SUMMARY
 from bagspace.learners.catalog import Cost, Method
-from bagspace.study.jobs import LARGEST_TABLE_BYTES, is_optional_table_built
+from bagspace.study.jobs import LARGEST_TABLE_BYTES, FitJob, is_optional_table_built
 from bagspace.study.plan import Plan, Wildcards
+from bagspace.study.sizes import MAPPED_ABOVE, PER_PRODUCT, data_files, total_bytes
+from bagspace.study.sizes import Shape as Shape
 from bagspace.tasks.catalog import CLASSIFICATION
+from bagspace.utils.files import read_typed
 
-if TYPE_CHECKING:
-    from bagspace.bags import Bags
-
-# Dense bags of more values stay in their file. This is `bags.rows.SMALL`, whose module loads NumPy.
-MAPPED_ABOVE = 2**24
-# Seconds for a pair of instances and for each of its features, and for a stored value.
-_PER_PAIR, _PER_PRODUCT, _PER_STORED = 1.2e-9, 3e-11, 1.5e-8
-# A sparse product gets no help from BLAS.
-_SPARSE_PENALTY = 10
-_PROCESS_BYTES, _BYTES_PER_INSTANCE = 3.5e8, 100
+# Seconds for a stored value, and for a byte of instances that is read from its own file.
+_PER_STORED, PER_BYTE_IN_PLACE = 1.5e-8, 5e-10
+# What PyTorch's int8 product leaves of the time of a pass over wide features.
+_SCREENED, _WIDE = 0.15, 128
+_PROCESS_BYTES, _TORCH_BYTES = 3.5e8, 2.5e8
+# The ids, coordinates and indices of an instance: while it is read, in a fit, and if in place.
+_BYTES_IN_READING, _BYTES_PER_INSTANCE, _BYTES_IN_PLACE = 150, 100, 30
 # The parameters that leave a method's cost as it is declared.
 _HARMLESS = {"landmarks", "prototypes", "C", "direction", "class_weight", "random_state", "n_jobs"}
 
@@ -41,54 +46,9 @@ _UNDECLARED = Cost(per_triple=1.5e-10, passes=2, copies=3, tables=2, matrices=5)
 _ANY_CELL = Cell(method="")
 _UNDECLARED_MEASURE = max(measure.cost for measure in CATALOG.values())
 # Threads are worth reserving from about here; under it, starting the job takes most of its time.
-_MANY_INSTANCES, _MOST_THREADS = 20_000, 8
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The size of a dataset. For sparse bags, `values` counts only those that are stored."""
-
-    bags: int
-    instances: int
-    values: int
-    value_bytes: int
-    is_sparse: bool
-    is_mapped: bool
-    outputs: int = 1
-
-    @classmethod
-    def of(cls, bags: "Bags", outputs: int = 1) -> Self:
-        matrix, is_sparse = bags.matrix, bags.is_sparse
-        size = matrix.dtype.itemsize + 4 * is_sparse
-        is_mapped = math.prod(matrix.shape) > MAPPED_ABOVE and not is_sparse
-        return cls(len(bags), bags.n_instances, matrix.size, size, is_sparse, is_mapped, outputs)
-
-    @property
-    def bytes(self) -> int:
-        return self.values * self.value_bytes
-
-    def pass_seconds(self, others: float | None = None) -> float:
-        """The time to compare every instance with so many `others`, by default with half of all."""
-        width = self.values / self.instances * (_SPARSE_PENALTY if self.is_sparse else 1)
-        pairs = self.instances * (self.instances / 2 if others is None else others)
-        return pairs * (_PER_PAIR + _PER_PRODUCT * width)
-
-    def terms(self, prototypes: int) -> dict[str, float]:
-        """What each of a `Cost`'s figures is multiplied by."""
-        entries = self.instances * prototypes
-        others = None if prototypes == self.bags else entries / self.bags
-        return {
-            "per_fit": 1,
-            "per_bag": self.bags,
-            "per_instance": self.instances,
-            "per_value": self.values,
-            "per_entry": entries,
-            "per_triple": self.bags * prototypes**2,
-            "passes": self.pass_seconds(others),
-            "copies": 8 * self.values,
-            "tables": 8 * entries,
-            "matrices": 8 * self.bags * prototypes,
-        }
+_MANY_INSTANCES, _MANY_BYTES, _MOST_THREADS = 20_000, 2**21, 8
+# The map decomposes the dissimilarities of up to 2,000 bags.
+_MAP_MB = 400
 
 
 TIME_TERMS = (
@@ -105,11 +65,15 @@ MEMORY_TERMS = ("copies", "tables", "matrices")
 
 @dataclass(frozen=True)
 class Stored:
-    """A pass that methods share: its CPU seconds, its bytes, and whether each fold has its own."""
+    """A pass that methods share: its CPU seconds, its bytes, and whether each fold has its own.
+
+    If it `is_shared`, the folds of a repeat all have theirs for about the time of one.
+    """
 
     seconds: float
     bytes: float
     per_fold: bool
+    is_shared: bool = False
 
 
 @dataclass(frozen=True)
@@ -135,10 +99,11 @@ def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "no
     cost = method.landmark_cost if landmarks and method.landmark_cost else method.cost
     prototypes = min(_count(params.get("prototypes")) or cost.prototypes or shape.bags, shape.bags)
     terms, stored = shape.terms(prototypes), _stored(method, params, shape, scaling)
+    if cost.summarises and shape.is_mapped:
+        terms["per_value"] = shape.bags * shape.values / shape.instances
     seconds = _total(cost, terms, TIME_TERMS[:-1]) * shape.outputs**0.75
     if landmarks:
-        sketch_bytes = 8 * shape.bags * landmarks
-        stored = {f"{landmarks}": Stored(shape.pass_seconds(landmarks), sketch_bytes, True)}
+        stored = {f"{landmarks}": _landmark_pass(shape, landmarks)}
     else:
         seconds += max(cost.passes, bool(method.matrices and not stored)) * terms["passes"]
     memory = _PROCESS_BYTES + _fold_bytes(cost, shape, prototypes)
@@ -148,13 +113,28 @@ def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "no
     )
 
 
+def _landmark_pass(shape: Shape, count: int) -> Stored:
+    width = shape.values / shape.instances
+    is_screened = width >= _WIDE and not shape.is_sparse and find_spec("torch")
+    seconds = shape.pass_seconds(count) * (_SCREENED if is_screened else 1)
+    points = 0 if shape.is_sparse else 4 * count * width * (0.25 if shape.are_alike else 1)
+    return Stored(seconds, 8 * shape.bags * count + points, True, shape.are_alike)
+
+
+def _held_bytes(shape: Shape) -> float:
+    """The memory that a loaded dataset takes, with the few bags that are being worked on."""
+    if not shape.is_mapped:
+        return _BYTES_PER_INSTANCE * shape.instances + 2 * shape.bytes
+    each = _BYTES_IN_PLACE if shape.is_in_place else _BYTES_PER_INSTANCE
+    return each * shape.instances + 4 * shape.bag_bytes
+
+
 def _fold_bytes(cost: Cost, shape: Shape, prototypes: int) -> float:
     """The memory that a fold takes beside that of Python and its libraries."""
     terms = shape.terms(prototypes)
     if cost.streams and shape.is_mapped:
         terms["copies"] = 8 * MAPPED_ABOVE
-    held = _BYTES_PER_INSTANCE * shape.instances + (0 if shape.is_mapped else 2 * shape.bytes)
-    return held + _total(cost, terms, MEMORY_TERMS)
+    return _held_bytes(shape) + _total(cost, terms, MEMORY_TERMS)
 
 
 def _total(cost: Cost, terms: Mapping[str, float], names: Sequence[str]) -> float:
@@ -193,26 +173,50 @@ def _is_known(entry: Mapping[str, Any], params: Mapping[str, Any]) -> bool:
 class Needs:
     """Functions for the rules' `threads` and `resources`. Each request doubles with each attempt.
 
-    `summary_of` gives the path of a dataset's row of Table 1, which has its size.
+    `shape_of` gives the path at which a dataset's `Shape` is written when it is read.
     """
 
-    def __init__(self, plan: Plan, summary_of: Callable[[str], str]) -> None:
-        self._plan, self._summary_of = plan, summary_of
+    def __init__(self, plan: Plan, shape_of: Callable[[str], str]) -> None:
+        self._plan, self._shape_of = plan, shape_of
+        self._guess = cache(lambda name: Shape.of_files(plan.datasets[name].entry))
         self._methods = {entry["name"]: entry for entry in plan.config["methods"]}
 
     def threads(self, wildcards: Wildcards) -> int:
-        info = self._plan.datasets[wildcards.dataset].info
-        return 1 if info and info.n_instances < _MANY_INSTANCES else _MOST_THREADS
+        """A user's data counts as small if its file is, since threads are fixed before reading."""
+        dataset = self._plan.datasets[wildcards.dataset]
+        if dataset.info:
+            return 1 if dataset.info.n_instances < _MANY_INSTANCES else _MOST_THREADS
+        return 1 if total_bytes(data_files(dataset.entry)) < _MANY_BYTES else _MOST_THREADS
+
+    def reading_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        """Parsing holds several copies, but arrays are only looked through, a few at a time."""
+        is_own = self._plan.datasets[wildcards.dataset].is_own
+        shape = (self._guess if is_own else self._shape)(wildcards.dataset)
+        if shape.is_in_place:
+            return _megabytes(_BYTES_IN_READING * shape.instances + 8 * shape.bag_bytes, attempt)
+        return _megabytes(3 * shape.bytes, attempt)
 
     def data_memory(self, wildcards: Wildcards, attempt: int) -> int:
-        """For jobs that read or draw whole datasets. Parsing holds several copies."""
-        return _megabytes(3 * self._shape(wildcards.dataset).bytes, attempt)
+        """For jobs that load a stored dataset, and may scale it."""
+        shape = self._shape(wildcards.dataset)
+        return _megabytes(_held_bytes(shape) + (0 if shape.is_mapped else shape.bytes), attempt)
 
     def data_time(self, wildcards: Wildcards, attempt: int) -> int:
-        return _minutes(_PER_STORED * self._shape(wildcards.dataset).bytes, attempt)
+        shape = self._shape(wildcards.dataset)
+        # A cluster's shared disk is far slower than the memory that holds a local file.
+        each = 4 * PER_BYTE_IN_PLACE if shape.is_in_place else _PER_STORED
+        return _minutes(each * shape.bytes, attempt)
+
+    def map_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        return self.data_memory(wildcards, attempt) + _MAP_MB * 2 ** (attempt - 1)
 
     def distance_memory(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._memory(Cost(copies=2, tables=0.5, matrices=1.5), wildcards, attempt)
+        """Mapped bags are compared a tile at a time, and their largest table is not stored."""
+        shape = self._shape(wildcards.dataset)
+        cost = Cost(copies=2, tables=0.5, matrices=1.5, streams=True)
+        if 8 * shape.instances * shape.bags > LARGEST_TABLE_BYTES:
+            cost = replace(cost, tables=0)
+        return _megabytes(_TORCH_BYTES / 2 + _fold_bytes(cost, shape, shape.bags), attempt)
 
     def distance_time(self, wildcards: Wildcards, attempt: int) -> int:
         plan, measure = self._plan, self._plan.matrix(wildcards).spec.measure
@@ -225,24 +229,60 @@ class Needs:
             passes /= plan.n_blocks(wildcards)
         return _minutes(passes * self._shape(wildcards.dataset).pass_seconds(), attempt)
 
-    def sketch_memory(self, wildcards: Wildcards, attempt: int) -> int:
+    def distance_gpus(self, wildcards: Wildcards) -> int:
+        """A job that only reduces a table, or merges blocks of rows, compares no instances."""
+        job, is_block = self._plan.matrix(wildcards), wildcards.get("block") is not None
+        compares = not job.table and (is_block or self._plan.n_blocks(wildcards) == 1)
+        is_searched = _is_searched(job.spec.measure, job.spec.metric)
+        return self._gpus(compares and is_searched and not self._shape(wildcards.dataset).is_sparse)
+
+    def landmark_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        """A draw holds 32 candidates for each landmark, three times over."""
         shape, count = self._shape(wildcards.dataset), self._plan.sketch(wildcards).spec.landmarks
-        per_landmark = 200 * shape.values / shape.instances + 8 * shape.bags
-        return _megabytes(count * per_landmark + _BYTES_PER_INSTANCE * shape.instances, attempt)
+        candidates = 3 * 32 * count * shape.bytes / shape.instances
+        drawing = candidates + 40 * shape.instances + self._points(wildcards)
+        return _megabytes(_held_bytes(shape) + drawing, attempt)
+
+    def landmark_time(self, wildcards: Wildcards, attempt: int) -> int:
+        shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
+        share = min(32 * job.spec.landmarks / shape.instances, 1)
+        return _minutes(len(job.folds) * share * shape.pass_seconds(job.spec.landmarks), attempt)
+
+    def sketch_threads(self, wildcards: Wildcards, cores: int | None) -> int:
+        """On one machine, the batches share its `cores`. A cluster runs them side by side."""
+        return min(max((cores or 1) // int(wildcards.batches), 1), _MOST_THREADS)
+
+    def sketch_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
+        sketches = 8 * len(job.folds) * job.spec.landmarks * shape.bags / int(wildcards.batches)
+        own = _TORCH_BYTES / 2 + 4 * self._points(wildcards) + sketches
+        return _megabytes(_held_bytes(shape) + own, attempt)
 
     def sketch_time(self, wildcards: Wildcards, attempt: int) -> int:
-        """Choosing the landmarks takes about as long as a pass against a thousand more."""
-        count = self._plan.sketch(wildcards).spec.landmarks
-        return _minutes(self._shape(wildcards.dataset).pass_seconds(count + 1000), attempt)
+        """The node may lack the instructions for int8, and the features may need scaling."""
+        shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
+        count = 2 * len({repeat for repeat, _ in job.folds}) if shape.are_alike else len(job.folds)
+        seconds = count * shape.pass_seconds(job.spec.landmarks) + PER_BYTE_IN_PLACE * shape.bytes
+        return _minutes(seconds / int(wildcards.batches), attempt)
+
+    def sketch_gpus(self, wildcards: Wildcards) -> int:
+        return self._gpus(not self._shape(wildcards.dataset).is_sparse)
+
+    def _points(self, wildcards: Wildcards) -> float:
+        """The bytes of all folds' landmarks, which are dense even if the bags are not."""
+        shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
+        sets = 2 * len({repeat for repeat, _ in job.folds}) if shape.are_alike else len(job.folds)
+        return 4 * sets * job.spec.landmarks * (shape.features or shape.values / shape.instances)
 
     def property_memory(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._memory(Cost(copies=0.5, matrices=4), wildcards, attempt)
+        shape = self._shape(wildcards.dataset)
+        return _megabytes(_fold_bytes(Cost(matrices=4), shape, shape.bags), attempt)
 
     def property_time(self, wildcards: Wildcards, attempt: int) -> int:
         """Each measure's matrix is decomposed, and its triangle inequalities are counted."""
         n_measures = len(self._plan.properties[wildcards.dataset].matrices)
         triples = self._shape(wildcards.dataset).bags ** 3
-        return _minutes(4 * _PER_PRODUCT * n_measures * triples, attempt)
+        return _minutes(4 * PER_PRODUCT * n_measures * triples, attempt)
 
     def fit_memory(self, wildcards: Wildcards, attempt: int) -> int:
         """The job that examines the best method has no `unit`, and may run any method."""
@@ -255,6 +295,20 @@ class Needs:
         seconds = [self._fold(cell, job.dataset)[0] for cell in job.cells]
         return self._time_of_folds([seconds[index] for index, *_ in job.folds], attempt)
 
+    def fit_gpus(self, wildcards: Wildcards) -> int:
+        return self._gpus_of(self._plan.job(wildcards))
+
+    def fit_priority(self, wildcards: Wildcards) -> int:
+        """From 0 to 9, so that the longest fits start first, but after any distances."""
+        job = self._plan.job(wildcards)
+        seconds = sum(self._fold(cell, job.dataset)[0] for cell in job.cells) / len(job.cells)
+        return min(int(math.log(1 + 10 * seconds * len(job.folds), 3)), 9)
+
+    def examination_gpus(self, wildcards: Wildcards) -> int:
+        """Any method may turn out to be the best."""
+        jobs = (job for job in self._plan.jobs.values() if job.experiment == SUMMARY.follows)
+        return max(map(self._gpus_of, jobs))
+
     def examination_time(self, wildcards: Wildcards, attempt: int) -> int:
         """Probabilities take five more fits a fold, and a job has half the folds."""
         count = 3 * self._plan.datasets[wildcards.dataset].folds
@@ -264,8 +318,8 @@ class Needs:
         """Drawing takes half a gigabyte, beside the datasets that some reports load."""
         loads_data = any({"bags", "evidence"} & {*view.needs} for view in self._plan.views(report))
         shapes = map(self._shape, self._plan.settings[report]["datasets"] if loads_data else ())
-        loaded = sum(shape.bytes + _BYTES_PER_INSTANCE * shape.instances for shape in shapes)
-        return _megabytes(5e8 + loaded, attempt)
+        loaded = (_held_bytes(s) - (0 if s.is_mapped else s.bytes) for s in shapes)
+        return _megabytes(5e8 + sum(loaded), attempt)
 
     def _fold(self, cell: Cell, dataset: str) -> tuple[float, float]:
         """The seconds and bytes of one fold: as its method declares, or else `_UNDECLARED`."""
@@ -274,7 +328,10 @@ class Needs:
             task = self._plan.datasets[dataset].task or CLASSIFICATION.name
             if (fold := demand(entry, shape, task)).is_known:
                 read = sum(stored.bytes for stored in fold.stored.values())
-                return fold.seconds_alone, fold.memory - _PROCESS_BYTES + read
+                return (
+                    fold.seconds if cell.sketches else fold.seconds_alone,
+                    fold.memory - _PROCESS_BYTES + read,
+                )
         cost = replace(_UNDECLARED, tables=0, streams=True) if cell.is_approximate else _UNDECLARED
         seconds = _total(cost, shape.terms(shape.bags), TIME_TERMS)
         return seconds, _fold_bytes(cost, shape, shape.bags)
@@ -284,26 +341,36 @@ class Needs:
         # One fold may use its whole limit, and must be stopped by us and not by the scheduler.
         return _minutes(sum(min(fold, limit) for fold in seconds) + limit, attempt)
 
-    def _memory(self, cost: Cost, wildcards: Wildcards, attempt: int) -> int:
-        shape = self._shape(wildcards.dataset)
-        return _megabytes(_total(cost, shape.terms(shape.bags), MEMORY_TERMS), attempt)
+    def _gpus(self, is_useful: bool) -> int:
+        return int(is_useful and self._plan.config["device"] != "cpu")
+
+    def _gpus_of(self, job: FitJob) -> int:
+        """A network uses the device, and so does a method whose distances no other job stores."""
+        is_useful = False
+        for cell in (cell for cell in job.cells if cell.estimator):
+            for node in nodes(cell.estimator):
+                if str(node.get("params", {}).get("device")).startswith("cuda"):
+                    return 1
+            for method, node in declared_learners(cell.estimator or {}):
+                params = node.get("params", {})
+                measures = [params.get("measure", wanted.measure) for wanted in method.matrices]
+                searches = any(_is_searched(m, params.get("metric", "euclidean")) for m in measures)
+                is_useful |= method.on_device or (searches and not cell.uses_store)
+        return self._gpus(is_useful)
 
     def _shape(self, name: str) -> Shape:
-        """The values count as dense, at eight bytes each."""
-        dataset, summary = self._plan.datasets[name], Path(self._summary_of(name))
-        if info := dataset.info:
-            bags, instances, features = info.n_bags, info.n_instances, info.n_features
-        elif summary.is_file():
-            counts = json.loads(summary.read_bytes())
-            instances, features = counts["instances"], counts["features"]
-            bags = round(instances / counts["mean_bag_size"])
-        else:
-            # Until the data has been read, take every four bytes of its files for a value.
-            paths = [Path(dataset.entry[key]) for key in ("path", "test") if key in dataset.entry]
-            files = [file for path in paths for file in (path, *path.rglob("*")) if file.is_file()]
-            bags, instances, features = 1, 1, sum(file.stat().st_size for file in files) // 4
-        values = instances * features
-        return Shape(bags, instances, values, 8, False, values > MAPPED_ABOVE)
+        """As it was read. Until then, a benchmark's values count as dense, at eight bytes each."""
+        with suppress(FileNotFoundError, DecodeError):
+            return read_typed(self._shape_of(name), Shape)
+        if not (info := self._plan.datasets[name].info):
+            return self._guess(name)
+        values = info.n_instances * info.n_features
+        return Shape(info.n_bags, info.n_instances, values, 8, False, values > MAPPED_ABOVE)
+
+
+def _is_searched(measure: Any, metric: Any) -> bool:
+    """Whether these distances come from a search for nearest instances, which a GPU can do."""
+    return measure in (*TABLE_MEASURES, "nearest") and metric in LANDMARK_METRICS
 
 
 def _megabytes(n_bytes: float, attempt: int) -> int:

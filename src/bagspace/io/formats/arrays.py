@@ -20,7 +20,7 @@ from bagspace.utils.validation import import_extra
 class StoredArray:
     """`read(out)` fills an array of this shape. Its columns may have `names`.
 
-    Where the format allows it, `take(rows)` returns some rows, in rising order, and reads no others.
+    Where the format allows it, `take(rows)` reads only some rows, in rising order.
     """
 
     shape: tuple[int, ...]

@@ -142,7 +142,7 @@ def _set_positions_aside(files: list[Path]) -> tuple[dict[Path, Path], list[Path
         for (own, owner), (other, file) in permutations(alike.items(), 2):
             pairs.setdefault((own, other), {})[owner] = file
     positions: dict[Path, Path] = {}
-    shape = cache(_shape)
+    shape = cache(array_shape)
     for (_, (folder, ending)), paired in pairs.items():
         if any(_are_positions(*pair, shape) for pair in islice(paired.items(), _PROBES)):
             positions |= paired
@@ -163,8 +163,8 @@ def _are_positions(owner: Path, file: Path, shape: Callable[[Path], _Shape | Non
     return features[0] == own[0] and features[1] > own[1]
 
 
-def _shape(file: Path) -> _Shape | None:
-    """None for a file that cannot be read. It says why if it comes to be read as a bag."""
+def array_shape(file: Path) -> _Shape | None:
+    """None for a file that cannot be read, which says why if it comes to be read as a bag."""
     if file.suffix.lower() not in _OPENERS:
         return None
     with suppress(ValueError), open_main_array(file) as found:

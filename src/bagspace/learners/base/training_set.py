@@ -13,14 +13,13 @@ from bagspace.bags import Bags
 from bagspace.bags.digests import Digests
 from bagspace.bags.rows import bag_blocks, densified
 from bagspace.bags.segments import TABLE_SIZE
+from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.io.ids import patient_in, plain_key
 from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
 # The share of bags like the training bags that count as far from them.
 FAR_SHARE = 0.01
-# A bag's mean is taken of at most so many instances, so that large bags cost no further pass.
-_MOST_INSTANCES = 64
 _FEWEST_GROUPS, _MOST_MEANS = 5, 2 * 10**7
 # No single feature counts for more than this many standard deviations.
 _MOST_DEVIATIONS = 10
@@ -96,10 +95,10 @@ class Extent:
         if bags.groups is not None and len(set(bags.groups)) >= _FEWEST_GROUPS:
             groups = np.unique(bags.groups.astype(str), return_inverse=True)[1]
         is_suited = len(bags) >= _FEWEST_GROUPS and len(bags) * bags.n_features <= _MOST_MEANS
-        return cls(_sampled_means(bags), groups) if bags.is_vector and is_suited else None
+        return cls(_means(bags), groups) if bags.is_vector and is_suited else None
 
     def far(self, bags: Bags) -> Far:
-        distances = self._distances(_sampled_means(bags) - self.centre, self.variance)
+        distances = self._distances(_means(bags) - self.centre, self.variance)
         return Far(distances > self.reach + 1e-6, self.n_groups)
 
     def _distances(self, deviations: Floats, variances: Floats) -> Floats:
@@ -108,16 +107,14 @@ class Extent:
         return np.asarray(squares.mean(axis=1))
 
 
-def _sampled_means(bags: Bags) -> Floats:
-    """Each bag's mean over evenly spaced instances."""
-    counts = np.minimum(bags.sizes, _MOST_INSTANCES)
-    offsets, owner = np.r_[0, counts.cumsum()], np.repeat(np.arange(len(bags)), counts)
-    steps = (np.arange(len(owner)) - offsets[owner]) * bags.sizes[owner] // counts[owner]
-    rows, means = bags.offsets[owner] + steps, []
-    for block in bag_blocks(offsets, TABLE_SIZE // bags.n_features):
-        ends = offsets[block.start : block.stop + 1]
-        own = slice(ends[0], ends[-1])
-        weights = 1 / counts[owner[own]]
+def _means(bags: Bags) -> Floats:
+    """Each bag's mean instance. Large bags are not read for it."""
+    if summaries(bags) is not None:
+        return bag_statistics(bags, "mean")[0]
+    means = []
+    for block in bag_blocks(bags.offsets, TABLE_SIZE // bags.n_features):
+        ends, sizes = bags.offsets[block.start : block.stop + 1], bags.sizes[block]
+        weights = np.repeat(1 / sizes, sizes)
         averaging = csr_array((weights, np.arange(len(weights)), ends - ends[0]))
-        means.append(densified(averaging @ bags.matrix[rows[own]]))
+        means.append(densified(averaging @ bags.matrix[ends[0] : ends[-1]]))
     return np.concatenate(means)

@@ -23,16 +23,22 @@ from bagspace.io.errors import counted
 from bagspace.io.options import ReadOptions
 from bagspace.io.read import read_quietly
 from bagspace.study.jobs import STORED, DatasetSource, Places
+from bagspace.study.sizes import Shape
 from bagspace.tasks.catalog import TASKS
-from bagspace.utils.files import PathLike, atomic_path, write_json
+from bagspace.utils.files import PathLike, atomic_path, write_json, write_typed
 from bagspace.utils.hashing import digest
 from bagspace.utils.messages import for_command
 
 
 def build_bags(
-    source: DatasetSource, places: Places, bags: PathLike, summary: PathLike, checks: PathLike
+    source: DatasetSource,
+    places: Places,
+    bags: PathLike,
+    summary: PathLike,
+    checks: PathLike,
+    shape: PathLike | None = None,
 ) -> None:
-    """Store a dataset, its row of Table 1, and what the checks say of it."""
+    """Store a dataset, its row of Table 1, what the checks say of it, and its `Shape`."""
     if ready := read_already(source):
         dataset = Dataset.load(shutil.move(ready, bags))
     else:
@@ -53,6 +59,8 @@ def build_bags(
         "max_bag_size": int(sizes.max()),
     }
     write_json(summary, row)
+    if shape:
+        write_typed(shape, Shape.of(dataset.bags, len(dataset.target.score_columns)))
 
 
 def label_instances(source: DatasetSource, places: Places, output: PathLike) -> None:
