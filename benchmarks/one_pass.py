@@ -23,7 +23,7 @@ from benchmarks.data import each_planted
 from benchmarks.harness import Case, process, verdict
 
 SLIDES, MANY_SLIDES, TILES, FEATURES, FOLDS = 200, 1000, 8000, 1024, 5
-_KEPT_IN = Path(__file__).parents[1] / "build/cohorts"
+_WARM_UP = ("--folds", 2, "--methods", "mind,auto,proportions,mean_pool")
 _TUMOUR, _APART = 0.01, {"distinct": 1, "faint": 0.4}
 _EPOCHS, _TIMED_EPOCHS, _WARM_UP_THINNING = 20, 2, 6
 
@@ -79,7 +79,7 @@ def compared(code: str, tumour: str, count: int, thin: int) -> Run:
             return bagspace(folder, *arguments, cache=folder / out / "cache", checkout=checkout)
 
         # The smallest cohort that takes the same way compiles what the timed run needs.
-        compare(cohort("distinct", SLIDES, _WARM_UP_THINNING), "warm", "--folds", 2)
+        compare(cohort("distinct", SLIDES, _WARM_UP_THINNING), "warm", *_WARM_UP)
         for file in slides.iterdir():
             file.read_bytes()
         usage = compare(slides, "out", "--folds", FOLDS)

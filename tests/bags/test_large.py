@@ -111,7 +111,7 @@ def test_an_h5ad_with_mixed_samples_is_read_into_a_mapped_file(large, tmp_path):
 
 
 def test_a_full_temporary_folder_is_named(large, tmp_path, monkeypatch):
-    np.save(tmp_path / "a.npy", VALUES.reshape(-1, 5))
+    np.save(tmp_path / "a.npy", VALUES[:4].reshape(-1, 5))
     large()
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100))
     with pytest.raises(ValueError, match="Set TMPDIR"):

@@ -74,11 +74,10 @@ def test_a_comparison_of_large_bags_is_labelled_everywhere(slides, blank_figures
     assert provenance["approximations"]["comparison/slides/mind"] == "32 landmarks"
     page = Path("out/report.html").read_text("utf-8")
     assert "through 32 landmarks" in page and "sampled down to 110 instances" in page
-    stored = sorted(file.name for file in Path("out/cache/distances").glob("*.npy"))
-    planned = [
-        json.loads(f.read_text())["files"] for f in Path("out/work/sketches").rglob("*.json")
-    ]
-    assert len(stored) == 2 and sorted(name for (name,) in planned) == stored
+    stored = sorted(file.name for file in Path("out/cache/distances").glob("sketches-*.npy"))
+    (batch,) = Path("out/work/sketches").rglob("0-of-1.json")
+    assert len(stored) == 2 and sorted(json.loads(batch.read_text())["files"]) == stored
+    assert "approximation, through 32 landmarks" in page
     assert "the same" in succeed("verify", "out", "--sample", 1).out
 
 
@@ -111,12 +110,13 @@ def test_the_estimate_follows_the_work():
         data, entry = shape(100, size, 50), {"name": "mind", "params": params}
         return estimate([demand(entry, data, TASK, scaling)], data, 10, cores)
 
-    assert in_words(expected(5).seconds) == "under a minute"
+    assert in_words(expected(5).seconds) == "about 5 seconds"
     slow = expected(8000).seconds
     assert slow > 3 * expected(4000).seconds and slow > 50 * expected(8000, landmarks=1024).seconds
     assert slow > max(5 * expected(8000, "dataset").seconds, 2 * expected(8000, cores=8).seconds)
     assert expected(5).cache == 10 * 2 * 8 * 100**2 and expected(5, prototypes=9).cache == 0
-    assert [*map(in_words, (70, 790, 7300))] == [
+    assert [*map(in_words, (23, 70, 790, 7300))] == [
+        "about 20 seconds",
         "about 1 minute",
         "about 15 minutes",
         "about 2 hours",

@@ -9,6 +9,7 @@ import typer
 from bagspace.cli._inputs import input_files, read, targets
 from bagspace.cli._options import (
     Cores,
+    Device,
     Exact,
     File,
     Positive,
@@ -25,6 +26,7 @@ from bagspace.launch import defaults
 from bagspace.launch.process import about_to_compare, run_comparison
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.console import listed, progress, say, tell
+from bagspace.utils.devices import check_device
 from bagspace.utils.files import read_typed
 from bagspace.utils.hashing import stamp
 
@@ -100,6 +102,7 @@ def compare(
     ] = False,
     exact: Exact = False,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
@@ -149,6 +152,7 @@ def compare(
         style=style,
         time_limit=time_limit,
         exact=exact,
+        device=check_device(device),
         retry_failed=retry_failed,
     )
     stamps = [stamp(p) for p in (test, *input_files(file, reading)) if p and Path(p).exists()]

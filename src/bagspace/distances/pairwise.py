@@ -1,6 +1,7 @@
 """Distances between bags, and from instances to bags."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -92,8 +93,9 @@ def approximate_distances(
     work = Work.checked(bags, others, **settings)
     check_approximable(measure, work.metric, params)
     result, landmarks = work.allocate(), Landmarks.draw(work.others, count)
-    rows = landmarks.sketch(work.bags, work.progress)
-    columns = rows if work.is_square else landmarks.sketch(work.others, work.progress)
+    sketch = partial(landmarks.sketch, progress=work.progress, device=work.device)
+    rows = sketch(work.bags)
+    columns = rows if work.is_square else sketch(work.others)
     result[:] = approximate(rows, columns, measure, symmetrize, str(work.metric))
     if work.is_square:
         np.fill_diagonal(result, 0)

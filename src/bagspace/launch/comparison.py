@@ -52,6 +52,7 @@ class Request:
     style: Any
     time_limit: float
     exact: bool = False
+    device: str = "cpu"
     retry_failed: bool = False
     import_paths: tuple[str, ...] = ()
 
@@ -169,6 +170,7 @@ def _settings(
         "folds": folds,
         "metric": metric.name,
         **{key: getattr(request, key) for key in ("repeats", "seed", "time_limit", "retry_failed")},
+        "device": request.device,
         "datasets": [entry],
         "methods": entries,
         "experiments": {

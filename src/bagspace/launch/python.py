@@ -36,6 +36,7 @@ from bagspace.reporting.scores import read_scores
 from bagspace.study.provenance.folder import COMPARE_INPUT, other_data
 from bagspace.study.run.messages import SUMMARY_SECTION, read_failures
 from bagspace.tasks.catalog import REGRESSION
+from bagspace.utils.devices import check_device
 from bagspace.utils.files import PathLike, read_project_yaml, read_typed
 from bagspace.utils.machine import require_fork
 from bagspace.utils.text import read_csv
@@ -96,6 +97,7 @@ def compare(
     refit: bool = True,
     exact: bool = False,
     cores: int | None = None,
+    device: str = "cpu",
     name: str = _UNNAMED,
     overwrite: bool = False,
     keep_features: Iterable[str] = (),
@@ -131,6 +133,8 @@ def compare(
         the same if it shares a bag's instances with the earlier data, or a `name` that you gave.
     keep_features : list of str, optional
         Features to use although each alone gives the label away, which is otherwise refused.
+    device : str
+        "cuda" searches for nearest instances, and runs networks, on a GPU.
     positive, folds, repeats, metric, permutations, scaling, seed, time_limit, refit, exact, cores
         As the command's options.
 
@@ -152,6 +156,7 @@ def compare(
         style=style,
         time_limit=time_limit,
         exact=exact,
+        device=check_device(device),
         import_paths=import_roots(entries or []),
     )
     dataset = with_warnings(dataset_of(bags, y, groups, splits, task, keep_features))
