@@ -85,6 +85,7 @@ def whole_reads(monkeypatch):
     """The name of each file that is read whole."""
     names, reader = [], folder_format.read_rows
     monkeypatch.setattr(files, "_SCATTERED", 0)  # Here, any sample is much of each file.
+    monkeypatch.setattr("bagspace.io.columns.features.GLANCE", 50)
 
     def counting(path, chosen):
         names.extend([path.stem] if chosen is None else [])

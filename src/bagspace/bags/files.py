@@ -135,7 +135,7 @@ class FileRows(Lazy):
 
     def _scattered(self, rows: NDArray[np.int64]) -> Iterator[NDArray[Any]]:
         ends = np.searchsorted(rows, self.offsets)
-        for index in np.flatnonzero(np.diff(ends)):
+        for index in np.flatnonzero(np.diff(ends)).tolist():
             file, own = self.files[index], rows[ends[index] : ends[index + 1]] - self.offsets[index]
             yield _whole(file)[own] if _SCATTERED * len(own) > len(file) else file.read(own)
 

@@ -106,7 +106,8 @@ def _sparse_search(landmarks: Landmarks, ends: NDArray[np.int64], bag: Any) -> N
     size, count, columns = bag.shape[0], len(landmarks), factors(landmarks.points)
     cells = np.empty((size, len(ends) - 1), np.int32)
     distances = np.empty(cells.shape, np.float32)
-    reach, holders = np.full((2, count), np.inf, np.float32), np.zeros((2, count), np.intp)
+    reach: Matrix = np.full((2, count), np.inf, np.float32)
+    holders: Matrix = np.zeros((2, count), np.intp)
     for start in range(0, size, step := max(_PAIRS_AT_ONCE // count, 1)):
         rows = slice(start, start + step)
         squared = np.maximum(augmented(bag[rows], landmarks.origin, landmarks.spread) @ columns, 0)

@@ -64,7 +64,7 @@ class SketchStore:
 
     def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
         """As `Landmarks.locate`. Bags that the pass kept for explanations are not read again."""
-        known = {}
+        known: dict[int, Matrix] = {}
         for file in block_files(self._path("cells", self._key(landmarks=landmarks.digest))):
             if found := load_array(file):
                 values, positions = found[0], found[1]["positions"]

@@ -186,8 +186,8 @@ def _scales(dataset: Dataset) -> Iterator[str]:
     if summaries(bags) is None:
         varies = densified(bags.instances.max(axis=0) - bags.instances.min(axis=0)).ravel() > 0
     else:
-        low, high = bag_statistics(bags, "low", "high")
-        varies = high.max(axis=0) > low.min(axis=0)
+        minima, maxima = bag_statistics(bags, "low", "high")
+        varies = maxima.max(axis=0) > minima.min(axis=0)
     # Sparse data is expected to have columns that are never used.
     if not (varies.all() or bags.is_sparse):
         constant = [names[index] for index in np.flatnonzero(~varies)]

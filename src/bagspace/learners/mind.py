@@ -115,7 +115,7 @@ class MInD(BagClassifier, _MInDBase):
     direction, prototypes, metric, measure_params, scale, dtype, n_jobs, random_state, source
         As for `BagDissimilarity`.
     {pos_label_to_explain}
-    {class_weight, use_covariates, landmarks}
+    {class_weight, use_covariates, landmarks, device}
 
     Attributes
     ----------
@@ -235,7 +235,7 @@ class MInDRegressor(_MInDRepresentation, BagRegressor):
         As for `BagDissimilarity`, except that `prototypes="sparse"` needs classes.
     metric : str or function
         The distance between two instances: by default Euclidean, and not its square.
-    {use_covariates, source, landmarks}
+    {use_covariates, source, landmarks, device}
 
     Attributes
     ----------
@@ -268,7 +268,7 @@ class MInDSurvival(_MInDRepresentation, BagSurvival):
         As for `BagDissimilarity`, except that `prototypes="sparse"` needs classes.
     metric : str or function
         The distance between two instances: by default Euclidean, and not its square.
-    {use_covariates, source, landmarks}
+    {use_covariates, source, landmarks, device}
 
     Attributes
     ----------

@@ -88,7 +88,8 @@ class ExtremeViews(VectorViews):
 
     def _learn(self, training: TrainingSet) -> list[Floats]:
         bags, self.heads = training.bags, [Ridge()]
-        self.columns = self.median = None
+        self.columns: Columns | None = None
+        self.median: Any = None
         if not is_wide(bags):
             self.columns = Columns(bags, standardize=False)
             sample = self.columns(bags.matrix[training.sample_instances(_REFERENCE)])
