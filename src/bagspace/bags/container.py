@@ -249,7 +249,7 @@ class Bags:
 
     @cached_property
     def instances(self) -> Any:
-        matrix = self._lazy.in_memory()
+        matrix = self[0] if len(self) == 1 else self._lazy.in_memory()
         matrix.flags.writeable = False
         return matrix
 

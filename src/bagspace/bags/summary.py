@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from bagspace.bags.rows import frozen, row_blocks, widened
 
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 # So many of the first features decide the order of instances and of bags.
 LEADING = 4
@@ -128,7 +129,7 @@ def in_threads(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> 
 
 def column_factors(count: int) -> NDArray[np.uint64]:
     """The odd number by which a digest multiplies the bits of each column."""
-    return mixed(np.arange(count, dtype=np.uint64)) | 1
+    return mixed(np.arange(count, dtype=np.uint64)) | np.uint64(1)
 
 
 def mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
