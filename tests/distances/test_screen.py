@@ -23,14 +23,14 @@ def watched(route=None, product=None):
     results, product = [], strict_product if route == "int8" else product
 
     def noting(*arguments, **options):
-        results.append(screen.candidates(*arguments, **options))
+        results.append(screen.screened_minima(*arguments, **options))
         return results[-1]
 
     def affordable(x, y):
         return 3 * len(x) * len(y) if route != "direct" and x is not y else 0
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_minima, "candidates", noting)
+        patch.setattr(_minima, "screened_minima", noting)
         patch.setattr(_minima, "integer_product", lambda *_: product)
         if route:
             patch.setattr(_minima, "_affordable_candidates", affordable)
@@ -76,7 +76,7 @@ def test_every_route_gives_the_direct_kernels_bits(route, dtype, kind, seed, wid
                 )
                 assert_array_equal(found, np.maximum(forward, backward))
         assert bool(results) == (route != "direct")
-        assert all(pairs is not None for pairs in results)
+        assert all(count is not None for count in results)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -93,7 +93,7 @@ def test_large_bags_are_screened_to_few_candidates(kind, dtype):
     assert_array_equal(found, direct_table(bags, others, dtype))
     forward = reduce_table(direct_table(others, bags, dtype), others.offsets, "mean")
     assert_array_equal(means, np.minimum(forward, reduce_table(found, bags.offsets, "mean").T))
-    assert 2 * bags.n_instances < sum(len(found.pairs) for found in results) < 8 * bags.n_instances
+    assert 2 * bags.n_instances < sum(results) < 8 * bags.n_instances
 
 
 @pytest.mark.parametrize("trouble", ["duplicates", "span"])
@@ -107,7 +107,7 @@ def test_a_screen_that_fails_gives_way_and_is_seldom_tried(trouble):
     with watched() as results:
         assert_array_equal(nearest_instance_distances(bags), direct_table(bags, bags, "float64"))
     assert 0 < len(results) < 6
-    assert all(pairs is None for pairs in results)
+    assert all(count is None for count in results)
 
 
 def test_small_bags_and_narrow_ones_are_not_screened():
@@ -125,11 +125,11 @@ def test_products_take_one_thread_and_the_limit_is_restored(monkeypatch, n_jobs)
 
     def noting(*arguments, **options):
         seen.append(limits())
-        return screen.candidates(*arguments, **options)
+        return screen.screened_minima(*arguments, **options)
 
     seen = []
     _work._libraries.cache_clear()
-    monkeypatch.setattr(_minima, "candidates", noting)
+    monkeypatch.setattr(_minima, "screened_minima", noting)
     with threadpool_limits(2, "blas"):
         before = limits()
         bag_distances(list(np.random.default_rng(0).normal(size=(4, 500, 64))), n_jobs=n_jobs)

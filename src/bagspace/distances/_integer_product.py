@@ -44,7 +44,7 @@ def integer_product(device: str, n_pairs: float, width: int, share: float) -> In
 def seconds_saved(n_pairs: float, width: int, share: float) -> float:
     """What int8 saves: most of the product, less its looser bounds and their further candidates."""
     # Nanoseconds, as measured on an EPYC with AVX-512.
-    return 1e-9 * n_pairs * (0.012 * width - 0.6 - share * (100 + 0.3 * width))
+    return 1e-9 * n_pairs * (0.006 * width - 0.2 - share * (20 + 0.08 * width))
 
 
 @cache

@@ -30,7 +30,7 @@ from bagspace.distances.kernels.bounds import (
     Screen,
 )
 from bagspace.distances.kernels.dense import SIDE, direct_minima
-from bagspace.distances.kernels.screen import candidates, candidates_minima
+from bagspace.distances.kernels.screen import screened_minima
 
 # Long spans suit BLAS and spare the interpreter lock, but threads need enough of them to share.
 _LONG = 2 * TILE
@@ -41,8 +41,6 @@ _SMALL_BAG = 3
 _PIECE_VALUES, _SHORTEST, _LONGEST = 2**21, 1024, 4096
 # Room for the runners-up that the product cannot tell from the nearest.
 _SPARE = 1.1
-# Most of int8's candidates are never recomputed, so it may list so many times more.
-_SKIPPED = 3
 # A span against itself is halved while it takes so many multiplications.
 _WORTH_HALVING = 2**25
 
@@ -84,10 +82,10 @@ class EuclideanMinima:
         n_pairs = bags.n_instances * others.n_instances / (1 + work.is_square)
         # The share of the pairs that are nearest neighbours.
         share = len(others) / others.n_instances + both * len(bags) / bags.n_instances
-        self.screens: list[tuple[Callable[..., Screen], int, Credit]] = [(FloatScreen, 1, Credit())]
+        self.screens: list[tuple[Callable[..., Screen], Credit]] = [(FloatScreen, Credit())]
         self.longest = min(max(_PIECE_VALUES // width, _SHORTEST), _LONGEST)
         if multiply := integer_product(work.device, n_pairs, width, share):
-            self.screens.insert(0, (partial(IntegerScreen, product=multiply), _SKIPPED, Credit()))
+            self.screens.insert(0, (partial(IntegerScreen, product=multiply), Credit()))
             # Each piece is rounded anew for each tile, and in int8 it is a quarter of the size.
             self.longest = _LONGEST
 
@@ -129,12 +127,11 @@ class EuclideanMinima:
         most = _affordable_candidates(x, y)
         if _SPARE * (tables[0].size + both * tables[1].size) < most:
             frame = Frame.around(x, y)
-            for screen, factor, credit in self.screens:
+            for screen, credit in self.screens:
                 if credit.allows():
-                    found = candidates(screen(y, frame), x, *bags, factor * most, both=both)
-                    credit.note(found is not None)
-                    if found is not None:
-                        candidates_minima(x, y, bags, tables, found, frame, both=both)
+                    count = screened_minima(screen(y, frame), x, y, bags, tables, most, both=both)
+                    credit.note(count is not None)
+                    if count is not None:
                         return tables
         direct_minima(x, y, *bags, *tables)
         return tables

@@ -141,12 +141,12 @@ class LandmarkSearch:
 
     def _scan(self, screen: Screen | None, x: Matrix, first: int, found: Nearest) -> int:
         y, parts = self._points, self._parts
-        bounds = screen.bounds(x, upper=False) if screen else None
+        bounds = screen.bounds(x) if screen else None
         # Without a screen, zero is the lower bound.
         strips = bounds.strips if bounds else [(0, np.zeros((len(x), len(y) + LANES), np.int32))]
         return sum(
             scan_landmarks(lower, self._frame, x[top:], first + top, y, parts, found)
-            for top, lower, *_ in strips
+            for top, lower in strips
         )
 
     def _room(self, n_rows: int) -> Matrix:

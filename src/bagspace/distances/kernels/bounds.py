@@ -1,13 +1,12 @@
 """Screens: bounds on the squared distances of all pairs of rows, from a product in low precision.
 
 Rows are first centred and scaled by a power of two. Let D be a pair's true squared distance in
-those units, d the width and u = 2⁻²⁴. A screen gives each pair two numbers L and U with
+those units, d the width and u = 2⁻²⁴. A screen gives each pair a lower bound L ≤ D.
 
-    L ≤ D ≤ (U + slack) × growth,
-
-where the slack is that of either row. Slack and growth also cover the rounding of the kernel that
-recomputes a distance, a factor of 1 ± (d + 3) u in its own type, and all that can underflow. So a
-pair whose L exceeds another pair's upper bound cannot be the nearer one, even by one bit.
+The kernel that recomputes a distance rounds it by a factor of 1 ± (d + 3) u in its own type. The
+frame's growth covers that twice, and its floor all that can underflow. So if L exceeds
+(U + floor) × growth, where U is another pair's distance or an upper bound on it, that other pair
+is the nearer one, also as the kernel computes them.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -52,7 +51,7 @@ class Frame(NamedTuple):
 
     centre: Matrix
     scale: float
-    floor: float  # The slack that covers underflow.
+    floor: float
     growth: float
 
     @classmethod
@@ -68,14 +67,15 @@ class Frame(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """Each row's slack, and for one strip of rows after another its first row, L and U.
+    """Each row's slack, and for one strip of rows after another its first row and L.
 
-    L and U hold the bits of float32 as int32. Floats that are not negative are ordered as their
+    A row's slack makes an upper bound of L, and is None where a screen has no such bound.
+    L holds the bits of float32 as int32. Floats that are not negative are ordered as their
     bits are, and negative ones come before. Any columns beyond those of y are padding.
     """
 
-    slack: Matrix
-    strips: Iterator[tuple[int, Matrix, Matrix]]
+    slack: Matrix | None
+    strips: Iterator[tuple[int, Matrix]]
 
 
 class FloatScreen:
@@ -83,7 +83,7 @@ class FloatScreen:
 
     With the squared norms N in two further columns, the product gives
 
-        L = U = (1 − c) (N_x + N_y) − 2 x·y,    c = (2 d + 32) u.
+        L = (1 − c) (N_x + N_y) − 2 x·y,    c = (2 d + 32) u.
 
     In any order of summing, it rounds by under 2 (d + 2) u (N_x + N_y) to first order. Centring and
     the casts add under 10 u (N_x + N_y), and the rest of c covers higher orders up to `WIDEST`
@@ -91,7 +91,8 @@ class FloatScreen:
 
         D ≤ (L + 6 c N_x) / (1 − 4 c),
 
-    which no outlier among the y can loosen.
+    which no outlier among the y can loosen. So the slack is 6 c N and the floor, and the growth
+    covers the divisor too.
     """
 
     def __init__(self, y: Matrix, frame: Frame) -> None:
@@ -99,7 +100,7 @@ class FloatScreen:
         self._right = np.empty((len(y), width + 2), np.float32)
         self.slack = self._extended(y, -2, width + 1, self._right)
 
-    def bounds(self, x: Matrix, *, upper: bool = True) -> Bounds | None:
+    def bounds(self, x: Matrix) -> Bounds | None:
         """None if float32 cannot span the rows."""
         n, m, width = len(x), len(self._right), len(self.frame.centre)
         height = _height(n, m, _FLOAT_STRIP)
@@ -107,11 +108,11 @@ class FloatScreen:
         if self.slack is None or (slack := self._extended(x, 1, width, left)) is None:
             return None
 
-        def strips() -> Iterator[tuple[int, Matrix, Matrix]]:
+        def strips() -> Iterator[tuple[int, Matrix]]:
             for top in range(0, n, height):
                 products = strip[: n - top]
                 np.matmul(left[top : top + height], self._right.T, out=products)
-                yield top, products.view(np.int32), products.view(np.int32)
+                yield top, products.view(np.int32)
 
         return Bounds(slack, strips())
 
@@ -136,34 +137,34 @@ class IntegerScreen:
 
     Each row is rounded to x̂, in steps of 1/127 of its own largest value, so that an outlier
     coarsens no other row. The integer product does not round, and gives A = ‖x̂ − ŷ‖². With
-    r = ‖x − x̂‖ + ‖y − ŷ‖, the triangle inequality says |√D − √A| ≤ r. For any R ≥ √A, then,
+    r = ‖x − x̂‖ + ‖y − ŷ‖, the triangle inequality says √D ≥ √A − r. For any R ≥ √A, then,
 
-        L = A − 2 r R,    U = A + 2 r R + r².
+        L = A − 2 r R.
 
     Forming A in float32 errs by under 8 u (‖x̂‖² + ‖ŷ‖²), and so √A by under 6.91e-4 (‖x̂‖ + ‖ŷ‖).
     Each row's part of r includes 7e-4 ‖x̂‖, which covers that and the other casts.
     """
 
+    slack = None
+
     def __init__(self, y: Matrix, frame: Frame, product: IntegerProduct) -> None:
         self.frame, self._product, self._right = frame, product, _rounded(y, frame)
-        self.slack = np.full(len(y), frame.floor, np.float32)
 
-    def bounds(self, x: Matrix, *, upper: bool = True) -> Bounds | None:
-        """None if float32 cannot span the rows. Without `upper`, U has no rows."""
+    def bounds(self, x: Matrix) -> Bounds | None:
+        """None if float32 cannot span the rows."""
         if (right := self._right) is None or (left := _rounded(x, self.frame)) is None:
             return None
         n, m = len(x), len(right.codes)
         height = padded(_height(n, m, _INTEGER_STRIP), MULTIPLE)
         multiply = self._product(right.codes, height)
-        room = _carved([(height if upper else 0, m), (1, LANES)])[0].view(np.int32)
 
-        def strips() -> Iterator[tuple[int, Matrix, Matrix]]:
+        def strips() -> Iterator[tuple[int, Matrix]]:
             for top in range(0, n, height):
                 products = multiply(left.codes[top : top + height])[: n - top]
-                _to_bounds(products, top, left, right, room)
-                yield top, products, room[: n - top]
+                _to_bounds(products, top, left, right)
+                yield top, products
 
-        return Bounds(np.full(n, self.frame.floor, np.float32), strips())
+        return Bounds(None, strips())
 
 
 Screen = FloatScreen | IntegerScreen
@@ -295,23 +296,16 @@ def _round(rows: Matrix, centre: Matrix, scale: Any, out: _Rounded) -> bool:
     return True
 
 
-@njit(inline="always")
-def _estimate(norms: Any, twice_the_product: Any) -> tuple[Any, Any]:
-    """A and 2 R. Halving the bits of a float gives up to 6 % more than its root."""
-    bits = max(np.float32(norms - twice_the_product).view(np.int32), np.int32(0))
-    return np.int32(bits).view(np.float32), np.int32((bits >> 1) + 0x20400001).view(np.float32)
-
-
 @njit(cache=True, nogil=True, **_OPTIONS)
-def _to_bounds(products: Matrix, top: int, x: _Rounded, y: _Rounded, upper: Matrix) -> None:
-    """Overwrite the products with L, and fill `upper` with U unless it is empty."""
+def _to_bounds(products: Matrix, top: int, x: _Rounded, y: _Rounded) -> None:
+    """Overwrite the products with L."""
     _, steps, norms, radii = y
     for i in range(len(products)):
         step, norm, radius = np.float32(2) * x.steps[top + i], x.norms[top + i], x.radii[top + i]
         row = products[i]
         for j in range(len(row)):
-            a, roots = _estimate(norm + norms[j], step * steps[j] * np.float32(row[j]))
-            r = radius + radii[j]
-            row[j] = np.float32(a - r * roots).view(np.int32)
-            if len(upper):
-                upper[i, j] = np.float32(a + r * (roots + r)).view(np.int32)
+            a = np.float32(norm + norms[j] - step * steps[j] * np.float32(row[j]))
+            bits = np.int32(max(a.view(np.int32), np.int32(0)))
+            # This is 2 R. Halving the bits of a float gives up to 6 % more than its root.
+            roots = np.int32((bits >> 1) + 0x20400001).view(np.float32)
+            row[j] = np.float32(a - (radius + radii[j]) * roots).view(np.int32)

@@ -60,13 +60,8 @@ def listed_minima(
     x: Matrix, y: Matrix, x_bags: Matrix, y_bags: Matrix, to_y: Matrix, to_x: Matrix, pairs: Matrix
 ) -> None:
     """As `direct_minima`, over the listed (i, j) alone. Rows need at least `SIDE` features."""
-    x_bag_of, y_bag_of = bag_numbers(x_bags), bag_numbers(y_bags)
+    x_bag_of, y_bag_of = (np.arange(len(b) - 1).repeat(b[1:] - b[:-1]) for b in (x_bags, y_bags))
     _sweep_pairs(x, y, x_bag_of, y_bag_of, pairs, np.empty(_PAIRS, x.dtype), to_y, to_x)
-
-
-def bag_numbers(offsets: Matrix) -> Matrix:
-    """The bag of each row."""
-    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def aligned(shape: tuple[int, int], dtype: Any) -> Matrix:

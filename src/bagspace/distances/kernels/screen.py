@@ -1,7 +1,7 @@
 """Scans of a screen's bounds, which leave the few pairs of rows that may be nearest neighbours.
 
-`bounds.py` defines the lower bound L, the upper bound U, the slack and the growth. A limit is the
-greatest L that a pair can have and still be as near as another. All are held as bits.
+`bounds.py` defines the lower bound L, the slack and the growth. A limit is the greatest L that a
+pair can have and still be as near as another pair. Bounds and limits are held as bits.
 """
 
 from typing import Any, NamedTuple, cast
@@ -14,12 +14,10 @@ from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
 from bagspace.distances.kernels.bounds import LANES, Frame, Screen
-from bagspace.distances.kernels.dense import bag_numbers, listed_minima
+from bagspace.distances.kernels.dense import listed_minima
 
 # So many bounds stay in the cache for a second look.
 _BAND = 2**17
-# With more candidates than this for each nearest neighbour, they are recomputed in two rounds.
-_MANY = 1.5
 _ABOVE_ALL, _BELOW_ALL = 2**31 - 1, -(2**31)
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
@@ -32,80 +30,70 @@ class _Search(NamedTuple):
     x_slack: Matrix
     y_slack: Matrix
     growth: Any
-    least: Matrix  # U so far, per bag of x and row of y; empty if only x's neighbours are wanted
+    # With its slack and the growth, each of these is at least the distance of a nearest neighbour.
+    to_y: Matrix  # per bag of y and row of x; empty if the row's least L serves
+    to_x: Matrix  # so far, per bag of x and row of y; empty if only x's neighbours are wanted
     limits: Matrix  # per row of y, for the current bag of x
     pairs: Matrix
-    lows: Matrix  # per pair its L
-    stays: Matrix  # per pair whether it is within the limit of its row of x, which is final
+    values: Matrix  # per pair its L, or `_BELOW_ALL` once it is known to stay
 
 
-class Candidates(NamedTuple):
-    """Pairs (i, j) of rows, and the L of each."""
-
-    pairs: Matrix
-    lows: Matrix
-
-
-def candidates(
-    screen: Screen, x: Matrix, x_bags: Matrix, y_bags: Matrix, most: int, *, both: bool
-) -> Candidates | None:
-    """Pairs that include each `x[i]`'s nearest in each bag of y; with `both`, also vice versa.
-
-    The bags are offsets. Returns None if there are over `most`, or the screen cannot span the rows.
-    """
-    if (bounds := screen.bounds(x)) is None:
-        return None
-    m, count = int(y_bags[-1]), 0
-    search = _Search(
-        x_bags,
-        y_bags,
-        x_slack=bounds.slack,
-        y_slack=cast(Matrix, screen.slack),
-        growth=np.float32(screen.frame.growth),
-        least=np.full((len(x_bags) - 1 if both else 0, m), _ABOVE_ALL, np.int32),
-        limits=np.full(m + LANES, _BELOW_ALL, np.int32),
-        pairs=np.empty((most + m, 2), np.int32),
-        lows=np.empty(most + m, np.int32),
-        stays=np.empty(most + m, np.bool_),
-    )
-    for top, lower, upper in bounds.strips:
-        if (count := _scan(lower, upper, top, count, search)) > most:
-            return None
-    count = _sift(count, search) if both else count
-    return Candidates(search.pairs[:count], search.lows[:count])
-
-
-def candidates_minima(
+def screened_minima(
+    screen: Screen,
     x: Matrix,
     y: Matrix,
     bags: tuple[Matrix, Matrix],
     tables: tuple[Matrix, Matrix],
-    found: Candidates,
-    frame: Frame,
+    most: int,
     *,
     both: bool,
-) -> None:
-    """As `listed_minima`, but of many candidates it skips those that an exact distance rules out.
+) -> int | None:
+    """As `direct_minima`, for the first table alone unless `both`. Returns the pairs computed.
 
-    The first round takes each row's candidate with the least L. Its distance is a limit that is
-    about half as far above L as U is, and the second round takes what is within that.
+    Gives up and returns None if there are over `most`, or if the screen cannot span the rows.
+    The tables then hold distances that may not be the least.
+
+    A screen in float32 is so tight that the least L limits the candidates. In int8 the pair with
+    the least L is computed first, and its distance is the limit. That leaves far fewer candidates
+    than an upper bound from the rounded rows would.
     """
-    pairs, lows = found
-    if len(pairs) > _MANY * (tables[0].size + both * tables[1].size):
-        numbers = tuple(map(bag_numbers, bags))
-        least = tuple(np.full(table.shape, _ABOVE_ALL, np.int32) for table in tables)
-        _lower_to_candidates(pairs, lows, *numbers, *least)
-        is_first, is_open = np.empty((2, len(pairs)), np.bool_)
-        _mark(pairs, lows, *numbers, *least, both, is_first)
-        listed_minima(x, y, *bags, *tables, pairs.compress(is_first, axis=0))
-        with np.errstate(over="ignore"):
-            limits = [
-                ((table.astype(float) * frame.scale**2 + frame.floor) * frame.growth).astype("f4")
-                for table in tables
-            ]
-        _mark(pairs, lows, *numbers, *(limit.view(np.int32) for limit in limits), both, is_open)
-        pairs = pairs.compress(is_open & ~is_first, axis=0)
-    listed_minima(x, y, *bags, *tables, pairs)
+    if (bounds := screen.bounds(x)) is None:
+        return None
+    (n, m), (to_y, to_x), frame = (len(x), len(y)), tables, screen.frame
+    is_tight = bounds.slack is not None
+    slack = bounds.slack, screen.slack
+    search = _Search(
+        *bags,
+        *(slack if is_tight else (np.full(k, frame.floor, np.float32) for k in (n, m))),
+        growth=np.float32(frame.growth),
+        to_y=np.empty((0 if is_tight else len(to_y), n), np.int32),
+        to_x=np.full((len(to_x) if both else 0, m), _ABOVE_ALL, np.int32),
+        limits=np.full(m + LANES, _BELOW_ALL, np.int32),
+        pairs=np.empty((most + m, 2), np.int32),
+        values=np.empty(most + m, np.int32),
+    )
+    if not is_tight:
+        least, holders = search.to_x.copy(), np.empty(m, np.int32)
+        leaders = np.empty((to_y.size + least.size, 2), np.int32)
+    count = n_leaders = 0
+    for top, lower in bounds.strips:
+        if not is_tight:
+            first = leaders[: _take_leaders(lower, top, *bags, least, holders, leaders)]
+            listed_minima(x, y, *bags, *tables, first)
+            n_leaders, rows = n_leaders + len(first), np.s_[:, top : top + len(lower)]
+            search.to_y[rows], search.to_x[:] = (
+                _bits(to_y[rows], frame),
+                _bits(to_x[: len(least)], frame),
+            )
+        if (count := _scan(lower, top, count, search)) > most:
+            return None
+    count = _sift(count, search) if both else count
+    listed_minima(x, y, *bags, *tables, search.pairs[:count])
+    return n_leaders + count
+
+
+def _bits(distances: Matrix, frame: Frame) -> Matrix:
+    return (distances * np.float64(frame.scale**2)).astype(np.float32).view(np.int32)
 
 
 class Nearest(NamedTuple):
@@ -129,9 +117,9 @@ def scan_landmarks(
     `x` and the landmarks `y` are float32, padded with zeros to a multiple of `LANES` features.
     Returns how many distances had to be computed.
     """
-    limits, no_limits = np.full((2, len(y) + LANES), _BELOW_ALL, np.int32)
+    limits = np.full(len(y) + LANES, _BELOW_ALL, np.int32)
     units = frame.scale**2 * frame.growth, frame.floor * frame.growth
-    return _scan_landmarks(lower, x, first, y, parts, *units, limits, no_limits, found)
+    return _scan_landmarks(lower, x, first, y, parts, *units, limits, found)
 
 
 def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
@@ -190,6 +178,18 @@ def _within(_context: Any, row: Any, limits: Any, limit: Any, start: Any, stop: 
 
 
 @cast(Any, intrinsic)
+def _equal(_context: Any, row: Any, value: Any, start: Any) -> Any:
+    """A bit for each of `LANES` columns from `start` that has this value."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values = _vector_at(context, builder, row, args[0], args[2])
+        marks = builder.icmp_signed("==", values, _spread(builder, args[1]))
+        return builder.zext(builder.bitcast(marks, ir.IntType(LANES)), args[2].type)
+
+    return types.intp(row, types.int32, types.intp), generate
+
+
+@cast(Any, intrinsic)
 def _lowest_bit(_context: Any, marks: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         name = f"llvm.cttz.i{args[0].type.width}"
@@ -238,34 +238,81 @@ def _limit(least: int, slack: float, growth: float) -> Any:
     return np.float32(bound).view(np.int32)
 
 
+@njit(inline="always")
+def _place_of_least(row: Matrix, start: int, stop: int) -> int:
+    least = _least(row, start, stop)
+    while _equal(row, least, start) == 0:
+        start += LANES
+    return start + _lowest_bit(_equal(row, least, start))
+
+
 @njit(cache=True, nogil=True, **_OPTIONS)
-def _scan(lower: Matrix, upper: Matrix, top: int, count: int, s: _Search) -> int:
+def _take_leaders(
+    lower: Matrix,
+    top: int,
+    x_bags: Matrix,
+    y_bags: Matrix,
+    least: Matrix,
+    holders: Matrix,
+    pairs: Matrix,
+) -> int:
+    """List the pairs with a row's least L in a bag, or a column's so far, and strike them out.
+
+    `least` has the columns' least L for each bag of x, unless it is empty.
+    """
+    m, count = y_bags[-1], 0
+    for x_bag in range(len(x_bags) - 1):
+        rows = range(max(x_bags[x_bag], top), min(x_bags[x_bag + 1], top + len(lower)))
+        holders[:] = -1
+        for i in rows:
+            row = lower[i - top]
+            if len(least):
+                so_far = least[x_bag]
+                for j in range(m):
+                    holders[j] = np.int32(i) if row[j] < so_far[j] else holders[j]
+                    so_far[j] = min(so_far[j], row[j])
+            for y_bag in range(len(y_bags) - 1):
+                j = _place_of_least(row, y_bags[y_bag], y_bags[y_bag + 1])
+                pairs[count, 0], pairs[count, 1], row[j] = i, j, _ABOVE_ALL
+                count += 1
+        for j in range(m):
+            if holders[j] >= 0 and lower[holders[j] - top, j] != _ABOVE_ALL:
+                pairs[count, 0], pairs[count, 1] = holders[j], j
+                lower[holders[j] - top, j] = _ABOVE_ALL
+                count += 1
+    return count
+
+
+@njit(cache=True, nogil=True, **_OPTIONS)
+def _scan(lower: Matrix, top: int, count: int, s: _Search) -> int:
     """List the pairs within their row's limit or their column's so far, while a row would fit."""
-    m, x_bag, first, limits = s.y_bags[-1], 0, top, s.limits
+    m, x_bag, first, limits, is_tight = s.y_bags[-1], 0, top, s.limits, len(s.to_y) == 0
     while first < top + len(lower):
         while s.x_bags[x_bag + 1] <= first:
             x_bag += 1
         band = range(first, min(first + _BAND // m + 1, s.x_bags[x_bag + 1], top + len(lower)))
         first = band.stop
-        if len(s.least):
-            least = s.least[x_bag]
-            for i in band:
-                above = upper[i - top]
-                for j in range(m):
-                    least[j] = min(least[j], above[j])
+        if len(s.to_x):
+            to_x = s.to_x[x_bag]
+            if is_tight:
+                for i in band:
+                    row = lower[i - top]
+                    for j in range(m):
+                        to_x[j] = min(to_x[j], row[j])
             for j in range(m):
-                limits[j] = _limit(least[j], s.y_slack[j], s.growth)
+                limits[j] = _limit(to_x[j], s.y_slack[j], s.growth)
         for i in band:
-            row, above = lower[i - top], upper[i - top]
+            row = lower[i - top]
             for y_bag in range(len(s.y_bags) - 1):
                 start, stop = s.y_bags[y_bag], s.y_bags[y_bag + 1]
-                limit = _limit(_least(above, start, stop), s.x_slack[i], s.growth)
+                least = _least(row, start, stop) if is_tight else s.to_y[y_bag, i]
+                limit = _limit(least, s.x_slack[i], s.growth)
                 for column in range(start, stop, LANES):
                     marks = _within(row, limits, limit, column, stop)
                     while marks:
                         j = column + _lowest_bit(marks)
                         s.pairs[count, 0], s.pairs[count, 1] = i, j
-                        s.lows[count], s.stays[count] = row[j], row[j] <= limit
+                        s.values[count] = _BELOW_ALL if row[j] <= limit else row[j]
                         count += 1
                         marks &= marks - 1
             if count + m > len(s.pairs):
@@ -278,39 +325,12 @@ def _sift(count: int, s: _Search) -> int:
     """Drop the pairs that a later row of their bag has beaten."""
     kept = x_bag = 0
     for pair in range(count):
-        i, j, low = s.pairs[pair, 0], s.pairs[pair, 1], s.lows[pair]
+        i, j = s.pairs[pair, 0], s.pairs[pair, 1]
         while s.x_bags[x_bag + 1] <= i:
             x_bag += 1
-        s.pairs[kept, 0], s.pairs[kept, 1], s.lows[kept] = i, j, low
-        kept += s.stays[pair] | (low <= _limit(s.least[x_bag, j], s.y_slack[j], s.growth))
+        s.pairs[kept, 0], s.pairs[kept, 1] = i, j
+        kept += s.values[pair] <= _limit(s.to_x[x_bag, j], s.y_slack[j], s.growth)
     return kept
-
-
-@njit(cache=True, nogil=True, **_OPTIONS)
-def _lower_to_candidates(
-    pairs: Matrix, lows: Matrix, x_bag_of: Matrix, y_bag_of: Matrix, to_y: Matrix, to_x: Matrix
-) -> None:
-    for pair in range(len(pairs)):
-        i, j = pairs[pair, 0], pairs[pair, 1]
-        to_y[y_bag_of[j], i] = min(to_y[y_bag_of[j], i], lows[pair])
-        to_x[x_bag_of[i], j] = min(to_x[x_bag_of[i], j], lows[pair])
-
-
-@njit(cache=True, nogil=True, **_OPTIONS)
-def _mark(
-    pairs: Matrix,
-    lows: Matrix,
-    x_bag_of: Matrix,
-    y_bag_of: Matrix,
-    to_y: Matrix,
-    to_x: Matrix,
-    both: bool,
-    marks: Matrix,
-) -> None:
-    """Mark the pairs that are within a limit of the tables."""
-    for pair in range(len(pairs)):
-        i, j, low = pairs[pair, 0], pairs[pair, 1], lows[pair]
-        marks[pair] = (low <= to_y[y_bag_of[j], i]) | (both & (low <= to_x[x_bag_of[i], j]))
 
 
 @njit(inline="always")
@@ -328,7 +348,6 @@ def _scan_landmarks(
     factor: float,
     slack: float,
     limits: Matrix,
-    no_limits: Matrix,
     found: Nearest,
 ) -> int:
     """In each part, the landmark with the least L gives a row's limit. `reach` gives a column's."""
@@ -340,11 +359,7 @@ def _scan_landmarks(
         row, point = lower[i], x[i]
         for part in range(len(parts) - 1):
             start, stop = parts[part], parts[part + 1]
-            least, guess = _least(row, start, stop), start
-            while _within(row, no_limits, least, guess, stop) == 0:
-                guess += LANES
-            guess += _lowest_bit(_within(row, no_limits, least, guess, stop))
-            cell = guess
+            cell = guess = _place_of_least(row, start, stop)
             best = guessed = _distance(point, y[guess])
             limit = _limit_of(best, factor, slack)
             for column in range(start, stop, LANES):
