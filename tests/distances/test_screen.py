@@ -26,7 +26,7 @@ def watched(route=None, product=None):
         results.append(screen.screened_minima(*arguments, **options))
         return results[-1]
 
-    def affordable(x, y):
+    def affordable(x, y, itemsize):
         return 3 * len(x) * len(y) if route != "direct" and x is not y else 0
 
     with pytest.MonkeyPatch.context() as patch:

@@ -83,6 +83,8 @@ class EuclideanMinima:
         # The share of the pairs that are nearest neighbours.
         share = len(others) / others.n_instances + both * len(bags) / bags.n_instances
         self.screens: list[tuple[Callable[..., Screen], Credit]] = [(FloatScreen, Credit())]
+        are_single = bags.matrix.dtype == others.matrix.dtype == np.float32
+        self.row_type = "float32" if are_single else work.dtype
         self.longest = min(max(_PIECE_VALUES // width, _SHORTEST), _LONGEST)
         if multiply := integer_product(work.device, n_pairs, width, share):
             self.screens.insert(0, (partial(IntegerScreen, product=multiply), Credit()))
@@ -122,9 +124,9 @@ class EuclideanMinima:
         return to_b, to_a
 
     def _tile(self, a: BagSpan, b: BagSpan, both: bool) -> tuple[Matrix, Matrix]:
-        x, y = dense_rows(self.work, a, b)
+        x, y = dense_rows(self.work, a, b, self.row_type)
         bags, tables = (a.offsets, b.offsets), self._tables(a, b)
-        most = _affordable_candidates(x, y)
+        most = _affordable_candidates(x, y, tables[0].itemsize)
         if _SPARE * (tables[0].size + both * tables[1].size) < most:
             frame = Frame.around(x, y)
             for screen, credit in self.screens:
@@ -147,15 +149,15 @@ class EuclideanMinima:
         return pieces(span, ceil(length / ceil(length / self.longest)))
 
 
-def _affordable_candidates(x: Matrix, y: Matrix) -> int:
+def _affordable_candidates(x: Matrix, y: Matrix, itemsize: int) -> int:
     """How many pairs can be recomputed in the time that the product saves."""
     width, n_pairs = x.shape[1], len(x) * len(y)
     if x is y or not SIDE <= width <= WIDEST:
         return 0
     # Nanoseconds, as measured on a Xeon with AVX-512.
-    direct = n_pairs * (0.5 + 0.0078 * x.itemsize * width)
+    direct = n_pairs * (0.5 + 0.0078 * itemsize * width)
     screen = 80_000 + 0.7 * (len(x) + len(y)) * width + n_pairs * (0.8 + 0.017 * width)
-    return int((direct - screen) / (30 + 0.033 * x.itemsize * width))
+    return int((direct - screen) / (30 + 0.033 * itemsize * width))
 
 
 def _halves(span: BagSpan) -> tuple[BagSpan, BagSpan]:

@@ -45,12 +45,13 @@ def is_dense_euclidean(work: Work) -> bool:
     )
 
 
-def dense_rows(work: Work, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
+def dense_rows(work: Work, a: BagSpan, b: BagSpan, dtype: Any = None) -> tuple[Matrix, Matrix]:
     """Two spans' instances as the kernels take them: one object twice, if they are the same."""
-    x = frozen(densified(instance_rows(work.bags, a)), work.dtype)
+    dtype = dtype or work.dtype
+    x = frozen(densified(instance_rows(work.bags, a)), dtype)
     if work.is_square and a.rows == b.rows:
         return x, x
-    return x, frozen(densified(instance_rows(work.others, b)), work.dtype)
+    return x, frozen(densified(instance_rows(work.others, b)), dtype)
 
 
 def _squared(work: Work) -> Tile:

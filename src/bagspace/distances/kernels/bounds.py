@@ -141,8 +141,8 @@ class IntegerScreen:
 
         L = A − 2 r R.
 
-    Forming A in float32 errs by under 8 u (‖x̂‖² + ‖ŷ‖²), and so √A by under 6.91e-4 (‖x̂‖ + ‖ŷ‖).
-    Each row's part of r includes 7e-4 ‖x̂‖, which covers that and the other casts.
+    Forming L in float32 errs by under 10 u (‖x̂‖² + ‖ŷ‖²), so these norms are lowered by 16 u. The
+    casts before the rounding move a row by under 5 u ‖x‖, which is added to its part of r.
     """
 
     slack = None
@@ -290,9 +290,9 @@ def _round(rows: Matrix, centre: Matrix, scale: Any, out: _Rounded) -> bool:
             squares = np.int32(squares + code * code)
             errors = _plus_square(errors, value - rounded)
         step = np.float64(np.float32(scale / times))
-        out.steps[i], out.norms[i] = step, step * step * squares
+        out.steps[i], out.norms[i] = step, step * step * squares * (1 - 2.0**-20)
         # The sum of the errors has rounded, and its terms may have underflowed.
-        out.radii[i] = step * (1.001 * np.sqrt(errors) + 1e-3 + 7e-4 * np.sqrt(squares))
+        out.radii[i] = step * (1.001 * np.sqrt(errors) + 1e-3 + 1e-6 * np.sqrt(squares))
     return True
 
 

@@ -46,22 +46,26 @@ def direct_minima(
 ) -> None:
     """Lower `to_y[bag, i]` to the least distance from `x[i]` to that bag of `y`, and `to_x` alike.
 
-    The rows are `frozen`, and the bags are offsets. If `x is y`, half the pairs are visited,
+    The bags are offsets. If `x is y`, half the pairs are visited,
     and the least distance is in one of the two tables.
     """
-    lanes = _BYTES // x.itemsize
+    is_half, x = x is y, frozen(x, to_y.dtype)
+    y, lanes = x if is_half else frozen(y, to_y.dtype), _BYTES // x.itemsize
     shapes = (x.shape[1], lanes), (_STRIP, lanes), (lanes, _STRIP)
     panel, strip, turned = (aligned(shape, x.dtype) for shape in shapes)
     step = _STRIP * max(_CACHED // (_STRIP * x[0].nbytes), 3)
-    _sweep_minima(x, y, x_bags, y_bags, (panel, strip, turned), to_y, to_x, step, x is y)
+    _sweep_minima(x, y, x_bags, y_bags, (panel, strip, turned), to_y, to_x, step, is_half)
 
 
 def listed_minima(
     x: Matrix, y: Matrix, x_bags: Matrix, y_bags: Matrix, to_y: Matrix, to_x: Matrix, pairs: Matrix
 ) -> None:
-    """As `direct_minima`, over the listed (i, j) alone. Rows need at least `SIDE` features."""
+    """As `direct_minima`, over the listed (i, j) alone. Rows need at least `SIDE` features.
+
+    They may be float32 where the tables are float64, which halves what is read from memory.
+    """
     x_bag_of, y_bag_of = (np.arange(len(b) - 1).repeat(b[1:] - b[:-1]) for b in (x_bags, y_bags))
-    _sweep_pairs(x, y, x_bag_of, y_bag_of, pairs, np.empty(_PAIRS, x.dtype), to_y, to_x)
+    _sweep_pairs(x, y, x_bag_of, y_bag_of, pairs, np.empty(_PAIRS, to_y.dtype), to_y, to_x)
 
 
 def aligned(shape: tuple[int, int], dtype: Any) -> Matrix:
@@ -139,7 +143,8 @@ def _pair_block(_context: Any, x: Any, y: Any, pairs: Any, first: Any, out: Any)
         left, right, listed, result = (
             context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1, 2, 4)
         )
-        vector, integer = ir.VectorType(context.get_value_type(x.dtype), SIDE), args[3].type
+        given, vector = (ir.VectorType(context.get_value_type(a.dtype), SIDE) for a in (x, out))
+        integer = args[3].type
         width = cgutils.unpack_tuple(builder, left.shape)[1]
         last = builder.sub(cgutils.unpack_tuple(builder, listed.shape)[0], integer(1))
 
@@ -153,11 +158,13 @@ def _pair_block(_context: Any, x: Any, y: Any, pairs: Any, first: Any, out: Any)
         rows = [(row(left, pair, 0), row(right, pair, 1)) for pair in range(_PAIRS)]
         totals = {p: cgutils.alloca_once_value(builder, vector(None)) for p in (0, SIDE)}
 
+        def read(row: Any, start: Any) -> Any:
+            return builder.fpext(_load(builder, builder.gep(row, [start]), given), vector)
+
         def gaps(pair: int, start: Any) -> list[Any]:
             """A vector per feature from `start`, with a lane per pair from `pair`."""
             square = [
-                builder.fsub(*(_load(builder, builder.gep(r, [start]), vector) for r in two))
-                for two in rows[pair : pair + SIDE]
+                builder.fsub(*(read(r, start) for r in two)) for two in rows[pair : pair + SIDE]
             ]
             return _transposed(builder, square)
 
