@@ -18,13 +18,25 @@ from benchmarks import (
     one_pass,
     peers,
     scale,
+    screens,
     small_data,
     solvers,
 )
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
 from benchmarks.harness import Outcome
 
-_MODULES = peers, solvers, scale, automil, cohorts, one_pass, fork_server, small_data, breadth
+_MODULES = (
+    peers,
+    screens,
+    solvers,
+    scale,
+    automil,
+    cohorts,
+    one_pass,
+    fork_server,
+    small_data,
+    breadth,
+)
 CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # They hold OpenBLAS to a slower kernel, which would flatter whatever is set beside it.

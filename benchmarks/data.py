@@ -33,14 +33,19 @@ def images(n_bags: int) -> tuple[Bags, Any]:
     return Bags.from_offsets(instances, offsets, copy=False), y
 
 
-def write_slides(thin: int, folder: Path) -> None:
-    """100 files of 3,000 × 512 float32. Each slide mixes the same tissues in its own shares."""
+def each_slide(width: int) -> Iterator[Any]:
+    """Float32 slides of 3,000 tiles, without end. Each mixes the same tissues in its own shares."""
     rng = np.random.default_rng(0)
-    tissues = rng.standard_normal((_CLUSTERS, 512), dtype=np.float32)
-    for slide in range(0, 100, thin):
+    tissues = rng.standard_normal((_CLUSTERS, width), dtype=np.float32)
+    while True:
         kinds = rng.choice(_CLUSTERS, size=3000, p=rng.dirichlet(np.full(_CLUSTERS, 0.3)))
-        noise = rng.standard_normal((3000, 512), dtype=np.float32)
-        np.save(folder / f"slide{slide:03}.npy", tissues[kinds] + noise / 2)
+        yield tissues[kinds] + rng.standard_normal((3000, width), dtype=np.float32) / 2
+
+
+def write_slides(thin: int, folder: Path) -> None:
+    """100 files of 3,000 × 512."""
+    for number, slide in zip(range(0, 100, thin), each_slide(512), strict=False):
+        np.save(folder / f"slide{number:03}.npy", slide)
 
 
 def each_planted(

@@ -1,12 +1,8 @@
-"""Ours beside what one would write with BLAS, FAISS, SciPy, POT and scikit-learn."""
+"""Ours beside what one would write with BLAS, SciPy, POT and scikit-learn."""
 
-import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
-from itertools import combinations, product
-from pathlib import Path
+from itertools import combinations
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -15,7 +11,7 @@ from threadpoolctl import threadpool_info
 
 from bagspace import Bags, bag_distances
 from bagspace.distances import MEASURES, DistanceStore
-from benchmarks.data import real, write_slides
+from benchmarks.data import real
 from benchmarks.harness import Race
 
 _TITLES = {
@@ -25,20 +21,6 @@ _TITLES = {
     "brown_creeper": "Brown Creeper",
     "web1": "Web1",
 }
-
-_SLIDES = "3 slides against 3, of 3,000 × 512 in float32"
-_BLAS_SPEED = 1 / 1.25
-
-
-@dataclass(frozen=True, kw_only=True)
-class FaissRace(Race):
-    """FAISS is no dependency, so its absence is no failure."""
-
-    def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
-        if find_spec("faiss"):
-            return super()._measure(thin)
-        blanks = [""] * (len(self.header) - 3)
-        return (self.peer_name, *blanks, "**skipped**: FAISS is absent; run `make extras`"), True
 
 
 def blas_kernels() -> str:
@@ -55,35 +37,7 @@ def ours(name: str, measure: str, thin: int, n_jobs: int = 1) -> Callable[[], An
 
 def half_product(name: str, thin: int) -> Callable[[], None]:
     instances = np.vstack(_arrays(real(name, thin)[0]))
-    return _product(instances[: len(instances) // 2].copy(), instances)
-
-
-def our_slides(thin: int) -> Callable[[], Any]:
-    work = partial(bag_distances, *map(Bags, _slides(thin)), dtype="float32")
-    work()
-    return work
-
-
-def slides_product(thin: int) -> Callable[[], None]:
-    return _product(*map(np.vstack, _slides(thin)))
-
-
-def faiss_slides(thin: int) -> Callable[[], Any]:
-    """A search gives one direction, so each pair of bags takes two."""
-    # Its wheel has an old OpenBLAS, which takes newer processors for a Pentium 4.
-    os.environ["OPENBLAS_CORETYPE"] = blas_kernels()
-    import faiss
-
-    rows, columns = _slides(thin)
-
-    def meanmin() -> Any:
-        means = [
-            (faiss.knn(a, b, 1)[0].mean() + faiss.knn(b, a, 1)[0].mean()) / 2
-            for a, b in product(rows, columns)
-        ]
-        return np.reshape(means, (len(rows), len(columns)))
-
-    return meanmin
+    return blas_product(instances[: len(instances) // 2].copy(), instances)
 
 
 def loop(name: str, measure: str, thin: int) -> Callable[[], Any]:
@@ -128,7 +82,7 @@ def plain_mind(thin: int) -> Callable[[], Any]:
     return scores
 
 
-def _product(x: Any, y: Any) -> Callable[[], None]:
+def blas_product(x: Any, y: Any) -> Callable[[], None]:
     """Into memory that is already mapped, so that only the arithmetic is timed."""
     out = x @ y.T
 
@@ -136,14 +90,6 @@ def _product(x: Any, y: Any) -> Callable[[], None]:
         np.matmul(x, y.T, out=out)
 
     return multiply
-
-
-def _slides(thin: int) -> tuple[list[Any], list[Any]]:
-    """Two sets that share no slide, so that every pair of instances is needed once."""
-    with TemporaryDirectory() as folder:
-        write_slides(17, Path(folder))
-        slides = [np.load(file)[::thin].copy() for file in sorted(Path(folder).iterdir())]
-    return slides[:3], slides[3:]
 
 
 def _arrays(bags: Bags) -> list[Any]:
@@ -235,26 +181,7 @@ CASES = [
             speedup=speedup,
             tolerance=None,
         )
-        for name, speedup in (("musk2", _BLAS_SPEED), ("alt_atheism", 1 / 1.5))
-    ),
-    Race(
-        name="meanmin-slides",
-        work=f"meanmin, {_SLIDES}",
-        ours=our_slides,
-        peer=slides_product,
-        peer_name="BLAS product of the pairs",
-        speedup=_BLAS_SPEED,
-        tolerance=None,
-    ),
-    FaissRace(
-        name="meanmin-faiss",
-        work=f"meanmin, {_SLIDES}",
-        ours=our_slides,
-        peer=faiss_slides,
-        peer_name="FAISS's exact search",
-        speedup=1,
-        # Its distances come from a product in float32.
-        tolerance=1e-4,
+        for name, speedup in (("musk2", 1 / 1.25), ("alt_atheism", 1 / 1.5))
     ),
     *(
         _race(measure, name, peer=partial(loop, name, measure), peer_name=peer, speedup=speedup)

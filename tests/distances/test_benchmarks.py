@@ -2,7 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import peers
+import pytest
+from numpy.testing import assert_allclose
+
+from bagspace import bag_distances
+from benchmarks import screens
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -43,8 +47,14 @@ def test_blas_may_choose_its_kernel_and_the_page_names_it(tmp_path, monkeypatch)
 
 
 def test_the_row_of_faiss_says_when_it_is_skipped(monkeypatch):
-    monkeypatch.setattr(peers, "find_spec", lambda name: None)
-    outcome = next(case for case in peers.CASES if case.name == "meanmin-faiss").run(1)
+    monkeypatch.setattr(screens, "find_spec", lambda name: None)
+    outcome = next(case for case in screens.CASES if case.name == "meanmin-faiss").run(1)
     assert outcome.is_sound
     assert len(outcome.cells) == len(outcome.header)
     assert "**skipped**: FAISS is absent" in outcome.cells[-1]
+
+
+def test_the_peer_of_the_gpu_computes_meanmin():
+    pytest.importorskip("torch")
+    expected = bag_distances(*screens._slides(64, 100))
+    assert_allclose(screens.cdist_slides(64, 100, "cpu")(), expected, rtol=1e-4)

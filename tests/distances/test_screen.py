@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bagspace import Bags, bag_distances
+from bagspace.bags.rows import frozen
 from bagspace.distances import _minima, _work, nearest_instance_distances
 from bagspace.distances.kernels import bounds, screen
 from bagspace.distances.kernels.dense import squared_distances
@@ -79,21 +80,48 @@ def test_every_route_gives_the_direct_kernels_bits(route, dtype, kind, seed, wid
         assert all(count is not None for count in results)
 
 
+@pytest.mark.parametrize("product", [None, strict_product])
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=8)
+@given(seed=st.integers(0, 10**6), width=st.sampled_from([1, 2, 3, 9, 40, 500]))
+def test_a_bound_never_exceeds_the_distance(product, dtype, kind, seed, width):
+    """With few features the triangle inequality is nearly an equality, and leaves no room."""
+    rng = np.random.default_rng(seed)
+    x, y = np.split(KINDS[kind](rng, rng.normal(size=(70, width)), dtype).astype(dtype), [30])
+    x, y = frozen(x, dtype), frozen(y, dtype)
+    frame = bounds.Frame.around(x, y)
+    chosen = bounds.IntegerScreen(y, frame, product) if product else bounds.FloatScreen(y, frame)
+    [(_, lower)] = chosen.bounds(x).strips
+    gaps = (x[:, None].astype(np.longdouble) - y) * frame.scale
+    assert (lower.view(np.float32)[:, : len(y)] <= (gaps**2).sum(axis=2) + 2.0**-100).all()
+
+
+@pytest.mark.parametrize("route", ["int8", "float32", "direct"])
+@pytest.mark.parametrize("size", [1e-30, 1, 3e38])
+def test_float32_bags_give_the_bits_of_their_copies_in_float64(route, size):
+    instances = (size * np.random.default_rng(0).uniform(-1, 1, (200, 21))).astype(np.float32)
+    bags, copies = (cut(instances.astype(dtype), [90, 110]) for dtype in ("float32", "float64"))
+    with watched(route):
+        assert_array_equal(nearest_instance_distances(bags), direct_table(copies, copies, "f8"))
+
+
+@pytest.mark.parametrize("product", [None, strict_product])
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("kind", ["plain", "offset", "tiny", "huge"])
-def test_large_bags_are_screened_to_few_candidates(kind, dtype):
+def test_large_bags_are_screened_to_few_candidates(kind, dtype, product):
     rng = np.random.default_rng(0)
     sizes = [4200, 300, 150, 200]
     instances = rng.normal(size=(sum(sizes), 96))
     instances = instances * 1e-15 if kind == "tiny" else KINDS[kind](rng, instances, dtype) / 10
     bags, others = cut(instances, sizes), cut(instances[-650:], sizes[1:])
-    with watched() as results:
+    with watched(product=product) as results:
         found = nearest_instance_distances(bags, others, dtype=dtype, n_jobs=2)
         means = bag_distances(others, bags, dtype=dtype, symmetrize="min")
     assert_array_equal(found, direct_table(bags, others, dtype))
     forward = reduce_table(direct_table(others, bags, dtype), others.offsets, "mean")
     assert_array_equal(means, np.minimum(forward, reduce_table(found, bags.offsets, "mean").T))
-    assert 2 * bags.n_instances < sum(results) < 8 * bags.n_instances
+    assert 2 * bags.n_instances < sum(results) < (16 if product else 8) * bags.n_instances
 
 
 @pytest.mark.parametrize("trouble", ["duplicates", "span"])

@@ -93,7 +93,7 @@ def _multiplier(device: str, y: Matrix, height: int) -> Callable[[Matrix], Matri
     # A GPU writes fastest to pinned memory. The spare row is the memory that follows the result.
     shape, is_gpu = (height + 1, len(y)), device != "cpu"
     host = torch.empty(shape, dtype=torch.int32, device="cpu", pin_memory=is_gpu)
-    result = torch.empty_like(host, device=device, pin_memory=False) if is_gpu else host
+    result = torch.empty(shape, dtype=torch.int32, device=device) if is_gpu else host
 
     def multiply(x: Matrix) -> Matrix:
         # A thread's first call sets its number of threads, so it must come before the limit.
