@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.util import find_spec
-from timeit import repeat
+from timeit import timeit
 from typing import Any
 
 import numpy as np
@@ -124,9 +124,11 @@ def _is_exact(product: IntegerProduct) -> bool:
 
 
 def _is_fast(product: IntegerProduct) -> bool:
-    """A plain loop takes ten times as long as one thread of BLAS, and VNNI a quarter or less."""
-    codes, (x, y) = np.ones((256, 512), np.int8), np.ones((2, 256, 512), np.float32)
+    """With VNNI it takes a quarter of BLAS's time, and as a plain loop several times BLAS's."""
+    codes, (x, y) = np.ones((512, 512), np.int8), np.ones((2, 512, 512), np.float32)
     sides = partial(product(codes, len(codes)), codes), partial(np.matmul, x, y.T)
     with one_blas_thread():
-        integers, floats = (min(repeat(side, number=1, repeat=5)) for side in sides)
-    return integers < 0.7 * floats
+        # In turns, so that a busy moment cannot hit all the trials of one side.
+        trials = [[timeit(side, number=1) for side in sides] for _ in range(5)]
+    integers, floats = np.min(trials, axis=0)
+    return bool(integers < floats)

@@ -27,7 +27,7 @@ MULTIPLE = 32
 
 _SAMPLE = 16
 # So many products are computed at once, but for at least so many rows.
-_FLOAT_STRIP, _INTEGER_STRIP, _LEAST_HEIGHT = 3 * 2**20, 2**20, 256
+_FLOAT_STRIP, _INTEGER_STRIP, _LEAST_HEIGHT = 3 * 2**20, 2**21, 256
 # Below these no sum of a product overflows.
 _LARGEST_NORM, _LARGEST_VALUE = 2.0**120, 2.0**50
 # More than float32 can lose to underflow in one product, even if it flushes to zero.

@@ -151,12 +151,13 @@ def _least(_context: Any, row: Any, start: Any, stop: Any) -> Any:
     """The least of `row[start:stop]`. It reads whole vectors, so memory must follow the row."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        least = cgutils.alloca_once_value(builder, _integers()([_ABOVE_ALL] * LANES))
+        greatest = _integers()([_ABOVE_ALL] * LANES)
+        least = cgutils.alloca_once_value(builder, greatest)
         with cgutils.for_range_slice(builder, args[1], args[2], args[1].type(LANES)) as (at, _):
             old, new = builder.load(least), _vector_at(context, builder, row, args[0], at)
             is_inside = _first_lanes(builder, builder.sub(args[2], at))
-            is_less = builder.and_(is_inside, builder.icmp_signed("<", new, old))
-            builder.store(builder.select(is_less, new, old), least)
+            new = builder.select(is_inside, new, greatest)
+            builder.store(_call(builder, f"llvm.smin.v{LANES}i32", new.type, old, new), least)
         name = f"llvm.vector.reduce.smin.v{LANES}i32"
         return _call(builder, name, ir.IntType(32), builder.load(least))
 
