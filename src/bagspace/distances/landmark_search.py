@@ -110,7 +110,8 @@ class LandmarkSearch:
         n_threads = max(min(self._n_jobs or blas_threads(), n // self._step), 1)
         reach = np.full((n_threads, 2, len(self._points)), np.inf, np.float32)
         holders = np.zeros(reach.shape, np.intp)
-        parts = [Nearest(cells, distances, *own) for own in zip(reach, holders, strict=True)]
+        # Each thread takes a run of the rows, and keeps its own nearest two for each landmark.
+        parts = [Nearest(cells, distances, reach[k], holders[k]) for k in range(n_threads)]
         cuts = pairwise(n * thread // n_threads for thread in range(n_threads + 1))
         tasks = [(instances, *cut, part) for cut, part in zip(cuts, parts, strict=True)]
         with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
@@ -179,7 +180,7 @@ def _read(rows: Matrix, origin: Matrix | None, spread: Matrix | None, room: Matr
     np.clip(rows, -FARTHEST, FARTHEST, out=out)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _widen(halves: Matrix, out: Matrix) -> None:
     """From the bits of float16 to float32, several times as fast as NumPy."""
     for i in range(len(halves)):

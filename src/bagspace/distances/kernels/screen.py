@@ -61,10 +61,14 @@ def screened_minima(
         return None
     (n, m), (to_y, to_x), frame = (len(x), len(y)), tables, screen.frame
     is_tight = bounds.slack is not None
-    slack = bounds.slack, screen.slack
+    x_slack, y_slack = (
+        np.full(length, frame.floor, np.float32) if slack is None else slack
+        for length, slack in ((n, bounds.slack), (m, screen.slack))
+    )
     search = _Search(
         *bags,
-        *(slack if is_tight else (np.full(k, frame.floor, np.float32) for k in (n, m))),
+        x_slack,
+        y_slack,
         growth=np.float32(frame.growth),
         to_y=np.empty((0 if is_tight else len(to_y), n), np.int32),
         to_x=np.full((len(to_x) if both else 0, m), _ABOVE_ALL, np.int32),
@@ -80,11 +84,10 @@ def screened_minima(
         if not is_tight:
             first = leaders[: _take_leaders(lower, top, *bags, least, holders, leaders)]
             listed_minima(x, y, *bags, *tables, first)
-            n_leaders, rows = n_leaders + len(first), np.s_[:, top : top + len(lower)]
-            search.to_y[rows], search.to_x[:] = (
-                _bits(to_y[rows], frame),
-                _bits(to_x[: len(least)], frame),
-            )
+            n_leaders += len(first)
+            rows = slice(top, top + len(lower))
+            search.to_y[:, rows] = _bits(to_y[:, rows], frame)
+            search.to_x[:] = _bits(to_x[: len(least)], frame)
         if (count := _scan(lower, top, count, search)) > most:
             return None
     count = _sift(count, search) if both else count
