@@ -17,7 +17,6 @@ from bagspace.bags.rows import frozen
 from bagspace.distances._integer_product import integer_product
 from bagspace.distances._work import Matrix, blas_threads, one_blas_thread
 from bagspace.distances.kernels.bounds import (
-    LANES,
     MULTIPLE,
     WIDEST,
     Credit,
@@ -28,7 +27,7 @@ from bagspace.distances.kernels.bounds import (
     padded,
 )
 from bagspace.distances.kernels.dense import aligned
-from bagspace.distances.kernels.screen import Nearest, scan_landmarks
+from bagspace.distances.kernels.screen import LANES, Nearest, scan_landmarks
 
 # Beyond this many spreads from the origin, squares would overflow float32.
 FARTHEST = 1e12

@@ -20,8 +20,8 @@ from bagspace.distances._work import Matrix
 
 # The bounds on rounding hold up to this width.
 WIDEST = 8192
-# A scan reads so many values at once, and so up to that many beyond the last bound.
-LANES = 16
+# A scan reads whole vectors, so memory for this many values follows the last bound.
+_SPARE = 16
 # The sides of an integer product are padded to multiples of this, which CUDA needs.
 MULTIPLE = 32
 
@@ -39,7 +39,7 @@ _RETRY = 16
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 # For int8 rows y and a height: a function from so many int8 rows x, or fewer, to x yᵀ in int32.
-# It may reuse its result, and `LANES` values of readable memory follow that.
+# It may reuse its result, and `_SPARE` values of readable memory follow that.
 IntegerProduct = Callable[[Matrix, int], Callable[[Matrix], Matrix]]
 
 
@@ -104,7 +104,7 @@ class FloatScreen:
         """None if float32 cannot span the rows."""
         n, m, width = len(x), len(self._right), len(self.frame.centre)
         height = _height(n, m, _FLOAT_STRIP)
-        left, strip, _ = _carved([(n, width + 2), (height, m), (1, LANES)])
+        left, strip, _ = _carved([(n, width + 2), (height, m), (1, _SPARE)])
         if self.slack is None or (slack := self._extended(x, 1, width, left)) is None:
             return None
 

@@ -13,9 +13,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
-from bagspace.distances.kernels.bounds import LANES, Frame, Screen
+from bagspace.distances.kernels.bounds import Frame, Screen
 from bagspace.distances.kernels.dense import listed_minima
 
+# So many values are read at once. `bounds.py` leaves room for that after the last bound.
+LANES = 16
 # So many bounds stay in the cache for a second look.
 _BAND = 2**17
 _ABOVE_ALL, _BELOW_ALL = 2**31 - 1, -(2**31)
