@@ -194,10 +194,11 @@ def test_a_learner_uses_its_device_and_is_saved_without_it(learner, pretend_gpu,
 
 def test_a_store_serves_every_device_the_same_matrix(pretend_gpu, tmp_path):
     (bags, _), store = slides(), DistanceStore(tmp_path / "store")
-    path = store.on("cuda").build(bags, "meanmin")
+    found = store.on("cuda").distances(bags, bags, measure="meanmin", symmetrize=None)
     assert (pretend_gpu, store.device) == (["cuda"], "cpu")
+    [path] = store.path.glob("*.npy")
     assert store.build(bags, "meanmin") == path
-    assert_array_equal(np.load(path), bag_distances(bags, symmetrize=None))
+    assert_array_equal(found, bag_distances(bags, symmetrize=None))
 
 
 def test_a_device_that_cannot_be_used_is_refused_before_any_work(tmp_path):
