@@ -122,14 +122,6 @@ def shortened(text: str, length: int = 40) -> str:
     return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
 
 
-def add_notes(figure: Figure, sentences: Sequence[str]) -> None:
-    """Put small print under the figure, and make room for it."""
-    width = int(19.5 * figure.get_figwidth() / points(1))
-    lines = textwrap.wrap(" ".join(sentences), width, break_on_hyphens=False)
-    figure.set_figheight(figure.get_figheight() + points(0.12) * len(lines))
-    figure.supxlabel("\n".join(lines), fontsize=points(6.5), color=ink(), alpha=0.6)
-
-
 def add_legend(figure: Figure, looks: Mapping[str, Mapping[str, Any]]) -> None:
     """Put a legend of labels and their lines' properties above the panels, and make room."""
     texts = [shortened(label) for label in looks]
