@@ -16,6 +16,8 @@ from bagspace.evaluation.bag_map import BagMap
 from bagspace.evaluation.hazards import NoEstimateError, hazard_ratio, survival_curve
 from bagspace.experiments import declared_experiments
 from bagspace.io import Dataset
+from bagspace.learners.base.baseline_hazard import BaselineHazard
+from bagspace.learners.base.objectives import PartialLikelihood
 from bagspace.reporting.context import Context
 from bagspace.reporting.one_dataset.evidence import Evidence, MethodFolds
 from bagspace.reporting.one_dataset.subject import Subject
@@ -59,7 +61,7 @@ def y_of(table):
     return outcomes(table["event"], table["time"])
 
 
-def section(table, scores, *, folds=1, covariates=("age", "stage"), **evidence):
+def section(table, scores, *, folds=1, covariates=("age", "stage"), cutoff=None):
     """The report's section for one method with these scores, on a test set or over folds."""
     bags = Bags(np.zeros((COUNT, 1, 1)), covariates=table[list(covariates)] if covariates else None)
     splits = ((EACH[:0], EACH),) if folds == 1 else None
@@ -70,7 +72,10 @@ def section(table, scores, *, folds=1, covariates=("age", "stage"), **evidence):
         tested.append(inference.TestedFold(0, test, said, dataset.target.metrics(said)))
     no_map = BagMap(bags=[], points=[], nearest=[], explained=(0, 0))
     found = Evidence(dataset, {"mind": MethodFolds(tested, folds, 60)}, {}, None, no_map)
-    subject, report = Subject(replace(found, **evidence), Context()), Report()
+    if cutoff is not None:
+        baseline = BaselineHazard(PartialLikelihood(dataset.y, None), np.full(COUNT, cutoff), 1.0)
+        found = replace(found, baseline_hazards={"mind": baseline})
+    subject, report = Subject(found, Context()), Report()
     vars(subject)["ranked"] = ["mind"]  # This spares the bootstrap.
     (view,) = (v for v in declared_experiments()["summary"].views if v.part == "kaplan_meier")
     add_kaplan_meier.__wrapped__(view, subject, report)
@@ -79,7 +84,7 @@ def section(table, scores, *, folds=1, covariates=("age", "stage"), **evidence):
 
 def test_the_reports_ratios_are_those_of_lifelines(patients, cox):
     patients["time"] = patients["time"].round(1)
-    report, ratios = section(patients, patients["risk"], cutoffs={"mind": 0.4})
+    report, ratios = section(patients, patients["risk"], cutoff=0.4)
     table = patients.assign(high=1 * (patients["risk"] > 0.4))
     table["z"] = table["risk"] / table["risk"].std()
     formulas = ["high", "high + age + stage", "z", "z + age + stage"]
@@ -159,13 +164,22 @@ def test_a_model_of_the_covariates_has_nothing_beyond_them(patients):
     assert "the covariates alone determine" in report.tables["hazard_ratios"].notes[-1]
 
 
+def test_the_figure_has_what_a_saved_model_predicts(patients):
+    # The low half is at the cut-off, where the baseline is about the whole cohort's survival.
+    report = section(patients, 2.0 * (EACH % 2), cutoff=0)[0]
+    curves = report.data["figures/kaplan_meier"][0].set_index(["risk", "time"])["predicted"]
+    overall = survival_curve(patients).set_index("time")["survival"]
+    for group, ratio in {"low": 1, "high": np.exp(2)}.items():
+        assert (curves[group] - overall[curves[group].index] ** ratio).abs().mean() < 0.02
+
+
 def test_a_risk_group_without_an_event_is_named(patients):
-    ratios = section(patients, patients["risk"] + 9 * patients["event"], cutoffs={"mind": 0})[1]
+    ratios = section(patients, patients["risk"] + 9 * patients["event"], cutoff=0)[1]
     assert ratios["note"][0] == "no bag of low risk had the event"
 
 
 def test_a_cut_off_that_no_bag_reaches_leaves_one_curve(patients):
-    report, ratios = section(patients, patients["risk"], cutoffs={"mind": 99})
+    report, ratios = section(patients, patients["risk"], cutoff=99)
     assert ratios["hazard_ratio"].isna().tolist() == [True, True, False, False]
     assert "only one curve" in report.section.figures[0].caption
     assert "per standard deviation" in report.section.verdict[0]

@@ -91,6 +91,12 @@ def test_the_threshold_moves_decisions_alone_and_is_saved(tmp_path):
     assert model.fit(bags, names).decision_threshold_ is None
 
 
+def test_predicting_warns_where_a_threshold_may_not_hold():
+    model, new = fit_model(MInD(), *cohort(0), sensitivity=0.9), cohort(1)[0]
+    with pytest.warns(UserWarning, match="Many bags lie far from the training bags: 36 of 36"):
+        predict_bags(model, new.with_instances(new.instances + 9))
+
+
 def test_what_has_no_threshold_is_refused():
     bags, y = cohort(0)
     for model, given_bags, labels, cause in [

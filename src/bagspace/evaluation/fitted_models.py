@@ -10,13 +10,12 @@ from bagspace.bags import Bags
 from bagspace.evaluation.inference import TestedFold
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted
-from bagspace.learners.base.estimator import BagEstimator
-from bagspace.learners.base.training_set import Far, patient_digests, patients_of
-from bagspace.learners.base.validation import align_features
+from bagspace.learners.base.training_set import patient_digests, patients_of
 from bagspace.models.predict import (
     Progress,
     batches,
     class_scores,
+    first_learner,
     in_training,
     positive_class,
     predicted_labels,
@@ -52,7 +51,7 @@ def without_training_bags(
         if (seen := in_training(model, read_for[name])) is None:
             blind.append(name)
         seen = np.zeros(len(bags), dtype=bool) if seen is None else seen
-        known = getattr(_first_learner(model, read_for[name][:1])[0], "_patient_digests", None)
+        known = getattr(first_learner(model, read_for[name][:1])[0], "_patient_digests", None)
         if known is None or not len(known):
             forgetful.append(name)
         elif not seen.any() and _is_numbering(known) and _is_numbering(patient_digests(patients)):
@@ -133,27 +132,6 @@ def _taken(dataset: Dataset, rows: Values) -> Dataset:
 def some_of(bags: Bags, rows: Values) -> Bags:
     """These rows of the bags, with no copy if that is all of them."""
     return bags if len(rows) == len(bags) else bags[rows]
-
-
-def _first_learner(model: Any, bags: Bags) -> tuple[Any, Any]:
-    """The first of our estimators within searches and pipelines, and the bags as they reach it."""
-    model = getattr(model, "best_estimator_", model)
-    for _, step in getattr(model, "steps", ()):
-        if isinstance(step, BagEstimator) or not isinstance(bags, Bags):
-            return step, bags
-        bags = step.transform(bags) if hasattr(step, "transform") else bags
-    return model, bags
-
-
-def far_bags(model: Any, bags: Bags) -> Far | None:
-    """Which bags lie far from the model's training bags; None if it does not know."""
-    learner, bags = _first_learner(model, bags)
-    if (extent := getattr(learner, "_extent", None)) is None:
-        return None
-    if hasattr(learner, "is_far"):  # A regressor's own verdict, which `predict` gives too.
-        return Far(learner.is_far(bags), extent.n_groups)
-    found: Far = extent.far(align_features(learner, bags))
-    return found
 
 
 def tested(

@@ -26,7 +26,7 @@ from bagspace.launch.reports import checked_style, chosen_metric, in_brief
 from bagspace.launch.targets import Tell
 from bagspace.learners.base.parts import approximation_of, final_estimator
 from bagspace.models import load_model
-from bagspace.models.predict import Progress, decision_threshold, task_of
+from bagspace.models.predict import Progress, decision_threshold, far_bags, task_of
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.faults import forgive
 from bagspace.reporting.one_dataset.evidence import Evidence, Examined, MethodFolds, ranked
@@ -236,8 +236,8 @@ def run_evaluation(
     for notice in dataset.notices:
         tell("warning" if notice in dataset.leaks else "note", notice)
 
-    cutoffs = {n: getattr(final_estimator(m), "risk_cutoff_", None) for n, m in models.items()}
-    far = {name: fitted_models.far_bags(model, seen[name]) for name, model in models.items()}
+    hazards = {n: getattr(final_estimator(m), "baseline_hazard_", None) for n, m in models.items()}
+    far = {name: far_bags(model, seen[name]) for name, model in models.items()}
     evidence = Evidence(
         dataset,
         runs={name: MethodFolds([fold], 1, 0) for name, fold in folds.items()},
@@ -245,7 +245,7 @@ def run_evaluation(
         examined=None,
         bag_map=_NO_MAP,
         known_target=target,
-        cutoffs={name: value for name, value in cutoffs.items() if value is not None},
+        baseline_hazards={name: own for name, own in hazards.items() if own is not None},
         known_far={name: own for name, own in far.items() if own is not None},
     )
     context = _context(models, dataset, request, metric, overlap)

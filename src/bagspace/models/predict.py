@@ -13,7 +13,10 @@ from sklearn.base import is_regressor
 from bagspace.bags import Bags, as_bags
 from bagspace.io.errors import listed
 from bagspace.learners.base.baseline_hazard import baseline_hazard_of
+from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.parts import final_estimator
+from bagspace.learners.base.training_set import Far
+from bagspace.learners.base.validation import align_features
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.multilabel import join_labels
 from bagspace.utils.messages import option
@@ -91,6 +94,8 @@ def predict_bags(
         seen = in_training(model, batch)
         columns["in_training"] = None if seen is None else seen.astype(np.int64)
         parts.append(pd.DataFrame(columns))
+    if times is not None or decision_threshold(model) is not None:
+        _warn_of_far_bags(model, bags)
     return pd.concat(parts, ignore_index=True)
 
 
@@ -131,6 +136,15 @@ def _warn_of_new_categories(model: Any, bags: Bags) -> None:
         warnings.warn(
             f"No training bag had {listed(values, 5)} for the covariate {name!r}, so that counts "
             f"as average. They had {listed(encoder.categories[name], 5)}",
+            stacklevel=3,
+        )
+
+
+def _warn_of_far_bags(model: Any, bags: Bags) -> None:
+    if (far := far_bags(model, bags)) is not None and (fact := far.excess()):
+        warnings.warn(
+            f"Many bags lie far from the training bags: {fact}. A threshold or a probability from "
+            "training seldom holds for such bags. Check it on labelled ones, with `evaluate`",
             stacklevel=3,
         )
 
@@ -230,3 +244,24 @@ def _in_pipeline(steps: list[Any], bags: Any) -> NDArray[np.bool_] | None:
         if not isinstance(bags := step.transform(bags), Bags):
             return None
     return in_training(steps[-1], bags)
+
+
+def first_learner(model: Any, bags: Bags) -> tuple[Any, Any]:
+    """The first of our estimators within searches and pipelines, and the bags as they reach it."""
+    model = getattr(model, "best_estimator_", model)
+    for _, step in getattr(model, "steps", ()):
+        if isinstance(step, BagEstimator) or not isinstance(bags, Bags):
+            return step, bags
+        bags = step.transform(bags) if hasattr(step, "transform") else bags
+    return model, bags
+
+
+def far_bags(model: Any, bags: Bags) -> Far | None:
+    """Which bags lie far from the model's training bags; None if it does not know."""
+    learner, bags = first_learner(model, bags)
+    if (extent := getattr(learner, "_extent", None)) is None:
+        return None
+    if hasattr(learner, "is_far"):  # A regressor's own verdict, which `predict` gives too.
+        return Far(learner.is_far(bags), extent.n_groups)
+    found: Far = extent.far(align_features(learner, bags))
+    return found

@@ -20,6 +20,8 @@ from bagspace.learners.solvers.arrays import Floats
 
 # The share of bags like the training bags that count as far from them.
 FAR_SHARE = 0.01
+# Far bags are worth a warning from this share, if chance seldom gives so many.
+_LEAST_FAR, _P_VALUE = 0.1, 0.01
 _FEWEST_GROUPS, _MOST_MEANS = 5, 2 * 10**7
 # No single feature counts for more than this many standard deviations.
 _MOST_DEVIATIONS = 10
@@ -67,6 +69,24 @@ class Far(NamedTuple):
 
     bags: NDArray[np.bool_]
     n_training: int
+
+    def excess(self) -> str:
+        """Describe the share of far bags, if it is more than chance explains.
+
+        The limit was itself estimated from the training groups, so the count is beta-binomial.
+        """
+        count, total = int(self.bags.sum()), len(self.bags)
+        if count < _LEAST_FAR * total:
+            return ""
+        from scipy.stats import betabinom
+
+        beyond = max(1.0, FAR_SHARE * (self.n_training + 1))
+        if betabinom.sf(count - 1, total, beyond, self.n_training + 1 - beyond) > _P_VALUE:
+            return ""
+        return (
+            f"{count:,} of {total:,} ({count / total:.0%}) are further out than nearly all "
+            f"training bags, where about {beyond / (self.n_training + 1):.0%} would be by chance"
+        )
 
 
 @part("extent")

@@ -10,13 +10,11 @@ from scipy.special import bdtrc
 from bagspace.evaluation.bag_map import BagMap
 from bagspace.io.columns.names import is_batch
 from bagspace.io.dataset import Dataset
-from bagspace.learners.base.training_set import FAR_SHARE, Far
 from bagspace.reporting.names import in_prose
 from bagspace.reporting.one_dataset.subject import Subject
 from bagspace.utils.messages import for_command, option
 
 _P_VALUE = 0.01
-_LEAST_FAR = 0.1
 # Of the way from chance to all bags, the share of alike neighbours must have gone this far.
 _LEAST_ALIKE = 1 / 3
 
@@ -29,7 +27,7 @@ def cautions(subject: Subject) -> Iterator[str]:
 def _far_bags(subject: Subject) -> Iterator[str]:
     models: dict[str, list[str]] = {}
     for method, far in subject.evidence.far.items():
-        if fact := _too_many(far):
+        if fact := far.excess():
             models.setdefault(fact, []).append(subject.title(method))
     for fact, titles in models.items():
         whose = f" of {in_prose(titles)}" if len(subject.evidence.far) > 1 else ""
@@ -38,25 +36,6 @@ def _far_bags(subject: Subject) -> Iterator[str]:
             "prepared or measured in another way. Thresholds and probabilities seldom carry over "
             "to such bags, even where the ranking of the bags does."
         )
-
-
-def _too_many(far: Far) -> str:
-    """Describe the share of far bags, if it is more than chance explains.
-
-    The limit was itself estimated from the training groups, so the count is beta-binomial.
-    """
-    count, total = int(far.bags.sum()), len(far.bags)
-    if count < _LEAST_FAR * total:
-        return ""
-    from scipy.stats import betabinom
-
-    beyond = max(1.0, FAR_SHARE * (far.n_training + 1))
-    if betabinom.sf(count - 1, total, beyond, far.n_training + 1 - beyond) > _P_VALUE:
-        return ""
-    return (
-        f"{count:,} of {total:,} ({count / total:.0%}) are further out than nearly all training "
-        f"bags, where about {beyond / (far.n_training + 1):.0%} would be by chance"
-    )
 
 
 def site_columns(dataset: Dataset) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from bagspace.evaluation.inference import (
 )
 from bagspace.evaluation.records import Drivers
 from bagspace.io.dataset import RELATED, Dataset
+from bagspace.learners.base.baseline_hazard import BaselineHazard
 from bagspace.learners.base.training_set import Extent, Far
 from bagspace.tasks.catalog import RATES, TASKS, Metric, Task
 from bagspace.tasks.target import Target, Values
@@ -74,8 +75,8 @@ class Evidence:
     targets.
 
     The last three are for models that were fitted beforehand. `known_target` has their classes, of
-    which the test bags may lack some. `cutoffs` has the risk above which each calls a bag's risk
-    high. `known_far` says which bags lie far from each one's training bags.
+    which the test bags may lack some. `baseline_hazards` has what each survival model fixed in
+    training. `known_far` says which bags lie far from each one's training bags.
     """
 
     dataset: Dataset
@@ -84,7 +85,7 @@ class Evidence:
     examined: Examined | None
     bag_map: BagMap
     known_target: Target | None = None
-    cutoffs: Mapping[str, float] = field(default_factory=dict)
+    baseline_hazards: Mapping[str, BaselineHazard] = field(default_factory=dict)
     known_far: Mapping[str, Far] | None = None
 
     @property

@@ -21,6 +21,7 @@ from bagspace.evaluation.hazards import (
 )
 from bagspace.evaluation.inference import Floats, Interval
 from bagspace.experiments import OfOneDataset
+from bagspace.learners.base.baseline_hazard import BaselineHazard
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.names import in_prose
@@ -44,9 +45,13 @@ class Risks:
     method: str
 
     @property
+    def baseline(self) -> BaselineHazard | None:
+        """What the model fixed in training, if it is a saved model that has this."""
+        return self.subject.evidence.baseline_hazards.get(self.method)
+
+    @property
     def cutoff(self) -> float | None:
-        """The one that the model fixed in training, if it is a saved model that has one."""
-        return self.subject.evidence.cutoffs.get(self.method)
+        return None if self.baseline is None else self.baseline.centre
 
     @cached_property
     def bags(self) -> pd.DataFrame:
@@ -61,11 +66,21 @@ class Risks:
                 risk.rank() > (len(risk) + 1) / 2 if self.cutoff is None else risk > self.cutoff
             )
             z = (risk - risk.mean()) / risk.std() if risk.nunique() > 1 else 0 * risk
-            parts.append(pd.DataFrame({"fold": number, "z": z, "is_high": is_high}))
+            parts.append(pd.DataFrame({"fold": number, "score": risk, "z": z, "is_high": is_high}))
         bags = pd.concat(parts).loc[lambda rows: ~rows.index.duplicated()]
         y, group = evidence.y[bags.index], np.where(bags.pop("is_high"), "high", "low")
         units = evidence.units[bags.index]
         return bags.assign(time=y["time"], event=y["event"], unit=units, risk=group)
+
+    def curve(self, group: str) -> pd.DataFrame:
+        """A risk group's Kaplan-Meier curve, and the mean that a saved model `predicted` for it."""
+        bags = self.bags[self.bags["risk"] == group]
+        curve = survival_curve(bags, self.subject.context.alpha)
+        if (baseline := self.baseline) is not None:
+            times = curve["time"][curve["time"] <= baseline.times[-1]]
+            scores = bags["score"].to_numpy()
+            curve["predicted"] = times.map(lambda time: baseline.survival(scores, time).mean())
+        return curve
 
     @property
     def has_groups(self) -> bool:
@@ -125,10 +140,7 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
     if not best.bags["z"].any():
         report.add_nothing(view.figures, f"{subject.best_title} gives every bag the same risk.")
         return
-    curves = {
-        group: survival_curve(bags, subject.context.alpha)
-        for group, bags in best.bags.groupby("risk")
-    }
+    curves = {group: best.curve(group) for group in sorted(set(best.bags["risk"]))}
     data = pd.concat(curve.assign(risk=group) for group, curve in curves.items())
     data.insert(0, "method", best.method)
     draw, notes = partial(_draw, best, curves, own.iloc[0]), _figure_notes(best, own.iloc[0])
@@ -242,7 +254,7 @@ def _verdict(subject: Subject, ratios: pd.DataFrame) -> Iterator[str]:
 
 
 def _draw(risks: Risks, curves: dict[str, pd.DataFrame], ratio: Any) -> Figure:
-    subject, figure = risks.subject, style.new_figure(0.72 * style.WIDTH, 3.5)
+    subject, figure = risks.subject, style.new_figure(0.72 * style.WIDTH, 3.8)
     ax, table = figure.subplots(2, sharex=True, height_ratios=[6, 1])
     colours = {group: style.colour(index) for index, group in enumerate(_GROUPS)}
     for group, curve in curves.items():
@@ -255,13 +267,17 @@ def _draw(risks: Risks, curves: dict[str, pd.DataFrame], ratio: Any) -> Figure:
         band = curve["time"], curve["ci_low"], curve["ci_high"]
         ax.fill_between(*band, step="post", color=colour, alpha=0.15, linewidth=0)
         ax.plot(ticks["time"], ticks["survival"], "|", color=colour, markeredgewidth=0.6)
+        if "predicted" in curve:
+            ax.plot(curve["time"], curve["predicted"], "--", color=colour, linewidth=0.9)
+    if risks.baseline is not None:
+        ax.plot([], [], "--", color=style.GREY, linewidth=0.9, label="Predicted by the model")
     name = ", ".join(subject.evidence.dataset.columns.get("time", ["Time"]))
     title = style.wrapped(subject.best_title, 50)
     title += "" if ratio["note"] else f"\nHazard ratio {_shown(ratio, subject.level)}"
     ax.set(ylim=(0, 1.03), xlim=(0, None), xlabel=style.shortened(name))
     ax.set(ylabel="Share without the event", title=title)
     ax.tick_params(labelbottom=True)
-    ax.legend(loc="best")
+    figure.legend(loc="outside lower center", ncols=2, fontsize=style.points(7))
     times = np.array([time for time in ax.get_xticks() if time <= ax.get_xlim()[1]])
     for row, (group, colour) in enumerate(colours.items()):
         counts = at_risk(risks.bags[risks.bags["risk"] == group], times)
@@ -282,7 +298,15 @@ def _figure_notes(risks: Risks, ratio: Any) -> Iterator[str]:
     related = (
         " They allow for related bags, but the counts are of bags." if risks.has_groups else ""
     )
-    yield f"Ticks are censored bags. Bands are {subject.level} intervals at each time.{related}"
+    yield (
+        f"Ticks are censored bags. Bands are {subject.level} intervals at each time, from a "
+        f"curve's first event.{related}"
+    )
+    if risks.baseline is not None:
+        yield (
+            "A dashed line is the mean survival that the model predicts for its group. Where it "
+            "leaves the band, the model's probabilities do not hold for these bags."
+        )
     if bags["risk"].nunique() < 2:
         yield f"Every bag has a {bags['risk'].iloc[0]} risk, so there is only one curve."
     elif not subject.evidence.is_fixed:
