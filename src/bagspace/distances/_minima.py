@@ -83,13 +83,15 @@ class EuclideanMinima:
         # The share of the pairs that are nearest neighbours.
         share = len(others) / others.n_instances + both * len(bags) / bags.n_instances
         self.screens: list[tuple[Callable[..., Screen], Credit]] = [(FloatScreen, Credit())]
-        are_single = bags.matrix.dtype == others.matrix.dtype == np.float32
-        self.row_type = "float32" if are_single else work.dtype
+        self.row_type = work.dtype
         self.longest = min(max(_PIECE_VALUES // width, _SHORTEST), _LONGEST)
         if multiply := integer_product(work.device, n_pairs, width, share):
             self.screens.insert(0, (partial(IntegerScreen, product=multiply), Credit()))
             # Each piece is rounded anew for each tile, and in int8 it is a quarter of the size.
             self.longest = _LONGEST
+            # Reading the candidates' rows is then much of the work, so they stay in float32.
+            if bags.matrix.dtype == others.matrix.dtype == np.float32:
+                self.row_type = "float32"
 
     def __call__(self, a: BagSpan, b: BagSpan) -> tuple[Matrix, Matrix]:
         if self.work.is_square and a.rows == b.rows:

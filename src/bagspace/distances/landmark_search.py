@@ -11,9 +11,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from bagspace.bags.rows import frozen
+from bagspace.bags.rows import frozen, widened
 from bagspace.distances._integer_product import integer_product
 from bagspace.distances._work import Matrix, blas_threads, one_blas_thread
 from bagspace.distances.kernels.bounds import (
@@ -164,29 +163,12 @@ def as_points(rows: Matrix, origin: Matrix | None = None, spread: Matrix | None 
 
 def _read(rows: Matrix, origin: Matrix | None, spread: Matrix | None, room: Matrix) -> None:
     """Write the rows as points into the first columns of `room`."""
-    out = room[:, : rows.shape[1]]
-    if rows.dtype == np.float16:
-        _widen(frozen(rows.view(np.uint16), np.uint16), room)
-        rows = out
+    rows, out = widened(rows), room[:, : rows.shape[1]]
     if origin is None and spread is None:
-        if rows is not out:
-            out[:] = rows
+        out[:] = rows
         return
     kind = np.result_type(rows, np.float32)
     with np.errstate(over="ignore"):
         rows = rows if origin is None else rows - np.asarray(origin, kind)
         rows = rows if spread is None else rows / np.asarray(spread, kind)
     np.clip(rows, -FARTHEST, FARTHEST, out=out)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _widen(halves: Matrix, out: Matrix) -> None:
-    """From the bits of float16 to float32, several times as fast as NumPy."""
-    for i in range(len(halves)):
-        row, target = halves[i], out[i]
-        for k in range(len(row)):
-            size = np.int32(row[k] & 0x7FFF)
-            bias = np.int32(0x38000000 if size < 0x7C00 else 0x70000000)
-            normal = np.int32((size << 13) + bias).view(np.float32)
-            value = normal if size >= 0x400 else np.float32(size) * np.float32(2.0**-24)
-            target[k] = -value if row[k] >= 0x8000 else value
