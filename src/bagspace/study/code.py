@@ -24,7 +24,14 @@ def script_code(script: str, *packages: str) -> str:
     if (own := file_hash(project_file(f"scripts/{script}.py"))) is None:
         raise ValueError(f"The workflow has no script {script}.py")
     facts = _READ_BY_REPORTS if "reporting" in packages else ()
-    return digest(own, code_hash(*packages), [stamp(project_file(name)) for name in facts])
+    stamps = [stamp(project_file(name)) for name in facts]
+    return digest(own, [*map(_package_code, sorted(set(packages)))], stamps)
+
+
+@cache
+def _package_code(package: str) -> str:
+    """Most rules run the same packages, whose files are then read only once."""
+    return code_hash(package)
 
 
 def spec_code(spec: Any) -> str:
