@@ -163,17 +163,17 @@ class Domain:
         self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
 
     def is_far(self, vectors: Floats) -> NDArray[Any]:
-        from sklearn.metrics import euclidean_distances
-
         points = (vectors - self.mean) / self.scale
+        # A copy is never far, by rounding. The squared distance is ‖a‖² − 2 a · b + ‖b‖².
+        room = (self.reach + 1e-4) ** 2 - (points**2).sum(axis=1)
         is_far = np.ones(len(points), bool)
         # Most bags soon meet a training bag within reach, and need not be compared with the rest.
-        for known in gen_batches(len(self.points), _KNOWN_AT_ONCE):
-            undecided = np.flatnonzero(is_far)
+        for batch in gen_batches(len(self.points), _KNOWN_AT_ONCE):
+            known, undecided = self.points[batch], np.flatnonzero(is_far)
+            lengths = (known**2).sum(axis=1)
             for start in range(0, len(undecided), _PROBES):
                 rows = undecided[start : start + _PROBES]
-                nearest = euclidean_distances(points[rows], self.points[known]).min(axis=1)
-                is_far[rows] = nearest > self.reach + 1e-4  # A copy is never far, by rounding.
+                is_far[rows] = (lengths - 2 * points[rows] @ known.T).min(axis=1) > room[rows]
         return is_far
 
 
