@@ -1,7 +1,6 @@
 """Fitting, tuning, timing and scoring one fold. This runs in the supervised worker."""
 
 import contextlib
-import inspect
 import random
 import sys
 import time
@@ -24,6 +23,7 @@ from bagspace.evaluation.score_format import join_notes
 from bagspace.evaluation.specs import build, is_built_in
 from bagspace.evaluation.splits import Indices, assign_folds, flip_labels, fold_indices
 from bagspace.io.dataset import Dataset
+from bagspace.learners.base.own import fit
 from bagspace.learners.base.parts import approximation_of
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.tasks.classification import Classes
@@ -177,15 +177,6 @@ class FoldRunner:
             return replace(outcome, drivers=find_drivers(model, bags, scores, target.outputs))
         except Exception as error:  # A user's class need not be able to score single instances.
             return replace(outcome, message=f"{type(error).__name__}: {error}")
-
-
-def fit(model: Any, bags: Any, y: Any) -> Any:
-    """Fit, passing the bags' groups to a method that has inner splits to govern."""
-    if bags.groups is not None and "groups" in inspect.signature(model.fit).parameters:
-        model.fit(bags, y, groups=bags.groups.astype(str))
-    else:
-        model.fit(bags, y)
-    return model
 
 
 def choose_parameters(
