@@ -20,7 +20,7 @@ from benchmarks.harness import Finding, Trial
 Timed = Callable[[], Finding]
 
 _TUMOUR = 0.01
-_UNITS = {"minute": 60, "hour": 3600, "MB": 1e6, "GB": 1e9}
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "MB": 1e6, "GB": 1e9}
 
 
 def landmarks(counts: tuple[int, ...], apart: float, thin: int, folder: Path) -> Timed:

@@ -12,6 +12,8 @@ retries: 2
 default-resources:
   mem_mb: 2000 * attempt
   runtime: 20 * attempt
+  # With `device: cuda`, the jobs that use it have 1. PBS Pro takes that as :ngpus={resources.gpu}.
+  gpu: 0
 
 # PBS Pro and OpenPBS
 cluster-generic-submit-cmd: >-

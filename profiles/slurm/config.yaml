@@ -13,3 +13,6 @@ default-resources:
   runtime: 20 * attempt
   # slurm_account: my_account
   # slurm_partition: my_partition
+# With `device: cuda`, only the jobs that use a GPU ask for one. Name any partition that they need:
+# set-resources:
+#   sketch_bags: {slurm_partition: my_gpu_partition}

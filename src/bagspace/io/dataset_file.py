@@ -65,7 +65,8 @@ def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
         arrays |= {"gaps": bags.gaps.cells.nonzero(), "impute": bags.gaps.rule}
     if notes := bags.annotations:
         arrays["annotations"] = list(notes)
-        arrays |= {f"annotation{i}": _plain(values) for i, values in enumerate(notes.values())}
+        for index, values in enumerate(notes.values()):
+            arrays |= _annotation(f"annotation{index}", values)
     arrays = {name: np.asarray(values) for name, values in arrays.items() if values is not None}
     arrays["digest"] = _digest(arrays, f"{bags.fingerprint} {bags.positions.tolist()}")
 
@@ -137,6 +138,20 @@ def _plain(values: Any) -> Any:
     return values.astype(str) if typed.dtype == object else typed
 
 
+def _annotation(name: str, values: Any) -> dict[str, Any]:
+    """Text, such as each tile's slide, is stored as its distinct values and a number for each."""
+    if values.dtype != object or not len(values) or not isinstance(values[0], str):
+        return {name: _plain(values)}
+    numbers: dict[str, int] = {}
+    codes = np.array([numbers.setdefault(str(value), len(numbers)) for value in values.tolist()])
+    return {name: codes.astype(np.min_scalar_type(len(numbers))), f"{name}_texts": [*numbers]}
+
+
+def _read_annotation(file: Any, name: str) -> NDArray[Any]:
+    values: NDArray[Any] = file[name]
+    return file[f"{name}_texts"].astype(object)[values] if f"{name}_texts" in file else values
+
+
 def _digest(arrays: dict[str, Any], start: str) -> str:
     digest = hashlib.sha256(start.encode())
     for name, values in arrays.items():
@@ -176,7 +191,7 @@ def _bags(path: PathLike, file: Any) -> Bags:
     if "covariates" in file:
         extras["covariates"] = json.loads(file["covariates"].item())
     notes = enumerate(file.get("annotations", np.empty(0)).tolist())
-    extras["annotations"] = {name: file[f"annotation{index}"] for index, name in notes}
+    extras["annotations"] = {name: _read_annotation(file, f"annotation{i}") for i, name in notes}
     bags = Bags.from_offsets(matrix, file["offsets"], copy=False, check=not known, **extras)
     if "coords" in file:
         bags.coords = _mapped(path, "coords.npy") if _LINKS in file else file["coords"]

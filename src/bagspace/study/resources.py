@@ -348,6 +348,8 @@ class Needs:
         """A network uses the device, and so does a method whose distances no other job stores."""
         is_useful = False
         for cell in (cell for cell in job.cells if cell.estimator):
+            if entry := self._methods.get(cell.method):
+                is_useful |= described_method(entry).on_device
             for node in nodes(cell.estimator):
                 if str(node.get("params", {}).get("device")).startswith("cuda"):
                     return 1
