@@ -110,6 +110,11 @@ def test_a_processor_without_int8_instructions_keeps_to_float32(fresh_rule, monk
     assert integer_product("cpu", 1e12, 1024, 0.001) is None
 
 
+def test_without_pytorch_the_processor_keeps_to_float32(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert _integer_product._on_processor.__wrapped__() is None
+
+
 def saturating(device, y, height):
     """As oneDNN without VNNI: one side is made unsigned, and each two products sum in 16 bits."""
 
@@ -135,7 +140,6 @@ def missing(device, y, height):
     ],
 )
 def test_a_product_is_tried_before_it_is_trusted(multiplier, is_fast, is_used, monkeypatch):
-    monkeypatch.setattr(_integer_product, "find_spec", bool)
     monkeypatch.setattr(_integer_product, "_multiplier", multiplier)
     monkeypatch.setattr(_integer_product, "_is_fast", lambda product: is_fast)
     assert bool(_integer_product._on_processor.__wrapped__()) == is_used

@@ -7,7 +7,6 @@ slow, BLAS screens in float32 instead. No distance depends on which of them did.
 import sys
 from collections.abc import Callable
 from functools import cache, partial
-from importlib.util import find_spec
 from timeit import timeit
 from typing import Any
 
@@ -16,6 +15,7 @@ import numpy as np
 from bagspace.distances._work import Matrix, one_blas_thread
 from bagspace.distances.kernels.bounds import MULTIPLE, WIDEST, IntegerProduct
 from bagspace.utils.messages import option
+from bagspace.utils.validation import import_extra
 
 # In seconds: what importing PyTorch takes, and a gain that is too small to count towards that.
 _IMPORT, _NEGLIGIBLE = 1.5, 0.02
@@ -57,12 +57,10 @@ def _has_integer_instructions() -> bool:
 
 @cache
 def _on_processor() -> IntegerProduct | None:
-    if not find_spec("torch"):
-        return None
     product = partial(_multiplier, "cpu")
     try:
         return product if _is_exact(product) and _is_fast(product) else None
-    # No result needs PyTorch here, so an installation that is broken must not stop the work.
+    # No result needs PyTorch here, so the work goes on if it is missing or broken.
     except (ImportError, OSError, AttributeError, RuntimeError):
         return None
 
@@ -87,8 +85,7 @@ def _multiplier(device: str, y: Matrix, height: int) -> Callable[[Matrix], Matri
     CUDA wants over 16 rows, the other sides in multiples of 8 and a contiguous result. Some
     versions of cuBLAS also want the left side stored by rows and the right side by columns.
     """
-    import torch
-
+    torch = import_extra("torch", "deep", "The int8 screen")
     right = torch.from_numpy(y).to(device).T
     # A GPU writes fastest to pinned memory. The spare row is the memory that follows the result.
     shape, is_gpu = (height + 1, len(y)), device != "cpu"
