@@ -48,7 +48,7 @@ unlock: $(READY)
 
 install: $(READY)
 
-# The `cells` and `deep` extras. The lock leaves them out: PyTorch's build depends on the machine.
+# The extras in extras.txt. The lock leaves them out: PyTorch's build depends on the machine.
 extras: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement extras.txt
 

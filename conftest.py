@@ -12,9 +12,13 @@ import pytest
 
 _PASSED = "bagspace/passed"
 # A file that asks for an extra in this way may pass without it, having checked less.
-_ASKS_FOR_AN_EXTRA = re.compile(r"""find_spec\(["'](torch|anndata|flowio|lifelines|faiss)""")
+_ASKS_FOR_AN_EXTRA = re.compile(
+    r"""find_spec\(["'](torch|anndata|flowio|lifelines|faiss|numkong|rdkit|transformers)"""
+)
 # A remaining test may skip only because the machine lacks a folder, a setting or a program.
-_MACHINE_LACKS = re.compile(r"(BAGSPACE_\w+|SCIPY_ARRAY_API) is not set|pdflatex|chromium|Slurm")
+_MACHINE_LACKS = re.compile(
+    r"(BAGSPACE_\w+|SCIPY_ARRAY_API) is not set|pdflatex|chromium|Slurm|there is no GPU"
+)
 
 _passed = set()
 

@@ -9,7 +9,6 @@ import re
 import runpy
 import shlex
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +24,7 @@ from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
 from bagspace.study.schema import config_schema
 from bagspace.utils.files import project_file
+from tools.example_photos import write_photos
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -68,25 +68,15 @@ def methods_that_ran(study):
 
 
 def molecules():
-    """Supply the RDKit recipe's input, or, without RDKit, what it would write."""
     rings = ("c1ccccc1", "C1CCCCC1", "c1ccncc1")
     tails = {"C": 5.1, "CC": 5.5, "CCCCC": 7.2, "CCCCCO": 8}
     rows = [
-        {"name": ring + tail, "smiles": ring + tail, "pKi": potency, "scaffold": ring}
+        {"name": ring + tail, "smiles": ring + tail, "pKi": potency}
         | {"activity": "active" if potency > 6.5 else "inactive"}
         for ring in rings
         for tail, potency in tails.items()
     ]
     write_rows("molecules.csv", rows)
-    if not find_spec("rdkit"):
-        rng = np.random.default_rng(0)
-        conformers = [
-            {"molecule": row["name"], "conformer": i, "pKi": row["pKi"], "label": row["activity"]}
-            | {"scaffold": row["scaffold"], "usr0": rng.random()}
-            for row in rows
-            for i in range(3)
-        ]
-        write_rows("conformers.csv", conformers)
 
 
 def run_section(title, should_run=lambda block: True):
@@ -106,10 +96,21 @@ def test_tasks():
     assert ",".join(read_rows("potency.csv")[0]) == "bag,predicted,lower,upper,far,in_training"
 
 
-def test_the_chemists_recipe():
+def test_the_chemists_recipe(blank_figures):
+    pytest.importorskip("rdkit")
     molecules()
-    run_section("For a chemist", lambda block: "rdkit" not in block or find_spec("rdkit"))
-    assert model_info("shapes.skops").feature_names[0] == "usr0"
+    run_section("For a chemist")
+    assert "RadiusOfGyration" in model_info("shapes.skops").feature_names
+    assert Path("why/conformers.sdf").is_file()
+
+
+def test_raw_objects(blank_figures):
+    pytest.importorskip("transformers")
+    write_photos(Path("photos"), 6, size=(100, 80))
+    write_photos(Path("new_photos"), 2, first=6, size=(100, 80))
+    variables = run_page("raw-objects.md", lambda block: "bagspace compare" not in block)
+    assert len(read_rows("predictions.csv")) == len(variables["predicted"]) == 2
+    assert Path("why/images/tray07.png").is_file()
 
 
 def test_the_pathologists_recipe():

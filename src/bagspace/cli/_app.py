@@ -12,6 +12,7 @@ import typer
 import bagspace
 from bagspace.cli.compare import compare
 from bagspace.cli.distances import distances
+from bagspace.cli.embed import embed
 from bagspace.cli.evaluate import evaluate
 from bagspace.cli.example import example
 from bagspace.cli.explain import explain
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (example, inspect, compare, fit, predict, evaluate, explain, distances):
+for command in (example, embed, inspect, compare, fit, predict, evaluate, explain, distances):
     app.command()(command)
 app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
     study

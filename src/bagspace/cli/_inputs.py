@@ -36,12 +36,16 @@ def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None
     return _unlabelled_dataset(path, reading, recipe).bags
 
 
-def _unlabelled_dataset(path: Path, reading: Reading, recipe: "Recipe | None") -> "Dataset":
+def _unlabelled_dataset(
+    path: Path, reading: Reading, recipe: "Recipe | None", device: str = "cpu"
+) -> "Dataset":
     from bagspace.io.read import read_by_recipe
     from bagspace.io.recipe import Recipe
 
-    with progress(f"Reading {path.name}"):
-        dataset = read_by_recipe(path, recipe or Recipe(), **reading)
+    with progress(f"Reading {path.name}") as advance:
+        dataset = read_by_recipe(
+            path, recipe or Recipe(), **reading, device=device, progress=advance
+        )
     return _noted(dataset)
 
 
@@ -64,7 +68,7 @@ def model_and_dataset(
     from bagspace.models import stored_recipe
 
     check_device(device)
-    dataset = _unlabelled_dataset(file, reading, stored_recipe(model))
+    dataset = _unlabelled_dataset(file, reading, stored_recipe(model), device)
     return load(model, trust, cores, device), dataset
 
 

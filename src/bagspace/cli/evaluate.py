@@ -77,7 +77,7 @@ def evaluate(
     fitted = {name: load(path, trust, cores, device) for name, path in files.items()}
     require_one_problem(fitted)
     reading |= {"by": by} if by else {}
-    dataset, read_for = _read(file, files, fitted, reading)
+    dataset, read_for = _read(file, files, fitted, reading | {"device": device})
     data = inputs[0].resolve()
     request = Request(
         title=title or (data.name if data.is_dir() else data.stem),
@@ -115,8 +115,9 @@ def _read(
         if twin := next((other for other in datasets if recipes[other] == recipe), None):
             datasets[name] = datasets[twin]
             continue
-        with progress(f"Reading {file.name}"):
-            datasets[name] = own = read_labelled(file, models[name], recipe, reading)
+        with progress(f"Reading {file.name}") as advance:
+            asked = reading | {"progress": advance}
+            datasets[name] = own = read_labelled(file, models[name], recipe, asked)
         if [*own.bags.ids, *own.labels] != [*datasets[first].bags.ids, *datasets[first].labels]:
             raise ValueError(
                 f"The models {first!r} and {name!r} cannot be compared, since their training "

@@ -9,6 +9,7 @@ import typer
 
 from bagspace.cli._inputs import input_files, model_and_dataset, read_training
 from bagspace.cli._models import Trust
+from bagspace.cli._objects import Objects
 from bagspace.cli._options import Cores, Device, File, ModelFile, Reading, reads_bags
 from bagspace.cli._outputs import (
     Inputs,
@@ -127,7 +128,8 @@ def explain(
     the features and annotations that set the highest-scoring 5 % apart.
 
     Each slide with coordinates also gets a GeoJSON file for QuPath and, with --images, a picture
-    of its scores over its thumbnail.
+    of its scores over its thumbnail. Bags from `bagspace embed` show their instances themselves:
+    regions over the photo, the paragraphs on a page, and conformers in an SDF file.
 
     \b
     Examples:
@@ -147,7 +149,9 @@ def explain(
 
     chosen, label = _chosen(dataset, only, file), _class(estimator, towards)
     sizes = {"tile_size": tile_size, "slide_sizes": slide_sizes, "downsample": downsample}
-    slides, maps = _slides(chosen, file, images=images, patches=patches, **sizes), out / _HEAT_MAPS
+    objects, maps = Objects.of(chosen, file, images, out, inputs), out / _HEAT_MAPS
+    asked = {"images": None if objects.root else images, "patches": patches, **sizes}
+    slides = _slides(chosen, file, are_tiles=not objects.name, **asked)
     if slides:
         check_folder(maps)
         check_targets(slides, maps)
@@ -181,6 +185,7 @@ def explain(
     say(f"The picture of {counted(len(drawn), 'bag')} is {picture}")
     if len(drawn) > 1:
         say("Each bag is drawn on its own scale, so compare bags by the numbers.")
+    objects.write(found, found if only else drawn, top)
     if slides:
         n_drawn = sum(slide.image is not None for slide in slides)
         over = f", and {counted(n_drawn, 'heat map')} over thumbnails" if n_drawn else ""
@@ -230,12 +235,16 @@ def _bags_of(name: str, dataset: "Dataset") -> list[int]:
     return next((np.flatnonzero(found).tolist() for found in matches() if any(found)), [])
 
 
-def _slides(bags: "Bags", file: Path, **options: Any) -> list["Slide"]:
+def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> list["Slide"]:
     """Check the images and sizes now, since explaining may take long."""
     from bagspace.io.slides import find_slides, placed
 
     asked = [name for name, value in options.items() if value is not None]
-    if bags.coords is None:
+    if asked and not are_tiles:
+        raise ValueError(
+            option(asked[0]) + f" is for the tiles of slides, which {file} has none of"
+        )
+    if bags.coords is None or not are_tiles:
         if asked:
             raise ValueError(
                 option(asked[0]) + f" is for instances with coordinates, and {file} has none. "

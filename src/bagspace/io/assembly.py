@@ -254,6 +254,7 @@ class Instances:
         offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
         instance_ids, coords = self._instance_ids(parts, options), table.coords
         notes = {table.names[i]: _values(table, i)[order] for i in annotations}
+        notes |= {name: values[order] for name, values in table.annotations.items()}
         if options.merge_by:
             options.notice(f"Merged {counted(len(owners), 'bag')} into {len(ids):,}")
             if coords is not None:
@@ -285,6 +286,7 @@ class Instances:
     def _instance_ids(self, parts: NDArray[np.int64], options: ReadOptions) -> Any:
         """In a merged bag, an id says which bag it came from, and in a sampled one which row."""
         own = [self.table.text(index) for index in self.roles.get("instance", ())]
+        own = [self.table.instance_ids] if self.table.instance_ids else own
         if not (own or options.merge_by or options.max_instances):
             return None
         names = own[0] if own else (pd.Series(parts).groupby(parts).cumcount() + 1).tolist()

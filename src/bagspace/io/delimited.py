@@ -82,7 +82,8 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
     """Arrow parses the table. Rows that may be no data are judged one by one, as in a sheet."""
     lines = read_lines(path, options)
-    delimiter = max(_DELIMITERS, key=lambda mark: _fit(path, lines, mark, options))
+    marks = _DELIMITERS.strip(" ") if options.has_sentences else _DELIMITERS
+    delimiter = max(marks, key=lambda mark: _fit(path, lines, mark, options))
     if delimiter == " ":
         lines = [line.strip() for line in lines]
     layout = grid.find_layout(path, grid.head(_split(path, lines, delimiter)), options)

@@ -220,7 +220,8 @@ def data_rows(
         if number < layout.start or cells == layout.header:
             continue
         is_short = not options.is_ragged and (len(cells) < needed or not cells[needed - 1])
-        if is_short or _is_comment(cells):
+        is_whole_text = options.has_sentences and len(cells) == width  # It may start with #.
+        if (is_short or _is_comment(cells)) and not is_whole_text:
             if _is_comment(cells) and not (len(cells) >= needed and _has_numbers(cells[1:])):
                 continue
             # A note has words or a gap above it, where a row that was cut short has neither.

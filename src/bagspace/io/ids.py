@@ -45,7 +45,7 @@ class Spellings:
             yield plain_key(cell)
         if self._are_files:
             parts = re.split(r"[/\\]", name)
-            for tail in ("/".join(parts[-2:]), parts[-1]):
+            for tail in ("/".join(parts), "/".join(parts[-2:]), parts[-1]):
                 yield from (tail, _FILE_SUFFIX.sub("", tail))
 
 

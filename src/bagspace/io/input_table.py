@@ -64,7 +64,7 @@ class InputTable:
         The columns that the format itself reserves for a role. Others are found by name.
     matrix : array or sparse matrix
         The features, where the format keeps them apart. `matrix_names`, `coords` and `gaps` go with
-        it.
+        it, and so do the `annotations` and `instance_ids` of a table that `load` returns.
     is_selected : bool
         The reader has applied `features` and `ignore` itself, since a column has several names.
     positive : str
@@ -88,6 +88,8 @@ class InputTable:
     matrix_names: list[str] | None = None
     coords: NDArray[Any] | None = None
     gaps: Gaps | None = None
+    annotations: dict[str, NDArray[Any]] = field(default_factory=dict)
+    instance_ids: list[str] | None = None
     is_selected: bool = False
     positive: str | None = None
     delimiter: str | None = None

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -65,6 +65,10 @@ class ReadOptions:
     has_header: bool = False
     is_ragged: bool = False
     counts_by_chance: bool = False
+    has_sentences: bool = False  # So spaces separate no cells, and # starts no comment.
+    # Where raw objects are embedded, and what is told how far that has come.
+    device: str = "cpu"
+    progress: Callable[[float, float], None] | None = None
     # Copies of the options share these.
     found: dict[str, Any] = field(default_factory=dict)  # It becomes `Recipe.found`.
     notices: list[str] = field(default_factory=list)
@@ -151,6 +155,12 @@ class ReadOptions:
     @property
     def wants_target(self) -> bool:
         return self.label is not False or bool(self.time)
+
+    @property
+    def needs_label_table(self) -> bool:
+        """Whether a folder's own table could matter."""
+        asked = self.per_bag_columns, self.covariates, self.keep, self.where
+        return self.wants_target or any(asked)
 
     def notice(self, text: str) -> None:
         if text not in self.notices:

@@ -13,11 +13,13 @@ from bagspace.io.assembly import assemble
 from bagspace.io.checks import checked
 from bagspace.io.cohort.held_out import with_test_set
 from bagspace.io.dataset import Dataset
-from bagspace.io.errors import MissingColumnError, ReadWarning, listed
+from bagspace.io.errors import MissingColumnError, ReadError, ReadWarning, listed
 from bagspace.io.formats import torchmil
 from bagspace.io.formats.bag_files import find_bag_files, own_label_table
-from bagspace.io.formats.registry import ANNDATA, FOLDER, detect
+from bagspace.io.formats.registry import ANNDATA, CSV, FOLDER, detect
 from bagspace.io.options import ReadOptions
+from bagspace.io.raw import embedded
+from bagspace.io.raw.sources import advice
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike
 from bagspace.utils.messages import message_of, option
@@ -284,12 +286,23 @@ def read_by_recipe(
 
 def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
     path = Path(path).expanduser()
-    kind = detect(path, options)
-    needs_table = options.wants_target or options.per_bag_columns or options.covariates
-    chooses_bags = options.keep or options.where
-    if kind is FOLDER and (needs_table or chooses_bags) and not options.label_table:
-        options.label_table = own_label_table(path)
-    return assemble(kind.read(path, options), options, kind.name)
+    if embedded.is_for(path, options):
+        return assemble(embedded.read(path, options), options, FOLDER.name)
+    table = None
+    try:
+        kind = detect(path, options)
+        if kind is FOLDER and options.needs_label_table and not options.label_table:
+            options.label_table = own_label_table(path)
+        dataset = assemble(table := kind.read(path, options), options, kind.name)
+    except ReadError as error:
+        if not (options.trained_on and table) and (way := advice(path, table, has_failed=True)):
+            error.args = (message_of(error) + f". {way}",)
+        raise
+    if options.trained_on or not (way := advice(path, table, has_failed=False)):
+        return dataset
+    if options.wants_target and dataset.y is None:
+        raise ReadError(f"{path}: has raw objects and no labels under a usual name. {way}")
+    return dataset.with_notice(f"{path}: only its numbers are features. {way}")
 
 
 def _record(asked: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
@@ -314,13 +327,14 @@ def _has_layers(path: Path) -> bool:
 
 def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]) -> None:
     """An option that could change nothing was probably meant for another file."""
-    kind, tables = detect(path, options), options.label_table
+    is_raw = embedded.is_raw(path, options)
+    kind, tables = CSV if is_raw else detect(path, options), options.label_table
     kinds = {kind.name, *(detect(table, ReadOptions()).name for table in tables)}
     idle = {
         "layer": "layer" in asked
         and not (kind is ANNDATA or _has_layers(path))
         and "an .h5ad file, .fcs files or torchmil's folders",
-        "sheet": "xlsx" not in kinds and "a workbook",
+        "sheet": not ("xlsx" in kinds or is_raw) and "a workbook",
         "bag": kind is FOLDER and not (tables or own_label_table(path)) and "a table",
         "compensate": kind is not FOLDER and "a folder of .fcs files",
     }

@@ -156,7 +156,9 @@ def read_image(path: Path) -> "Image":
                 "2,000 pixels wide"
             ) from None
         if image.mode.startswith(("I", "F")):  # Pillow would cut these off at 255.
-            grey = np.asarray(image, np.float64).clip(0)
+            grey = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
             image = Image.fromarray((255 * grey / (grey.max() or 1)).astype(np.uint8))
+        if image.mode in ("RGB", "L", "CMYK") and "transparency" not in image.info:
+            return image if image.mode == "RGB" else image.convert("RGB")
         white = Image.new("RGBA", image.size, "white")
         return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")

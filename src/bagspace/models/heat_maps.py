@@ -126,15 +126,21 @@ def _start_of(path: Path) -> bytes:
 
 
 def _paths(slides: Sequence[Slide], folder: Path) -> list[tuple[Path, Path]]:
-    """Each slide's two files. A name that is unsafe, or not unique, ends in a digest."""
-    stems = [re.sub(r"[^\w .+-]|^[ .-]", "_", slide.name) for slide in slides]
+    """Each slide's two files."""
+    stems = safe_stems([slide.name for slide in slides], [slide.bag for slide in slides])
+    return [(folder / f"{stem}.geojson", folder / f"{stem}.png") for stem in stems]
+
+
+def safe_stems(names: Sequence[str], bags: Sequence[str]) -> list[str]:
+    """Names for files. One that is unsafe, or not unique, ends in a digest of it and its bag."""
+    stems = [re.sub(r"[^\w .+-]|^[ .-]", "_", name) for name in names]
     stems = [stem.encode()[:200].decode(errors="ignore") for stem in stems]
-    counts, paths = Counter(stem.casefold() for stem in stems), []
-    for slide, stem in zip(slides, stems, strict=True):
-        if not stem or stem != slide.name or counts[stem.casefold()] > 1:
-            stem += "-" + hashlib.sha256(ascii((slide.bag, slide.name)).encode()).hexdigest()[:8]
-        paths.append((folder / f"{stem}.geojson", folder / f"{stem}.png"))
-    return paths
+    counts, safe = Counter(stem.casefold() for stem in stems), []
+    for name, bag, stem in zip(names, bags, stems, strict=True):
+        if not stem or stem != name or counts[stem.casefold()] > 1:
+            stem += "-" + hashlib.sha256(ascii((bag, name)).encode()).hexdigest()[:8]
+        safe.append(stem)
+    return safe
 
 
 def write_slides(

@@ -12,6 +12,7 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.io.columns.numbers import MISSING
 from bagspace.io.input_table import cell_text
+from bagspace.io.raw.record import SHOWN
 
 Floats = NDArray[np.float64]
 
@@ -95,6 +96,8 @@ def annotation_columns(
     pairs: list[tuple[str, str]] = []
     columns = [np.empty((count, 0))]
     for name, values in (annotations or {}).items():
+        if name in SHOWN:  # It holds the instance itself, and no kind of instance.
+            continue
         codes, distinct = pd.factorize(values, sort=True)
         texts = [cell_text(value) for value in distinct.tolist()]
         present = [code for code, text in enumerate(texts) if text.lower() not in MISSING]

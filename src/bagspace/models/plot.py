@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from numpy.typing import NDArray
 
+from bagspace.io.raw.record import REGION_SIDES
 from bagspace.io.slides import rows_by_slide, squares_around
 from bagspace.models.explain import Explanation
 from bagspace.models.marks import Floats, Marks
-from bagspace.models.regions import Colours, draw_regions
+from bagspace.models.regions import Colours, draw_regions, photo_regions
 from bagspace.models.wording import heading, sameness, short, value_label
 from bagspace.tasks.survival import CENSORED
 from bagspace.utils.files import PathLike
@@ -70,7 +72,7 @@ def _rows_of(why: Explanation, most: int) -> list[Panels]:
         title = "" if names == [why.bag] else f"Slide {number} of {len(names)}: {short(name, 30)}"
         draw = partial(
             _draw_heat_map,
-            coords=why.coords[slides[name]],
+            boxes=_boxes(why, slides[name]),
             values=values[slides[name]],
             colours=colours,
             title="\n".join(filter(None, [title, sameness(values)])),
@@ -92,10 +94,13 @@ def _panels_of(why: Explanation) -> Panels:
     return panels
 
 
-def _draw_heat_map(
-    axes: Axes, coords: Floats, values: Floats, colours: Colours, title: str
-) -> None:
-    draw_regions(axes, squares_around(coords), values, colours)
+def _boxes(why: Explanation, rows: NDArray[np.intp]) -> Floats:
+    is_photo = REGION_SIDES[0] in why.annotations
+    return photo_regions(why)[rows] if is_photo else squares_around(np.asarray(why.coords)[rows])
+
+
+def _draw_heat_map(axes: Axes, boxes: Floats, values: Floats, colours: Colours, title: str) -> None:
+    draw_regions(axes, boxes, values, colours)
     colours.add_bar(axes)
     axes.set_title(title, fontsize="medium")
     axes.set(xlabel="x", ylabel="y")

@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from bagspace.io.raw.record import REGION_SIDES
 from bagspace.models.explain import Explanation
 from bagspace.models.marks import Floats, are_alike
 from bagspace.models.wording import value_label
@@ -100,6 +101,12 @@ def _signed_scale(values: Floats) -> tuple[Colormap, Normalize]:
         strengths = np.sign(strengths) * np.sqrt(np.abs(strengths))
     hues = LinearSegmentedColormap.from_list("hues", [NEGATIVE, _NEUTRAL, POSITIVE], 257)
     return ListedColormap(hues((strengths + 1) / 2)), norm
+
+
+def photo_regions(why: Explanation) -> Floats:
+    """The left, top, right and bottom of each region of a photo that was embedded."""
+    sides = np.column_stack([why.annotations[name] for name in REGION_SIDES]).astype(float)
+    return np.hstack([corners := np.asarray(why.coords), corners + sides])
 
 
 def draw_regions(axes: Axes, boxes: Floats, values: Floats, colours: Colours) -> None:

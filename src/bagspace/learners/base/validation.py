@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from bagspace.bags import Bags
 from bagspace.bags.gaps import FillValues, fill_values, filled
 from bagspace.bags.rows import by_blocks
+from bagspace.io.raw.record import refuse_other_features
 from bagspace.utils.machine import require_memory
 from bagspace.utils.messages import option
 from bagspace.utils.validation import is_count
@@ -57,6 +58,7 @@ def align_features(estimator: Any, bags: Bags) -> Bags:
 
     Columns are matched by name where both have names.
     """
+    refuse_other_features(getattr(estimator, "reading_", None), bags.reading)
     gaps = bags.gaps
     wanted, given = getattr(estimator, "feature_names_in_", None), bags.feature_names
     if wanted is not None and given is not None and not np.array_equal(wanted, given):

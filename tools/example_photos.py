@@ -1,0 +1,60 @@
+"""Made-up photos of sweets on a tray, and the explanation of docs/raw-objects.md."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from bagspace.cli import main
+
+_COLOURS = ("#C8553D", "#F2B134", "#588B8B", "#6A4C93", "#7FB069")
+_SMOOTHING = 2
+
+
+def write_photo(
+    path: Path, seed: int, *, has_star: bool, size: tuple[int, int] = (640, 480)
+) -> None:
+    """Draw round sweets, of which one may be a star instead. Its colour and size are as theirs."""
+    rng, (width, height) = np.random.default_rng(seed), np.multiply(size, _SMOOTHING)
+    image = Image.new("RGB", (width, height), tuple(rng.integers(215, 240, 3).tolist()))
+    pen, cell = ImageDraw.Draw(image), np.array([width / 5, height / 4])
+    for number, place in enumerate(rng.permutation(20)[:12]):
+        centre = (np.array(divmod(place, 4)) + rng.uniform(0.4, 0.6, 2)) * cell
+        n_corners = 10 if has_star and number == 0 else 60
+        angles = rng.random() + np.linspace(0, 2 * np.pi, n_corners, endpoint=False)
+        radii = cell.min() * rng.uniform(0.3, 0.4) * np.ones(n_corners)
+        radii[::2] *= 0.45 if n_corners == 10 else 1
+        corners = centre + radii[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+        pen.polygon(corners.ravel().tolist(), str(rng.choice(_COLOURS)), "#333333", 3)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.reduce(_SMOOTHING).save(path, quality=90)
+
+
+def write_photos(folder: Path, count: int, first: int = 0, **size: tuple[int, int]) -> None:
+    """Write every other photo to the subfolder `star`, and the rest to `plain`."""
+    for seed in range(first, first + count):
+        path = folder / ("star" if seed % 2 else "plain") / f"tray{seed:02}.jpg"
+        write_photo(path, seed, has_star=bool(seed % 2), **size)
+
+
+def draw(figure: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        photos, new, bags, model, why = (Path(name, part) for part in ("p", "n", "b", "m", "w"))
+        write_photos(photos, 40)
+        write_photos(new, 1, first=41)
+        for command in (
+            ("embed", photos, "--out", bags),
+            ("fit", bags, "--positive", "star", "--out", model),
+            ("explain", model, new, "--out", why),
+        ):
+            assert main([*map(str, command)]) == 0
+        with Image.open(why / "images/tray41.png") as picture:
+            picture.reduce(2).convert("RGB").save(figure, quality=88)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m tools.example_photos", description=__doc__)
+    parser.add_argument("figure", type=Path, nargs="?", default=Path("docs/figures/regions.jpg"))
+    draw(parser.parse_args().figure)
