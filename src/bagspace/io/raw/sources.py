@@ -20,6 +20,7 @@ from bagspace.io.columns.names import (
     is_person,
     key,
     names_sides,
+    rank,
     same_names,
     usual_columns,
 )
@@ -165,7 +166,7 @@ def from_table(
     is_smiles = _SMILES.fullmatch(key(table.names[own])) or _are_smiles(cells[:_GLANCE])
     free = [index for index, name in enumerate(table.names) if name and index != own]
     usual = usual_columns(table.names, "bag", free) or [
-        index for index in free if is_id(table.names[index]) and not is_group(table.names[index])
+        index for index in free if _may_name_bags(table.names[index])
     ]
     chosen = [find_one(table, bag, "bag")] if bag else only(table, "bag", usual)
     if chosen and "" in (names := unify(table.text(chosen[0]))):
@@ -182,6 +183,11 @@ def from_table(
         raise table.error(
             f"{times} rows have the id {quoted(twin)}, and a molecule takes one. Merge them, or "
             "name a column of distinct ids with " + option("bag")
+        )
+    if len(ids) < len(names) and not bag:
+        options.notice(
+            f"{path}: the rows that share {quoted(table.names[chosen[0]])} are one bag. To choose "
+            "another column, give " + option("bag")
         )
     bags = BagTable(table, (chosen or [own])[0], codes, ids, {name: name for name in ids})
     columns = {table.names[chosen[0]] if chosen else "bag": dict(bags.of_bag)}
@@ -200,6 +206,11 @@ def from_table(
         _label(table, [index for index in rest if table.names[index] in steady], options),
         table.delimiter or ",",
     )
+
+
+def _may_name_bags(name: str) -> bool:
+    """A name such as review_id, but not one such as label_id or donor_id."""
+    return is_id(name) and not is_group(name) and rank(name, "label") is None
 
 
 def _other_columns(

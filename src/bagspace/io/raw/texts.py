@@ -24,7 +24,7 @@ _CUTS = re.compile(r"[.!?]\s|[。！？]"), re.compile(r"\s")
 # A text is padded to a multiple of this many tokens, and shares a batch with others as long.
 _STEP = 8
 _TOKENS_ON_CPU, _TOKENS_ON_GPU = 256, 8192
-_CHARACTERS_AT_A_TIME = 2**19
+_CHARACTERS_AT_A_TIME = 2**17
 # Where a model states no limit, or one so long that attention would fill the memory.
 _LONGEST = 2048
 _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls"}
