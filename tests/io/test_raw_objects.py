@@ -17,6 +17,7 @@ from bagspace import MInD, embed, read_bags
 from bagspace.io import read_dataset
 from bagspace.io.raw import images, texts, write
 from bagspace.io.raw.pretrained import Pretrained
+from bagspace.io.read import read_quietly
 from bagspace.models import model_info
 
 pytestmark = pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
@@ -187,6 +188,26 @@ def test_no_text_is_taken_for_a_note_or_for_several_cells(columns):
     assert embed(table).annotations["paragraph_text"].tolist() == [
         " ".join(c.split()) for c in cells
     ]
+
+
+def test_a_first_row_of_data_is_not_taken_for_a_header():
+    Path("bare.csv").write_text("CCO\nCCCN\nc1ccccc1\n")
+    assert "Add a header" in refusal("embed", "bare.csv", "--out", "out")
+
+
+def test_merged_and_sampled_regions_keep_their_photos():
+    write_rows("nests.csv", [{"bag": f"p{i}", "nest": i % 4, "label": i % 2} for i in range(8)])
+    embed(photos(), "out", label_table="nests.csv")
+    bags, _ = read_bags("out", merge_by="nest", max_instances=20)
+    files = [Path(file).stem for file in bags.annotations["image_file"]]
+    assert bags.sizes.tolist() == [20] * 4
+    assert files == [name.partition("/")[0] for name in bags.instance_ids]
+
+
+def test_a_raw_test_set_is_embedded_as_the_training_set_was():
+    embed(photos(), "out", encoder="b")
+    data = read_quietly("out", photos("new", 10, 2))
+    assert data.bags.ids[data.splits[0][1]].tolist() == ["p10", "p11"]
 
 
 def test_a_faulty_object_is_named_or_left_out():

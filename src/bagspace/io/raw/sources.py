@@ -162,8 +162,13 @@ def from_table(
         bag = bag or (like.bag if same_names(table.names, like.bag or "") else None)
         column = like.column if same_names(table.names, like.column) else None
     own = find_one(table, column, "column") if column else _content_column(table)
-    cells = table.text(own)
-    is_smiles = _SMILES.fullmatch(key(table.names[own])) or _are_smiles(cells[:_GLANCE])
+    heading, cells = table.names[own], table.text(own)
+    if not column and (_ATOMS.fullmatch(heading) or len(heading.split()) >= _FEWEST_WORDS):
+        raise table.error(
+            f"starts with {quoted(heading)}. Add a header above it or, if that is one, give it as "
+            + option("column")
+        )
+    is_smiles = _SMILES.fullmatch(key(heading)) or _are_smiles(cells[:_GLANCE])
     free = [index for index, name in enumerate(table.names) if name and index != own]
     usual = usual_columns(table.names, "bag", free) or [
         index for index in free if _may_name_bags(table.names[index])
@@ -195,14 +200,14 @@ def from_table(
     steady, varying = _other_columns(bags, [own] * bool(is_smiles) + rest, options)
     parts: dict[str, list[Part]] = {name: [] for name in ids}
     for row, (name, cell) in enumerate(zip(names, cells, strict=True)):
-        notes = {heading: values[row] for heading, values in varying.items()}
+        notes = {title: values[row] for title, values in varying.items()}
         parts[name].append(Part(f"{table.row_name(row)}, bag {quoted(name)}", cell, notes=notes))
     return Source(
         "conformers" if is_smiles else "paragraphs",
         parts,
         columns | steady,
         table.names[chosen[0]] if chosen else None,
-        table.names[own],
+        heading,
         _label(table, [index for index in rest if table.names[index] in steady], options),
         table.delimiter or ",",
     )
