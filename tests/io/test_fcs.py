@@ -82,6 +82,30 @@ def test_what_would_be_misread_is_refused(write, refused, quirk, cause):
     refused(write(floats([[1, 2], [3, 4]], **quirk), "f/a.fcs").parent, f"^(?!.*damaged).*{cause}")
 
 
+def test_blank_offsets_in_the_header(write):
+    content = floats([[1, 2], [3, 4]])
+    folder = write(content[:26] + b" " * 16 + content[42:], "f/a.fcs").parent
+    assert read_quietly(folder).bags[0].tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "dtype", "expected", "earlier"),
+    [("I", "<u4", 100, 100 / 5), ("F", "<f4", 2, 100 / 5)],
+)
+def test_gain_is_for_linear_channels_and_decades_for_integers(
+    write, kind, dtype, expected, earlier
+):
+    keywords = {"DATATYPE": kind, "R": 4, "P1G": 2, "P2G": 5, "P2E": "4,1"}
+    content = data_set(np.array([3, 2], dtype).tobytes(), 1, ["Lin", "Log"], **keywords)
+    data = read_quietly(folder := write(content, "f/a.fcs").parent)
+    assert features(data) == {"Lin": [1.5], "Log": [expected]}
+    assert any("'Log' declare a logarithmic" in notice for notice in data.notices) == (kind == "F")
+    assert features(read_by_recipe(folder, Recipe.of(data.bags))) == features(data)
+    assert features(read_by_recipe(folder, Recipe())) == features(data)
+    of_earlier_model = Recipe(features=["Lin", "Log"], n_features=2)
+    assert features(read_by_recipe(folder, of_earlier_model)) == {"Lin": [1.5], "Log": [earlier]}
+
+
 def test_several_data_sets(write, read, refused):
     first = floats([[1, 2]], NEXTDATA=f"{len(floats([[1, 2]])):08}")
     folder = write(first + floats([[3, 4], [5, 6]]), "f/a.LMD").parent

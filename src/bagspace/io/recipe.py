@@ -34,7 +34,8 @@ class Recipe:
         The columns that had a role, such as "bag" or "label", whether named or found.
     found : dict
         What the training file showed by itself: its "delimiter", its "decimal" mark, whether
-        digits were "grouped", and whether all its FCS files were "compensated" or none.
+        digits were "grouped", and whether all its FCS files were "compensated" or none. FCS files
+        have the "standard_scale" unless an earlier release read them.
     features : list of str or None
     n_features : int or None
     covariates : dict

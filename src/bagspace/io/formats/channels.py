@@ -19,7 +19,7 @@ from bagspace.utils.messages import option
 # Like the time, these grow during a run: the number of events, and MACSQuant's HDR-CE and HDR-V.
 _COUNTER = re.compile(r"time\b.*|time[lm]sw|hdr-\w+|event[ _]?(#|count|number)?", re.IGNORECASE)
 
-# For each panel of channels, the positions of some of them and what they are called as features.
+# A panel is a file's list of channels. For each panel, this has the chosen positions and names.
 _Choice = list[dict[int, str]]
 
 
@@ -34,9 +34,14 @@ def opener(
     panels.sort(key=lambda sample: paths.index(sample.path))
     names = _wanted(listing, panels, options) if panels else []
     spillovers = spillover.to_apply(listing.path, filled, options)
+    # A model from before the recipe had this entry was trained on the values as FlowIO scales them.
+    is_trained = bool(options.recipe and options.recipe.n_features)
+    is_standard = options.found_in_training.get("standard_scale", not is_trained)
+    options.found["standard_scale"] = is_standard
+    _notice_logarithms(listing, panels, names, options, is_standard=is_standard)
 
     def read(sample: Sample, columns: list[int], out: Any) -> None:
-        values = sample.events().astype(out.dtype)
+        values = sample.events(is_standard=is_standard).astype(out.dtype)
         if own := spillovers.get(sample.path):
             spillover.compensate(values, sample, own, is_asked=bool(options.compensate))
         out[...] = values[:, columns]
@@ -47,6 +52,29 @@ def opener(
         fill = partial(read, sample, columns)
         arrays[sample.path] = StoredArray((len(sample), len(names)), sample.dtype, fill, names)
     return lambda path: nullcontext((arrays[path], None))
+
+
+def _notice_logarithms(
+    listing: InputTable,
+    panels: list[Sample],
+    names: list[str],
+    options: ReadOptions,
+    *,
+    is_standard: bool,
+) -> None:
+    """Floats should be linear, but some instruments, such as the Guava Muse, store logarithms."""
+    floats = [sample for sample in panels if not sample.has_integers]
+    if found := [name for name in names if any(_find(s, name) in s.logarithmic for s in floats)]:
+        outcome = (
+            "They are used as stored, and are probably logarithms already"
+            if is_standard
+            else "They are scaled as an earlier release did for this model, which leaves them "
+            "nearly constant. Fit the model again to make use of them"
+        )
+        options.notice(
+            f"{listing.path}: the channels {listed(found)} declare a logarithmic amplifier, but "
+            f"hold floating-point numbers. {outcome}"
+        )
 
 
 def _wanted(listing: InputTable, panels: list[Sample], options: ReadOptions) -> list[str]:
@@ -62,7 +90,7 @@ def _wanted(listing: InputTable, panels: list[Sample], options: ReadOptions) -> 
 
 
 def _as_in_training(listing: InputTable, panels: list[Sample], options: ReadOptions) -> list[str]:
-    """The recipe's features are what its options chose then. Only other options choose anew."""
+    """The channels that the model was trained on, less any that new options leave out."""
     assert options.recipe
     then = ReadOptions(**options.recipe.carried_over)
     names = list(options.recipe.features or ())
@@ -100,9 +128,10 @@ def _chosen(listing: InputTable, panels: list[Sample], options: ReadOptions) -> 
 def _select(
     listing: InputTable, panels: list[Sample], keyword: str, options: ReadOptions
 ) -> _Choice:
-    """The channels that an option names. A word stands for markers if any fits it, or detectors.
+    """The channels that an option names, in each panel.
 
-    A channel that is chosen by its detector is called so, since its marker may differ by file.
+    A name or pattern stands for markers if any marker fits it, and otherwise for detectors. A
+    channel that is chosen by its detector takes that name, since its marker may differ by file.
     """
     known = list(dict.fromkeys(x for s in panels for x in (*s.names, *s.detectors)))
     chosen: _Choice = [{} for _ in panels]
@@ -150,7 +179,7 @@ def _find(sample: Sample, name: str) -> int | None:
 
 
 def _plain(name: str) -> str:
-    """HLA-DR is HLADR. A last hyphen may be a sign, so it stays."""
+    """Spell HLA-DR and hladr alike. A final hyphen, as in CD4-, is a sign and stays."""
     return re.sub(r"[\s_-]+(?=.)", "", name.casefold())
 
 

@@ -1,5 +1,6 @@
 """One flow or mass cytometry file: its channels and its events, as FlowIO reads them."""
 
+import io
 import warnings
 from collections import Counter
 from dataclasses import dataclass
@@ -62,20 +63,38 @@ class Sample:
         times = Counter(marker or detector for marker, detector in pairs)
         return [m if m and times[m] == 1 else f"{m} {detector}".strip() for m, detector in pairs]
 
-    def events(self) -> NDArray[np.float64]:
-        """The values of every channel, on the linear scale that its gain and decades give."""
+    @property
+    def logarithmic(self) -> list[int]:
+        """The channels that declare the decades of a logarithmic amplifier."""
+        return [n - 1 for n, channel in sorted(self.head.channels.items()) if channel["pne"][0] > 0]
+
+    @property
+    def has_integers(self) -> bool:
+        return bool(self.head.data_type.upper() == "I")
+
+    def events(self, *, is_standard: bool = True) -> NDArray[np.float64]:
+        """The values of every channel, with its amplifier undone.
+
+        In the FCS standard, a gain belongs only to a linear channel, and decades only to one of
+        integers. FlowIO applies both to every channel, and so does this unless `is_standard`.
+        """
         with reading(self.path, _KIND), warnings.catch_warnings():
             # `_check_storage` and `_locate` have already made sure of both.
             warnings.filterwarnings("ignore", ".*(incorrect data offset|unsupported byte order)")
             bits = [int(self.head.text[f"p{n}b"]) for n in self.head.channels]
             self._check_storage(bits)
             start, is_in_header = self._locate(len(self) * sum(bits) // 8)
-            has_24_bits = self.head.data_type.upper() == "I" and 24 in bits
+            has_24_bits = self.has_integers and 24 in bits
             content = _open(
                 self.path, self.offset, only_text=has_24_bits, use_header_offsets=is_in_header
             )
             if has_24_bits:
                 content.events = self._integers_of_24_bits(start)
+            for index in self.logarithmic if is_standard else ():
+                channel = content.channels[index + 1]
+                channel["png"] = 1.0
+                if not self.has_integers:
+                    channel["pne"] = 0.0, 0.0
             return np.asarray(content.as_array())
 
     def _check_storage(self, bits: list[int]) -> None:
@@ -99,9 +118,10 @@ class Sample:
             )
 
     def _locate(self, n_bytes: int) -> tuple[int, bool]:
-        """Where the events start, and whether to trust the file's header and not its keywords.
+        """The byte at which the events start, and whether that was taken from the header.
 
-        Both say where the events lie, and one may be wrong. Many instruments count a byte too many.
+        A file says where its events lie twice, in its header and in its keywords, and one of these
+        may be wrong. Many instruments also put the end one byte too far.
         """
         text, header = self.head.text, self.head.header
         spans = {True: (header["data_start"], header["data_stop"])}
@@ -114,7 +134,7 @@ class Sample:
         raise ReadError(f"{self.path}: does not hold the {counted(len(self), 'event')} it declares")
 
     def _integers_of_24_bits(self, start: int) -> NDArray[np.int64]:
-        """FlowIO unpacks only 8, 16 and 32 bits. Those above a channel's range are no value."""
+        """FlowIO unpacks only 8, 16 and 32 bits. Bits above a channel's range are ignored."""
         shape = len(self), self.head.channel_count, 3
         stored = np.fromfile(self.path, np.uint8, np.prod(shape), offset=start).reshape(shape)
         weights = 256 ** np.arange(3)
@@ -154,9 +174,24 @@ def _data_sets(path: Path) -> list[Sample]:
     return found
 
 
+class _File(io.BufferedReader):
+    """A file in which blank offsets of the events read as 0, since FlowIO fails on blanks.
+
+    Offsets of over eight digits do not fit in the header, and only the keywords give them.
+    """
+
+    def __init__(self, path: Path, offset: int) -> None:
+        super().__init__(io.FileIO(path))
+        self._fields = offset + 26, offset + 34
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        is_offset, content = self.tell() in self._fields, super().read(size)
+        return b"0" if is_offset and content.isspace() else content
+
+
 def _open(path: Path, offset: int, **how: bool) -> Any:
     flowio = import_extra("flowio", "cells", f"Reading {path}")
-    with path.open("rb") as file:
+    with _File(path, offset) as file:
         return flowio.FlowData(
             file,
             ignore_offset_error=True,
