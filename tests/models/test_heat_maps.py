@@ -102,6 +102,36 @@ def test_qupath_gets_a_closed_tile_for_each_instance(monkeypatch):
     }
 
 
+@pytest.mark.parametrize("side", ["tile_size", "tile_size_um"])
+def test_stamps_microns_become_pixels(side):
+    tiles("patches/s1.h5", {}, COORDS / 4)
+    with h5py.File("patches/s1.h5", "r+") as file:
+        file.attrs.update({"unit": "um", side: SIDE / 4})
+    given = [explained(coords=COORDS / 4)], "out"
+    with pytest.warns(ReadWarning, match="in microns, so no heat map"):
+        assert write_heat_maps(*given, patches="patches") == []
+    thumbnail()
+    with pytest.raises(ValueError, match="in microns, so no heat map"):
+        write_heat_maps(*given, patches="patches", images="images", slide_sizes={"s1": SIZE})
+    sizes = write_rows("sizes.csv", [{"slide": "s1", "mpp": 0.25, "width": 12288, "height": 8192}])
+    found = shapes(*write_heat_maps(*given, patches="patches", slide_sizes=sizes))
+    corners = np.array([shape["geometry"]["coordinates"][0] for shape in found])
+    assert (corners[:, 0] == COORDS).all() and (corners[:, 2] == COORDS + SIDE).all()
+
+
+def test_the_first_stamps_coordinates_are_not_taken_for_pixels():
+    tiles("patches/s1.h5", {}, coords := COORDS / SIDE * 224)
+    with h5py.File("patches/s1.h5", "r+") as file:
+        file.attrs["extractor"] = "ctranspath"
+    with pytest.warns(ReadWarning, match="STAMP 1"):
+        assert write_heat_maps([explained(coords=coords)], "out", patches="patches") == []
+
+
+def test_visiums_hexagonal_spots_are_no_tiles():
+    rows, columns = np.argwhere(np.ones((6, 6))).T
+    assert grid_step(np.c_[200 * columns + 100 * (rows % 2), 173.0 * rows]) is None
+
+
 def test_cells_become_points():
     coords = np.random.default_rng(0).random((40, 2)) * 100
     with pytest.warns(ReadWarning, match="written as points"):

@@ -1,10 +1,10 @@
-"""The files that go with a slide: its thumbnail, and what CLAM or TRIDENT noted of its tiles."""
+"""The files that go with a slide: its thumbnail, and what the tool that tiled it noted."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,11 +53,15 @@ def _bare(name: str) -> str:
 
 
 class Tiling(NamedTuple):
-    """What a file says of a slide and its tiles, in pixels of level 0. None where it is silent."""
+    """What a file says of a slide and its tiles. None where it is silent.
+
+    The sizes and the coordinates are in one `unit`. Pixels are those of level 0.
+    """
 
     tile_size: Size | None = None
     slide_size: Size | None = None
     n_tiles: int | None = None
+    unit: Literal["pixels", "microns", "unknown"] = "pixels"
 
 
 def read_tiling(files: list[Path], slide: str, coords: NDArray[np.float64]) -> Tiling:
@@ -68,11 +72,17 @@ def read_tiling(files: list[Path], slide: str, coords: NDArray[np.float64]) -> T
     for file in files:
         with reading(file, "a file of tiles"), h5py.File(file, "r") as content:
             stored = content.get("coords")
-            if stored is None or not any(sizes := _sizes(stored.attrs)):
+            if stored is None:
+                continue
+            microns = _tile_in_microns(content.attrs)
+            if not any(sizes := (microns, None) if microns else _sizes(stored.attrs)):
+                # STAMP 1 counts the pixels of a smaller image, on which a tile's side is 224.
+                if "extractor" in content.attrs and not np.any(np.asarray(stored) % 224):
+                    return Tiling(unit="unknown")
                 continue
             places = np.asarray(stored, np.float64).reshape(-1, 2)
         if np.isin(coords @ [1, 1j], places @ [1, 1j]).all():
-            return Tiling(*sizes, len(places))
+            return Tiling(*sizes, len(places), "microns" if microns else "pixels")
         others.append(file)
     if others:
         raise ReadError(
@@ -80,6 +90,13 @@ def read_tiling(files: list[Path], slide: str, coords: NDArray[np.float64]) -> T
             "apply. Give the folder from which these features were made as " + option("patches")
         )
     return Tiling()
+
+
+def _tile_in_microns(attributes: Mapping[str, Any]) -> Size | None:
+    """STAMP gives coordinates and a tile's side in microns. It renamed the side in version 2.1."""
+    side = attributes.get("tile_size") if attributes.get("unit") == "um" else None
+    side = attributes.get("tile_size_um", side)
+    return as_size([side, side], "A tile's size") if side else None
 
 
 def _sizes(attributes: Mapping[str, Any]) -> tuple[Size | None, Size | None]:
@@ -115,17 +132,21 @@ def as_size(size: Any, what: str) -> Size:
 
 
 class SlideSizes:
-    """Slides' widths and heights, from a mapping or a table of `slide, width, height`."""
+    """Slides' widths and heights and perhaps their microns per pixel, from a mapping or a table."""
 
     def __init__(self, given: PathLike | Mapping[str, Any]) -> None:
-        self._sizes: dict[str, Size] = {}
-        for slide, pair in given.items() if isinstance(given, Mapping) else _size_rows(given):
-            size = as_size(pair, f"The size of the slide {quoted(slide)}")
-            if self._sizes.setdefault(_bare(str(slide)), size) != size:
+        self._known: dict[str, tuple[Size, float | None]] = {}
+        for slide, row in given.items() if isinstance(given, Mapping) else _size_rows(given):
+            size = as_size(row[:2], f"The size of the slide {quoted(slide)}")
+            mpp = float(row[2]) if len(row) > 2 else None
+            if mpp is not None and not 0 < mpp < np.inf:
+                raise ValueError(f"The mpp of the slide {quoted(slide)} must be above 0, not {mpp}")
+            if self._known.setdefault(_bare(str(slide)), (size, mpp)) != (size, mpp):
                 raise ValueError(option("slide_sizes") + f" gives {quoted(slide)} two sizes")
 
-    def of(self, slide: str) -> Size | None:
-        return self._sizes.get(_bare(slide))
+    def of(self, slide: str) -> tuple[Size | None, float | None]:
+        """A slide's size and its microns per pixel, or None for what is not known."""
+        return self._known.get(_bare(slide), (None, None))
 
 
 def _size_rows(path: PathLike) -> list[tuple[str, Any]]:
@@ -137,8 +158,8 @@ def _size_rows(path: PathLike) -> list[tuple[str, Any]]:
             f"{path}: needs the slides' names in its first column, and the columns 'width' and "
             f"'height'. It has {listed(table.header)}"
         )
-    sizes = table.numbers([names.index("width"), names.index("height")])
-    return list(zip(table.text(0), sizes, strict=True))
+    columns = [names.index(name) for name in ("width", "height", "mpp") if name in names]
+    return list(zip(table.text(0), table.numbers(columns), strict=True))
 
 
 def read_image(path: Path) -> "Image":

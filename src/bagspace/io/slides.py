@@ -36,6 +36,10 @@ _PATCHES = "Give the folder of .h5 files that CLAM or TRIDENT calls patches as "
 _TILE_SIZE = option("tile_size")
 # What may have to be said of some slides, after their names.
 _NOTES = {
+    "microns": "the coordinates are in microns, so no heat map can be placed. Give a table of "
+    "slide, width, height and mpp, the microns per pixel of level 0, as " + option("slide_sizes"),
+    "unknown": "the coordinates are those of STAMP 1 and not pixels of level 0, so no heat map can "
+    "be placed. Extract the features with a later version",
     "step": "no file states the size of the tiles, so the step between them is taken for it. That "
     "is too small if they overlap. " + _PATCHES + ", or a tile's side as " + _TILE_SIZE,
     "points": "the instances lie on no grid and no file states their size, so they are written as "
@@ -59,7 +63,7 @@ class Slide:
     rows : ndarray
         Their rows in the bag.
     coords : ndarray of shape (n_rows, 2)
-        The top left corner of each tile.
+        The top left corner of each tile, or each point, in pixels of level 0.
     tile_size : (width, height) or None
         None where the instances are points.
     is_estimated : bool
@@ -104,27 +108,29 @@ def rows_by_slide(
 
 def squares_around(coords: Floats) -> Floats:
     """The left, top, right and bottom of squares that are as wide as the points' usual distance."""
-    half = np.median(distances) / 2 if len(distances := _nearest_distances(coords)) else 0.5
+    distances = _to_nearest(coords).max(axis=1)
+    half = np.median(distances) / 2 if len(distances) else 0.5
     return np.hstack([coords - half, coords + half])
 
 
-def _nearest_distances(coords: Floats) -> Floats:
-    """From each place to the nearest other, along the axis in which they differ more."""
+def _to_nearest(coords: Floats) -> Floats:
+    """How far it is along x and along y from each place to the nearest other."""
     places = np.unique(coords, axis=0)
     if len(places) < 2:
-        return np.empty(0)
-    return KDTree(places).query(places, k=2, p=np.inf)[0][:, 1]
+        return np.empty((0, 2))
+    return np.abs(places[KDTree(places).query(places, k=2, p=np.inf)[1][:, 1]] - places)
 
 
 def grid_step(coords: Floats) -> float | None:
-    """The step of the grid on which nearly all places lie, or None. The grid may have gaps."""
-    if not len(distances := _nearest_distances(coords)):
+    """The step of the square grid on which nearly all places lie, or None. It may have gaps."""
+    if not len(moves := _to_nearest(coords)):
         return None
+    distances = moves.max(axis=1)
     step = float(np.quantile(distances, 0.05, method="lower"))
-    steps = distances / step
+    is_on_grid = (abs(moves / step - (moves / step).round()) < 0.02).all(axis=1)
     # Any whole numbers are multiples of 1, so that step counts only if it is the usual one.
     is_trivial = step == 1 and np.median(distances) > 1
-    return None if is_trivial or np.mean(abs(steps - steps.round()) < 0.02) < 0.9 else step
+    return None if is_trivial or is_on_grid.mean() < 0.9 else step
 
 
 def find_slides(
@@ -136,14 +142,14 @@ def find_slides(
     tile_size: float | None = None,
     slide_sizes: PathLike | Mapping[str, Any] | None = None,
     downsample: float | None = None,
+    centres: bool = False,
 ) -> list[Slide]:
     """Find and check all that heat maps need. `bagspace.models.write_heat_maps` has the options."""
     for name, number in (("tile_size", tile_size), ("downsample", downsample)):
         if number is not None and not 0 < number < np.inf:
             raise ValueError(option(name) + f" must be above 0, not {number}")
-    for name, given in (("slide_sizes", slide_sizes), ("downsample", downsample)):
-        if given is not None and images is None:
-            raise ValueError(option(name) + " describes the thumbnails. Give " + option("images"))
+    if downsample is not None and images is None:
+        raise ValueError(option("downsample") + " describes thumbnails. Give " + option("images"))
     thumbnails = _files_in(images, IMAGE_SUFFIXES, "images")
     tilings = _files_in(patches, TILING_SUFFIXES, "patches")
     sizes = SlideSizes({} if slide_sizes is None else slide_sizes)
@@ -152,7 +158,17 @@ def find_slides(
         for name, rows in rows_by_slide(bag, len(coords), annotations).items():
             slide, notes = Slide(bag, name, rows, coords[rows]), list[str]()
             tiling = read_tiling(tilings.of(name) if tilings else [], name, slide.coords)
-            slide = _with_sizes(slide, tiling, tile_size, sizes.of(name), notes)
+            size, mpp = sizes.of(name)
+            if tiling.unit == "microns" and mpp:
+                slide, tiling = _in_pixels(slide, tiling, mpp)
+            elif tiling.unit != "pixels":
+                if thumbnails and thumbnails.of(name):
+                    raise ReadError(f"For the slide {quoted(name)}, " + _NOTES[tiling.unit])
+                noted[tiling.unit].append(name)
+                continue
+            slide = _with_sizes(slide, tiling, tile_size, size, notes)
+            if centres and slide.tile_size:
+                slide = replace(slide, coords=slide.coords - np.divide(slide.tile_size, 2))
             if thumbnails:
                 slide = _with_image(slide, thumbnails.of(name), downsample, notes)
             slides.append(slide)
@@ -172,6 +188,12 @@ def _files_in(folder: PathLike | None, suffixes: tuple[str, ...], name: str) -> 
     if not (path := Path(folder).expanduser()).is_dir():
         raise MissingFileError(option(name) + f" takes a folder, and {folder} is none")
     return FilesByName(path, suffixes)
+
+
+def _in_pixels(slide: Slide, tiling: Tiling, mpp: float) -> tuple[Slide, Tiling]:
+    """Convert from microns, for a slide that has `mpp` microns per pixel."""
+    width, height = np.divide(tiling.tile_size or (), mpp).tolist()
+    return replace(slide, coords=slide.coords / mpp), tiling._replace(tile_size=(width, height))
 
 
 def _with_sizes(
@@ -256,8 +278,9 @@ def _check_matches(slides: list[Slide], files: list[Path], folder: PathLike | No
             )
     if not first:
         found = listed([file.name for file in files], 3) or "no PNG, JPEG or TIFF file"
+        example = (slides[0].name if slides else "slide_1") + ".jpg"
         raise ReadError(
             f"{folder}: has no image that is named after a slide, such as "
-            f"{quoted(slides[0].name + '.jpg')}. It has {found}. Whole-slide files are not read, "
+            f"{quoted(example)}. It has {found}. Whole-slide files are not read, "
             "so export a thumbnail of each"
         )
