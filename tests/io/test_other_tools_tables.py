@@ -33,8 +33,9 @@ def column(name, cells, delimiter=","):
         "LABEL;slide;project_id\ny;c;P\nx;d;P\n",
         "slide,label,scanner\nc,y,s\nd,x,s\n",
         "project_id,slide,label\nP,b,y\nP,c,y\nP,d,x\n",
+        "wsi,label\nc,y\nd,x\n",
     ],
-    ids=["alike", "saved again", "other columns", "a bag in both"],
+    ids=["alike", "saved again", "other columns", "a bag in both", "another name for the ids"],
 )
 def test_tables_of_other_bags_are_stacked(read, write, test):
     tables = [write("project_id,slide,label\nP,a,x\nP,b,y\n", "train.csv"), write(test, "test.csv")]
@@ -54,6 +55,25 @@ def test_a_workbook_is_stacked_with_decimal_commas(read, write, tmp_path):
     pd.DataFrame({"slide": [*"ab"], "label": [1.234, 2]}).to_excel(tmp_path / "t.xlsx", index=False)
     tables = [tmp_path / "t.xlsx", write("slide;label\nc;3,5\nd;4\n", "t.csv")]
     assert read(BAGS, label_table=tables).y.tolist() == [1.234, 2, 3.5, 4]
+
+
+def test_stacked_columns_are_matched_by_name(read, refused, write):
+    texts = [
+        "slide,Q,q,ER+,ER-\na,1.5,2,3,4\nb,1,2,3,4\n",
+        "slide,er-,er+,q,Q\nc,4,3,2,1\nd,4,3,2,1\n",
+    ]
+    asked = {"label": False, "covariates": "Q,q,ER*"}
+    asked["label_table"] = [write(text, f"{n}.csv") for n, text in enumerate(texts)]
+    found = read(BAGS, **asked).bags.covariates
+    assert found[["Q", "q", "ER+", "ER-"]][1:].to_numpy().tolist() == [[1, 2, 3, 4]] * 3
+    write("slide;Q\nc;2,5\nd;1\n", "1.csv")
+    refused(BAGS, "1.csv, row 2.*'2,5' is not a number with the decimal mark '.'", **asked)
+
+
+def test_the_tables_of_a_split_may_name_their_ids_differently(read, write):
+    write("slide,label\na,x\nb,y\n", "split/train.csv")
+    folder = write("label,wsi\nx,c\ny,d\n", "split/test.csv").parent
+    assert named(read(BAGS, splits=folder)) == [("ab", "cd")]
 
 
 def test_stacked_tables_of_patients_wait_for_the_slides(read, write):
@@ -164,6 +184,8 @@ def test_a_faulty_column_of_a_split_is_not_passed_over(refused, write):
     [
         "low\xa0risk",
         "low risk.",
+        "low risk_x000D_",
+        "low\nrisk\u200b",
         "\uff4cow risk",
         "**low risk**",
         "<b>low risk</b>&nbsp;",
@@ -236,14 +258,24 @@ def test_a_covariate_is_never_a_category_for_each_bag(refused, cells, message):
     refused(column("fact", cells), message, covariates="fact")
 
 
-@pytest.mark.parametrize("cells", [["1a", "1b", "2a"], ["1-2-3", "2-2-3"], ["<50%", ">50%"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1a", "1b", "2a"],
+        ["1-2-3", "2-2-3"],
+        ["<50%", ">50%"],
+        ["1.2.10", "2.0.14"] * 2,
+        ["8140/3/1", "8500/3/2"] * 2,
+        ["<1%", "50%", "100%"] * 2,
+    ],
+)
 def test_codes_stay_categories(read, cells):
     assert read(column("fact", cells), covariates="fact").bags.covariates["fact"].tolist() == cells
 
 
 @pytest.mark.parametrize(
     ("trained", "new", "value"),
-    [(["12,5 %", "40%", "NA"], "7%", 7), (["31/01/2020", "01/01/2021"], "02/07/2020", 2020.5)],
+    [(["12,5 %", "40%", "0", "NA"], "7%", 7), (["31/01/2020", "01/01/2021"], "02/07/2020", 2020.5)],
 )
 def test_new_bags_are_read_in_the_form_of_training(read, write, trained, new, value):
     recipe = Recipe.of(read(column("fact", trained, ";"), covariates="fact").bags)
@@ -270,10 +302,24 @@ def test_several_labels_in_one_cell(read, cells):
 
 
 @pytest.mark.parametrize(
-    "cells", [["Carcinoma, NOS", "Carcinoma", "Adenoma, NOS"], ["1,2", "1", "2"], ["a;b", "c"]]
+    "cells",
+    [
+        ["Carcinoma, NOS", "Carcinoma", "Adenoma, NOS"],
+        ["1,2", "1", "2"],
+        ["a;b", "c"],
+        ["Carcinoma; ductal", "Carcinoma; lobular", "Normal"],
+        ["ER+|PR+", "ER+|PR-", "ER-|PR-"],
+        ["0|0", "0|1", "1|1"],
+    ],
 )
 def test_a_mark_within_a_name_or_number_separates_nothing(read, cells):
     assert read(column("label", cells)).y.ndim == 1
+
+
+def test_labels_that_never_stand_alone(read):
+    assert read(column("label", ["a;b", "b;c"])).y.tolist() == [[1, 1, 0], [0, 1, 1]]
+    assert "task='multilabel'" in read(column("label", ["a;b", "a;c"])).notices[0]
+    assert "task='multilabel'" in read(column("label", ["a,b", "a", "b,c"])).notices[0]
 
 
 def test_a_row_for_each_label(read, refused, write):
@@ -326,3 +372,9 @@ def test_the_label_table_chooses_between_two_bag_columns(read, refused, write, t
     refused(text, "several columns could be the bag")
     data = read(text, label_table=write(table, "t.csv"))
     assert (data.columns["bag"], data.bags.sizes.tolist()) == (("slide",), [2, 1])
+
+
+@pytest.mark.parametrize("cell", ["fe\nmale", "female\tsee note", "femal"])
+def test_a_mistyped_category_is_told(read, cell):
+    data = read(column("sex", ["female", "male"] * 5 + [cell]), covariates="sex")
+    assert "looks like a misspelling of 'female'" in " ".join(data.notices)

@@ -47,6 +47,14 @@ def test_a_zarr_store(read, contents, tmp_path, stored):
     assert contents(read(tmp_path)) == [("a", None, [[1], [2], [0]])]
 
 
+def test_a_column_that_one_sample_lacks_still_keeps_donors_together(read, tmp_path):
+    for n in range(12):
+        obs = {"disease": "xy"[n // 2 % 2]} | ({"donor": f"D{n // 2}"} if n else {})
+        write_sample(tmp_path / f"s{n}.h5ad", np.array([[n % 5, 0.5], [n % 3, n % 7]]), "uv", **obs)
+    groups = read(tmp_path).groups
+    assert groups[2] == groups[3] != groups[4]
+
+
 def test_a_large_matrix_is_copied_in_blocks(read, tmp_path, monkeypatch):
     monkeypatch.setattr("bagspace.io.formats.h5ad.is_large", lambda shape: len(shape) == 2)
     matrix = np.arange(6.0).reshape(3, 2)
@@ -112,3 +120,15 @@ def test_a_clock_in_a_table_of_signals(read, tmp_path):
     recipe = Recipe.of(read(text, features="Time (s),x_acc").bags)
     earlier = Recipe(features=recipe.features, n_features=2)
     assert read_by_recipe(tmp_path / "bags.csv", earlier).bags[0].tolist() == [[0.1, 5], [0.2, 6]]
+
+
+@pytest.mark.parametrize(
+    ("times", "is_feature"),
+    [([0.1, 0.4, 0.5, 1.7], False), ([2.5, 0.5, 3.5, 1.5], False), ([0.41, 0.32, 0.97, 0.5], True)],
+    ids=["rising", "shuffled", "measured"],
+)
+def test_a_measured_time_is_no_clock(read, times, is_feature):
+    rows = [f"{bag},{time},{i % 3}.5\n" for bag in "ab" for i, time in enumerate(times)]
+    data = read("bag,time,f\n" + "".join(rows))
+    assert ("time" in data.columns["features"]) == is_feature
+    assert ("ignore=" if is_feature else "features='*,time'") in data.notices[0]

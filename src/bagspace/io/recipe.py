@@ -11,7 +11,7 @@ import numpy as np
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import by_blocks, is_dense
-from bagspace.io.columns.names import key
+from bagspace.io.columns.names import key, loose
 from bagspace.io.errors import ReadWarning, listed
 
 # Other options, such as the sheet or the label table, describe the training file alone.
@@ -164,20 +164,15 @@ def _by_name(have: list[str], wanted: list[str], pad: bool) -> list[int]:
     sources = [exact.get(name, -1) for name in wanted]
     if pad:
         return sources
-    # Case and spacing may differ, but not signs: logP+ is not logP-.
     spare: dict[str, list[int]] = {}
     for name in exact.keys() - set(wanted):
-        spare.setdefault(_loose(name), []).append(exact[name])
+        spare.setdefault(loose(name), []).append(exact[name])
     for position, name in enumerate(wanted):
-        if sources[position] < 0 and len(spare.get(_loose(name), ())) == 1:
-            sources[position] = spare.pop(_loose(name))[0]
+        if sources[position] < 0 and len(spare.get(loose(name), ())) == 1:
+            sources[position] = spare.pop(loose(name))[0]
     if missing := [name for name, source in zip(wanted, sources, strict=True) if source < 0]:
         raise ValueError(f"The bags lack columns that the model was trained on: {listed(missing)}")
     return sources
-
-
-def _loose(name: str) -> str:
-    return "_".join(name.casefold().split())
 
 
 def _take_columns(matrix: Any, sources: Any) -> Any:

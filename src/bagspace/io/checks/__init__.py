@@ -9,6 +9,7 @@ from bagspace.io.options import ReadOptions
 # In this order, since the later ones read the groups that the earlier ones make.
 _CHECKS: tuple[Check, ...] = (
     spelling.misspelt_classes,
+    spelling.misspelt_categories,
     related.group_related_bags,
     related.group_copies,
     related.keep_splits_apart,

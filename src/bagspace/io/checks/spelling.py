@@ -1,9 +1,10 @@
-"""A rare class that is most likely another class, mistyped."""
+"""A rare class, or a rare category of a covariate, that is most likely another one mistyped."""
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
-from bagspace.io.checks.decisions import Decisions, Stop
+from bagspace.io.checks.decisions import Decisions, GoOn, Stop
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted, quoted
@@ -26,16 +27,32 @@ def misspelt_classes(dataset: Dataset, options: ReadOptions) -> Decisions:
         return
     if options.classes or not dataset.format:  # A program's own labels were not typed.
         return
-    counts = Counter(y.tolist()).most_common(_MOST_CLASSES)
+    for rare, text in _misspellings(y.tolist()):
+        ids = dataset.bags.ids[y == rare]
+        yield Stop(
+            f"The label {quoted(rare)} of {counted(len(ids), 'bag')}, such as {quoted(ids[0])}, "
+            f"{text}. Correct it, or list the classes that you mean with " + option("classes")
+        )
+
+
+def misspelt_categories(dataset: Dataset, _options: ReadOptions) -> Decisions:
+    """A category too many costs the model little, so this does not stop the work."""
+    covariates = dataset.bags.covariates
+    for name, column in () if covariates is None else covariates.items():
+        for rare, text in _misspellings(value for value in column if isinstance(value, str)):
+            yield GoOn(
+                f"The category {quoted(rare)} of the covariate {quoted(str(name))} {text}. "
+                "They stay two categories unless you correct it"
+            )
+
+
+def _misspellings(values: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each rare value that resembles a usual one, and the words that say so."""
+    counts = Counter(values).most_common(_MOST_CLASSES)
     for usual, many in counts:
         for rare, few in counts:
             if _RARITY * few <= many and (_is_slip(rare, usual) or _has_remark(rare, usual)):
-                yield Stop(
-                    f"The label {quoted(rare)} of {counted(few, 'bag')}, such as "
-                    f"{quoted(dataset.bags.ids[y == rare][0])}, looks like a misspelling of "
-                    f"{quoted(usual)}, which {many:,} have. Correct it, or list the classes that "
-                    "you mean with " + option("classes")
-                )
+                yield rare, f"looks like a misspelling of {quoted(usual)}, which {many:,} have"
 
 
 def _has_remark(rare: str, usual: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.io.cohort.bag_table import BagTable, PerBag
-from bagspace.io.cohort.values import is_missing, refuse_cells, typed_values
+from bagspace.io.cohort.values import is_missing, refuse_cells, typed_values, without_markup
 from bagspace.io.columns.numbers import TRUTH, find_notation, is_amount, is_number
 from bagspace.io.errors import quoted
 from bagspace.io.ids import Spellings
@@ -22,6 +22,8 @@ from bagspace.io.options import ReadOptions
 # Among more distinct numbers than this, a word is a slip and not a category.
 _MOST_CODES = 10
 _PERCENT = "%"
+# A code such as the morphology 8140/3/1 is no date.
+_YEARS = range(1800, 2200)
 # Three fields, of which the first or second may be a month's name, and perhaps a time of day.
 _DATE = re.compile(
     r"(\d{1,4}|[a-z]{3,9})[-/., ]+(\d{1,2}|[a-z]{3,9})[-/., ]+(\d{4}|\d\d?)([ T]\d\d?:\d\d.*)?",
@@ -54,11 +56,20 @@ def covariate(part: BagTable, index: int, options: ReadOptions) -> PerBag:
 
 
 def _find_form(part: BagTable, index: int, options: ReadOptions) -> str | None:
-    """`_PERCENT` or an order of a date's fields, if most of the column is written so."""
-    cells = {cell for cell in part.table.text(index) if not is_missing(cell, doubtful=True)}
-    if 2 * sum(cell.endswith(_PERCENT) and is_number(cell[:-1]) for cell in cells) > len(cells):
+    """How most of a column is written: `_PERCENT`, the format of its dates, or None for neither."""
+    texts = part.table.text(index)
+    cells = {cell for cell in texts if not is_missing(cell, doubtful=True)}
+    percentages = {cell for cell in cells if is_number(_before_percent(cell))}
+    dates = sorted(filter(_is_like_date, cells))
+    orders = (*_SURE_ORDERS, *_DOUBTFUL_ORDERS)
+    # A few values that recur, such as the versions 1.2.10 and 2.0.14, or <1% beside 50%, are
+    # categories unless every one of them can be read.
+    are_few = len(cells) <= min(_MOST_CODES, len(part.keys) / 2)
+    if are_few and percentages != cells and np.isnan([_year(c, orders) for c in cells]).any():
+        return None
+    if 2 * len(percentages - {"0"}) > len(cells - {"0"}):
         return _PERCENT
-    if 2 * len(dates := sorted(filter(_is_like_date, cells))) <= len(cells):
+    if 2 * len(dates) <= len(cells):
         return None
     years = {order: [_year(cell, [order]) for cell in dates] for order in _DOUBTFUL_ORDERS}
     first, second = sorted(years, key=lambda order: np.isnan(years[order]).sum())
@@ -67,12 +78,17 @@ def _find_form(part: BagTable, index: int, options: ReadOptions) -> str | None:
     if np.isnan(years[first]).sum() == np.isnan(years[second]).sum():
         complaint = f"may start with its day or with its month. {_WRITE_DATES}"
         cells = {cell for cell in dates if math.isnan(_year(cell, _SURE_ORDERS))}
-        refuse_cells(part, index, part.table.text(index), options, cells.__contains__, complaint)
+        refuse_cells(part, index, texts, options, cells.__contains__, complaint)
     return first
 
 
+def _before_percent(cell: str) -> str:
+    """What stands before the percent sign, or "" if there is none. A zero needs no sign."""
+    return cell.removesuffix(_PERCENT).strip() if cell.endswith(_PERCENT) or cell == "0" else ""
+
+
 def _is_like_date(cell: str) -> bool:
-    """Codes such as 1-2-3 and T1-2-3 are none."""
+    """Whether a cell has the shape of a date. Codes such as 1-2-3 and T1-2-3 do not."""
     if not (match := _DATE.fullmatch(cell)) or is_number(cell):
         return False
     if any(map(str.isalpha, match[1] + match[2])):
@@ -86,7 +102,8 @@ def _year(cell: str, orders: Iterable[str]) -> float:
         for order in orders:
             with suppress(ValueError):
                 day = datetime.strptime(" ".join(match.groups()[:3]), order).timetuple()
-                return day.tm_year + (day.tm_yday - 1) / (365 + isleap(day.tm_year))
+                if day.tm_year in _YEARS:
+                    return day.tm_year + (day.tm_yday - 1) / (365 + isleap(day.tm_year))
     return math.nan
 
 
@@ -100,7 +117,7 @@ def _as_numbers(
         parsed = [TRUTH.get(cell.lower(), n) for cell, n in zip(cells, parsed, strict=True)]
         complaint = f"is not a number, like {others}"
     elif form == _PERCENT:
-        bare = [cell[:-1].strip() if cell.endswith(_PERCENT) else "" for cell in cells]
+        bare = [_before_percent(cell) for cell in cells]
         columns = [*part.table.columns]
         columns[index] = as_column(np.array(bare, object))
         table = replace(part.table, columns=columns)
@@ -120,8 +137,8 @@ def _as_numbers(
 def _as_categories(texts: list[str], categories: list[str]) -> list[str | None]:
     """Each cell as one of the training categories, if it is one, whatever the other cells hold."""
     cells, known = unify(texts), Spellings(categories, are_loose=True)
-    meant = {cell: known.find(cell) or (None if is_missing(cell) else cell) for cell in set(cells)}
-    return [meant[cell] for cell in cells]
+    meant = {cell: known.find(cell) or known.find(without_markup(cell)) for cell in set(cells)}
+    return [meant[cell] or (None if is_missing(cell) else cell) for cell in cells]
 
 
 def _refuse_words_among_amounts(

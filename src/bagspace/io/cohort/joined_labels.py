@@ -28,6 +28,11 @@ def joined_labels(part: BagTable, index: int, options: ReadOptions) -> dict[str,
     elif options.recipe and not options.task:
         return None  # The training file had one label for each bag.
     elif (separator := _separator(cells, is_asked=bool(options.task))) is None:
+        if cell := _possible_list(cells):
+            options.notice(
+                f"{part.table.path}: took {quoted(cell)} for the name of one class. If it lists "
+                "several labels, give " + option("task", MULTILABEL.name)
+            )
         return None
     else:
         used = {part.of_bag[bag] for bag in options.kept(part.of_bag)}
@@ -55,24 +60,44 @@ def joined_labels(part: BagTable, index: int, options: ReadOptions) -> dict[str,
 
 
 def _separator(cells: list[str], *, is_asked: bool) -> str | None:
-    """The mark between labels. It is sure only if some label stands in two different cells.
-
-    A comma is also part of names, as in "Carcinoma, NOS", and of numbers. Unless several labels
-    were asked for, it separates only in a list such as ['owl', 'jay'], or if every label also
-    stands alone.
-    """
+    """The mark between labels. Unless several labels were asked for, the cells must show it."""
     for mark in _SEPARATORS:
-        if not any(mark in cell for cell in cells):
-            continue
-        lists = {frozenset(map(plain_key, _split(cell, mark))) for cell in cells}
-        words = frozenset().union(*lists)
-        is_sure = len(words) < sum(map(len, lists))
-        if mark == "," and not all(cell[0] + cell[-1] == "[]" for cell in cells):
-            is_sure &= all({word} in lists for word in words) and not all(map(is_number, cells))
-        if is_sure or is_asked:
+        if any(mark in cell for cell in cells) and (is_asked or _are_lists(cells, mark)):
             return mark
     are_flags = all(plain_key(cell) in (*FLAGS, "-1") for cell in cells)
     return _SEPARATORS[0] if is_asked and not are_flags else None
+
+
+def _are_lists(cells: list[str], mark: str) -> bool:
+    """Whether `mark` stands between labels, and not within names such as "Carcinoma; ductal".
+
+    Some label must occur in two different cells. That suffices for lists such as ['owl', 'jay'].
+    Otherwise a label must also stand alone, or in different places of two cells. Commas are common
+    in names and numbers, so they separate only if every label also stands alone.
+    """
+    lists = {tuple(map(plain_key, _split(cell, mark))) for cell in cells}
+    sets = set(map(frozenset, lists))
+    words = frozenset().union(*sets)
+    if len(words) == sum(map(len, sets)):
+        return False
+    if all(cell[0] + cell[-1] == "[]" for cell in cells):
+        return True
+    if any(len(set(some)) < len(some) for some in lists if all(map(is_number, some))):
+        return False  # These are genotypes, such as 0|0 and 0|1.
+    if mark == ",":
+        return all((word,) in lists for word in words) and not all(map(is_number, cells))
+    places = {(word, i if some[1:] else None) for some in lists for i, word in enumerate(some)}
+    return len(places) > len(words)
+
+
+def _possible_list(cells: list[str]) -> str | None:
+    """A cell that may list labels, although the column as a whole does not show it."""
+    whole = set(cells)
+    for cell in cells:
+        starts_with_class = "," in cell and cell.split(",")[0] in whole and not is_number(cell)
+        if starts_with_class or {";", "|"} & set(cell):
+            return cell
+    return None
 
 
 def _split(cell: str, separator: str) -> list[str]:

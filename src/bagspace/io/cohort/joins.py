@@ -9,14 +9,15 @@ from itertools import product
 from pathlib import Path
 
 from bagspace.io.cohort.bag_table import BagTable, number_keys
-from bagspace.io.columns.names import is_group, is_id, key, rank, same_names, usual_columns
+from bagspace.io.columns.names import is_group, is_id, key, loose, rank, same_names, usual_columns
 from bagspace.io.columns.numbers import are_numbers
 from bagspace.io.columns.roles import only, with_joined_key
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.formats.registry import CSV, FOLDER, detect
 from bagspace.io.ids import Spellings, starts, unify_keys
-from bagspace.io.input_table import InputTable, stacked
+from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.io.stacking import stacked
 from bagspace.utils.messages import option
 
 
@@ -128,7 +129,7 @@ def join_all(
         files = (
             read if not joined else [read_table(t.path, main.table, keys, options) for t in read]
         )
-        tables = {number: _as_one([files[i] for i in stacks[number]]) for number in pending}
+        tables = {n: as_one([files[i] for i in stacks[n]], main, keys, options) for n in pending}
         found = {n: (table, *find_key(table, main, keys, options)) for n, table in tables.items()}
         table, index, match = found[number := max(found, key=lambda n: _sureness(*found[n]))]
         codes, distinct = number_keys(match.cells)
@@ -145,10 +146,13 @@ def join_all(
 def _stacks(
     tables: list[InputTable], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> list[list[int]]:
-    """Which tables continue each other: those with the same columns, or with other bags."""
+    """Sort the tables, by their positions, into those that are to be stacked.
+
+    Two are stacked if they have the same columns, or if they share a column and no bag.
+    """
     if len(tables) == 1:
         return [[0]]
-    columns = [{name.casefold() for name in table.names} - {""} for table in tables]
+    columns = [{*map(loose, table.names)} - {""} for table in tables]
     bags = [find_key(table, main, keys, options)[1].of_bag.keys() for table in tables]
 
     def continues(i: int, j: int) -> bool:
@@ -165,14 +169,27 @@ def _stacks(
     return stacks
 
 
-def _as_one(tables: list[InputTable]) -> InputTable:
-    return stacked(tables, Path(" + ".join(str(table.path) for table in tables)))
+def as_one(
+    tables: list[InputTable], main: BagTable, keys: BagKeys, options: ReadOptions
+) -> InputTable:
+    """Stack tables about the bags. Their columns of ids become one, whatever each is called."""
+    if len(tables) == 1:
+        return tables[0]
+    found = [(table, *find_key(table, main, keys, options)) for table in tables]
+    largest, place, best = max(found, key=lambda one: len(one[2]))
+    name, renamed = largest.names[place], []
+    for table, index, match in found:
+        names = list(table.names)
+        if match and match.way == best.way and loose(name) not in map(loose, names):
+            names[index] = name
+        renamed.append(replace(table, names=names))
+    return stacked(renamed, Path(" + ".join(str(table.path) for table in tables)))
 
 
 def listed_columns(table: InputTable, columns: list[int], options: ReadOptions) -> list[int]:
-    """Those of the main table's columns whose values a label table lists.
+    """Of these `columns` of the main table, those whose values a label table also holds.
 
-    If it lists several of them, those count whose name it has too.
+    If the label table has some of them under the same name, only those are returned.
     """
     found, named = [], []
     for index, path in product(columns, options.label_table):

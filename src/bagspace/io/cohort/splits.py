@@ -6,14 +6,14 @@ from pathlib import Path
 
 from bagspace.bags.splits import Side
 from bagspace.io.cohort.bag_table import BagTable
-from bagspace.io.cohort.joins import BagKeys, find_key, read_table
+from bagspace.io.cohort.joins import BagKeys, as_one, find_key, read_table
 from bagspace.io.cohort.metadata import BagColumn, BagMetadata
 from bagspace.io.cohort.values import is_missing
 from bagspace.io.columns.names import PARTS, TEST, TRAIN, VALIDATION, is_fold, key
 from bagspace.io.columns.numbers import MISSING, TRUTH, is_number
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import plain_key
-from bagspace.io.input_table import InputTable, stacked
+from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
 from bagspace.io.split_folder import split_files, tables_in
 from bagspace.utils.messages import option
@@ -63,7 +63,7 @@ def read_sides(
 def _from_column(
     column: BagColumn, bags: list[str], is_alone: bool, options: ReadOptions
 ) -> list[Sides]:
-    """One split from words such as train and test, and else one for each value."""
+    """A column of train and test gives one split. Any other gives a split for each value."""
     folds = {bag: column.values[bag] for bag in bags if bag in column.values}
     if not is_alone or TRAIN in (PARTS.get(key(word)) for word in set(folds.values())):
         source = f"{column.table.path}, column {quoted(column.name)}"
@@ -93,9 +93,10 @@ def _parts(source: str, words: Iterable[str], ids: Iterable[str]) -> list[tuple[
 
 
 def _sides(listing: _Listing, options: ReadOptions) -> Sides:
-    """Methods make their own inner splits, so a validation set trains unless it is the test.
+    """Say of each id whether it trains or is tested.
 
-    Some files list their test bags for validation too. Those are only tested.
+    Methods make their own inner splits, so the validation bags train. They are tested only if there
+    are no test bags. A bag that is listed for both validation and testing is tested.
     """
     if (found := {part for part, _ in listing.parts}) >= {VALIDATION, TEST}:
         options.notice(f"{options.splits}: the validation bags train, with the training bags")
@@ -144,9 +145,7 @@ def _in_folder(
     """One split from tables such as train.csv and test.csv, each with a row per bag or patient."""
     files = _files_of_parts(folder, options)
     tables = [read_table(file, main.table, keys, options) for file in files]
-    if all(len(table.names) == 1 for table in tables):  # A list of ids needs no header.
-        tables = [replace(table, names=tables[0].names) for table in tables]
-    whole = stacked(tables, folder)
+    whole = as_one(tables, main, keys, options)
     index, _ = find_key(whole, main, keys, options)
     words = [p for p, table in zip(files.values(), tables, strict=True) for _ in range(len(table))]
     yield _listing(str(folder), words, whole, index)

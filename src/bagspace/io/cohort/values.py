@@ -25,8 +25,9 @@ _IN_WORDS = re.compile(
 )
 # Dashes or dots, a remark in square brackets, or words that say so.
 _MARK = re.compile(rf"'?[-–—.]+|\[[a-z ]{{4,}}\]|{_IN_WORDS.pattern}", re.IGNORECASE)
-# What pasted text brings along: terminal colours, HTML, or a sentence's full stop.
-_MARKUP = re.compile(r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;|(?<=\w)\.$")
+# What pasted text brings along: terminal colours, HTML, a sentence's full stop, spaces of no width,
+# and a workbook's codes for a tab or a line break.
+_MARKUP = re.compile(r"\x1b\[[\d;]*m|</?[a-z]+>|&nbsp;|(?<=\w)\.$|[\u200b\ufeff]|_x000[9AD]_")
 # These say that the label is not known. "none" is not among them, as it is often a grade.
 _DOUBTFUL = ("unknown", "unk", "nd", "n.d.", "not done", "indeterminate", "equivocal", "pending")
 
@@ -78,12 +79,22 @@ def _as_numbers(
     # Codes such as 01 and 007 are names.
     if not all(is_number(cell) and not re.fullmatch(r"0\d+|\d{16,}", cell) for cell in counts):
         return {}
-    parsed = find_notation(table, [index], options).parse(index).tolist()
+    notation = find_notation(table, [index], options)
+    parsed = notation.parse(index).tolist()
     values = {cell: value for cell, value in zip(cells, parsed, strict=True) if cell in counts}
+    if odd := next((cell for cell, value in values.items() if math.isnan(value)), None):
+        raise ReadError(
+            f"{table.cell_name(cells.index(odd), index)}: {quoted(odd)} is not a number"
+            f"{notation.hint(odd)}. Write all of the column's numbers with one decimal mark"
+        )
     if not np.isfinite(list(values.values())).all():
         return {}
     whole = all(value.is_integer() and abs(value) < 1e15 for value in values.values())
     return {cell: int(value) if whole else value for cell, value in values.items()}
+
+
+def without_markup(word: str) -> str:
+    return _MARKUP.sub("", word.strip("*") if word[:2] == "**" else word).strip() or word
 
 
 def _as_words(
@@ -93,7 +104,7 @@ def _as_words(
     usual: dict[str, str] = {}
     values = {}
     for word, _ in counts.most_common():
-        bare = _MARKUP.sub("", word.strip("*") if word[:2] == "**" else word).strip() or word
+        bare = without_markup(word)
         values[word] = usual.setdefault(plain_key(bare) if len(bare) > 1 else bare, word)
     where = f"{table.path}, column {quoted(table.names[index])}"
     for word, spelling in values.items():

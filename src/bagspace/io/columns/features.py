@@ -35,6 +35,9 @@ from bagspace.utils.messages import option
 
 # In fewer rows a measurement may count 1, 2, 3 by chance.
 _SURE_COUNT = 10
+_CLOCKS = "they look like a clock"
+# A clock goes the same way, or by the same step, in at least this share of its rows.
+_STEADY = 0.9
 _NUMBERED = re.compile(r"(.*?)_?\d+")
 
 
@@ -79,14 +82,20 @@ def parse_features(
             if reason == "empty" and options.recipe and not table.named and options.impute:
                 reason = None  # Without names, a column's place is all that tells its feature.
             if reason is None and judged:
-                reason = _reason_of_patients(name, values, codes) or counting.reason(name, values)
+                reason = (
+                    _reason_of_patients(name, values, codes)
+                    or _reason_of_clock(table, name, values, codes, options)
+                    or counting.reason(name, values)
+                )
             if reason is None:
                 columns[index] = values
                 continue
         if (name and table.named) or any(table.text(index)):
             left_out.setdefault(reason, []).append(name or f"column {index + 1}")
     for reason, names in left_out.items():
-        options.notice(f"{table.path}: not used as features ({reason}): {listed(names)}")
+        advice = "; to keep one, give " + option("features", f"*,{names[0]}")
+        advice = advice if reason == _CLOCKS else ""
+        options.notice(f"{table.path}: not used as features ({reason}): {listed(names)}{advice}")
     _take_axes(table, roles, columns, options)
     _check_names(table, list(columns), left_out)
     _notice_nominal(table, list(columns), options)
@@ -105,8 +114,6 @@ def parse_features(
 def _reason_in_name(name: str) -> str | None:
     if rank(name, "label") is not None:
         return "their names suggest labels"
-    if is_clock(name):
-        return "their names suggest a clock"
     if is_metadata(name):
         return "their names mark them as metadata"
     return "their names suggest an index, id or group" if is_reserved(name) else None
@@ -118,6 +125,30 @@ def _reason_of_patients(name: str, values: NDArray[Any], codes: NDArray[Any]) ->
         return None
     is_steady = pd.Series(values).groupby(codes).nunique().max() == 1
     return "ids of patients" if is_steady else None
+
+
+def _reason_of_clock(
+    table: InputTable, name: str, values: NDArray[Any], codes: NDArray[Any], options: ReadOptions
+) -> str | None:
+    """Tell a clock from a measured time, such as a reaction time.
+
+    Within a bag a clock runs one way or, if the rows are shuffled, has even steps once sorted.
+    """
+    if not is_clock(name):
+        return None
+    if re.search("date|stamp|step|point", key(name)):  # Nobody measures a timestamp.
+        return _CLOCKS
+    times = pd.Series(values)
+    steps = times.groupby(codes).diff().dropna()
+    gaps = times.sort_values().groupby(pd.Series(codes)).diff().loc[lambda gap: gap > 0]
+    runs_one_way = min((steps < 0).sum(), (steps > 0).sum()) <= (1 - _STEADY) * len(steps)
+    if runs_one_way or np.isclose(gaps, gaps.median(), rtol=0.1).mean() >= _STEADY:
+        return _CLOCKS
+    options.notice(
+        f"{table.path}: {quoted(name)} does not run like a clock, so it is a feature; if it is no "
+        "measurement, leave it out with " + option("ignore")
+    )
+    return None
 
 
 def _reason_in_cells(table: InputTable, index: int, values: NDArray[Any]) -> str | None:

@@ -69,6 +69,11 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 
 
+def loose(name: str) -> str:
+    """A name without its case and spacing. Unlike `key`, it tells logP+ from logP-."""
+    return "_".join(name.casefold().split())
+
+
 def rank(name: str, role: str) -> int | None:
     """How usual a name is for a role, 0 being most; None if it is not."""
     plain = key(name)
@@ -117,7 +122,7 @@ def is_batch(name: str) -> bool:
 
 
 def is_clock(name: str) -> bool:
-    """Whether the column says when an instance was recorded, and so how long its bag lasted."""
+    """Whether the name is that of a column which says when an instance was recorded."""
     return bool(_CLOCK.fullmatch(key(name)))
 
 
@@ -201,7 +206,7 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
 def absent(table: InputTable, names: Sequence[str], wanted: str, keyword: str) -> ValueError:
     text = f"{table.path}: has no column {quoted(wanted)}, which " + option(keyword) + " names"
     if keyword == "splits":
-        text += ", nor is it a file or folder"
+        text += ", nor is it a file or folder of splits"
     text += f". It has {listed(names, 20)}"
     if table.load and names is table.names:
         text += ". Columns about a folder's bags come from a " + option("label_table")

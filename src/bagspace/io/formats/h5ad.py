@@ -15,8 +15,9 @@ from bagspace.bags.rows import is_large
 from bagspace.io import limits
 from bagspace.io.columns.names import key, rank
 from bagspace.io.errors import NoRowsError, ReadError, listed, quoted, reading
-from bagspace.io.input_table import TEXT, InputTable, as_values, from_columns, row_names_in_parts
+from bagspace.io.input_table import InputTable, as_values, from_columns
 from bagspace.io.options import ReadOptions
+from bagspace.io.stacking import stacked_bags
 from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
@@ -60,7 +61,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 
 def stack(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
-    """Make a bag of each file. Like `anndata.concat`, keep the columns that all of them have."""
+    """Make a bag of each file. Only the features that all of them have are kept."""
     by_id, own = {}, replace(options, notices=[])
     for bag, path in files.items():
         with suppress(NoRowsError):
@@ -78,23 +79,17 @@ def stack(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTa
             f"{folder}: {quoted(options.layer)} means the same in every file only if it was "
             "computed for all the samples together"
         )
-    names = [name for name in tables[0].names if all(name in table.names for table in tables)]
-    offsets = np.cumsum([0, *map(len, tables)])
-    ids = pa.array(np.repeat(np.array(list(by_id), object), np.diff(offsets)), TEXT)
     genes = _shared_genes(folder, tables, options)
     coords = [table.coords for table in tables if table.coords is not None]
-    stacked = InputTable(
-        folder,
-        [*names, "file name"],
-        [*(_stack_column(tables, name) for name in names), ids],
-        row_names_in_parts(offsets, lambda part, row: tables[part].row_name(row)),
-        roles={"bag": [len(names)], "instance": [0]},
+    whole = replace(
+        stacked_bags(by_id, folder),
         matrix=_stack_matrices(folder, tables, genes),
         matrix_names=genes,
         coords=np.vstack(coords) if len(coords) == len(tables) else None,
     )
-    _offer_label(stacked)
-    return stacked
+    whole.roles["instance"] = [0]
+    _offer_label(whole)
+    return whole
 
 
 def _shared_genes(folder: Path, tables: list[InputTable], options: ReadOptions) -> list[str]:
@@ -113,14 +108,6 @@ def _shared_genes(folder: Path, tables: list[InputTable], options: ReadOptions) 
     if others := sorted(set.union(*sets) - shared):
         options.notice(f"{folder}: left out the features that some files lack: {listed(others, 5)}")
     return [gene for gene in lists[0] if gene in shared]
-
-
-def _stack_column(tables: list[InputTable], name: str) -> Any:
-    places = [(table, table.names.index(name)) for table in tables]
-    parts = [table.columns[index] for table, index in places]
-    if all(isinstance(part, np.ndarray) for part in parts):
-        return np.concatenate(parts)
-    return pa.chunked_array([table.text(index) for table, index in places], TEXT)
 
 
 def _stack_matrices(folder: Path, tables: list[InputTable], genes: list[str]) -> Any:
@@ -166,7 +153,7 @@ def _kind(path: Path) -> str:
 
 
 def _open(path: Path) -> AbstractContextManager[Any]:
-    """Both libraries show groups and arrays alike."""
+    """Open it with h5py or zarr, whose groups and arrays are used in the same way."""
     import h5py
 
     if path.suffix.lower() != ".zarr":
