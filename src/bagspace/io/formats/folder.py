@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from bagspace.bags import rows as large
@@ -30,8 +29,9 @@ from bagspace.io.formats.bag_files import (
     open_main_array,
     read_rows,
 )
-from bagspace.io.input_table import TEXT, InputTable, as_column, positions, row_names_in_parts
+from bagspace.io.input_table import InputTable, as_column, row_names_in_parts
 from bagspace.io.options import ReadOptions
+from bagspace.io.stacking import stacked_bags
 
 
 def read(path: Path, options: ReadOptions) -> InputTable:
@@ -72,23 +72,12 @@ def stack_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> 
     size = sum(path.stat().st_size for path in files.values())
     limits.require_room(folder, 4 * size, limits.LEANER_FORMAT)
     by_id = _read_bags(folder, files, options)
-    tables = list(by_id.values())
-    orders = _shared_columns(folder, tables, options)
-    names = [tables[0].names[index] for index in orders[0]]
-    sizes = [len(table) for table in tables]
-    parts = (
-        pa.table([table.columns[index] for index in order], names=positions(len(names)))
-        for table, order in zip(tables, orders, strict=True)
-    )
-    ids = pa.array(np.repeat(np.array(list(by_id), object), sizes), TEXT)
-    return replace(
-        tables[0],
-        path=folder,
-        names=[*names, "file name"],
-        columns=[*pa.concat_tables(parts).columns, ids],
-        row_name=row_names_in_parts(np.cumsum([0, *sizes]), lambda i, row: tables[i].row_name(row)),
-        roles={"bag": [len(names)]},
-    )
+    orders = _shared_columns(folder, list(by_id.values()), options)
+    shared = {
+        bag: replace(t, names=[t.names[i] for i in order], columns=[t.columns[i] for i in order])
+        for (bag, t), order in zip(by_id.items(), orders, strict=True)
+    }
+    return stacked_bags(shared, folder)
 
 
 def _read_bags(folder: Path, files: dict[str, Path], options: ReadOptions) -> dict[str, InputTable]:
