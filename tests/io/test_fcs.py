@@ -152,6 +152,12 @@ def test_files_that_spell_markers_differently(read, refused, tmp_path):
     assert "'HLA-DR', 'hladr'" in data.notices[0] and "'CD4', 'CD4 FITC'" in data.notices[1]
 
 
+def test_a_new_file_may_have_a_marker_on_fewer_channels(read, tmp_path):
+    trained = read(panel(tmp_path / "old/a.fcs", "B1-H:CD3,B1-A:CD3"), ignore="*-H")
+    new = panel(tmp_path / "new/a.fcs", "R1-A:CD8,V1-A,B1-A:CD3")
+    assert features(read_by_recipe(new, Recipe.of(trained.bags))) == {"CD3 B1-A": [2]}
+
+
 def test_an_earlier_model_gets_the_channels_that_it_was_trained_on(tmp_path):
     """It took HDR-T for a feature, and knew a marker on two channels only by their detectors."""
     folder = panel(tmp_path / "a.fcs", "HDR-T,B1-A:CD3,B1-H:CD3,R1-A:CD8")

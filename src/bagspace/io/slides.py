@@ -241,7 +241,7 @@ def _with_image(slide: Slide, files: list[Path], factor: float | None, notes: li
             + "; or how many times smaller the images are than the slides as "
             + option("downsample")
         )
-    size = np.array(slide.size) if slide.size else pixels * factor
+    size = np.array(slide.size) if slide.size else pixels * (factor or 1)
     scale = size.max() / pixels[size.argmax()]
     if abs(size / scale - pixels).max() > max(_ROUNDING, 0.002 * pixels.min()):
         raise ReadError(

@@ -238,7 +238,11 @@ def _could_be_key(table: InputTable, index: int, options: ReadOptions) -> bool:
 
 
 def _tells_rows_apart(table: InputTable, index: int, options: ReadOptions) -> bool:
-    """A constant column is no key, and nor is one of a few projects. Patients may repeat often."""
+    """Whether a column has enough different values to be a key.
+
+    A column of patients or bags needs two. Any other, such as one of projects, needs more than a
+    third as many as there are rows.
+    """
     name, n_values = table.names[index], len(set(table.text(index)) - {""})
     if is_group(name) or rank(name, "bag") is not None or _is_asked(name, options):
         return n_values > 1 or len(table) == 1

@@ -20,7 +20,7 @@ from bagspace.utils.messages import option
 
 _NEVER_TESTED = "-1"  # As in scikit-learn's PredefinedSplit, and in a study's own splits.
 
-Sides = dict[str, Side]  # Those of one split's bags, by their ids.
+Sides = dict[str, Side]  # For one split, whether each bag trains or is tested.
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,7 @@ def _listing(source: str, words: list[str], table: InputTable, index: int) -> _L
 
 
 def _holds_parts(table: InputTable, index: int) -> bool:
-    """Not every cell need be train or test, so that a slip is reported and hides no column."""
+    """Whether a column is meant to hold train and test. A mistyped cell is reported later."""
     are_parts = [key(cell) in PARTS for cell in table.text(index) if not is_missing(cell)]
     return any(are_parts) and (is_fold(table.names[index]) or 2 * sum(are_parts) > len(are_parts))
 

@@ -93,9 +93,10 @@ def parse_features(
         if (name and table.named) or any(table.text(index)):
             left_out.setdefault(reason, []).append(name or f"column {index + 1}")
     for reason, names in left_out.items():
-        advice = "; to keep one, give " + option("features", f"*,{names[0]}")
-        advice = advice if reason == _CLOCKS else ""
-        options.notice(f"{table.path}: not used as features ({reason}): {listed(names)}{advice}")
+        text = f"{table.path}: not used as features ({reason}): {listed(names)}"
+        if reason == _CLOCKS:
+            text += "; to keep one, give " + option("features", f"*,{names[0]}")
+        options.notice(text)
     _take_axes(table, roles, columns, options)
     _check_names(table, list(columns), left_out)
     _notice_nominal(table, list(columns), options)

@@ -169,9 +169,13 @@ def _names(panels: list[Sample], chosen: _Choice) -> list[str]:
 
 
 def _find(sample: Sample, name: str) -> int | None:
-    """The one channel with this name or detector. Failing that, case and hyphens may differ."""
+    """The one channel that has this name, this detector, or this marker and detector.
+
+    If none has it exactly, case and hyphens may differ.
+    """
+    both = list(map(" ".join, zip(sample.markers, sample.detectors, strict=True)))
     for spell in (str, _plain):
-        for labels in (sample.names, sample.detectors):
+        for labels in (sample.names, sample.detectors, both):
             found = [index for index, label in enumerate(labels) if spell(label) == spell(name)]
             if len(found) == 1:
                 return found[0]

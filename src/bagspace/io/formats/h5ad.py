@@ -131,7 +131,7 @@ def _stack_matrices(folder: Path, tables: list[InputTable], genes: list[str]) ->
 
 
 def refuse_10x(path: Path) -> None:
-    """Cell Ranger's output looks like a bag's file. Only scanpy reads it, and anndata does not."""
+    """Refuse Cell Ranger's counts, which look like a bag's file but need scanpy to be read."""
     reader = None
     if path.suffix.lower() == ".h5":
         import h5py

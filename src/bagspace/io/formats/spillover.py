@@ -30,7 +30,7 @@ class Spillover(NamedTuple):
 def to_apply(
     folder: Path, samples: Sequence[Sample], options: ReadOptions
 ) -> dict[Path, Spillover]:
-    """The spillover of each file that is to be compensated. The recipe records the outcome."""
+    """The spillover of each file that is to be compensated, which a model's recipe may settle."""
     is_wanted = options.compensate
     if is_wanted is None:
         is_wanted = options.found_in_training.get("compensated")
@@ -57,7 +57,10 @@ def to_apply(
 def compensate(
     values: NDArray[Any], sample: Sample, spillover: Spillover, *, is_asked: bool
 ) -> None:
-    """Undo the spillover in `values` in place. Unless that `is_asked` for, they must show it."""
+    """Undo the spillover in `values` in place.
+
+    Values that look compensated already are an error, unless the user asked to compensate.
+    """
     columns, matrix = spillover
     seen = values[:, columns].astype(np.float64)
     try:

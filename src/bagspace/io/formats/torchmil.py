@@ -14,7 +14,7 @@ from bagspace.utils.messages import option
 
 
 def is_layout(folder: Path) -> bool:
-    """Without labels or encoders, features/ and coords/ are read as any subfolders are."""
+    """Whether a folder has features/ beside labels/, or encoders' folders beside coords/."""
     if not (features := folder / "features").is_dir():
         return False
     return bool(
