@@ -4,6 +4,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from cohort_files import write_h5ad
 from command_line import read_rows, refusal, succeed, write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -219,3 +220,16 @@ def test_each_of_a_patients_slides_gets_its_files(merging, monkeypatch):
     assert left == ({"s0", "s4", "s5"} if merging else {"s0", "s5"})
     assert "not a heat map that bagspace wrote" in refusal(*command)
     assert "has none" in refusal(*command, "--images=images", "--coords=none")
+
+
+def test_anndatas_coordinates_are_centres(monkeypatch):
+    monkeypatch.setattr("bagspace.models.plot.save", lambda *_: None)
+    rng = np.random.default_rng(0)
+    for n in range(6):
+        obs, places = {"disease": [n % 2] * len(COORDS)}, {"spatial": COORDS + SIDE / 2}
+        write_h5ad(f"slides/s{n}.h5ad", rng.normal(size=(len(COORDS), 2)), obs, obsm=places)
+    succeed("fit", "slides", "--method=mind", "--out=m")
+    for flag, shift in ([], 0), (["--corners"], SIDE / 2):
+        succeed("explain", "m", "slides", "--only=s1", "--out=why", *flag)
+        found = shapes("why/heat_maps/s1.geojson")
+        assert [s["geometry"]["coordinates"][0][0] for s in found] == (COORDS + shift).tolist()

@@ -87,7 +87,8 @@ def explain(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="A table of slide, width and height in pixels of level 0, if no file states them.",
+            help="A table of slide, width and height in pixels of level 0, if no file states them. "
+            "For STAMP's features, add mpp, the microns per pixel.",
         ),
     ] = None,
     downsample: Annotated[
@@ -95,6 +96,14 @@ def explain(
         typer.Option(
             metavar="FACTOR",
             help="In place of --slide-sizes: how many times smaller the images are than level 0.",
+        ),
+    ] = None,
+    centres: Annotated[
+        bool | None,
+        typer.Option(
+            "--centres/--corners",
+            help="Whether coordinates are the centres of tiles or their top left corners. By "
+            "default, AnnData's are centres and all others are corners.",
         ),
     ] = None,
     towards: Annotated[
@@ -151,7 +160,7 @@ def explain(
     sizes = {"tile_size": tile_size, "slide_sizes": slide_sizes, "downsample": downsample}
     objects, maps = Objects.of(chosen, file, images, out, inputs), out / _HEAT_MAPS
     asked = {"images": None if objects.root else images, "patches": patches, **sizes}
-    slides = _slides(chosen, file, are_tiles=not objects.name, **asked)
+    slides = _slides(chosen, file, are_tiles=not objects.name, centres=centres, **asked)
     if slides:
         check_folder(maps)
         check_targets(slides, maps)
@@ -237,6 +246,7 @@ def _bags_of(name: str, dataset: "Dataset") -> list[int]:
 
 def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> list["Slide"]:
     """Check the images and sizes now, since explaining may take long."""
+    from bagspace.io.formats import h5ad
     from bagspace.io.slides import find_slides, placed
 
     asked = [name for name, value in options.items() if value is not None]
@@ -254,6 +264,9 @@ def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> lis
         return []
     if "patches" not in asked and file.expanduser().is_dir():
         options["patches"] = file
+    if "centres" not in asked:
+        files = (file, *file.expanduser().glob("*"), *file.expanduser().glob("*/*"))
+        options["centres"] = any(path.suffix.lower() in h5ad.SUFFIXES for path in files)
     with progress("Placing the tiles"):
         return find_slides(placed(bags), partial(tell, "warning"), **options)
 

@@ -193,37 +193,6 @@ def from_rows(path: Path, names: list[str], rows: Iterable[Row]) -> InputTable:
     return from_columns(path, names, *to_columns(rows, len(names)))
 
 
-def stacked(tables: list[InputTable], path: Path) -> InputTable:
-    """The rows of several tables in one. A table that lacks a column has empty cells in it."""
-    if len(tables) == 1:
-        return tables[0]
-    names: dict[tuple[str, int], str] = {}
-    parts: list[dict[tuple[str, int], Column]] = []
-    for table in tables:
-        part: dict[tuple[str, int], Column] = {}
-        parts.append(part)
-        for index, name in enumerate(table.names):
-            place = name.casefold(), sum(other == name.casefold() for other, _ in part)
-            names.setdefault(place, name)
-            # Only a sheet's cells keep their space, by which it marks stored numbers.
-            part[place] = table.columns[index].to_pylist() if table.sheet else table.text(index)
-    pairs = list(zip(parts, tables, strict=True))
-    return InputTable(
-        path,
-        list(names.values()),
-        [
-            pa.array([c for part, t in pairs for c in part.get(place, [""] * len(t))], TEXT)
-            for place in names
-        ],
-        row_names_in_parts(
-            np.cumsum([0, *map(len, tables)]), lambda part, row: tables[part].row_name(row)
-        ),
-        named=all(table.named for table in tables),
-        delimiter=tables[0].delimiter if len({t.delimiter for t in tables}) == 1 else None,
-        sheet=next((table.sheet for table in tables if table.sheet), None),
-    )
-
-
 def as_column(values: NDArray[Any]) -> Column:
     """Text comes as objects."""
     return pa.array(values, TEXT) if values.dtype == object else values

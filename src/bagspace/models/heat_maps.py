@@ -36,6 +36,7 @@ def write_heat_maps(
     tile_size: float | None = None,
     slide_sizes: PathLike | Mapping[str, Any] | None = None,
     downsample: float | None = None,
+    centres: bool = False,
 ) -> list[Path]:
     """Write each slide's scores as GeoJSON for QuPath, and draw them over its thumbnail.
 
@@ -52,14 +53,18 @@ def write_heat_maps(
         A folder with a thumbnail of each whole slide, named after it. Without it, nothing is drawn.
     patches : path, optional
         A folder of .h5 files that state the size of each slide and its tiles: TRIDENT's features,
-        or the folder that CLAM or TRIDENT calls patches.
+        or the folder that CLAM or TRIDENT calls patches. Always give STAMP's features here, since
+        only those files say that the coordinates are in microns.
     tile_size : float, optional
         A tile's side, if no file states it. By default it is the step between tiles.
     slide_sizes : dict or path, optional
         Each slide's width and height, if no file states them. A table has the slides' names
-        first, and the columns `width` and `height`.
+        first, and the columns `width` and `height`. Coordinates in microns also need the column
+        `mpp`, or a third number: the microns per pixel of level 0.
     downsample : float, optional
         In place of `slide_sizes`: how many times smaller the images are than level 0.
+    centres : bool
+        Whether the coordinates are the centres of tiles, as in AnnData, and not their corners.
 
     Returns
     -------
@@ -92,6 +97,7 @@ def write_heat_maps(
         tile_size=tile_size,
         slide_sizes=slide_sizes,
         downsample=downsample,
+        centres=centres,
     )
     check_targets(slides, folder := Path(out).expanduser())
     return write_slides(explanations, slides, folder)
