@@ -65,3 +65,5 @@ def test_the_subgroups_column_keeps_its_other_roles_and_is_stored(file, options)
 def test_splits_by_site_are_subgroups_and_numbered_folds_are_not(file):
     assert set(read_quietly(file, splits="site", keep="matched").subgroups) == {"A", "B", "C"}
     assert read_quietly(file, splits="fold").subgroups is None
+    by_fold = read_quietly(file, splits="site", keep="matched", by="fold")
+    assert by_fold.columns["by"] == ("fold",) and "site" in by_fold.bag_columns

@@ -342,6 +342,10 @@ def test_splits_by_site_name_each_site_and_call_a_pooled_score_so(tmp_path):
     assert (
         study.data("tables/summary")["pooled"].all() and "All, pooled" in study.drawn()["subgroups"]
     )
+    rows = study.scores.query("method == 'mind'").set_index("held_out")
+    assert rows["pooled"].all() and sorted(rows.index) == ["A", "B", "only well"]
+    own = found["value"].xs("auc", level="metric")
+    np.testing.assert_allclose(rows["fold_score"][own.index], own)
     assert "100.0 to +100" not in to_markdown(study.report.tables["summary"]) + study.text
 
 

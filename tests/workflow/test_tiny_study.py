@@ -20,7 +20,7 @@ from bagspace.study.provenance.verify import compare_runs, recompute
 HEADER = (
     "experiment,dataset,method,measure,classifier,setting,value,n_train,repeat,fold,status,message,"
     "auc,average_precision,accuracy,balanced_accuracy,fit_seconds,predict_seconds,"
-    "r2,rmse,mae,spearman,c_index,pooled,n_test,repeat_bags,repeat_groups"
+    "r2,rmse,mae,spearman,c_index,pooled,n_test,repeat_bags,repeat_groups,held_out,fold_score"
 )
 
 

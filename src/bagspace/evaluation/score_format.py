@@ -24,6 +24,8 @@ COLUMNS = (
     *(name for name in METRICS if name not in _CLASS_METRICS),
     "pooled",
     *TEST_SIZES,
+    "held_out",
+    "fold_score",
 )
 _SEPARATOR = "; "
 

@@ -8,9 +8,9 @@ from bagspace.evaluation.score_format import COLUMNS, LABELS, TEST_SIZES, read_r
 from bagspace.tasks.catalog import METRICS
 from bagspace.utils.files import PathLike
 
-_TEXT = ("experiment", "dataset", *LABELS, "status", "message")
+_TEXT = ("experiment", "dataset", *LABELS, "status", "message", "held_out")
 # Files of earlier releases lack some of these.
-_OPTIONAL = (*METRICS, "pooled", *TEST_SIZES)
+_OPTIONAL = (*METRICS, "pooled", *TEST_SIZES, "held_out", "fold_score")
 
 
 def read_scores(*paths: PathLike) -> pd.DataFrame:

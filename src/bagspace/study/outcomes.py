@@ -17,7 +17,11 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True, kw_only=True)
 class ScoredFold(Labelled, Outcome):
-    """An outcome in its place, with its test `bags` and the key of the environment that made it."""
+    """An outcome in its place, with its test `bags` and the key of the environment that made it.
+
+    `held_out` names the site that the fold tests, if the splits are by a column such as the site.
+    `fold_score` is the task's first metric on this fold alone, even where `metrics` are pooled.
+    """
 
     n_train: int | None
     repeat: int
@@ -25,6 +29,8 @@ class ScoredFold(Labelled, Outcome):
     bags: list[str] = field(default_factory=list)
     truth: list[Any] = field(default_factory=list)
     made_by: str = ""
+    held_out: str = ""
+    fold_score: float | None = None
 
     @property
     def predictions(self) -> Predictions:

@@ -67,21 +67,20 @@ def with_subgroups(
     dataset: Dataset, parts: Sequence[BagTable], cohort: Cohort, options: ReadOptions
 ) -> Dataset:
     """Add the column that `by` names. Without `by`, a column of splits such as sites serves."""
-    if options.by:
-        column = _column(parts, options.by, "by")
-        if (cells := cohort.column(column.values)) is None:
-            raise ReadError(
-                f"Bags that were merged differ in {quoted(column.name)}, which "
-                + option("by")
-                + " names. Choose a column that has one value for each merged bag"
-            )
-        return _divided(dataset, column.name, cells)
-    if (splits := cohort.by_role.get("splits")) is None or is_bookkeeping(splits.name):
+    if (splits := cohort.by_role.get("splits")) is not None and not is_bookkeeping(splits.name):
+        cells = cohort.column(splits.values)
+        if not (cells is None or names_sides(filter(None, cells)) or _mostly_differ(cells)):
+            dataset = _divided(dataset, splits.name, cells)
+    if not options.by:
         return dataset
-    cells = cohort.column(splits.values)
-    if cells is None or names_sides(filter(None, cells)) or _mostly_differ(cells):
-        return dataset
-    return _divided(dataset, splits.name, cells)
+    column = _column(parts, options.by, "by")
+    if (cells := cohort.column(column.values)) is None:
+        raise ReadError(
+            f"Bags that were merged differ in {quoted(column.name)}, which "
+            + option("by")
+            + " names. Choose a column that has one value for each merged bag"
+        )
+    return _divided(dataset, column.name, cells)
 
 
 def divided_in_memory(dataset: Dataset, by: Any) -> Dataset:

@@ -31,7 +31,7 @@ from bagspace.utils.text import read_csv, write_csv
 _FOLDERS = re.compile(r"""(?<![^\s'"(\[=,])(?:~|[A-Za-z]:)?(?:[/\\][^\s/\\'"]+)+[/\\]""")
 _NUMBERS = {
     **dict.fromkeys(["n_train", "repeat", "fold", *TEST_SIZES], int),
-    **dict.fromkeys([*METRICS, *TIMES], float),
+    **dict.fromkeys([*METRICS, *TIMES, "fold_score"], float),
 }
 
 

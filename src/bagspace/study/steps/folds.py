@@ -14,6 +14,7 @@ from bagspace.evaluation.splits import SplitFile, donors
 from bagspace.io.dataset import Dataset
 from bagspace.study.jobs import FitJob
 from bagspace.study.outcomes import Outcomes, ScoredFold
+from bagspace.tasks.catalog import TASKS
 from bagspace.utils.files import PathLike
 from bagspace.utils.hashing import digest
 
@@ -69,6 +70,13 @@ def _permutations(
     return {n: donors(dataset.labels, dataset.groups, first, (key, n)).tolist() for n in numbers}
 
 
+def _held_out(dataset: Dataset, fold: Fold) -> str:
+    """The value that the fold's test bags share in the column that gave the splits, if any."""
+    cells = dataset.bag_columns.get(dataset.columns.get("splits", [""])[0])
+    values = set() if cells is None else set(cells[fold.test])
+    return (values.pop() or "") if len(values) == 1 else ""
+
+
 def write_outcomes(
     output: PathLike,
     job: FitJob,
@@ -90,6 +98,8 @@ def write_outcomes(
                 bags=dataset.bags.ids[test].tolist(),
                 truth=truth[[fold.donors[i] for i in test] if fold.donors else test].tolist(),
                 made_by=digest(environment),
+                held_out=_held_out(dataset, fold),
+                fold_score=outcome.metrics.get(TASKS[dataset.task].metrics[0].name),
             )
         )
     Outcomes(
