@@ -58,7 +58,11 @@ def compare(
     positive: Positive = None,
     by: By = None,
     test: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A fixed test set, in place of folds.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="A fixed test set, in place of folds. To test a saved model, use `evaluate`.",
+        ),
     ] = None,
     folds: Annotated[
         int, typer.Option(min=2, metavar="N", help="Fewer are used where a class is small.")

@@ -70,13 +70,16 @@ def rates(one: OneClass) -> dict[str, tuple[Values, Values]]:
 
 
 def effective_sizes(target: Target, predictions: Predictions, units: Values) -> dict[str, float]:
-    """Return the most independent trials that each proportion can be worth.
+    """Return, for each metric that is a proportion, the largest sample size for its interval.
 
-    Resampling cannot see how a class varies if that class has a bag or two, or if its bags all
-    happen to be right. A rate is worth the units among which it is a share, and average precision
-    those of its class. An AUC of p and n units is worth 4 p n / (p + n), which is the limit of
-    Newcombe's (2006) variance at a perfect score. A C-index is worth three times its events, as is
-    the AUC of a rare class near chance.
+    Resampling cannot show how a class varies if it has only a bag or two, or if all its bags happen
+    to be right, and the interval would then be too narrow. So the sample size is limited to:
+
+    - for a rate such as the sensitivity, the number of units in its denominator;
+    - for average precision, the number of positive units;
+    - for an AUC of p positive and n negative units, 4 p n / (p + n), which Newcombe's (2006)
+      variance approaches at a perfect score;
+    - for a C-index, three times the events, like the AUC of a rare class near chance.
     """
 
     def count(mask: Values) -> int:

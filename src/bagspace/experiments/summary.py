@@ -110,8 +110,8 @@ _VIEWS = (
         tables=(
             TableOutput(
                 "errors",
-                "The bags that were most often wrong",
-                "A bag that every method gets wrong may have a wrong target, or be an outlier.",
+                "The bags with the worst predictions",
+                "Such a bag may have a wrong target or be an outlier, more so if all methods fail.",
             ),
             TableOutput("groups", "The groups with most errors", "The same, by group."),
         ),

@@ -10,6 +10,7 @@ import bagspace
 from bagspace.bags.splits import count_shared
 from bagspace.evaluation.bootstrap import RESAMPLES
 from bagspace.evaluation.inference import interval
+from bagspace.io.cohort.final_bags import NOT_CHOSEN
 from bagspace.io.columns.names import is_bookkeeping
 from bagspace.io.dataset import COPIES
 from bagspace.io.errors import counted
@@ -19,9 +20,9 @@ from bagspace.reporting.one_dataset.evidence import BEST, Standing, standings
 from bagspace.reporting.one_dataset.subgroups import subgroup_sentences
 from bagspace.reporting.one_dataset.subject import Subject, shown, span, with_span
 from bagspace.reporting.tables import NO_SCORE, p_clause
-from bagspace.tasks.catalog import Metric
+from bagspace.tasks.catalog import SURVIVAL, Metric
 
-_MOST_NAMED = 6
+_MOST_NAMED, _FEW_FOLDS = 6, 5
 _SCALINGS = {
     "fold": "For the methods that need it, features were z-scored on the training bags alone.",
     "dataset": "For the methods that need it, features were z-scored over all bags.",
@@ -61,12 +62,19 @@ def data_sentences(subject: Subject) -> Iterator[str]:
 
 def _why_left_out(reason: str) -> str:
     spelt = {"no row": "with no row in a table", "other class": "of other classes"}
+    spelt[NOT_CHOSEN] = "outside the subset that was asked for"
     return spelt.get(reason, f"with {reason}" if reason.startswith("no ") else reason)
 
 
-def _kind_of(model: Mapping[str, Any]) -> str:
-    count = model.get("training_bags")
-    return f"{model['estimator']}{f', fitted to {count:,} bags' if count else ''}"
+def _kind_of(subject: Subject, model: Mapping[str, Any]) -> str:
+    facts = [model["estimator"]]
+    if count := model.get("training_bags"):
+        facts.append(f"fitted to {count:,} bags")
+    if names := model.get("covariates"):
+        facts.append(f"using the covariate{'s' if names[1:] else ''} {_some(names)}")
+    elif subject.evidence.dataset.bags.covariates is not None:
+        facts.append("using no covariate")
+    return ", ".join(facts)
 
 
 def protocol_sentences(subject: Subject) -> Iterator[str]:
@@ -74,9 +82,15 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
     verb = "were" if len(evidence.runs) > 1 else "was"
     evaluated = f"{verb} evaluated with bagspace {bagspace.__version__}"
     if models := subject.context.models:
-        each = in_prose(f"“{name}” ({_kind_of(model)})" for name, model in models.items())
+        each = in_prose(f"“{name}” ({_kind_of(subject, own)})" for name, own in models.items())
         yield f"The model{'s' if verb == 'were' else ''} {each} {evaluated}."
-        yield "Nothing was fitted to the test bags, and no threshold was chosen on them."
+        if evidence.task is SURVIVAL and len(evidence.baseline_hazards) < len(models):
+            yield (
+                "Nothing was fitted to the test bags, except that they were halved at their median "
+                "risk for a model with no cut-off from training."
+            )
+        else:
+            yield "Nothing was fitted to the test bags, and no threshold was chosen on them."
         yield from protocol.get("overlap", ())
         if evidence.groups is None:
             yield "Each test bag counts as independent of the others."
@@ -97,8 +111,8 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
     if evidence.is_fixed:
         units = "bags" if evidence.group_numbers is None else "groups"
         yield (
-            f"Intervals and tests are based on {RESAMPLES} bootstrap samples of the test {units}. "
-            "They apply to the models as trained, and do not cover other training sets."
+            f"Intervals and tests use the variance over {RESAMPLES} bootstrap samples of the test "
+            f"{units}. They apply to the models as trained, and do not cover other training sets."
         )
     else:
         overlap = any(run.overlaps for run in evidence.runs.values())
@@ -119,12 +133,17 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
                 "predictions of all folds together, and is not that of any one fold."
             )
     if subject.metric.bounds == (0, 1):
-        yield f"We report {subject.level} Wilson intervals."
+        yield (
+            f"The {subject.metric.spoken} has a {subject.level} Wilson interval, whose width "
+            "follows from its variance."
+        )
     if len(evidence.target.outputs) > 1 and subject.metric.uses == "scores":
         each = f"The {subject.metric.spoken} is the mean over the classes, each against the rest."
         yield evidence.task.note or each
     if len(evidence.runs) > 1:
         yield "The tests are corrected for the number of methods."
+        if evidence.is_fixed:
+            yield "The best was picked on this test set, so its score is somewhat optimistic."
 
 
 def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[str]:
@@ -197,8 +216,11 @@ def _against_chance(subject: Subject, best: Standing) -> Iterator[str]:
     elif place.permutations and 1 / (place.permutations + 1) > alpha:
         yield f"There were too few permutations to tell any score from chance ({test})."
     elif not clears:
-        even = "Even " + it if subject.ranked[1:] else it[0].upper() + it[1:]
-        yield f"{even} is not clearly beyond what guessing gives ({test}), so it may be chance."
+        it = it[0].upper() + it[1:]
+        yield f"{it} is not clearly beyond what guessing gives ({test}), so it may be chance."
+        count = len(subject.best.first_repeat)
+        if 1 < count < _FEW_FOLDS and not place.permutations:
+            yield f"That test rests on only {count} folds, and so can miss a real effect."
     elif place.permutations:
         yield (
             f"Its interval lies above chance, but permuted targets too often gave such a score "

@@ -17,7 +17,8 @@ from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.one_dataset.subject import Subject, of_scored_methods, shown, with_span
 from bagspace.reporting.report import Report
 from bagspace.reporting.tables import ABSENT
-from bagspace.tasks.catalog import RATES, Metric
+from bagspace.tasks.catalog import RATES, SURVIVAL, Metric
+from bagspace.tasks.target import Predictions, Values
 from bagspace.utils import style
 
 COLUMNS = ("subgroup", "bags", "method", "metric", "value", "ci_low", "ci_high")
@@ -25,11 +26,15 @@ _MOST_ROWS, _MOST_METHODS = 40, 3
 
 
 class _Row(NamedTuple):
-    """A subgroup, or all bags together, with its estimates by method and then by metric."""
+    """A subgroup or the whole: its bags' indices, and its estimates by method and by metric."""
 
     name: str
-    bags: int
+    members: Values
     estimates: dict[str, dict[str, Estimate]]
+
+    @property
+    def bags(self) -> int:
+        return len(self.members)
 
     def interval(self, method: str, metric: Metric, alpha: float) -> Interval:
         estimate = self.estimates[method].get(metric.name)
@@ -55,7 +60,7 @@ def add_subgroups(view: OfOneDataset, subject: Subject, report: Report) -> None:
     methods = subject.ranked[:_MOST_METHODS]
     defined = [row for row in rows if subject.metric.name in row.estimates[methods[0]]]
     if not (drawn := defined[:_MOST_ROWS]):
-        report.add_nothing(view.figures, f"No subgroup defines the {subject.metric.spoken}.")
+        report.add_nothing(view.figures, f"No subgroup has its own {subject.metric.spoken}.")
         return
     is_drawn = data["subgroup"].isin([row.name for row in drawn]) & data["method"].isin(methods)
     report.add_figure(
@@ -81,17 +86,19 @@ def subgroup_sentences(subject: Subject) -> Iterator[str]:
     else:
         values = f"the {values}"
     if not scored[1:]:
-        yield f"{'Only one' if scored else 'None'} of {values} defines the {metric.spoken} alone."
+        how_many = "only one" if scored else "none"
+        yield f"The {metric.spoken} can be computed within {how_many} of {values}."
         return
     mean = np.average([value for value, _ in scored], weights=[row.bags for _, row in scored])
     low, high = (
         f"{shown(metric, value)} (“{row.name}”, {counted(row.bags, 'bag')})"
         for value, row in (pick(scored, key=lambda pair: pair[0]) for pick in (min, max))
     )
-    which = values if len(scored) == len(rows) else f"the {len(scored)} of {values} that define it"
+    if len(scored) < len(rows):
+        values = f"the {len(scored)} of {values} that have a score of their own"
     owner = f"the {metric.spoken}" + (f" of {subject.best_title}" if subject.ranked[1:] else "")
     yield (
-        f"Within {which}, {owner} runs from {low} to {high}, and its mean, weighted by their "
+        f"Within {values}, {owner} runs from {low} to {high}, and its mean, weighted by their "
         f"bags, is {shown(metric, float(mean))}."
     )
 
@@ -104,7 +111,7 @@ def _rows(subject: Subject) -> list[_Row]:
     """The subgroups, from the largest to the smallest."""
     evidence = subject.evidence
     rows = (
-        _Row(name, len(bags), evidence.subgroup_estimates[name])
+        _Row(name, bags, evidence.subgroup_estimates[name])
         for name, bags in evidence.subgroups.items()
     )
     return sorted(rows, key=lambda row: -row.bags)
@@ -115,7 +122,7 @@ def _overall(subject: Subject) -> _Row:
     evidence = subject.evidence
     is_pooled = evidence.is_fixed or subject.is_pooled
     name = "All, pooled" if is_pooled else "All, mean of the folds"
-    return _Row(name, sum(map(len, evidence.subgroups.values())), evidence.estimates)
+    return _Row(name, np.concatenate([*evidence.subgroups.values()]), evidence.estimates)
 
 
 def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
@@ -129,10 +136,13 @@ def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
         pairs = [(subject.ranked[0], metric) for metric in chosen]
         titles, notes = [metric.label for metric in chosen], []
 
+    cases = _cases(subject)
+
     def line(row: _Row) -> tuple[list[str], list[TableEntry]]:
         found = ((m, row.interval(method, m, subject.context.alpha)) for method, m in pairs)
         texts = (with_span(metric, own, own.value) or ABSENT for metric, own in found)
-        return [row.name], [*map(TableEntry, (f"{row.bags:,}", *texts))]
+        counts = row.bags, *(int(mask[row.members].sum()) for mask in cases.values())
+        return [row.name], [*map(TableEntry, (*(f"{count:,}" for count in counts), *texts))]
 
     lines = [*map(line, rows[:_MOST_ROWS])]
     notes.append(
@@ -142,17 +152,29 @@ def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
     )
     if any(entry.text == ABSENT for _, entries in lines for entry in entries):
         notes.append(
-            "A dash: the subgroup does not define the metric, as when it lacks a class or events."
+            "A dash: the metric is not defined, as when the subgroup lacks a class or events."
         )
     if not subject.evidence.is_fixed:
         notes.append(
             "A subgroup's score pools the held-out predictions for its bags, from whichever folds "
-            "tested them. Its interval holds for these folds' models, and not for other training "
-            "sets."
+            "tested them. Its interval holds only for these folds' models. That of all the bags "
+            "also covers other training sets, and so can be the wider one."
         )
     if rows[_MOST_ROWS:]:
         notes.append(f"These are the {_MOST_ROWS} largest of {len(rows):,} subgroups.")
-    return Table([_column(subject)], ["Bags", *titles], lines, notes, line(_overall(subject)))
+    columns = ["Bags", *cases, *titles]
+    return Table([_column(subject)], columns, lines, notes, line(_overall(subject)))
+
+
+def _cases(subject: Subject) -> dict[str, Values]:
+    """Which bags have the event or the class to detect, by the title of their column."""
+    evidence, target = subject.evidence, subject.evidence.target
+    if evidence.task is SURVIVAL:
+        return {"Events": evidence.y["event"]}
+    if target.focus is None:
+        return {}
+    unscored = Predictions(target.truth(evidence.y), np.zeros(len(evidence.y)), None)
+    return {f"Of “{target.focus}”": target.per_class(unscored)[target.focus].has}
 
 
 def _figure_notes(subject: Subject, n_defined: int, n_subgroups: int) -> Iterator[str]:

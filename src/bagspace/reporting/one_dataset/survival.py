@@ -136,7 +136,7 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
     report.add_table(view.tables[0], ratios, _table(each, ratios))
     own = ratios[ratios["method"] == best.method]
     if subject.evidence.is_fixed:
-        report.section.verdict += _verdict(subject, own)
+        report.section.verdict += _verdict(best, own)
     if not best.bags["z"].any():
         report.add_nothing(view.figures, f"{subject.best_title} gives every bag the same risk.")
         return
@@ -213,6 +213,9 @@ def _table_notes(each: list[Risks]) -> Iterator[str]:
     yield from dict.fromkeys(_how_divided(risks) for risks in each)
     if _covariate_names(subject):
         yield f"An adjusted ratio is what the risk tells beyond {_the_covariates(subject)}."
+    table = subject.evidence.dataset.bags.covariates
+    if table is not None and (gaps := table.iloc[each[0].bags.index].isna().any(axis=1).sum()):
+        yield f"A covariate is missing for {gaps:,} of the bags, and was filled in for that ratio."
     if each[0].has_groups:
         yield "The intervals allow for related bags, by a sandwich estimate over their groups."
     if not subject.evidence.is_fixed:
@@ -223,8 +226,8 @@ def _table_notes(each: list[Risks]) -> Iterator[str]:
     if each[1:]:
         yield "No interval allows for picking the best of several methods."
     yield (
-        "A hazard ratio and the C-index weigh the bags differently, so one may clearly differ from "
-        "chance when the other does not."
+        "A hazard ratio and the C-index weigh the bags differently, and their intervals come from "
+        "different methods. So one may clearly differ from chance when the other does not."
     )
 
 
@@ -241,16 +244,20 @@ def _how_divided(risks: Risks) -> str:
     return "With no cut-off from training, a risk is high if it is above the test bags' median."
 
 
-def _verdict(subject: Subject, ratios: pd.DataFrame) -> Iterator[str]:
+def _verdict(risks: Risks, ratios: pd.DataFrame) -> Iterator[str]:
     """The best method's ratio of its risk groups or, if there is none, per standard deviation."""
+    subject = risks.subject
+    whose = f" of {subject.best_title}" if subject.ranked[1:] else ""
     for contrast, words in _CONTRASTS.items():
         plain, *adjusted = (row for _, row in ratios[ratios["contrast"] == contrast].iterrows())
         if not plain["note"]:
-            ratio = _shown(plain, subject.level)
-            yield f"The hazard ratio of {subject.best_title}, {words.lower()}, is {ratio}."
+            yield f"The hazard ratio{whose}, {words.lower()}, is {_shown(plain, subject.level)}."
             for row in (row for row in adjusted if not row["note"]):
                 yield f"Adjusted for {_the_covariates(subject)}, it is {_shown(row)}."
-            return
+            break
+    if risks.cutoff is not None:
+        high, count = (risks.bags["risk"] == "high").sum(), len(risks.bags)
+        yield f"The stored cut-off{whose} calls {high:,} of the {count:,} test bags high risk."
 
 
 def _draw(risks: Risks, curves: dict[str, pd.DataFrame], ratio: Any) -> Figure:
@@ -332,8 +339,8 @@ def _log_rank(risks: Risks, ratio: Any) -> Iterator[str]:
     yield f"The log-rank test gives {p_clause(p_value)}{choice}."
     if not ratio["note"] and (p_value <= alpha) != (ratio["p_value"] <= alpha):
         yield (
-            "It and the hazard ratio's interval are two approximations, and here they fall on "
-            "different sides of the border."
+            "That test and the hazard ratio's interval are different approximations. Only one of "
+            "them is significant here, so the evidence is borderline."
         )
 
 
