@@ -1,8 +1,10 @@
 """`bagspace evaluate`, and `bagspace.evaluate`."""
 
+import hashlib
 import json
 import re
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 
 from bagspace import Bags, evaluate
 from bagspace.learners import BagScaler, MeanPooling, MeanPoolingRegressor, MeanPoolingSurvival
+from bagspace.models import load_model, save_model
 from bagspace.tasks.survival import outcomes
 from benchmarks.intervals import coverage, simulated
 
@@ -101,6 +104,8 @@ def test_the_other_sites_get_the_scores_of_predicts_output(trained, monkeypatch)
             pytest.approx(metrics.roc_auc_score(has[own], new["score"][own])),
         )
     assert set(subgroups["subgroup"]) == {"C", "D"}
+    counts = re.search(r"\| C +\| +32 \| +(\d+) ", Path("v/tables/subgroups.md").read_text("utf-8"))
+    assert int(counts[1]) == has[new["site"] == "C"].sum()
     for words in (
         "64 bags in 32 groups",
         "64 bags in training",
@@ -123,8 +128,8 @@ def test_other_slides_of_training_patients_are_left_out():
     assert "Left out 10 bags of patients or groups" in said and "far from" not in said
     assert set(table("v/predictions.csv")["group"]) == {f"d{n}" for n in range(20, 40)}
     assert "share their “site”: 100% do" in said and "--by site" in said
-    succeed(*arguments, "--group", "none")
-    assert len(table("v/predictions.csv")) == 50
+    succeed(*arguments, "--new-patients")
+    assert "give --new-patients" in said and "50 bags in 25 groups" in page("v")
 
 
 def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():
@@ -143,6 +148,23 @@ def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():
     assert pairs.loc[("a", "b"), "difference"] == pytest.approx(0, abs=1e-3) and len(pairs) == 3
     assert pairs.loc[("a", "c"), "ci_low"] > 0 and pairs.loc[("a", "c"), "p_value"] < 0.05
     assert len(table("v/predictions.csv")) == 3 * 80
+
+
+def test_the_order_of_models_changes_neither_the_groups_nor_the_covariates():
+    for name, patients in {"a.csv": range(40), "b.csv": range(30, 80)}.items():
+        data = table(cohort(name, patients, [int(name == "b.csv")]))
+        number = data.pop("donor").str[1:].astype(int)
+        more = {"months": 1 + number * 7 % 31, "dead": 1, "age": 40 + number * 5 % 13}
+        data.drop(columns="label").assign(kin=number // 2, **more).to_csv(name, index=False)
+    fit = "fit", "a.csv", "--time=months", "--event=dead", "--features=atypia", *QUICK
+    succeed(*fit, "--out", "plain.skops")
+    succeed(*fit, "--covariates=age", "--group=kin", "--out", "kin.skops")
+    both = "evaluate", "plain.skops", "kin.skops", "b.csv", "--out", "v"
+    assert "or groups of this data" in refusal(*both)
+    assert "Left out 10 bags of patients or groups" in succeed(*both, "--group=kin").err
+    assert set(table("v/tables/hazard_ratios.csv")["adjusted_for"].dropna()) == {"age"}
+    table("b.csv").drop(columns="kin").to_csv("b.csv", index=False)
+    assert "so it does not group these bags" in succeed(*both).err
 
 
 def test_bad_input_is_named_and_writes_nothing(trained):
@@ -263,6 +285,21 @@ def test_three_classes_through_a_pipeline_of_which_the_test_set_lacks_one():
     assert found.summary["metric"][0] == "accuracy" and found.subgroups is found.report is None
 
 
+def test_halving_the_test_bags_is_owned_up_to():
+    model, new = MeanPoolingSurvival().fit(*sample("survival", 40, 0)), sample("survival", 40, 1)
+    assert "no threshold was chosen on them" in evaluate(model, *new).text
+    del model.baseline_hazard_, model.risk_cutoff_  # As in a file of an earlier release.
+    assert "halved at their median" in evaluate(model, *new).text
+
+
+def test_labels_that_count_as_the_rest_are_listed():
+    (bags, y), (new, truth) = sample("classification", 40, 0), sample("classification", 40, 1)
+    model = MeanPooling(pos_label="ILC").fit(bags, np.where(y, "ILC", "not ILC"))
+    labels = np.where(truth, ["ILC", "lobular"] * 20, "IDC")
+    with pytest.warns(UserWarning, match="count as 'not ILC': 'IDC', 'lobular'"):
+        evaluate(model, new, labels)
+
+
 def test_python_refuses_what_the_command_does():
     (bags, y), (new, truth) = sample("regression", 30, 0), sample("regression", 30, 1)
     classifier, regressor = MeanPooling().fit(bags, y > 0), MeanPoolingRegressor().fit(bags, y)
@@ -289,13 +326,34 @@ def test_a_model_that_does_worse_than_guessing_is_called_so():
     assert "worse than guessing" in text and "may be chance" not in text
 
 
-def test_groups_that_each_set_merely_numbers_are_not_the_same_patients():
-    (bags, y), (new, truth) = sample("classification", 40, 0), sample("classification", 40, 1)
-    model = MeanPooling().fit(bags, y, groups=np.arange(40) // 2)
-    with pytest.warns(UserWarning, match="both numbered"):
-        assert not evaluate(model, new, truth, groups=np.arange(40) // 2).left_out
-    with pytest.warns(UserWarning, match="Left out 10 bags"):
-        assert len(evaluate(model, new, truth, groups=15 + np.arange(40) // 2).predictions) == 30
+def test_numbered_patients_are_the_same_until_they_are_called_new():
+    (bags, y), (new, truth) = sample("classification", 40, 0), sample("classification", 60, 1)
+    model, groups = MeanPooling().fit(bags, y, groups=np.arange(40) // 2), np.arange(60) // 2
+    with pytest.warns(UserWarning, match="Left out 40 bags .* give new_patients=True"):
+        assert len(evaluate(model, new, truth, groups=groups).predictions) == 20
+    found = evaluate(model, new, truth, groups=groups, new_patients=True)
+    assert "60 bags in 30 groups" in found.text and "ids were not checked" in found.text
+    with pytest.warns(UserWarning, match="name no patients"):
+        evaluate(model, new, truth)
+
+
+def test_a_file_holds_salted_digests_of_patients_unless_it_is_to_forget_them():
+    fit = "fit", cohort("a.csv", range(1000, 1020), [0]), *QUICK
+    assert "digests of 20 ids of patients" in succeed(*fit, "--out", "a.skops").out
+    assert "digests" not in succeed(*fit, "--forget-patients", "--out", "none.skops").out
+    succeed(*fit, "--out", "b.skops")
+    a, b = (load_model(f"{name}.skops") for name in "ab")
+    assert not set(a._patients.digests) & set(b._patients.digests)
+    salt, cost = a._patients.salt.encode(), a._patients.cost
+    digest = hashlib.scrypt(b"d1007", salt=salt, n=cost, r=8, p=1, dklen=8)
+    assert int.from_bytes(digest) in a._patients.digests.tolist() and cost == 512
+    with zipfile.ZipFile("a.skops") as archive:
+        assert not any(b"d1007" in archive.read(name) for name in archive.namelist())
+    assert save_model(a, "again.skops").n_patients == 20
+    assert save_model(a, "again.skops", forget_patients=True).n_patients == 0
+    assert load_model("again.skops")._patients is load_model("none.skops")._patients is None
+    succeed("evaluate", "none.skops", cohort("b.csv", range(1015, 1030), [1]), "--out", "v")
+    assert "does not know the ids of its training patients" in page("v")
 
 
 @pytest.mark.parametrize("n_features", [2, 300])

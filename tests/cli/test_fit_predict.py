@@ -119,7 +119,7 @@ def test_fit_speaks_of_instances_only_where_the_file_holds_them():
 
 def test_parameters_and_groups_reach_the_model(rows, monkeypatch):
     fitted = []
-    monkeypatch.setattr("bagspace.models.anonymous.for_file", lambda m: fitted.append(m) or m)
+    monkeypatch.setattr("bagspace.models.anonymous.for_file", lambda m, **_: fitted.append(m) or m)
     grouped = write_rows("grouped.csv", [row | {"site": row["bag"][-1]} for row in rows])
     parameters = ["--param", "measure=minmin", "--param", "C=1e-1", "--param", "prototypes=5"]
     fit(grouped, "--method", "mind", "--group", "site", *parameters)

@@ -37,10 +37,11 @@ from bagspace.tasks.survival import outcomes
 FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
 # A model has these only at times.
-OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patient_digests", "._extent")
+OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patients", "._extent")
 OPTIONAL += (".risk_cutoff_", ".baseline_hazard_")
 # No release has yet written objects of these kinds.
 LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
+LATER_KINDS += ("patient digests",)
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3}
 
 

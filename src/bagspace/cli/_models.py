@@ -1,6 +1,5 @@
 """Loading a model for a command, with the user's own code where they name it."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,14 +21,9 @@ Trust = Annotated[
 ]
 
 
-def find_own_modules() -> None:
-    """Let the user's modules be imported from the working folder, as a study does."""
-    if (folder := str(Path.cwd())) not in sys.path:
-        sys.path.append(folder)
-
-
 def load(path: Path, trust: Sequence[str] | None, cores: int | None, device: str = "cpu") -> Any:
     """The model in a file, set to predict on these cores and this device."""
+    from bagspace.evaluation.specs import find_own_modules
     from bagspace.models import load_model, model_info
 
     info = model_info(path)

@@ -31,6 +31,14 @@ def evaluate(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
     by: By = None,
+    new_patients: Annotated[
+        bool,
+        typer.Option(
+            "--new-patients",
+            help="The patients are other people than in training, even where their ids are the "
+            "same, as when each hospital numbers its own.",
+        ),
+    ] = False,
     metric: Annotated[
         str | None,
         typer.Option(
@@ -85,6 +93,7 @@ def evaluate(
         model_files=files,
         metric=metric,
         style=style,
+        new_patients=new_patients,
         file_name=data.name,
         options=reading,
     )
@@ -105,24 +114,18 @@ def evaluate(
 def _read(
     file: Path, files: dict[str, Path], models: dict[str, Any], reading: Reading
 ) -> tuple["Dataset", dict[str, "Bags"]]:
-    """The data by the first model's recipe, and the bags of each model whose recipe is another."""
-    from bagspace.evaluation.labelled_bags import read_labelled
+    """The data for the report, and the bags of each model if the models' recipes differ."""
+    from bagspace.evaluation.labelled_bags import in_common, read_labelled
     from bagspace.models import stored_recipe
 
     recipes = {name: stored_recipe(path) for name, path in files.items()}
-    first, datasets = next(iter(files)), dict[str, "Dataset"]()
+    datasets = dict[str, "Dataset"]()
     for name, recipe in recipes.items():
         if twin := next((other for other in datasets if recipes[other] == recipe), None):
             datasets[name] = datasets[twin]
             continue
         with progress(f"Reading {file.name}") as advance:
             asked = reading | {"progress": advance}
-            datasets[name] = own = read_labelled(file, models[name], recipe, asked)
-        if [*own.bags.ids, *own.labels] != [*datasets[first].bags.ids, *datasets[first].labels]:
-            raise ValueError(
-                f"The models {first!r} and {name!r} cannot be compared, since their training "
-                f"options make other bags or targets of {file}. Give the options that are to hold "
-                "for both, such as --label, --classes or --merge-by"
-            )
-    others = {name: own.bags for name, own in datasets.items() if own is not datasets[first]}
-    return datasets[first], others
+            datasets[name] = read_labelled(file, models[name], recipe, asked)
+    dataset = in_common(datasets)
+    return dataset, {name: own.bags for name, own in datasets.items() if own is not dataset}

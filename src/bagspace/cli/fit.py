@@ -1,7 +1,5 @@
 """`bagspace fit`."""
 
-import inspect
-import random
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, read, targets
-from bagspace.cli._models import find_own_modules, put_on_device
+from bagspace.cli._models import put_on_device
 from bagspace.cli._options import (
     Cores,
     Device,
@@ -73,6 +71,14 @@ def fit(
             help="In place of --sensitivity: the share of negative bags that it calls negative.",
         ),
     ] = None,
+    forget_patients: Annotated[
+        bool,
+        typer.Option(
+            "--forget-patients",
+            help="Store nothing of the patients' ids, so that nobody can look one up in the model "
+            "file. `evaluate` can then not recognise a training patient's other bags.",
+        ),
+    ] = False,
     exact: Exact = False,
     cores: Cores = None,
     device: Device = "cpu",
@@ -82,9 +88,9 @@ def fit(
     """Fit a method to all the bags of a file, and save the model.
 
     The default method, `auto`, combines several ways to describe a bag. `mind` is quicker, and
-    `explain` can give each instance's exact share of its scores. The model file holds no ids, and
-    holds training instances only if the method needs them to predict. On large data the distances
-    are approximated with landmarks or prototypes, unless you give --exact.
+    `explain` can give each instance's exact share of its scores. The model file holds training
+    instances only if the method needs them to predict, and patients' ids only as digests. On large
+    data the distances are approximated with landmarks or prototypes, unless you give --exact.
 
     \b
     Examples:
@@ -99,13 +105,14 @@ def fit(
     check_device(device)
 
     from bagspace.bags.gaps import Gaps
+    from bagspace.launch.one_method import named_method, unfitted
     from bagspace.launch.targets import positive_advice
     from bagspace.models.fitting import fit_model, goal_of
 
-    goal, entry = goal_of(sensitivity, specificity), _entry(method, read_parameters(param))
+    goal, entry = goal_of(sensitivity, specificity), named_method(method, read_parameters(param))
     dataset = read(file, reading)
     y, label = targets(dataset, positive, file)
-    model = _unfitted(entry, dataset.task, threads(cores))
+    model = unfitted(entry, dataset.task, threads(cores))
     is_unclear = dataset.task == CLASSIFICATION.name and label is None and len(set(y.tolist())) == 2
     if is_unclear and model.needs_pos_label:
         raise ValueError(f"{method} must know which class to detect: give " + positive_advice(y))
@@ -126,7 +133,7 @@ def fit(
         )
     model._learn_patients(bags, dataset.bag_columns)  # A patient with one bag is in no group.
     with progress("Saving"):
-        info = _save(model, out, bags)
+        info = _save(model, out, bags, forget_patients=forget_patients)
 
     if hasattr(model, "summary"):
         for line in (*model.summary().splitlines(), ""):
@@ -137,58 +144,6 @@ def fit(
     say(f"Fitted {method} to {size}, and wrote {out}.")
     for sentence in (*_how_it_predicts(model, is_unclear=is_unclear), *_about_the_file(info)):
         say(sentence)
-
-
-def _entry(method: str, parameters: dict[str, Any]) -> "Entry":
-    """The method as a config would give it. A user's code is imported now, to fail early."""
-    from bagspace.evaluation.specs import import_object, import_paths, is_built_in
-    from bagspace.launch.methods import method_entries
-
-    entry, *others = method_entries([method])
-    if others:
-        raise ValueError(f"--method takes one method, and not {method!r}")
-    entry["params"] = parameters
-    if not is_built_in(entry):
-        find_own_modules()
-    for path in import_paths(entry):
-        try:
-            import_object(path)
-        except ImportError as error:
-            raise ValueError(f"Cannot import {path}: {error}") from None
-    return entry
-
-
-def _unfitted(entry: "Entry", task: str, cores: int) -> Any:
-    """The method with its parameters. A user's own class is held by a learner of ours."""
-    import numpy as np
-
-    from bagspace.evaluation.specs import build, import_object
-    from bagspace.experiments import described_method
-    from bagspace.launch.methods import RESERVED
-    from bagspace.learners.base.estimator import BagEstimator
-    from bagspace.learners.base.own import as_learner
-    from bagspace.learners.catalog import require_task
-    from bagspace.study.config import unknown
-
-    declared, parameters = described_method(entry), dict(entry["params"])
-    require_task(entry["name"], declared.tasks, task)
-    if not callable(kind := import_object(path := declared.for_task(task).estimator)):
-        raise ValueError(f"{path} is not a class")
-    is_ours = BagEstimator in getattr(kind, "__mro__", ())
-    accepted = inspect.signature(kind).parameters
-    known = [name for name in accepted if not (is_ours and name in RESERVED)]
-    scale = "standard" if "scale" in known else parameters.pop("scale", "standard")
-    if not any(each.kind is each.VAR_KEYWORD for each in accepted.values()):
-        for name in parameters:
-            if name not in known:
-                raise unknown(f"parameter of {entry['name']}", name, known or ["scale"])
-    if is_ours:
-        threaded = {"n_jobs": cores} if "n_jobs" in known else {}
-        return kind(**threaded | build(parameters))
-    # As in a study, a class that draws from the global generators is fitted the same each time.
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    return as_learner(build({"class": path, "params": parameters}), task, scale)
 
 
 def _shortcuts(
@@ -210,14 +165,14 @@ def _shortcuts(
     return {name: value for name, value in sized["params"].items() if name not in entry["params"]}
 
 
-def _save(model: Any, out: Path, bags: "Bags") -> "ModelInfo":
+def _save(model: Any, out: Path, bags: "Bags", *, forget_patients: bool) -> "ModelInfo":
     """Write the model. A file that holds a user's objects is tried before it is put in place."""
     from bagspace.models import save_model
 
     with atomic_path(out) as scratch:
         try:
             # All that the model holds has just run, because the user named it or its holder.
-            info = save_model(model, scratch, trusted=True)
+            info = save_model(model, scratch, trusted=True, forget_patients=forget_patients)
         except (TypeError, RuntimeError) as error:
             raise ValueError(f"The model cannot be saved ({error}). {_SAVABLE}") from error
         if info.foreign_types and (fault := _fault(model, scratch, info, bags[:_BAGS_CHECKED])):
@@ -270,6 +225,12 @@ def _about_the_file(info: "ModelInfo") -> Iterator[str]:
     if info.holds_instances:
         holds = "may hold" if info.foreign_types else "holds"
         yield f"The model file {holds} training instances: share it only as you would the data."
+    if info.n_patients:
+        yield (
+            f"The model file holds digests of {counted(info.n_patients, 'id')} of patients or "
+            "groups, so that `evaluate` can leave them out. Anyone with the file can test whether "
+            "an id is among them. To store none, give --forget-patients."
+        )
     if info.foreign_types:
         flag = for_command(option("trusted", ",".join(info.foreign_types)))
         yield f"The model runs your code. To let predict, explain and evaluate do so, give {flag}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from bagspace.bags import Bags
 from bagspace.evaluation.inference import TestedFold
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted
-from bagspace.learners.base.training_set import patient_digests, patients_of
+from bagspace.learners.base.patients import patients_of
 from bagspace.models.predict import (
     Progress,
     batches,
@@ -38,44 +39,39 @@ class Overlap(NamedTuple):
 
 
 def without_training_bags(
-    dataset: Dataset, models: Mapping[str, Any], read_for: Mapping[str, Bags]
+    dataset: Dataset, models: Mapping[str, Any], read_for: Mapping[str, Bags], *, new_patients: bool
 ) -> Overlap:
     """Leave out the bags that trained any of the models, and all bags of their patients.
 
-    `read_for` has the dataset's bags as each model's recipe reads them.
+    `read_for` has the dataset's bags as each model's recipe reads them. With `new_patients`, it
+    means nothing that a patient has the name of a training patient.
     """
     bags, patients = dataset.bags, patients_of(dataset.bags, dataset.bag_columns)
-    is_seen, is_related = np.zeros((2, len(bags)), dtype=bool)
-    blind, forgetful = [], []
-    for name, model in models.items():
-        if (seen := in_training(model, read_for[name])) is None:
-            blind.append(name)
-        seen = np.zeros(len(bags), dtype=bool) if seen is None else seen
-        known = getattr(first_learner(model, read_for[name][:1])[0], "_patient_digests", None)
-        if known is None or not len(known):
-            forgetful.append(name)
-        elif not seen.any() and _is_numbering(known) and _is_numbering(patient_digests(patients)):
-            dataset, known = dataset.with_notice(_NUMBERED, is_leak=True), None
-        names = patient_digests(patients[bag] for bag in np.flatnonzero(seen))
-        digests = {*names.tolist(), *(() if known is None else known.tolist())}
-        is_seen |= seen
-        is_related |= [not digests.isdisjoint(patient_digests([own]).tolist()) for own in patients]
-    is_related &= ~is_seen
+    seen = {name: in_training(model, read_for[name]) for name, model in models.items()}
+    is_seen = np.any([np.zeros(len(bags), bool), *(s for s in seen.values() if s is not None)], 0)
+    known = {
+        name: getattr(first_learner(model, read_for[name][:1])[0], "_patients", None)
+        for name, model in models.items()
+    }
+    names = set[str]().union(*patients)
+    of_seen = set[str]().union(*compress(patients, is_seen))
+    by_name = [own.among(names) for own in known.values() if own and not new_patients]
+    trained = of_seen.union(*by_name)
+    is_related = np.array([not own.isdisjoint(trained) for own in patients]) & ~is_seen
+
     whose = "a model" if len(models) > 1 else "the model"
-    facts = [f"{counted(is_seen.sum(), 'bag')} that trained {whose}"] if is_seen.any() else []
-    if is_related.any():
-        facts.append(
-            f"{counted(is_related.sum(), 'bag')} of patients or groups that trained {whose}"
-        )
-    way_out = ". If those only have the same names, give " + _unrelated(dataset)
-    way_out = way_out if is_related.any() else ""
+    kinds = (is_seen, ""), (is_related, " of patients or groups")
+    facts = " and ".join(
+        f"{counted(mask.sum(), 'bag')}{of} that trained {whose}" for mask, of in kinds if mask.any()
+    )
+    if trained - of_seen:
+        facts += ". If those are other patients with the same ids, give "
+        facts += option("new_patients", True)
     if not len(rows := np.flatnonzero(~is_seen & ~is_related)):
-        raise ValueError(
-            f"No bag is left to evaluate: there are only {' and '.join(facts)}" + way_out
-        )
+        raise ValueError("No bag is left to evaluate: there are only " + facts)
     if facts:
-        dataset = dataset.with_notice(f"Left out {' and '.join(facts)}" + way_out)
-    if blind:
+        dataset = dataset.with_notice("Left out " + facts)
+    if blind := [name for name, own in seen.items() if own is None]:
         dataset = dataset.with_notice(
             f"{_named(blind)} cannot tell its training bags from new ones. The scores hold only if "
             "none of these bags was in training",
@@ -84,31 +80,32 @@ def without_training_bags(
     gone = {IN_TRAINING: bags.ids[is_seen], OF_TRAINING_PATIENTS: bags.ids[is_related]}
     left_out = dataset.left_out | {why: tuple(ids) for why, ids in gone.items() if len(ids)}
     sentences = [] if blind else ["None of the test bags was in training."]
-    if any(patients) and not forgetful and _NUMBERED not in dataset.notices:
-        sentences.append("Nor was any of their patients or groups." if sentences else "")
-    elif any(patients) and forgetful:
-        sentences.append(
-            f"{_named(forgetful)} does not know its training patients by name, so a patient is "
-            "recognised only by a training bag among these."
+    if new_patients:
+        sentences.append("The test patients were declared new, so their ids were not checked.")
+    elif doubt := _doubt_about_patients(known, dataset, has_names=bool(names)):
+        dataset = dataset.with_notice(doubt, is_leak=True)
+    elif names:
+        sentences.append("No test patient or group has the id of one in training.")
+    return Overlap(replace(_taken(dataset, rows), left_out=left_out), rows, sentences)
+
+
+def _doubt_about_patients(known: Mapping[str, Any], dataset: Dataset, *, has_names: bool) -> str:
+    """Why some bags may still be of training patients. `known` has each model's patients."""
+    if not has_names and any(known.values()):
+        return (
+            "The test bags name no patients, so other bags of the training patients cannot be left "
+            "out. Name the patients with "
+            + option("group" if dataset.format else "groups")
+            + " or, if all are new, give "
+            + option("new_patients", True)
         )
-    return Overlap(
-        replace(_taken(dataset, rows), left_out=left_out), rows, [*filter(None, sentences)]
-    )
-
-
-_NUMBERED = (
-    "The training and the test groups are both numbered from 0 or 1 without a gap, so equal "
-    "numbers were taken for different patients"
-)
-
-
-def _is_numbering(digests: Values) -> bool:
-    counts = (map(str, range(start, start + len(digests))) for start in (0, 1))
-    return any(np.array_equal(digests, patient_digests([names])) for names in counts)
-
-
-def _unrelated(dataset: Dataset) -> str:
-    return option("group" if dataset.format else "groups", False)
+    if has_names and (forgetful := [name for name, own in known.items() if not own]):
+        return (
+            f"{_named(forgetful)} does not know the ids of its training patients, so a patient is "
+            "left out only if the data has one of that patient's training bags. If all the "
+            "patients are new, give " + option("new_patients", True)
+        )
+    return ""
 
 
 def _named(models: list[str]) -> str:

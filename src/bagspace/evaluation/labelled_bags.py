@@ -1,5 +1,6 @@
 """Labelled bags for a fitted model: read as its training data was, with targets in its terms."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,12 +22,13 @@ from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text, looks_like_quantity, one_per_bag
 from bagspace.tasks.multilabel import LabelSets, has_several_labels
 from bagspace.tasks.regression import as_numbers
-from bagspace.tasks.survival import as_outcomes
+from bagspace.tasks.survival import are_outcomes, as_outcomes
 from bagspace.tasks.target import Target, Values
 from bagspace.utils.files import PathLike
 from bagspace.utils.messages import message_of, option
 
 _OUTCOME = ("time", "event", "censored")
+# A table may write a class as 1 or as True.
 _SAME = {"0": "False", "1": "True", "False": "0", "True": "1"}
 # Fewer bags may have just two values of a quantity by chance.
 _FEWEST_TO_TELL = 8
@@ -47,28 +49,22 @@ def target_of(model: Any) -> Target:
 def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
     """Read a file with its targets. The `asked` options replace those of the training file."""
     task = task_of(model)
-    if (other := SURVIVAL.name if asked.keys() & _OUTCOME else asked.get("task")) not in (
-        None,
-        task.name,
-    ):
+    other = SURVIVAL.name if asked.keys() & _OUTCOME else asked.get("task")
+    if other not in (None, task.name):
         raise _other_task(task, f"the options are for {other}")
     reused = _target_options(model, recipe, asked)
-    notices = []
+    lacking: dict[str, Any] = {}
     while True:
         try:
             dataset = read_by_recipe(path, recipe, with_targets=True, **reused | asked)
             break
         except MissingColumnError as error:
-            is_found = error.option == "label" and "label" not in recipe.options
-            if error.option == "group" and "group" in reused:
-                del reused["group"]
-            elif error.option == "label" and "label" in reused and (is_found or task is SURVIVAL):
-                notices.append(
-                    f"{path} has no column {listed(reused.pop('label'))}, as training had"
-                )
-                if task is SURVIVAL:
+            # The reader may find labels that it found in training. Survival has no need of any.
+            can_go = ["group"] + ["label"] * (task is SURVIVAL or "label" not in recipe.options)
+            if error.option in reused and error.option in can_go:
+                lacking[error.option] = reused.pop(error.option)
+                if error.option == "label" and task is SURVIVAL:
                     reused.pop("classes", None)
-                    notices[0] += ", so no bag is left out for its class"
             elif error.option in reused:
                 raise ReadError(
                     f"{path} has no labels where the model's training data had them, for "
@@ -80,12 +76,42 @@ def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, A
         way = option("label") + " or give a " + option("label_table")
         raise ReadError(f"{path} has no labels. Name their column with " + way)
     dataset.bags.reading = {"options": {}, "columns": dataset.columns}
-    if notices and task is not SURVIVAL:
-        notices[0] += f", so the label is {listed(dataset.columns.get('label', ()))}"
-    dataset = replace(dataset, notices=(*dataset.notices, *notices))
+    for role, names in lacking.items():
+        if role == "group":
+            names, so = [names], "it does not group these bags"
+        elif task is SURVIVAL:
+            so = "no bag is left out for its class"
+        else:
+            so = f"the label is {listed(dataset.columns.get('label', ()))}"
+        dataset = dataset.with_notice(
+            f"{path} has no column {listed(names)}, as the training data had, so {so}"
+        )
     is_confirmed = REGRESSION.name in (asked.get("task"), recipe.options.get("task"))
     dataset = _in_terms_of(model, dataset, dataset.named_y, is_confirmed=is_confirmed)
     return _grouped(dataset, (reused | asked).get("group"))
+
+
+def in_common(datasets: Mapping[str, Dataset]) -> Dataset:
+    """Make one dataset of a file's readings for several models. It has the covariates of all."""
+
+    def facts(own: Dataset) -> list[Any]:
+        return [*own.bags.ids, *own.labels, *(() if own.groups is None else own.groups)]
+
+    (first, dataset), *others = datasets.items()
+    for name, own in others:
+        if facts(own) != facts(dataset):
+            raise ValueError(
+                f"The models {first!r} and {name!r} cannot be compared, since their training "
+                "options make other bags, targets or groups of this data. Give the options that "
+                "are to hold for both, such as --label, --classes, --merge-by or --group"
+            )
+        for notice in (notice for notice in own.notices if notice not in dataset.notices):
+            dataset = dataset.with_notice(notice, is_leak=notice in own.leaks)
+        known = {} if dataset.bags.covariates is None else dict(dataset.bags.covariates)
+        if own.bags.covariates is not None and not known.keys() >= set(own.bags.covariates):
+            table = dict(own.bags.covariates) | known
+            dataset = replace(dataset, bags=dataset.bags.with_covariates(table))
+    return dataset
 
 
 def _target_options(model: Any, recipe: Recipe, asked: dict[str, Any]) -> dict[str, Any]:
@@ -126,7 +152,7 @@ def labelled_in_memory(model: Any, bags: Any, y: Any, groups: Any, task: str | N
 
 
 def _grouped(dataset: Dataset, group: Any) -> Dataset:
-    """Join related bags and copies into groups. The checks' notices are about splits, and go."""
+    """Join related bags and copies into groups. The checks' notices, on splits, are dropped."""
     options = ReadOptions(group=group)
     for check in (related.group_related_bags, related.group_copies):
         for decision in check(dataset, options):
@@ -142,13 +168,11 @@ def _grouped(dataset: Dataset, group: Any) -> Dataset:
 def _in_terms_of(model: Any, dataset: Dataset, y: Any, *, is_confirmed: bool) -> Dataset:
     """Return the dataset with `y` as the model's task and classes have it, or say why it is not."""
     task, ids = task_of(model), dataset.bags.ids
-    fields = getattr(getattr(y, "dtype", None), "names", None)
-    is_outcome = bool(fields) or {"event", "time"} <= set(getattr(y, "columns", ()))
     if task is SURVIVAL:
-        if not (is_outcome or has_several_labels(y)):
+        if not (are_outcomes(y) or has_several_labels(y)):
             raise _other_task(task, "the labels are not events and times")
         return replace(dataset, y=as_outcomes(y, ids), task=task.name)
-    if is_outcome:
+    if are_outcomes(y):
         raise _other_task(task, "the labels are events and times")
     if has_several_labels(y) != (task is MULTILABEL):
         raise _other_task(task, f"each bag has {'one label' if task is MULTILABEL else 'several'}")
@@ -157,8 +181,10 @@ def _in_terms_of(model: Any, dataset: Dataset, y: Any, *, is_confirmed: bool) ->
         y = _label_matrix(y, columns["label"], dataset.bags)
         return replace(dataset, y=y, columns=columns, task=task.name)
     y = one_per_bag(y, ids, "label")
-    y = _numbers(y, ids, is_confirmed) if task is REGRESSION else _classes(y, target_of(model))
-    return replace(dataset, y=y, task=task.name)
+    dataset = replace(dataset, task=task.name)
+    if task is REGRESSION:
+        return replace(dataset, y=_numbers(y, ids, is_confirmed))
+    return _with_classes(dataset, y, target_of(model))
 
 
 def _numbers(y: Values, ids: Values, is_confirmed: bool) -> Values:
@@ -176,8 +202,8 @@ def _numbers(y: Values, ids: Values, is_confirmed: bool) -> Values:
     return numbers
 
 
-def _classes(y: Values, target: Any) -> Values:
-    """Each label as the model spells it. A model of one class against the rest takes any other."""
+def _with_classes(dataset: Dataset, y: Values, target: Any) -> Dataset:
+    """Spell each label as the model does. A model of one class against the rest takes any other."""
     known, labels = Spellings(target.classes, are_loose=True), as_text(y).tolist()
     has_rest = target.has_positive and target.classes[0] == f"not {target.classes[1]}"
     rest = target.classes[0] if has_rest else None
@@ -192,7 +218,9 @@ def _classes(y: Values, target: Any) -> Values:
             f"({count}). Its classes are {listed(target.classes)}. Give the labels those names, "
             "or leave the other bags out, as a file's " + option("classes") + " does"
         )
-    return np.array([meant[label] for label in labels])
+    if others := sorted(label for label, name in found.items() if name is None):
+        dataset = dataset.with_notice(f"These labels count as {rest!r}: {listed(others, 40)}")
+    return replace(dataset, y=np.array([meant[label] for label in labels]))
 
 
 def _label_matrix(y: Any, names: tuple[str, ...], bags: Bags) -> Values:

@@ -4,8 +4,10 @@ The planner imports this module, so it must import nothing heavy.
 """
 
 import inspect
+import sys
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from bagspace.evaluation.records import Spec
@@ -32,6 +34,12 @@ def nodes(spec: Any) -> Iterator[Spec]:
     if isinstance(spec, dict | list):
         for value in spec.values() if isinstance(spec, dict) else spec:
             yield from nodes(value)
+
+
+def find_own_modules() -> None:
+    """Let the user's modules be imported from the working folder, as a study does."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
 
 
 def import_paths(spec: Any) -> list[str]:

@@ -14,7 +14,7 @@ from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVI
 from bagspace.tasks.labels import as_text, looks_continuous, looks_like_quantity, one_per_bag
 from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
 from bagspace.tasks.regression import as_numbers
-from bagspace.tasks.survival import as_outcomes
+from bagspace.tasks.survival import are_outcomes, as_outcomes
 from bagspace.utils.messages import option
 
 
@@ -69,8 +69,7 @@ def dataset_of(
 
 
 def _task_of(y: Any) -> str:
-    fields = getattr(getattr(y, "dtype", None), "names", None)
-    if fields or {"event", "time"} <= set(getattr(y, "columns", ())):
+    if are_outcomes(y):
         return SURVIVAL.name
     if has_several_labels(y):
         return MULTILABEL.name

@@ -82,11 +82,13 @@ def evaluate(
     out: PathLike | None = None,
     *,
     groups: Any = None,
+    new_patients: bool = False,
     metric: str | None = None,
     task: str | None = None,
     style: PathLike | Mapping[str, Any] | None = None,
     name: str = _UNNAMED,
     overwrite: bool = False,
+    trusted: Iterable[str] = (),
 ) -> Evaluation:
     """Score fitted models on labelled bags, as `bagspace evaluate` does. Nothing is fitted.
 
@@ -107,6 +109,9 @@ def evaluate(
         Intervals resample whole groups, such as patients. By default they are the bags' own
         `groups`, or the patients that their ids name. False takes all bags as unrelated, to each
         other and to the training bags.
+    new_patients : bool
+        The patients or groups are other ones than in training, even where their ids are the same,
+        as when each cohort numbers its own.
     metric : str, optional
         The metric that ranks the models and opens the report.
     task : str, optional
@@ -117,6 +122,8 @@ def evaluate(
         What the report calls the data.
     overwrite : bool
         Replace an evaluation of other bags in `out`, which is otherwise refused.
+    trusted : list of str, optional
+        As for `load_model`: the classes of your own that a model file holds.
 
     Returns
     -------
@@ -132,7 +139,8 @@ def evaluate(
     """
     given = model if isinstance(model, Mapping) else named(_as_list(model))
     files = {str(key): own for key, own in given.items() if isinstance(own, str | os.PathLike)}
-    models = {str(key): load_model(own) if str(key) in files else own for key, own in given.items()}
+    models = {str(key): own for key, own in given.items()}
+    models |= {key: load_model(path, trusted=trusted) for key, path in files.items()}
     require_one_problem(models)
     dataset = labelled_in_memory(next(iter(models.values())), bags, y, groups, task)
     dataset = divided_in_memory(dataset, by)
@@ -141,7 +149,14 @@ def evaluate(
     if folder is not None:
         source["checksum"] = f"bags:{digest(sorted(bag_digests(dataset.bags).tolist()))}"
         evaluation_folder.check(folder, source, overwrite=overwrite)
-    request = Request(title=name, sources=[source], model_files=files, metric=metric, style=style)
+    request = Request(
+        title=name,
+        sources=[source],
+        model_files=files,
+        metric=metric,
+        style=style,
+        new_patients=new_patients,
+    )
     return run_evaluation(models, dataset, {}, request, folder, _warn)[0]
 
 
@@ -201,6 +216,7 @@ class Request:
     model_files: Mapping[str, PathLike]
     metric: str | None
     style: Any
+    new_patients: bool
     file_name: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
 
@@ -224,7 +240,9 @@ def run_evaluation(
         with _style.style(look):  # A style that Matplotlib lacks is refused before any work.
             pass
     seen = {name: read_for.get(name, dataset.bags) for name in models}
-    dataset, rows, overlap = fitted_models.without_training_bags(dataset, models, seen)
+    dataset, rows, overlap = fitted_models.without_training_bags(
+        dataset, models, seen, new_patients=request.new_patients
+    )
     seen = {
         n: fitted_models.some_of(read_for[n], rows) if n in read_for else dataset.bags
         for n in models
@@ -369,6 +387,8 @@ def _described(model: Any) -> dict[str, Any]:
     facts: dict[str, Any] = {"estimator": ", through ".join(filter(None, [kind, approximation]))}
     if (digests := getattr(learner, "_training_digests", None)) is not None:
         facts["training_bags"] = len(digests)
+    if covariates := list(getattr(learner, "covariate_names_in_", ())):
+        facts["covariates"] = covariates
     if (threshold := decision_threshold(model)) is not None:
         point = getattr(learner, "operating_point_", None) or {}
         facts["threshold"] = float(threshold)
@@ -383,7 +403,11 @@ def _provenance(request: Request, context: Mapping[str, Any], dataset: Dataset) 
     }
     return {
         "study": request.title,
-        "config": {"metric": context["metric"], **request.options},
+        "config": {
+            "metric": context["metric"],
+            "new_patients": request.new_patients,
+            **request.options,
+        },
         "models": {name: own | files.get(name, {}) for name, own in context["models"].items()},
         "datasets": {request.title: {"kind": "own", "files": request.sources}},
         "bags": len(dataset.bags),

@@ -13,6 +13,7 @@ from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.own import OwnLearner
 from bagspace.learners.base.parts import objects_in
+from bagspace.learners.base.patients import PatientDigests, PatientNames
 
 
 def keeps_instances(anonymous: Any) -> bool:
@@ -22,8 +23,11 @@ def keeps_instances(anonymous: Any) -> bool:
     return keeps or any(isinstance(value, Bags | Landmarks) for value in held)
 
 
-def for_file(model: Any) -> Any:
-    """A copy that predicts as the model does. The model itself only gets calibrated."""
+def for_file(model: Any, *, forget_patients: bool = False) -> Any:
+    """A copy that predicts as the model does. The model itself only gets calibrated.
+
+    Its outermost learner has digests of the training patients' names, unless it is to forget them.
+    """
     learners = _fitted(list(objects_in(model)))
     # Our learners ask nothing more of those that they hold, but a user's estimator may.
     holders = [each for each in learners if not isinstance(each, OwnLearner)]
@@ -31,7 +35,16 @@ def for_file(model: Any) -> Any:
     for learner in learners:
         if id(learner) not in inner:
             learner._precompute()
-    return anonymous_copy(model)
+    result = anonymous_copy(model)
+    if learners and not forget_patients and (known := learners[0]._patients):
+        hidden = PatientDigests(known) if isinstance(known, PatientNames) else known
+        _fitted(list(objects_in(result)))[0]._patients = hidden
+    return result
+
+
+def count_patients(anonymous: Any) -> int:
+    """The number of names of which a copy from `for_file` holds digests."""
+    return sum(len(each._patients or ()) for each in _fitted(list(objects_in(anonymous))))
 
 
 def anonymous_copy(model: Any) -> Any:
@@ -45,7 +58,10 @@ def anonymous_copy(model: Any) -> Any:
 
 
 def _replacements(held: list[Any]) -> dict[int, Any]:
-    """Map the `id` of each object that names bags to a stand-in that numbers them instead."""
+    """Map the `id` of each object that names bags to a stand-in that numbers them instead.
+
+    What is known of the patients has no stand-in.
+    """
     prototypes = [each.prototypes_ for each in _fitted(held) if hasattr(each, "prototypes_")]
     all_bags = [value for value in (*prototypes, *held) if isinstance(value, Bags | Sketches)]
     names = dict.fromkeys(name for bags in all_bags for name in bags.ids)
@@ -64,6 +80,7 @@ def _replacements(held: list[Any]) -> dict[int, Any]:
     found = {
         id(step.feature_names_in_): renamed(step.feature_names_in_, columns) for step in readers
     }
+    found |= {id(value): None for value in held if isinstance(value, PatientNames | PatientDigests)}
     facts = dict.fromkeys(["instance_ids", "coords", "annotations", "groups", "reading"])
     if not any(map(_is_users, held)):  # None of ours reads those of the bags it keeps.
         facts["covariates"] = None

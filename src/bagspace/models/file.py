@@ -50,6 +50,8 @@ class ModelInfo:
     foreign_types : list of str or None
         The classes and functions that `load_model` must be given as `trusted`. Loading does not
         rely on this list. None in a file of format 1 or 2.
+    n_patients : int
+        The number of training patients' and groups' names of which the file holds a digest.
     """
 
     estimator: str
@@ -62,6 +64,7 @@ class ModelInfo:
     recipe: Recipe | None = None
     holds_instances: bool | None = None
     foreign_types: list[str] | None = None
+    n_patients: int = 0
 
 
 def save_model(
@@ -70,6 +73,7 @@ def save_model(
     *,
     read_options: Mapping[str, Any] | None = None,
     trusted: Iterable[str] | Literal[True] = (),
+    forget_patients: bool = False,
 ) -> ModelInfo:
     """Write a fitted model, and return what the file says of itself.
 
@@ -83,6 +87,9 @@ def save_model(
     trusted : list of str or True, optional
         As for `load_model`. A model that could not be loaded with these is not saved. True saves
         it whatever it holds, and the result's `foreign_types` then lists what loading must trust.
+    forget_patients : bool, optional
+        Store no digests of the training patients' names. By those, `evaluate` leaves the patients
+        out, and anyone else who has a patient's id can tell whether it was in training.
 
     Examples
     --------
@@ -97,11 +104,11 @@ def save_model(
     from sklearn.utils.validation import check_is_fitted
 
     from bagspace.learners.base.parts import approximation_of
-    from bagspace.models.anonymous import for_file, keeps_instances
+    from bagspace.models.anonymous import count_patients, for_file, keeps_instances
     from bagspace.models.contents import Writer, dump_foreign, refuse_untrusted
 
     check_is_fitted(model)
-    anonymous, writer = for_file(model), Writer()
+    anonymous, writer = for_file(model, forget_patients=forget_patients), Writer()
     contents = json.dumps(writer.write(anonymous), indent=1)
     foreign, types = dump_foreign(writer.foreign) if writer.foreign else (b"", [])
     if trusted is not True:
@@ -118,6 +125,7 @@ def save_model(
         recipe,
         keeps_instances(anonymous),
         types,
+        count_patients(anonymous),
     )
     header = json.dumps({"version": FORMAT_VERSION, **asdict(info)}, default=str)
     with (

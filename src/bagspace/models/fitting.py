@@ -23,6 +23,7 @@ from bagspace.models.predict import class_scores
 from bagspace.tasks.catalog import CLASSIFICATION, REGRESSION, SURVIVAL
 from bagspace.tasks.labels import class_index, encode_labels, infer_pos_label
 from bagspace.tasks.multilabel import has_several_labels
+from bagspace.tasks.survival import are_outcomes
 from bagspace.utils.messages import option
 
 SENSITIVITY, SPECIFICITY = "sensitivity", "specificity"
@@ -137,8 +138,7 @@ def choose_threshold(scores: Floats, is_positive: Any, goal: Goal) -> float:
 
 
 def _task(model: Any, y: Any) -> str:
-    fields = getattr(getattr(y, "dtype", None), "names", None)
-    if fields or {"event", "time"} <= set(getattr(y, "columns", ())):
+    if are_outcomes(y):
         return SURVIVAL.name
     is_for_numbers = hasattr(model, "__sklearn_tags__") and is_regressor(model)
     return REGRESSION.name if is_for_numbers else CLASSIFICATION.name

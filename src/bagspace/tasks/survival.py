@@ -34,6 +34,12 @@ def outcome_texts(y: Values) -> Labels:
     return np.array([f"{time}{'' if event else CENSORED}" for event, time in y.tolist()])
 
 
+def are_outcomes(y: Any) -> bool:
+    """Whether `y` is a structured array, or a data frame with the columns event and time."""
+    fields = getattr(getattr(y, "dtype", None), "names", None)
+    return bool(fields) or {"event", "time"} <= set(getattr(y, "columns", ()))
+
+
 def as_outcomes(y: Any, ids: Values) -> Values:
     """Check a structured array or data frame: by the names event and time, or in that order."""
     names = list(getattr(getattr(y, "dtype", None), "names", None) or getattr(y, "columns", ()))

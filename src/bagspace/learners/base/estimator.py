@@ -24,8 +24,9 @@ from bagspace.distances.source import DistanceSource
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
 from bagspace.learners.base.inner_folds import inner_groups
+from bagspace.learners.base.patients import PatientNames, patients_of
 from bagspace.learners.base.penalised import squeezed
-from bagspace.learners.base.training_set import Extent, patient_digests, patients_of
+from bagspace.learners.base.training_set import Extent
 from bagspace.learners.base.validation import (
     align_features,
     check_choice,
@@ -97,9 +98,8 @@ class BagEstimator(BaseEstimator):
     # Only a model with covariates has these. The head is the linear model that weighs them.
     _encoder = cast(Any, None)
     _covariate_head = cast(Any, None)
-    # By these an evaluation knows training patients, and bags far from the training bags. Models
-    # from earlier files lack them.
-    _patient_digests = cast(Any, None)
+    # The training patients, and where the training bags lie. Earlier model files have neither.
+    _patients = cast(Any, None)
     _extent = cast(Any, None)
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -124,7 +124,7 @@ class BagEstimator(BaseEstimator):
         return self._learn_scaling(bags)
 
     def _learn_patients(self, bags: Bags, columns: dict[str, Any] | None = None) -> None:
-        self._patient_digests = patient_digests(patients_of(bags, columns))
+        self._patients = PatientNames(patients_of(bags, columns)) or None
 
     def _learn_scaling(self, bags: Bags) -> Bags:
         """Learn how to scale the instances, and return them scaled."""

@@ -1,20 +1,15 @@
-"""What a model remembers of its training set, so that an evaluation can tell new bags from it."""
+"""Where a model's training bags lie, so that new bags which lie far from them can be told."""
 
-import hashlib
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from bagspace.bags import Bags
-from bagspace.bags.digests import Digests
 from bagspace.bags.rows import bag_blocks, densified
 from bagspace.bags.segments import TABLE_SIZE
 from bagspace.bags.survey import bag_statistics, summaries
-from bagspace.io.ids import patient_in, plain_key
 from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats
 
@@ -25,43 +20,6 @@ _LEAST_FAR, _P_VALUE = 0.1, 0.01
 _FEWEST_GROUPS, _MOST_MEANS = 5, 2 * 10**7
 # No single feature counts for more than this many standard deviations.
 _MOST_DEVIATIONS = 10
-
-
-def patients_of(bags: Bags, columns: Mapping[str, Any] | None = None) -> list[set[str]]:
-    """Return, for each bag, every name by which its patient or other group is known.
-
-    These are its group, the patient that its id names, its id if each bag is a patient, and its
-    cells in those `columns` that are named as patients are. A site is no patient.
-    """
-    names: list[Iterable[Any]] = [map(patient_in, bags.ids)]
-    groups = None if bags.groups is None else bags.groups.astype(str)
-    # Groups that only hold copies of a bag have the id of one of them.
-    has_groups = groups is not None and set(groups[groups == bags.ids]) != set(groups)
-    if bags.reading:
-        from bagspace.io.cohort.values import is_missing
-        from bagspace.io.columns.names import is_batch, is_person
-
-        roles = bags.reading["columns"]
-        if bags.reading["options"].get("group") in (False, "none") and not has_groups:
-            return [set() for _ in bags.ids]
-        if "group" in roles:
-            has_groups = groups is not None and not any(map(is_batch, roles["group"]))
-        if "merge_by" in roles or any(map(is_person, roles.get("bag", ()))):
-            names.append(bags.ids)
-        for cells in (cells for name, cells in (columns or {}).items() if is_person(name)):
-            names.append([cell and not is_missing(cell, doubtful=True) and cell for cell in cells])
-    each = zip(*names, *([groups] if has_groups else []), strict=True)
-    return [{plain_key(name) for name in own if name} - {"na"} for own in each]
-
-
-def patient_digests(patients: Iterable[Iterable[str]]) -> Digests:
-    """The sorted digests of all their names. Model files hold them, so the formula is fixed."""
-    return np.unique(np.array([_digest(name) for own in patients for name in own], np.uint64))
-
-
-@lru_cache(maxsize=2**16)
-def _digest(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:8])
 
 
 class Far(NamedTuple):
