@@ -1,7 +1,7 @@
 """The linear head of every task: ridge, logistic or Cox regression, tuned on held-out bags."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,7 +77,7 @@ def squeezed(columns: Floats) -> Floats:
     return columns[..., 0] if columns.shape[-1] == 1 else columns
 
 
-def solve_low_rank(left: Floats, right: Floats, values: Floats) -> Floats:
+def solve_low_rank(left: Floats, right: Floats, values: Floats) -> Any:
     """(I − left · right)⁻¹ values, through the smaller of the two products (Woodbury)."""
     if len(left) <= len(right):
         return np.linalg.solve(np.eye(len(left)) - left @ right, values)
