@@ -11,7 +11,7 @@ rule examine_best:
     conda:
         this_environment
     resources:
-        mem_mb=needs.fit_memory,
+        mem_mb=needs.examination_memory,
         runtime=needs.examination_time,
         gpu=needs.examination_gpus,
     params:

@@ -279,3 +279,16 @@ def test_slides_that_are_streamed_ask_for_little_memory():
     config = {"name": "s", "datasets": [{"name": "d", "path": "slides"}], "methods": ["mean_pool"]}
     needs, job = Needs(Plan(load_config([], config)), str), Wildcards(fromdict={"dataset": "d"})
     assert 2 * 205 < needs.data_memory(job, 1) < needs.reading_memory(job, 1) < 2 * 4096
+    assert needs.data_memory(job, 1) < needs.examination_memory(job, 1) < 2 * 4096
+
+
+def test_sparse_data_asks_for_its_stored_values_once_it_is_read():
+    matrix = csr_array(([1.0] * 40, (range(40), range(40))), shape=(40, 4_000_000))
+    Dataset(Bags.from_offsets(matrix, range(0, 41, 2)), np.arange(20) % 2).save("words.npz")
+    entry = {"name": "d", "path": "words.npz", "format": "bagspace"}
+    plan = Plan(load_config([], {"name": "s", "datasets": [entry], "methods": ["milboost"]}))
+    build_bags(plan.source("d"), None, "bags.npz", "summary.json", "checks.json", "shape.json")
+    job = Wildcards(
+        fromdict={"experiment": "comparison", "dataset": "d", "unit": "milboost", "batch": "0"}
+    )
+    assert Needs(plan, lambda _: "shape.json").fit_memory(job, 1) < 1010  # Dense, it has 1.3 GB.

@@ -53,10 +53,12 @@ def as_texts(values: Iterable[Any] | None, count: int, what: str) -> NDArray[np.
     return texts
 
 
-def as_coords(values: ArrayLike | None, count: int) -> NDArray[np.float64] | None:
+def as_coords(
+    values: ArrayLike | None, count: int, copy: bool = True
+) -> NDArray[np.float64] | None:
     if values is None:
         return None
-    coords = np.array(values, dtype=np.float64)
+    coords = np.array(values, dtype=np.float64, copy=copy or None)
     if coords.shape != (count, 2):
         raise ValueError(f"Expected coords of shape ({count}, 2), got {coords.shape}")
     return coords

@@ -138,7 +138,7 @@ class Bags:
     ) -> Bags:
         """Cut one matrix into bags.
 
-        With `copy=False` the caller must not change it later, and with `check=False` the caller
+        With `copy=False` the caller must not change it or `coords` later, and with `check=False` the caller
         vouches that its values are finite.
         """
         starts = np.array(offsets, dtype=np.int64)
@@ -148,7 +148,7 @@ class Bags:
         bags = cls.__new__(cls)
         names = as_bag_ids(ids, len(starts) - 1)
         columns = column_names(instances) if feature_names is None else feature_names
-        bags._set(matrix, starts, names, columns, instance_ids, coords, check=check)
+        bags._set(matrix, starts, names, columns, instance_ids, coords, copy=copy, check=check)
         bags._annotate(annotations)
         bags.covariates, bags.groups = covariates, groups
         return bags
@@ -193,6 +193,7 @@ class Bags:
         instance_ids: Iterable[Any] | None,
         coords: ArrayLike | None,
         *,
+        copy: bool = True,
         check: bool = True,
     ) -> None:
         self._hold(instances)
@@ -201,7 +202,7 @@ class Bags:
             raise ValueError(f"Bag {ids[empty[0]]!r} is empty")
         self.feature_names = as_texts(feature_names, self.n_features, "feature names")
         self.instance_ids = as_texts(instance_ids, self.n_instances, "instance ids")
-        self.coords = as_coords(coords, self.n_instances)
+        self.coords = as_coords(coords, self.n_instances, copy)
         if check:
             self._check_values()
         self._freeze()
@@ -349,7 +350,7 @@ class Bags:
             raise ValueError(f"Expected {self.n_instances} instances, got {matrix.shape[0]}")
         names = self.feature_names if matrix.shape == self.matrix.shape else None
         bags = type(self).__new__(type(self))
-        bags._set(matrix, self.offsets, self.ids, names, self.instance_ids, self.coords)
+        bags._set(matrix, self.offsets, self.ids, names, self.instance_ids, self.coords, copy=False)
         bags._annotate(self.annotations)
         vars(bags).update(covariates=self.covariates, groups=self.groups)
         return bags

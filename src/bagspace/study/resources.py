@@ -34,6 +34,8 @@ _SCREENED, _WIDE = 0.15, 128
 _PROCESS_BYTES, _TORCH_BYTES = 3.5e8, 2.5e8
 # The ids, coordinates and indices of an instance: while it is read, in a fit, and if in place.
 _BYTES_IN_READING, _BYTES_PER_INSTANCE, _BYTES_IN_PLACE = 150, 100, 30
+# A fit holds its landmarks so many times over, and they are dense even if the bags are not.
+_LANDMARK_COPIES = 6
 # The parameters that leave a method's cost as it is declared.
 _HARMLESS = {"landmarks", "prototypes", "C", "direction", "class_weight", "random_state", "n_jobs"}
 
@@ -43,7 +45,6 @@ _BASE_MB, _BASE_MINUTES = 1000, 10
 _MEMORY_MARGIN, _TIME_MARGIN = 2, 20
 # The cost that a cluster's job assumes of a method that declares none, or has a grid.
 _UNDECLARED = Cost(per_triple=1.5e-10, passes=2, copies=3, tables=2, matrices=5)
-_ANY_CELL = Cell(method="")
 _UNDECLARED_MEASURE = max(measure.cost for measure in CATALOG.values())
 # Threads are worth reserving from about here; under it, starting the job takes most of its time.
 _MANY_INSTANCES, _MANY_BYTES, _MOST_THREADS = 20_000, 2**21, 8
@@ -107,6 +108,7 @@ def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "no
     else:
         seconds += max(cost.passes, bool(method.matrices and not stored)) * terms["passes"]
     memory = _PROCESS_BYTES + _fold_bytes(cost, shape, prototypes)
+    memory += _LANDMARK_COPIES * 4 * (landmarks or 0) * shape.features
     seconds = min(seconds, cost.most_seconds or seconds)
     return Demand(
         entry["name"], seconds, memory, stored, _is_known(entry, params) and not cost.is_erratic
@@ -117,7 +119,7 @@ def _landmark_pass(shape: Shape, count: int) -> Stored:
     width = shape.values / shape.instances
     is_screened = width >= _WIDE and not shape.is_sparse and find_spec("torch")
     seconds = shape.pass_seconds(count) * (_SCREENED if is_screened else 1)
-    points = 0 if shape.is_sparse else 4 * count * width * (0.25 if shape.are_alike else 1)
+    points = 4 * count * shape.features * (0.25 if shape.are_alike else 1)
     return Stored(seconds, 8 * shape.bags * count + points, True, shape.are_alike)
 
 
@@ -285,8 +287,7 @@ class Needs:
         return _minutes(4 * PER_PRODUCT * n_measures * triples, attempt)
 
     def fit_memory(self, wildcards: Wildcards, attempt: int) -> int:
-        """The job that examines the best method has no `unit`, and may run any method."""
-        cells = self._plan.job(wildcards).cells if wildcards.get("unit") else [_ANY_CELL]
+        cells = self._plan.job(wildcards).cells
         return _megabytes(max(self._fold(cell, wildcards.dataset)[1] for cell in cells), attempt)
 
     def fit_time(self, wildcards: Wildcards, attempt: int) -> int:
@@ -305,14 +306,25 @@ class Needs:
         return min(int(math.log(1 + 10 * seconds * len(job.folds), 3)), 9)
 
     def examination_gpus(self, wildcards: Wildcards) -> int:
-        """Any method may turn out to be the best."""
-        jobs = (job for job in self._plan.jobs.values() if job.experiment == SUMMARY.follows)
-        return max(map(self._gpus_of, jobs))
+        return max(map(self._gpus_of, self._compared()))
+
+    def examination_memory(self, wildcards: Wildcards, attempt: int) -> int:
+        """Explaining a bag holds it in float64, and a row for each of its instances."""
+        shape = self._shape(wildcards.dataset)
+        explaining = 4 * shape.bag_bytes + 5 * 8 * shape.largest_bag * shape.bags
+        return _megabytes(max(size for _, size in self._compared_folds()) + explaining, attempt)
 
     def examination_time(self, wildcards: Wildcards, attempt: int) -> int:
         """Probabilities take five more fits a fold, and a job has half the folds."""
         count = 3 * self._plan.datasets[wildcards.dataset].folds
-        return self._time_of_folds(count * [self._fold(_ANY_CELL, wildcards.dataset)[0]], attempt)
+        return self._time_of_folds(count * [max(self._compared_folds())[0]], attempt)
+
+    def _compared(self) -> list[FitJob]:
+        """The jobs of the comparison. Any of their methods may be the best, and be examined."""
+        return [job for job in self._plan.jobs.values() if job.experiment == SUMMARY.follows]
+
+    def _compared_folds(self) -> list[tuple[float, float]]:
+        return [self._fold(cell, job.dataset) for job in self._compared() for cell in job.cells]
 
     def report_memory(self, report: str, attempt: int) -> int:
         """Drawing takes half a gigabyte, beside the datasets that some reports load."""
@@ -324,17 +336,15 @@ class Needs:
     def _fold(self, cell: Cell, dataset: str) -> tuple[float, float]:
         """The seconds and bytes of one fold: as its method declares, or else `_UNDECLARED`."""
         shape, entry = self._shape(dataset), self._methods.get(cell.method)
-        if entry and not cell.measure:
-            task = self._plan.datasets[dataset].task or CLASSIFICATION.name
-            if (fold := demand(entry, shape, task)).is_known:
-                read = sum(stored.bytes for stored in fold.stored.values())
-                return (
-                    fold.seconds if cell.sketches else fold.seconds_alone,
-                    fold.memory - _PROCESS_BYTES + read,
-                )
         cost = replace(_UNDECLARED, tables=0, streams=True) if cell.is_approximate else _UNDECLARED
         seconds = _total(cost, shape.terms(shape.bags), TIME_TERMS)
-        return seconds, _fold_bytes(cost, shape, shape.bags)
+        if cell.measure or not (entry and _is_known(entry, entry.get("params", {}))):
+            return seconds, _fold_bytes(cost, shape, shape.bags)
+        fold = demand(entry, shape, self._plan.datasets[dataset].task or CLASSIFICATION.name)
+        if fold.is_known:  # An erratic method's memory is known, although its time is not.
+            seconds = fold.seconds if cell.sketches else fold.seconds_alone
+        read = sum(stored.bytes for stored in fold.stored.values())
+        return seconds, fold.memory - _PROCESS_BYTES + read
 
     def _time_of_folds(self, seconds: Sequence[float], attempt: int) -> int:
         limit = self._plan.config["time_limit"] / _TIME_MARGIN
