@@ -26,6 +26,13 @@ SLIDES, MANY_SLIDES, TILES, FEATURES, FOLDS = 200, 1000, 8000, 1024, 5
 _WARM_UP = ("--folds", 2, "--methods", "mind,auto,proportions,mean_pool")
 _TUMOUR, _APART = 0.01, {"distinct": 1, "faint": 0.4}
 _EPOCHS, _TIMED_EPOCHS, _WARM_UP_THINNING = 20, 2, 6
+# Every Python that starts with this finds no PyTorch, as if it were not installed.
+_WITHOUT_TORCH = """
+from importlib.machinery import PathFinder
+
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *a, **k: None if name == "torch" else find(name, *a, **k)
+"""
 
 
 def cohort(tumour: str, count: int, thin: int) -> Path:
@@ -71,7 +78,7 @@ def compared(code: str, tumour: str, count: int, thin: int) -> Run:
     with TemporaryDirectory() as name, patch.dict(os.environ):
         folder = Path(name)
         if code == "without deep":
-            (folder / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
+            (folder / "sitecustomize.py").write_text(_WITHOUT_TORCH)
             os.environ["PYTHONPATH"] = name
 
         def compare(data: Path, out: str, *options: object) -> Usage:

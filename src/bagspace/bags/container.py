@@ -138,8 +138,8 @@ class Bags:
     ) -> Bags:
         """Cut one matrix into bags.
 
-        With `copy=False` the caller must not change it or `coords` later, and with `check=False` the caller
-        vouches that its values are finite.
+        With `copy=False` the caller must not change it or `coords` later. With `check=False` the
+        caller vouches that its values are finite.
         """
         starts = np.array(offsets, dtype=np.int64)
         matrix = as_instances(instances, copy)
