@@ -106,6 +106,7 @@ def test_the_other_sites_get_the_scores_of_predicts_output(trained, monkeypatch)
     assert set(subgroups["subgroup"]) == {"C", "D"}
     counts = re.search(r"\| C +\| +32 \| +(\d+) ", Path("v/tables/subgroups.md").read_text("utf-8"))
     assert int(counts[1]) == has[new["site"] == "C"].sum()
+    assert f"(“C”, 32 bags, {counts[1]} of “atypical”)" in said.out
     for words in (
         "64 bags in 32 groups",
         "64 bags in training",
@@ -136,7 +137,7 @@ def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():
     cohort("a.csv", range(24))
     ways = {
         "a": ["--positive=atypical"],
-        "b": ["--positive=benign"],
+        "b": ["--positive=benign", "--sensitivity=0.8"],
         "c": ["--features=noise", "--arcsinh=1"],
     }
     for name, options in ways.items():
@@ -148,6 +149,7 @@ def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():
     assert pairs.loc[("a", "b"), "difference"] == pytest.approx(0, abs=1e-3) and len(pairs) == 3
     assert pairs.loc[("a", "c"), "ci_low"] > 0 and pairs.loc[("a", "c"), "p_value"] < 0.05
     assert len(table("v/predictions.csv")) == 3 * 80
+    assert "80% sensitivity in detecting “benign”" in page("v")
 
 
 def test_the_order_of_models_changes_neither_the_groups_nor_the_covariates():
@@ -287,7 +289,8 @@ def test_three_classes_through_a_pipeline_of_which_the_test_set_lacks_one():
 
 def test_halving_the_test_bags_is_owned_up_to():
     model, new = MeanPoolingSurvival().fit(*sample("survival", 40, 0)), sample("survival", 40, 1)
-    assert "no threshold was chosen on them" in evaluate(model, *new).text
+    text = evaluate(model, *new).text
+    assert "no threshold was chosen on them" in text and "none could be checked" in text
     del model.baseline_hazard_, model.risk_cutoff_  # As in a file of an earlier release.
     assert "halved at their median" in evaluate(model, *new).text
 

@@ -86,6 +86,8 @@ def without_training_bags(
         dataset = dataset.with_notice(doubt, is_leak=True)
     elif names:
         sentences.append("No test patient or group has the id of one in training.")
+    else:
+        sentences.append("No patients or groups are named, so none could be checked for overlap.")
     return Overlap(replace(_taken(dataset, rows), left_out=left_out), rows, sentences)
 
 

@@ -26,12 +26,13 @@ from bagspace.launch.reports import checked_style, chosen_metric, in_brief
 from bagspace.launch.targets import Tell
 from bagspace.learners.base.parts import approximation_of, final_estimator
 from bagspace.models import load_model
-from bagspace.models.predict import Progress, decision_threshold, far_bags, task_of
+from bagspace.models.predict import Progress, decision_threshold, far_bags, positive_class, task_of
 from bagspace.reporting.build import compose_report
 from bagspace.reporting.faults import forgive
 from bagspace.reporting.one_dataset.evidence import Evidence, Examined, MethodFolds, ranked
 from bagspace.reporting.page.section import Section
 from bagspace.tasks.catalog import TASKS, Metric
+from bagspace.tasks.labels import as_text
 from bagspace.tasks.multilabel import LabelSets
 from bagspace.tasks.target import Target
 from bagspace.utils import style as _style
@@ -392,6 +393,7 @@ def _described(model: Any) -> dict[str, Any]:
     if (threshold := decision_threshold(model)) is not None:
         point = getattr(learner, "operating_point_", None) or {}
         facts["threshold"] = float(threshold)
+        facts["positive"] = str(as_text([positive_class(model)])[0])
         facts |= {key: point[key] for key in ("goal", "level") if key in point}
     return facts
 

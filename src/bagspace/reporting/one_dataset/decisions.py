@@ -75,4 +75,6 @@ def _threshold(subject: Subject, method: str) -> str:
     if (threshold := model.get("threshold")) is None:
         return "its default threshold"
     aim = f" for {100 * model['level']:g}% {model['goal']}" if "goal" in model else ""
+    if model["positive"] != _focus(subject):  # Its sensitivity is then the table's specificity.
+        aim += f" in detecting “{model['positive']}”"
     return f"the threshold that was chosen in training{aim} (a score of {threshold:.3g})"

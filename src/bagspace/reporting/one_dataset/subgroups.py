@@ -91,7 +91,7 @@ def subgroup_sentences(subject: Subject) -> Iterator[str]:
         return
     mean = np.average([value for value, _ in scored], weights=[row.bags for _, row in scored])
     low, high = (
-        f"{shown(metric, value)} (“{row.name}”, {counted(row.bags, 'bag')})"
+        f"{shown(metric, value)} (“{row.name}”, {_size(subject, row)})"
         for value, row in (pick(scored, key=lambda pair: pair[0]) for pick in (min, max))
     )
     if len(scored) < len(rows):
@@ -101,6 +101,12 @@ def subgroup_sentences(subject: Subject) -> Iterator[str]:
         f"Within {values}, {owner} runs from {low} to {high}, and its mean, weighted by their "
         f"bags, is {shown(metric, float(mean))}."
     )
+
+
+def _size(subject: Subject, row: _Row) -> str:
+    """Such as "14 bags, 1 with the event". An extreme score often rests on a case or two."""
+    cases = (f"{mask[row.members].sum():,} {words}" for words, mask in _cases(subject).items())
+    return ", ".join([counted(row.bags, "bag"), *cases])
 
 
 def _column(subject: Subject) -> str:
@@ -162,19 +168,19 @@ def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
         )
     if rows[_MOST_ROWS:]:
         notes.append(f"These are the {_MOST_ROWS} largest of {len(rows):,} subgroups.")
-    columns = ["Bags", *cases, *titles]
+    columns = ["Bags", *(words[0].upper() + words[1:] for words in cases), *titles]
     return Table([_column(subject)], columns, lines, notes, line(_overall(subject)))
 
 
 def _cases(subject: Subject) -> dict[str, Values]:
-    """Which bags have the event or the class to detect, by the title of their column."""
+    """Which bags have the event or the class to detect, under the words for them."""
     evidence, target = subject.evidence, subject.evidence.target
     if evidence.task is SURVIVAL:
-        return {"Events": evidence.y["event"]}
+        return {"with the event": evidence.y["event"]}
     if target.focus is None:
         return {}
     unscored = Predictions(target.truth(evidence.y), np.zeros(len(evidence.y)), None)
-    return {f"Of “{target.focus}”": target.per_class(unscored)[target.focus].has}
+    return {f"of “{target.focus}”": target.per_class(unscored)[target.focus].has}
 
 
 def _figure_notes(subject: Subject, n_defined: int, n_subgroups: int) -> Iterator[str]:

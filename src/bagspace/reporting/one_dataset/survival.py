@@ -95,7 +95,7 @@ class Risks:
         """Raises a `NoEstimateError` where there is none."""
         evidence, bags = self.subject.evidence, self.bags
         if not bags["z"].any():
-            raise NoEstimateError("every bag has the same risk")
+            raise NoEstimateError(_no_spread(self.subject))
         events = bags.groupby("risk")["event"].sum()
         if contrast == _BY_GROUP and len(events) > 1 and not events.min():
             raise NoEstimateError(f"no bag of {events.idxmin()} risk had the event")
@@ -138,13 +138,20 @@ def add_kaplan_meier(view: OfOneDataset, subject: Subject, report: Report) -> No
     if subject.evidence.is_fixed:
         report.section.verdict += _verdict(best, own)
     if not best.bags["z"].any():
-        report.add_nothing(view.figures, f"{subject.best_title} gives every bag the same risk.")
+        report.add_nothing(view.figures, f"There are no curves, because {_no_spread(subject)}.")
         return
     curves = {group: best.curve(group) for group in sorted(set(best.bags["risk"]))}
     data = pd.concat(curve.assign(risk=group) for group, curve in curves.items())
     data.insert(0, "method", best.method)
     draw, notes = partial(_draw, best, curves, own.iloc[0]), _figure_notes(best, own.iloc[0])
     report.add_figure(view.figures[0], draw, data, notes=notes)
+
+
+def _no_spread(subject: Subject) -> str:
+    """Risks are compared within folds, so a fold of one bag has no spread either."""
+    if subject.evidence.is_fixed:
+        return "every bag has the same risk"
+    return "no fold has two bags of different risks"
 
 
 def _covariate_names(subject: Subject) -> list[str]:
