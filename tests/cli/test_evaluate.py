@@ -14,7 +14,7 @@ from command_line import refusal, succeed
 from sklearn import metrics
 from sklearn.pipeline import make_pipeline
 
-from bagspace import Bags, evaluate
+from bagspace import Bags, evaluate, read_bags
 from bagspace.learners import BagScaler, MeanPooling, MeanPoolingRegressor, MeanPoolingSurvival
 from bagspace.models import load_model, save_model
 from bagspace.tasks.survival import outcomes
@@ -131,6 +131,16 @@ def test_other_slides_of_training_patients_are_left_out():
     assert "share their “site”: 100% do" in said and "--by site" in said
     succeed(*arguments, "--new-patients")
     assert "give --new-patients" in said and "50 bags in 25 groups" in page("v")
+
+
+@pytest.mark.filterwarnings("ignore:.*not used as features")
+def test_python_too_knows_patients_that_have_a_single_bag():
+    bags, y = read_bags(cohort("a.csv", range(20), [0]))
+    new, truth = read_bags(cohort("b.csv", range(15, 40), [1]))
+    assert bags.groups is new.groups is None
+    model = MeanPooling(pos_label="atypical").fit(bags[:18], y[:18])
+    with pytest.warns(UserWarning, match="Left out 3 bags of patients"):
+        assert len(evaluate(model, new, truth).predictions) == 22
 
 
 def test_models_with_other_recipes_and_positive_classes_are_compared_in_pairs():

@@ -70,6 +70,9 @@ class Bags:
     reading : dict or None
         The `options` with which a file was read, and the `columns` that had a role in it. A model
         keeps these, so that new files are read in the same way.
+    patients : dict of str to list of str, or None
+        By a bag's id, its cells in a file's columns of patients. A patient with a single bag is in
+        no group, but a model must still know that patient again when it is evaluated.
 
     Examples
     --------
@@ -85,6 +88,7 @@ class Bags:
     annotations: dict[str, NDArray[Any]] | None = None
     gaps: Gaps | None = None
     reading: dict[str, Any] | None = None
+    patients: dict[str, list[str]] | None = None
 
     # A slice remembers what it was cut from, so that one stored matrix serves every fold.
     _whole: Bags | None = None
@@ -418,6 +422,7 @@ class Bags:
         if self.covariates is not None:
             vars(part)["covariates"] = self.covariates.take(chosen)
         vars(part).update(groups=_take(self.groups, chosen), reading=self.reading)
+        part.patients = self.patients
         part.gaps = None if self.gaps is None else self.gaps[rows()]
         part._whole, part._positions = self.whole, self.positions[chosen]
         part._freeze()

@@ -131,7 +131,6 @@ def fit(
         model = fit_model(
             model, bags, y, positive=label, sensitivity=sensitivity, specificity=specificity
         )
-    model._learn_patients(bags, dataset.bag_columns)  # A patient with one bag is in no group.
     with progress("Saving"):
         info = _save(model, out, bags, forget_patients=forget_patients)
 

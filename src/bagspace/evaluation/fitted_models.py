@@ -46,7 +46,7 @@ def without_training_bags(
     `read_for` has the dataset's bags as each model's recipe reads them. With `new_patients`, it
     means nothing that a patient has the name of a training patient.
     """
-    bags, patients = dataset.bags, patients_of(dataset.bags, dataset.bag_columns)
+    bags, patients = dataset.bags, patients_of(dataset.bags)
     seen = {name: in_training(model, read_for[name]) for name, model in models.items()}
     is_seen = np.any([np.zeros(len(bags), bool), *(s for s in seen.values() if s is not None)], 0)
     known = {

@@ -34,8 +34,9 @@ from bagspace.io.cohort.metadata import (
 )
 from bagspace.io.cohort.splits import read_sides
 from bagspace.io.cohort.subsets import leave_out_unchosen, with_subgroups
+from bagspace.io.cohort.values import is_missing
 from bagspace.io.columns.features import parse_features, select_features
-from bagspace.io.columns.names import is_group, is_metadata, key, rank, same_names
+from bagspace.io.columns.names import is_group, is_metadata, is_person, key, rank, same_names
 from bagspace.io.columns.numbers import MISSING, are_numbers
 from bagspace.io.columns.roles import (
     asked_roles,
@@ -83,6 +84,7 @@ def assemble(table: InputTable, options: ReadOptions, kind: str) -> Dataset:
     elif task == CLASSIFICATION.name and "label" in metadata.by_role:
         refuse_lost_outcome(metadata.by_role["label"].values, options)
     splits = None if sides is None else cohort.splits(sides, options)
+    bags.patients = _patients(bags.ids, per_bag)
     dataset = Dataset(
         bags,
         y,
@@ -175,6 +177,13 @@ def _unused_columns(
                 per_instance.append(index)
                 _notice_plates(main, index, options)
     return per_bag, per_instance
+
+
+def _patients(ids: NDArray[Any], columns: dict[str, NDArray[Any]]) -> dict[str, list[str]] | None:
+    """Each bag's known values in those of the columns that are named as patients are."""
+    rows = zip(*(cells for name, cells in columns.items() if is_person(name)), strict=True)
+    known = ([cell for cell in row if cell and not is_missing(cell, doubtful=True)] for row in rows)
+    return dict(zip(ids, known, strict=False)) or None
 
 
 def _refuse_mistyped_group(part: BagTable, index: int) -> None:

@@ -81,7 +81,8 @@ def _replacements(held: list[Any]) -> dict[int, Any]:
         id(step.feature_names_in_): renamed(step.feature_names_in_, columns) for step in readers
     }
     found |= {id(value): None for value in held if isinstance(value, PatientNames | PatientDigests)}
-    facts = dict.fromkeys(["instance_ids", "coords", "annotations", "groups", "reading"])
+    facts = dict.fromkeys(["instance_ids", "coords", "annotations"])
+    facts |= dict.fromkeys(["groups", "patients", "reading"])
     if not any(map(_is_users, held)):  # None of ours reads those of the bags it keeps.
         facts["covariates"] = None
     for bags in all_bags:

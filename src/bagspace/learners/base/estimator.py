@@ -123,8 +123,8 @@ class BagEstimator(BaseEstimator):
         self._learn_patients(bags)
         return self._learn_scaling(bags)
 
-    def _learn_patients(self, bags: Bags, columns: dict[str, Any] | None = None) -> None:
-        self._patients = PatientNames(patients_of(bags, columns)) or None
+    def _learn_patients(self, bags: Bags) -> None:
+        self._patients = PatientNames(patients_of(bags)) or None
 
     def _learn_scaling(self, bags: Bags) -> Bags:
         """Learn how to scale the instances, and return them scaled."""

@@ -5,7 +5,8 @@ A model in memory knows their names. Its file holds only digests of those.
 
 import hashlib
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -19,18 +20,17 @@ from bagspace.learners.base.parts import part
 _COST, _MANY_NAMES = 2**9, 2048
 
 
-def patients_of(bags: Bags, columns: Mapping[str, Any] | None = None) -> list[set[str]]:
+def patients_of(bags: Bags) -> list[set[str]]:
     """Return, for each bag, every name by which its patient or other group is known.
 
     These are its group, the patient that its id names, its id if each bag is a patient, and its
-    cells in those `columns` that are named as patients are. A site is no patient.
+    cells in a file's columns of patients. A site is no patient.
     """
     names: list[Iterable[Any]] = [map(patient_in, bags.ids)]
     groups = None if bags.groups is None else bags.groups.astype(str)
     # Groups that only hold copies of a bag have the id of one of them.
     has_groups = groups is not None and set(groups[groups == bags.ids]) != set(groups)
     if bags.reading:
-        from bagspace.io.cohort.values import is_missing
         from bagspace.io.columns.names import is_batch, is_person
 
         roles = bags.reading["columns"]
@@ -40,8 +40,8 @@ def patients_of(bags: Bags, columns: Mapping[str, Any] | None = None) -> list[se
             has_groups = groups is not None and not any(map(is_batch, roles["group"]))
         if "merge_by" in roles or any(map(is_person, roles.get("bag", ()))):
             names.append(bags.ids)
-        for cells in (cells for name, cells in (columns or {}).items() if is_person(name)):
-            names.append([cell and not is_missing(cell, doubtful=True) and cell for cell in cells])
+        if bags.patients:
+            names += zip_longest(*(bags.patients.get(bag, ()) for bag in bags.ids))
     each = zip(*names, *([groups] if has_groups else []), strict=True)
     return [{plain_key(name) for name in own if name} - {"na"} for own in each]
 
