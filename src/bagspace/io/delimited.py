@@ -82,11 +82,11 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
     """Arrow parses the table. Rows that may be no data are judged one by one, as in a sheet."""
     lines = read_lines(path, options)
-    marks = _DELIMITERS.strip(" ") if options.has_sentences else _DELIMITERS
+    marks = _among_sentences(lines) if options.has_sentences else _DELIMITERS
     delimiter = max(marks, key=lambda mark: _fit(path, lines, mark, options))
     if delimiter == " ":
         lines = [line.strip() for line in lines]
-    layout = grid.find_layout(path, grid.head(_split(path, lines, delimiter)), options)
+    layout = grid.find_layout(path, grid.head(_split(path, lines, delimiter, options)), options)
     with reading(path, "a CSV file"):
         parsed, fits, spans = _parse(lines[layout.start - 1 :], delimiter, len(layout.names))
     numbers = layout.start + spans.cumsum() - spans
@@ -94,7 +94,7 @@ def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
     plain[fits] &= grid.look_like_data(parsed.columns, layout)
     # Whether a row is a note depends on the rows above and below it.
     plain &= np.r_[True, plain[:-1]] & np.r_[plain[1:], False]
-    others = (next(_split(path, lines, delimiter, number)) for number in numbers[~plain].tolist())
+    others = (next(_split(path, lines, delimiter, options, n)) for n in numbers[~plain].tolist())
     kept, columns = to_columns(grid.data_rows(path, others, layout, options), len(layout.names))
     # The rows that were judged to be data go back to their places among the plain ones.
     both = pa.concat_tables([parsed, pa.table(columns, names=parsed.column_names)])
@@ -104,6 +104,13 @@ def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
     table = from_columns(path, layout.names, numbers[rows], both.take(rows).columns)
     table.named, table.starts_numbered = bool(layout.header), layout.starts_numbered
     return replace(table, delimiter=delimiter), layout
+
+
+def _among_sentences(lines: list[str]) -> str:
+    """The possible delimiters of a table of texts. Under a lone heading, no mark divides a text."""
+    first = next(filter(str.strip, lines), "")
+    is_lone_heading = re.fullmatch(r'"?\w+( \w+)?"?', first.strip(" "))
+    return "," if is_lone_heading else _DELIMITERS.strip(" ")
 
 
 def _parse(
@@ -143,7 +150,9 @@ def _parse(
     return parsed, fits, spans
 
 
-def _split(path: Path, lines: list[str], delimiter: str, number: int = 1) -> Iterator[Row]:
+def _split(
+    path: Path, lines: list[str], delimiter: str, options: ReadOptions, number: int = 1
+) -> Iterator[Row]:
     """Yield each row's cells from the line `number` on, with the line on which it starts."""
     # The blank line at the end is a row of its own, unless an open quotation swallows it.
     texts = chain((lines[i] + "\n" for i in range(number - 1, len(lines))), ["\n"])
@@ -153,7 +162,11 @@ def _split(path: Path, lines: list[str], delimiter: str, number: int = 1) -> Ite
             # A cell may span lines, but not swallow whole rows.
             swallowed = (cell.count(delimiter) for cell in cells if "\n" in cell)
             if delimiter != " " and max(swallowed, default=0) >= max(len(cells) - 1, 2):
-                break
+                if not options.has_sentences:
+                    break
+                # A text of several lines has commas too. After a stray quote, this raises an error.
+                own = (line + "\n" for line in lines[number - 1 : first - 1 + reader.line_num])
+                next(csv.reader(own, reader.dialect, strict=True))
             if cells and first + reader.line_num > len(lines) + 1:
                 break
             yield number, cells
@@ -173,7 +186,8 @@ def _fit(
     head = [line.strip() if delimiter == " " else line for line in lines[:count]]
     rows: list[list[str]] = []
     with suppress(ReadError):  # The head may end within a quoted cell.
-        for _, cells in islice(grid.not_blank(_split(path, head, delimiter)), grid.HEAD_ROWS):
+        found = grid.not_blank(_split(path, head, delimiter, options))
+        for _, cells in islice(found, grid.HEAD_ROWS):
             rows.append(cells)
     widths = Counter(len(cells) for cells in rows[len(rows) // 2 :] if len(cells) > 1)
     headers = [cells for cells in rows if grid.is_header(cells, options)]

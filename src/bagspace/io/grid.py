@@ -130,6 +130,9 @@ def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
     """The table's first row, and whether that is a header."""
     usual = median_high(map(filled, head[len(head) // 2 :]))
     wide = _wide_rows(head, usual, options)
+    # Among texts, a word such as "image" in a later row does not make that row the header.
+    if options.has_sentences and wide and filled(top := head[wide[0]]) + (not top[0]) >= usual:
+        return wide[0], True
     named: list[int] = []
     for i in wide:
         if not named and _has_bag(head[i], options):

@@ -65,8 +65,8 @@ class ReadOptions:
     has_header: bool = False
     is_ragged: bool = False
     counts_by_chance: bool = False
-    has_sentences: bool = False  # So spaces separate no cells, and # starts no comment.
-    # Where raw objects are embedded, and what is told how far that has come.
+    has_sentences: bool = False  # Cells are free text, with spaces, commas and line breaks.
+    # The device that embeds raw objects, and a function that is told the progress.
     device: str = "cpu"
     progress: Callable[[float, float], None] | None = None
     # Copies of the options share these.
