@@ -10,7 +10,6 @@ import numpy as np
 
 from bagspace.io.options import ReadOptions
 from bagspace.io.raw import images, texts
-from bagspace.io.raw.pretrained import needed
 from bagspace.io.raw.write import embed_into
 from benchmarks.harness import Race
 from tools.example_photos import write_photos
@@ -36,12 +35,14 @@ def _ours(folder: Path) -> None:
 
 
 def _loop_over_photos(folder: Path) -> Any:
+    import torch
     from PIL import Image
+    from transformers import AutoImageProcessor, AutoModel
 
-    library, files, found = needed("transformers"), sorted(folder.glob("*/*.jpg")), []
-    processor = library.AutoImageProcessor.from_pretrained(images.DEFAULT)
-    model = library.AutoModel.from_pretrained(images.DEFAULT)
-    with needed("torch").inference_mode():
+    files, found = sorted(folder.glob("*/*.jpg")), []
+    processor = AutoImageProcessor.from_pretrained(images.DEFAULT)
+    model = AutoModel.from_pretrained(images.DEFAULT)
+    with torch.inference_mode():
         for start in range(0, len(files), _BATCH):
             batch = [Image.open(file).convert("RGB") for file in files[start : start + _BATCH]]
             found.append(model(**processor(batch, return_tensors="pt")).last_hidden_state.mean(1))
@@ -50,11 +51,13 @@ def _loop_over_photos(folder: Path) -> Any:
 
 def _loop_over_paragraphs(folder: Path) -> Any:
     """The paragraphs are sorted by length, as sentence-transformers sorts them, to save padding."""
-    library, found = needed("transformers"), []
-    tokenizer = library.AutoTokenizer.from_pretrained(texts.DEFAULT)
-    model = library.AutoModel.from_pretrained(texts.DEFAULT)
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(texts.DEFAULT)
+    model, found = AutoModel.from_pretrained(texts.DEFAULT), []
     parts = sorted((p for f in folder.iterdir() for p in f.read_text().split("\n\n")), key=len)
-    with needed("torch").inference_mode():
+    with torch.inference_mode():
         for start in range(0, len(parts), _BATCH):
             batch = tokenizer(parts[start : start + _BATCH], padding=True, return_tensors="pt")
             states, mask = model(**batch).last_hidden_state, batch["attention_mask"][..., None]

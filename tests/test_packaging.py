@@ -35,8 +35,10 @@ def test_the_lock_satisfies_pyproject_and_names_no_index():
         assert all(version in wanted.specifier for version in versions), wanted
 
 
-def imported_packages():
+def imported_packages(*, raw=False):
     for file in (ROOT / "src").rglob("*.py"):
+        if raw != (file.parent.name == "raw"):
+            continue
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -45,13 +47,16 @@ def imported_packages():
 
 
 def test_every_imported_package_is_declared_with_a_lower_bound():
-    """The extras come by `import_extra`, and so are not among the imports."""
+    """An extra is imported by `import_extra` or, in io/raw, plainly after a call of that."""
     imported = set(imported_packages()) - sys.stdlib_module_names - {"bagspace"}
     needed = {canonicalize_name(DISTRIBUTIONS.get(name, name)) for name in imported}
     assert "llvmlite" in needed
     assert [line for line in PROJECT["dependencies"] if ">=" not in line] == []
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
     assert needed - declared == set()
+    extras = set(imported_packages(raw=True)) - imported - sys.stdlib_module_names - {"bagspace"}
+    # The hub's client comes with transformers.
+    assert extras <= {"huggingface_hub", "rdkit", "torch", "transformers"}
 
 
 @pytest.mark.parametrize("name", ["numba", "llvmlite"])

@@ -1,6 +1,7 @@
 """Each kind of raw object with its real default encoder, which is downloaded on first use."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -127,6 +128,19 @@ def test_molecules(blank_figures):
         stored = own[int(entry.GetProp("instance")) - 1, column]
         assert Descriptors3D.RadiusOfGyration(entry) == pytest.approx(stored, rel=1e-3)
     assert chem.MolToSmiles(chem.RemoveHs(entries[0])) == chem.CanonSmiles(SMILES["ibuprofen"])
+
+
+def test_moments_are_rdkits_without_their_rounding_errors():
+    chem = pytest.importorskip("rdkit.Chem")
+    from rdkit.Chem.rdMolDescriptors import GetUSRCAT
+
+    bags = embed(molecules({"diol": "OCCCCO"}))
+    (settings := chem.SmilesParserParams()).removeHs = False
+    shown = [chem.MolFromSmiles(line, settings) for line in bags.annotations["conformer_cxsmiles"]]
+    moments = np.array([GetUSRCAT(molecule) for molecule in shown])
+    assert np.allclose(bags[0][:, :60:3], moments[:, ::3], atol=1e-3)
+    skews = [bool(re.fullmatch("donor.*skew", name)) for name in bags.feature_names]
+    assert sum(skews) == 4 and moments[:, skews[:60]].any() and not bags[0][:, skews].any()
 
 
 @pytest.mark.parametrize("smiles", ["C1CC", "CC O", "", "[Na+]", "C1C[C@H]2C[C@H]12"])

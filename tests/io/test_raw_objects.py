@@ -9,19 +9,25 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import read_rows, refusal, succeed, write_rows
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from bagspace import MInD, embed, read_bags
 from bagspace.io import read_dataset
-from bagspace.io.raw import images, texts, write
+from bagspace.io.options import ReadOptions
+from bagspace.io.raw import images, sources, texts, write
 from bagspace.io.raw.pretrained import Pretrained
 from bagspace.io.read import read_quietly
 from bagspace.models import model_info
 
 pytestmark = pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
-quick = settings(max_examples=40, deadline=None, derandomize=True)
+quick = settings(
+    max_examples=40,
+    deadline=None,
+    derandomize=True,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 SCRIPT = "<script>alert(1)</script> =1+1"
 
 
@@ -243,13 +249,123 @@ def test_a_second_run_does_only_what_is_missing_or_changed(encoded, monkeypatch)
     assert "had made 5" in run().out and len([*Path("out/features").iterdir()]) == 7
     (bags, y), (fresh, labels) = read_bags("out"), embed("photos", return_y=True)
     assert np.array_equal(bags.instances, fresh.instances) and y.tolist() == labels.tolist()
-    assert "had made" not in run("--encoder", "another").out
+    assert "had made" not in run("--encoder", "another", "--overwrite").out
+
+
+def test_the_features_of_other_data_are_replaced_only_on_request(encoded):
+    embed(photos(), "out")
+    held = {path: path.read_bytes() for path in Path("out").rglob("*.*")}
+    shutil.copytree("photos", "moved")
+    assert "--overwrite" in refusal("embed", photos("other", 10), "--out", "out")
+    assert "8 of the 8 bags" in refusal("embed", "photos", "--out", "out", "--encoder", "b")
+    shutil.rmtree("photos")
+    with pytest.raises(ValueError, match=r"8 of the 8 bags.*overwrite=True"):
+        embed(photos(first=20), "out")
+    assert held == {path: path.read_bytes() for path in Path("out").rglob("*.*")}
+    assert "had made 8" in succeed("embed", "moved", "--out", "out", "--overwrite").out
+    assert embed("other", "out", overwrite=True).ids[0] == "p10"
+    assert len([*Path("out/features").iterdir()]) == 8
+
+
+def test_a_shared_folder_has_no_absolute_path_and_moves_with_its_photos(tmp_path, blank_figures):
+    Path(photos("project/photos"), "no/bad.png").write_text("no image")
+    embed(tmp_path / "project/photos", "project/out", keep="matched")
+    succeed("fit", "project/out", "--method", "mean_pool", "--out", "m.skops")
+    manifest = Path("project/out/embedding.json").read_text()
+    assert "photos/no/bad.png" in manifest and tmp_path.name not in manifest
+    Path("project").rename("moved")
+    succeed("explain", "m.skops", "moved/out", "--only", "p1")
+    assert Path("explanation/images/p1.png").is_file()
+
+
+def test_an_image_that_fails_late_takes_no_other_with_it():
+    for seed in range(4):
+        photo(f"in/plant{seed // 2}/{seed}.bmp", seed)
+    (cut := Path("in/plant0/0.bmp")).write_bytes(cut.read_bytes()[:-200])
+    assert embed("in", "out", bag="subfolder", keep="matched").sizes.tolist() == [1, 2]
+    assert "0.bmp" in refusal("embed", "in", "--out", "out", "--bag", "subfolder")
+    Path("in/plant0/1.bmp").unlink()
+    assert "'plant0' would be lost" in refusal("embed", "in", "--out", "b", "--keep", "matched")
+
+
+@pytest.mark.parametrize("layout", ["{c}/{s}", "all/{c}/{s}", "{side}/{c}/{s}", "{c}/{side}/{s}"])
+def test_files_of_one_specimen_keep_their_class_and_stay_together(layout):
+    for i in range(8):
+        folder = layout.format(c=f"kind{i % 2}", s=f"s{i % 4}", side=("train", "test")[i % 4 > 1])
+        photo(f"in/{folder}/{i}.png", i)
+    bags, y = embed("in", bag="file", return_y=True)
+    assert y.tolist() == [f"kind{int(name) % 2}" for name in bags.ids]
+    assert bags.groups.tolist() == [f"s{int(name) % 4}" for name in bags.ids]
+
+
+def test_a_division_into_train_and_test_is_not_passed_over_in_silence():
+    documents("in/train"), documents("in/test", 2), Path("in/README.txt").write_text("About.")
+    assert "compare out --splits split" in succeed("embed", "in", "--out", "out").out
+    assert "--splits split, and fit with --where split=train" in succeed("inspect", "out").err
+    assert len(read_bags("out", where="split=train")[0]) == 8
+    assert "test bags are used" not in " ".join(read_quietly("out", splits="split").notices)
+
+
+def test_files_of_notes_beside_the_photos_stop_nothing():
+    embed(photos(), "out")
+    for path in [*Path(photos("new", 10, 2)).glob("*/*")]:
+        path.with_suffix(".xml").touch()
+    assert "`bagspace embed new" in refusal("inspect", "new")
+    assert len(read_quietly("out", "new").bags) == 10
+
+
+def test_a_named_label_is_the_label_in_any_table():
+    write_rows("a.csv", [{"bag": f"p{i}", "grade": i % 3, "size": i} for i in range(8)])
+    write_rows("b.csv", [{"bag": f"p{i}", "label": i % 2, "donor": i // 2} for i in range(8)])
+    bags, y = embed(photos(), label_table=["a.csv", "b.csv"], label="Grade", return_y=True)
+    numbers = [int(name[1:]) for name in bags.ids]
+    assert y.tolist() == [i % 3 for i in numbers] and len(set(bags.groups)) == 4
+    assert "no column 'age'" in refusal("embed", "photos", "--label", "age", "--out", "out")
+
+    rows = [{"id": i, "text": "s" * i, "mood": i % 2, "class": i // 2 % 2} for i in range(1, 9)]
+    embed(write_rows("train.csv", rows[:4]), "out", label="mood")
+    assert read_quietly("out", write_rows("test.csv", rows[4:])).y.tolist() == [1, 0] * 4
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_ids_and_targets_come_back_unchanged(delimiter):
+    ids, targets = ["-x", "=1", "007", "7", "'=1", "@a", "+1"], [-1.5, -0.25, 1e-7, 2, -3, 0, 1.234]
+    cells = [str(value).replace(".", "," if delimiter == ";" else ".") for value in targets]
+    rows = [
+        {"id": name, "text": f"Text {'s' * i}", "y": cell, "zip": f"0{i}"}
+        for i, (name, cell) in enumerate(zip(ids, cells, strict=True))
+    ]
+    embed(write_rows("texts.csv", rows, delimiter=delimiter), "out")
+    data = read_dataset("out")
+    assert (data.bags.ids.tolist(), data.y.tolist()) == (ids, targets)
+    assert data.bag_columns["zip"].tolist() == [row["zip"] for row in rows]
+
+
+@quick
+@given(
+    st.lists(st.text('ab ,;|"#\n\t', max_size=20).map("a{}b".format), min_size=1, max_size=5),
+    st.sampled_from([["text"], ["text", "label"], ["id", "text", "label"]]),
+)
+def test_any_text_that_a_csv_writer_wrote_is_read_whole(cells, columns):
+    rows = [{"id": f"t{i}", "text": cell, "label": "image"} for i, cell in enumerate(cells)]
+    table = write_rows("texts.csv", [{name: row[name] for name in columns} for row in rows])
+    source = sources.from_table(Path(table), None, None, ReadOptions())
+    assert [part.content for (part,) in source.parts.values()] == cells
+
+
+def test_a_table_may_hold_whole_documents_but_no_stray_quote():
+    cells = ["One, two, three.\n\nFour, five.", "a" * 2**18]
+    rows = [{"id": i, "text": cell, "label": i, "original": cell} for i, cell in enumerate(cells)]
+    assert embed(write_rows("texts.csv", rows)).sizes.tolist() == [2, 1]
+    assert "`bagspace embed texts.csv" in refusal("inspect", "texts.csv")
+    Path("stray.csv").write_text('id,text,label\na,"So,1\nb,Well,0\nc,He said "no" twice,1\n')
+    assert "never closed" in refusal("embed", "stray.csv", "--out", "out")
 
 
 def test_no_other_folder_is_written_in():
     Path("mine").mkdir(), Path("mine/bags.csv").write_text("mine")
     assert "did not write it" in refusal("embed", photos(), "--out", "mine")
-    assert "must lie apart" in refusal("embed", "photos", "--out", "photos/out")
+    assert "within each other" in refusal("embed", "photos", "--out", "photos/out")
 
 
 def test_other_commands_name_the_next_step():
@@ -257,6 +373,7 @@ def test_other_commands_name_the_next_step():
     write_rows("posts.csv", [{"post": f"Five words or more: {i}", "label": i} for i in range(2)])
     for given_ in (photos(), documents(), "mols.csv", "posts.csv"):
         assert f"`bagspace embed {given_} --out" in refusal("fit", given_, "--out", "m.skops")
+    assert "`bagspace embed mols.csv" in refusal("distances", "mols.csv", "--out", "d.csv")
     Path("slides").mkdir(), Path("slides/a.svs").touch()
     assert "TRIDENT" in refusal("inspect", "slides")
     assert "TRIDENT" in refusal("embed", "slides", "--out", "out")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bagspace.models import Explanation
 
 _PAGE, _SDF, _PICTURES = "paragraphs.html", "conformers.sdf", "images"
-# Each file, and what only ours hold.
+# These bytes show that `explain` wrote a file, so that it may be replaced.
 _MARKS = {_PAGE: b'content="bagspace explain"', _SDF: b"<bagspace_rank>"}
 _LONGEST_PRINTED = 200
 
@@ -34,7 +34,11 @@ def _is_ours(path: Path) -> bool:
 
 @dataclass(frozen=True)
 class Objects:
-    """What is written to show the instances: nothing, or one of `_PAGE`, `_SDF` and `_PICTURES`."""
+    """The output that shows the instances themselves, if the bags were made from raw objects.
+
+    Its `name` in the folder `out` is `_PAGE`, `_SDF`, `_PICTURES`, or None for other bags. `root`
+    is the folder that holds the original images.
+    """
 
     out: Path
     name: str | None
@@ -44,9 +48,9 @@ class Objects:
     def of(
         cls, bags: "Bags", file: Path, images: Path | None, out: Path, inputs: Inputs
     ) -> "Objects":
-        """Check that it can be written, since explaining may take long."""
+        """Choose the output and check now that it can be written, since explaining takes long."""
         from bagspace.io.raw import record
-        from bagspace.io.raw.molecules import rdkit
+        from bagspace.io.raw.molecules import require_rdkit
         from bagspace.models.objects import image_paths
 
         names = {record.TEXT: _PAGE, record.CONFORMER: _SDF, record.IMAGE_DIGEST: _PICTURES}
@@ -54,12 +58,12 @@ class Objects:
             return cls(out, None)
         paths, root, file = [out / name], None, file.expanduser()
         if name == _SDF:
-            rdkit()
+            require_rdkit()
         if name == _PICTURES:
             paths = [*image_paths(bags.ids.tolist(), out / name).values()]
             root = file if file.is_dir() else file.parent
             if record.is_embedded(file):
-                root = Path(record.read_manifest(file).source)
+                root = (file / (record.read_manifest(file).images or ".")).resolve()
             root = images.expanduser() if images else root
         for path in paths:
             check_file(path, [*inputs, root if root and file.is_dir() else None])

@@ -22,7 +22,7 @@ def embed(
             metavar="INPUT", help="A folder of images or texts, or a table of texts or SMILES."
         ),
     ],
-    out: Annotated[Path, _option("DIR", "The folder to write. Given again, it resumes.")],
+    out: Annotated[Path, _option("DIR", "The folder to write. A second run resumes.")],
     encoder: Annotated[
         str | None,
         _option(
@@ -38,9 +38,10 @@ def embed(
         ),
     ] = None,
     column: Annotated[str | None, _option("NAME", "A table's column of texts or SMILES.")] = None,
-    label: Annotated[str | None, _option("NAME", "A table's column of labels.")] = None,
+    label: Annotated[str | None, _option("NAME", "The column of labels.")] = None,
     label_table: Annotated[
-        Path | None, _option("FILE", "A table of labels with a row per bag or patient.")
+        list[Path] | None,
+        _option("FILE", "A table of labels with a row per bag or patient. Can be repeated."),
     ] = None,
     keep: Annotated[
         str | None,
@@ -56,6 +57,9 @@ def embed(
         str | None,
         _option("NAME", "The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the bags of other data in DIR.")
+    ] = False,
 ) -> None:
     """Make bags from images, texts or molecules, for the other commands to read.
 
@@ -78,16 +82,19 @@ def embed(
     options = ReadOptions(
         bag=bag,
         label=label,
-        label_table=[label_table] if label_table else [],
+        label_table=label_table or [],
         keep=keep,
         sheet=sheet,
         encoding=encoding,
         device=device,
     )
     with progress(f"Embedding {objects.name}") as options.progress:
-        written = embed_into(objects.expanduser(), out, options, encoder=encoder, column=column)
+        written = embed_into(
+            objects.expanduser(), out, options, encoder=encoder, column=column, overwrite=overwrite
+        )
     for notice in options.notices:
         tell("note", notice)
     reused = f" An earlier run had made {written.n_reused:,} of them." if written.n_reused else ""
     say(f"Wrote {counted(written.n_bags, 'bag')} of {written.manifest.embedding} to {out}.{reused}")
-    say(f"To compare methods on them, run `bagspace compare {quote(str(out))} --out comparison`.")
+    command = f"bagspace compare {quote(str(out))}{' --splits split' if written.has_split else ''}"
+    say(f"To compare methods on them, run `{command} --out comparison`.")

@@ -302,6 +302,8 @@ def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
         return dataset
     if options.wants_target and dataset.y is None:
         raise ReadError(f"{path}: has raw objects and no labels under a usual name. {way}")
+    if dataset.bags.n_features == dataset.bags.sizes.max() == 1:  # That number is a target.
+        raise ReadError(f"{path}: has raw objects, and only one number for each. {way}")
     return dataset.with_notice(f"{path}: only its numbers are features. {way}")
 
 

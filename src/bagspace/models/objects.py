@@ -104,7 +104,7 @@ def draw_images(
 
 
 def _regions(why: Explanation, shown: Any, file: Path) -> Any:
-    """Of a bag that was merged from several images, the one with the top region is `shown`."""
+    """Draw the regions of one image. `shown` masks them, as a merged bag has several images."""
     image, boxes, values = read_image(file), photo_regions(why)[shown], why.departures
     figure = regions_over_image(image, image.size, boxes, values[shown], Colours.of(why))
     plain_panel, scored = figure.axes[:2]

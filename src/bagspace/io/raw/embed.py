@@ -1,6 +1,7 @@
 """`bagspace.embed`."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -23,11 +24,12 @@ def embed(
     bag: str | None = None,
     column: str | None = None,
     label: str | None = None,
-    label_table: PathLike | None = None,
+    label_table: PathLike | Sequence[PathLike] | None = None,
     keep: str | None = None,
     device: str = "cpu",
     sheet: str | None = None,
     encoding: str | None = None,
+    overwrite: bool = False,
     return_y: bool = False,
 ) -> Any:
     """Make bags from images, texts or molecules, as `bagspace embed` does.
@@ -39,22 +41,24 @@ def embed(
     path : path
         A folder of images or texts, or a table with a column of texts or SMILES.
     out : path, optional
-        A folder in which to keep the result, which `read_bags` and every command read. Given again,
-        it saves the work that still holds.
+        A folder in which to keep the result, which `read_bags` and every command read. A second
+        call with the same folder embeds only the objects that are new or changed.
     encoder : str or path, optional
         A model's name on Hugging Face, perhaps as "name@revision", or its folder.
     bag : str, optional
         In a folder, whether each "file" or each "subfolder" is a bag. In a table, a column of ids.
     column, label : str, optional
-        A table's columns of texts or SMILES, and of labels, if they are not found by themselves.
-    label_table : path, optional
-        A table with a row per bag or patient. A folder's own labels.csv is the default.
+        The columns of texts or SMILES, and of labels, if they are not found by their names.
+    label_table : path or list of paths, optional
+        Tables with a row per bag or patient. A folder's own labels.csv is the default.
     keep : "matched", optional
         Go on without the objects that cannot be embedded and, with `return_y`, that have no label.
     device : str
         "cuda" runs the encoder on an NVIDIA GPU.
     sheet, encoding : str, optional
         As for `read_dataset`.
+    overwrite : bool
+        Replace the bags of another input or encoder in `out`, which is otherwise refused.
     return_y : bool
         Return the bags and their labels, as `read_bags` does.
 
@@ -77,7 +81,7 @@ def embed(
             **given, sheet=sheet, encoding=encoding, device=device, progress=advance
         )
         name = None if encoder is None else str(encoder)
-        embed_into(source, folder, options, encoder=name, column=column)
+        embed_into(source, folder, options, encoder=name, column=column, overwrite=overwrite)
     if return_y:
         dataset = read_quietly(folder, keep=keep)
     else:

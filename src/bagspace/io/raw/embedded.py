@@ -3,14 +3,14 @@
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
+from sys import intern
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bagspace.io.columns.names import matching, split_lists
+from bagspace.io.columns.names import is_fold, matching, names_sides, same_names, split_lists
 from bagspace.io.errors import MissingColumnError, ReadError, counted, quoted, reading
 from bagspace.io.formats.bag_files import BagFiles, own_label_table
 from bagspace.io.formats.folder import load_arrays
@@ -29,7 +29,7 @@ from bagspace.io.raw.record import (
     read_manifest,
     refuse_another,
 )
-from bagspace.io.raw.write import FILE_COLUMN, about_bag, embed_into
+from bagspace.io.raw.write import FILE_COLUMN, embed_into, stored_json
 from bagspace.utils.hashing import digest
 from bagspace.utils.messages import option
 from bagspace.utils.text import read_csv
@@ -42,7 +42,7 @@ def scratch() -> TemporaryDirectory[str]:
 
 
 def is_for(path: Path, options: ReadOptions) -> bool:
-    """Whether `path` holds embedded objects, or the model takes nothing else."""
+    """Whether to read `path` here: `embed` wrote it, or the model was trained on such a folder."""
     return FOUND in options.found_in_training or is_embedded(path)
 
 
@@ -60,27 +60,30 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     if trained:
         refuse_another(trained, manifest.embedding, str(path))
     options.found[FOUND] = asdict(manifest.embedding)
-    if folder == path and (faults := list(manifest.left_out.values())):
+    if folder == path and (faults := manifest.left_out):
         options.notice(
             f"{path}: `bagspace embed` left out {counted(len(faults), 'object')}. {faults[0]}"
         )
     table, files = _listing(folder, manifest)
     if options.needs_label_table:
-        copied = [folder / Path(manifest.label_table).name] if manifest.label_table else []
-        options.label_table = options.label_table or own_label_table(folder) or copied
+        copies = [folder / Path(name).name for name in manifest.label_tables]
+        options.label_table = options.label_table or own_label_table(folder) or copies
+    if options.label is None:
+        _choose_label(table, manifest, options)
     _add_fingerprint(table := replace(table, path=path), options)
+    _notice_unused_split(table, options)
     return replace(table, load=partial(_load, table, files, manifest, options))
 
 
 def _embedded_like(path: Path, trained: Embedding, options: ReadOptions) -> Path:
-    """A command may read its input twice, and then finds the work done."""
-    if path.is_dir() and next(iter(sources.files_by_kind(path)), "") is None:
+    """Embed raw objects in a temporary folder. A second reading of them finds the work done."""
+    if path.is_dir() and not any(sources.files_by_kind(path)):
         refuse_another(trained, None, str(path))
     folder = Path(scratch().name, digest(path.resolve(), trained.identity))
     # The tables that the user gave are joined later, and the folder's own is copied.
     own = replace(options, label_table=(), label=None if options.wants_target else False, labels=())
     try:
-        embed_into(path, folder, own, like=trained)
+        embed_into(path, folder, own, like=trained, overwrite=True)
     except MissingColumnError as error:
         if error.option == "column":
             refuse_another(trained, None, str(path))
@@ -89,7 +92,9 @@ def _embedded_like(path: Path, trained: Embedding, options: ReadOptions) -> Path
 
 
 def _listing(folder: Path, manifest: Manifest) -> tuple[InputTable, dict[str, Path]]:
-    with reading(path := folder / BAGS, "the table that `bagspace embed` wrote"):
+    """The table in bags.csv, and each bag's file."""
+    path = folder / BAGS
+    with reading(path, "the table that `bagspace embed` wrote"), sources.long_cells():
         names, rows = read_csv(path)
         cells = list(zip(*rows, strict=True))
         stored = dict(zip(names, cells, strict=True))
@@ -99,10 +104,39 @@ def _listing(folder: Path, manifest: Manifest) -> tuple[InputTable, dict[str, Pa
     columns = [pa.array(values, TEXT) for values in stored.values()]
     table = InputTable(folder, [*stored], columns, lambda row: f"bag {quoted(ids[row])}")
     table.roles["bag"], table.delimiter = [0], manifest.delimiter
-    if manifest.label in stored:
-        table.roles["label"] = [index := table.names.index(manifest.label)]
-        table.remarks[index] = f"took {quoted(manifest.label)} for the label"
     return table, dict(zip(ids, files, strict=True))
+
+
+def _choose_label(table: InputTable, manifest: Manifest, options: ReadOptions) -> None:
+    """Take the column that `embed` was told, else the training data's, else the one it guessed."""
+    if manifest.is_label_named:
+        options.label = manifest.label
+        options.notice(f"{table.path}: the label is {quoted(manifest.label)}, as `embed` was told")
+        return
+    trained = options.recipe.columns.get("label", []) if options.recipe else []
+    for name in filter(None, [*(trained if len(trained) == 1 else ()), manifest.label]):
+        if found := same_names(table.names, name)[:1]:
+            table.roles["label"] = found
+            table.remarks[found[0]] = f"took {quoted(name)} for the label"
+            return
+
+
+def _notice_unused_split(table: InputTable, options: ReadOptions) -> None:
+    if options.splits or options.where or options.recipe or not options.wants_target:
+        return
+    for index, name in enumerate(table.names):
+        if is_fold(name) and names_sides(table.text(index)):
+            options.notice(
+                f"{table.path}: the test bags are used like the training bags. To keep to the "
+                f"division in {quoted(name)}, compare with "
+                + option("splits", name)
+                + ", and fit with "
+                + option("where", f"{name}={_training_word(table.text(index))}")
+            )
+
+
+def _training_word(cells: list[str]) -> str:
+    return next(cell for cell in cells if names_sides([cell]))
 
 
 def _add_fingerprint(table: InputTable, options: ReadOptions) -> None:
@@ -130,18 +164,18 @@ def _load(
     options: ReadOptions,
     rows: NDArray[np.int64],
 ) -> tuple[NDArray[np.int64], InputTable]:
-    """The instances of some bags, with what their files say of them."""
-    # A fingerprint has been read by now, and would outweigh the features if each instance had it.
+    """The sizes and the instances of some `rows` of the listing, with their annotations."""
+    # Each column is repeated for every instance. The fingerprint is too large for that, and has
+    # been read by now, so it is emptied.
     pairs = zip(listing.names, listing.columns, strict=True)
     columns = [pa.nulls(len(own)) if name.startswith(FINGERPRINT) else own for name, own in pairs]
     sizes, table = load_arrays(replace(listing, columns=columns), BagFiles(files), options, rows)
-    paths = list(files.values())
-    abouts: list[Any] = [about_bag(paths[row]) for row in rows]
-    table.matrix_names = manifest.feature_names
-    table.annotations = {
-        name: np.array([cell for about in abouts for cell in about["annotations"][name]], object)
-        for name in abouts[0]["annotations"]
-    }
-    if abouts[0]["ids"]:
-        table.instance_ids = [name for about in abouts for name in about["ids"]]
+    paths, ids, notes = list(files.values()), list[str](), dict[str, list[str]]()
+    for row in rows:
+        about = stored_json(paths[row], "about")
+        ids += about["ids"] or ()
+        for name, cells in about["annotations"].items():
+            notes.setdefault(name, []).extend(map(intern, cells))  # Regions repeat their file.
+    table.matrix_names, table.instance_ids = manifest.feature_names, ids or None
+    table.annotations = {name: np.array(cells, object) for name, cells in notes.items()}
     return sizes, table

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bagspace.io.errors import ReadError, reading
 from bagspace.io.raw.objects import Encoded, Part
-from bagspace.io.raw.pretrained import Pretrained, in_batches, needed
+from bagspace.io.raw.pretrained import Pretrained, in_batches
 from bagspace.io.raw.record import IMAGE, IMAGE_DIGEST, REGION_SIDES
 from bagspace.io.slide_files import read_image
 from bagspace.utils.hashing import file_digest
@@ -29,7 +29,7 @@ _BATCH_ON_CPU, _BATCH_ON_GPU = 4, 32
 
 
 def check(part: Part) -> None:
-    """Find most damage at a fraction of the cost of reading the image."""
+    """Raise a `ReadError` for most damaged files, without the cost of decoding the whole image."""
     from PIL import Image
 
     path = part.content
@@ -59,8 +59,6 @@ def digest_of(path: Path) -> str:
 
 class ImageEncoder:
     """Scales the whole image to the encoder's square, so that no part of it is cropped away."""
-
-    feature_names: list[str] | None = None
 
     def __init__(self, model: Pretrained, device: str, *, by_region: bool) -> None:
         self._network = model.network("pixel_values", device)
@@ -102,7 +100,7 @@ class ImageEncoder:
         side = isqrt(states.shape[1])
         if self._by_region:
             return states[:, -(side**2) :].unflatten(1, (side, side))
-        return states[:, 0] if states.shape[1] > side**2 else needed("torch").mean(states, 1)
+        return states[:, 0] if states.shape[1] > side**2 else states.mean(1)
 
     def _instances(self, part: Part, output: NDArray[Any], size: tuple[int, int]) -> Encoded:
         features, coords = regions(output, size) if self._by_region else (output[None], None)

@@ -1,4 +1,4 @@
-"""What the kinds of raw object have in common: a bag's parts before and after their encoding."""
+"""What an encoder takes and returns, for images, texts and molecules alike."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Part:
-    """One file, or one row of a table.
+    """One raw object: a file, or a row of a table. A bag is made of one part or of several.
 
     Attributes
     ----------
@@ -31,19 +31,29 @@ class Part:
 
 @dataclass(frozen=True)
 class Encoded:
-    """The instances that one part gave. Without `ids` they are numbered within their bag."""
+    """The instances that an encoder made of one part.
+
+    Attributes
+    ----------
+    features, coords : ndarray
+        A row for each instance.
+    notes : dict
+        The instances' annotations, such as the text of each paragraph.
+    ids : list of str or None
+        Without ids, the instances are numbered within their bag.
+    columns : dict
+        Values that describe the whole bag, such as a molecule's scaffold.
+    """
 
     features: NDArray[Any]
     notes: dict[str, list[str]]
     ids: list[str] | None = None
     coords: NDArray[Any] | None = None
-    columns: dict[str, Any] = field(default_factory=dict)  # These describe the whole bag.
+    columns: dict[str, Any] = field(default_factory=dict)
 
 
 class Encoder(Protocol):
     """Turns parts into instances. No part's features depend on the others."""
-
-    feature_names: list[str] | None
 
     def encode(self, parts: Iterable[Part]) -> Iterator[Encoded | ValueError]:
         """Yield each part's instances in order, or the error that says why it has none."""

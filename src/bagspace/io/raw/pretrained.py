@@ -20,13 +20,11 @@ from bagspace.utils.validation import import_extra
 POOLING = "1_Pooling/config.json"
 _WEIGHTS = "model*.safetensors"
 # Python files and pickled weights are never downloaded.
-_FILES = (_WEIGHTS, "*config.json", "*token*.json", "modules.json", "model*.index.json")
-_FILES += ("vocab.*", "merges.txt", "*.model")  # type: ignore[assignment]
+_FILES = [
+    *(_WEIGHTS, "model*.index.json", "*config.json", "modules.json"),
+    *("*token*.json", "vocab.*", "merges.txt", "*.model"),
+]
 _NAME = re.compile(r"((?:\w[\w.-]*/)?\w[\w.-]*)(?:@([\w./-]+))?", re.ASCII)
-
-
-def needed(module: str) -> Any:
-    return import_extra(module, "embed", "Embedding images or texts")
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,9 @@ class Pretrained:
 
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> Self:
-        """A folder, or else a model of Hugging Face as NAME or NAME@REVISION."""
-        needed("transformers"), needed("torch")
+        """Find a folder, or else download the model NAME or NAME@REVISION from Hugging Face."""
+        for package in ("transformers", "torch"):
+            import_extra(package, "embed", "Embedding images or texts")
         if revision is None and (folder := Path(name).expanduser()).is_dir():
             name = str(folder := folder.resolve())
         elif parts := _NAME.fullmatch(name):
@@ -62,14 +61,17 @@ class Pretrained:
         return cls(folder, name, revision, digest([(f.name, file_digest(f)) for f in files]))
 
     def settings(self, file: str) -> Any:
+        """The content of one of the model's JSON files. It is empty if there is no such file."""
         path = self.folder / file
         return json.loads(path.read_bytes()) if path.is_file() else {}
 
     def load(self, loader: str, **options: Any) -> Any:
         """Call `from_pretrained` of one of transformers' classes."""
+        import transformers
+
         try:
             with _quietly():
-                return getattr(needed("transformers"), loader).from_pretrained(
+                return getattr(transformers, loader).from_pretrained(
                     self.folder, trust_remote_code=False, local_files_only=True, **options
                 )
         except Exception as error:  # Each architecture fails in a way of its own.
@@ -96,10 +98,11 @@ class Pretrained:
 
 
 def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
     try:
         with _quietly():
-            fetch = needed("huggingface_hub").snapshot_download
-            return Path(fetch(name, revision=revision, allow_patterns=list(_FILES)))
+            return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
         raise ReadError(
             f"The encoder {name} is no folder, and Hugging Face did not supply it "
@@ -110,8 +113,9 @@ def _download(name: str, revision: str | None) -> Path:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """transformers draws bars over ours, and reports each classifier's head that goes unused."""
-    logging = needed("transformers").utils.logging
+    """Hide transformers' progress bars, and its warnings about weights that go unused."""
+    from transformers.utils import logging
+
     level, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
@@ -126,10 +130,12 @@ def _quietly() -> Iterator[None]:
 def in_batches(run: Callable[[list[Any]], Any], inputs: Sequence[Any], size: int) -> NDArray[Any]:
     """Apply `run` to batches of exactly this size, filling the last one with repeats.
 
-    Rounding depends on a batch's shape. With one shape, an object gets the same features in any
-    company, so that copies and training bags are still recognised.
+    Rounding depends on the shape of a batch. With a fixed shape, an object gets the same features
+    whichever others are embedded with it, so that copies and training bags are still recognised.
     """
+    import torch
+
     full = [*inputs, *[inputs[-1]] * (-len(inputs) % size)]
-    with needed("torch").inference_mode():
+    with torch.inference_mode():
         outputs = [run(full[i : i + size]).cpu().numpy() for i in range(0, len(full), size)]
     return np.concatenate(outputs)[: len(inputs)]

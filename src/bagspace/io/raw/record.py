@@ -9,10 +9,11 @@ import msgspec
 
 from bagspace.io.errors import ReadError, reading
 
-Kind = Literal["regions", "images", "paragraphs", "conformers"]  # What an instance is.
+Kind = Literal["regions", "images", "paragraphs", "conformers"]
 
 MANIFEST, BAGS, FEATURES = "embedding.json", "bags.csv", "features"
-# This file tells a folder of ours before it has a manifest.
+# This file is written first, so that an unfinished folder is recognised. It holds a hash of the
+# input's path, so that a later run can tell whether it was given the same input.
 MARKER = ".bagspace-embed"
 # The annotations that hold or name an instance itself, for `explain` to show.
 IMAGE, IMAGE_DIGEST, TEXT = "image_file", "image_sha256", "paragraph_text"
@@ -27,10 +28,12 @@ _VERSION = 1
 
 @dataclass(frozen=True)
 class Embedding:
-    """All that it takes to make the same features of new objects.
+    """The settings that a model needs to make the same features of new objects.
 
     Attributes
     ----------
+    instances : str
+        What an instance is: "regions", "images", "paragraphs" or "conformers".
     encoder : str
         A model's name on Hugging Face, or the absolute path of its folder.
     revision : str or None
@@ -62,16 +65,33 @@ class Embedding:
 
 @dataclass(frozen=True)
 class Manifest:
-    """The file `embedding.json`. `label_table` is the name of the folder's copy of one."""
+    """The content of `embedding.json`.
+
+    Attributes
+    ----------
+    packages : dict
+        The version of each package that made the features.
+    images : str or None
+        The folder of the original images, relative to the embedded folder.
+    label : str or None
+        The column of labels. If the user chose it, `is_label_named` is true.
+    label_tables : list of str
+        The names of the folder's copies of the label tables.
+    delimiter : str or None
+        That of the input table, which helps to tell a decimal comma.
+    left_out : list of str
+        For each object that could not be embedded, the message that says why.
+    """
 
     embedding: Embedding
-    source: str
     packages: dict[str, str]
+    images: str | None = None
     label: str | None = None
-    label_table: str | None = None
+    is_label_named: bool = False
+    label_tables: list[str] = field(default_factory=list)
     delimiter: str | None = None
     feature_names: list[str] | None = None
-    left_out: dict[str, str] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
     version: int = _VERSION
 
 
@@ -94,12 +114,12 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def embedding_in(found: Mapping[str, Any]) -> Embedding | None:
-    """The embedding among what a reader `found`, if the bags were made from raw objects."""
+    """The embedding that `Recipe.found` records, or None if the bags were not embedded."""
     return msgspec.convert(found[FOUND], Embedding) if FOUND in found else None
 
 
 def refuse_another(trained: Embedding, given: Embedding | None, what: str) -> None:
-    """Another encoder's features may be as many, but they mean something else."""
+    """Refuse the features of another encoder, even if their number fits the model."""
     if given is None or given.identity != trained.identity:
         has = f"has features of {given}" if given else "was not made by `bagspace embed`"
         raise ReadError(

@@ -1,9 +1,10 @@
 """Listing the raw objects of a folder or a table, and saying which bag each belongs to."""
 
+import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from shlex import quote
@@ -27,7 +28,7 @@ from bagspace.io.columns.names import (
 from bagspace.io.columns.roles import only
 from bagspace.io.errors import MissingColumnError, ReadError, listed, quoted
 from bagspace.io.formats.bag_files import own_label_table
-from bagspace.io.formats.registry import detect
+from bagspace.io.formats.registry import CSV, detect
 from bagspace.io.ids import Spellings
 from bagspace.io.input_table import InputTable, unify
 from bagspace.io.options import ReadOptions, check_choice
@@ -37,16 +38,32 @@ from bagspace.io.raw.record import Embedding, Kind
 from bagspace.utils.messages import option
 
 FILE, SUBFOLDER = "file", "subfolder"
+# The columns that a folder's layout gives, beside SUBFOLDER. A subject is a group by its name.
+SPLIT, SUBJECT = "split", "subject"
+_ABOUT_THE_FOLDER = ("readme", "license", "licence")
 _SUFFIXES = {"images": images.SUFFIXES, "texts": texts.SUFFIXES, "slides": images.SLIDE_SUFFIXES}
 _SMILES = re.compile(r"(?!.*scaffold)(.+_)?(canonical|isomeric|cx)?smiles(_.+)?")
 _TEXT = re.compile(r"(.+_)?text|paragraph|sentence|content|body")
 _ATOMS = re.compile(r"(?=(?:[^cC]*[cC]){2})(Cl|Br|[BCNOPSFIbcnops\d()=#%/\\.-]|\[[^]]+])+")
 _FEWEST_WORDS, _GLANCE = 5, 200
+_LONGEST_CELL, _LARGEST_READ_FOR_ADVICE = 2**31 - 1, 2**26
+
+_Folders = tuple[str, ...]
 
 
 @dataclass
 class Source:
-    """Raw objects by bag. `columns` say more of the bags; their first holds the ids."""
+    """The raw objects of a folder or a table.
+
+    Attributes
+    ----------
+    parts : dict
+        Each bag's files or rows, by its id.
+    columns : dict
+        The columns of bags.csv, each with a value by the bag's id. The first holds the ids.
+    bag, column, label, delimiter
+        As in `Embedding` and `Manifest`.
+    """
 
     instances: Kind
     parts: dict[str, list[Part]]
@@ -63,6 +80,8 @@ def files_by_kind(root: Path) -> dict[str | None, list[Path]]:
     tables = own_label_table(root) if root.is_dir() else []
     for file in _files(root, ()):
         kind = next((k for k, some in _SUFFIXES.items() if file.suffix.lower() in some), None)
+        if file.parent == root and file.stem.casefold() in _ABOUT_THE_FOLDER:
+            kind = None
         if file not in tables:
             found.setdefault(kind, []).append(file)
     return dict(sorted(found.items(), key=lambda pair: (-len(pair[1]), pair[0] or "")))
@@ -78,25 +97,28 @@ def _files(path: Path, above: tuple[Path, ...]) -> Iterator[Path]:
                 yield from _files(entry, (*above, path.resolve()))
 
 
-def from_folder(path: Path, bag: str | None, options: ReadOptions) -> Source:
-    """Folders called train or test give the column `split`, and other folders give the label."""
+def from_folder(
+    path: Path, bag: str | None, like: Embedding | None, options: ReadOptions
+) -> Source:
+    """List the commoner of images and texts, or the kind that a model was trained on."""
     check_choice("bag", bag, (FILE, SUBFOLDER))
     found, root = files_by_kind(path), path if path.is_dir() else path.parent
     if "slides" in found:
         raise ReadError(f"{found['slides'][0]}: {images.FOR_SLIDES}")
-    if not (kind := next(filter(None, found), None)):
+    trained = like and ("texts" if like.instances == "paragraphs" else "images")
+    if not (kind := trained if trained and trained in found else next(filter(None, found), None)):
         suffixes = ", ".join((*images.SUFFIXES, *texts.SUFFIXES))
         has = listed([file.name for file in found.get(None, [])], 5) or "no files"
         raise ReadError(f"{path}: has no images or texts ({suffixes}). It has {has}")
     files = [file.relative_to(root) for file in found.pop(kind)]
     if others := [f for some in found.values() for f in some if f not in options.label_table]:
         options.notice(
-            f"{path}: not read, as they are no {kind}: {listed([f.name for f in others], 5)}"
+            f"{path}: not read, as they are not {kind}: {listed([f.name for f in others], 5)}"
         )
     if odd := [file for file in files if re.search("[\ud800-\udfff]", str(file))]:
         raise ReadError(f"{path}: the name {str(odd[0])!a} is not UTF-8; rename the file")
-    has_sides = names_sides(file.parts[0] for file in files)
-    bag = bag or _what_a_bag_is(path, files, has_sides, options)
+    sides, folders = _sides_and_folders(files)
+    bag = bag or _what_a_bag_is(path, folders, options)
     owners = [file if bag == FILE else file.parent for file in files]
     ids = _ids(list(dict.fromkeys(owners)), root, are_files=bag == FILE)
     parts: dict[str, list[Part]] = {}
@@ -104,19 +126,46 @@ def from_folder(path: Path, bag: str | None, options: ReadOptions) -> Source:
         parts.setdefault(ids[owner], []).append(
             Part(str(root / file), root / file, file.as_posix())
         )
-    above = {name: owner.parent.parts for owner, name in ids.items()}
+    first = {ids[owner]: file for owner, file in zip(owners, files, strict=True)}
     columns = {"bag": {name: name for name in parts}}
-    if has_sides:
-        columns["split"] = {name: PARTS[key(owner.parts[0])] for owner, name in ids.items()}
-    if any(classes := ["/".join(some[has_sides:]) for some in above.values()]):
-        columns[SUBFOLDER] = dict(zip(above, classes, strict=True))
+    if sides:
+        columns[SPLIT] = {name: sides.get(file, "") for name, file in first.items()}
+    own = None if bag == FILE else -1  # A subfolder that is a bag is not its own class.
+    columns |= _classes_and_subjects({name: folders[file][:own] for name, file in first.items()})
     instances: Kind = "paragraphs" if kind == "texts" else "regions" if bag == FILE else "images"
-    return Source(instances, parts, columns, bag, label=SUBFOLDER if any(classes) else None)
+    return Source(instances, parts, columns, bag, label=SUBFOLDER if SUBFOLDER in columns else None)
 
 
-def _what_a_bag_is(path: Path, files: list[Path], has_sides: bool, options: ReadOptions) -> str:
-    """A subfolder, if it lies in a folder of its class or if the label table lists it."""
-    depth = min(len(file.parent.parts) for file in files) - has_sides
+def _sides_and_folders(files: list[Path]) -> tuple[dict[Path, str], dict[Path, _Folders]]:
+    """Whether each file lies under train or test, if there are such folders, and its other ones."""
+    folders = {file: file.parent.parts for file in files}
+    for level in range(max(map(len, folders.values()))):
+        words = {file: some[level] for file, some in folders.items() if len(some) > level}
+        if names_sides(words.values()):
+            sides = {file: PARTS[key(word)] for file, word in words.items()}
+            return sides, {file: own[:level] + own[level + 1 :] for file, own in folders.items()}
+    return {}, folders
+
+
+def _classes_and_subjects(above: dict[str, _Folders]) -> dict[str, dict[str, str]]:
+    """Make columns of the folders that lie `above` each bag.
+
+    The outermost folder is the class, unless it only wraps the others. Bags that share a folder
+    within their class, as in CLASS/SPECIMEN/a.jpg, are taken to be of one subject.
+    """
+    while min(map(len, above.values())) > 1 and len({some[0] for some in above.values()}) == 1:
+        above = {name: some[1:] for name, some in above.items()}
+    columns = {}
+    if any(above.values()):
+        columns[SUBFOLDER] = {name: "".join(some[:1]) for name, some in above.items()}
+    if any(some[1:] for some in above.values()):
+        columns[SUBJECT] = {name: "".join(some[1:2]) for name, some in above.items()}
+    return columns
+
+
+def _what_a_bag_is(path: Path, folders: dict[Path, _Folders], options: ReadOptions) -> str:
+    """A subfolder if the label table lists it or it lies in a class's folder, and else a file."""
+    files, depth = list(folders), min(map(len, folders.values()))
     if depth < 1:
         return FILE
     tables = [detect(table, options).read(table, options) for table in options.label_table]
@@ -130,8 +179,8 @@ def _what_a_bag_is(path: Path, files: list[Path], has_sides: bool, options: Read
             return bag
     bag, other = (SUBFOLDER, FILE) if depth > 1 else (FILE, SUBFOLDER)
     options.notice(
-        f"{path}: took each {bag} for a bag, and the folder that it lies in for its class. If a "
-        f"bag is a {other}, give " + option("bag", other)
+        f"{path}: took each {bag} for a bag, and the folder above it for its class. If a bag is a "
+        f"{other}, give " + option("bag", other)
     )
     return bag
 
@@ -148,13 +197,29 @@ def _ids(owners: list[Path], root: Path, *, are_files: bool) -> dict[Path, str]:
     raise ReadError(f"{root}: several names differ from {quoted(twin)} only in spaces or accents")
 
 
+@contextmanager
+def long_cells() -> Iterator[None]:
+    """Let the `csv` module read a whole document as one cell. Its own limit is 128 KB."""
+    usual = csv.field_size_limit(_LONGEST_CELL)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+def _read_table(path: Path, options: ReadOptions) -> InputTable:
+    if not (kind := detect(path, options)).is_table:
+        raise ReadError(f"{path}: is neither a folder of images or texts nor a table")
+    own = replace(options, has_header=True, has_sentences=path.suffix != ".smi")
+    with long_cells():
+        return kind.read(path, own)
+
+
 def from_table(
     path: Path, column: str | None, like: Embedding | None, options: ReadOptions
 ) -> Source:
     """Rows with one id are a bag. Without a column of ids, each row is a bag."""
-    if not (kind := detect(path, options)).is_table:
-        raise ReadError(f"{path}: is no folder of images or texts, and no table of texts or SMILES")
-    table = kind.read(path, replace(options, has_header=True, has_sentences=path.suffix != ".smi"))
+    table = _read_table(path, options)
     bag = options.bag
     if like and like.column:
         # Another column of ids would make other bags of texts, so that choice is left to the user.
@@ -165,8 +230,8 @@ def from_table(
     heading, cells = table.names[own], table.text(own)
     if not column and (_ATOMS.fullmatch(heading) or len(heading.split()) >= _FEWEST_WORDS):
         raise table.error(
-            f"starts with {quoted(heading)}. Add a header above it or, if that is one, give it as "
-            + option("column")
+            f"starts with {quoted(heading)}, which looks like data. Add a header above it or, if "
+            "that is the column's name, give it as " + option("column")
         )
     is_smiles = _SMILES.fullmatch(key(heading)) or _are_smiles(cells[:_GLANCE])
     free = [index for index, name in enumerate(table.names) if name and index != own]
@@ -186,7 +251,7 @@ def from_table(
     if is_smiles and len(ids) < len(names):
         twin, times = Counter(names).most_common(1)[0]
         raise table.error(
-            f"{times} rows have the id {quoted(twin)}, and a molecule takes one. Merge them, or "
+            f"{times} rows have the id {quoted(twin)}, but a molecule has one row. Merge them, or "
             "name a column of distinct ids with " + option("bag")
         )
     if len(ids) < len(names) and not bag:
@@ -208,7 +273,7 @@ def from_table(
         columns | steady,
         table.names[chosen[0]] if chosen else None,
         heading,
-        _label(table, [index for index in rest if table.names[index] in steady], options),
+        _only_possible_label(table, [index for index in rest if table.names[index] in steady]),
         table.delimiter or ",",
     )
 
@@ -229,7 +294,7 @@ def _other_columns(
         find_one(table, name, "column")  # It refuses two columns of one name.
         if (values := bags.steady(index)) is not None:
             steady[name] = values
-        elif name == options.label or index in labels or is_person(name):
+        elif same_names([name], options.label or "") or index in labels or is_person(name):
             bags.per_bag(index, [cell or None for cell in bags.cells(index)], "value")  # It raises.
         else:
             varying[name] = table.text(index)
@@ -238,13 +303,21 @@ def _other_columns(
     return steady, varying
 
 
-def _label(table: InputTable, indices: list[int], options: ReadOptions) -> str | None:
-    """The column that was asked for or, if none has a usual name, the only one that could be it."""
-    if options.label:
-        return table.names[find_one(table, options.label, "label")]
+def _only_possible_label(table: InputTable, indices: list[int]) -> str | None:
+    """The one column that could be the label, if no column has a usual name for it."""
     names = [table.names[index] for index in indices]
     possible = [n for n in names if not (is_bookkeeping(n) or _SMILES.fullmatch(key(n)))]
     return possible[0] if len(possible) == 1 and not usual_columns(names, "label") else None
+
+
+def named_label(source: Source, path: Path, options: ReadOptions) -> str:
+    """The column that the user named as the label, in the input or in a label table."""
+    tables = (detect(table, options).read(table, options) for table in options.label_table)
+    names = [*source.columns, *(name for table in tables for name in table.names)]
+    if not (found := same_names(names, str(options.label))):
+        text = f"{path}: its bags have no column {quoted(options.label)}, which " + option("label")
+        raise MissingColumnError(text + f" names. They have {listed(names, 20)}", "label")
+    return names[found[0]]
 
 
 def _content_column(table: InputTable) -> int:
@@ -279,6 +352,10 @@ def advice(path: Path, table: InputTable | None, *, has_failed: bool) -> str | N
     """If what another command was given holds raw objects, say how to make features of them."""
     out = f"{path.resolve().stem}_bags"
     command = f"run `bagspace embed {quote(str(path))} --out {quote(out)}`"
+    if table is None and path.is_file() and path.stat().st_size <= _LARGEST_READ_FOR_ADVICE:
+        with suppress(ReadError):  # Long texts may be why it could not be read.
+            if detect(path, ReadOptions()) is CSV:
+                table = _read_table(path, ReadOptions())
     if table is not None and not (table.has_matrix or path.is_dir()):
         for index in _object_columns(table, by_cells=has_failed)[:1]:
             cells = table.text(index, _GLANCE)
@@ -286,7 +363,11 @@ def advice(path: Path, table: InputTable | None, *, has_failed: bool) -> str | N
                 return f"To make features from the column {quoted(table.names[index])}, {command}"
     elif has_failed and path.exists():
         with suppress(OSError, ReadError):
-            kind = next(iter(files_by_kind(path)), None)
+            counts = {kind: len(files) for kind, files in files_by_kind(path).items()}
+            # Each image may come with a file or two of notes, which are no bags either.
+            if table is None and 3 * counts.get(None, 0) <= 2 * sum(counts.values()):
+                counts.pop(None, None)
+            kind = next(iter(counts), None)
             if kind == "slides":
                 return images.FOR_SLIDES
             if kind == "images" or (kind and path.is_dir()):

@@ -11,7 +11,7 @@ from bagspace.io.delimited import read_lines
 from bagspace.io.errors import ReadError
 from bagspace.io.options import ReadOptions
 from bagspace.io.raw.objects import Encoded, Part
-from bagspace.io.raw.pretrained import POOLING, Pretrained, in_batches, needed
+from bagspace.io.raw.pretrained import POOLING, Pretrained, in_batches
 from bagspace.io.raw.record import TEXT
 from bagspace.utils.messages import option
 
@@ -25,7 +25,7 @@ _CUTS = re.compile(r"[.!?]\s|[。！？]"), re.compile(r"\s")
 _STEP = 8
 _TOKENS_ON_CPU, _TOKENS_ON_GPU = 256, 8192
 _CHARACTERS_AT_A_TIME = 2**17
-# Where a model states no limit, or one so long that attention would fill the memory.
+# No instance has more tokens, whatever a model allows, since attention would fill the memory.
 _LONGEST = 2048
 _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls"}
 
@@ -67,9 +67,10 @@ def read_paragraphs(part: Part, options: ReadOptions) -> list[str]:
 
 
 class TextEncoder:
-    """Pools the tokens as a sentence-transformers model prescribes, and else takes their mean."""
+    """Makes a vector of each paragraph from those of its tokens.
 
-    feature_names: list[str] | None = None
+    It takes their mean, or the first token if the settings of sentence-transformers say so.
+    """
 
     def __init__(self, model: Pretrained, device: str, options: ReadOptions) -> None:
         self._network = model.network("input_ids", device)
@@ -136,7 +137,9 @@ class TextEncoder:
         return min(len(tokens) + -len(tokens) % _STEP, self._limit)
 
     def _run(self, batch: list[list[int]]) -> Any:
-        torch, length = needed("torch"), self._padded_length(batch[0])
+        import torch
+
+        length = self._padded_length(batch[0])
         pad = [self._tokenizer.pad_token_id or 0]
         ids = torch.tensor([own + pad * (length - len(own)) for own in batch], device=self._device)
         sizes = torch.tensor([[len(own)] for own in batch], device=self._device)

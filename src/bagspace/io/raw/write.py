@@ -5,10 +5,11 @@ has changed, and an earlier result stays whole until the new one replaces it.
 """
 
 import json
+import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
@@ -19,7 +20,9 @@ from typing import Any
 import numpy as np
 
 import bagspace
-from bagspace.io.errors import ReadError, counted, listed, reading
+from bagspace.io.columns.names import names_sides
+from bagspace.io.delimited import PACKED_SUFFIX
+from bagspace.io.errors import ReadError, counted, listed, quoted, reading
 from bagspace.io.formats.bag_files import own_label_table
 from bagspace.io.options import ReadOptions
 from bagspace.io.raw import images, molecules, sources, texts
@@ -34,18 +37,17 @@ from bagspace.io.raw.record import (
     Embedding,
     Manifest,
     is_embedded,
-    read_manifest,
 )
 from bagspace.io.raw.sources import Source
 from bagspace.utils.devices import check_device
-from bagspace.utils.files import atomic_path, write_json
+from bagspace.utils.files import atomic_path, write_json, write_text
 from bagspace.utils.hashing import digest, file_digest
 from bagspace.utils.messages import message_of, option
 from bagspace.utils.text import write_csv
 
 FILE_COLUMN = "features_file"
-_LABEL_TABLE = "label_table"
-_OWN_FILE = re.compile(r"(\.partial-\w+-)?[0-9a-f]{16}\.npz")
+_BAG_FILE = re.compile(r"(\.partial-\w+-)?[0-9a-f]{16}\.npz")
+_LABEL_TABLE = re.compile(rf"label_table(_\d+)?\.\w+({PACKED_SUFFIX})?")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Written:
     manifest: Manifest
     n_bags: int
     n_reused: int
+    has_split: bool
 
 
 def embed_into(
@@ -65,52 +68,84 @@ def embed_into(
     encoder: str | None = None,
     column: str | None = None,
     like: Embedding | None = None,
+    overwrite: bool = False,
 ) -> Written:
-    """Embed the objects at `path`, perhaps `like` a model's training data."""
+    """Embed the objects at `path` into the folder `out`.
+
+    `like` is the embedding of a model's training data, whose encoder and kind of bag are then used.
+    """
     _check_out(path, out)
     check_device(options.device)
+    origin = digest(_relative(path, out))
+    if not overwrite:
+        _refuse_other_input(out, origin)
     source = _source(path, column, like, options)
+    label = sources.named_label(source, path, options) if options.label else source.label
     check, embedding, packages, load = _method(source, encoder, like, options)
     faults = _faults(source, check)
     _refuse(faults, options)
-    bags = {name: [p for p in some if p.place not in faults] for name, some in source.parts.items()}
     settings = embedding.identity, packages.get("rdkit"), options.encoding
-    files = {
-        name: out / FEATURES / f"{digest(settings, name, [*map(_content, parts)])}.npz"
-        for name, parts in bags.items()
-        if parts
-    }
-    missing = {name: bags[name] for name, file in files.items() if not file.is_file()}
-    n_reused = len(files) - len(missing)
+
+    def sound(name: str) -> list[Part]:
+        return [part for part in source.parts[name] if part.place not in faults]
+
+    def file_of(name: str) -> Path:
+        return out / FEATURES / f"{digest(settings, name, [*map(_content, sound(name))])}.npz"
+
+    files = {name: file_of(name) for name in source.parts if sound(name)}
+    if not overwrite:
+        _refuse_great_loss(out, {*files.values()})
+    missing = {name: sound(name) for name, file in files.items() if not file.is_file()}
+    n_bags, n_reused = len(files), len(files) - len(missing)
     for done, (name, found) in enumerate(_encoded(missing, load), n_reused + 1):
         pairs = list(zip(missing[name], found, strict=True))
         if failed := {part.place: each for part, each in pairs if isinstance(each, ValueError)}:
-            faults |= failed
-        else:
-            out.mkdir(parents=True, exist_ok=True)
-            (out / MARKER).touch()
+            faults |= failed  # Some faults show only now. The bag keeps its other parts.
+            files[name], pairs = file_of(name), [p for p in pairs if p[0].place not in failed]
+        if pairs:
+            if not (out / MARKER).is_file():
+                write_text(out / MARKER, origin)
             _save(files[name], pairs)
+        else:
+            del files[name]
         if options.progress:
-            options.progress(done, len(files))
+            options.progress(done, n_bags)
     _refuse(faults, options)
-    files = {name: file for name, file in files.items() if file.is_file()}
     if not files:
         raise ReadError(f"{path}: no bag is left. " + message_of(next(iter(faults.values()))))
+    if not like:
+        _refuse_lost_class(path, source, files)
+    # The folder may be shared, so it does not say where on this machine the input lies.
+    place = f"{path.parent}{os.sep}" if path.is_absolute() and path.parent.name else ""
+    has_images = source.instances in ("regions", "images")
     manifest = Manifest(
         embedding,
-        str((path if path.is_dir() else path.parent).resolve()),
         packages,
-        source.label,
-        next((_LABEL_TABLE + "".join(table.suffixes[-2:]) for table in options.label_table), None),
-        source.delimiter,
-        molecules.MoleculeEncoder.feature_names if source.instances == "conformers" else None,
-        {place: str(error) for place, error in faults.items()},
+        images=_relative(path if path.is_dir() else path.parent, out) if has_images else None,
+        label=label,
+        is_label_named=bool(options.label),
+        label_tables=[_name_of_copy(*pair) for pair in enumerate(options.label_table, 1)],
+        delimiter=source.delimiter,
+        feature_names=molecules.FEATURE_NAMES if source.instances == "conformers" else None,
+        left_out=[str(error).replace(place, "") for error in faults.values()],
     )
+    write_text(out / MARKER, origin)
     _finish(out, manifest, source, files, options)
     if faults:
-        causes = "; ".join(islice(manifest.left_out.values(), 5))
+        causes = "; ".join(manifest.left_out[:5])
         options.notice(f"Left out {counted(len(faults), 'object')}. {causes}")
-    return Written(manifest, len(files), n_reused)
+    has_split = names_sides(source.columns.get(sources.SPLIT, {}).values())
+    return Written(manifest, len(files), n_reused, has_split)
+
+
+def _relative(path: Path, start: Path) -> str:
+    return os.path.relpath(path.resolve(), start.resolve())
+
+
+def _name_of_copy(number: int, table: Path) -> str:
+    is_packed = re.fullmatch(PACKED_SUFFIX, table.suffix)
+    suffix = "".join(table.suffixes[-2:]) if is_packed else table.suffix
+    return f"label_table{f'_{number}' if number > 1 else ''}{suffix}"
 
 
 def _check_out(path: Path, out: Path) -> None:
@@ -119,15 +154,51 @@ def _check_out(path: Path, out: Path) -> None:
     if is_embedded(path):
         raise ReadError(f"{path}: is embedded already, and the other commands read it as it is")
     if out.resolve().is_relative_to(path.resolve()) or path.resolve().is_relative_to(out.resolve()):
-        raise ValueError(f"{out} and the objects in {path} must lie apart. Choose another folder")
+        raise ValueError(f"{out} and {path} must not lie within each other. Choose another folder")
     if out.exists() and not (out.is_dir() and (is_embedded(out) or not any(out.iterdir()))):
         raise ValueError(
             f"{out} exists, and `bagspace embed` did not write it. Choose another name"
         )
 
 
+def _refuse_other_input(out: Path, origin: str) -> None:
+    marker = out / MARKER
+    if is_embedded(out) and not (marker.is_file() and marker.read_text() == origin):
+        raise ValueError(
+            f"{out} holds the bags of another input. Choose another folder, or replace them with "
+            + option("overwrite", True)
+            + ", which keeps the features of objects that have only moved"
+        )
+
+
+def _refuse_great_loss(out: Path, wanted: set[Path]) -> None:
+    """The input's path is the same, but it may hold other objects now."""
+    held = {file for file in _bag_files(out) if not file.name.startswith(".")}
+    if 2 * len(lost := held - wanted) > len(held):
+        raise ValueError(
+            f"This would delete the features of {len(lost):,} of the {counted(len(held), 'bag')} "
+            f"in {out}, which were made from other objects, or with another encoder or other "
+            "options. Choose another folder, or replace them with " + option("overwrite", True)
+        )
+
+
+def _bag_files(out: Path) -> list[Path]:
+    return [file for file in (out / FEATURES).glob("*.npz") if _BAG_FILE.fullmatch(file.name)]
+
+
+def _refuse_lost_class(path: Path, source: Source, files: dict[str, Path]) -> None:
+    classes = source.columns.get(sources.SUBFOLDER, {})
+    kept = {classes.get(name) for name in files}
+    for name, count in Counter(classes.values()).items():
+        if name and name not in kept:
+            raise ReadError(
+                f"{path}: the class {quoted(name)} would be lost, since none of its "
+                f"{counted(count, 'bag')} can be embedded. Mend its files, or move its folder away"
+            )
+
+
 def _source(path: Path, column: str | None, like: Embedding | None, options: ReadOptions) -> Source:
-    """New objects make bags as a model's training data did, if they come in the same form."""
+    """List the objects. For a model, a bag is what it was in training, unless the user says."""
     suffix = path.suffix.lower()
     is_document = like and like.instances == "paragraphs" and not like.column
     if (
@@ -135,13 +206,15 @@ def _source(path: Path, column: str | None, like: Embedding | None, options: Rea
         or suffix in images.SUFFIXES + images.SLIDE_SUFFIXES
         or (is_document and suffix in texts.SUFFIXES)
     ):
-        for name, value in (("column", column), ("label", options.label)):
-            if value and not like:
-                raise ValueError(option(name) + f" is for a table, which {path} is not")
+        if column:
+            raise ValueError(option("column") + f" is for a table, which {path} is not")
         if path.is_dir() and not options.label_table:
             options.label_table = own_label_table(path)
-        bag = (sources.FILE if like.column else like.bag) if like else options.bag
-        source = sources.from_folder(path, bag, options)
+        bag = options.bag
+        # Beside a label table, the option may also name that table's column of ids.
+        if like and bag not in (sources.FILE, sources.SUBFOLDER):
+            bag = sources.FILE if like.column else like.bag
+        source = sources.from_folder(path, bag, like, options)
     else:
         source = sources.from_table(path, column, like, options)
     if like and source.instances != like.instances:
@@ -155,7 +228,11 @@ def _source(path: Path, column: str | None, like: Embedding | None, options: Rea
 def _method(
     source: Source, encoder: str | None, like: Embedding | None, options: ReadOptions
 ) -> tuple[Callable[[Part], Any], Embedding, dict[str, str], Callable[[], Encoder]]:
-    """What checks an object, how it is embedded, by which packages, and what loads the encoder."""
+    """Choose the encoder for this kind of object.
+
+    Return a function that checks one object, the record of the embedding, the versions of the
+    packages that it uses, and a function that loads the encoder.
+    """
     kind, device = source.instances, options.device
     made: Any = partial(Embedding, kind, bag=source.bag, column=source.column)
     if kind == "conformers":
@@ -163,7 +240,7 @@ def _method(
             raise ValueError(option("encoder") + " is for images and texts, not for molecules")
         if device != "cpu":
             options.notice(f"RDKit cannot use {device}, and runs on the processor")
-        molecules.rdkit()
+        molecules.require_rdkit()
         if mixed := [name for name, (part,) in source.parts.items() if "." in part.content]:
             options.notice(
                 f"Kept only the largest fragment of the salts or mixtures {listed(mixed, 5)}"
@@ -236,40 +313,41 @@ def _save(path: Path, pairs: list[tuple[Part, Encoded]]) -> None:
             notes.setdefault(name, []).extend(values)
     first = pairs[0][1]
     ids = first.ids and [name for _, found in pairs for name in found.ids or ()]
-    about = {"ids": ids, "annotations": notes, "columns": first.columns}
+    about = {"ids": ids, "annotations": notes}
     arrays: dict[str, Any] = {"features": np.concatenate([found.features for _, found in pairs])}
     arrays |= {} if first.coords is None else {"coords": first.coords}
+    for name, content in (("about", about), ("columns", first.columns)):
+        arrays[name] = json.dumps(content).encode()
     with atomic_path(path) as scratch:
-        np.savez(scratch, **arrays, about=json.dumps(about).encode())
+        np.savez(scratch, **arrays)
 
 
-def about_bag(path: Path) -> Any:
-    """The `ids` and `annotations` of the instances in a bag's file, and the bag's `columns`."""
+def stored_json(path: Path, entry: str) -> Any:
+    """Read "about" (the instances' ids and annotations) or "columns" from a bag's file."""
     with reading(path, "a bag's file; delete it and embed again"), np.load(path) as file:
-        return json.loads(file["about"].item())
+        return json.loads(file[entry].item())
 
 
 def _finish(
     out: Path, manifest: Manifest, source: Source, files: dict[str, Path], options: ReadOptions
 ) -> None:
-    """The manifest goes first and comes last, so that a folder is never read half replaced."""
-    (out / MARKER).touch()
-    with suppress(ReadError):
-        if (earlier := read_manifest(out)).embedding.identity != manifest.embedding.identity:
-            options.notice(f"{out}: replaced the earlier features of {earlier.embedding}")
+    """Write the tables, and delete what an earlier run left and this one does not need.
+
+    The manifest is removed first and written last, so that a half-replaced folder is never read.
+    """
     (out / MANIFEST).unlink(missing_ok=True)
     rows = (
         [values.get(name, "") for values in source.columns.values()]
-        + [file.name, *about_bag(file)["columns"].values()]
+        + [file.name, *stored_json(file, "columns").values()]
         for name, file in files.items()
     )
-    made = about_bag(next(iter(files.values())))["columns"]
+    made = stored_json(next(iter(files.values())), "columns")
     write_csv(out / BAGS, [*source.columns, FILE_COLUMN, *made], rows)
-    for table in options.label_table:
-        with atomic_path(out / str(manifest.label_table)) as scratch:
+    copies = [out / name for name in manifest.label_tables]
+    for table, copy in zip(options.label_table, copies, strict=True):
+        with atomic_path(copy) as scratch:
             shutil.copyfile(table, scratch)
     write_json(out / MANIFEST, asdict(manifest))
-    kept = {*files.values(), out / str(manifest.label_table)}
-    stale = [file for file in (out / FEATURES).iterdir() if _OWN_FILE.fullmatch(file.name)]
-    for file in {*stale, *out.glob(f"{_LABEL_TABLE}.*")} - kept:
+    tables = (file for file in out.iterdir() if _LABEL_TABLE.fullmatch(file.name))
+    for file in {*_bag_files(out), *tables} - {*files.values(), *copies}:
         file.unlink()
