@@ -284,7 +284,8 @@ def test_an_image_that_fails_late_takes_no_other_with_it():
     (cut := Path("in/plant0/0.bmp")).write_bytes(cut.read_bytes()[:-200])
     assert embed("in", "out", bag="subfolder", keep="matched").sizes.tolist() == [1, 2]
     assert "0.bmp" in refusal("embed", "in", "--out", "out", "--bag", "subfolder")
-    Path("in/plant0/1.bmp").unlink()
+    for number in (1, 2):
+        shutil.copyfile(cut, f"in/plant0/{number}.bmp")
     assert "'plant0' would be lost" in refusal("embed", "in", "--out", "b", "--keep", "matched")
 
 

@@ -32,7 +32,7 @@ NOT_CHOSEN = "not chosen"
 # For these reasons the user has chosen to leave bags out.
 _ASKED = ("other class", "no split", NOT_CHOSEN)
 # Fewer bags of one class may all lack something by chance.
-_FEWEST_LOST = 3
+FEWEST_LOST = 3
 
 
 def leave_out_incomplete(ids: list[str], found: BagMetadata, options: ReadOptions) -> None:
@@ -74,7 +74,7 @@ def refuse_lost_outcome(outcomes: PerBag, options: ReadOptions) -> None:
     for reason, ids in options.left_out.items():
         counts = Counter(outcomes[bag] for bag in ids if bag in outcomes and reason not in _ASKED)
         for outcome, count in counts.items():
-            if outcome not in kept and count >= _FEWEST_LOST and not options.classes:
+            if outcome not in kept and count >= FEWEST_LOST and not options.classes:
                 kind = _OUTCOMES[outcome] if options.time else f"of the class {quoted(outcome)}"
                 way_out = ", or choose the other classes with " + option("classes")
                 raise ReadError(

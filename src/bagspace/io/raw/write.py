@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 
 import bagspace
+from bagspace.io.cohort.final_bags import FEWEST_LOST
 from bagspace.io.columns.names import names_sides
 from bagspace.io.delimited import PACKED_SUFFIX
 from bagspace.io.errors import ReadError, counted, listed, quoted, reading
@@ -190,7 +191,7 @@ def _refuse_lost_class(path: Path, source: Source, files: dict[str, Path]) -> No
     classes = source.columns.get(sources.SUBFOLDER, {})
     kept = {classes.get(name) for name in files}
     for name, count in Counter(classes.values()).items():
-        if name and name not in kept:
+        if name and name not in kept and count >= FEWEST_LOST:
             raise ReadError(
                 f"{path}: the class {quoted(name)} would be lost, since none of its "
                 f"{counted(count, 'bag')} can be embedded. Mend its files, or move its folder away"
