@@ -69,7 +69,7 @@ auto:
    scores_instances: true, scale: none, scales_itself: true,
    matrices: [{measure: nearest, optional: true}],
    by_task: {regression: bagspace.learners.AutoMILRegressor, survival: bagspace.learners.AutoMILSurvival},
-   cost: {per_fit: 0.6, per_instance: 1.8e-5, per_value: 4.1e-8, per_entry: 5.5e-8, per_triple: 3.5e-9,
+   cost: {per_fit: 0.15, per_instance: 1.8e-5, per_value: 4.1e-8, per_entry: 5.5e-8, per_triple: 3.5e-9,
           copies: 4.4, tables: 1, matrices: 16, prototypes: 500, most_seconds: 300},
    landmark_cost: {per_fit: 0.5, per_bag: 2.0e-3, per_value: 2.0e-8, copies: 1, matrices: 10,
                    prototypes: 500, streams: true, summarises: true}}

@@ -83,7 +83,8 @@ def test_the_named_packages_cover_what_each_script_imports():
 
 
 def test_no_fit_depends_on_the_reports_or_the_command():
-    upstream = ("build_bags", "scale_bags", "split_folds", "build_distances", "sketch_bags")
+    upstream = ("build_bags", "scale_bags", "split_folds", "build_distances")
+    upstream += ("draw_landmarks", "sketch_bags")
     files = {file for script in (*upstream, "fit_folds") for file in hashed(script)}
     assert not {file.relative_to(PACKAGE).parts[0] for file in files} & {"reporting", "cli"}
     assert PACKAGE / "utils/style.py" in hashed("make_report") - files

@@ -95,7 +95,7 @@ def distances(
     from bagspace.bags.scaling import apply_scaling, learn_scaling
 
     if scale:
-        scaling = learn_scaling(columns.matrix)
+        scaling = learn_scaling(columns)
         columns = apply_scaling(columns, *scaling)
         rows = columns if to is None else apply_scaling(rows, *scaling)
     with progress(f"Computing {measure}") as advance:

@@ -15,7 +15,7 @@ from bagspace.utils.machine import memory_limit, require_disk, require_memory
 from bagspace.utils.messages import option
 
 # Seconds: to start and to report; for a job; for each byte of the bags, to store and to hash it.
-_START_UP, _PER_JOB, _PER_BYTE, _PER_BYTE_AND_JOB = 3.5, 0.3, 5e-9, 1e-9
+_START_UP, _PER_JOB, _PER_BYTE, _PER_BYTE_AND_JOB = 2.5, 0.15, 5e-9, 1e-9
 _REPORT_BYTES, _BYTES_PER_PREDICTION, _BYTES_IN_PLACE = 3e6, 150, 25
 
 

@@ -109,6 +109,7 @@ def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "no
         seconds += max(cost.passes, bool(method.matrices and not stored)) * terms["passes"]
     memory = _PROCESS_BYTES + _fold_bytes(cost, shape, prototypes)
     memory += _LANDMARK_COPIES * 4 * (landmarks or 0) * shape.features
+    memory += _TORCH_BYTES * method.on_device
     seconds = min(seconds, cost.most_seconds or seconds)
     return Demand(
         entry["name"], seconds, memory, stored, _is_known(entry, params) and not cost.is_erratic
