@@ -144,12 +144,15 @@ def _annotation(name: str, values: Any) -> dict[str, Any]:
         return {name: _plain(values)}
     numbers: dict[str, int] = {}
     codes = np.array([numbers.setdefault(str(value), len(numbers)) for value in values.tolist()])
-    return {name: codes.astype(np.min_scalar_type(len(numbers))), f"{name}_texts": [*numbers]}
+    texts = json.dumps([*numbers]).encode()  # NumPy would pad each to the length of the longest.
+    return {name: codes.astype(np.min_scalar_type(len(numbers))), f"{name}_texts": texts}
 
 
 def _read_annotation(file: Any, name: str) -> NDArray[Any]:
     values: NDArray[Any] = file[name]
-    return file[f"{name}_texts"].astype(object)[values] if f"{name}_texts" in file else values
+    if f"{name}_texts" not in file:
+        return values
+    return np.array(json.loads(file[f"{name}_texts"].item()), object)[values]
 
 
 def _digest(arrays: dict[str, Any], start: str) -> str:
