@@ -177,3 +177,10 @@ def test_few_prototypes_need_no_matrix_among_the_bags():
     bags, y = noise(2000)
     MInD(prototypes=5, source=Spy()).fit(bags, y).predict_proba(bags)
     assert set(asked) == {2000 * 5}
+
+
+@pytest.mark.parametrize("direction", ["max", "min"])
+def test_equal_directions_share_a_contribution(direction):
+    new = TRAIN.with_instances(TRAIN.instances + 0.1)
+    ways = (MInD("minmin", direction=way).fit(TRAIN, Y) for way in (direction, "mean"))
+    assert_allclose(*(np.concatenate(model.instance_scores(new)) for model in ways), atol=1e-6)

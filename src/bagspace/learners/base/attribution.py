@@ -64,8 +64,11 @@ class Attribution:
             return np.hstack([to, back])
         if direction == "mean":
             return (to + back) / 2
-        to_is_larger = np.add.reduceat(to - back, bags.offsets[:-1])[bags.bag_of_instance] > 0
-        return np.where(to_is_larger == (direction == "max"), to, back)
+        sums = [np.add.reduceat(own, bags.offsets[:-1]) for own in (to, back)]
+        # Where both directions are equal, as those of minmin are, rounding must not choose one.
+        is_tied = np.isclose(*sums, rtol=1e-6, atol=0)
+        share = np.where(is_tied, 0.5, (sums[0] > sums[1]) == (direction == "max"))
+        return back + share[bags.bag_of_instance] * (to - back)
 
     def _to(self, bags: Bags) -> Floats:
         raise NotImplementedError
