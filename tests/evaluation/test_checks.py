@@ -16,7 +16,7 @@ def check(tmp_path):
 
     def check(options=None, header=True, **columns):
         table = pd.DataFrame({"bag": BAG, "label": Y, "f1": NOISE[:, 0], "f2": NOISE[:, 1]})
-        table.assign(**columns).to_csv(tmp_path / "d.csv", index=False, header=header)
+        pd.DataFrame(dict(table) | columns).to_csv(tmp_path / "d.csv", index=False, header=header)
         return " ".join(check_dataset(read_quietly(tmp_path / "d.csv", **options or {})))
 
     return check
@@ -24,6 +24,13 @@ def check(tmp_path):
 
 def test_noise_alone_has_no_warning(check):
     assert check() == ""
+
+
+def test_one_tiny_feature_is_a_warning_only_outside_an_embedding(check):
+    many = {f"e{i}": own for i, own in enumerate(np.random.default_rng(1).normal(size=(130, 240)))}
+    assert "different scales" in check(tiny=1e-30 * NOISE[:, 2])
+    assert "different scales" not in check(tiny=1e-30 * NOISE[:, 2], **many)
+    assert "different scales" in check(huge=1e6 * NOISE[:, 2], **many)
 
 
 def test_a_column_that_is_constant_within_bags(check):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.bags.rows import densified
-from bagspace.bags.scaling import learn_scaling, standardize
+from bagspace.bags.scaling import are_alike, learn_scaling, standardize
 from bagspace.bags.splits import count_shared
 from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.io import Dataset
@@ -196,7 +196,8 @@ def _scales(dataset: Dataset) -> Iterator[str]:
         return
     spread = np.where(varies, learn_scaling(bags)[1], np.nan)
     low, high = int(np.nanargmin(spread)), int(np.nanargmax(spread))
-    if spread[high] > _SCALE_RATIO * spread[low]:
+    # An embedding may have a few features that hardly vary, and no distance is the worse for them.
+    if spread[high] > _SCALE_RATIO * spread[low] and not are_alike(spread[varies]):
         yield (
             f"Features are on very different scales: the standard deviation is {spread[high]:.3g} "
             f"for {names[high]!r} and {spread[low]:.3g} for {names[low]!r}. `fit` and `compare` "
