@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import precision_score, recall_score
+from sklearn.metrics import precision_score, r2_score, recall_score
 from statsmodels.stats.proportion import proportion_confint
 
 from bagspace.evaluation import bootstrap
@@ -86,6 +86,12 @@ def test_at_its_p_value_a_bootstraps_interval_ends_at_chance(name):
     estimate = bootstrapped(Numbers(), Predictions(truth, (truth + noise) / 2, None), np.arange(40))
     p_value = interval(estimate[name], METRICS[name], 0.05).p_value
     assert interval(estimate[name], METRICS[name], p_value).low == pytest.approx(0, abs=1e-6)
+
+
+def test_a_score_that_could_be_anything_has_no_interval():
+    found = Predictions(np.array([5.0, 5.01, 6, 8]), np.array([6.0, 6.5, 6, 7]), None)
+    r2 = interval(bootstrapped(Numbers(), found, np.arange(4))["r2"], METRICS["r2"], 0.05)
+    assert r2.value == pytest.approx(r2_score(*found[:2])) and math.isnan(r2.low)
 
 
 def test_a_difference_that_could_be_anything_has_no_interval():

@@ -20,6 +20,9 @@ from bagspace.tasks.target import Predictions, Target, Values
 
 Floats = NDArray[np.float64]
 
+# An interval of an error reaches at most this many times above and below its value.
+_WIDEST_FACTOR = 1000
+
 
 class TestedFold(NamedTuple):
     """The indices of a fold's test bags, a method's predictions for them, and their metrics."""
@@ -204,8 +207,9 @@ def interval(estimate: Estimate, metric: Metric, alpha: float) -> Interval:
             return Interval(value)  # The bags are too few or too alike to show any spread.
         forth, back, slope = _unbounded(metric)
         error *= slope(value)
-        with np.errstate(over="ignore"):
-            low, high = (float(back(forth(value) + side * quantile * error)) for side in (-1, 1))
+        if quantile * error > math.log(_WIDEST_FACTOR):
+            return Interval(value)  # The bags are so few that an interval would rule out nothing.
+        low, high = (float(back(forth(value) + side * quantile * error)) for side in (-1, 1))
         lead = math.nan if chance is None else forth(value) - forth(chance)
     else:
         low, high = value - quantile * error, value + quantile * error
