@@ -156,7 +156,7 @@ def growth(thin: int) -> Found:
     many, few = (f"{run.seconds:.1f} s; {run.peak / 1e6:.0f} MB" for run in runs)
     ratio, memory = runs[0].seconds / runs[1].seconds, runs[0].peak / runs[1].peak
     result = f"{ratio:.1f} × the time; {memory:.1f} × the memory"
-    return many, f"{SLIDES} slides: {few}", result, ratio <= 5.5 and runs[0].peak <= 2e9
+    return many, f"{SLIDES} slides: {few}", result, ratio <= 5.5 and memory <= 1.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,7 +202,7 @@ CASES = [
         name="pass-growth",
         work=f"{MANY_SLIDES:,} such slides",
         find=growth,
-        target="5.5 × the time, 2 GB",
+        target="5.5 × the time, in the same memory",
     ),
     SideBySide(
         name="faint-pass",
