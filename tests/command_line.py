@@ -4,9 +4,15 @@ import contextlib
 import csv
 import io
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+import typer
+
 from bagspace.cli import main
+
+# A real process builds the commands once too, and that takes longer than many of them do.
+typer.main.get_command = cache(typer.main.get_command)
 
 
 @dataclass
