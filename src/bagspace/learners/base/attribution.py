@@ -64,10 +64,10 @@ class Attribution:
             return np.hstack([to, back])
         if direction == "mean":
             return (to + back) / 2
-        sums = [np.add.reduceat(own, bags.offsets[:-1]) for own in (to, back)]
+        to_sum, back_sum = (np.add.reduceat(own, bags.offsets[:-1]) for own in (to, back))
         # Where both directions are equal, as those of minmin are, rounding must not choose one.
-        is_tied = np.isclose(*sums, rtol=1e-6, atol=0)
-        share = np.where(is_tied, 0.5, (sums[0] > sums[1]) == (direction == "max"))
+        is_tied = np.isclose(to_sum, back_sum, rtol=1e-6, atol=0)
+        share = np.where(is_tied, 0.5, (to_sum > back_sum) == (direction == "max"))
         return back + share[bags.bag_of_instance] * (to - back)
 
     def _to(self, bags: Bags) -> Floats:
