@@ -2,17 +2,20 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from learner_checks import planted
 
+import bagspace
 from bagspace.learners import AutoMIL
 from bagspace.models import save_model
 
 PROGRAM = """
 import sys
-from bagspace.models import load_model
-model = load_model(sys.argv[1])
+from pathlib import Path
+from bagspace.cli._models import load
+model = load(Path(sys.argv[1]), None, 1)
 from bagspace.models import predict_bags
 print(predict_bags(model, [[[0.5] * model.n_features_in_]])["score"][0])
 print(*sorted({"scipy.stats", "scipy.optimize", "sklearn.metrics", "skops"} & set(sys.modules)))
@@ -29,3 +32,9 @@ def test_the_default_model_predicts_without_what_only_fitting_needs(tmp_path):
     assert np.isclose(float(score), model.decision_function([[[0.5] * model.n_features_in_]])[0])
     assert imported == ""
     assert later == "2.0 True"
+
+
+def test_only_commands_put_a_placeholder_in_the_place_of_scipy_stats():
+    sources = (package := Path(bagspace.__file__).parent).rglob("*.py")
+    users = [f for f in sources if "import_sklearn_lightly" in f.read_text(encoding="utf-8")]
+    assert {file.relative_to(package).parts[0] for file in users} == {"cli", "utils"}

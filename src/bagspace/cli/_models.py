@@ -9,6 +9,7 @@ import typer
 from bagspace.cli._options import threads
 from bagspace.utils.console import progress, tell
 from bagspace.utils.devices import use_device
+from bagspace.utils.startup import import_sklearn_lightly
 
 Trust = Annotated[
     list[str] | None,
@@ -23,6 +24,7 @@ Trust = Annotated[
 
 def load(path: Path, trust: Sequence[str] | None, cores: int | None, device: str = "cpu") -> Any:
     """The model in a file, set to predict on these cores and this device."""
+    import_sklearn_lightly()
     from bagspace.evaluation.specs import find_own_modules
     from bagspace.models import load_model, model_info
 

@@ -17,7 +17,6 @@ from bagspace.bags import Bags
 from bagspace.io.errors import ReadWarning
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike, atomic_path
-from bagspace.utils.startup import import_sklearn_lightly
 
 FORMAT_VERSION = 3
 _HEADER = "bagspace.json"
@@ -242,7 +241,6 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     -------
     estimator
     """
-    import_sklearn_lightly()
     from bagspace.models.contents import UntrustedError
 
     version, info = _read_header(path)

@@ -26,6 +26,8 @@ def import_sklearn_lightly() -> None:
 
     The core says `import scipy.stats`, and uses it only in functions that no prediction of ours
     calls. So a placeholder answers that line, and SciPy imports the real one when it is first used.
+    Only a command may call this, since another thread of a user's program could be handed the
+    placeholder.
     """
     placeholder = _Placeholder(_STATS)
     sys.modules.setdefault(_STATS, placeholder)
