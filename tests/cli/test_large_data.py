@@ -74,6 +74,7 @@ def test_a_comparison_of_large_bags_is_labelled_everywhere(slides, blank_figures
     assert provenance["approximations"]["comparison/slides/mind"] == "32 landmarks"
     page = Path("out/report.html").read_text("utf-8")
     assert "through 32 landmarks" in page and "sampled down to 110 instances" in page
+    assert "Judged on all the bags, that is not so here." in page
     stored = sorted(file.name for file in Path("out/cache/distances").glob("sketches-*.npy"))
     (batch,) = Path("out/work/sketches").rglob("0-of-1.json")
     assert len(stored) == 2 and sorted(json.loads(batch.read_text())["files"]) == stored

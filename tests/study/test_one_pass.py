@@ -223,9 +223,44 @@ def test_features_are_z_scored_unless_they_are_many_and_alike():
     assert not is_plain(FEW) and not is_plain(EMBEDDING, np.r_[10, np.ones(EMBEDDING - 1)])
 
 
-def test_the_plan_notices_a_slide_that_is_swapped_under_its_old_time(monkeypatch):
+def leave_one_out():
+    Path("splits").mkdir()
+    for test in range(N):
+        table = [{"train": f"s{i}", "test": ""} for i in range(N) if i != test]
+        table[0]["test"] = f"s{test}"
+        write_rows(f"splits/splits_{test}.csv", table)
+    return {"splits": "splits"}
+
+
+@pytest.mark.parametrize("is_alike", [True, False])
+def test_a_fold_scales_as_a_fit_to_its_training_bags_does(is_alike, searches):
+    """Each slide is a part here, and says the opposite of all the slides together."""
+    Study()
+    for index in range(N):
+        tiles = slide(2 * index, EMBEDDING)
+        if is_alike:
+            tiles[:, 8 * index : 8 * index + 8] *= 10
+        else:
+            tiles[:, 0] += 80 * (index % 2)
+        np.save(f"slides/s{index}.npy", tiles)
+    (study := Study(**leave_one_out())).sketch()
+    assert len(searches) == N * (1 if is_alike else N)
+    fold = study.folds()[0]
+    alone = Landmarks.draw(study.bags[fold.train], COUNT, standardize=True)
+    assert study.model(fold).landmarks_.is_plain == alone.is_plain == is_alike
+
+
+def test_constant_features_do_not_count_against_an_embedding():
+    bags = Bags([np.c_[slide(index, EMBEDDING) / 100, np.ones(70 + index)] for index in (0, 2)])
+    assert sizes.Shape.of(bags).are_alike
+
+
+@pytest.mark.parametrize("folder", ["slides", "slides/features/features_UNI"])
+def test_the_plan_notices_a_slide_that_is_swapped_under_its_old_time(folder, monkeypatch):
     monkeypatch.setattr(sizes, "MAPPED_ABOVE", 50)
-    plan, file = Study().plan, Path("slides/s3.npy")
+    plan, file = Study().plan, Path(folder, "s3.npy")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    Path("slides/s3.npy").rename(file)
     before, times = plan.source("d").in_place, file.stat()
     assert before and plan.source("d").in_place == before
     np.save(file, np.load(file)[::-1])

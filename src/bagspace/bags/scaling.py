@@ -10,7 +10,7 @@ from bagspace.bags.rows import LazyRows, is_dense, is_large, row_blocks
 from bagspace.bags.summary import pooled_moments
 from bagspace.bags.survey import summaries
 
-# Features are alike if there are so many, and they count for this share of as many equal ones.
+# The least number of varying features, and their least evenness, for `are_alike`.
 _MANY_FEATURES, _EVENNESS = 128, 0.25
 
 
@@ -24,6 +24,27 @@ def learn_scaling(values: Any) -> tuple[Any, NDArray[np.float64]]:
 
     The `values` are a matrix, or `Bags`, which need not be read again if they are large.
     """
+    mean, deviation = _deviations(values)
+    return mean, np.where(deviation > 0, deviation, 1.0)
+
+
+def are_alike(bags: Bags) -> bool:
+    """Whether the features are dense, many and of similar spread, as those of an embedding are.
+
+    The evenness of n features with the variances v is (Σ v)² / (n Σ v²). It is 1 if the variances
+    are equal, and 1 / n if one feature has all the variance. Constant features do not count.
+    """
+    if bags.is_sparse or bags.n_features < _MANY_FEATURES:
+        return False
+    deviations = _deviations(bags)[1]
+    if (count := np.count_nonzero(deviations)) < _MANY_FEATURES:
+        return False
+    variances = (deviations / deviations.max()) ** 2
+    return bool(variances.sum() ** 2 >= _EVENNESS * count * (variances @ variances))
+
+
+def _deviations(values: Any) -> tuple[Any, NDArray[np.float64]]:
+    """As `learn_scaling`, but a constant column has a deviation of 0."""
     matrix, known = (
         (values.matrix, summaries(values)) if isinstance(values, Bags) else (values, None)
     )
@@ -36,18 +57,7 @@ def learn_scaling(values: Any) -> tuple[Any, NDArray[np.float64]]:
     deviation = np.sqrt(variance)
     # A spread that is no more than rounding error must not be blown up.
     varies = deviation > 16 * np.finfo(np.float64).eps * np.abs(mean)
-    return mean if dense else None, np.where(varies, deviation, 1.0)
-
-
-def are_alike(deviations: NDArray[np.float64]) -> bool:
-    """Whether features are many, and no few of them decide a distance, as in an embedding.
-
-    Features with the variances v count for (Σ v)² / Σ v² features of equal variance.
-    """
-    if len(deviations) < _MANY_FEATURES:
-        return False
-    variances = (deviations / deviations.max()) ** 2
-    return bool(variances.sum() ** 2 >= _EVENNESS * len(variances) * (variances @ variances))
+    return mean if dense else None, np.where(varies, deviation, 0.0)
 
 
 def apply_scaling(bags: Bags, mean: NDArray[Any] | None, scale: NDArray[Any]) -> Bags:

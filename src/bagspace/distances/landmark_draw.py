@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.digests import bag_digests
 from bagspace.bags.order import bag_order, row_order
-from bagspace.bags.rows import densified, is_dense
+from bagspace.bags.rows import densified
 from bagspace.bags.scaling import are_alike, learn_scaling
 from bagspace.distances._work import Matrix
 from bagspace.distances.landmark_pass import augmented, factors
@@ -38,9 +38,9 @@ def draw(bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
     count, turns = min(int(count), bags.n_instances), bag_order(bags)
     require_memory(12.0 * count * bags.n_features, f"{count:,} landmarks", "Take fewer.")
     weights = np.repeat(1 / bags.sizes[turns], bags.sizes[turns])
-    rows = row_order(bags)[_weighted(rng, weights, _CANDIDATES_PER_LANDMARK * count)]
-    candidates = bags.matrix[rows]
-    origin, spread, unit = _frame(candidates, standardize)
+    places = _weighted(rng, weights, _CANDIDATES_PER_LANDMARK * count)
+    candidates = bags.matrix[rows := row_order(bags)[places]]
+    origin, spread, unit = _frame(candidates, standardize and not are_alike(bags))
     table = augmented(candidates, origin, spread)
     chosen = _spread_out(table, count, rng)
     owners = np.searchsorted(bags.offsets, rows[chosen], side="right") - 1
@@ -58,8 +58,8 @@ def select(
     """One fold's landmarks, where `parts` has a number for each of its training `bags`.
 
     Each part gives its share of `count`. It draws as many as it must give to the fold with the
-    `fewest_bags`, and so draws the same for every fold. The result is None if some part's features
-    need scaling, since each fold has a scaling of its own.
+    `fewest_bags`, and so draws the same for every fold. The result is None if some part's values
+    must be shifted or scaled to fit float32, since its landmarks cannot then join the others.
     """
     _check_count(count)
     numbers, sizes = np.unique(parts, return_counts=True)
@@ -81,16 +81,16 @@ def _check_count(count: Any) -> None:
 
 
 def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:
-    """An origin and a spread by which points are of a usual size, and the unit of their distances.
+    """The `origin`, `spread` and `unit` of `Landmarks` that are drawn from this sample.
 
-    Wherever they can, features stay as they are.
+    Without `standardize`, features stay as they are unless float32 would lose their digits.
     """
     mean, deviation = learn_scaling(sample)
     origin = np.zeros_like(deviation) if mean is None else mean
     # `learn_scaling` gives a constant feature a deviation of 1, which must not set the unit.
     varies = densified(sample.max(axis=0) - sample.min(axis=0)).ravel() > 0
     unit = float(deviation[varies].max()) if varies.any() else 1.0
-    if standardize and not (is_dense(sample) and are_alike(deviation[varies])):
+    if standardize:
         return origin, deviation, 1.0
     if 1 / _USUAL_SIZE < unit < _USUAL_SIZE and np.abs(origin).max() < _USUAL_MEAN * unit:
         return np.zeros_like(origin), np.ones_like(origin), 1.0
@@ -98,9 +98,9 @@ def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:
 
 
 def _spread_out(table: Any, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """As k-means++ starts, with many in a round: by the squared distance to those so far.
+    """Choose rows in rounds, by their squared distance to those chosen so far, as k-means++ does.
 
-    They come round after round, so that any first so many are spread out too.
+    They are listed round after round, so the first few of them are spread out too.
     """
     gaps, chosen = np.ones(table.shape[0]), np.empty(0, np.intp)
     for number, part in enumerate(np.array_split(range(count), min(_ROUNDS, count))):
@@ -114,7 +114,7 @@ def _spread_out(table: Any, count: int, rng: np.random.Generator) -> NDArray[np.
 
 
 def _weighted(rng: np.random.Generator, weights: Matrix, count: int) -> NDArray[np.intp]:
-    """Draw without replacement, as the first of so many exponential clocks to ring."""
+    """Draw without replacement: each item waits a random time / its weight, and the first win."""
     if count >= len(weights):
         return np.arange(len(weights))
     clocks = rng.exponential(size=len(weights))

@@ -43,7 +43,10 @@ def locate_each(
 
 
 class _Pool:
-    """The landmarks of several selections, each once, in runs that none of them takes a part of."""
+    """The landmarks of several selections, each listed once, so that one search serves them all.
+
+    They are cut into runs, such that a selection takes each run either whole or not at all.
+    """
 
     def __init__(
         self, selections: Sequence[Selection], bags: Bags, device: str, n_jobs: int | None
@@ -84,7 +87,7 @@ class _Pool:
 
     def locate(self, bag: Any, digest: np.uint64) -> Iterator[Located]:
         found, size = self._search(bag), bag.shape[0]
-        # A landmark is at zero from itself, as it is from no new bag. So take its next nearest.
+        # No new bag will hold the landmark itself, so in its own bag take the second nearest.
         is_own = (self._all.owners == digest) & (size > 1)
         reach, holders = (np.where(is_own, both[1], both[0]) for both in found[2:])
         holders = holders.astype(np.min_scalar_type(size))
@@ -95,7 +98,7 @@ class _Pool:
 
 
 def _bounded(bag: Matrix, landmarks: Landmarks) -> Matrix:
-    """A search bounds only the values that it scales, and those of float16 need no bound."""
+    """Clip values whose squares would overflow, unless the search will or float16 rules it out."""
     if not landmarks.is_plain or bag.dtype == np.float16 or max(-bag.min(), bag.max()) <= FARTHEST:
         return bag
     return np.clip(bag, -FARTHEST, FARTHEST)

@@ -106,7 +106,7 @@ class Landmarks:
         """Draw in rounds, each favouring instances far from those so far. No label is used.
 
         The candidates are a sample in which every bag weighs the same. With `standardize` they
-        give the z-scoring too, unless the features are many and alike, as those of an embedding.
+        give the z-scoring too, unless the bags' features `are_alike`, as those of an embedding are.
         """
         from bagspace.distances.landmark_draw import draw
 

@@ -197,7 +197,7 @@ def _scales(dataset: Dataset) -> Iterator[str]:
     spread = np.where(varies, learn_scaling(bags)[1], np.nan)
     low, high = int(np.nanargmin(spread)), int(np.nanargmax(spread))
     # An embedding may have a few features that hardly vary, and no distance is the worse for them.
-    if spread[high] > _SCALE_RATIO * spread[low] and not are_alike(spread[varies]):
+    if spread[high] > _SCALE_RATIO * spread[low] and not are_alike(bags):
         yield (
             f"Features are on very different scales: the standard deviation is {spread[high]:.3g} "
             f"for {names[high]!r} and {spread[low]:.3g} for {names[low]!r}. `fit` and `compare` "

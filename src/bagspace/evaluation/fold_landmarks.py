@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from bagspace.bags import Bags
+from bagspace.bags.scaling import are_alike
 from bagspace.distances import DistanceStore
 from bagspace.distances.landmarks import Landmarks, Selection
 from bagspace.distances.sketch_store import SketchStore
@@ -16,17 +17,18 @@ from bagspace.utils.files import PathLike
 def fold_selection(
     draw: Callable[..., Landmarks], training: Bags, parts: Parts, spec: SketchSpec, seed: int
 ) -> Selection:
-    """Those that its parts draw or, if the features need scaling, those that the fold draws itself.
+    """A fold's landmarks: those of its parts or, if the features need z-scoring, its own.
 
+    All the `training` bags decide whether they need it, as they do in a fit outside a study.
     `draw` takes the arguments of `Landmarks.draw`, and `seed` is the fold's.
     """
     from bagspace.distances.landmark_draw import select
 
-    draw = partial(draw, standardize=spec.standardize)
-    of_part = partial(draw, seed=parts.seed)
-    if shared := select(training, parts.of_bags, spec.landmarks, parts.fewest_bags, of_part):
-        return shared
-    own = draw(training, spec.landmarks, seed=seed)
+    if not spec.standardize or are_alike(training):
+        of_part = partial(draw, standardize=False, seed=parts.seed)
+        if shared := select(training, parts.of_bags, spec.landmarks, parts.fewest_bags, of_part):
+            return shared
+    own = draw(training, spec.landmarks, standardize=spec.standardize, seed=seed)
     return [(own, len(own))]
 
 

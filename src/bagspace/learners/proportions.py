@@ -122,7 +122,7 @@ class Proportions(_ProportionsBase, LogOddsClassifier):
     {class_weight, use_covariates}
     landmarks : int, optional
         **Approximate** for large bags: cluster so many training instances, such as 1024, and give
-        each instance the cluster of the nearest.
+        each instance the cluster of the nearest. As in `MInD`, an embedding is then not z-scored.
     {source, device}
 
     Examples

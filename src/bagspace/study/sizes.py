@@ -3,6 +3,7 @@
 The planner imports this module, so it must import nothing heavy.
 """
 
+import glob
 import json
 import math
 import zipfile
@@ -52,7 +53,7 @@ class Shape:
     @classmethod
     def of(cls, bags: "Bags", outputs: int = 1) -> Self:
         from bagspace.bags.files import FileRows
-        from bagspace.bags.scaling import are_alike, learn_scaling
+        from bagspace.bags.scaling import are_alike
         from bagspace.bags.survey import summaries
 
         matrix, is_sparse = bags.matrix, bags.is_sparse
@@ -63,7 +64,7 @@ class Shape:
             features=bags.n_features,
             largest_bag=int(bags.sizes.max()),
             is_in_place=isinstance(matrix, FileRows),
-            are_alike=summaries(bags) is not None and are_alike(learn_scaling(bags)[1]),
+            are_alike=summaries(bags) is not None and are_alike(bags),
         )
 
     @classmethod
@@ -114,10 +115,15 @@ class Shape:
 
 
 def data_files(entry: Mapping[str, Any]) -> list[Path]:
-    """The files that may hold a dataset's instances: its own, or a folder's at two levels."""
+    """The files that may hold a dataset's instances: its own, or a folder's at two levels.
+
+    In torchmil's layout they lie a level deeper, in the folder of the encoder that `layer` names.
+    """
     paths = [Path(entry[key]) for key in ("path", "test") if key in entry]
-    found = (file for path in paths for file in (path, *path.glob("*"), *path.glob("*/*")))
-    return sorted(file for file in found if file.is_file())
+    encoder = glob.escape(str(entry.get("layer") or "")) or "*"
+    patterns = "*", "*/*", f"features/{encoder}/*"
+    found = (file for path in paths for pattern in patterns for file in path.glob(pattern))
+    return sorted(file for file in (*paths, *found) if file.is_file())
 
 
 def array_files(entry: Mapping[str, Any]) -> list[Path]:

@@ -54,6 +54,8 @@ use_covariates : bool
     Whether to use the bags' `covariates`, where they have any.
 landmarks : int, optional
     **Approximate** the distances through so many training instances, such as 1024, for large bags.
+    Features that are many and alike in spread, as those of an embedding are, are then not z-scored
+    even under `scale="standard"`. To z-score those too, put a `BagScaler` before the model.
 n_jobs : int, optional
     Threads for the distances.
 source : DistanceSource, optional
@@ -61,7 +63,7 @@ source : DistanceSource, optional
 device : str
     "cuda" searches for nearest instances on a GPU, to the same values. A saved model has "cpu".
 """
-_ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*\n .*", _SHARED)}
+_ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*(?:\n .*)+", _SHARED)}
 _ENTRIES["pos_label_to_explain"] = """pos_label : optional
     The class that explanations speak for, if not the usual one or else `classes_[1]`."""
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import bagspace
+from bagspace.bags.scaling import are_alike
 from bagspace.bags.splits import count_shared
 from bagspace.evaluation.bootstrap import RESAMPLES
 from bagspace.evaluation.inference import interval
@@ -105,9 +106,14 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
         many = in_prose(f"{count:,}" for count in counts)
         yield (
             f"The methods marked as approximate compared bags through {many} landmarks, which are "
-            "instances drawn from the training bags. These methods do not z-score features that "
-            "are many and alike in spread, as those of an embedding are."
+            "instances drawn from the training bags."
         )
+        if protocol.get("scaling", "none") != "none":
+            yield (
+                "Landmarks leave features unscaled if they are many and alike in spread, as those "
+                "of an embedding are. Judged on all the bags, "
+                f"that is {'so' if are_alike(evidence.dataset.bags) else 'not so'} here."
+            )
     if evidence.is_fixed:
         units = "bags" if evidence.group_numbers is None else "groups"
         yield (

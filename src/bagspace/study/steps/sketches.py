@@ -39,7 +39,7 @@ def sketch_bags(
     batch: tuple[int, int] = (0, 1),
     threads: int = 1,
 ) -> None:
-    """Store batch i of n of the bags as the landmarks of every fold see them, and write where.
+    """Sketch batch i of n of the bags against every fold's landmarks, and list the stored files.
 
     If each fold fills gaps in its own way, a batch has all the bags of some folds instead.
     """
@@ -56,7 +56,7 @@ def sketch_bags(
 
 
 def first_sketches(store: DistanceStore, job: SketchJob, whole: Bags, splits: PathLike) -> Sketches:
-    """All the bags, as the landmarks of the job's first fold see them."""
+    """The sketches of all the bags against the landmarks of the job's first fold."""
     first = _Folds(store, job, whole, splits, [0])
     return first.store.sketches(Landmarks.joined(next(first.selections())))
 
@@ -66,7 +66,7 @@ def _has_gaps(bags: Bags) -> bool:
 
 
 def _sharing_bags(whole: Bags, indices: range) -> list[list[int]]:
-    """These of the job's folds, in lists that see the same values."""
+    """Group these folds by the values that they see, which differ if each fills gaps itself."""
     return [[index] for index in indices] if _has_gaps(whole) else [[*indices]]
 
 
@@ -89,10 +89,10 @@ class _Folds:
 
     def selections(self) -> Iterator[Selection]:
         """Each fold's landmarks. Folds that share a part get the very same object for it."""
-        drawn: dict[tuple[bytes, int, int], Landmarks] = {}
+        drawn: dict[tuple[bytes, int, bool, int], Landmarks] = {}
 
         def draw(bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
-            if (key := (bags.positions.tobytes(), count, seed)) not in drawn:
+            if (key := (bags.positions.tobytes(), count, standardize, seed)) not in drawn:
                 drawn[key] = self.store.landmarks(bags, count, standardize=standardize, seed=seed)
             return drawn[key]
 
