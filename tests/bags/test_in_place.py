@@ -3,7 +3,9 @@
 import os
 import pickle
 import tempfile
+import tracemalloc
 import warnings
+from operator import itemgetter
 
 import h5py
 import numpy as np
@@ -11,6 +13,7 @@ import pytest
 from command_line import write_rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from joblib import Parallel, delayed
 
 from bagspace import Bags, learners
 from bagspace.bags import files, rows
@@ -180,6 +183,30 @@ def test_a_saved_or_pickled_dataset_outlives_its_files(tmp_path, read, monkeypat
     assert pickle.loads(pickled).coords.shape == (150, 2)
 
 
+def test_joblibs_workers_are_given_the_bags(tmp_path, read, monkeypatch):
+    bags = read(cohort(tmp_path)).bags
+    monkeypatch.undo()
+    monkeypatch.setattr(rows, "SMALL", 50)
+    (found,) = Parallel(2)([delayed(itemgetter(3))(bags)])
+    assert np.array_equal(found, slide(3))
+
+
+def test_reading_takes_little_memory_beside_the_coordinates(tmp_path, read):
+    def peak(count):
+        folder, tiles = tmp_path / str(count), np.tile(slide(0), (30, 1))
+        folder.mkdir()
+        for index in range(count):
+            save_h5(folder / f"s{index}", tiles + index)
+        tracemalloc.start()
+        write_dataset(folder / "linked.npz", read(folder), link=True)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most / len(tiles)
+
+    _, few, many = map(peak, (2, 30, 90))
+    assert (many - few) / 60 < 16 + 24  # Bytes for each instance. NumPy copies what it saves.
+
+
 def test_a_changed_file_is_refused_and_a_touched_one_is_not(tmp_path, read):
     folder, linked = cohort(tmp_path / "slides", np.save), tmp_path / "linked.npz"
     write_dataset(linked, read(folder), link=True)
@@ -189,9 +216,11 @@ def test_a_changed_file_is_refused_and_a_touched_one_is_not(tmp_path, read):
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
     np.save(folder / "s3.npy", slide(3)[:5])
     (folder / "s4.npy").rename(tmp_path / "s4.npy")
+    np.save(folder / "s5.npy", slide(5)[:0])
     bags = Dataset.load(linked).bags
     assert np.array_equal(bags[1], slide(1))
-    for index, fault in {2: "has changed", 3: "has changed", 4: "was moved or deleted"}.items():
+    faults = dict.fromkeys([2, 3, 5], "has changed") | {4: "was moved or deleted"}
+    for index, fault in faults.items():
         for key in (slice(*bags.offsets[index : index + 2]), [bags.offsets[index] + 60]):
             with pytest.raises(ValueError, match=rf"s{index}\.npy {fault} since its folder was"):
                 bags.matrix[key]

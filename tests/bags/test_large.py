@@ -64,6 +64,14 @@ def test_a_method_for_large_bags_never_copies_them(model, large, monkeypatch):
     np.testing.assert_allclose(found, expected, rtol=1e-9)
 
 
+def test_columns_can_be_taken_from_a_lazy_slice(large):
+    large()
+    matrix = np.arange(600.0).reshape(200, 3)
+    part = Bags(np.split(matrix, 4))[[2, 0]]
+    assert isinstance(part.matrix, rows.LazyRows)
+    assert np.array_equal(part.matrix[:, [1]], np.r_[matrix[100:150], matrix[:50]][:, [1]])
+
+
 def test_any_other_method_gets_a_copy(large):
     expected = learners.MILBoost().fit(Bags(VALUES)[SOME], Y[SOME]).decision_function(VALUES)
     large()

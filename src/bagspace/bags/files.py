@@ -29,8 +29,8 @@ def state_of(path: Path) -> tuple[int, int, int]:
 class BagFile:
     """A file with a matrix of instances, and the `summary` of what it held in this `state`.
 
-    It never gives other values than those. If it was touched or copied back since, its values are
-    compared with the summary, and if they differ it raises ValueError.
+    If its size or times have changed since, `read` compares its values with the summary, and raises
+    ValueError if they differ.
     """
 
     path: Path
@@ -43,6 +43,8 @@ class BagFile:
     def survey(cls, path: Path, reader: Reader, dtype: np.dtype[Any]) -> Self:
         """Read the file, as values of this type, and summarise it."""
         state, values = state_of(path), reader(path, None).astype(dtype, copy=False)
+        if not len(values):
+            raise _changed(path)
         return cls(path.absolute(), reader, dtype, state, Summary.of(values))
 
     def __len__(self) -> int:
@@ -52,24 +54,25 @@ class BagFile:
         if self._state() != self.state:
             again = self.survey(self.path, self.reader, self.dtype)
             if again.summary.checksum != self.summary.checksum:
-                raise self._changed()
+                raise _changed(self.path)
             self.state = again.state
         values = self.reader(self.path, rows).astype(self.dtype, copy=False)
         if self._state() != self.state:
-            raise self._changed()
+            raise _changed(self.path)
         return values
 
     def _state(self) -> tuple[int, ...]:
         try:
             return state_of(self.path)
         except FileNotFoundError:
-            raise self._changed("was moved or deleted") from None
+            raise _changed(self.path, "was moved or deleted") from None
 
-    def _changed(self, how: str = "has changed") -> ValueError:
-        return ValueError(
-            f"{self.path} {how} since its folder was read. Large bags stay in their files, so read "
-            "the folder again, or run the command again"
-        )
+
+def _changed(path: Path, how: str = "has changed") -> ValueError:
+    return ValueError(
+        f"{path} {how} since its folder was read. Large bags stay in their files, so read the "
+        "folder again, or run the command again"
+    )
 
 
 @lru_cache(maxsize=2)

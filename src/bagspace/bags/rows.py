@@ -1,6 +1,7 @@
 """Dense matrices that are too large to copy: mapped from a file, and read a few rows at a time."""
 
 import math
+import mmap
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -67,6 +68,8 @@ class LazyRows(Lazy):
         return np.dtype(self.source.dtype)
 
     def __getitem__(self, key: Any) -> NDArray[Any]:
+        if isinstance(key, tuple):
+            return self[key[0]][..., key[1]]
         values = self.source[key if self.rows is None else _as_run(self.rows[key])]
         if self.scale is None:
             return values
@@ -140,12 +143,14 @@ def new_matrix(shape: tuple[int, int], dtype: Any) -> NDArray[Any]:
         return np.zeros(shape, dtype)
     require_disk(
         tempfile.gettempdir(),
-        math.prod(shape) * np.dtype(dtype).itemsize,
+        size := math.prod(shape) * np.dtype(dtype).itemsize,
         f"A table of {shape[0]:,} instances",
         "Set TMPDIR to a folder with more room.",
     )
     with tempfile.TemporaryFile() as file:
-        return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
+        file.truncate(size)
+        # joblib's workers would open an `np.memmap` by its file's name, and this file has none.
+        return np.ndarray(shape, dtype, mmap.mmap(file.fileno(), size))
 
 
 def by_blocks(matrix: Any, function: Callable[[Any], Any]) -> Any:

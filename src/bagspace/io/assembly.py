@@ -48,7 +48,16 @@ from bagspace.io.columns.roles import (
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.ids import plain_key
-from bagspace.io.input_table import GLANCE, SLIDE, InputTable, Role, Roles, positions, unify
+from bagspace.io.input_table import (
+    GLANCE,
+    SLIDE,
+    InputTable,
+    Role,
+    Roles,
+    narrowed,
+    positions,
+    unify,
+)
 from bagspace.io.options import ReadOptions
 from bagspace.io.recipe import with_features
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -254,13 +263,13 @@ class Instances:
         self, owners: Mapping[str, str], annotations: list[int], options: ReadOptions
     ) -> tuple[Bags, NDArray[np.int64]]:
         """The bags that `owners` give for the file's own, and their rows in the main table."""
-        table, parts = self.table, self.main.codes[self.rows]
+        table, parts = self.table, narrowed(self.main.codes)[self.rows]
         numbers, ids = number_keys(list(owners.values()))
         of_part = dict(zip(owners, numbers.tolist(), strict=True))
-        codes = np.array([of_part.get(key, -1) for key in self.main.keys])[parts]
+        codes = narrowed(np.array([of_part.get(key, 0) for key in self.main.keys]))[parts]
         # Rows already in order are not copied: a folder's matrix may take most of the memory.
-        order = slice(None) if (np.diff(codes) >= 0).all() else np.argsort(codes, kind="stable")
-        offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+        order = slice(None) if (codes[1:] >= codes[:-1]).all() else codes.argsort(kind="stable")
+        offsets = np.r_[0, codes[order].searchsorted(narrowed(np.arange(len(ids))), "right")]
         instance_ids, coords = self._instance_ids(parts, options), table.coords
         notes = {table.names[i]: _values(table, i)[order] for i in annotations}
         notes |= {name: values[order] for name, values in table.annotations.items()}
@@ -313,7 +322,7 @@ def read_instances(main: BagTable, roles: Roles, options: ReadOptions) -> Instan
     rows = np.flatnonzero(np.array([key in kept for key in main.keys])[main.codes])
     if table.load:
         sizes, table = table.load(rows)
-        rows = np.repeat(rows, sizes)
+        rows = np.repeat(narrowed(rows), sizes)
     elif len(rows) < len(table):
         table = table.take(rows)
     names = None

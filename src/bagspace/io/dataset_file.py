@@ -41,8 +41,8 @@ _LINKS, _SUMMARY = "links", "summary_"
 def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
     """Write a `Dataset`, with a digest of all in it that a fit can see.
 
-    With `link`, instances that stay in their files are not copied. Nor are their ids then, which
-    only say from which file each came.
+    With `link`, instances that stay in their files are not copied, and their ids, which only say
+    from which file each came, are left out.
     """
     bags, y = dataset.bags, dataset.y
     if is_linked := link and isinstance(bags.matrix, FileRows):
@@ -158,7 +158,8 @@ def _read_annotation(file: Any, name: str) -> NDArray[Any]:
 def _digest(arrays: dict[str, Any], start: str) -> str:
     digest = hashlib.sha256(start.encode())
     for name, values in arrays.items():
-        digest.update(f"{name} {values.dtype} {values.shape}".encode() + values.tobytes())
+        digest.update(f"{name} {values.dtype} {values.shape}".encode())
+        digest.update(values.ravel().view(np.uint8))
     return digest.hexdigest()
 
 

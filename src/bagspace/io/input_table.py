@@ -121,6 +121,16 @@ class InputTable:
             coords=None if self.coords is None else self.coords[rows],
         )
 
+    def repeated(self, rows: NDArray[np.int64], times: NDArray[np.int64]) -> "InputTable":
+        """Some of the rows, each so many times. Text is not copied, since they may be millions."""
+        each = np.repeat(narrowed(rows), times)
+        indices = pa.array(each)
+        columns = [
+            pa.DictionaryArray.from_arrays(indices, own) if isinstance(own, pa.Array) else own[each]
+            for own in self.columns
+        ]
+        return replace(self, columns=columns, row_name=lambda row: self.row_name(int(each[row])))
+
     def text(self, index: int, n_rows: int | None = None) -> list[str]:
         """A column, or its start, without surrounding space; whole numbers have no decimals."""
         return [cell_text(value) for value in np.asarray(self.columns[index][:n_rows]).tolist()]
@@ -130,6 +140,11 @@ class InputTable:
 
     def error(self, message: str) -> ReadError:
         return ReadError(f"{self.path}: " + message)
+
+
+def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers from 0 in the smallest type that holds them, to be repeated per instance."""
+    return numbers.astype(np.min_scalar_type(numbers.max()))
 
 
 def cell_text(value: object) -> str:

@@ -116,8 +116,8 @@ def compare(
         No group, such as a patient, is ever on both sides of a split. By default they are the
         bags' own `groups`, or the patients that their ids name. False takes the bags as unrelated.
     out : path, optional
-        A folder for the report, a copy of the bags and all results. Given again, it saves the work
-        that still holds. Without it, nothing is kept.
+        A folder for the report, all results, and a copy of the bags unless they stay in their own
+        files. Given again, it saves the work that still holds. Without it, nothing is kept.
     task : str, optional
         By default `y` tells.
     by : array of shape (n_bags,), or str, optional

@@ -199,7 +199,7 @@ def load_arrays(
                 coords.read(places[start:stop])
     paths = list(heads)
     return all_sizes, replace(
-        listing.take(np.repeat(rows, all_sizes)),
+        listing.repeated(rows, all_sizes),
         matrix=matrix,
         matrix_names=names,
         coords=places,
@@ -209,7 +209,7 @@ def load_arrays(
 
 def _in_place(folder: Path, heads: dict[Path, _Head], shape: tuple[int, int]) -> FileRows | None:
     """The files as a matrix, each read once for its summary; or None if they are not large."""
-    # A study watches the files of a folder more closely from this many bytes on.
+    # Only of so many bytes does a study notice files that were replaced: see `state_in_place`.
     is_watched = sum(path.stat().st_size for path in heads) > large.SMALL
     if not (is_watched and is_worth_summaries(shape, len(heads))):
         return None

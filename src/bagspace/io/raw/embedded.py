@@ -165,11 +165,7 @@ def _load(
     rows: NDArray[np.int64],
 ) -> tuple[NDArray[np.int64], InputTable]:
     """The sizes and the instances of some `rows` of the listing, with their annotations."""
-    # Each column is repeated for every instance. The fingerprint is too large for that, and has
-    # been read by now, so it is emptied.
-    pairs = zip(listing.names, listing.columns, strict=True)
-    columns = [pa.nulls(len(own)) if name.startswith(FINGERPRINT) else own for name, own in pairs]
-    sizes, table = load_arrays(replace(listing, columns=columns), BagFiles(files), options, rows)
+    sizes, table = load_arrays(listing, BagFiles(files), options, rows)
     paths, ids, notes = list(files.values()), list[str](), dict[str, list[str]]()
     for row in rows:
         about = stored_json(paths[row], "about")
