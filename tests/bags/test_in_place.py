@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import tempfile
 import tracemalloc
 import warnings
 from operator import itemgetter
@@ -75,7 +74,7 @@ def read(monkeypatch):
 
     def in_place(path, *test, **options):
         monkeypatch.setattr(rows, "SMALL", 50)
-        monkeypatch.setattr(tempfile, "TemporaryFile", None)
+        monkeypatch.setattr(rows, "tempfile", None)
         dataset = with_warnings(read_quietly(path, *test, **options))
         assert isinstance(dataset.bags.matrix, FileRows)
         return dataset
