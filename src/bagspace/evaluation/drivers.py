@@ -34,7 +34,8 @@ def find_drivers(
     columns = scores.reshape(len(bags), -1).T
     for (towards, label), column in zip(outputs.items(), columns, strict=True):
         chosen = _highest(column, bags.sizes, len(outputs))
-        explained = explain_bags(model, bags[chosen], label=label)
+        # A cohort's coordinates take much memory, and no driver needs them.
+        explained = explain_bags(model, bags[chosen].replace(coords=None), label=label)
         tops = [
             bags.offsets[bag] + np.flatnonzero(top_instances(why.instance_scores))
             for bag, why in zip(chosen, explained, strict=True)
