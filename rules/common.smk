@@ -68,6 +68,11 @@ def local_cores():
     return workflow.cores if workflow.local_exec else None
 
 
+def drawing_threads(key):
+    """The report of one dataset is a run's last work, so its figures may have several cores."""
+    return 4 if key == SUMMARY.name and workflow.local_exec and not IS_MODULE else 1
+
+
 def code_of(script, *packages):
     """The `code` among a rule's parameters: a hash of its script and of the packages that it runs.
 

@@ -9,11 +9,6 @@ ABOUT = caption_file(
 report: ABOUT
 
 
-def drawing_threads(key):
-    """The report of one dataset is a run's last work, so its figures may have several cores."""
-    return 4 if key == SUMMARY.name and workflow.local_exec and not IS_MODULE else 1
-
-
 # The rules that draw tables and figures: table2, figure7, noise, draw_comparison and so on.
 for key, drawing in REPORT_JOBS.items():
 
