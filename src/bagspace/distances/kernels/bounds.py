@@ -17,6 +17,7 @@ import numpy as np
 from numba import njit
 
 from bagspace.distances._work import Matrix
+from bagspace.distances.kernels.dense import aligned
 
 # The bounds on rounding hold up to this width.
 WIDEST = 8192
@@ -27,7 +28,7 @@ MULTIPLE = 32
 
 _SAMPLE = 16
 # So many products are computed at once, but for at least so many rows.
-_FLOAT_STRIP, _INTEGER_STRIP, _LEAST_HEIGHT = 3 * 2**20, 2**21, 256
+_FLOAT_STRIP, _INTEGER_STRIP, _LEAST_HEIGHT = 3 * 2**20, 2**20, 256
 # Below these no sum of a product overflows.
 _LARGEST_NORM, _LARGEST_VALUE = 2.0**120, 2.0**50
 # More than float32 can lose to underflow in one product, even if it flushes to zero.
@@ -211,7 +212,9 @@ def _carved(shapes: Sequence[tuple[int, int]]) -> list[Matrix]:
 
 def _rounded(rows: Matrix, frame: Frame) -> _Rounded | None:
     n, width = (padded(length, MULTIPLE) for length in rows.shape)
-    out = _Rounded(np.zeros((n, width), np.int8), *np.zeros((3, n), np.float32))
+    codes, numbers = aligned((n, width), np.dtype(np.int8)), aligned((3, n), np.dtype(np.float32))
+    codes[len(rows) :] = codes[:, len(frame.centre) :] = numbers[:] = 0
+    out = _Rounded(codes, *numbers)
     return out if _round(rows, frame.centre, rows.dtype.type(frame.scale), out) else None
 
 

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
 from bagspace.distances.kernels.bounds import Frame, Screen
-from bagspace.distances.kernels.dense import listed_minima
+from bagspace.distances.kernels.dense import aligned, bag_at, listed_minima
 
 # So many values are read at once. `bounds.py` leaves room for that after the last bound.
 LANES = 16
@@ -57,7 +57,8 @@ def screened_minima(
 
     A screen in float32 is so tight that the least L limits the candidates. In int8 the pair with
     the least L is computed first, and its distance is the limit. That leaves far fewer candidates
-    than an upper bound from the rounded rows would.
+    than an upper bound from the rounded rows would. Nearly all of them then fall to an estimate,
+    which is faster than the kernel because it sums in any order.
     """
     if (bounds := screen.bounds(x)) is None:
         return None
@@ -74,17 +75,17 @@ def screened_minima(
         growth=np.float32(frame.growth),
         to_y=np.empty((0 if is_tight else len(to_y), n), np.int32),
         to_x=np.full((len(to_x) if both else 0, m), _ABOVE_ALL, np.int32),
-        limits=np.full(m + LANES, _BELOW_ALL, np.int32),
+        limits=_filled(1, m + LANES, _BELOW_ALL)[0],
         pairs=np.empty((most + m, 2), np.int32),
         values=np.empty(most + m, np.int32),
     )
     if not is_tight:
-        least, holders = search.to_x.copy(), np.empty(m, np.int32)
+        least = _filled(len(search.to_x), m, _ABOVE_ALL)
         leaders = np.empty((to_y.size + least.size, 2), np.int32)
     count = n_leaders = 0
     for top, lower in bounds.strips:
         if not is_tight:
-            first = leaders[: _take_leaders(lower, top, *bags, least, holders, leaders)]
+            first = leaders[: _take_leaders(lower, top, *bags, least, leaders)]
             listed_minima(x, y, *bags, *tables, first)
             n_leaders += len(first)
             rows = slice(top, top + len(lower))
@@ -93,8 +94,15 @@ def screened_minima(
         if (count := _scan(lower, top, count, search)) > most:
             return None
     count = _sift(count, search) if both else count
-    listed_minima(x, y, *bags, *tables, search.pairs[:count])
+    kept = count if is_tight else _sift_by_estimates(x, y, frame.scale**2, count, search)
+    listed_minima(x, y, *bags, *tables, search.pairs[:kept])
     return n_leaders + count
+
+
+def _filled(n: int, m: int, value: int) -> Matrix:
+    array = aligned((n, m), np.dtype(np.int32))
+    array[:] = value
+    return array
 
 
 def _bits(distances: Matrix, frame: Frame) -> Matrix:
@@ -122,7 +130,7 @@ def scan_landmarks(
     `x` and the landmarks `y` are float32, padded with zeros to a multiple of `LANES` features.
     Returns how many distances had to be computed.
     """
-    limits = np.full(len(y) + LANES, _BELOW_ALL, np.int32)
+    limits = _filled(1, len(y) + LANES, _BELOW_ALL)[0]
     units = frame.scale**2 * frame.growth, frame.floor * frame.growth
     return _scan_landmarks(lower, x, first, y, parts, *units, limits, found)
 
@@ -152,21 +160,28 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
 
 
 @cast(Any, intrinsic)
-def _least(_context: Any, row: Any, start: Any, stop: Any) -> Any:
-    """The least of `row[start:stop]`. It reads whole vectors, so memory must follow the row."""
+def _least(_context: Any, row: Any, start: Any, stop: Any, low: Any) -> Any:
+    """The least of `row[start:stop]`, once the bits `low` of each hold its place from `start`.
+
+    It reads whole vectors, so memory must follow the row.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        greatest = _integers()([_ABOVE_ALL] * LANES)
+        greatest, mask = _integers()([_ABOVE_ALL] * LANES), _spread(builder, args[3])
+        length = _spread(builder, builder.sub(args[2], args[1]))
         least = cgutils.alloca_once_value(builder, greatest)
+        following = cgutils.alloca_once_value(builder, _integers()(list(range(LANES))))
         with cgutils.for_range_slice(builder, args[1], args[2], args[1].type(LANES)) as (at, _):
-            old, new = builder.load(least), _vector_at(context, builder, row, args[0], at)
-            is_inside = _first_lanes(builder, builder.sub(args[2], at))
-            new = builder.select(is_inside, new, greatest)
-            builder.store(_call(builder, f"llvm.smin.v{LANES}i32", new.type, old, new), least)
+            new, places = _vector_at(context, builder, row, args[0], at), builder.load(following)
+            new = builder.or_(builder.and_(new, builder.not_(mask)), builder.and_(places, mask))
+            new = builder.select(builder.icmp_signed("<", places, length), new, greatest)
+            name = f"llvm.smin.v{LANES}i32"
+            builder.store(_call(builder, name, new.type, builder.load(least), new), least)
+            builder.store(builder.add(places, _integers()([LANES] * LANES)), following)
         name = f"llvm.vector.reduce.smin.v{LANES}i32"
         return _call(builder, name, ir.IntType(32), builder.load(least))
 
-    return types.int32(row, types.intp, types.intp), generate
+    return types.int32(row, types.intp, types.intp, types.intp), generate
 
 
 @cast(Any, intrinsic)
@@ -176,23 +191,12 @@ def _within(_context: Any, row: Any, limits: Any, limit: Any, start: Any, stop: 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = _vector_at(context, builder, row, args[0], args[3])
         bounds = _vector_at(context, builder, limits, args[1], args[3]), _spread(builder, args[2])
-        marks = builder.or_(*(builder.icmp_signed("<=", values, bound) for bound in bounds))
+        greater = _call(builder, f"llvm.smax.v{LANES}i32", values.type, *bounds)
+        marks = builder.icmp_signed("<=", values, greater)
         marks = builder.and_(marks, _first_lanes(builder, builder.sub(args[4], args[3])))
         return builder.zext(builder.bitcast(marks, ir.IntType(LANES)), args[3].type)
 
     return types.intp(row, limits, types.int32, types.intp, types.intp), generate
-
-
-@cast(Any, intrinsic)
-def _equal(_context: Any, row: Any, value: Any, start: Any) -> Any:
-    """A bit for each of `LANES` columns from `start` that has this value."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = _vector_at(context, builder, row, args[0], args[2])
-        marks = builder.icmp_signed("==", values, _spread(builder, args[1]))
-        return builder.zext(builder.bitcast(marks, ir.IntType(LANES)), args[2].type)
-
-    return types.intp(row, types.int32, types.intp), generate
 
 
 @cast(Any, intrinsic)
@@ -245,46 +249,46 @@ def _limit(least: int, slack: float, growth: float) -> Any:
 
 
 @njit(inline="always")
-def _place_of_least(row: Matrix, start: int, stop: int) -> int:
-    least = _least(row, start, stop)
-    while _equal(row, least, start) == 0:
-        start += LANES
-    return start + _lowest_bit(_equal(row, least, start))
+def _low_bits(length: int) -> int:
+    """The bits that hold any place within this length."""
+    low = 1
+    while low < length:
+        low = 2 * low + 1
+    return low
+
+
+@njit(inline="always")
+def _leader(row: Matrix, start: int, stop: int) -> int:
+    """Where L is least, but for its last bits. No result depends on which pair leads."""
+    low = _low_bits(stop - start)
+    return start + (_least(row, start, stop, low) & low)
 
 
 @njit(cache=True, nogil=True, **_OPTIONS)
 def _take_leaders(
-    lower: Matrix,
-    top: int,
-    x_bags: Matrix,
-    y_bags: Matrix,
-    least: Matrix,
-    holders: Matrix,
-    pairs: Matrix,
+    lower: Matrix, top: int, x_bags: Matrix, y_bags: Matrix, least: Matrix, pairs: Matrix
 ) -> int:
     """List the pairs with a row's least L in a bag, or a column's so far, and strike them out.
 
-    `least` has the columns' least L for each bag of x, unless it is empty.
+    `least` has the columns' least L for each bag of x, with its row in the last bits, or is empty.
     """
-    m, count = y_bags[-1], 0
+    m, low, count = y_bags[-1], _low_bits(x_bags[-1]), 0
     for x_bag in range(len(x_bags) - 1):
-        rows = range(max(x_bags[x_bag], top), min(x_bags[x_bag + 1], top + len(lower)))
-        holders[:] = -1
-        for i in rows:
+        first, stop = max(x_bags[x_bag], top), min(x_bags[x_bag + 1], top + len(lower))
+        for i in range(first, stop):
             row = lower[i - top]
             if len(least):
                 so_far = least[x_bag]
                 for j in range(m):
-                    holders[j] = np.int32(i) if row[j] < so_far[j] else holders[j]
-                    so_far[j] = min(so_far[j], row[j])
+                    so_far[j] = min(so_far[j], np.int32(row[j] & ~low | i))
             for y_bag in range(len(y_bags) - 1):
-                j = _place_of_least(row, y_bags[y_bag], y_bags[y_bag + 1])
+                j = _leader(row, y_bags[y_bag], y_bags[y_bag + 1])
                 pairs[count, 0], pairs[count, 1], row[j] = i, j, _ABOVE_ALL
                 count += 1
-        for j in range(m):
-            if holders[j] >= 0 and lower[holders[j] - top, j] != _ABOVE_ALL:
-                pairs[count, 0], pairs[count, 1] = holders[j], j
-                lower[holders[j] - top, j] = _ABOVE_ALL
+        for j in range(m if len(least) else 0):
+            i = least[x_bag, j] & low
+            if first <= i < stop and lower[i - top, j] != _ABOVE_ALL:
+                pairs[count, 0], pairs[count, 1], lower[i - top, j] = i, j, _ABOVE_ALL
                 count += 1
     return count
 
@@ -294,8 +298,7 @@ def _scan(lower: Matrix, top: int, count: int, s: _Search) -> int:
     """List the pairs within their row's limit or their column's so far, while a row would fit."""
     m, x_bag, first, limits, is_tight = s.y_bags[-1], 0, top, s.limits, len(s.to_y) == 0
     while first < top + len(lower):
-        while s.x_bags[x_bag + 1] <= first:
-            x_bag += 1
+        x_bag = bag_at(s.x_bags, x_bag, first)
         band = range(first, min(first + _BAND // m + 1, s.x_bags[x_bag + 1], top + len(lower)))
         first = band.stop
         if len(s.to_x):
@@ -311,7 +314,7 @@ def _scan(lower: Matrix, top: int, count: int, s: _Search) -> int:
             row = lower[i - top]
             for y_bag in range(len(s.y_bags) - 1):
                 start, stop = s.y_bags[y_bag], s.y_bags[y_bag + 1]
-                least = _least(row, start, stop) if is_tight else s.to_y[y_bag, i]
+                least = _least(row, start, stop, 0) if is_tight else s.to_y[y_bag, i]
                 limit = _limit(least, s.x_slack[i], s.growth)
                 for column in range(start, stop, LANES):
                     marks = _within(row, limits, limit, column, stop)
@@ -332,10 +335,36 @@ def _sift(count: int, s: _Search) -> int:
     kept = x_bag = 0
     for pair in range(count):
         i, j = s.pairs[pair, 0], s.pairs[pair, 1]
-        while s.x_bags[x_bag + 1] <= i:
-            x_bag += 1
+        x_bag = bag_at(s.x_bags, x_bag, i)
         s.pairs[kept, 0], s.pairs[kept, 1] = i, j
         kept += s.values[pair] <= _limit(s.to_x[x_bag, j], s.y_slack[j], s.growth)
+    return kept
+
+
+@njit(fastmath={"reassoc", "contract"}, **_OPTIONS)
+def _estimate(x: Matrix, y: Matrix) -> Any:
+    """The squared distance of two rows, summed in any order. It rounds no worse than the kernel."""
+    total = x.dtype.type(0)
+    for k in range(len(x)):
+        gap = x[k] - y[k]
+        total += gap * gap
+    return total
+
+
+@njit(cache=True, nogil=True, **_OPTIONS)
+def _sift_by_estimates(x: Matrix, y: Matrix, factor: float, count: int, s: _Search) -> int:
+    """Drop the pairs that are beyond their limits by an estimate, unless that overflows."""
+    kept = x_bag = y_bag = 0
+    for pair in range(count):
+        i, j = s.pairs[pair, 0], s.pairs[pair, 1]
+        x_bag = bag_at(s.x_bags, x_bag, i)
+        y_bag = bag_at(s.y_bags, y_bag if s.y_bags[y_bag] <= j else 0, j)
+        limit = _limit(s.to_y[y_bag, i], s.x_slack[i], s.growth)
+        if len(s.to_x):
+            limit = max(limit, _limit(s.to_x[x_bag, j], s.y_slack[j], s.growth))
+        estimate = _estimate(x[i], y[j])
+        s.pairs[kept, 0], s.pairs[kept, 1] = i, j
+        kept += estimate == np.inf or np.float32(estimate * factor).view(np.int32) <= limit
     return kept
 
 
@@ -365,7 +394,7 @@ def _scan_landmarks(
         row, point = lower[i], x[i]
         for part in range(len(parts) - 1):
             start, stop = parts[part], parts[part + 1]
-            cell = guess = _place_of_least(row, start, stop)
+            cell = guess = _leader(row, start, stop)
             best = guessed = _distance(point, y[guess])
             limit = _limit_of(best, factor, slack)
             for column in range(start, stop, LANES):
