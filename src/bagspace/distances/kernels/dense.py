@@ -288,7 +288,7 @@ def _pack(y: Matrix, column: int, count: int, panel: Matrix) -> None:
 
 
 @njit(forceinline=True, **_OPTIONS)
-def bag_at(offsets: Matrix, bag: int, row: int) -> int:
+def _bag_at(offsets: Matrix, bag: int, row: int) -> int:
     """The bag that holds `row`, which is `bag` or a later one."""
     while offsets[bag + 1] <= row:
         bag += 1
@@ -323,11 +323,11 @@ def _sweep_minima(
     panel, strip, turned = scratch
     lanes, first_x_bag = len(turned), 0
     for begin in range(0, len(x), step):
-        first_x_bag, y_bag = bag_at(x_bags, first_x_bag, begin), 0
+        first_x_bag, y_bag = _bag_at(x_bags, first_x_bag, begin), 0
         for column in range(begin if half else 0, len(y), lanes):
             count = min(lanes, len(y) - column)
             _pack(y, column, count, panel)
-            x_bag, y_bag = first_x_bag, bag_at(y_bags, y_bag, column)
+            x_bag, y_bag = first_x_bag, _bag_at(y_bags, y_bag, column)
             end = min(begin + step, column + count if half else len(x))
             for top in range(begin, end, _STRIP):
                 rows = x[top : min(top + _STRIP, end)]
@@ -337,11 +337,11 @@ def _sweep_minima(
                     _turn(strip, first, turned)
                 bag = y_bag
                 for lane in range(count):
-                    bag = bag_at(y_bags, bag, column + lane)
+                    bag = _bag_at(y_bags, bag, column + lane)
                     _lower(to_y[bag, top:], turned[lane], len(rows))
                 start = 0
                 while start < len(rows):
-                    x_bag = bag_at(x_bags, x_bag, top + start)
+                    x_bag = _bag_at(x_bags, x_bag, top + start)
                     stop = min(x_bags[x_bag + 1] - top, len(rows))
                     _collapse(strip, start, stop)
                     _lower(to_x[x_bag, column:], strip[start], count)

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from bagspace.distances._work import Matrix
 from bagspace.distances.kernels.bounds import Frame, Screen
-from bagspace.distances.kernels.dense import aligned, bag_at, listed_minima
+from bagspace.distances.kernels.dense import aligned, listed_minima
 
 # So many values are read at once. `bounds.py` leaves room for that after the last bound.
 LANES = 16
@@ -248,6 +248,14 @@ def _limit(least: int, slack: float, growth: float) -> Any:
     return np.float32(bound).view(np.int32)
 
 
+@njit(forceinline=True, **_OPTIONS)
+def _bag_at(offsets: Matrix, bag: int, row: int) -> int:
+    """As in `dense.py`. It is not imported, since Numba's cache would miss an edit there."""
+    while offsets[bag + 1] <= row:
+        bag += 1
+    return bag
+
+
 @njit(inline="always")
 def _low_bits(length: int) -> int:
     """The bits that hold any place within this length."""
@@ -298,7 +306,7 @@ def _scan(lower: Matrix, top: int, count: int, s: _Search) -> int:
     """List the pairs within their row's limit or their column's so far, while a row would fit."""
     m, x_bag, first, limits, is_tight = s.y_bags[-1], 0, top, s.limits, len(s.to_y) == 0
     while first < top + len(lower):
-        x_bag = bag_at(s.x_bags, x_bag, first)
+        x_bag = _bag_at(s.x_bags, x_bag, first)
         band = range(first, min(first + _BAND // m + 1, s.x_bags[x_bag + 1], top + len(lower)))
         first = band.stop
         if len(s.to_x):
@@ -335,7 +343,7 @@ def _sift(count: int, s: _Search) -> int:
     kept = x_bag = 0
     for pair in range(count):
         i, j = s.pairs[pair, 0], s.pairs[pair, 1]
-        x_bag = bag_at(s.x_bags, x_bag, i)
+        x_bag = _bag_at(s.x_bags, x_bag, i)
         s.pairs[kept, 0], s.pairs[kept, 1] = i, j
         kept += s.values[pair] <= _limit(s.to_x[x_bag, j], s.y_slack[j], s.growth)
     return kept
@@ -357,8 +365,8 @@ def _sift_by_estimates(x: Matrix, y: Matrix, factor: float, count: int, s: _Sear
     kept = x_bag = y_bag = 0
     for pair in range(count):
         i, j = s.pairs[pair, 0], s.pairs[pair, 1]
-        x_bag = bag_at(s.x_bags, x_bag, i)
-        y_bag = bag_at(s.y_bags, y_bag if s.y_bags[y_bag] <= j else 0, j)
+        x_bag = _bag_at(s.x_bags, x_bag, i)
+        y_bag = _bag_at(s.y_bags, y_bag if s.y_bags[y_bag] <= j else 0, j)
         limit = _limit(s.to_y[y_bag, i], s.x_slack[i], s.growth)
         if len(s.to_x):
             limit = max(limit, _limit(s.to_x[x_bag, j], s.y_slack[j], s.growth))
