@@ -172,7 +172,7 @@ def take_rows(matrix: Any, rows: NDArray[np.int64]) -> Any:
     return matrix[rows]
 
 
-def stacked(first: Any, second: Any) -> Any:
+def concatenated(first: Any, second: Any) -> Any:
     """The rows of one dense matrix and then those of another, as `take_rows` gives them."""
     if isinstance(first, Lazy) and (both := first.followed_by(second)) is not None:
         return both

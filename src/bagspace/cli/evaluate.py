@@ -68,7 +68,12 @@ def evaluate(
       bagspace evaluate auto.skops mind.skops external.csv --out validation
     """
     from bagspace.launch import evaluation_folder
-    from bagspace.launch.evaluation import Request, named, require_one_problem, run_evaluation
+    from bagspace.launch.evaluation import (
+        EvaluationRequest,
+        named,
+        require_one_problem,
+        run_evaluation,
+    )
 
     inputs = [Path(path).expanduser() for path in input_files(file, reading) if path]
     check_folder(out)
@@ -87,7 +92,7 @@ def evaluate(
     reading |= {"by": by} if by else {}
     dataset, read_for = _read(file, files, fitted, reading | {"device": device})
     data = inputs[0].resolve()
-    request = Request(
+    request = EvaluationRequest(
         title=title or (data.name if data.is_dir() else data.stem),
         sources=sources,
         model_files=files,

@@ -43,8 +43,8 @@ def without_training_bags(
 ) -> Overlap:
     """Leave out the bags that trained any of the models, and all bags of their patients.
 
-    `read_for` has the dataset's bags as each model's recipe reads them. With `new_patients`, it
-    means nothing that a patient has the name of a training patient.
+    `read_for` has the dataset's bags as each model's recipe reads them. With `new_patients`, a
+    test patient who shares an id with a training patient counts as another person, and stays.
     """
     bags, patients = dataset.bags, patients_of(dataset.bags)
     seen = {name: in_training(model, read_for[name]) for name, model in models.items()}

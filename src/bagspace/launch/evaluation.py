@@ -150,7 +150,7 @@ def evaluate(
     if folder is not None:
         source["checksum"] = f"bags:{digest(sorted(bag_digests(dataset.bags).tolist()))}"
         evaluation_folder.check(folder, source, overwrite=overwrite)
-    request = Request(
+    request = EvaluationRequest(
         title=name,
         sources=[source],
         model_files=files,
@@ -206,7 +206,7 @@ def _problem(model: Any) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class EvaluationRequest:
     """What the report is to say of its inputs, and how it is to look.
 
     `sources` has the `source` and the `checksum` of each file of data, the bags' first.
@@ -226,7 +226,7 @@ def run_evaluation(
     models: Mapping[str, Any],
     dataset: Dataset,
     read_for: Mapping[str, Bags],
-    request: Request,
+    request: EvaluationRequest,
     out: Path | None,
     tell: Tell,
     progress: Progress | None = None,
@@ -357,7 +357,7 @@ def _map(dataset: Dataset) -> BagMap:
 def _context(
     models: Mapping[str, Any],
     dataset: Dataset,
-    request: Request,
+    request: EvaluationRequest,
     metric: Metric,
     overlap: list[str],
 ) -> dict[str, Any]:
@@ -398,7 +398,9 @@ def _described(model: Any) -> dict[str, Any]:
     return facts
 
 
-def _provenance(request: Request, context: Mapping[str, Any], dataset: Dataset) -> dict[str, Any]:
+def _provenance(
+    request: EvaluationRequest, context: Mapping[str, Any], dataset: Dataset
+) -> dict[str, Any]:
     files = {
         n: {"source": str(Path(f).absolute()), "checksum": stamp(f)}
         for n, f in request.model_files.items()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.bags.gaps import refilled
-from bagspace.bags.rows import stacked
+from bagspace.bags.rows import concatenated
 from bagspace.io.columns.names import is_person, is_scaffold, key
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted
@@ -151,7 +151,7 @@ def _joined(train: Bags, test: Bags, test_ids: list[str]) -> Bags:
 def _stacked(train: Bags, test: Bags) -> Any:
     if train.is_sparse or test.is_sparse:
         return Bags([*train, *test]).instances
-    return stacked(train.matrix, test.matrix)
+    return concatenated(train.matrix, test.matrix)
 
 
 def _of_both(first: NDArray[Any] | None, second: NDArray[Any] | None) -> NDArray[Any] | None:
