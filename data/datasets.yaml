@@ -37,6 +37,12 @@ sources:
   pmir:
     url: https://raw.githubusercontent.com/garydoranjr/pmir/00f74dd96f7f889f47808b8687793d63974bdac1/
     folder: pmir
+  mcilboost:
+    url: https://raw.githubusercontent.com/junyanz/MCILBoost/5870e57916b7c094a454a1be203e5e4b6d0dcd61/data/
+    folder: MCILBoost
+  tcr:
+    url: https://raw.githubusercontent.com/danyixiong/MIL_Comparative_Study/e68de7e186943a50833acf2339add32ac35b883c/Data_Examples/
+    folder: MIL_Comparative_Study
   hipt_tables:
     url: https://raw.githubusercontent.com/mahmoodlab/HIPT/780fafaed2e5b112bc1ed6e78852af1fe6714342/2-Weakly-Supervised-Subtyping/
     folder: HIPT
@@ -292,6 +298,58 @@ files:
     source: pilot
     path: Kidney_IgAN_G.h5ad
     checksum: sha256:1501dc1ba58f5e0e3cc3850004a378a7e1a1cae114190111b0eaaed14d4398ba
+  sival6:
+    source: mcilboost
+    path: sival.data
+    checksum: sha256:39ebd7c78243b4d4f1db6519fa0eb3e00c8225fc3f2af8f35cd3d23e4d915888
+  tcr_brca:
+    source: tcr
+    path: BRCA2_2_50.txt
+    checksum: sha256:06762b223bb7faf0054217e868e7404bc1b7c0352d826037eb0db0db20166d60
+  tcr_dlbc:
+    source: tcr
+    path: DLBC2_2_50.txt
+    checksum: sha256:e2ba677055214eab7251586d80c6103484110c5758217b464ab74e0cbdd98f39
+  tcr_esca:
+    source: tcr
+    path: ESCA2_2_50.txt
+    checksum: sha256:d21c80295bffbc79d6726cb4e9d404df5f964ecfc6e7b2b7927e346ea39798c7
+  tcr_kirc:
+    source: tcr
+    path: KIRC2_2_50.txt
+    checksum: sha256:67dc0e20f1e42bbcde83c468185f88c917ffc71d9e3db69d713e20b3e6637c5f
+  tcr_luad:
+    source: tcr
+    path: LUAD2_2_50.txt
+    checksum: sha256:13294b2b7620dac3049657b4e4fb3a9b188dbf1d0010554177140fe69f4a0077
+  tcr_lusc:
+    source: tcr
+    path: LUSC2_2_50.txt
+    checksum: sha256:7f5af8b9933a23318d91b3464f67a3782a6c70fa9c8890057de31fb9d7b88d22
+  tcr_ov:
+    source: tcr
+    path: OV2_2_50.txt
+    checksum: sha256:883abfdc3a057c96a1938cb83a92dbfe379a2ece3c1c7a8f04369172e2cd5a08
+  tcr_skcm:
+    source: tcr
+    path: SKCM2_2_50.txt
+    checksum: sha256:bf960d8326501da93d7d65d38d857cd51222ec950e9304056342c8c96753e4af
+  tcr_stad:
+    source: tcr
+    path: STAD2_2_50.txt
+    checksum: sha256:0da3fe72ad00f326697ce7a2ec27db4ebff8aed858f3f87674f28999e705988c
+  tcr_thym:
+    source: tcr
+    path: THYM2_2_50.txt
+    checksum: sha256:f003c8047a1ea721089528f487c1cdde4ed07ef4b11b0b7ea26e5128c732a603
+  rgmil_function:
+    source: rgmil
+    path: function.mat
+    checksum: sha256:21c25ec7b6eef8aa6fcb5625233848a16c5343e4944f1bac7b7b800941f6074a
+  reuters:
+    source: miml
+    path: miml_text_data.arff
+    checksum: sha256:2fa01ded03924c613bff32d70701177efad18bf4081e64ada6cc68d8e33fad25
   tcga_brca_table:
     source: hipt_tables
     path: dataset_csv/tcga_brca_subset.csv.zip
@@ -350,7 +408,8 @@ files:
 families:
   {musk: Musk, animals: Animals, corel: Corel, sival: SIVAL, newsgroups: Newsgroups, birds: Birds,
    web: Web, mutagenesis: Mutagenesis, ucsb_breast: UCSB Breast, protein: Protein,
-   kidney_igan: Kidney IgAN, tcga: TCGA, scene: Scene, thrombin: Thrombin, artificial: Artificial}
+   kidney_igan: Kidney IgAN, tcga: TCGA, scene: Scene, thrombin: Thrombin, tcr: T-cell receptors,
+   biocreative: Biocreative, reuters: Reuters, artificial: Artificial}
 
 # `counts` is [positive bags, negative bags, instances, features], or starts with each of `classes`.
 # Datasets of one `family` share their bags or their making. `<<` takes what an entry leaves open.
@@ -975,6 +1034,81 @@ datasets:
     mind_scale: standard
     layout: pmir
     files: [thrombin]
+    second_source: null
+  sival6_object4: &sival6
+    title: SIVAL object 4
+    family: sival
+    credit: Rahmani, Goldman, Zhang, Krettek and Fritts (2005); this copy by Zhu
+    counts: [60, 300, 11410, 30]
+    mind_scale: standard
+    layout: mcilboost
+    files: [sival6]
+    # SIVAL numbers its pictures by object, 60 of each. The file's own label joins three objects.
+    positive_ids: [181, 240]
+    second_source: null
+  sival6_object7: {<<: *sival6, title: SIVAL object 7, positive_ids: [361, 420]}
+  sival6_object10: {<<: *sival6, title: SIVAL object 10, positive_ids: [541, 600]}
+  sival6_object13: {<<: *sival6, title: SIVAL object 13, positive_ids: [721, 780]}
+  sival6_object16: {<<: *sival6, title: SIVAL object 16, positive_ids: [901, 960]}
+  sival6_object20: {<<: *sival6, title: SIVAL object 20, positive_ids: [1141, 1200]}
+  sival6:
+    title: SIVAL (6 objects)
+    family: sival
+    credit: Rahmani, Goldman, Zhang, Krettek and Fritts (2005); this copy by Zhu
+    counts: [60, 60, 60, 60, 60, 60, 11410, 30]
+    classes: [object4, object7, object10, object13, object16, object20]
+    sorted_by_class: true
+    mind_scale: standard
+    layout: mcilboost
+    files: [sival6]
+    second_source: null
+  tcr_brca: &tcr
+    title: TCR BRCA
+    family: tcr
+    credit: Xiong, Zhang, Wang and Wang (2021), from samples of The Cancer Genome Atlas
+    counts: [202, 202, 2255, 31]
+    mind_scale: standard
+    layout: tcr
+    files: [tcr_brca]
+    has_copies: true
+    second_source: null
+  tcr_dlbc:
+    {<<: *tcr, title: TCR DLBC, counts: [45, 45, 1063, 31], files: [tcr_dlbc], has_copies: false}
+  tcr_esca:
+    {<<: *tcr, title: TCR ESCA, counts: [166, 166, 3380, 31], files: [tcr_esca], has_copies: false}
+  tcr_kirc:
+    {<<: *tcr, title: TCR KIRC, counts: [202, 202, 2518, 31], files: [tcr_kirc]}
+  tcr_luad:
+    {<<: *tcr, title: TCR LUAD, counts: [202, 202, 1974, 31], files: [tcr_luad]}
+  tcr_lusc:
+    {<<: *tcr, title: TCR LUSC, counts: [202, 202, 1622, 31], files: [tcr_lusc]}
+  tcr_ov:
+    {<<: *tcr, title: TCR OV, counts: [202, 202, 3670, 31], files: [tcr_ov]}
+  tcr_skcm:
+    {<<: *tcr, title: TCR SKCM, counts: [202, 202, 2515, 31], files: [tcr_skcm]}
+  tcr_stad:
+    {<<: *tcr, title: TCR STAD, counts: [202, 202, 7401, 31], files: [tcr_stad]}
+  tcr_thym:
+    {<<: *tcr, title: TCR THYM, counts: [108, 108, 3277, 31], files: [tcr_thym], has_copies: false}
+  biocreative_function:
+    title: Biocreative function
+    family: biocreative
+    credit: Ray and Craven (2005)
+    counts: [443, 4799, 55536, 200]
+    layout: rgmil
+    files: [rgmil_function]
+    has_copies: true
+    second_source: null
+  reuters:
+    title: Reuters
+    family: reuters
+    credit: Zhang and Zhou (2008), from Reuters-21578
+    task: multilabel
+    counts: [2000, 7119, 243]
+    labels: {label1: 831, label2: 482, label3: 299, label4: 153, label5: 128, label6: 154, label7: 261}
+    layout: several_labels
+    files: [reuters]
+    has_copies: true
     second_source: null
   concept25:
     title: Concept 25

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from bagspace.bags.groups import duplicate_sets, sharing
 from bagspace.datasets import dataset_info, dataset_names, load_dataset, load_instance_labels
 from bagspace.datasets.download import fetch
 from bagspace.datasets.instance_labels import _last_column
@@ -16,11 +17,13 @@ SIZES = {
     "musk": 2,
     "animals": 3,
     "corel": 21,
+    "sival": 8,
     "newsgroups": 20,
     "birds": 14,
     "web": 11,
     "mutagenesis": 2,
     "tcga": 5,
+    "tcr": 10,
     "artificial": 6,
 }
 # Positive bags among all, and among the training bags. test_load.py has Web1 and Web4.
@@ -36,9 +39,9 @@ def test_families_and_tasks_are_known_without_loading():
     families = Counter(info.family for info in registry().values())
     assert {family: count for family, count in families.items() if count > 1} == SIZES
     assert Counter(info.task for info in registry().values()) == {
-        "classification": 84,
+        "classification": 102,
         "survival": 3,
-        "multilabel": 2,
+        "multilabel": 3,
         "regression": 1,
     }
     with pytest.raises(ValueError, match=r"Unknown family 'Web'\. The families are: musk, animals"):
@@ -105,6 +108,49 @@ def test_each_corel_class_is_one_of_the_twenty():
     assert set(bags.sizes[classes == "dinosaurs"]) == {2}
     for name in dataset_names("corel")[:-1]:
         assert load_dataset(name)[1].tolist() == (classes == name.removeprefix("corel_")).tolist()
+
+
+def test_each_sival_object_is_one_of_the_six(mirror, mirrored):
+    bags, classes = load_dataset("sival6")
+    assert_as_declared("sival6", bags)
+    assert classes.tolist() == [f"object{(int(name) - 1) // 60 + 1}" for name in bags.ids]
+    head, *pairs = (mirror / "MCILBoost" / "sival.data").read_text().splitlines()[1].split()
+    first = bags[bags.ids.tolist().index(head.split(":")[1])][0]
+    assert first.tolist() == [float(pair.split(":")[1]) for pair in pairs]
+    for name in dataset_names("sival")[1:-1]:
+        assert load_dataset(name)[1].tolist() == (classes == name.removeprefix("sival6_")).tolist()
+
+
+def test_t_cell_sets_share_negative_bags_and_keep_copies_together(mirrored):
+    negatives = []
+    for name in dataset_names("tcr"):
+        bags, y = load_dataset(name)
+        assert_as_declared(name, bags)
+        assert 2 * y.sum() == len(y)
+        assert duplicate_sets(bags) == ([] if bags.groups is None else sharing(bags.groups))
+        negatives.append({bag.tobytes() for bag in bags[y == 0]})
+    assert all(len(own & negatives[0]) > len(own) / 3 for own in negatives)
+
+
+def test_biocreative_has_no_label_among_its_features(mirrored):
+    bags, y = load_dataset("biocreative_function")
+    assert_as_declared("biocreative_function", bags)
+    assert not np.array_equal(bags.instances[:, -1], y[bags.bag_of_instance])
+    assert len(bags) - len(set(bags.groups)) == 26
+
+
+def test_reuters_has_its_makers_counts(mirrored):
+    """As on lamda.nju.edu.cn/data_MIMLtext.ashx, since the file does not name its corpus."""
+    bags, y = load_dataset("reuters")
+    assert_as_declared("reuters", bags)
+    assert np.bincount(y.sum(axis=1)).tolist() == [0, 1701, 290, 9]
+    sizes = bags.sizes
+    assert [sizes.min(), sizes.max(), sizes.mean().round(2), sizes.std().round(2)] == [
+        2, 26, 3.56, 2.71
+    ]  # fmt: skip
+    copies = sharing(bags.groups)
+    assert sum(len(some) - 1 for some in copies) == 49
+    assert sum(len(np.unique(y[some], axis=0)) > 1 for some in copies) == 5
 
 
 def test_events_are_not_taken_for_censoring():

@@ -55,7 +55,7 @@ COHORTS = {
     "tcga_brca": ("torch", {0: 726, 1: 149}, 837, 192),
     "tcga_kidney": ("torch", {"CCRCC": 498, "PRCC": 289, "CHRCC": 118}, 866, 192),
 }
-LARGE_FAMILIES = ("web", "newsgroups", "birds", "corel", "tcga")
+LARGE_FAMILIES = ("web", "newsgroups", "birds", "corel", "tcga", "tcr", "biocreative", "reuters")
 
 
 @pytest.mark.parametrize("name", [*FROM_WHEEL, *FROM_MIRROR])
@@ -130,6 +130,7 @@ def test_every_real_dataset_is_tested_or_marked():
     rest = set(dataset_names()) - {*FROM_WHEEL, *FROM_MIRROR, *COHORTS, *OTHER_TASKS}
     # test_families.py has these.
     rest -= {name for name in rest if dataset_info(name).family in LARGE_FAMILIES}
+    rest -= {name for name in rest if name.startswith("sival6")}
     assert {name for name in rest if not dataset_info(name).artificial} == {"ajax_orange"}
     assert [name for name, info in registry().items() if info.untested] == ["ajax_orange"]
 

@@ -195,6 +195,23 @@ def _from_pmir(_entry: Mapping[str, Any], data: Path) -> _Labelled:
     return bags, np.array([targets[name] for name in bags.ids])
 
 
+def _from_mcilboost(_entry: Mapping[str, Any], data: Path) -> _Labelled:
+    """Under a line of counts, each row is `instance:bag:label` and every feature's `index:value`.
+
+    The bags are put in the order of their ids, which is that of their classes.
+    """
+    table = np.loadtxt(data.read_text(encoding="ascii").replace(":", " ").splitlines()[1:])
+    table = table[np.argsort(table[:, 1], kind="stable")]
+    return _group(table[:, 4::2], table[:, 1], table[:, 2])
+
+
+def _from_tcr(_entry: Mapping[str, Any], data: Path) -> _Labelled:
+    """A row per instance: the type of cancer, bag id, label, features."""
+    # The type of cancer would all but give the label away.
+    table = np.loadtxt(data, converters={0: lambda _: 0})
+    return _group(table[:, 3:], table[:, 1], table[:, 2])
+
+
 def _group(instances: Any, ids: NDArray[Any], labels: NDArray[Any]) -> _Labelled:
     ids = ids.astype(np.int64)
     bags = Bags.from_table(instances, ids.tolist())
@@ -228,6 +245,8 @@ _LAYOUTS: dict[str, Any] = {
     "several_labels": _from_several_labels,
     "birds": _from_birds,
     "pmir": _from_pmir,
+    "mcilboost": _from_mcilboost,
+    "tcr": _from_tcr,
 }
 
 
