@@ -32,16 +32,21 @@ def bag_order(bags: Bags) -> Order:
     return np.lexsort((bag_digests(bags), *largest.T))
 
 
-def row_order(bags: Bags) -> Order:
-    """The rows of `instances`, bag after bag in `bag_order`."""
-    whole, order = bags.whole, bag_order(bags)
+def rows_by_value(bags: Bags) -> Order:
+    """The rows of `instances`, with each bag in its place and its own rows ordered by value."""
     if (known := summaries(bags)) is not None:
-        return np.concatenate([bags.offsets[index] + known[index].order for index in order])
-    if whole not in _WITHIN_BAGS:
+        starts = zip(bags.offsets[:-1], known, strict=True)
+        return np.concatenate([start + summary.order for start, summary in starts])
+    if (whole := bags.whole) not in _WITHIN_BAGS:
         digests, leading = row_keys(whole)
         _WITHIN_BAGS[whole] = np.lexsort((digests, *leading.T, whole.bag_of_instance))
-    rows = whole.rows_of(bags.positions[order])
-    return bags.rows_of(order) + (_WITHIN_BAGS[whole][rows] - rows)
+    rows = whole.rows_of(bags.positions)
+    return np.arange(bags.n_instances) + (_WITHIN_BAGS[whole][rows] - rows)
+
+
+def row_order(bags: Bags) -> Order:
+    """The rows of `instances`, bag after bag in `bag_order`."""
+    return rows_by_value(bags)[bags.rows_of(bag_order(bags))]
 
 
 def in_order(bags: Bags) -> Bags:
