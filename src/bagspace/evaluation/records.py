@@ -100,7 +100,8 @@ class Cell(Labelled):
     If `permuted`, every repeat uses the folds of the study's first repeat, with the targets
     permuted. With a `resampling`, each fold draws new bags, which no store holds, and
     `bags_per_class` then limits the test bags too. If it `times_measure`, its times are those of
-    the dissimilarities alone.
+    the dissimilarities alone. If it `takes_unlabelled` bags, its fit also gets the training bags
+    beyond `bags_per_class`, without their labels.
     """
 
     estimator: Spec | None = None
@@ -115,6 +116,7 @@ class Cell(Labelled):
     uses_store: bool = True
     level: Level = Level.BAGS
     bags_per_class: int | None = None
+    takes_unlabelled: bool = False
     flipped_percent: int = 0
     permuted: bool = False
     resampling: Resampling | None = None
@@ -168,7 +170,8 @@ class Fold:
     """One fit: a cell, the indices of its training and test bags, and its seed.
 
     With `donors`, each bag has the target of the bag at that index. With `parts`, its landmarks
-    are those of the study's pass. The `device` changes no result beyond rounding.
+    are those of the study's pass. The `device` changes no result beyond rounding. The fit sees
+    the `unlabelled` bags too, but not their targets.
     """
 
     cell: Cell
@@ -180,6 +183,7 @@ class Fold:
     donors: list[int] | None = None
     parts: Parts | None = None
     device: str = "cpu"
+    unlabelled: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from ._views import ByMethod as ByMethod
 from ._views import BySetting as BySetting
 from ._views import Conventions as Conventions
 from ._views import FitTimes as FitTimes
+from ._views import HeadToHead as HeadToHead
 from ._views import HeldOut as HeldOut
 from ._views import Illustrations as Illustrations
 from ._views import MeasureCurves as MeasureCurves
@@ -27,6 +28,7 @@ from ._views import Projections as Projections
 from ._views import Properties as Properties
 from ._views import Ranking as Ranking
 from ._views import Reported as Reported
+from ._views import SivalClaims as SivalClaims
 from ._views import Sizes as Sizes
 from ._views import TableOutput as TableOutput
 from ._views import Verdicts as Verdicts

@@ -125,6 +125,34 @@ class BySetting(View):
     true_count: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class HeadToHead(View):
+    """The learning curves of two methods on the same bags, and the difference between them.
+
+    The difference is the score of the `challenger` minus that of the `baseline`. The finding calls
+    each of them by its words in `spoken`.
+    """
+
+    figures: tuple[Plot, ...]
+    baseline: str
+    challenger: str
+    spoken: tuple[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SivalClaims(View):
+    """Verdicts on the MInD paper's claims about SIVAL, and the nearest bags that bear on them.
+
+    `by_measure` names the experiment that compares minmin with meanmin. `along_curve` names the one
+    that compares MILES with MInD.
+    """
+
+    needs = ("bags",)
+
+    by_measure: str
+    along_curve: str
+
+
 class FitTimes(View):
     """The time to fit each method, where nothing is scored."""
 
