@@ -79,6 +79,7 @@ def build_report(
         for), `metric`, `folds`, `repeats`, `fixed_test` (datasets with one test set), `missing`
         ("last" or "chance"), `alpha`, `reference` (the method that others are tested against),
         `published` (methods whose comparison scores were taken from the published study),
+        `published_run` (what the function of that name says of that study),
         `own_methods` (users' methods, each with any of a `title`, `colour` and `marker`),
         `own_measures` and `tasks` (of datasets). A task without the metric shows its first.
         With `families` (of datasets) those are ranked, each metric apart. With `development`

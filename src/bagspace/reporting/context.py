@@ -35,6 +35,7 @@ class Context:
     alpha: float = 0.05
     reference: str = "mind"
     published: Sequence[str] = ()
+    published_run: Mapping[str, Any] = field(default_factory=dict)
     own_methods: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     own_measures: Collection[str] = ()
     tasks: Mapping[str, str] = field(default_factory=dict)

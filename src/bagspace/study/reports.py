@@ -63,10 +63,12 @@ def report_jobs(plan: Plan) -> dict[str, ReportJob]:
     """
     jobs = {}
     for report in plan.reports:
-        views, numbered = plan.views(report), declared_experiments()[report].numbered
+        views, declared = plan.views(report), declared_experiments()[report].numbered
+        stems = [stem for view in views for stem in view.stems]
+        numbered = {target: stem for target, stem in declared.items() if stem in stems}
         if not numbered:
             jobs[report] = ReportJob(report, views, section=report)
-        elif sum(len(view.stems) for view in views) == 1:  # There is no rest.
+        elif len(stems) == 1:  # There is no rest.
             (target,) = numbered
             jobs[target] = ReportJob(report, views, section=report)
         else:
@@ -93,6 +95,8 @@ def shown_fits(plan: Plan, job: ReportJob) -> list[tuple[str, str, str, str]]:
 def why_absent(plan: Plan, target: str) -> str:
     """The message for a user who asks for a table or figure that the study does not have."""
     experiment = numbered_targets()[target]
+    if plan.config["published"] and experiment.name in (COMPARISON.name, *plan.superseded):
+        return f"A study with `published: true` has no {target}. Ask for `comparison` instead"
     if experiment.name in plan.superseded:
         return f"A study of one dataset of your own has no {target}. Ask for `summary` instead"
     if experiment.name in plan.settings:

@@ -12,8 +12,9 @@ from typing import Any
 from bagspace.datasets.registry import AS_PUBLISHED, registry
 from bagspace.experiments import declared_experiments
 from bagspace.experiments.comparison import COMPARISON
+from bagspace.study.provenance.summary import read_provenance
 from bagspace.study.yaml_reader import ConfigError
-from bagspace.utils.files import PathLike, project_file
+from bagspace.utils.files import PathLike, project_file, read_project_yaml
 
 FORMAT_VERSION = 2
 MANIFEST = "study.json"
@@ -22,6 +23,11 @@ REDRAWN = Path("results/published")
 PAPER = "paper"
 # The studies that come with bagspace, by the name that `published_study` takes.
 STUDIES = {PAPER: "data/published", "benchmark": "data/benchmark", "pathology": "data/pathology"}
+# These shaped AutoMIL's first views, and its defaults for regression and survival.
+_SHAPED_EARLIER_AUTOMIL = (
+    *("musk2", "tiger", "elephant"),
+    *("thrombin", "tcga_kirc_survival", "tcga_kirp_survival"),
+)
 _OUTDATED = (
     "The published scores there are from folds that bagspace no longer draws, so new scores "
     "cannot be compared with them."
@@ -121,6 +127,19 @@ def read_manifest(folder: PathLike) -> Manifest:
     except (ValueError, KeyError, TypeError, AttributeError):
         raise ConfigError(f"{path} is damaged") from None
     raise ConfigError(f"{path} was written by a newer bagspace")
+
+
+def published_run(config: Mapping[str, Any]) -> dict[str, Any]:
+    """What a table must say of the study that a config ranks its methods against."""
+    provenance = read_provenance(published_folder(config))
+    statistics = read_project_yaml(project_file("config/benchmark.yaml"))["statistics"]
+    return {
+        "name": provenance["study"],
+        "version": provenance["bagspace"],
+        "scaling": config["scaling"],
+        "has_given_splits": all("splits" in entry for entry in config["datasets"]),
+        "shaped_automil": [*statistics["development"], *_SHAPED_EARLIER_AUTOMIL],
+    }
 
 
 def report_to_redraw(source: Path, stem: str) -> str:

@@ -55,6 +55,9 @@ def show_place(folder: Path, made: Collection[Path]) -> None:
     """Print where the results and the page are, if any of the files in `made` is in `folder`."""
     if any(folder in file.parents for file in made):
         say(f"The results are in {folder.resolve()}")
+    if (table := folder / "tables/ranking.tex") in made:
+        say(f"Table for your paper, to \\input or to compile with pdflatex: {table.resolve()}")
+        say(f"Its rank diagram: {(folder / 'figures/ranking.pdf').resolve()}")
     if (page := folder / "report.html") in made:
         say(f"Report: {page.resolve()}")
 
