@@ -23,13 +23,13 @@ from bagspace.datasets import make_concept, make_distribution, make_multiconcept
 from bagspace.distances.source import DistanceSource
 from bagspace.learners import AutoMIL, auto
 from bagspace.learners.auto import features, heads, prototype_views, views
-from bagspace.learners.auto.heads import Trees
 from bagspace.learners.auto.instance_views import BoostingViews
 from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
 from bagspace.learners.auto.similarity_views import EmbeddingViews
 from bagspace.learners.auto.stack import Stack, view_weights
 from bagspace.learners.auto.statistic_views import ExtremeViews, ShapeViews
 from bagspace.learners.auto.training_set import TrainingSet
+from bagspace.learners.base.forest import Trees
 from bagspace.learners.base.inner_folds import inner_folds
 from bagspace.learners.base.objectives import LogOdds
 

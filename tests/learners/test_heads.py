@@ -16,8 +16,8 @@ from statsmodels.duration.hazard_regression import PHReg
 from bagspace import Bags, MInD
 from bagspace.distances import MEASURES
 from bagspace.learners import Covariates, MInDRegressor, MInDSurvival
-from bagspace.learners.auto.heads import extra_trees
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
+from bagspace.learners.base.forest import extra_trees
 from bagspace.learners.base.objectives import LogOdds, PartialLikelihood, Squares
 from bagspace.learners.base.penalised import PrincipalAxes
 from bagspace.models import predict_bags

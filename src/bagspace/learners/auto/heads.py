@@ -3,11 +3,10 @@
 Each `fit` returns a score for every training bag from a model that did not see the bag's target.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy.linalg import solve_triangular
 from scipy.special import softmax
 
@@ -16,10 +15,11 @@ from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_means
 from bagspace.learners.auto.features import squared_distances, unit
 from bagspace.learners.auto.training_set import TrainingSet
+from bagspace.learners.base.forest import Trees, extra_trees, single_precision
 from bagspace.learners.base.objectives import LogOdds
 from bagspace.learners.base.parts import part
 from bagspace.learners.base.penalised import PenalisedHead, solve_low_rank
-from bagspace.learners.solvers.arrays import Codes, Floats, Indices, to_dense
+from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 
 BASIS_SIZE = 500
 N_TREES = 200
@@ -266,69 +266,5 @@ class Forest:
 
     def scores(self, vectors: Floats, member: int | None = None) -> Floats:
         members = self.members if member is None else [self.members[member]]
-        rows = _single(vectors)
+        rows = single_precision(vectors)
         return np.mean([trees.predict(rows) for trees in members], axis=0)
-
-
-def extra_trees(
-    vectors: Floats, targets: Floats, weights: Floats, count: int, leaf_size: int, seed: int
-) -> "Trees":
-    """The trees of `ExtraTreesRegressor(count, max_features="sqrt", random_state=seed)`.
-
-    On a few hundred bags, that class takes longer to copy and check each tree than to grow it.
-    """
-    from sklearn import config_context
-    from sklearn.tree import ExtraTreeRegressor
-
-    rows, seeds, trees = _single(vectors), np.random.RandomState(seed), []
-    with config_context(skip_parameter_validation=True):
-        for _ in range(count):
-            own = seeds.randint(np.iinfo(np.int32).max)
-            tree = ExtraTreeRegressor(
-                max_features="sqrt", min_samples_leaf=leaf_size, random_state=own
-            )
-            trees.append(tree.fit(rows, targets, weights, check_input=False).tree_)
-    return Trees(trees)
-
-
-def _single(vectors: Floats) -> Floats:
-    """Trees work in float32, and refuse what overflows it."""
-    return np.clip(vectors, -1e30, 1e30).astype(np.float32, order="C")
-
-
-@part("trees")
-class Trees:
-    """Fitted regression trees as plain arrays, since scikit-learn's own change with its version.
-
-    The arrays hold the nodes of one tree after another. Children are counted from their tree's
-    root, and are −1 at a leaf.
-    """
-
-    def __init__(self, trees: Sequence[Any]) -> None:
-        self.roots = np.cumsum([0, *(len(tree.feature) for tree in trees[:-1])])
-        self.left = np.concatenate([tree.children_left for tree in trees])
-        self.right = np.concatenate([tree.children_right for tree in trees])
-        self.feature = np.concatenate([tree.feature for tree in trees])
-        self.threshold = np.concatenate([tree.threshold for tree in trees])
-        self.value = np.concatenate([tree.value[:, :, 0] for tree in trees])
-
-    def predict(self, rows: Floats) -> Floats:
-        """The mean over the trees of each row's leaf, with a column per target."""
-        total = np.zeros((len(rows), self.value.shape[1]))
-        for root in self.roots:
-            leaves = _leaves(rows, root, self.left, self.right, self.feature, self.threshold)
-            total += self.value[leaves]
-        return total / len(self.roots)
-
-
-@njit(cache=True, nogil=True, boundscheck=True)
-def _leaves(
-    rows: Floats, root: int, left: Indices, right: Indices, feature: Indices, threshold: Floats
-) -> Indices:
-    leaves = np.empty(len(rows), np.int64)
-    for i in range(len(rows)):
-        node = root
-        while left[node] >= 0:
-            node = root + (left[node] if rows[i, feature[node]] <= threshold[node] else right[node])
-        leaves[i] = node
-    return leaves
