@@ -21,6 +21,7 @@ from ._views import HeldOut as HeldOut
 from ._views import Illustrations as Illustrations
 from ._views import MeasureCurves as MeasureCurves
 from ._views import OfOneDataset as OfOneDataset
+from ._views import OnCommonDatasets as OnCommonDatasets
 from ._views import Output as Output
 from ._views import Plot as Plot
 from ._views import PrintedTable as PrintedTable

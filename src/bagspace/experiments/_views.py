@@ -51,8 +51,9 @@ class View:
         Other experiments whose scores it reads, beside those of its own.
     tasks : tuple of str
         The tasks that it applies to. By default it applies to all.
-    only_with : str
-        A key of the report's context, such as "families" or "by", without which it does not apply.
+    only_with, never_with : str
+        A key of the report's context, such as "families" or "by". The view applies only if the
+        context has a value for the first, and none for the second.
     """
 
     needs: ClassVar[tuple[str, ...]] = ()
@@ -63,6 +64,11 @@ class View:
     also_reads: tuple[str, ...] = ()
     tasks: tuple[str, ...] = ()
     only_with: str = ""
+    never_with: str = ""
+
+    def applies_to(self, context: Mapping[str, object]) -> bool:
+        is_wanted = not self.only_with or context.get(self.only_with)
+        return bool(is_wanted) and not context.get(self.never_with)
 
     @property
     def stems(self) -> list[str]:
@@ -169,7 +175,11 @@ class Ranking(View):
 
 
 class ByFamily(View):
-    """The means that are ranked: a row per family, and the metrics apart."""
+    """The means that are ranked: a row per method, a column per family, and the metrics apart."""
+
+
+class OnCommonDatasets(View):
+    """The ranking of all methods on the datasets that they all ran on."""
 
 
 class HeldOut(View):

@@ -150,7 +150,7 @@ def compose_report(
         for view in experiment.views:
             if only is not None and only not in view.stems:
                 continue
-            if view.only_with and not context.get(view.only_with):
+            if not view.applies_to(context):
                 continue
             if why := _why_empty(view, evidence):
                 # A workflow has promised the files of the task that it planned for.

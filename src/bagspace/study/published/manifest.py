@@ -151,7 +151,7 @@ def report_to_redraw(source: Path, stem: str) -> str:
         shown: report
         for report, context in read_manifest(source).contexts.items()
         for view in declared_experiments()[report].all_views
-        if not view.only_with or context.get(view.only_with)
+        if view.applies_to(context)
         for shown in view.stems
     }
     if stem not in reports:
