@@ -150,13 +150,14 @@ class SivalClaims(View):
     """Verdicts on the MInD paper's claims about SIVAL, and the nearest bags that bear on them.
 
     `by_measure` names the experiment that compares minmin with meanmin. `along_curve` names the one
-    that compares MILES with MInD.
+    that compares MILES with MInD. The `caveat` stands beside every verdict.
     """
 
     needs = ("bags",)
 
     by_measure: str
     along_curve: str
+    caveat: str
 
 
 class FitTimes(View):
