@@ -7,8 +7,9 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from bagspace import Bags, learners
-from bagspace.learners import attention, covariates
+from bagspace.learners import attention, bag_trees, covariates
 from bagspace.learners.base.classifier import BagClassifier
+from bagspace.learners.base.forest import extra_trees
 from bagspace.learners.base.tasks import Representation
 from bagspace.learners.solvers.gated_attention import Trainer
 from bagspace.tasks.survival import outcomes
@@ -16,6 +17,8 @@ from bagspace.tasks.survival import outcomes
 EXPORTED = [getattr(learners, name) for name in learners.__all__]
 # All that predict from bags, in any task: neither the transformers nor the SVM of vectors.
 PREDICTORS = [cls for cls in EXPORTED if issubclass(cls, BagClassifier | Representation)]
+# The common checks plant their signal in the features, which `BagSize` is not meant to see.
+OF_FEATURES = [cls for cls in EXPORTED if not cls.__name__.startswith("BagSize")]
 
 
 def over(classes):
@@ -42,6 +45,16 @@ def means_as_covariates(monkeypatch):
         return bags.with_covariates([bag.mean(axis=0, dtype=float) for bag in bags])
 
     monkeypatch.setattr(covariates._CovariatesBase, "_prepare", with_means)
+
+
+@pytest.fixture(autouse=True)
+def few_trees(monkeypatch):
+    """Grows a tenth of the trees of `BagTrees`, which is enough for the checks of all learners."""
+
+    def fewer(vectors, targets, weights, count, *rest):
+        return extra_trees(vectors, targets, weights, count // 10, *rest)
+
+    monkeypatch.setattr(bag_trees, "extra_trees", fewer)
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
-from learner_checks import EXPORTED, few_epochs, labelled, means_as_covariates, noise, over, planted  # noqa: F401
+from learner_checks import (  # noqa: F401
+    EXPORTED,
+    OF_FEATURES,
+    few_epochs,
+    few_trees,
+    labelled,
+    means_as_covariates,
+    noise,
+    over,
+    planted,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.base import clone, is_classifier
@@ -24,7 +34,7 @@ from bagspace.learners import BagScaler
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.tasks.survival import outcomes
 
-LEARNERS = [cls for cls in EXPORTED if issubclass(cls, BagClassifier)]
+LEARNERS = [cls for cls in OF_FEATURES if issubclass(cls, BagClassifier)]
 EXPLAINERS = [cls for cls in LEARNERS if hasattr(cls(), "instance_scores")]
 WITH_SOURCE = [cls for cls in LEARNERS if "source" in cls().get_params()]
 TRAIN, Y = planted()

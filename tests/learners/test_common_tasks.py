@@ -6,7 +6,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import EXPORTED, few_epochs, followed, graded, means_as_covariates, noise, over  # noqa: F401
+from learner_checks import (  # noqa: F401
+    OF_FEATURES,
+    few_epochs,
+    few_trees,
+    followed,
+    graded,
+    means_as_covariates,
+    noise,
+    over,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.base import clone, is_regressor
@@ -21,8 +30,8 @@ from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import explain_bags, load_model, save_model
 from bagspace.tasks.survival import outcomes
 
-REGRESSORS = [cls for cls in EXPORTED if issubclass(cls, BagRegressor)]
-SURVIVAL = [cls for cls in EXPORTED if issubclass(cls, BagSurvival)]
+REGRESSORS = [cls for cls in OF_FEATURES if issubclass(cls, BagRegressor)]
+SURVIVAL = [cls for cls in OF_FEATURES if issubclass(cls, BagSurvival)]
 BOTH = REGRESSORS + SURVIVAL
 ADDITIVE = [c for c in BOTH if hasattr(c(), "instance_scores") and not hasattr(c, "summary")]
 (TRAIN, VALUES), (TEST, TEST_VALUES) = graded(), graded(60, seed=1)

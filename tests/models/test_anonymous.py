@@ -22,7 +22,7 @@ from bagspace.learners import BagDissimilarity, MInD
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import explain_bags, holds_instances, load_model, predict_bags, save_model
 
-QUICK = {"max_epochs": 2, "n_rounds": 5, "n_clusters": 3}
+QUICK = {"max_epochs": 2, "n_rounds": 5, "n_trees": 9, "n_clusters": 3}
 COUNT = 19
 
 

@@ -42,7 +42,8 @@ OPTIONAL += (".risk_cutoff_", ".baseline_hazard_")
 # No release has yet written objects of these kinds.
 LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
 LATER_KINDS += ("patient digests",)
-SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3}
+LATER_KINDS += tuple(name for name in learners.__all__ if name.startswith(("BagSize", "BagTrees")))
+SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3, "n_trees": 3}
 
 
 def made_up_bags(count, phase=0.0):

@@ -10,7 +10,7 @@ from bagspace import Bags, learners
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival
 from bagspace.models import predict_bags
 
-QUICK = {"max_epochs": 2, "n_rounds": 5}
+QUICK = {"max_epochs": 2, "n_rounds": 5, "n_trees": 9}
 
 
 def varied(count, seed):

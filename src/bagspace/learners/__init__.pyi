@@ -7,6 +7,12 @@ from .auto import AutoMILRegressor as AutoMILRegressor
 from .auto import AutoMILSurvival as AutoMILSurvival
 from .bag_dissimilarity import BagDissimilarity as BagDissimilarity
 from .bag_scaler import BagScaler as BagScaler
+from .bag_size import BagSize as BagSize
+from .bag_size import BagSizeRegressor as BagSizeRegressor
+from .bag_size import BagSizeSurvival as BagSizeSurvival
+from .bag_trees import BagTrees as BagTrees
+from .bag_trees import BagTreesRegressor as BagTreesRegressor
+from .bag_trees import BagTreesSurvival as BagTreesSurvival
 from .citation_knn import CitationKNN as CitationKNN
 from .covariates import Covariates as Covariates
 from .covariates import CovariatesRegressor as CovariatesRegressor

@@ -14,6 +14,9 @@ from bagspace.tasks.catalog import METRICS, Metric
 from bagspace.tasks.regression import quantiles, spearman
 from bagspace.tasks.survival import Survival, concordance
 
+# The most that the logarithm of the hazard may rise with one standard deviation of a risk.
+_STEEPEST = 10.0
+
 
 @dataclass(frozen=True)
 class Objective(ABC):
@@ -170,6 +173,16 @@ class PartialLikelihood(Objective):
         spared = np.bincount(at, gone / totals, count)[moment] * event
         value = np.log(totals).sum() - shifted[event].sum()
         return np.array([value]), (hazard * (exposure - spared) - event)[:, None]
+
+    def best_slope(self, risks: Floats) -> float:
+        """The coefficient of a Cox model of these risks, kept from 0 up."""
+        from scipy.optimize import minimize_scalar
+
+        if not np.ptp(risks):
+            return 0.0
+        scores = (risks / risks.std())[:, None]
+        best = minimize_scalar(lambda b: self.loss(b * scores)[0][0], bounds=(0, _STEEPEST))
+        return float(best.x / risks.std())
 
     def metric_value(self, scores: Floats) -> float:
         return concordance(Survival().truth(self.y), scores[:, 0])
