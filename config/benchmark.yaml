@@ -4,10 +4,12 @@ name: benchmark
 published_study: benchmark
 folds: 10
 repeats: 1
-# The run in data/benchmark is older than this setting, and had `scaling: dataset`.
+# Measurements are z-scored on each fold's training bags. Counts and embeddings stay as they are.
 scaling: fold
+# A method that passes the time limit on one fold has no mean on that dataset anyway.
+stop_after_timeout: true
 
-# `birds` and `corel20` would repeat the problems of single species and classes.
+# `birds`, `corel20` and SIVAL's single objects would repeat problems that are here already.
 datasets: [
   musk1, musk2,
   fox, tiger, elephant,
@@ -24,6 +26,9 @@ datasets: [
   mutagenesis1, mutagenesis2,
   ucsb_breast, protein, kidney_igan, scene, thrombin,
   tcga_brca, tcga_kidney, tcga_brca_survival, tcga_kirc_survival, tcga_kirp_survival,
+  sival6,
+  tcr_brca, tcr_dlbc, tcr_esca, tcr_kirc, tcr_luad, tcr_lusc, tcr_ov, tcr_skcm, tcr_stad, tcr_thym,
+  biocreative_function, reuters,
   concept50, distribution50, multiconcept50,
   ]
 
@@ -44,6 +49,7 @@ statistics:
     brown_creeper, winter_wren, pacific_slope_flycatcher, red_breasted_nuthatch, dark_eyed_junco,
     alt_atheism, comp_graphics, newsgroups3, comp_sys_ibm_pc_hardware, comp_sys_mac_hardware,
     comp_windows_x, misc_forsale, rec_autos,
+    sival6, tcr_brca, tcr_kirc, tcr_luad, tcr_ov,
     ]
 
 experiments:

@@ -1,6 +1,7 @@
 # The built-in methods, in the order of the tables. A config defines a method of its own with the
 # same keys, which config/README.md explains; a subclass of one of these inherits them.
 # Each `class` serves classification and several labels, and `by_task` has the classes for the rest.
+# `scale: paper` differs from the default only under `scaling: dataset`, the MInD paper's convention.
 #
 # Colours are Okabe and Ito's for the first seven, and Paul Tol's for the rest. Nobody tells fifteen
 # colours apart, so only the baselines repeat a marker. Costs start from the figures that
@@ -17,7 +18,7 @@ milboost:
    cost: {per_instance: 7.0e-6, per_value: 1.2e-7, copies: 4}}
 miles:
   {class: bagspace.learners.MILES, title: MILES, colour: "#0072B2", marker: s, scores_instances: true,
-   matrices: [{measure: nearest, only_if: {kernel: [rbf]}}],
+   matrices: [{measure: nearest, only_if: {kernel: [rbf]}}], if_embeddings: {sigma: auto},
    cost: {per_bag: 3.5e-4, per_entry: 1.3e-8, per_triple: 1.5e-10, copies: 0.7, tables: 1.8}}
 minimax:
   {class: bagspace.learners.Minimax, title: Minimax, colour: "#009E73", marker: ^,
@@ -58,11 +59,11 @@ citation_knn:
    cost: {per_bag: 1.0e-5, copies: 0.9, matrices: 2}}
 set_kernel:
   {class: bagspace.learners.SetKernelSVM, title: Set kernel, colour: "#999933", marker: h,
-   matrices: [{measure: kernel, params: {gamma: null, weighting: uniform}}],
+   matrices: [{measure: kernel, params: {gamma: null, weighting: uniform}}], if_embeddings: {gamma: auto},
    cost: {per_entry: 2.0e-9, copies: 0.7, matrices: 2}}
 migraph:
   {class: bagspace.learners.MiGraph, title: miGraph, colour: "#117733", marker: H,
-   matrices: [{measure: kernel, params: {gamma: null, weighting: graph}}],
+   matrices: [{measure: kernel, params: {gamma: null, weighting: graph}}], if_embeddings: {gamma: auto},
    cost: {per_entry: 2.0e-9, copies: 0.7, matrices: 2}}
 auto:
   {class: bagspace.learners.AutoMIL, title: AutoMIL, colour: "#663333", marker: "8",
@@ -75,7 +76,7 @@ auto:
                    prototypes: 500, streams: true, summarises: true}}
 mean_pool:
   {class: bagspace.learners.MeanPooling, title: Mean pooling, colour: "#6699CC", marker: s,
-   baseline: true, scores_instances: true, scale: none, scales_itself: true,
+   baseline: true, scores_instances: true, scale: none, scales_itself: true, if_unscaled: {scale: null},
    by_task: {regression: bagspace.learners.MeanPoolingRegressor, survival: bagspace.learners.MeanPoolingSurvival},
    cost: {per_fit: 0.04, per_bag: 1.7e-5, per_value: 2.0e-9, copies: 0.6, streams: true,
           summarises: true}}

@@ -22,6 +22,7 @@ properties:
   metric: {type: string, default: auc}
   style: {type: [string, object], minLength: 1}
   time_limit: {type: number, exclusiveMinimum: 0, default: 600}
+  stop_after_timeout: {type: boolean, default: false}
   folds_per_job: {type: integer, minimum: 1, default: 100}
   device:
     type: string
@@ -46,6 +47,7 @@ properties:
         dataset: *names
         method: *names
         measure: *names
+  only_on: {type: object, additionalProperties: *names, default: {}}
   statistics:
     type: object
     additionalProperties: false
@@ -72,6 +74,7 @@ properties:
         test: *text
         positive: *text
         scaling: {type: string, enum: [dataset, fold, none]}
+        feature_kind: {type: string}
         folds: {type: integer, minimum: 1, maximum: 100000}
         row_blocks: {type: integer, minimum: 1, maximum: 10000}
         # The options of `read_dataset`.

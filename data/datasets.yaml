@@ -404,12 +404,28 @@ files:
     checksum: sha256:56a662096a4710aad06bd240c6753d949fb03e401aa21400a274910daf5e171b
     names: *five_splits
 
-# What tables call each family, in their order.
+# What tables call each family, in their order, and the kind of its features, which decides
+# whether a study z-scores them.
 families:
-  {musk: Musk, animals: Animals, corel: Corel, sival: SIVAL, newsgroups: Newsgroups, birds: Birds,
-   web: Web, mutagenesis: Mutagenesis, ucsb_breast: UCSB Breast, protein: Protein,
-   kidney_igan: Kidney IgAN, tcga: TCGA, scene: Scene, thrombin: Thrombin, tcr: T-cell receptors,
-   biocreative: Biocreative, reuters: Reuters, artificial: Artificial}
+  musk: {title: Musk, feature_kind: measurements}
+  animals: {title: Animals, feature_kind: measurements}
+  corel: {title: Corel, feature_kind: measurements}
+  sival: {title: SIVAL, feature_kind: measurements}
+  newsgroups: {title: Newsgroups, feature_kind: counts} # TF-IDF weights
+  birds: {title: Birds, feature_kind: measurements}
+  web: {title: Web, feature_kind: counts}
+  mutagenesis: {title: Mutagenesis, feature_kind: measurements}
+  ucsb_breast: {title: UCSB Breast, feature_kind: measurements}
+  protein: {title: Protein, feature_kind: measurements}
+  kidney_igan: {title: Kidney IgAN, feature_kind: measurements}
+  tcga: {title: TCGA, feature_kind: embeddings}
+  scene: {title: Scene, feature_kind: measurements}
+  thrombin: {title: Thrombin, feature_kind: measurements}
+  # The last feature is a logarithm of a count, and so has another unit than the first 30.
+  tcr: {title: T-cell receptors, feature_kind: measurements}
+  biocreative: {title: Biocreative, feature_kind: counts}
+  reuters: {title: Reuters, feature_kind: counts}
+  artificial: {title: Artificial, feature_kind: measurements}
 
 # `counts` is [positive bags, negative bags, instances, features], or starts with each of `classes`.
 # Datasets of one `family` share their bags or their making. `<<` takes what an entry leaves open.

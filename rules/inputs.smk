@@ -17,11 +17,11 @@ def bags_of(dataset, scale):
     return file_of(maker.output.bags, dataset=dataset)
 
 
-def shown_bags(dataset, wanted):
+def shown_bags(name, declared):
     """A picture has one scaling for the whole dataset."""
-    return bags_of(
-        dataset, "none" if plan.datasets[dataset].scaled(wanted) == "none" else "standard"
-    )
+    dataset = plan.datasets[name]
+    is_unscaled = dataset.scaled(dataset.usual_scale(declared)) == "none"
+    return bags_of(name, "none" if is_unscaled else "standard")
 
 
 def matrix_of(dataset, scale, name):

@@ -16,6 +16,10 @@ from bagspace.utils.files import project_file, read_project_yaml
 # No name in a config can hold a plus sign.
 AS_PUBLISHED = "+as_published"
 
+# How a study scales each kind of features. Measurements have different units, so that the largest
+# would decide every distance. The other kinds have one unit, and a feature's spread is its weight.
+FEATURE_KINDS = {"measurements": "standard", "counts": "none", "embeddings": "none"}
+
 _VERSION = 1
 # These change no bag and no bag's label, so they must not make stored results stale.
 _NOT_IN_DIGEST = (
@@ -84,7 +88,7 @@ class DatasetInfo:
         Approximate if `untested`, which marks a download that has never been tried.
         Only one of two classes is positive; elsewhere `n_positive` is 0.
     mind_scale : "standard" or None
-        The scaling that the study gives MInD on this dataset.
+        The scaling that MInD has on this dataset under the MInD paper's convention.
     artificial, has_instance_labels : bool
     files, instance_label_files : tuple of str
         Keys of the manifest's files.
@@ -112,6 +116,9 @@ class DatasetInfo:
         If it is artificial, which of the three problems it is a sample of.
     has_patients, has_copies : bool
         Whether some bags share a patient, and whether some are identical. No dataset has both.
+    feature_kind : str
+        "measurements", which a study z-scores, or "counts" (of words, weighted or not) or
+        "embeddings", which it leaves as they are.
 
     Examples
     --------
@@ -147,6 +154,7 @@ class DatasetInfo:
     problem: str = ""
     has_patients: bool = False
     has_copies: bool = False
+    feature_kind: str = "measurements"
 
 
 @cache
@@ -197,7 +205,7 @@ def dataset_names(family: str | None = None) -> list[str]:
 
 def family_titles() -> dict[str, str]:
     """Each family's name for print, in the order of the tables."""
-    return dict(_manifest()["families"])
+    return {name: family["title"] for name, family in _manifest()["families"].items()}
 
 
 def reserved_names() -> list[str]:
@@ -259,6 +267,7 @@ def dataset_info(name: str) -> DatasetInfo:
         problem=entry.get("problem", ""),
         has_patients="group" in entry.get("read", ()),
         has_copies=entry.get("has_copies", False),
+        feature_kind=_manifest()["families"][entry["family"]]["feature_kind"],
     )
 
 

@@ -14,6 +14,8 @@ from bagspace.evaluation.records import Spec
 
 # A key that the planner adds to a declared learner's spec: whether it scales its own features.
 SCALES_ITSELF = "scales_itself"
+# A key that it adds where the features are left as they are: other defaults for our learner.
+DEFAULTS = "defaults"
 # A key that it adds to a built-in method's spec: the class to use for each other task.
 BY_TASK = "by_task"
 
@@ -93,6 +95,8 @@ def build(spec: Any, *, source: Any = None, seed: int = 0, task: str = "") -> An
         implied["source"] = source
     if is_ours and not spec.get(SCALES_ITSELF):
         implied["scale"] = None
+    if is_ours:
+        implied |= spec.get(DEFAULTS, {})
     if isinstance(params.get("steps"), list):  # A Pipeline wants tuples, which YAML lacks.
         params["steps"] = [tuple(step) for step in params["steps"]]
     accepted = inspect.signature(kind).parameters

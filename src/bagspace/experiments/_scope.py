@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from bagspace.datasets.registry import AS_PUBLISHED, DatasetInfo
+from bagspace.datasets.registry import AS_PUBLISHED, FEATURE_KINDS, DatasetInfo
 from bagspace.distances.catalog import CATALOG, UNSCALED_METRICS, Measure
 from bagspace.evaluation.records import Cell, MatrixSpec, SketchSpec, Spec
-from bagspace.evaluation.specs import BY_TASK, SCALES_ITSELF, instance, nodes
+from bagspace.evaluation.specs import BY_TASK, DEFAULTS, SCALES_ITSELF, instance, nodes
 from bagspace.io.split_folder import splits_path
 from bagspace.learners.catalog import Method, WantedMatrix, declared_methods, inherited
 from bagspace.tasks.catalog import CLASSIFICATION
@@ -30,7 +30,9 @@ _DECLARING_KEYS = ("like", "method", "matrices", "scales_itself")
 class StudyDataset:
     """One dataset of a study, and its protocol. A user's own has no `info`.
 
-    It has no `task` either, where only its labels can tell.
+    It has no `task` either, where only its labels can tell. Its `feature_kind` decides the scaling
+    of all methods. Without one, the MInD paper's convention holds: MInD has the paper's choice for
+    the dataset, and the other methods have z-scores.
     """
 
     entry: ConfigEntry
@@ -38,6 +40,7 @@ class StudyDataset:
     scaling: str
     folds: int
     task: str | None = None
+    feature_kind: str | None = None
 
     @property
     def name(self) -> str:
@@ -74,12 +77,29 @@ class StudyDataset:
     def protocol(self) -> dict[str, Any]:
         """What two studies must share for their scores on it to be compared."""
         given = {key: self.entry[key] for key in ("splits", "group") if key in self.entry}
+        given |= {"feature_kind": self.feature_kind} if self.feature_kind else {}
         return {"folds": self.folds, "scaling": self.scaling, **given}
+
+    @property
+    def applied_scaling(self) -> str:
+        """Its `scaling`, or `none` if its kind of features is left as it is."""
+        return "none" if self.usual_scale("standard") == "none" else self.scaling
 
     def as_published(self) -> "StudyDataset":
         """Its second run, in which patients stay on both sides of the published splits."""
         entry = {**self.entry, "name": self.name + AS_PUBLISHED, "group": "none"}
         return replace(self, entry=entry)
+
+    def usual_scale(self, declared: str) -> str:
+        """The scale of a method that takes one, and is `declared` as `standard` or `paper`."""
+        return FEATURE_KINDS[self.feature_kind] if self.feature_kind else declared
+
+    def defaults_of(self, method: Method, scale: str | None) -> Spec:
+        """The parameters that suit a method to unscaled features. Its entry may set a `scale`."""
+        if not self.feature_kind or self.scaled(scale or self.usual_scale("standard")) != "none":
+            return {}
+        is_embedding = self.feature_kind == "embeddings"
+        return {**method.if_unscaled, **(method.if_embeddings if is_embedding else {})}
 
     def scaled(self, scale: str) -> str:
         """How bags that a method wants at `scale` are scaled: `none`, `standard` or `fold`."""
@@ -127,11 +147,13 @@ class Scope:
     def under_measure(self, name: str, params: Spec, **labels: Any) -> Iterator[Cell]:
         """MInD under a measure of Tables 2 to 4, unless that has no matrix for this dataset.
 
-        On a benchmark, what the measure's entry leaves open is as the paper had it.
+        On a benchmark, what the measure's entry leaves open is as the paper had it, except for a
+        scaling that the kind of features decides.
         """
         entry = self.measures.get(name, {"name": name})
         if (measure := self.built_in_measure(name)) and self.dataset.info and "metric" not in entry:
-            entry = {"scale": measure.paper_scaling, "params": dict(measure.paper_params), **entry}
+            scale = None if self.dataset.feature_kind else measure.paper_scaling
+            entry = {"scale": scale, "params": dict(measure.paper_params), **entry}
         if (own := self._measure_params(entry)) is not None:
             yield self.variant(
                 "mind", own | params, scale=entry.get("scale"), measure=name, **labels
@@ -155,10 +177,13 @@ class Scope:
         """Any estimator, with the scaling and the matrices that the learners within it want."""
         cell = Cell(method=method, estimator=(estimator := deepcopy(estimator)), **labels)
         learners = declared_learners(estimator, declared)
-        matrices = wanted_matrices(learners, cell.grid)
-        scale = self.dataset.scaled(scale or wanted_scale(learners, cell.grid))
+        dataset = self.dataset
         for learner, node in learners:
             node[SCALES_ITSELF] = learner.scales_itself
+            if defaults := dataset.defaults_of(learner, scale):
+                node[DEFAULTS] = defaults
+        matrices = wanted_matrices(learners, cell.grid)
+        scale = dataset.scaled(scale or wanted_scale(learners, cell.grid, dataset))
         # Landmarks scale each block as they read it, and so all methods can share one pass.
         for learner, node in (approximate := approximating(learners, cell.grid)):
             if scale == "none" and not learner.scales_itself:
@@ -168,8 +193,9 @@ class Scope:
         return replace(
             cell,
             scale="none" if approximate else scale,
-            matrices=tuple(matrices),
-            reads_in=() if is_optional and self.dataset.is_own else cell.reads_in,
+            # A width that is learned from the training bags is not known before the fit.
+            matrices=tuple(spec for spec in matrices if spec.params.get("gamma") != "auto"),
+            reads_in=() if is_optional and dataset.is_own else cell.reads_in,
             is_approximate=bool(approximate),
             sketches=tuple(wanted_sketches(learners, cell.grid)),
             # Prototypes are drawn anew in each fold, so storing their columns would save nothing.
@@ -239,16 +265,16 @@ def declared_learners(spec: Spec, outermost: Method | None = None) -> Learners:
     return found
 
 
-def wanted_scale(learners: Learners, grid: Grid) -> str:
+def wanted_scale(learners: Learners, grid: Grid, dataset: StudyDataset) -> str:
     """`standard`, `none`, or `paper` for the paper's choice on each benchmark."""
-    scale = "standard"
+    scale = dataset.usual_scale("standard")
     for method, node in learners:
         params, settings = node.get("params", {}), _settings(node, grid)
         if method.scale == "none" or any(_wants_unscaled(*setting) for setting in settings):
             return "none"
         if method.scale == "paper":
             measure = CATALOG.get(params.get("measure", ""))
-            scale = measure.scaling if measure and measure.scaling else "paper"
+            scale = measure.scaling if measure and measure.scaling else dataset.usual_scale("paper")
     return scale
 
 
@@ -310,7 +336,8 @@ def _points(wanted: WantedMatrix, node: Spec, grid: Grid) -> Iterator[Spec]:
     bearing = {*_MEASURE_PARAMETERS, *wanted.params, *wanted.only_if}
     axes = {_own_name(key): values for key, values in grid.items() if _own_name(key) in bearing}
     for values in product(*axes.values()):
-        yield node.get("params", {}) | dict(zip(axes, values, strict=True))
+        tried = dict(zip(axes, values, strict=True))
+        yield node.get(DEFAULTS, {}) | node.get("params", {}) | tried
 
 
 def _refined(wanted: WantedMatrix, params: Spec) -> MatrixSpec:

@@ -70,6 +70,9 @@ class Method:
     tasks: tuple[str, ...] = tuple(TASKS)
     scale: Literal["standard", "none", "paper"] = "standard"
     scales_itself: bool = False
+    # Other default parameters, where a study leaves any features, or an embedding's, as they are.
+    if_unscaled: Mapping[str, Any] = field(default_factory=dict)
+    if_embeddings: Mapping[str, Any] = field(default_factory=dict)
     matrices: tuple[WantedMatrix, ...] = ()
     takes_prototypes: bool = False
     scores_instances: bool = False

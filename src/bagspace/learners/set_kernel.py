@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from bagspace.bags import Bags
@@ -23,8 +24,10 @@ class SetKernelSVM(BagClassifier):
     ----------
     C : float
         The cost of errors.
-    gamma : float, optional
-        The instance kernel is exp(−gamma ‖x − x′‖²). The default is 1 / the number of features.
+    gamma : float or "auto", optional
+        The instance kernel is exp(−gamma ‖x − x′‖²). The default is 1 / the number of features,
+        which suits z-scores. "auto" suits any unit: it is 1 / the sum of the features' variances,
+        rounded to a power of two so that the folds of a study can share one matrix.
     pos_label : optional
         The positive class. It makes no difference to this method.
     {class_weight}
@@ -51,14 +54,13 @@ class SetKernelSVM(BagClassifier):
     _weighting: ClassVar[str] = "uniform"
 
     C: float = 10.0
-    gamma: float | None = None
+    gamma: float | str | None = None
     n_jobs: int | None = None
     source: Any = None
 
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         check_positive("C", self.C)
-        self.gamma_ = 1 / bags.n_features if self.gamma is None else self.gamma
-        check_positive("gamma", self.gamma_)
+        self.gamma_ = self._width(bags)
         kernel, problems = self._kernel(bags, bags), class_signs(y)
         coef, intercept = np.zeros((len(bags), len(problems))), np.zeros(len(problems))
         for k, signs in enumerate(problems):
@@ -68,6 +70,15 @@ class SetKernelSVM(BagClassifier):
         self.support_bags_ = bags[support]
         self.dual_coef_ = coef[support, 0] if len(problems) == 1 else coef[support]
         self.intercept_ = float(intercept[0]) if len(problems) == 1 else intercept
+
+    def _width(self, bags: Bags) -> float:
+        if self.gamma is None:
+            return 1 / bags.n_features
+        if self.gamma == "auto":
+            total = StandardScaler(with_mean=False).fit(bags.instances).var_.sum()
+            return float(2.0 ** -np.rint(np.log2(total or 1)))
+        check_positive('gamma, unless it is "auto",', self.gamma)
+        return float(self.gamma)
 
     def _score(self, bags: Bags) -> Floats:
         return self._kernel(bags, self.support_bags_) @ self.dual_coef_ + self.intercept_

@@ -43,6 +43,7 @@ class Context:
     families: Mapping[str, str] = field(default_factory=dict)
     development: Collection[str] = ()
     by: str = ""
+    scalings: Mapping[str, str] = field(default_factory=dict)  # Of each dataset, in words.
     # The models that `evaluate` scores: each one's `estimator` and `training_bags`, and any
     # `threshold` with the `goal` and the `level` that it was chosen for.
     models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -30,7 +30,7 @@ FORMAT_VERSION = 1
 Config = dict[str, Any]
 
 # These keys of a dataset say how it is studied, and the others describe a file.
-PROTOCOL_KEYS = ("name", "title", "scaling", "folds", "row_blocks")
+PROTOCOL_KEYS = ("name", "title", "scaling", "feature_kind", "folds", "row_blocks")
 _FILE_KEYS = ("path", "test", "label_table")
 LOOK_KEYS = ("title", "colour", "marker")
 
@@ -174,6 +174,8 @@ def _check_names(config: Config) -> None:
         used += [(k, name) for k in ("dataset", "method") for name in section.get(f"{k}s", ())]
     for rule in config["exclude"]:
         used += [(kind, name) for kind, names in rule.items() for name in names]
+    for method, names in config["only_on"].items():
+        used += [("method", method), *(("dataset", name) for name in names)]
     for kind, name in used:
         if name not in known[kind]:
             raise unknown(kind, name, known[kind])

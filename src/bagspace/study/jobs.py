@@ -118,6 +118,7 @@ class FitJob:
 
     `codes` has a hash of what each cell runs. `splits_of` names the experiment whose own splits
     it uses, if not the study's folds. Only a grid's choice depends on the `metric`.
+    With `stop_after_timeout`, a cell's folds after one that passes the `time_limit` are not run.
     """
 
     experiment: str
@@ -131,6 +132,7 @@ class FitJob:
     time_limit: float
     metric: str | None
     tasks: tuple[str, ...]
+    stop_after_timeout: bool = False
 
     def require(self, task: str) -> None:
         """Refuse a task that the experiment or one of the methods cannot serve."""

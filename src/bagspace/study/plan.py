@@ -4,12 +4,14 @@ import os
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict, replace
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from bagspace.datasets.registry import (
     AS_PUBLISHED,
+    DatasetInfo,
     dataset_info,
     family_titles,
     file_info,
@@ -40,7 +42,7 @@ from bagspace.io.split_folder import split_files, splits_path
 from bagspace.study.code import spec_code
 from bagspace.study.config import PROTOCOL_KEYS, Config, dataset_files, results_folder
 from bagspace.study.jobs import DatasetSource, FitJob, MatrixJob, PropertyJob, SketchJob, SplitJob
-from bagspace.study.published.manifest import REDRAWN, published_folder, read_manifest
+from bagspace.study.published.manifest import REDRAWN, Manifest, published_folder, read_manifest
 from bagspace.study.sizes import batch_count, state_in_place
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
@@ -147,7 +149,7 @@ class Plan:
     def mapped_pass(self, dataset: str) -> SketchJob | None:
         """The pass from which the map of a dataset's bags is drawn, if it has one."""
         own = [job for job in self.sketches.values() if job.dataset == dataset]
-        is_scaled = self.datasets[dataset].scaled("standard") != "none"
+        is_scaled = self.datasets[dataset].applied_scaling != "none"
         fitting = (job for job in own if job.spec.standardize == is_scaled)
         return next((replace(job, folds=job.folds[:1]) for job in fitting), None)
 
@@ -201,13 +203,27 @@ class Plan:
     def _dataset(self, entry: ConfigEntry) -> StudyDataset:
         info = None if "path" in entry else dataset_info(entry["name"])
         scaling = self.config["scaling"]
+        scaling = entry.get("scaling", scaling if info or scaling == "none" else "fold")
         return StudyDataset(
             entry,
             info,
-            scaling=entry.get("scaling", scaling if info or scaling == "none" else "fold"),
+            scaling=scaling,
             folds=self._folds(entry),
             task=info.task if info else _declared_task(entry),
+            feature_kind=entry.get("feature_kind") or self._feature_kind(info, scaling),
         )
+
+    def _feature_kind(self, info: DatasetInfo | None, scaling: str) -> str | None:
+        """The kind of a dataset whose entry states none, or None for the paper's convention."""
+        if info is None:
+            return "measurements"
+        if self.config["published"]:
+            return self._manifest.splits.get(info.name, {}).get("feature_kind")
+        return None if scaling == "dataset" else info.feature_kind
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        return read_manifest(published_folder(self.config))
 
     def _folds(self, entry: ConfigEntry) -> int:
         """The number of folds. Planning reads no data, so columns of folds need `folds` too."""
@@ -282,7 +298,8 @@ class Plan:
     def _cells(self, experiment: Experiment, scope: Scope) -> list[Cell]:
         assert experiment.cells is not None
         cells = []
-        for cell in self._served(experiment, scope.dataset, [*experiment.cells(scope)]):
+        wanted = [c for c in experiment.cells(scope) if self._runs_on(c.method, scope.dataset.name)]
+        for cell in self._served(experiment, scope.dataset, wanted):
             place = {"experiment": experiment.name, "dataset": scope.dataset.name}
             place |= {"method": cell.method} | ({"measure": cell.measure} if cell.measure else {})
             if not self._is_excluded(
@@ -309,6 +326,11 @@ class Plan:
         if unable and notice not in self.notices:
             self.notices.append(notice)
         return [cell for cell in cells if cell.method not in unable]
+
+    def _runs_on(self, method: str, dataset: str) -> bool:
+        """A method that `only_on` keeps from a dataset is not `excluded`, which would rank last."""
+        names = self.config["only_on"].get(method)
+        return names is None or dataset.removesuffix(AS_PUBLISHED) in names
 
     def _is_excluded(self, place: dict[str, str]) -> bool:
         place = place | {"dataset": place["dataset"].removesuffix(AS_PUBLISHED)}
@@ -361,6 +383,10 @@ class Plan:
         dataset, size = scope.dataset, self.config["folds_per_job"]
         splits_of = experiment.name if experiment.splits else None
         splitting = self._add_splitting(experiment, scope)
+        if stops := self.config["stop_after_timeout"]:
+            # A cell's folds then share a job, so that batching cannot decide which are run.
+            each = splitting.repeats * splitting.folds
+            size = each * max(size // each, 1)
         units: dict[tuple[str, str], list[Cell]] = defaultdict(list)
         for cell in cells:
             units[cell.measure or cell.method, cell.scale].append(cell)
@@ -388,6 +414,7 @@ class Plan:
                 time_limit=self.config["time_limit"],
                 metric=self.config["metric"] if any(cell.grid for cell in own) else None,
                 tasks=experiment.tasks,
+                stop_after_timeout=stops,
             )
             if dataset.task:
                 job.require(dataset.task)
@@ -423,8 +450,7 @@ class Plan:
         names = [name for name in self.fitted if declared_experiments()[name].takes_outside_scores]
         if not names:
             raise ConfigError("published: list a method of your own under `methods`, to be ranked")
-        manifest = read_manifest(published_folder(self.config))
-        listed = {entry["name"] for entry in self.config["methods"]}
+        manifest, listed = self._manifest, {entry["name"] for entry in self.config["methods"]}
         taken: dict[str, dict[str, list[str]]] = {}
         for experiment in names:
             settings, report = self.settings[experiment], declared_experiments()[experiment].report
@@ -440,7 +466,7 @@ class Plan:
                     place = {"experiment": experiment, "dataset": name, "method": method}
                     if self._is_excluded(place) or place in absent:
                         self.excluded.append(place)
-                    else:
+                    elif self._runs_on(method, name):
                         methods.append(method)
                 taken.setdefault(experiment, {})[name] = methods
         self.notices += manifest.notices([*self.datasets], self.skipped)

@@ -12,6 +12,7 @@ from bagspace.distances.catalog import CATALOG
 from bagspace.evaluation.records import Level
 from bagspace.experiments import View, declared_experiments, described_method, numbered_targets
 from bagspace.experiments.comparison import COMPARISON, SECOND_RUN
+from bagspace.experiments.descriptions import SIZES
 from bagspace.experiments.summary import SUMMARY
 from bagspace.learners.catalog import declared_methods
 from bagspace.study.config import LOOK_KEYS
@@ -19,6 +20,8 @@ from bagspace.study.jobs import STORED, FitJob
 from bagspace.study.plan import Plan
 from bagspace.study.published.manifest import Manifest, published_folder, read_manifest
 from bagspace.tasks.catalog import CLASSIFICATION
+
+_SCALINGS = {"fold": "z-scored by fold", "dataset": "z-scored over all bags", "none": "not scaled"}
 
 
 @dataclass(frozen=True)
@@ -122,6 +125,11 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
             for name, dataset in datasets.items()
             if dataset.task not in (None, CLASSIFICATION.name)
         },
+        "scalings": {
+            name: f"{dataset.feature_kind}, {_SCALINGS[dataset.applied_scaling]}"
+            for name, dataset in datasets.items()
+            if dataset.feature_kind and report == SIZES.name
+        },
         "own_methods": _own_looks(plan),
         "own_measures": _own_measures(plan),
     }
@@ -179,7 +187,7 @@ def _protocol(plan: Plan, name: str) -> dict[str, Any]:
         "max_instances": dataset.entry.get("max_instances"),
     }
     used = {key: value for key, value in shortcuts.items() if value}
-    return {**names, "scaling": dataset.scaling, "seed": plan.config["seed"], **used}
+    return {**names, "scaling": dataset.applied_scaling, "seed": plan.config["seed"], **used}
 
 
 def _published_methods(plan: Plan) -> list[str]:

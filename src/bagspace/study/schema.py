@@ -3,6 +3,7 @@
 from functools import cache
 from typing import Any
 
+from bagspace.datasets.registry import FEATURE_KINDS
 from bagspace.distances.catalog import CATALOG
 from bagspace.experiments import declared_experiments
 from bagspace.study.published.manifest import STUDIES
@@ -14,10 +15,11 @@ from bagspace.utils.files import project_file, read_project_yaml
 def config_schema() -> dict[str, Any]:
     schema: dict[str, Any] = read_project_yaml(project_file("config/schema.yaml"))
     keys = schema["properties"]
-    method = keys["methods"]["items"]["properties"]
+    dataset, method = (keys[name]["items"]["properties"] for name in ("datasets", "methods"))
     keys["metric"]["enum"] = list(METRICS)
     keys["published_study"]["enum"] = list(STUDIES)
-    keys["datasets"]["items"]["properties"]["task"]["enum"] = list(TASKS)
+    dataset["task"]["enum"] = list(TASKS)
+    dataset["feature_kind"]["enum"] = list(FEATURE_KINDS)
     method["tasks"]["items"]["enum"] = list(TASKS)
     method["matrices"]["items"]["properties"]["measure"]["enum"] = list(CATALOG)
     keys["experiments"]["properties"] = {

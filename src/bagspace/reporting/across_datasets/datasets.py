@@ -16,7 +16,7 @@ from bagspace.reporting.names import in_order
 from bagspace.reporting.report import Report
 from bagspace.reporting.tables import ABSENT, IN_BRACKETS, Record, fixed, pivot
 
-_TEXTS = {"classes": "Bags by class", "target": "Target"}
+_TEXTS = {"classes": "Bags by class", "target": "Target", "scaling": "Scaling"}
 
 
 def add_sizes(view: Sizes, results: Results, report: Report) -> None:
@@ -31,6 +31,9 @@ def add_sizes(view: Sizes, results: Results, report: Report) -> None:
     data = beside_paper(in_order(data, ["dataset"]), paper, ["dataset"], context)
     for name in described:
         data[name] = [text if isinstance(text, str) else "" for text in data.pop(name)]
+    if context.scalings:
+        described.append("scaling")
+        data["scaling"] = [context.scalings.get(name, "") for name in data["dataset"]]
     texts = {name: _TEXTS[name] for name in described if any(data[name])}
     rows = [
         (

@@ -76,7 +76,7 @@ class Manifest:
                 f"Choose from {', '.join(self.splits)}."
             )
         theirs = self.protocol | self.splits[name]
-        for key in ("splits", "group"):
+        for key in ("splits", "group", "feature_kind"):
             if wanted.get(key) != (given := theirs.get(key)):
                 how = f"with `{key}: {given}`" if given else f"without `{key}`"
                 raise ConfigError(f"published: {name} was run {how}, and so must this study be.")

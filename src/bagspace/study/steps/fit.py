@@ -19,6 +19,8 @@ from bagspace.utils.files import PathLike
 from bagspace.utils.hashing import digest, file_digest
 from bagspace.utils.loaded import borrow_user_code, folder_states
 
+_NOT_RUN = Outcome(status="timeout", message="not run, since an earlier fold passed the time limit")
+
 
 def fit_folds(
     job: FitJob,
@@ -51,13 +53,20 @@ def fit_folds(
     setup = WorkerSetup(bags, places.make_store(), job.metric, instance_labels, log, search_path)
 
     results = []
+    stopped: dict[int, JournalLine] = {}
     with Supervisor(setup, job.time_limit) as supervisor:
-        for key, fold in zip(keys, folds, strict=True):
-            if (line := journal.kept.get(key)) is None:
+        for (cell, *_), key, fold in zip(job.folds, keys, folds, strict=True):
+            if cell in stopped:
+                line = replace(stopped[cell], outcome=_NOT_RUN)
+            elif (kept := journal.kept.get(key)) is not None:
+                line = kept
+            else:
                 outcome, user_code = supervisor.run(replace(fold, device=places.device))
                 if outcome.status in ("timeout", "crashed"):
                     user_code = user_code | _possible_user_code(fold, search_path)
                 journal.add(line := JournalLine(key, outcome, made_by(), user_code))
+                if outcome.status == "timeout" and job.stop_after_timeout:
+                    stopped[cell] = line
             borrow_user_code(line.user_code)
             if log:
                 _note(log, fold, line.outcome)
