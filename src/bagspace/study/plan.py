@@ -42,7 +42,13 @@ from bagspace.io.split_folder import split_files, splits_path
 from bagspace.study.code import spec_code
 from bagspace.study.config import PROTOCOL_KEYS, Config, dataset_files, results_folder
 from bagspace.study.jobs import DatasetSource, FitJob, MatrixJob, PropertyJob, SketchJob, SplitJob
-from bagspace.study.published.manifest import REDRAWN, Manifest, published_folder, read_manifest
+from bagspace.study.published.manifest import (
+    REDRAWN,
+    Manifest,
+    published_folder,
+    published_run,
+    read_manifest,
+)
 from bagspace.study.sizes import batch_count, state_in_place
 from bagspace.study.yaml_reader import ConfigError
 from bagspace.tasks.catalog import DEFAULT_METRIC, MULTILABEL, SURVIVAL, TASKS
@@ -88,7 +94,7 @@ class Plan:
     fitted, reports : list of str
         The experiments that have folds, and those that write tables or figures.
     superseded : list of str
-        The experiments whose tables and figures are not written, because `summary` replaces them.
+        The experiments whose tables and figures are not written, because others replace them.
     published : dict
         For each experiment and dataset, the methods whose scores are the published study's.
     """
@@ -184,14 +190,16 @@ class Plan:
         tasks = [self.datasets[name].task for name in self.settings[report]["datasets"]]
         views = declared_experiments()[report].views_for(tasks[0] if len(tasks) == 1 else None)
         grouping = self.grouping(report)
-        return [view for view in views if not view.only_with or view.only_with in grouping]
+        return [view for view in views if view.applies_to(grouping)]
 
     def grouping(self, report: str) -> dict[str, Any]:
-        """The families, the datasets of development and the column of subgroups, where used."""
+        """The keys of a report's context that decide which of its views apply."""
         datasets = [self.datasets[name] for name in self.settings[report]["datasets"]]
         grouping = {"development": self.config["statistics"]["development"]}
         if self._counts_families:
             grouping["families"] = _families(datasets)
+        if self.config["published"] and report == COMPARISON.name:
+            grouping["published_run"] = published_run(self.config)
         if report == SUMMARY.name and datasets:
             grouping["by"] = datasets[0].divided_by
         return {key: value for key, value in grouping.items() if value}
@@ -274,7 +282,13 @@ class Plan:
         return list(names) if len(names) == 1 and not self.config["published"] else []
 
     def _superseded(self) -> list[str]:
-        """A user's only dataset has no values in the paper, and no ranks over datasets."""
+        """The reports that have nothing to say in this study.
+
+        A ranking against published scores reproduces nothing of the paper. A user's only dataset
+        has no values in the paper, and no ranks over datasets.
+        """
+        if self.config["published"]:
+            return [report for report in self.reports if report in ("reproduction", SIZES.name)]
         is_alone = [dataset.is_own for dataset in self.datasets.values()] == [True]
         replaced = (COMPARISON.name, SIZES.name) if SUMMARY.name in self.reports else ()
         return [report for report in self.reports if is_alone and report in replaced]
