@@ -83,7 +83,11 @@ class FoldRunner:
 
         clock = self._timed.clock if cell.times_measure else time.process_time
         training, start = bags[train], clock()
-        model, message = self._fit(fold, training, y)
+        if fold.unlabelled:
+            model, message = self._model(fold), f"{len(fold.unlabelled)} unlabelled bags"
+            model.fit(training, y, unlabelled=bags[fold.unlabelled])
+        else:
+            model, message = self._fit(fold, training, y)
         seconds, approximation = clock() - start, approximation_of(model)
         message = join_notes(message, f"approximate: {approximation}" if approximation else "")
         fitted = Outcome(message=message, approximation=approximation, fit_seconds=seconds)

@@ -131,6 +131,11 @@ class SplitFile:
     def curve(self, repeat: int, bags_per_class: int) -> Split:
         return curve_indices(self._repeats[repeat], bags_per_class)
 
+    def beyond_curve(self, repeat: int, bags_per_class: int) -> Indices:
+        """Return the training bags that a point of a learning curve leaves unused."""
+        ranks = self._repeats[repeat]
+        return np.flatnonzero((ranks >= bags_per_class) & (ranks != _NEVER_DRAWN))
+
     def few(self, repeat: int, most: int, dataset: Dataset, usable: NDArray[np.bool_]) -> Split:
         """Return up to `most` usable bags of each class to train on, and as many to test."""
         ranks, strata = self._repeats[repeat], dataset.strata

@@ -49,6 +49,9 @@ def folds_of(
         seed = job.seed_of(drawn, fold)
         own = parts(drawn)[fold] if cell.sketches and not job.splits_of else None
         folds.append(Fold(cell, repeat, fold, seed, train.tolist(), test.tolist(), given, own))
+        if cell.takes_unlabelled and cell.bags_per_class:
+            unlabelled = file.beyond_curve(drawn, cell.bags_per_class)
+            folds[-1] = replace(folds[-1], unlabelled=unlabelled.tolist())
     return folds
 
 
