@@ -36,7 +36,7 @@ datasets: [
 methods: [
   em_dd, mi_svm, milboost, miles, minimax, mind, simple_mil, mild_b, mild_i, apr, diverse_density,
   citation_knn, set_kernel, migraph, auto,
-  mean_pool, proportions, abmil,
+  mean_pool, proportions, trees, bag_size, abmil,
   ]
 
 statistics:

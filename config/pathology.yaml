@@ -3,7 +3,9 @@ version: 1
 name: pathology
 published_study: pathology
 repeats: 1
+# The features are embeddings, so no method gets z-scores.
 scaling: fold
+stop_after_timeout: true
 
 # No slide of a tested patient trains.
 datasets:
@@ -20,6 +22,8 @@ methods:
   - {name: mind_euclidean, method: mind, params: {metric: euclidean}, title: Euclidean MInD}
   - mean_pool
   - proportions
+  - trees
+  - bag_size
   - abmil
 
 # The subtypes are fitted once more on the splits as published, which have patients on both sides.
