@@ -38,6 +38,7 @@ _BYTES_IN_READING, _BYTES_PER_INSTANCE, _BYTES_IN_PLACE = 150, 100, 30
 _LANDMARK_COPIES = 6
 # The parameters that leave a method's cost as it is declared.
 _HARMLESS = {"landmarks", "prototypes", "C", "direction", "class_weight", "random_state", "n_jobs"}
+_HARMLESS |= {"quantile_sample"}
 
 # A cluster's job gets this much for Snakemake and Python, with room to spare.
 _BASE_MB, _BASE_MINUTES = 1000, 10
