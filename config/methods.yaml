@@ -55,7 +55,7 @@ diverse_density:
    cost: {per_fit: 0.09, per_value: 6.0e-7, passes: 0.2, copies: 1.3}}
 citation_knn:
   {class: bagspace.learners.CitationKNN, title: Citation-kNN, colour: "#882255", marker: d,
-   matrices: [{measure: minmin}, {measure: maxmin}],
+   matrices: [{measure: minmin}],
    cost: {per_bag: 1.0e-5, copies: 0.9, matrices: 2}}
 set_kernel:
   {class: bagspace.learners.SetKernelSVM, title: Set kernel, colour: "#999933", marker: h,
