@@ -184,10 +184,17 @@ def _protocol(plan: Plan, name: str) -> dict[str, Any]:
     cells = (cell for job in plan.jobs.values() if job.dataset == name for cell in job.cells)
     shortcuts = {
         "landmarks": sorted({spec.landmarks for cell in cells for spec in cell.sketches}),
+        "quantile_sample": sorted({*_quantile_samples(plan).values()}),
         "max_instances": dataset.entry.get("max_instances"),
     }
     used = {key: value for key, value in shortcuts.items() if value}
     return {**names, "scaling": dataset.applied_scaling, "seed": plan.config["seed"], **used}
+
+
+def _quantile_samples(plan: Plan) -> dict[str, int]:
+    """The methods that approximate a bag's quantiles, and from how many of its instances."""
+    given = {e["name"]: e.get("params", {}).get("quantile_sample") for e in plan.config["methods"]}
+    return {name: count for name, count in given.items() if isinstance(count, int)}
 
 
 def _published_methods(plan: Plan) -> list[str]:
@@ -205,6 +212,7 @@ def _own_looks(plan: Plan) -> dict[str, dict[str, str]]:
     entries = [entry for entry in plan.config["methods"] if len(entry) > 1]
     looks = {e["name"]: {key: e[key] for key in LOOK_KEYS if key in e} for e in entries}
     approximate = {c.method for job in plan.jobs.values() for c in job.cells if c.is_approximate}
+    approximate |= _quantile_samples(plan).keys()
     for entry in (entry for entry in entries if entry["name"] in approximate):
         is_variant = "title" not in entry and entry["name"] not in declared_methods()
         title = entry["name"] if is_variant else described_method(entry).title
