@@ -83,6 +83,12 @@ def _averaged(study: Published, name: str, heading: str) -> str:
     return markdown(replace(table, columns=[heading.format(value) for value in table.columns]))
 
 
+def _picture(study: Published, key: str, name: str) -> str:
+    """A figure and its caption. `refresh_docs` must list the figure, so that it is drawn."""
+    (shown,) = (figure for figure in study.report(key).section.figures if figure.name == name)
+    return f"![{shown.title}](figures/{name}.png)\n\n{shown.caption}"
+
+
 _BLOCKS: dict[str, Callable[[Published], str]] = {
     "headline": _headline,
     "comparison": partial(_as_written, key="comparison", name="table5_extended"),
@@ -91,4 +97,7 @@ _BLOCKS: dict[str, Callable[[Published], str]] = {
     "differing_cells": lambda study: markdown(study.report("reproduction").section.differing),
     "noise": partial(_averaged, name="noise", heading="{}% flipped"),
     "curves": partial(_averaged, name="curves", heading="{} per class"),
+    "sival_nearest_figure": partial(_picture, key="sival", name="sival_nearest"),
+    "sival_curves_figure": partial(_picture, key="sival", name="sival_curves"),
+    "unlabelled_figure": partial(_picture, key="unlabelled", name="unlabelled"),
 }

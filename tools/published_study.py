@@ -14,6 +14,10 @@ from bagspace.study.published.manifest import SCORES, read_manifest
 from bagspace.study.published.redraw import published_report
 
 
+class NotPublishedError(ValueError):
+    """The published study did not run an experiment."""
+
+
 class Published:
     """A published study's scores and reports."""
 
@@ -24,7 +28,7 @@ class Published:
 
     def report(self, key: str) -> Report:
         if key not in self.contexts:
-            raise ValueError(f"this needs {key}, which the published study lacks")
+            raise NotPublishedError(f"this needs {key}, which the published study lacks")
         if key not in self._reports:
             self._reports[key] = published_report(self.folder, key, self.scores)
         return self._reports[key]

@@ -14,13 +14,15 @@ from bagspace.study.config import unknown
 from bagspace.study.published.manifest import PAPER, STUDIES, published_folder
 from bagspace.utils.files import atomic_path, write_text
 from tools.doc_blocks import block
-from tools.published_study import Published
+from tools.published_study import NotPublishedError, Published
 
 # The figures that the docs show, by the study and the target that draw them.
 _FIGURES = {
     (PAPER, "comparison"): ("critical_difference", "critical_difference_extended"),
     (PAPER, "curves"): ("figure7_learning_curves",),
     (PAPER, "noise"): ("noise",),
+    (PAPER, "sival"): ("sival_nearest", "sival_curves"),
+    (PAPER, "unlabelled"): ("unlabelled",),
     ("benchmark", "comparison"): ("critical_difference_held_out",),
 }
 # A block is `NAME` of the paper's study, or `STUDY:NAME`.
@@ -45,7 +47,7 @@ def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Pat
     for page in stale if write else ():
         write_text(page, filled[page])
     for (study, key), names in _FIGURES.items():
-        if study in studies:
+        if study in studies and key in studies[study].contexts:
             stale += _refresh_figures(root, studies[study].report(key), names, write=write)
     return stale
 
@@ -69,7 +71,8 @@ def _refresh_figures(
 def _filled(page: Path, studies: Mapping[str, Published]) -> str:
     lines: list[str] = []
     name = None
-    for number, line in enumerate(page.read_text(encoding="utf-8").split("\n"), start=1):
+    old = page.read_text(encoding="utf-8").split("\n")
+    for number, line in enumerate(old, start=1):
         start = _START.fullmatch(line.rstrip())
         if start and name:
             break
@@ -82,6 +85,9 @@ def _filled(page: Path, studies: Mapping[str, Published]) -> str:
             try:
                 lines += _block_lines(name, studies)
             except ValueError as error:
+                # A block that is still empty may wait until its experiment is published.
+                if isinstance(error, NotPublishedError) and old[number : number + 1] == [_END]:
+                    continue
                 raise ValueError(f"{page}, line {number}: {error}") from None
     if name:
         raise ValueError(f"{page}: the block {name!r} has no {_END}")

@@ -73,6 +73,12 @@ def test_a_faulty_marker_is_named_and_changes_nothing(published, tmp_path, text,
     assert (tmp_path / "README.md").read_text() == text
 
 
+def test_an_empty_block_waits_for_its_experiment(published, tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.refresh_docs._FIGURES", {("paper", "sigma"): ("sigma",)})
+    (tmp_path / "README.md").write_text("<!-- generated: sigma -->\n<!-- end -->\n")
+    assert refresh_docs(tmp_path, published) == []
+
+
 def test_blocks_hold_what_the_fold_scores_give(results):
     def mean(query):
         return 100 * results.scores.query(query)["auc"].mean()

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _RENDERERS: dict[type[View] | str, str] = {
     experiments.ByMethod: "across_datasets.sweeps:add_by_method",
     experiments.BySetting: "across_datasets.sweeps:add_by_setting",
+    experiments.HeadToHead: "across_datasets.head_to_head:add_head_to_head",
+    experiments.SivalClaims: "across_datasets.sival:add_sival_claims",
     experiments.FitTimes: "across_datasets.sweeps:add_fit_times",
     experiments.Ranking: "across_datasets.comparison:add_ranking",
     experiments.ByFamily: "across_datasets.comparison:add_families",
