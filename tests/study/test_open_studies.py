@@ -1,6 +1,7 @@
 """The benchmark and the pathology study: their plans, and ranking a new method against them."""
 
 import json
+import shutil
 from collections import Counter
 from functools import cache
 
@@ -136,6 +137,7 @@ def earlier(exports, tmp_path):
     protocol = {"seed": 0, "folds": 10, "repeats": 1, "scaling": "dataset"}
     record |= {"version": 1, "splits": splits, "protocol": protocol}
     (tmp_path / manifest.MANIFEST).write_text(json.dumps(record))
+    shutil.copy(exports / "benchmark/published/provenance.json", tmp_path)
     return {"published": True, "published_folder": str(tmp_path), "methods": [MINE]}
 
 
