@@ -19,6 +19,8 @@ from bagspace.learners.solvers.arrays import Codes
 _ROWS_PER_CALL = 1000
 # CLAM's instance loss is computed bag by bag, which is slow. It is taken on so many bags of a step.
 _CLUSTERED_BAGS = 4
+# The weight of that loss beside the bags'. The paper weighs them as 0.3 to 0.7.
+_INSTANCE_WEIGHT = 0.3 / 0.7
 
 
 class _Padded(torch.nn.Module):
@@ -90,11 +92,11 @@ class Clam(_Padded):
         return torch.stack([model(padded, mask) for model in self.models], dim=1)
 
     def training_loss(self, instances: Any, sizes: list[int], targets: Any, criterion: Any) -> Any:
-        """The bags' loss plus the instance loss, as torchmil has them for a batch of one bag.
+        """The bags' loss, plus torchmil's instance loss for an average bag.
 
-        For larger batches its `compute_loss` would take padding for instances, and would add up the
-        instance losses while it averages the others. The batch is in random order, so the instance
-        loss of its first bags is an unbiased estimate of the mean.
+        torchmil's `compute_loss` would take padding for instances, and would add up the instance
+        losses of a batch while it averages the others. The batch is in random order, so the
+        instance loss of its first bags is an unbiased estimate of the mean.
         """
         hidden = self.embed(instances)
         loss = criterion(self._by_group(self._outputs, hidden, sizes))
@@ -103,9 +105,8 @@ class Clam(_Padded):
             for model, label in zip(self.models, labels, strict=True):
                 with torch.no_grad():  # The attention only picks the instances.
                     attention = model(bag[None], return_att=True)[1]
-                loss = loss + model.compute_inst_loss(attention, bag[None], label[None]) / len(
-                    first
-                )
+                own = model.compute_inst_loss(attention, bag[None], label[None])
+                loss = loss + _INSTANCE_WEIGHT * own / len(first)
         return loss
 
     def instance_scores(self, bag: Any) -> Any:
