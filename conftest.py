@@ -13,13 +13,16 @@ import pytest
 _PASSED = "bagspace/passed"
 # A file that asks for an extra in this way may pass without it, having checked less.
 _ASKS_FOR_AN_EXTRA = re.compile(
-    r"""find_spec\(["'](torch|anndata|flowio|lifelines|faiss|numkong|rdkit|transformers)"""
+    r"""find_spec\(["'](torch|torchmil|anndata|flowio|lifelines|faiss|numkong|rdkit|transformers)"""
 )
 # A remaining test may skip only because the machine lacks a folder, a setting or a program.
 _MACHINE_LACKS = re.compile(
     r"(BAGSPACE_\w+|SCIPY_ARRAY_API) is not set|pdflatex|chromium|Slurm|there is no GPU"
 )
+_DOCTESTS_OF_NETWORKS = ("src/bagspace/learners/attention.py", "src/bagspace/learners/neural.py")
 
+# These modules import the `deep` extra, and have no doctests.
+collect_ignore = ["src/bagspace/learners/networks"]
 _passed = set()
 
 
@@ -33,7 +36,7 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.nodeid.startswith("src/bagspace/learners/attention.py") and not find_spec("torch"):
+        if item.nodeid.startswith(_DOCTESTS_OF_NETWORKS) and not find_spec("torch"):
             item.add_marker(pytest.mark.skip(reason="the `deep` extra is missing"))
     if config.getoption("remaining"):
         passed = set(config.cache.get(_PASSED, []))

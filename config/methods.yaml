@@ -103,6 +103,30 @@ abmil:
    by_task: {regression: bagspace.learners.AttentionMILRegressor, survival: bagspace.learners.AttentionMILSurvival},
    cost: {per_fit: 0.45, per_bag: 9.0e-4, per_instance: 1.8e-5, per_value: 3.0e-8, copies: 0.8,
           streams: true, is_erratic: true}}
+clam:
+  {class: bagspace.learners.CLAM, title: CLAM, colour: "#CC3311", marker: h,
+   baseline: true, scores_instances: true, on_device: true,
+   cost: {per_fit: 0.7, per_bag: 3.5e-3, per_instance: 5.0e-5, per_value: 1.5e-7, copies: 0.8,
+          streams: true, is_erratic: true}}
+dsmil:
+  {class: bagspace.learners.DSMIL, title: DSMIL, colour: "#009988", marker: p,
+   baseline: true, scores_instances: true, on_device: true,
+   by_task: {regression: bagspace.learners.DSMILRegressor, survival: bagspace.learners.DSMILSurvival},
+   cost: {per_fit: 0.3, per_bag: 1.5e-3, per_instance: 6.0e-5, per_value: 1.5e-7, copies: 0.8,
+          streams: true, is_erratic: true}}
+transmil:
+  {class: bagspace.learners.TransMIL, title: TransMIL, colour: "#7755BB", marker: d,
+   baseline: true, on_device: true,
+   by_task: {regression: bagspace.learners.TransMILRegressor, survival: bagspace.learners.TransMILSurvival},
+   cost: {per_fit: 3, per_bag: 6.0e-3, per_instance: 6.0e-4, per_value: 1.5e-7, copies: 0.8,
+          streams: true, is_erratic: true}}
+# It holds a user's `network`.
+neural:
+  {class: bagspace.learners.NeuralMIL, title: Neural MIL, colour: "#BB5566", marker: H,
+   baseline: true, scores_instances: true, on_device: true,
+   by_task: {regression: bagspace.learners.NeuralMILRegressor, survival: bagspace.learners.NeuralMILSurvival},
+   cost: {per_fit: 0.5, per_bag: 4.0e-3, per_instance: 3.0e-5, per_value: 1.0e-7, copies: 0.8,
+          streams: true, is_erratic: true}}
 covariates:
   {class: bagspace.learners.Covariates, title: Covariates alone, colour: "#BBBBBB", marker: o,
    baseline: true, needs_covariates: true, scale: none, scales_itself: true,

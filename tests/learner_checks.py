@@ -1,20 +1,23 @@
 """Small problems for the learners' tests."""
 
 from importlib.util import find_spec
+from unittest import mock
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 from bagspace import Bags, learners
-from bagspace.learners import attention, bag_trees, covariates
+from bagspace.learners import bag_trees, covariates
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.forest import extra_trees
 from bagspace.learners.base.tasks import Representation
-from bagspace.learners.solvers.gated_attention import Trainer
+from bagspace.learners.neural import NetworkLearner
 from bagspace.tasks.survival import outcomes
 
-EXPORTED = [getattr(learners, name) for name in learners.__all__]
+# `AttentionMIL` stands for these in the checks of all learners, since they share its training.
+OTHER_NETWORKS = [n for n in learners.__all__ if n.startswith(("CLAM", "DSMIL", "Neural", "Trans"))]
+EXPORTED = [getattr(learners, name) for name in learners.__all__ if name not in OTHER_NETWORKS]
 # All that predict from bags, in any task: neither the transformers nor the SVM of vectors.
 PREDICTORS = [cls for cls in EXPORTED if issubclass(cls, BagClassifier | Representation)]
 # The common checks plant their signal in the features, which `BagSize` is not meant to see.
@@ -25,9 +28,7 @@ def over(classes):
     """Run a test for each class. Those of attention need PyTorch."""
     no_torch = pytest.mark.skipif(not find_spec("torch"), reason="the `deep` extra is missing")
     cases = [
-        pytest.param(
-            cls, id=cls.__name__, marks=[no_torch] * issubclass(cls, attention._AttentionBase)
-        )
+        pytest.param(cls, id=cls.__name__, marks=[no_torch] * issubclass(cls, NetworkLearner))
         for cls in classes
     ]
     return pytest.mark.parametrize("cls", cases)
@@ -60,12 +61,13 @@ def few_trees(monkeypatch):
 @pytest.fixture(autouse=True)
 def few_epochs(monkeypatch):
     """Stops attention after 20 epochs, which is enough for the checks of all learners."""
-    run = Trainer.run
+    learn = NetworkLearner._learn
 
-    def shortened(self, start, validation, max_epochs, patience, rng):
-        return run(self, start, validation, min(max_epochs, 20), patience, rng)
+    def shortened(self, bags, objective):
+        with mock.patch.object(self, "max_epochs", min(self.max_epochs, 20)):
+            return learn(self, bags, objective)
 
-    monkeypatch.setattr(Trainer, "run", shortened)
+    monkeypatch.setattr(NetworkLearner, "_learn", shortened)
 
 
 def graded(n_bags=40, *, seed=0):

@@ -35,9 +35,9 @@ def test_the_lock_satisfies_pyproject_and_names_no_index():
         assert all(version in wanted.specifier for version in versions), wanted
 
 
-def imported_packages(*, raw=False):
+def imported_packages(*, of_extras=False):
     for file in (ROOT / "src").rglob("*.py"):
-        if raw != (file.parent.name == "raw"):
+        if of_extras != (file.parent.name in ("raw", "networks")):
             continue
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
@@ -47,16 +47,18 @@ def imported_packages(*, raw=False):
 
 
 def test_every_imported_package_is_declared_with_a_lower_bound():
-    """An extra is imported by `import_extra` or, in io/raw, plainly after a call of that."""
+    """An extra is imported by `import_extra` or, in two folders, plainly after a call of that."""
     imported = set(imported_packages()) - sys.stdlib_module_names - {"bagspace"}
     needed = {canonicalize_name(DISTRIBUTIONS.get(name, name)) for name in imported}
     assert "llvmlite" in needed
     assert [line for line in PROJECT["dependencies"] if ">=" not in line] == []
     declared = {canonicalize_name(Requirement(line).name) for line in PROJECT["dependencies"]}
     assert needed - declared == set()
-    extras = set(imported_packages(raw=True)) - imported - sys.stdlib_module_names - {"bagspace"}
+    extras = (
+        set(imported_packages(of_extras=True)) - imported - {"bagspace", *sys.stdlib_module_names}
+    )
     # The hub's client comes with transformers.
-    assert extras <= {"huggingface_hub", "rdkit", "torch", "transformers"}
+    assert extras <= {"huggingface_hub", "rdkit", "torch", "torchmil", "transformers"}
 
 
 @pytest.mark.parametrize("name", ["numba", "llvmlite"])

@@ -90,11 +90,10 @@ def test_a_network_repeats_its_fit_on_a_device_and_then_predicts_on_the_processo
 def test_the_network_stays_on_the_device_of_its_weights():
     import torch
 
-    from bagspace.learners.solvers import gated_attention
+    from bagspace.learners.networks.gated_attention import GatedAttention
 
-    start = gated_attention.first_weights((8, 4, 3, 1), np.random.default_rng(0))
-    weights = {name: torch.tensor(array, device="meta") for name, array in start.items()}
-    outputs = gated_attention._forward(weights, slides(3, 5, 8)[0])
+    network, batch = GatedAttention(8, 1).to("meta"), (torch.empty(15, 8, device="meta"), [5] * 3)
+    outputs = network.attended(*batch)[1], network.parts(*batch)
     assert [(output.device.type, *output.shape) for output in outputs] == [("meta", 15, 1)] * 2
 
 

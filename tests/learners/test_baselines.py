@@ -27,7 +27,7 @@ def test_proportions_are_the_shares_of_the_nearest_centres():
 
 def test_attention_is_the_formula_of_the_paper():
     pytest.importorskip("torch")
-    model = AttentionMIL(scale=None, max_epochs=5).fit(TRAIN, Y)
+    model = AttentionMIL(scale=None, rescale=False, max_epochs=5).fit(TRAIN, Y)
     w, bag = model._network, TEST[0]
     hidden = np.maximum(bag @ w["embed"] + w["embed_bias"], 0)
     signal, gate = np.hsplit(hidden @ w["gate"] + w["gate_bias"], 2)
@@ -39,19 +39,19 @@ def test_attention_is_the_formula_of_the_paper():
 
 def test_attention_stops_early_on_bags_that_it_does_not_train_on(monkeypatch):
     pytest.importorskip("torch")
-    from bagspace.learners.solvers.gated_attention import Trainer
+    from bagspace.learners.networks.training import Trainer
 
-    seen = {"_backward": set(), "_loss": set()}
+    seen = {"_training_loss": set(), "_validation_loss": set()}
     for name, groups in seen.items():
 
-        def noting(self, weights, rows, *rest, groups=groups, original=getattr(Trainer, name)):  # noqa: B008
+        def noting(self, rows, groups=groups, original=getattr(Trainer, name)):  # noqa: B008
             groups.update(bag_order(TRAIN)[rows] // 2)
-            return original(self, weights, rows, *rest)
+            return original(self, rows)
 
         monkeypatch.setattr(Trainer, name, noting)
     AttentionMIL(max_epochs=2).fit(TRAIN, Y, groups=np.arange(24) // 2)
-    assert seen["_loss"]
-    assert seen["_backward"] == set(range(12)) - seen["_loss"]
+    assert seen["_validation_loss"]
+    assert seen["_training_loss"] == set(range(12)) - seen["_validation_loss"]
 
 
 def test_attention_names_its_extra(monkeypatch):

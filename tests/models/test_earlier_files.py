@@ -17,7 +17,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 import pytest
-from learner_checks import PREDICTORS
+from learner_checks import OTHER_NETWORKS, PREDICTORS
 from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import InconsistentVersionWarning
@@ -38,10 +38,10 @@ FOLDER = Path(__file__).with_name("earlier_files")
 FILES = sorted(FOLDER.glob("*/*.skops"))
 # A model has these only at times.
 OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patients", "._extent")
-OPTIONAL += (".risk_cutoff_", ".baseline_hazard_")
+OPTIONAL += (".risk_cutoff_", ".baseline_hazard_", "._centre", "._spread", "._seed")
 # No release has yet written objects of these kinds.
 LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
-LATER_KINDS += ("patient digests",)
+LATER_KINDS += ("patient digests", *OTHER_NETWORKS)
 LATER_KINDS += tuple(name for name in learners.__all__ if name.startswith(("BagSize", "BagTrees")))
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3, "n_trees": 3}
 

@@ -169,8 +169,8 @@ def test_a_matrix(measure):
 @pytest.mark.parametrize("uses_store", [True, False])
 @pytest.mark.parametrize("method", builtin_methods())
 def test_a_fit(method, uses_store):
-    if method == "abmil":
-        pytest.importorskip("torch")
+    if builtin_methods()[method].on_device:
+        pytest.importorskip("torchmil")
     experiments = {"instances": {"methods": [method]}} if method == "mind" else {}
     study = Study(methods=[method], experiments=experiments)
     files = hashed("fit_folds")
@@ -186,7 +186,8 @@ def test_a_fit(method, uses_store):
 def test_the_planned_matrices_are_all_that_a_fit_stores(with_attention):
     if with_attention:
         pytest.importorskip("torch")
-    left_out = ["auto"] if with_attention else ["auto", "abmil"]
+    left_out = {"auto", *(name for name, method in builtin_methods().items() if method.on_device)}
+    left_out -= {"abmil"} if with_attention else set()
     study = Study(methods=[name for name in builtin_methods() if name not in left_out])
     for job in study.plan.matrices.values():
         build_distances(open_store(study.places), job, "bags.npz", None, "at.json", threads=1)

@@ -38,7 +38,7 @@ def warm_up():
     package = Path(bagspace.__file__).parent
     for file in package.rglob("*.py"):
         file_hash(file)  # It is remembered by the file's content, so a run still sees every edit.
-        if not file.stem.startswith("__"):
+        if not file.stem.startswith("__") and file.parent.name != "networks":  # Those need torch.
             import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))
     bagspace.MInD().fit([[[0.0]], [[1.0]]], [0, 1])  # Numba loads most of itself at the first call.
     figure = Figure()

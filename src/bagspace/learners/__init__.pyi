@@ -14,11 +14,15 @@ from .bag_trees import BagTrees as BagTrees
 from .bag_trees import BagTreesRegressor as BagTreesRegressor
 from .bag_trees import BagTreesSurvival as BagTreesSurvival
 from .citation_knn import CitationKNN as CitationKNN
+from .clam import CLAM as CLAM
 from .covariates import Covariates as Covariates
 from .covariates import CovariatesRegressor as CovariatesRegressor
 from .covariates import CovariatesSurvival as CovariatesSurvival
 from .disambiguation import MILDDisambiguation as MILDDisambiguation
 from .diverse_density import DiverseDensity as DiverseDensity
+from .dsmil import DSMIL as DSMIL
+from .dsmil import DSMILRegressor as DSMILRegressor
+from .dsmil import DSMILSurvival as DSMILSurvival
 from .em_dd import EMDD as EMDD
 from .mean_pooling import MeanPooling as MeanPooling
 from .mean_pooling import MeanPoolingRegressor as MeanPoolingRegressor
@@ -33,11 +37,17 @@ from .mind import MInD as MInD
 from .mind import MInDRegressor as MInDRegressor
 from .mind import MInDSurvival as MInDSurvival
 from .minimax import Minimax as Minimax
+from .neural import NeuralMIL as NeuralMIL
+from .neural import NeuralMILRegressor as NeuralMILRegressor
+from .neural import NeuralMILSurvival as NeuralMILSurvival
 from .one_norm_svm import OneNormSVM as OneNormSVM
 from .proportions import Proportions as Proportions
 from .proportions import ProportionsRegressor as ProportionsRegressor
 from .proportions import ProportionsSurvival as ProportionsSurvival
 from .set_kernel import SetKernelSVM as SetKernelSVM
 from .simple_mil import SimpleMIL as SimpleMIL
+from .transmil import TransMIL as TransMIL
+from .transmil import TransMILRegressor as TransMILRegressor
+from .transmil import TransMILSurvival as TransMILSurvival
 
 __all__: list[str]

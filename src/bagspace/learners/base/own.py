@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
@@ -27,9 +26,6 @@ from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text, encode_labels, infer_pos_label
 from bagspace.tasks.multilabel import LabelSets, encode_label_matrix, has_several_labels
 from bagspace.tasks.target import Target, finite_scores
-
-# The largest logarithm of the hazard ratio for one standard deviation of a user's risks.
-_STEEPEST = 10.0
 
 
 def fit(model: Any, bags: Any, y: Any) -> Any:
@@ -189,11 +185,7 @@ class OwnSurvival(_OwnNumbers, BagSurvival):
 
     def _hazard_slope(self, risks: Floats, objective: Objective) -> float:
         """The coefficient of a Cox model of the held-out risks, kept from 0 up."""
-        if not np.ptp(risks):
-            return 0.0
-        scores = (risks / risks.std())[:, None]
-        best = minimize_scalar(lambda b: objective.loss(b * scores)[0][0], bounds=(0, _STEEPEST))
-        return float(best.x / risks.std())
+        return objective.best_slope(risks)
 
 
 def as_learner(estimator: Any, task: str, scale: str | None = "standard") -> Any:
