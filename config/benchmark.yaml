@@ -36,8 +36,17 @@ datasets: [
 methods: [
   em_dd, mi_svm, milboost, miles, minimax, mind, simple_mil, mild_b, mild_i, apr, diverse_density,
   citation_knn, set_kernel, migraph, auto,
-  mean_pool, proportions, trees, bag_size, abmil,
+  mean_pool, proportions, trees, bag_size, abmil, clam, dsmil, transmil,
   ]
+
+# TransMIL is slow. Of each family it takes the held-out classification dataset with the fewest bags,
+# which is the first listed if several tie, or else the family's only dataset.
+only_on:
+  transmil: [
+    musk2, tiger, corel_historical, rec_motorcycles, olive_sided_flycatcher, web4_full,
+    mutagenesis2, ucsb_breast, protein, kidney_igan, scene, thrombin, tcga_kidney, sival6,
+    tcr_dlbc, biocreative_function, reuters,
+    ]
 
 statistics:
   over: families
@@ -67,5 +76,5 @@ experiments:
       ]
     methods: [
       em_dd, mi_svm, milboost, miles, mind, simple_mil, mild_i, apr, diverse_density, auto,
-      mean_pool, proportions, abmil,
+      mean_pool, proportions, trees, abmil, clam, dsmil,
       ]

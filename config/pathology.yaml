@@ -25,6 +25,9 @@ methods:
   - trees
   - bag_size
   - abmil
+  - clam
+  - dsmil
+  - transmil
 
 # The subtypes are fitted once more on the splits as published, which have patients on both sides.
 # Those scores appear only in the table beside HIPT's.

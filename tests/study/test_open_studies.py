@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 
 import pandas as pd
@@ -57,10 +57,24 @@ def test_the_benchmark_fits_every_method_on_every_family_that_can_be_had():
         for name, dataset in real.items()
         for key, method in builtin_methods().items()
         if dataset.task in method.for_task(dataset.task).tasks and not method.needs_covariates
+        if key != "neural" and name in plan.config["only_on"].get(key, real)
     }
     newsgroups = {info.name for info in usable if info.family == "newsgroups"}
     held_out = newsgroups - set(plan.config["statistics"]["development"])
     assert set(plan.settings["instances"]["datasets"]) == held_out
+
+
+def test_transmil_has_the_smallest_held_out_classification_dataset_of_each_family():
+    plan, families = packaged("benchmark"), defaultdict(list)
+    for name in plan.settings["comparison"]["datasets"]:
+        families[registry()[name].family].append(registry()[name])
+
+    def order(info):
+        is_used = info.name in plan.config["statistics"]["development"]
+        return is_used, info.task != "classification", info.n_bags
+
+    chosen = {min(members, key=order).name for members in families.values()}
+    assert {*plan.config["only_on"]["transmil"]} == chosen
 
 
 def test_development_has_at_most_half_of_a_family():
@@ -179,7 +193,8 @@ def test_hipts_figures_stand_beside_ours_with_the_differences_that_apply(exports
 
     narrowed = published_report(folder, "hipt", scores.query("dataset == 'tcga_kirc_survival'"))
     text = to_markdown(narrowed.tables["hipt"])
-    assert "C-index × 100" in text and "patients on both sides" not in text and "CLAM" not in text
+    assert "C-index × 100" in text and "patients on both sides" not in text
+    assert "CLAM (reported)" not in text
 
 
 def test_a_new_method_is_ranked_as_the_benchmark_ranks_and_is_the_reference():
