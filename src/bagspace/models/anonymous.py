@@ -82,7 +82,7 @@ def _replacements(held: list[Any]) -> dict[int, Any]:
     }
     found |= {id(value): None for value in held if isinstance(value, PatientNames | PatientDigests)}
     facts = dict.fromkeys(["instance_ids", "coords", "annotations"])
-    facts |= dict.fromkeys(["groups", "patients", "reading"])
+    facts |= dict.fromkeys(["groups", "patients", "reading", "path"])
     if not any(map(_is_users, held)):  # None of ours reads those of the bags it keeps.
         facts["covariates"] = None
     for bags in all_bags:
