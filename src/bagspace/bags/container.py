@@ -73,6 +73,9 @@ class Bags:
     patients : dict of str to list of str, or None
         By a bag's id, its cells in a file's columns of patients. A patient with a single bag is in
         no group, but a model must still know that patient again when it is evaluated.
+    path : str or None
+        The file or folder that the bags were read from. Heat maps look there for the size of the
+        tiles. A model file never holds it.
 
     Examples
     --------
@@ -89,6 +92,7 @@ class Bags:
     gaps: Gaps | None = None
     reading: dict[str, Any] | None = None
     patients: dict[str, list[str]] | None = None
+    path: str | None = None
 
     # A slice remembers what it was cut from, so that one stored matrix serves every fold.
     _whole: Bags | None = None
@@ -422,7 +426,7 @@ class Bags:
         if self.covariates is not None:
             vars(part)["covariates"] = self.covariates.take(chosen)
         vars(part).update(groups=_take(self.groups, chosen), reading=self.reading)
-        part.patients = self.patients
+        part.patients, part.path = self.patients, self.path
         part.gaps = None if self.gaps is None else self.gaps[rows()]
         part._whole, part._positions = self.whole, self.positions[chosen]
         part._freeze()
