@@ -61,8 +61,8 @@ def coverage(task: str, n_sets: int, n_bags: int, *, grouped: bool, n_parts: int
         parts.append(pd.DataFrame(weighted_metrics(target, predictions, np.ones((1, len(y))))))
     truth, held = pd.concat(parts).mean(), []
     for _ in range(n_sets):
-        found = evaluate(model, *simulated(task, n_bags, rng, grouped=grouped)).summary
-        found = found.set_index("metric").reindex(truth.index)
+        found = evaluate(model, *simulated(task, n_bags, rng, grouped=grouped), new_patients=True)
+        found = found.summary.set_index("metric").reindex(truth.index)
         held.append((found["ci_low"] <= truth) & (truth <= found["ci_high"]))
     return pd.DataFrame(held).mean()
 

@@ -176,7 +176,8 @@ def test_the_order_of_models_changes_neither_the_groups_nor_the_covariates():
     assert "Left out 10 bags of patients or groups" in succeed(*both, "--group=kin").err
     assert set(table("v/tables/hazard_ratios.csv")["adjusted_for"].dropna()) == {"age"}
     table("b.csv").drop(columns="kin").to_csv("b.csv", index=False)
-    assert "so it does not group these bags" in succeed(*both).err
+    assert "the test bags name no patients" in refusal(*both)
+    assert "so it does not group these bags" in succeed(*both, "--new-patients").err
 
 
 def test_bad_input_is_named_and_writes_nothing(trained):
@@ -346,8 +347,34 @@ def test_numbered_patients_are_the_same_until_they_are_called_new():
         assert len(evaluate(model, new, truth, groups=groups).predictions) == 20
     found = evaluate(model, new, truth, groups=groups, new_patients=True)
     assert "60 bags in 30 groups" in found.text and "ids were not checked" in found.text
-    with pytest.warns(UserWarning, match="name no patients"):
-        evaluate(model, new, truth)
+
+
+def test_python_asks_if_only_one_side_names_patients():
+    (bags, y), (new, truth) = sample("classification", 40, 0), sample("classification", 60, 1)
+    plain, grouped = (MeanPooling().fit(bags, y, groups=g) for g in (None, np.arange(40) // 2))
+    with pytest.raises(ValueError, match=r"name no patients.* groups= or.* new_patients=True"):
+        evaluate(grouped, new, truth)
+    with pytest.warns(UserWarning, match="groups=False, the test bags were not checked"):
+        evaluate(grouped, new, truth, groups=False)
+    with pytest.raises(ValueError, match=r"does not know the ids.* new_patients=True"):
+        evaluate(plain, new, truth, groups=np.arange(60) // 2)
+    for model, groups in (grouped, None), (plain, np.arange(60) // 2):
+        assert "declared new" in evaluate(model, new, truth, groups=groups, new_patients=True).text
+
+
+def test_the_command_asks_for_the_patients_unless_the_model_knows_their_column():
+    for name, patients, slides in ("a.csv", range(30), [0]), ("b.csv", range(25, 50), [1]):
+        data = table(cohort(name, patients, slides))
+        data.rename(columns={"donor": "kin"}).to_csv(name, index=False)
+    data.rename(columns={"donor": "other"}).to_csv("c.csv", index=False)
+    succeed("fit", "a.csv", "--group=kin", *QUICK, "--out", "m.skops")
+    succeed("fit", "a.csv", "--group=kin", *QUICK, "--forget-patients", "--out", "none.skops")
+    line = refusal("evaluate", "m.skops", "c.csv", "--out", "v")
+    assert "--group or" in line and line.endswith("--new-patients")
+    assert "does not know the ids" in refusal("evaluate", "none.skops", "c.csv", "--out", "v")
+    assert not Path("v").exists()
+    for data in ["b.csv"], ["c.csv", "--group=other", "--overwrite"]:
+        assert "Left out 5 bags of pat" in succeed("evaluate", "m.skops", *data, "--out=v").err
 
 
 def test_a_file_holds_salted_digests_of_patients_unless_it_is_to_forget_them():
@@ -365,8 +392,11 @@ def test_a_file_holds_salted_digests_of_patients_unless_it_is_to_forget_them():
     assert save_model(a, "again.skops").n_patients == 20
     assert save_model(a, "again.skops", forget_patients=True).n_patients == 0
     assert load_model("again.skops")._patients is load_model("none.skops")._patients is None
-    succeed("evaluate", "none.skops", cohort("b.csv", range(1015, 1030), [1]), "--out", "v")
-    assert "does not know the ids of its training patients" in page("v")
+    line = refusal("evaluate", "none.skops", cohort("b.csv", range(1015, 1030), [1]), "--out", "v")
+    assert "does not know the ids of its training patients" in line and "--new-patients" in line
+    # Data that has every training bag names the training patients by itself.
+    said = succeed("evaluate", "none.skops", cohort("c.csv", range(1000, 1030)), "--out", "v")
+    assert "20 bags that trained the model and 20 bags of patients" in said.err
 
 
 @pytest.mark.parametrize("n_features", [2, 300])

@@ -1,7 +1,7 @@
 """`bagspace evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -14,10 +14,6 @@ from bagspace.io.errors import counted
 from bagspace.utils.console import progress, say, show_table, tell
 from bagspace.utils.devices import check_device
 from bagspace.utils.hashing import stamp
-
-if TYPE_CHECKING:
-    from bagspace.bags import Bags
-    from bagspace.io import Dataset
 
 
 @reads_bags(labels=True)
@@ -67,13 +63,12 @@ def evaluate(
       bagspace evaluate model.skops slides/ --label-table clinical.csv --by site --out validation
       bagspace evaluate auto.skops mind.skops external.csv --out validation
     """
+    from bagspace.evaluation.fitted_models import require_one_problem
+    from bagspace.evaluation.labelled_bags import read_for_models
     from bagspace.launch import evaluation_folder
-    from bagspace.launch.evaluation import (
-        EvaluationRequest,
-        named,
-        require_one_problem,
-        run_evaluation,
-    )
+    from bagspace.launch.evaluation import named, run_evaluation
+    from bagspace.launch.evaluation_report import EvaluationRequest
+    from bagspace.models import stored_recipe
 
     inputs = [Path(path).expanduser() for path in input_files(file, reading) if path]
     check_folder(out)
@@ -90,7 +85,10 @@ def evaluate(
     fitted = {name: load(path, trust, cores, device) for name, path in files.items()}
     require_one_problem(fitted)
     reading |= {"by": by} if by else {}
-    dataset, read_for = _read(file, files, fitted, reading | {"device": device})
+    recipes = {name: stored_recipe(path) for name, path in files.items()}
+    with progress(f"Reading {file.name}") as advance:
+        asked = reading | {"device": device, "progress": advance}
+        dataset, read_for = read_for_models(file, fitted, recipes, asked)
     data = inputs[0].resolve()
     request = EvaluationRequest(
         title=title or (data.name if data.is_dir() else data.stem),
@@ -114,23 +112,3 @@ def evaluate(
         say()
     say(" ".join(section.verdict))
     say(f"Report: {result.report}")
-
-
-def _read(
-    file: Path, files: dict[str, Path], models: dict[str, Any], reading: Reading
-) -> tuple["Dataset", dict[str, "Bags"]]:
-    """The data for the report, and the bags of each model if the models' recipes differ."""
-    from bagspace.evaluation.labelled_bags import in_common, read_labelled
-    from bagspace.models import stored_recipe
-
-    recipes = {name: stored_recipe(path) for name, path in files.items()}
-    datasets = dict[str, "Dataset"]()
-    for name, recipe in recipes.items():
-        if twin := next((other for other in datasets if recipes[other] == recipe), None):
-            datasets[name] = datasets[twin]
-            continue
-        with progress(f"Reading {file.name}") as advance:
-            asked = reading | {"progress": advance}
-            datasets[name] = read_labelled(file, models[name], recipe, asked)
-    dataset = in_common(datasets)
-    return dataset, {name: own.bags for name, own in datasets.items() if own is not dataset}

@@ -246,8 +246,8 @@ def _bags_of(name: str, dataset: "Dataset") -> list[int]:
 
 def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> list["Slide"]:
     """Check the images and sizes now, since explaining may take long."""
-    from bagspace.io.formats import h5ad
-    from bagspace.io.slides import find_slides, placed
+    from bagspace.io.slides import placed
+    from bagspace.models.heat_maps import place_tiles
 
     asked = [name for name, value in options.items() if value is not None]
     if asked and not are_tiles:
@@ -262,13 +262,8 @@ def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> lis
                 "CLAM's h5_files"
             )
         return []
-    if "patches" not in asked and file.expanduser().is_dir():
-        options["patches"] = file
-    if "centres" not in asked:
-        files = (file, *file.expanduser().glob("*"), *file.expanduser().glob("*/*"))
-        options["centres"] = any(path.suffix.lower() in h5ad.SUFFIXES for path in files)
     with progress("Placing the tiles"):
-        return find_slides(placed(bags), partial(tell, "warning"), **options)
+        return place_tiles(placed(bags), bags.path, partial(tell, "warning"), **options)
 
 
 def _class(estimator: Any, wanted: str | None) -> Any:

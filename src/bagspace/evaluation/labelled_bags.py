@@ -1,4 +1,4 @@
-"""Labelled bags for a fitted model: read as its training data was, with targets in its terms."""
+"""Reading labelled bags as a model's training data was read, and checking their labels."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from bagspace.io.checks import related
 from bagspace.io.checks.decisions import Change, Stop
 from bagspace.io.columns.names import is_batch
 from bagspace.io.dataset import Dataset
-from bagspace.io.errors import MissingColumnError, ReadError, counted, listed, quoted
+from bagspace.io.errors import MissingColumnError, ReadError, counted, listed
 from bagspace.io.ids import Spellings
 from bagspace.io.options import ReadOptions
 from bagspace.io.read import read_by_recipe
@@ -20,7 +20,7 @@ from bagspace.models.predict import positive_class, task_of
 from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL, Task
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text, looks_like_quantity, one_per_bag
-from bagspace.tasks.multilabel import LabelSets, has_several_labels
+from bagspace.tasks.multilabel import LabelSets, as_zeros_and_ones, has_several_labels
 from bagspace.tasks.regression import as_numbers
 from bagspace.tasks.survival import are_outcomes, as_outcomes
 from bagspace.tasks.target import Target, Values
@@ -35,7 +35,7 @@ _FEWEST_TO_TELL = 8
 
 
 def target_of(model: Any) -> Target:
-    """What a fitted model predicts, in the terms of a study."""
+    """Describe what a fitted model predicts, as a study describes a dataset's labels."""
     if (task := task_of(model)) in (REGRESSION, SURVIVAL):
         return task.target_class()()
     names = as_text(model.classes_).tolist()
@@ -46,7 +46,21 @@ def target_of(model: Any) -> Target:
     return Classes(sorted(names, key=as_text([positive])[0].__eq__), has_positive=True)
 
 
-def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
+def read_for_models(
+    path: PathLike, models: Mapping[str, Any], recipes: Mapping[str, Recipe], asked: dict[str, Any]
+) -> tuple[Dataset, dict[str, Bags]]:
+    """Read a file for several models. Return one dataset, and its bags as each model reads them.
+
+    The file is read once for each distinct recipe.
+    """
+    datasets = dict[str, Dataset]()
+    for name, recipe in recipes.items():
+        twin = next((other for other in datasets if recipes[other] == recipe), None)
+        datasets[name] = datasets[twin] if twin else _read(path, models[name], recipe, asked)
+    return _in_common(datasets), {name: own.bags for name, own in datasets.items()}
+
+
+def _read(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
     """Read a file with its targets. The `asked` options replace those of the training file."""
     task = task_of(model)
     other = SURVIVAL.name if asked.keys() & _OUTCOME else asked.get("task")
@@ -59,7 +73,8 @@ def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, A
             dataset = read_by_recipe(path, recipe, with_targets=True, **reused | asked)
             break
         except MissingColumnError as error:
-            # The reader may find labels that it found in training. Survival has no need of any.
+            # Labels that the reader found by itself in training, it may find under another name.
+            # Survival needs none.
             can_go = ["group"] + ["label"] * (task is SURVIVAL or "label" not in recipe.options)
             if error.option in reused and error.option in can_go:
                 lacking[error.option] = reused.pop(error.option)
@@ -91,8 +106,8 @@ def read_labelled(path: PathLike, model: Any, recipe: Recipe, asked: dict[str, A
     return _grouped(dataset, (reused | asked).get("group"))
 
 
-def in_common(datasets: Mapping[str, Dataset]) -> Dataset:
-    """Make one dataset of a file's readings for several models. It has the covariates of all."""
+def _in_common(datasets: Mapping[str, Dataset]) -> Dataset:
+    """Merge the readings of one file into one dataset, which has the covariates of them all."""
 
     def facts(own: Dataset) -> list[Any]:
         return [*own.bags.ids, *own.labels, *(() if own.groups is None else own.groups)]
@@ -101,9 +116,10 @@ def in_common(datasets: Mapping[str, Dataset]) -> Dataset:
     for name, own in others:
         if facts(own) != facts(dataset):
             raise ValueError(
-                f"The models {first!r} and {name!r} cannot be compared, since their training "
-                "options make other bags, targets or groups of this data. Give the options that "
-                "are to hold for both, such as --label, --classes, --merge-by or --group"
+                f"The models {first!r} and {name!r} cannot be compared. They were trained with "
+                "options that give different bags, targets or groups of this data. Give the "
+                "options that should apply to both, such as --label, --classes, --merge-by or "
+                "--group"
             )
         for notice in (notice for notice in own.notices if notice not in dataset.notices):
             dataset = dataset.with_notice(notice, is_leak=notice in own.leaks)
@@ -115,7 +131,7 @@ def in_common(datasets: Mapping[str, Dataset]) -> Dataset:
 
 
 def _target_options(model: Any, recipe: Recipe, asked: dict[str, Any]) -> dict[str, Any]:
-    """The training file's options for the targets and groups, where none is asked for instead."""
+    """Return the training file's options for targets and groups, unless others are `asked`."""
     task, given = task_of(model), recipe.options
     found = {name: given[name] for name in ("classes", "keep", *_OUTCOME) if name in given}
     # Where one cell lists several labels, the recipe has their names and not that of the column.
@@ -137,9 +153,9 @@ def _target_options(model: Any, recipe: Recipe, asked: dict[str, Any]) -> dict[s
 
 
 def labelled_in_memory(model: Any, bags: Any, y: Any, groups: Any, task: str | None) -> Dataset:
-    """Check bags and their targets as a learner takes them. `groups` replace the bags' own."""
+    """Make a checked dataset of the arguments of `evaluate`. `groups` replace the bags' own."""
     if y is None:
-        raise ValueError("There are no labels: y is None. To predict without any, use predict_bags")
+        raise ValueError("There are no labels, as y is None. To only predict, use predict_bags")
     if task not in (None, task_of(model).name):
         raise _other_task(task_of(model), "you gave " + option("task", task))
     bags = as_bags(bags, objects=True)
@@ -152,21 +168,21 @@ def labelled_in_memory(model: Any, bags: Any, y: Any, groups: Any, task: str | N
 
 
 def _grouped(dataset: Dataset, group: Any) -> Dataset:
-    """Join related bags and copies into groups. The checks' notices, on splits, are dropped."""
+    """Group related bags and copies. The checks' notices are dropped, as they speak of splits."""
     options = ReadOptions(group=group)
     for check in (related.group_related_bags, related.group_copies):
         for decision in check(dataset, options):
             if isinstance(decision, Stop):
                 raise ReadError(decision.text)
             dataset = decision.dataset if isinstance(decision, Change) else dataset
-    if options.group is False:  # No name of these bags is then that of a training patient.
+    if options.group is False:  # This tells `patients_of` that the bags name no patients.
         reading = {"options": {"group": False}, "columns": {}}
         return replace(dataset, bags=dataset.bags.replace(reading=reading))
     return dataset
 
 
 def _in_terms_of(model: Any, dataset: Dataset, y: Any, *, is_confirmed: bool) -> Dataset:
-    """Return the dataset with `y` as the model's task and classes have it, or say why it is not."""
+    """Return the dataset with `y` in the model's task and classes, or say why it does not fit."""
     task, ids = task_of(model), dataset.bags.ids
     if task is SURVIVAL:
         if not (are_outcomes(y) or has_several_labels(y)):
@@ -216,7 +232,7 @@ def _with_classes(dataset: Dataset, y: Values, target: Any) -> Dataset:
         raise ValueError(
             f"The model does not know the class{'es' if unknown[1:] else ''} {listed(unknown)} "
             f"({count}). Its classes are {listed(target.classes)}. Give the labels those names, "
-            "or leave the other bags out, as a file's " + option("classes") + " does"
+            "or read the file with " + option("classes") + " to leave the other bags out"
         )
     if others := sorted(label for label, name in found.items() if name is None):
         dataset = dataset.with_notice(f"These labels count as {rest!r}: {listed(others, 40)}")
@@ -224,7 +240,7 @@ def _with_classes(dataset: Dataset, y: Values, target: Any) -> Dataset:
 
 
 def _label_matrix(y: Any, names: tuple[str, ...], bags: Bags) -> Values:
-    """A column for each of the model's labels: by name, or by position if either has no names."""
+    """Return a column for each of the model's labels, matched by name or else by position."""
     given = [*map(str, getattr(y, "columns", ()))]
     cells = np.asarray(y.toarray() if hasattr(y, "toarray") else y, dtype=object)
     if given and not all(map(str.isdigit, names)) and not all(map(str.isdigit, given)):
@@ -236,11 +252,7 @@ def _label_matrix(y: Any, names: tuple[str, ...], bags: Bags) -> Values:
     if cells.shape != (len(bags), len(names)):
         wanted = f"{len(names)} labels for each of {len(bags):,} bags"
         raise ValueError(f"The model needs {wanted}, and got the shape {cells.shape}")
-    for (row, column), cell in np.ndenumerate(cells):
-        if type(cell).__name__ == "NAType" or cell not in (0, 1):
-            label = quoted(names[column])
-            raise ValueError(f"Bag {bags.ids[row]!r} has {cell!r} for {label}, and not 0 or 1")
-    return cells.astype(np.int64)
+    return as_zeros_and_ones(cells, names, bags.ids)
 
 
 def _other_task(task: Task, fact: str) -> ValueError:

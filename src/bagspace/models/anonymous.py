@@ -36,9 +36,14 @@ def for_file(model: Any, *, forget_patients: bool = False) -> Any:
         if id(learner) not in inner:
             learner._precompute()
     result = anonymous_copy(model)
-    if learners and not forget_patients and (known := learners[0]._patients):
-        hidden = PatientDigests(known) if isinstance(known, PatientNames) else known
-        _fitted(list(objects_in(result)))[0]._patients = hidden
+    if learners and (known := learners[0]._patients):
+        outermost: Any = _fitted(list(objects_in(result)))[0]
+        if forget_patients:
+            outermost._forgot_patients = True  # So that `evaluate` knows to ask.
+        else:
+            outermost._patients = (
+                PatientDigests(known) if isinstance(known, PatientNames) else known
+            )
     return result
 
 

@@ -77,6 +77,8 @@ class Explanation:
         False if the features are only numbered, as those of an embedding are.
     threshold : float
         Of two classes, the score above which `towards` is predicted.
+    path : str or None
+        The file or folder that the bag was read from, if any.
     """
 
     bag: str
@@ -99,6 +101,7 @@ class Explanation:
     in_training: bool | None = None
     has_feature_names: bool = True
     threshold: float = 0.0
+    path: str | None = None
 
     @property
     def departures(self) -> Floats:
@@ -222,6 +225,7 @@ def _explained(
             in_training=None if seen is None else bool(seen[i]),
             has_feature_names=is_named,
             threshold=orientation.sign * (decision_threshold(model) or 0.0),
+            path=bags.path,
         )
 
 

@@ -3,8 +3,8 @@
 import hashlib
 import re
 import warnings
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ import msgspec
 import numpy as np
 
 from bagspace.io.errors import ReadWarning, counted, quoted
+from bagspace.io.formats import h5ad
 from bagspace.io.slide_files import read_image
-from bagspace.io.slides import Slide, find_slides
+from bagspace.io.slides import Placed, Slide, find_slides
 from bagspace.models.explain import Explanation
 from bagspace.models.predict import Progress
 from bagspace.models.regions import CORNERS, Colours, regions_over_image
@@ -36,7 +37,7 @@ def write_heat_maps(
     tile_size: float | None = None,
     slide_sizes: PathLike | Mapping[str, Any] | None = None,
     downsample: float | None = None,
-    centres: bool = False,
+    centres: bool | None = None,
 ) -> list[Path]:
     """Write each slide's scores as GeoJSON for QuPath, and draw them over its thumbnail.
 
@@ -52,9 +53,9 @@ def write_heat_maps(
     images : path, optional
         A folder with a thumbnail of each whole slide, named after it. Without it, nothing is drawn.
     patches : path, optional
-        A folder of .h5 files that state the size of each slide and its tiles: TRIDENT's features,
-        or the folder that CLAM or TRIDENT calls patches. Always give STAMP's features here, since
-        only those files say that the coordinates are in microns.
+        A folder of .h5 files that state the size of each slide and its tiles. By default it is the
+        folder that the bags were read from, which is right for TRIDENT and STAMP. For CLAM, give
+        its folder `patches`.
     tile_size : float, optional
         A tile's side, if no file states it. By default it is the step between tiles.
     slide_sizes : dict or path, optional
@@ -63,8 +64,9 @@ def write_heat_maps(
         `mpp`, or a third number: the microns per pixel of level 0.
     downsample : float, optional
         In place of `slide_sizes`: how many times smaller the images are than level 0.
-    centres : bool
-        Whether the coordinates are the centres of tiles, as in AnnData, and not their corners.
+    centres : bool, optional
+        Whether the coordinates are the centres of tiles, and not their top left corners. By default
+        they are centres if the bags were read from AnnData.
 
     Returns
     -------
@@ -89,18 +91,41 @@ def write_heat_maps(
     name, times = Counter(why.bag for why in explanations).most_common(1)[0]
     if times > 1:
         raise ValueError(f"The bag {quoted(name)} has {times} explanations. Give each its folder")
-    slides = find_slides(
-        [(why.bag, why.coords, why.annotations) for why in explanations if why.coords is not None],
-        partial(warnings.warn, category=ReadWarning, stacklevel=3),
-        images=images,
-        patches=patches,
-        tile_size=tile_size,
-        slide_sizes=slide_sizes,
-        downsample=downsample,
-        centres=centres,
-    )
+    by_path = defaultdict[str | None, list[Placed]](list)
+    for why in explanations:
+        by_path[why.path].append((why.bag, np.asarray(why.coords), why.annotations))
+    warn = partial(warnings.warn, category=ReadWarning, stacklevel=4)
+    sizes = {"tile_size": tile_size, "slide_sizes": slide_sizes, "downsample": downsample}
+    slides = []
+    for path, bags in by_path.items():
+        slides += place_tiles(
+            bags, path, warn, images=images, patches=patches, centres=centres, **sizes
+        )
     check_targets(slides, folder := Path(out).expanduser())
     return write_slides(explanations, slides, folder)
+
+
+def place_tiles(
+    bags: Iterable[Placed],
+    path: PathLike | None,
+    warn: Callable[[str], None],
+    *,
+    patches: PathLike | None,
+    centres: bool | None,
+    **options: Any,
+) -> list[Slide]:
+    """Find the slides of bags that were read from `path`, with the options of `write_heat_maps`.
+
+    The files at `path` settle `patches` and `centres` where those are not given.
+    """
+    if path is not None:
+        source = Path(path)
+        if patches is None and source.is_dir():
+            patches = source
+        if centres is None:
+            files = (source, *source.glob("*"), *source.glob("*/*"))
+            centres = any(file.suffix.lower() in h5ad.SUFFIXES for file in files)
+    return find_slides(bags, warn, patches=patches, centres=bool(centres), **options)
 
 
 def check_targets(slides: Sequence[Slide], folder: Path) -> None:

@@ -124,12 +124,13 @@ def one_per_bag(values: Any, ids: NDArray[np.object_], what: str) -> NDArray[Any
             f"Expected one {what} for each of {len(ids)} bags, got shape {items.shape}"
         )
     for name, item in zip(ids, items.ravel(), strict=True):
-        if _is_missing(item):
+        if is_missing(item):
             raise ValueError(f"Bag {name!r} has no {what}: it is {item}")
     return np.array(values).ravel()
 
 
-def _is_missing(item: Any) -> bool:
+def is_missing(item: Any) -> bool:
+    """Whether a value is None, NaN, infinite or pandas' NA."""
     if isinstance(item, Real):
         return not np.isfinite(float(item))
     return item is None or type(item).__name__ == "NAType"

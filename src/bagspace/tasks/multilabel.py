@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from bagspace.tasks.catalog import MULTILABEL
+from bagspace.tasks.labels import is_missing
 from bagspace.tasks.target import (
     Labels,
     OneClass,
@@ -45,18 +46,23 @@ def encode_label_matrix(y: Any, ids: Values) -> tuple[Values, Values]:
     names = np.array(list(getattr(y, "columns", range(cells.shape[1]))))
     if len(cells) != len(ids):
         raise ValueError(f"Expected labels for each of {len(ids)} bags, got shape {cells.shape}")
-    for (row, column), cell in np.ndenumerate(cells):
-        if type(cell).__name__ == "NAType" or cell not in (0, 1):
-            raise ValueError(
-                f"Bag {ids[row]!r} has {cell!r} for the label {names.tolist()[column]!r}. Several "
-                "labels are a matrix of 0 and 1"
-            )
-    matrix = cells.astype(np.int64)
+    matrix = as_zeros_and_ones(cells, names.tolist(), ids)
     for name, count in zip(names.tolist(), matrix.sum(axis=0), strict=True):
         if count in (0, len(ids)):
             which = "Every" if count else "No"
             raise ValueError(f"{which} bag has the label {name!r}, so it cannot be learned")
     return names, matrix
+
+
+def as_zeros_and_ones(cells: Values, names: Sequence[Any], ids: Values) -> Values:
+    """Return a matrix of labels as integers, or name a bag that has another value than 0 or 1."""
+    for (row, column), cell in np.ndenumerate(cells):
+        if is_missing(cell) or cell not in (0, 1):
+            raise ValueError(
+                f"Bag {ids[row]!r} has {cell!r} for the label {names[column]!r}. Give several "
+                "labels as a matrix of 0 and 1"
+            )
+    return cells.astype(np.int64)
 
 
 def join_labels(names: Iterable[Any]) -> str:
