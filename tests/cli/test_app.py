@@ -24,6 +24,23 @@ def test_help_has_examples_that_parse(name):
         COMMANDS[name].make_context(name, words[2:])
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_fits_80_columns_and_describes_every_option(name, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = succeed(name, "--help").out
+    assert (
+        max(map(len, shown.splitlines())) <= 80 and "..." not in succeed().out.split("Commands")[1]
+    )
+    for part in (part for part in COMMANDS[name].params if not part.hidden):
+        assert part.help.endswith(".") and (part.opts[0] in shown or part.metavar in shown)
+
+
+def test_a_tilde_that_the_shell_left_means_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    succeed("distances", "new.csv", "--out=~/d.csv")
+    assert Path("home/d.csv").exists() and not Path("~").exists()
+
+
 def test_no_command_lists_the_commands():
     assert all(name in succeed().out for name in COMMANDS)
     assert succeed("--version").out == f"bagspace {bagspace.__version__}\n"

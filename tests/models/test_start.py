@@ -14,7 +14,7 @@ from bagspace.models import save_model
 PROGRAM = """
 import sys
 from pathlib import Path
-from bagspace.cli._models import load
+from bagspace.cli._inputs import load
 model = load(Path(sys.argv[1]), None, 1)
 from bagspace.models import predict_bags
 print(predict_bags(model, [[[0.5] * model.n_features_in_]])["score"][0])

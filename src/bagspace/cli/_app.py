@@ -1,13 +1,17 @@
-"""The `bagspace` command: its subcommands, and how an error becomes one line and a status."""
+"""The `bagspace` command: its subcommands, their help, and how an error becomes one line."""
 
+import functools
 import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import bagspace
 from bagspace.cli.compare import compare
@@ -28,6 +32,40 @@ from bagspace.utils.messages import for_command
 from bagspace.utils.startup import collect_seldom
 
 _BAD_INPUT, _INTERRUPTED = 1, 130
+_WIDEST_OPTION = 20  # The help of a longer one starts on the next line.
+
+
+class _WithHeadings(TyperCommand):
+    """Lists options under their `rich_help_panel`, as plain text.
+
+    Typer's own panels are tables, which at 80 columns leave a few words to each line of help.
+    """
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        panels = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                usual = f"{parameter.param_type_name}s".title()
+                panels[getattr(parameter, "rich_help_panel", None) or usual].append(record)
+        for title in sorted(panels, key=lambda title: title not in ("Arguments", "Options")):
+            with formatter.section(title):
+                formatter.write_dl(panels[title], col_max=_WIDEST_OPTION)
+
+
+def _with_home_expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """Expand the ~ in every path, which a shell leaves as it is in `--out=~/results`."""
+
+    def expanded(value: Any) -> Any:
+        if isinstance(value, list):
+            return [*map(expanded, value)]
+        return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111  (never raises)
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        command(**{name: expanded(value) for name, value in arguments.items()})
+
+    return run
+
 
 app = typer.Typer(
     add_completion=False,
@@ -35,12 +73,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (example, embed, inspect, compare, fit, predict, evaluate, explain, distances):
-    app.command()(command)
+    app.command(cls=_WithHeadings)(_with_home_expanded(command))
 app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
     study
 )
 for command in (trace, verify):
-    app.command()(command)
+    app.command(cls=_WithHeadings)(_with_home_expanded(command))
 
 
 @app.callback(invoke_without_command=True)
@@ -48,10 +86,22 @@ def _start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Multiple instance learning on your own bags.
+    """Multiple instance learning on your own data.
+
+    In multiple instance learning, each sample is a bag: a set of instances, such as the tiles of a
+    slide, the cells of a blood sample or the shapes of a molecule. Every instance has features, but
+    only the whole bag has a label. `bagspace COMMAND --help` describes each command.
+
+    Results go to standard output, and notes, warnings and progress to standard error. Bad input
+    ends a command with one line that starts with `bagspace: error:`. The exit status is then 1, or
+    2 for a misused option. Set BAGSPACE_DEBUG=1 to see the traceback.
+
+    A command replaces its own earlier output, but no other file, and it never writes inside a
+    folder of bags. In a CSV file, text that a spreadsheet would run as a formula gets a leading
+    apostrophe.
 
     \b
-    Examples:
+    To try it on made-up data:
       bagspace example demo
       bagspace inspect demo/bags.csv
       bagspace compare demo/bags.csv --out demo/comparison
@@ -89,6 +139,7 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _describe(error: Exception) -> str:
+    """Return the one line that a user is shown of an error."""
     # Typer's versions differ in which module defines its usage errors.
     if hasattr(error, "format_message"):
         context = getattr(error, "ctx", None)
@@ -99,5 +150,5 @@ def _describe(error: Exception) -> str:
     if isinstance(error, ValueError | OSError):
         return for_command(error)
     if isinstance(error, MemoryError):
-        return f"Out of memory. {error}"
-    return f"{type(error).__name__}: {error} (BAGSPACE_DEBUG=1 shows where)"
+        return f"The memory ran out. {error}"
+    return f"{type(error).__name__}: {error} (set BAGSPACE_DEBUG=1 to see the traceback)"

@@ -1,14 +1,16 @@
-"""Getting what a command works on: bags, their labels, a model."""
+"""Reading the inputs of a command: bags, their labels and models."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bagspace.cli._models import load
-from bagspace.cli._options import Reading
+from bagspace.cli._options import threads
+from bagspace.cli._reading import Reading
 from bagspace.io.split_folder import splits_inputs
 from bagspace.utils.console import listed, progress, tell
-from bagspace.utils.devices import check_device
+from bagspace.utils.devices import check_device, use_device
 from bagspace.utils.messages import option
+from bagspace.utils.startup import import_sklearn_lightly
 
 if TYPE_CHECKING:
     from bagspace.bags import Bags
@@ -17,12 +19,12 @@ if TYPE_CHECKING:
 
 
 def input_files(file: Path, reading: Reading) -> list[Any]:
-    """All that a command reads its bags from, which it must not write over."""
+    """Return every path that a command reads its bags from, and so must not write over."""
     return [file, *reading.get("label_table", ()), *splits_inputs(reading.get("splits"))]
 
 
 def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
-    """Read and check a file, and pass on the notes. Its warnings are left to the caller."""
+    """Read and check labelled bags, and print the notes. The caller prints the warnings."""
     from bagspace.evaluation.checks import with_warnings
     from bagspace.io.read import read_quietly
 
@@ -31,14 +33,10 @@ def read(path: Path, reading: Reading, test: Path | None = None) -> "Dataset":
     return _noted(dataset)
 
 
-def read_unlabelled(path: Path, reading: Reading, recipe: "Recipe | None" = None) -> "Bags":
-    """Read bags alone, by the user's options and else by those of a model's training file."""
-    return _unlabelled_dataset(path, reading, recipe).bags
-
-
-def _unlabelled_dataset(
-    path: Path, reading: Reading, recipe: "Recipe | None", device: str = "cpu"
+def read_unlabelled(
+    path: Path, reading: Reading, recipe: "Recipe | None" = None, device: str = "cpu"
 ) -> "Dataset":
+    """Read bags without labels. The user's options replace those of a model's `recipe`."""
     from bagspace.io.read import read_by_recipe
     from bagspace.io.recipe import Recipe
 
@@ -64,16 +62,48 @@ def model_and_dataset(
     trust: list[str] | None = None,
     device: str = "cpu",
 ) -> tuple[Any, "Dataset"]:
-    """The bags come first, because a fault in them is found sooner than a model loads."""
+    """Load a model and read bags for it. The bags go first, so that a fault in them shows early."""
     from bagspace.models import stored_recipe
 
     check_device(device)
-    dataset = _unlabelled_dataset(file, reading, stored_recipe(model), device)
+    dataset = read_unlabelled(file, reading, stored_recipe(model), device)
     return load(model, trust, cores, device), dataset
 
 
+def load(path: Path, trust: Sequence[str] | None, cores: int | None, device: str = "cpu") -> Any:
+    """Load a model, and set it to predict on these cores and this device."""
+    import_sklearn_lightly()
+    from bagspace.evaluation.specs import find_own_modules
+    from bagspace.models import load_model, model_info
+
+    info = model_info(path)
+    if trust:
+        find_own_modules()
+    with progress(f"Loading {path.name}"):
+        model = load_model(path, trusted=",".join(trust or ()))
+    if not hasattr(model, "predict"):
+        raise ValueError(f"{path} holds a {info.estimator}, which makes no predictions")
+    if info.approximation:
+        tell("note", approximation_note(info.approximation))
+    if hasattr(model, "n_jobs"):
+        model.n_jobs = threads(cores)
+    put_on_device(model, device)
+    return model
+
+
+def approximation_note(means: str) -> str:
+    """Say that a model is approximate, by `means` such as "1,024 landmarks"."""
+    return f"The model is approximate: to save time, it describes each bag by {means}."
+
+
+def put_on_device(model: Any, device: str) -> None:
+    """Set the model's device, or say that it cannot use one."""
+    if device != "cpu" and not use_device(model, device):
+        tell("note", f"This method cannot use {device}, and runs on the processor.")
+
+
 def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", Any]:
-    """A model's training bags, and their targets if the file or the `tables` have them."""
+    """Read a model's training bags, and their labels if the file or the `tables` have them."""
     from bagspace.io.errors import MissingColumnError
     from bagspace.io.read import read_by_recipe, read_quietly
     from bagspace.models import stored_recipe
@@ -98,10 +128,14 @@ def read_training(model: Path, file: Path, tables: list[Path]) -> tuple["Bags", 
 
 
 def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, Any]:
-    """As `checked_targets`, of a file that may have none."""
+    """Return the checked labels and the positive class, or say that the file has no labels."""
     from bagspace.launch.targets import checked_targets
 
     if dataset.y is None:
-        some = f". Its bags have {listed([*dataset.bag_columns])}" if dataset.bag_columns else ""
+        some = (
+            f". Its bags have the columns {listed([*dataset.bag_columns])}"
+            if dataset.bag_columns
+            else ""
+        )
         raise ValueError(f"{path} has no labels. Give --label COLUMN or --label-table FILE{some}")
     return checked_targets(dataset, wanted, path.name, tell)

@@ -56,7 +56,7 @@ class Objects:
         names = {record.TEXT: _PAGE, record.CONFORMER: _SDF, record.IMAGE_DIGEST: _PICTURES}
         if not (name := next((names[n] for n in bags.annotations or () if n in names), None)):
             return cls(out, None)
-        paths, root, file = [out / name], None, file.expanduser()
+        paths, root = [out / name], None
         if name == _SDF:
             require_rdkit()
         if name == _PICTURES:
@@ -64,7 +64,7 @@ class Objects:
             root = file if file.is_dir() else file.parent
             if record.is_embedded(file):
                 root = (file / (record.read_manifest(file).images or ".")).resolve()
-            root = images.expanduser() if images else root
+            root = images or root
         for path in paths:
             check_file(path, [*inputs, root if root and file.is_dir() else None])
             check_replaceable(path, _is_ours, "explain")

@@ -32,7 +32,7 @@ def check_file(path: Path, inputs: Inputs, suffixes: Sequence[str] = ()) -> None
 
 
 def check_apart(path: Path, inputs: Inputs) -> None:
-    """Refuse to write over an input, over a folder that holds one, or among a folder's bags."""
+    """Refuse to write over an input, over a folder that holds one, or inside a folder of bags."""
     for given in inputs:
         if given is None or not (source := Path(given).expanduser()).exists():
             continue
@@ -40,7 +40,7 @@ def check_apart(path: Path, inputs: Inputs) -> None:
         if path.exists() and any(map(path.samefile, places)):
             raise ValueError(f"Writing {path} would replace the input {given}. Choose another name")
         if source.is_dir() and path.resolve().is_relative_to(places[0]):
-            raise ValueError(f"{path} lies among the bags in {given}. Choose a place outside")
+            raise ValueError(f"{path} is inside the folder of bags {given}. Choose a place outside")
 
 
 def check_folder(folder: Path) -> None:
@@ -49,7 +49,7 @@ def check_folder(folder: Path) -> None:
     if not nearest.is_dir():
         raise ValueError(f"{nearest} is a file, not a folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
-        raise ValueError(f"There is no permission to write in {nearest}")
+        raise ValueError(f"You have no permission to write in {nearest}")
 
 
 def is_replaceable(path: Path, is_ours: Recogniser) -> bool:
@@ -70,7 +70,7 @@ def check_replaceable(path: Path, is_ours: Recogniser, command: str) -> None:
 
 
 def table_rows(path: Path) -> Iterator[list[str]]:
-    """The rows of a CSV file, one at a time, since a user's may be large."""
+    """Yield the rows of a CSV file one at a time, since a user's file may be large."""
     with path.open(encoding="utf-8", newline="") as file:
         yield from filter(None, csv.reader(file))
 

@@ -1,6 +1,7 @@
 """`bagspace compare`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,23 +9,26 @@ import typer
 
 from bagspace.cli._inputs import input_files, read, targets
 from bagspace.cli._options import (
+    By,
     Cores,
     Device,
     Exact,
     File,
     Positive,
-    Reading,
+    RankBy,
+    Style,
+    Title,
+    machine_option,
     read_parameters,
-    reads_bags,
+    report_option,
     threads,
 )
 from bagspace.cli._outputs import check_apart, check_folder
-from bagspace.cli._reports import By, Style, Title
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
 from bagspace.launch.process import about_to_compare, run_comparison
-from bagspace.tasks.catalog import METRICS
 from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.devices import check_device
 from bagspace.utils.files import read_typed
@@ -34,75 +38,101 @@ if TYPE_CHECKING:
     from bagspace.io import Dataset
     from bagspace.launch.sizing import Forecast
 
+_testing_option = partial(typer.Option, rich_help_panel="Cross-validation")
+
 
 @reads_bags(labels=True, splits=True)
 @about_to_compare()
 def compare(
     file: File,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the results in.")],
     methods: Annotated[
         list[str] | None,
         typer.Option(
             metavar="A,B,...",
-            help="Built-in names, or import paths of your own classes.  "
-            f"[default: those of {', '.join(defaults.METHODS)} that suit the data]",
+            help="The methods to compare: built-in names, or the import paths of your own classes. "
+            f"The default is those of {', '.join(defaults.METHODS)} that suit the data.",
         ),
     ] = None,
     param: Annotated[
         list[str] | None,
         typer.Option(
             metavar="[METHOD.]NAME=VALUE",
-            help="A parameter of one method, or of all that have it. Can be repeated.",
+            help="Set a parameter. mind.measure=minmin sets it for one method, and C=10 for every "
+            "built-in method that has it. Can be repeated.",
         ),
     ] = None,
     positive: Positive = None,
-    by: By = None,
-    test: Annotated[
-        Path | None,
+    overwrite: Annotated[
+        bool,
         typer.Option(
-            metavar="FILE",
-            help="A fixed test set, in place of folds. To test a saved model, use `evaluate`.",
+            "--overwrite",
+            help="Replace a comparison of other data in DIR. Your own files there stay.",
         ),
-    ] = None,
+    ] = False,
     folds: Annotated[
-        int, typer.Option(min=2, metavar="N", help="Fewer are used where a class is small.")
+        int,
+        _testing_option(
+            min=2,
+            metavar="N",
+            help="The number of folds. Fewer are used if the smallest class has fewer bags or "
+            "groups than this.",
+        ),
     ] = defaults.FOLDS,
     repeats: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Repeats of the cross-validation.")
+        int,
+        _testing_option(
+            min=1, metavar="N", help="How often to repeat the cross-validation with other folds."
+        ),
     ] = defaults.REPEATS,
-    metric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help=f"Rank by one of {', '.join(METRICS)}.  [default: auc, r2 or c_index]",
+    seed: Annotated[
+        int, _testing_option(min=0, metavar="N", help="The random seed that decides the folds.")
+    ] = 0,
+    test: Annotated[
+        Path | None,
+        _testing_option(
+            metavar="FILE",
+            help="Train on all the bags and test on those of this file, in place of folds. To test "
+            "a saved model, use `evaluate`.",
         ),
     ] = None,
-    permutations: Annotated[
-        int,
-        typer.Option(min=0, metavar="N", help="Test against chance by N fits to permuted targets."),
-    ] = 0,
     scaling: Annotated[
         str,
-        typer.Option(
+        _testing_option(
             metavar="fold|dataset|none",
-            help="Z-score by each fold's training bags, once by all bags (quicker), or not.",
+            help="How to z-score the features. `fold` uses each fold's training bags. `dataset` "
+            "uses all the bags, test bags too, and is quicker. `none` leaves them as they are.",
         ),
     ] = defaults.SCALING,
+    permutations: Annotated[
+        int,
+        _testing_option(
+            min=0,
+            metavar="N",
+            help="Test whether the scores beat chance, by running again N times with shuffled "
+            "labels. Take 99 or more.",
+        ),
+    ] = 0,
+    metric: RankBy = None,
+    by: By = None,
     refit: Annotated[
         bool,
-        typer.Option(help="Fit the best method again, for its calibration and what drove it."),
+        report_option(
+            help="Whether to fit the best method again, to report how well its probabilities are "
+            "calibrated and what drove its scores."
+        ),
     ] = True,
     style: Style = None,
     title: Title = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides the splits.")] = 0,
     time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The CPU time that one fold may take.")
+        float,
+        machine_option(
+            metavar="SECONDS",
+            help="The CPU time that one method may take for one fold, after which that fold fails.",
+        ),
     ] = defaults.TIME_LIMIT,
     retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Fit again the folds that failed before.")
-    ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a comparison of other data in DIR.")
+        bool, machine_option("--retry-failed", help="Try again the folds that failed before.")
     ] = False,
     exact: Exact = False,
     cores: Cores = None,
@@ -110,20 +140,31 @@ def compare(
     *,
     reading: Reading,
 ) -> None:
-    """Cross-validate several methods on a file, and report on them.
+    """Cross-validate several methods, and rank them.
 
-    Run again with the same DIR, it repeats only what has changed. A DIR that holds the comparison
-    of other data is refused.
+    Every method is trained and tested on the same folds. The printed table gives each method's
+    score with its interval, whether it is clearly worse than the best, and how it differs from
+    simple baselines. Scores are multiplied by 100, except in regression.
+
+    \b
+    It writes, among others, these files in DIR:
+      report.html              the ranking, with figures and explanations
+      tables/, figures/        each table and figure as a file of its own
+      scores.csv               the score of each method in each fold
+      predictions/             each bag's held-out predictions
+      .snakemake/compare.log   the log of the workflow that did the work
+
+    If you run it again with the same DIR, it repeats only what has changed. It refuses a DIR that
+    holds the comparison of other data. A file that was edited, moved or copied counts as the same
+    data. The first run after installing takes some seconds longer, since it compiles code.
 
     \b
     Examples:
       bagspace compare bags.csv --out comparison
-      bagspace compare conformers.csv --out comparison --positive active --group scaffold
-      bagspace compare slides/ --label-table clinical.csv --keep matched --out comparison
-      bagspace compare slides/ --label-table clinical.csv --by site --out comparison
-      bagspace compare train.csv --test test.csv --out comparison --methods mind,miles
-      bagspace compare bags.csv --out comparison --param mind.measure=minmin --permutations 99
-      bagspace compare cells.csv --time months --event relapse --covariates age,stage --out risk
+      bagspace compare mols.csv --positive active --group scaffold --out mols
+      bagspace compare slides/ --label-table clinic.csv --by site --out sites
+      bagspace compare train.csv --test test.csv --methods mind,miles --out two
+      bagspace compare cells.csv --time months --event relapse --out risk
     """
     from bagspace.launch.comparison import (
         RESULTS,
@@ -141,7 +182,7 @@ def compare(
     for name in RESULTS:
         check_apart(out / name, [test, *input_files(file, reading)])
     check_results_folder(out)
-    if (earlier := other_data(out, [{"path": file.expanduser()}])) and not overwrite:
+    if (earlier := other_data(out, [{"path": file}])) and not overwrite:
         raise taken(out, listed(earlier), "--overwrite")
     request = Request(
         methods=method_entries(methods) if methods else None,
@@ -191,12 +232,11 @@ def compare(
 
 
 def _source(file: Path, test: Path | None, reading: Reading) -> dict[str, Any]:
-    """The dataset's title and files, with paths that hold in the results' folder too."""
+    """Return the dataset's entry for the config, with paths that are valid from any folder."""
     from bagspace.launch.comparison import absolute
+    from bagspace.launch.reports import title_of
 
-    path = Path(absolute(file))
-    source = {"title": path.resolve().name if path.is_dir() else path.stem, **reading}
-    source["path"] = str(path)
+    source = {"title": title_of(file), **reading, "path": absolute(file)}
     if test:
         source["test"] = absolute(test)
     if tables := [*map(absolute, reading.get("label_table", ()))]:
@@ -207,6 +247,7 @@ def _source(file: Path, test: Path | None, reading: Reading) -> dict[str, Any]:
 
 
 def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", cores: int) -> None:
+    """Print what will be compared, and how much time, memory and disk that should take."""
     from bagspace.launch.sizing import in_bytes, in_words
 
     (entry,), protocol = config["datasets"], f"{config['repeats']} x {config['folds']} folds"
@@ -216,11 +257,11 @@ def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", 
     methods, bags = counted(len(config["methods"]), "method"), counted(len(dataset.bags), "bag")
     say(f"Comparing {methods} on {bags}, {protocol}.")
     if expected.unknown:
-        say(f"Estimated time: not known, and nor is the memory, for {listed(expected.unknown)}.")
+        say(f"Estimated time: not known for {listed(expected.unknown)}, and nor is the memory.")
         return
     say(
         f"Estimated time: {in_words(expected.seconds)} on {counted(cores, 'core')}, with "
-        f"{in_bytes(expected.memory)} of memory a job and "
+        f"{in_bytes(expected.memory)} of memory per job and "
         f"{in_bytes(expected.cache + expected.results)} of disk."
     )
 

@@ -8,8 +8,9 @@ from zipfile import ZipFile, is_zipfile
 import typer
 
 from bagspace.cli._inputs import input_files, read_unlabelled
-from bagspace.cli._options import Cores, Device, File, Reading, read_parameters, reads_bags, threads
+from bagspace.cli._options import Cores, Device, File, machine_option, read_parameters, threads
 from bagspace.cli._outputs import check_file, check_replaceable, is_float, table_rows
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.distances.catalog import MEASURES
 from bagspace.utils.console import progress, say
 from bagspace.utils.devices import check_device
@@ -21,50 +22,54 @@ from bagspace.utils.text import unguard, write_csv
 def distances(
     file: File,
     out: Annotated[
-        Path,
-        typer.Option(
-            metavar="FILE", help="The file to write: .csv or .npz, with the bags' ids, or .npy."
-        ),
+        Path, typer.Option(metavar="FILE", help="The .csv, .npz or .npy file to write.")
     ],
-    measure: Annotated[str, typer.Option(metavar="NAME", help=", ".join(MEASURES))] = "meanmin",
+    measure: Annotated[
+        str,
+        typer.Option(metavar="NAME", help=f"How to compare two bags: {', '.join(MEASURES)}."),
+    ] = "meanmin",
     to: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Measure to the bags of this file, which become the columns."
+            metavar="FILE", help="Measure to the bags of this other file, which become the columns."
         ),
     ] = None,
     symmetrize: Annotated[
         str,
         typer.Option(
             metavar="mean|max|min|none",
-            help="How to combine the distance from A to B with that from B to A.",
+            help="How to combine the distance from bag A to bag B with that from B to A.",
         ),
     ] = "mean",
     metric: Annotated[
         str,
         typer.Option(
             metavar="NAME",
-            help="The distance between instances: tanimoto, or a metric of SciPy's cdist.",
+            help="The distance between two instances: tanimoto, or a metric of SciPy's cdist.",
         ),
     ] = "sqeuclidean",
     scale: Annotated[
         bool,
         typer.Option(
-            "--scale", help="Z-score the features first, over the bags of --to or else of FILE."
+            "--scale",
+            help="Z-score the features first. The means and deviations are those of the columns' "
+            "bags, and so are the values that --impute fills in.",
         ),
     ] = False,
-    dtype: Annotated[
-        str, typer.Option(metavar="float64|float32", help="The precision of the result.")
-    ] = "float64",
     param: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter of the measure.")
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Set a parameter of the measure. Can be repeated."),
     ] = None,
+    dtype: Annotated[
+        str, machine_option(metavar="float64|float32", help="The precision of the result.")
+    ] = "float64",
     landmarks: Annotated[
         int | None,
-        typer.Option(
+        machine_option(
             min=1,
             metavar="N",
-            help="Approximate the distances with N landmark instances, such as 1024.",
+            help="For large bags, approximate the distances through N representative instances, "
+            "such as 1024.",
         ),
     ] = None,
     cores: Cores = None,
@@ -72,23 +77,33 @@ def distances(
     *,
     reading: Reading,
 ) -> None:
-    """Write the dissimilarity of each bag to each other bag.
+    """Write how unlike each bag is to each other bag.
+
+    The result is a matrix of dissimilarities, for clustering or for a classifier of your own. Its
+    rows are the bags of FILE. Its columns are the same bags, or those of --to. The default measure,
+    meanmin, finds each instance's nearest instance in the other bag, and averages those distances.
+    The features are not scaled unless you give --scale.
+
+    \b
+    The name of the output chooses its format:
+      .csv   a table with the bags' ids as its first row and column
+      .npz   the arrays `distances`, `rows` and `columns`
+      .npy   the matrix alone
 
     \b
     Examples:
       bagspace distances bags.csv --measure emd --out emd.csv
       bagspace distances new.csv --to bags.csv --scale --out distances.npz
-      bagspace distances bags.csv --measure mahalanobis --param shrinkage=0.1 --out d.csv
     """
     check_file(out, [to, *input_files(file, reading)], (".csv", ".npy", ".npz"))
     parameters = read_parameters(param)
     check_device(device)
-    rows = columns = read_unlabelled(to or file, reading)
+    rows = columns = read_unlabelled(to or file, reading).bags
     if to is not None:
         from bagspace.bags.gaps import fill_values, filled
         from bagspace.io.recipe import Recipe
 
-        rows = read_unlabelled(file, reading, Recipe.of(columns))
+        rows = read_unlabelled(file, reading, Recipe.of(columns)).bags
         rows = filled(rows, fill_values(columns)) if columns.gaps else rows
     check_replaceable(out, partial(_is_ours, rows.ids, columns.ids), "distances")
 
@@ -128,7 +143,7 @@ def _computed(rows: Any, columns: Any, landmarks: int | None, device: str, **opt
 
 
 def _is_ours(rows: Any, columns: Any, path: Path) -> bool:
-    """Whether a file holds distances among any bags, or to these, and not a table of features."""
+    """Whether a file holds earlier distances, and not a user's table of features."""
     import numpy as np
 
     if path.suffix.lower() == ".npz":

@@ -1,5 +1,6 @@
 """`bagspace embed`."""
 
+from functools import partial
 from pathlib import Path
 from shlex import quote
 from typing import Annotated
@@ -7,67 +8,86 @@ from typing import Annotated
 import typer
 
 from bagspace.cli._outputs import check_folder
+from bagspace.cli._reading import COLUMNS, reading_option
 from bagspace.io.errors import counted
 from bagspace.utils.console import progress, say, tell
 
-
-def _option(metavar: str, text: str) -> object:
-    return typer.Option(metavar=metavar, help=text)
+_column_option = partial(typer.Option, rich_help_panel=COLUMNS)
 
 
 def embed(
     objects: Annotated[
         Path,
         typer.Argument(
-            metavar="INPUT", help="A folder of images or texts, or a table of texts or SMILES."
+            metavar="INPUT",
+            help="A folder of images or texts, or a table with a column of texts or SMILES.",
         ),
     ],
-    out: Annotated[Path, _option("DIR", "The folder to write. A second run resumes.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="DIR",
+            help="The folder to write the bags in. An interrupted run resumes where it stopped.",
+        ),
+    ],
     encoder: Annotated[
         str | None,
-        _option(
-            "NAME",
-            "A model on Hugging Face, perhaps as NAME@REVISION, or its folder. The defaults are "
-            "facebook/dinov2-small and sentence-transformers/all-MiniLM-L6-v2.",
+        typer.Option(
+            metavar="NAME",
+            help="The pretrained network: a name on Hugging Face, NAME@REVISION, or a folder. The "
+            "default is facebook/dinov2-small for images, and "
+            "sentence-transformers/all-MiniLM-L6-v2 for texts.",
         ),
-    ] = None,
-    bag: Annotated[
-        str | None,
-        _option(
-            "file|subfolder|COLUMN", "What a bag is in a folder, or a table's column of bag ids."
-        ),
-    ] = None,
-    column: Annotated[str | None, _option("NAME", "A table's column of texts or SMILES.")] = None,
-    label: Annotated[str | None, _option("NAME", "The column of labels.")] = None,
-    label_table: Annotated[
-        list[Path] | None,
-        _option("FILE", "A table of labels with a row per bag or patient. Can be repeated."),
     ] = None,
     keep: Annotated[
         str | None,
-        _option("matched", "Leave out the objects that cannot be embedded, instead of stopping."),
-    ] = None,
-    device: Annotated[
-        str, _option("cpu|cuda", "With cuda, run the encoder on an NVIDIA GPU.")
-    ] = "cpu",
-    sheet: Annotated[
-        str | None, _option("NAME", "The sheet to read, if a workbook has several.")
-    ] = None,
-    encoding: Annotated[
-        str | None,
-        _option("NAME", "The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
+        typer.Option(
+            metavar="matched",
+            help="Leave out the objects that cannot be embedded, such as a damaged image, instead "
+            "of stopping.",
+        ),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the bags of other data in DIR.")
+        bool, typer.Option("--overwrite", help="Replace the bags in DIR if they are of other data.")
     ] = False,
+    device: Annotated[
+        str, typer.Option(metavar="cpu|cuda", help="With cuda, the encoder runs on an NVIDIA GPU.")
+    ] = "cpu",
+    bag: Annotated[
+        str | None,
+        _column_option(
+            metavar="file|subfolder|COLUMN",
+            help="For a folder, whether each file or each subfolder is a bag. For a table, the "
+            "column of bag ids.",
+        ),
+    ] = None,
+    column: Annotated[
+        str | None, _column_option(metavar="NAME", help="The table's column of texts or SMILES.")
+    ] = None,
+    label: Annotated[
+        str | None, _column_option(metavar="COLUMN", help="The column of labels.")
+    ] = None,
+    label_table: Annotated[list[Path] | None, reading_option("label_table")] = None,
+    sheet: Annotated[str | None, reading_option("sheet")] = None,
+    encoding: Annotated[str | None, reading_option("encoding")] = None,
 ) -> None:
-    """Make bags from images, texts or molecules, for the other commands to read.
+    """Make bags from images, texts or molecules.
 
-    A bag is an image with its regions, a subfolder with its images, a document with its paragraphs,
-    or a molecule with its conformers. Labels come from the subfolders or from the table. A model
-    that is fitted on the result takes new raw objects as they are.
+    The methods need a vector of features for each instance. This command computes those with an
+    encoder, which is a pretrained network for images and texts, and RDKit for molecules. It writes
+    a folder of bags that every other command reads as it is. A model that is fitted on that folder
+    remembers the encoder, so it takes new images, texts or molecules directly.
 
-    Whole-slide images are the job of other tools, such as TRIDENT, whose output bagspace reads.
+    \b
+    A bag is       and its instances are
+      an image       8 by 8 regions of it
+      a subfolder    the images in it
+      a document     its paragraphs
+      a molecule     up to 10 conformers (shapes)
+
+    Labels come from the names of the subfolders, as in photos/CLASS/a.jpg, or from a table. Images
+    and texts need `pip install 'bagspace[embed]'`, and molecules need 'bagspace[chem]'. For
+    whole-slide images use a tool such as TRIDENT, whose output bagspace reads.
 
     \b
     Examples:
@@ -78,7 +98,7 @@ def embed(
     from bagspace.io.options import ReadOptions
     from bagspace.io.raw.write import embed_into
 
-    check_folder(out := out.expanduser())
+    check_folder(out)
     options = ReadOptions(
         bag=bag,
         label=label,
@@ -90,7 +110,7 @@ def embed(
     )
     with progress(f"Embedding {objects.name}") as options.progress:
         written = embed_into(
-            objects.expanduser(), out, options, encoder=encoder, column=column, overwrite=overwrite
+            objects, out, options, encoder=encoder, column=column, overwrite=overwrite
         )
     for notice in options.notices:
         tell("note", notice)

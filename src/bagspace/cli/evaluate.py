@@ -5,11 +5,10 @@ from typing import Annotated
 
 import typer
 
-from bagspace.cli._inputs import input_files
-from bagspace.cli._models import Trust, load
-from bagspace.cli._options import Cores, Device, Reading, reads_bags
+from bagspace.cli._inputs import input_files, load
+from bagspace.cli._options import By, Cores, Device, RankBy, Style, Title, Trust
 from bagspace.cli._outputs import check_apart, check_folder
-from bagspace.cli._reports import By, Style, Title
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.utils.console import progress, say, show_table, tell
 from bagspace.utils.devices import check_device
@@ -20,47 +19,64 @@ from bagspace.utils.hashing import stamp
 def evaluate(
     models: Annotated[
         list[Path],
-        typer.Argument(metavar="MODEL...", help="One or more files from `bagspace fit`."),
+        typer.Argument(metavar="MODEL...", help="One or more model files from `bagspace fit`."),
     ],
     file: Annotated[
-        Path, typer.Argument(metavar="DATA", help="Labelled bags: a table, or a folder of files.")
+        Path,
+        typer.Argument(
+            metavar="DATA",
+            help="The labelled test bags: a table with a row per instance, or a folder with a file "
+            "per bag.",
+        ),
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")],
-    by: By = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write the report in.")],
     new_patients: Annotated[
         bool,
         typer.Option(
             "--new-patients",
-            help="The patients are other people than in training, even where their ids are the "
-            "same, as when each hospital numbers its own.",
+            help="Declare that no test patient was in training, so that their ids are not "
+            "compared. Give it if each hospital numbers its own patients, or if the ids of one "
+            "side are not known.",
         ),
     ] = False,
-    metric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The metric to lead with.  [default: auc, r2 or c_index]"
-        ),
-    ] = None,
-    style: Style = None,
-    title: Title = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an evaluation of other data in DIR.")
+        bool,
+        typer.Option(
+            "--overwrite",
+            help="Replace an evaluation of other data in DIR. Your own files there stay.",
+        ),
     ] = False,
     trust: Trust = None,
-    device: Device = "cpu",
+    metric: RankBy = None,
+    by: By = None,
+    style: Style = None,
+    title: Title = None,
     cores: Cores = None,
+    device: Device = "cpu",
     *,
     reading: Reading,
 ) -> None:
-    """Score saved models on labelled bags, and report on them. Nothing is fitted.
+    """Score saved models on labelled bags that they have not seen.
 
-    DATA is read as each model's training data was, unless options say otherwise. Bags and patients
-    that were in training are left out and counted. Several models are compared in pairs.
+    Use this to validate a model on another cohort. Nothing is fitted or chosen on DATA, which is
+    read as the training data was unless you give other options. Several models are scored on the
+    same bags, and compared in pairs.
+
+    Bags that were in training are left out and counted, and so are all other bags of the training
+    patients. If only the model or only DATA names patients, an overlap cannot be ruled out. The
+    command then stops, and asks for --group or --new-patients.
+
+    \b
+    It prints the result, and writes these files in DIR:
+      report.html        the metrics with their intervals, and the figures
+      tables/, figures/  each table and figure as a file of its own
+      predictions.csv    a row per model and bag, with its label and score
+      provenance.json    the options, and checksums of the models and data
 
     \b
     Examples:
       bagspace evaluate model.skops external.csv --out validation
-      bagspace evaluate model.skops slides/ --label-table clinical.csv --by site --out validation
+      bagspace evaluate m.skops slides/ --label-table l.csv --by site --out v
       bagspace evaluate auto.skops mind.skops external.csv --out validation
     """
     from bagspace.evaluation.fitted_models import require_one_problem
@@ -68,6 +84,7 @@ def evaluate(
     from bagspace.launch import evaluation_folder
     from bagspace.launch.evaluation import named, run_evaluation
     from bagspace.launch.evaluation_report import EvaluationRequest
+    from bagspace.launch.reports import title_of
     from bagspace.models import stored_recipe
 
     inputs = [Path(path).expanduser() for path in input_files(file, reading) if path]
@@ -89,15 +106,14 @@ def evaluate(
     with progress(f"Reading {file.name}") as advance:
         asked = reading | {"device": device, "progress": advance}
         dataset, read_for = read_for_models(file, fitted, recipes, asked)
-    data = inputs[0].resolve()
     request = EvaluationRequest(
-        title=title or (data.name if data.is_dir() else data.stem),
+        title=title or title_of(file),
         sources=sources,
         model_files=files,
         metric=metric,
         style=style,
         new_patients=new_patients,
-        file_name=data.name,
+        file_name=file.resolve().name,
         options=reading,
     )
     with progress("Evaluating") as advance:

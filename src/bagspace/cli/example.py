@@ -37,14 +37,26 @@ _NO_SETTINGS = (
 
 
 def example(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the files.")],
-    task: Annotated[str, typer.Option(metavar="NAME", help=", ".join(TASKS))] = CLASSIFICATION.name,
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder to write the files in.")
+    ],
+    task: Annotated[
+        str,
+        typer.Option(metavar="NAME", help=f"The task of the sample, one of {', '.join(TASKS)}."),
+    ] = CLASSIFICATION.name,
 ) -> None:
-    """Write a sample table and a config to start from.
+    """Write a small made-up dataset to try the commands on.
 
-    The data are made up: molecules that are active, or more potent, if a conformer has the right
-    shape; patients who relapse sooner the more of their cells divide; or recordings of birds.
-    new.csv holds more bags, without labels.
+    For classification, each bag is a molecule and its instances are the shapes that it can take,
+    called conformers. The molecule is active if one of them has the right shape. For regression it
+    is then more potent. For survival, patients relapse sooner the more of their cells divide. For
+    multilabel, each recording may hold the songs of several birds.
+
+    \b
+    It writes these files in DIR:
+      bags.csv      60 bags with their labels, a row per instance
+      new.csv       6 more bags without labels, for `predict` and `explain`
+      config.yaml   a study of bags.csv, which `bagspace study` runs
 
     \b
     Examples:

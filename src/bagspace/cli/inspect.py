@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bagspace.cli._inputs import input_files, read
-from bagspace.cli._options import File, Reading, reads_bags
+from bagspace.cli._options import File
 from bagspace.cli._outputs import check_file, check_replaceable, picture_with
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.console import listed, progress, say, show_table
@@ -35,7 +36,7 @@ _ROLES = {
     "ignored": "Columns not used",
 }
 _MOST_LISTED = 10
-# In pixels: a picture of marks, of one panel of densities, and of several.
+# The widths in pixels of a picture of points, of one panel of densities, and of several panels.
 _PICTURE_WIDTHS = (980, 910, 1400)
 
 
@@ -44,16 +45,28 @@ def inspect(
     file: File,
     picture: Annotated[
         Path | None,
-        typer.Argument(metavar="[PICTURE]", help="With --plot: a .png, .pdf or .svg to write."),
+        typer.Argument(
+            metavar="PICTURE",
+            help="With --plot, the .png, .pdf or .svg file to write. The default is "
+            "projection.png.",
+        ),
     ] = None,
     plot: Annotated[
         bool,
-        typer.Option("--plot", help="Draw the instances in 2-D, by default in projection.png."),
+        typer.Option("--plot", help="Also draw the instances in two dimensions, by class."),
     ] = False,
     *,
     reading: Reading,
 ) -> None:
-    """Show how a file is read, and warn of anything that could make scores misleading.
+    """Show how a file is read, and what in it could mislead.
+
+    Run this first on new data. It prints the numbers of bags, instances and features, the labels,
+    and the role that each column was given. It then runs the checks of `compare` and `fit`, such
+    as for duplicate bags or a feature that gives the label away, and prints their warnings.
+
+    With --plot it also draws the z-scored instances in two dimensions. More than 10,000 instances
+    are drawn as densities, with a panel for each class and the other classes in grey behind it.
+    If outliers squeeze the rest together, further panels magnify the centre.
 
     \b
     Examples:
@@ -81,6 +94,7 @@ def inspect(
 
 
 def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
+    """Yield the rows of the printed table, each as a title and its text."""
     import numpy as np
 
     bags, sizes = dataset.bags, dataset.bags.sizes

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bagspace.cli._inputs import input_files, model_and_dataset
-from bagspace.cli._models import Trust
-from bagspace.cli._options import Cores, Device, File, ModelFile, Reading, reads_bags
+from bagspace.cli._options import Cores, Device, File, ModelFile, Trust
 from bagspace.cli._outputs import check_file, check_replaceable, table_with
+from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.utils.console import listed, progress, say, tell
 from bagspace.utils.text import write_csv
@@ -29,22 +29,23 @@ _IS_OURS = table_with(
 def predict(
     model: ModelFile,
     file: File,
-    out: Annotated[Path, typer.Option(metavar="CSV", help="The table to write.")],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The .csv file to write.")],
     probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="Add a column for each class's probability.")
+        bool,
+        typer.Option("--probabilities", help="Add a column with the probability of each class."),
     ] = False,
     level: Annotated[
         float,
         typer.Option(
             metavar="SHARE",
-            help="For regression: the share of true values that the intervals should cover.",
+            help="For regression, the share of true values that the intervals should cover.",
         ),
     ] = 0.9,
     times: Annotated[
         str | None,
         typer.Option(
             metavar="T,T,...",
-            help="For survival: add the probability of no event by each of these times, in the "
+            help="For survival, add the probability of no event by each of these times, in the "
             "unit of the training data.",
         ),
     ] = None,
@@ -54,18 +55,36 @@ def predict(
     *,
     reading: Reading,
 ) -> None:
-    """Write what a model predicts for each bag.
+    """Write what a saved model predicts for each bag.
 
-    Each bag gets a `label` and a `score`, or for survival a `risk` and a `risk_group`. For
-    regression it gets a `predicted` value, an interval from `lower` to `upper`, and `far` if it is
-    unlike every training bag. Features and covariates are matched by name. The file needs no
-    labels, and is read as the training file was unless options say otherwise.
+    FILE needs no labels. It is read as the training data was, unless you give other options.
+    Features and covariates are matched by name, and a missing one is an error. Columns without a
+    header must be in the same order as in training.
+
+    \b
+    The table has a row per bag, with those of these columns that apply:
+      bag                  the bag's id
+      label                the predicted class, or all predicted labels
+      score                higher for the positive class, which is predicted
+                           above 0 or above the model's threshold; of three
+                           or more classes, the predicted one's score
+      score_<label>        a score for each label, if a bag can have several
+      probability_<class>  with --probabilities; a score is no probability
+      predicted            for regression, the predicted value
+      lower, upper         the interval around that value
+      far                  1 if the bag is unlike every training bag
+      risk                 for survival, higher if the event comes sooner
+      risk_group           high or low, by the median risk in training
+      survival_<time>      with --times, the probability of no event by then
+      in_training          1 if a training bag had the same instances, so
+                           that the prediction says nothing of how good the
+                           model is; empty if the model cannot tell
 
     \b
     Examples:
       bagspace predict model.skops new.csv --out predictions.csv
-      bagspace predict model.skops slides/ --out predictions.csv --probabilities
-      bagspace predict relapse.skops new.csv --out predictions.csv --times 12,24
+      bagspace predict model.skops slides/ --probabilities --out slides.csv
+      bagspace predict relapse.skops new.csv --times 12,24 --out risks.csv
     """
     check_file(out, [model, *input_files(file, reading)], (".csv",))
     check_replaceable(out, _IS_OURS, "predict")
@@ -90,9 +109,11 @@ def predict(
     if "risk" in table and "risk_group" not in table:
         tell("note", "The model has no risk cut-off. To get a `risk_group`, fit it again.")
     if "lower" in table and table["lower"].iloc[0] == -math.inf:
-        tell("warning", f"The model had too few bags or groups for a {100 * level:g} % interval.")
+        fact = f"The model was trained on too few bags or groups for a {100 * level:g} % interval"
+        tell("warning", f"{fact}. Give a lower --level.")
     if "far" in table and (far := table["bag"][table["far"] > 0].tolist()):
-        tell("warning", f"Far from every training bag, so that no interval may hold: {listed(far)}")
+        fact = "These bags lie far from every training bag, so their intervals may not hold"
+        tell("warning", f"{fact}: {listed(far)}")
 
 
 def _numbers(times: str) -> list[float]:
@@ -103,6 +124,7 @@ def _numbers(times: str) -> list[float]:
 
 
 def _tally(table: "DataFrame") -> str:
+    """Sum up the predictions in a few words."""
     if "label" not in table:
         span = f"{table.iloc[:, 1].min():.4g} to {table.iloc[:, 1].max():.4g}"
         if "risk_group" not in table:

@@ -23,24 +23,32 @@ _PACKAGED = {
 }
 _CONFIG_OPTIONS = ("--config", "-C", "--configfile", "--configfiles")
 _SETTING = re.compile(r"[A-Za-z_][\w.-]*=")
-# A profile or an executor brings its own idea of how much may run at once.
+# These options set how much may run at once, as a profile or an executor does too.
 _SETS_CORES = re.compile(r"--(cores|jobs|profile|executor)(=|$)|-[npkfF]*[cje]")
 
 
 def study(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="ARGUMENTS", hidden=True)] = None,
 ) -> None:
-    """Run the packaged Snakemake workflow in this folder.
+    """Run a whole study, as a config file describes it.
+
+    A study runs several methods on several datasets, and makes the tables, the figures and a
+    report. Snakemake does the work in the current folder, and repeats only what has changed since
+    the last run. The command shows the progress, and ends with the ranking and the report's path.
+    Snakemake's own messages are in .snakemake/study.log.
 
     \b
-    --config FILE        The study's config, or a packaged one: `quick`, `paper`,
-                         `benchmark` or `pathology`.
-                         Default: config.yaml if there is one here, else `quick`.
-    --config KEY=VALUE   Change a setting of the config.
-    --profile NAME       A profile's folder, or `slurm` or `cluster-generic`.
+    It takes these arguments:
+      --config FILE       Your config, or one that comes with bagspace:
+                          quick, paper, benchmark or pathology. The default
+                          is config.yaml if this folder has one, else quick.
+      --config KEY=VALUE  Changes one setting of the config, as in
+                          skip=fox,tiger or experiments.curves=false.
+      --profile NAME      Runs the jobs on a cluster. Give slurm,
+                          cluster-generic, or the folder of your own profile.
 
-    Every other argument goes to Snakemake. All cores are used unless you say otherwise.
-    The command shows the run's progress, and keeps Snakemake's log in .snakemake/study.log.
+    Every other argument goes to Snakemake, such as --dry-run, --unlock, --cores or the name of a
+    target. All cores are used unless you say otherwise.
 
     \b
     Examples:
@@ -75,7 +83,7 @@ def study_command(arguments: list[str]) -> list[str]:
 
 
 def _separate(arguments: list[str]) -> tuple[list[str], list[str], Path | None]:
-    """The config's files and settings, Snakemake's arguments, and the folder that they name."""
+    """Return the config's files and settings, Snakemake's arguments, and its --directory."""
     groups = [[""]]  # Each option with the words that follow it.
     for word in arguments:
         if word.partition("=")[0] in (*_CONFIG_OPTIONS, "--profile", "--directory"):
@@ -106,7 +114,7 @@ def _separate(arguments: list[str]) -> tuple[list[str], list[str], Path | None]:
 
 
 def _overrides(settings: Iterable[str]) -> dict[str, Any]:
-    """Settings such as a.b=1 as nested sections."""
+    """Turn settings such as a.b=1 into nested dicts."""
     overrides: dict[str, Any] = {}
     for setting in settings:
         key, _, text = setting.partition("=")

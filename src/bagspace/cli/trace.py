@@ -10,9 +10,14 @@ from bagspace.utils.console import say
 
 def trace(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Any file that a study wrote.")],
-    everything: Annotated[bool, typer.Option("--all", help="List every job.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every job, without shortening long lists.")
+    ] = False,
 ) -> None:
-    """Show the jobs behind a table or figure, back to the downloads.
+    """Show what made a study's table, figure or other file.
+
+    It prints the job that wrote FILE, then the jobs that wrote that job's inputs, and so on back to
+    the downloaded data.
 
     \b
     Examples:

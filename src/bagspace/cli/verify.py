@@ -13,17 +13,28 @@ _SHOWN = 20
 
 
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A finished study's folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results of a finished study.")],
     other: Annotated[
-        Path | None, typer.Argument(metavar="[OTHER]", help="Another run to compare it with.")
+        Path | None,
+        typer.Argument(metavar="OTHER", help="The results of another run, to compare with."),
     ] = None,
-    sample: Annotated[int, typer.Option(metavar="N", min=1, help="Folds to recompute.")] = 10,
-    seed: Annotated[int, typer.Option(metavar="N", help="Chooses the sample.")] = 0,
+    sample: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many folds to recompute.")
+    ] = 10,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="The random seed that chooses those folds.")
+    ] = 0,
 ) -> None:
-    """Recompute a sample of a study's folds, or compare two runs.
+    """Check that a study's results can be reproduced.
 
-    The exit status is 1 if anything differs. Recomputing runs the methods that the study's
-    config names, so verify only folders that you would trust to run.
+    With one folder, it recomputes a sample of the study's folds without any cached distances, and
+    names the files that were edited after their job wrote them. This runs the methods that the
+    study's config names, so verify only folders that you trust. With two folders, it compares their
+    scores, and lists how their code, packages and configs differ.
+
+    It names each fold whose status differs, or whose metrics differ by more than 1e-6. The exit
+    status is 1 if anything differs. A folder from another release is recomputed on its own splits.
+    Its scores can still differ where the changelog says that a method has changed.
 
     \b
     Examples:

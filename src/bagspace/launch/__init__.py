@@ -1,1 +1,1 @@
-"""Preparing the comparison of one dataset, and starting the workflow as a process."""
+"""The work behind `compare`, `fit` and `evaluate`, and starting the workflow as a process."""

@@ -24,6 +24,7 @@ from bagspace.utils.text import write_csv
 _PROVENANCE = "provenance.json"
 # What an evaluation writes in its folder, and so replaces.
 RESULTS = (_PROVENANCE, "report.html", "predictions.csv", "tables", "figures")
+_FILES = ("report.html", "predictions.csv", *(f for view in SUMMARY.views for f in view.files))
 
 
 def check(out: Path, source: Mapping[str, str], *, overwrite: bool) -> None:
@@ -34,8 +35,8 @@ def check(out: Path, source: Mapping[str, str], *, overwrite: bool) -> None:
     if out.exists() and not out.is_dir():
         raise ValueError(f"{out} is a file, not a folder")
     earlier = _earlier(out)
-    possible = [file for view in SUMMARY.views for file in view.files] if earlier else []
-    for name in (*RESULTS[: 3 if earlier else None], *possible):
+    # Once it is an evaluation's, the user may keep files of their own in `tables` and `figures`.
+    for name in (_PROVENANCE, *_FILES) if earlier else RESULTS:
         if (out / name).exists() and name not in earlier.get("files", ()):
             raise ValueError(
                 f"The results would replace {out / name}, which no evaluation wrote. Choose "
@@ -74,8 +75,7 @@ def write(
         write_page(fresh, sections, contexts, read_scores(), record, {"test": remarks})
 
         new = sorted(f.relative_to(fresh).as_posix() for f in fresh.rglob("*") if f.is_file())
-        known = {*RESULTS[1:3], *(file for view in SUMMARY.views for file in view.files)}
-        old = known.intersection(_earlier(out).get("files", ()))
+        old = set(_FILES).intersection(_earlier(out).get("files", ()))
         # Should the moving be interrupted, the next run still knows all these files for its own.
         write_json(out / _PROVENANCE, record | {"files": [_PROVENANCE, *sorted({*old, *new})]})
         for name in old:
@@ -87,7 +87,7 @@ def write(
 
 
 def _earlier(out: Path) -> dict[str, Any]:
-    """The provenance of the evaluation in a folder, or nothing if it holds none."""
+    """Return the provenance of the evaluation in a folder, or an empty dict if it holds none."""
     with suppress(ValueError, OSError):
         if (provenance := read_provenance(out)).get("command") == "evaluate":
             return provenance

@@ -43,6 +43,6 @@ def as_studied(dataset: Dataset, y: Any) -> tuple[Target, Any]:
 
 
 def positive_advice(y: Any) -> str:
-    """The options that would make each class positive, for use in a message."""
+    """List the options that would make each class positive, for a message."""
     first, *others = (option("positive", str(label)) for label in sorted(set(y.tolist())))
     return Message(first, *(" or " + other for other in others))

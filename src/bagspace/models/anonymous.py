@@ -17,16 +17,17 @@ from bagspace.learners.base.patients import PatientDigests, PatientNames
 
 
 def keeps_instances(anonymous: Any) -> bool:
-    """Whether an `anonymous_copy` holds training instances. A user's estimator is taken to."""
+    """Whether an `anonymous_copy` holds training instances. A user's estimator may always."""
     held = list(objects_in(anonymous))
     keeps = any(each._keeps_instances for each in _fitted(held)) or any(map(_is_users, held))
     return keeps or any(isinstance(value, Bags | Landmarks) for value in held)
 
 
 def for_file(model: Any, *, forget_patients: bool = False) -> Any:
-    """A copy that predicts as the model does. The model itself only gets calibrated.
+    """Return an anonymous copy that predicts as the model does.
 
-    Its outermost learner has digests of the training patients' names, unless it is to forget them.
+    The model is first calibrated, while it still has its training data. The copy's outermost
+    learner gets digests of the training patients' names, unless it is to forget them.
     """
     learners = _fitted(list(objects_in(model)))
     # Our learners ask nothing more of those that they hold, but a user's estimator may.
@@ -65,7 +66,7 @@ def anonymous_copy(model: Any) -> Any:
 def _replacements(held: list[Any]) -> dict[int, Any]:
     """Map the `id` of each object that names bags to a stand-in that numbers them instead.
 
-    What is known of the patients has no stand-in.
+    The patients' names and digests are mapped to None.
     """
     prototypes = [each.prototypes_ for each in _fitted(held) if hasattr(each, "prototypes_")]
     all_bags = [value for value in (*prototypes, *held) if isinstance(value, Bags | Sketches)]

@@ -25,7 +25,7 @@ from bagspace.models.predict import (
     predicted_labels,
     task_of,
 )
-from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, REGRESSION, SURVIVAL
+from bagspace.tasks.catalog import CLASSIFICATION, MULTILABEL, SURVIVAL
 from bagspace.tasks.labels import class_index, one_per_bag
 from bagspace.tasks.multilabel import encode_label_matrix, join_labels
 from bagspace.tasks.survival import as_outcomes, outcome_texts
@@ -35,48 +35,59 @@ Names = NDArray[np.object_]
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """Why one bag got its score. Every number is higher the more it speaks for `towards`.
+    """Why one bag got its score: a value for each of its instances, prototypes and covariates.
+
+    The higher a value is, the more it speaks for the class `towards`. In regression it speaks for a
+    higher prediction, and in survival for a higher risk.
 
     Attributes
     ----------
     bag : str
-    label, score
-        As from `predict_bags`. Without classes, the score is the prediction or the risk, and the
-        label is None.
-    towards : label
-        The class that was asked for. Else the positive one or, of several classes or labels, the
-        likeliest. None without classes.
+        The bag's id.
+    label : class or None
+        The predicted label, as from `predict_bags`. None in regression and survival.
+    score : float
+        The bag's score for `towards`. In regression it is the prediction, and in survival the risk.
+    towards : class or None
+        The class that was asked for. By default it is the positive class or, if there are several
+        classes or labels, the likeliest. None in regression and survival.
     kind : {"contribution", "score", "alone"}
-        What `instance_scores` are: parts that add up to `score`, the method's own scores of
-        instances, or, where it has none, the score that each would get as a bag of its own.
+        What the `instance_scores` are. Contributions add up to `score`. Scores are the method's
+        own, and only rank the instances. "alone" means that the method cannot score instances, so
+        each was scored as a bag of its own.
     instance_ids, instance_scores : ndarray of shape (n_instances,)
-        In the bag's row order. Instances without ids are numbered from 1.
+        Each instance's id and value, in the order of the bag's rows. Instances without ids are
+        numbered from 1.
     coords : ndarray of shape (n_instances, 2) or None
+        Where each instance lies, such as a tile on its slide.
     prototype_ids, prototype_labels, prototype_scores : ndarray of shape (n_prototypes,)
-        The training bags that the model compares with, and what each adds to `score`. Empty for
-        a model without prototypes; a label that the model does not know is None. A loaded model
-        numbers them "#1", "#2" and so on, unless `explain_bags` is given the `training` data.
+        Prototypes are the training bags that the model compares a new bag with. These are their
+        ids, their labels (None if unknown), and what each adds to `score`. They are empty for a
+        model without prototypes. A loaded model calls them "#1", "#2" and so on, unless
+        `explain_bags` is given the `training` data.
     annotations : dict of str to ndarray of shape (n_instances,)
         What else the file says of each instance, such as a cell's type.
-    task : str
+    task : {"classification", "regression", "survival", "multilabel"}
+        What the model predicts.
     usual : float
-        The score of a bag of which nothing is known: a regressor's mean target, and else 0.
+        The score of a bag about which nothing is known. It is a regressor's mean training target,
+        and otherwise 0.
     covariate_scores : dict of str to float
-        What each covariate adds to `score`, where the model tells. Contributions of instances
-        include an equal share of these.
+        What each covariate adds to `score`, if the model can tell. Each instance's contribution
+        includes an equal share of these.
     n_classes : int
-        How many classes or labels the model has. Of over two classes, the predicted one scores
-        highest, but not always above 0.
+        How many classes or labels the model has. With more than two classes, the predicted one
+        scores highest, but not always above 0.
     marks : Marks or None
-        Of a bag with over 30 instances, the `features` and `annotations` that set its `n_top`
-        highest-scoring instances, about 5 %, apart from its others.
+        For a bag with over 30 instances, the `features` and `annotations` in which its `n_top`
+        highest-scoring instances, about 5 %, differ most from its others.
     in_training : bool or None
-        Whether a training bag had the same instances, so that the score is optimistic. None where
+        Whether a training bag had the same instances, which makes the score optimistic. None if
         the model cannot tell.
     has_feature_names : bool
         False if the features are only numbered, as those of an embedding are.
     threshold : float
-        Of two classes, the score above which `towards` is predicted.
+        With two classes, the score above which `towards` is predicted.
     path : str or None
         The file or folder that the bag was read from, if any.
     """
@@ -105,32 +116,30 @@ class Explanation:
 
     @property
     def departures(self) -> Floats:
-        """The `instance_scores`, less what the `usual` score alone would make them."""
+        """The `instance_scores` without the part that is due to the `usual` score."""
         return self.instance_scores - self.usual / (
             len(self.instance_ids) if self.kind == "contribution" else 1
         )
 
     @property
-    def direction(self) -> str:
-        """What a departure above zero speaks for, in words."""
-        if self.task == REGRESSION.name:
-            return f"more than the mean of {self.usual:.4g}"
-        return "a higher risk" if self.task == SURVIVAL.name else str(self.towards)
+    def value_name(self) -> str:
+        """What files call the `instance_scores`: "contribution" or "score"."""
+        return "contribution" if self.kind == "contribution" else "score"
 
     def top_instances(self, count: int) -> NDArray[np.intp]:
-        """The rows that drove the decision most, strongest first."""
+        """Return the rows of the `count` instances that decided most, the strongest first."""
         # Unless scores are parts of a sum, a negative bag too is decided by its highest instance.
         sign = self._sign if self.kind == "contribution" else 1
         return np.argsort(-sign * self.instance_scores, kind="stable")[:count]
 
     def top_prototypes(self, count: int) -> NDArray[np.intp]:
-        """The indices of the prototypes that add most for the predicted label."""
+        """Return the indices of the `count` prototypes that speak most for the prediction."""
         order = np.argsort(-self._sign * self.prototype_scores, kind="stable")
         return order[self.prototype_scores[order] != 0][:count]
 
     @property
     def is_against(self) -> bool:
-        """Whether `towards` was not predicted or, without classes, the score is not above usual."""
+        """Whether `towards` was not predicted. Without classes, whether the score is low."""
         if self.task == CLASSIFICATION.name:
             return bool(self.label != self.towards)
         return not self.score > self.usual
@@ -148,20 +157,28 @@ def explain_bags(
     training: tuple[Any, Any] | None = None,
     progress: Progress | None = None,
 ) -> list[Explanation]:
-    """Return an `Explanation` for each bag.
+    """Find out which instances and prototypes led to each bag's score.
 
     Parameters
     ----------
     model : fitted model of bags
-        A search is explained by its best estimator.
+        A learner, or a pipeline or search that ends in one. A search is explained by its best
+        estimator.
     bags : Bags or list of 2-D arrays
-    label : optional
-        The class or label that every number is to speak for.
+        The bags to explain.
+    label : class, optional
+        The class or label whose score is explained. The default is the positive class or, if there
+        are several, the likeliest for each bag.
     training : tuple of (bags, y), optional
-        The data that the model was fitted to, in any order; `y` may be None. A model file holds no
-        ids and no labels, so a loaded model needs these to name its prototypes.
+        The data that the model was fitted to, in any order. `y` may be None. A model file holds no
+        ids and no labels, so a loaded model needs this to name its prototypes.
     progress : callable, optional
-        Called as `progress(done, total)`.
+        Called as `progress(done, total)` while the work goes on.
+
+    Returns
+    -------
+    list of Explanation
+        One for each bag, in their order.
 
     Examples
     --------
@@ -248,7 +265,10 @@ def has_feature_names(bags: Bags) -> bool:
 
 @dataclass(frozen=True)
 class _Orientation:
-    """What each bag's numbers speak for: one of several `columns`, or one score times `sign`."""
+    """The class that each bag's values speak for, and how to get its score.
+
+    With several classes, that is one of the `columns`. With two, it is the one score times `sign`.
+    """
 
     towards: list[Any]
     columns: NDArray[np.intp] | None = None
@@ -308,7 +328,7 @@ def _instance_ids(bags: Bags) -> list[NDArray[np.object_]]:
 
 
 def _prototype_names(model: Any, training: tuple[Any, Any] | None) -> tuple[Names, Names]:
-    """Each prototype's id, or its number in a loaded model; and its label, or None."""
+    """Return the prototypes' ids and labels. A loaded model has only numbers, and None."""
     if not hasattr(model, "prototype_scores"):
         return np.empty(0, object), np.empty(0, object)
     ids, labels = model.prototypes_.ids.copy(), _stored_labels(model)
@@ -328,7 +348,7 @@ def _prototype_names(model: Any, training: tuple[Any, Any] | None) -> tuple[Name
 
 
 def _rows_among(model: Any, bags: Bags) -> NDArray[np.int64]:
-    """For each prototype the position of a bag with the same instances, or −1."""
+    """Return, for each prototype, the position of a bag with the same instances, or −1."""
     indices = model.prototype_indices_
     if isinstance(model.prototypes_, Bags):
         wanted, given = bag_digests(model.prototypes_), bag_digests(model._prepare(bags))
@@ -338,7 +358,7 @@ def _rows_among(model: Any, bags: Bags) -> NDArray[np.int64]:
     rows = np.array([position.get(digest, -1) for digest in wanted.tolist()])
     if indices is None or indices.max() >= len(given):
         return rows
-    # Of several copies of a bag, the one in its place during training.
+    # If a bag has copies, take the one that stands where the prototype stood in training.
     return np.where(given[indices] == wanted, indices, rows)
 
 

@@ -44,35 +44,38 @@ def fit_model(
 ) -> Any:
     """Return a fitted copy of a model, as `bagspace fit` makes it.
 
+    Unlike the model's own `fit`, this can fix the threshold between two classes, and it makes an
+    estimator of your own ready for `save_model`.
+
     Parameters
     ----------
     model : estimator
-        One of our learners, or any estimator of bags. The latter is fitted as a study fits it, and
-        becomes the `estimator_` of a learner of ours, which can be saved with all that `predict`
-        and `evaluate` need.
+        One of our learners, or any estimator that takes bags. Such an estimator is wrapped in a
+        learner of ours, as its `estimator_`, which adds what `predict` and `evaluate` need.
     bags : Bags or list of 2-D arrays
-    y : array
-        As the model's `fit` takes it.
-    positive : optional
-        The class to detect, where the labels do not tell.
+        The training bags.
+    y : array or data frame
+        Their labels, as the model's `fit` takes them.
+    positive : class, optional
+        The class to detect, such as "tumour". Not needed if it is called 1, yes, true or positive.
     sensitivity, specificity : float, optional
-        One of these, such as 0.9, fixes the threshold of a classifier of two classes. It is chosen
-        on held-out training bags, at the cost of five more fits, so that new bags like them have
-        that rate on average.
+        For two classes, one of these sets the threshold so that new bags like the training bags
+        have that rate on average, such as 0.9. The threshold is chosen on held-out training bags,
+        which takes five more fits.
     task : str, optional
-        For an estimator of your own that is no scikit-learn regressor: "regression". Other tasks
-        follow from `y`.
-    scale : {"standard", None}
-        Whether an estimator of your own is given z-scored bags. A pipeline or search of our
-        estimators never is, since they scale for themselves.
+        Give "regression" if your own estimator predicts numbers and is not a scikit-learn
+        regressor. Other tasks follow from `y`.
+    scale : {"standard", None}, default="standard"
+        Whether your own estimator is given z-scored bags. This does not apply to a pipeline or
+        search of our estimators, which scale for themselves.
 
     Returns
     -------
     estimator
-        With a sensitivity or specificity, it predicts the positive class where the score for that
-        class is above `decision_threshold_`. The scores themselves are the same as without.
-        `operating_point_` is a dict of the `goal`, its `level`, and the `sensitivity` and
-        `specificity` of the held-out training bags at the threshold.
+        The fitted copy. With a sensitivity or specificity, it predicts the positive class where
+        the score for that class is above `decision_threshold_`. The scores themselves are the same
+        as without. Its `operating_point_` is a dict of the `goal`, its `level`, and the
+        `sensitivity` and `specificity` of the held-out training bags at the threshold.
 
     Examples
     --------
@@ -119,14 +122,14 @@ def goal_of(sensitivity: float | None, specificity: float | None) -> Goal | None
     if level is None:
         return None
     if not (isinstance(level, Real) and 0 < level < 1):
-        raise ValueError(option(name) + f" must lie between 0 and 1, such as 0.9, not be {level!r}")
+        raise ValueError(option(name) + f" must lie between 0 and 1, such as 0.9. It is {level!r}")
     return name, float(level)
 
 
 def choose_threshold(scores: Floats, is_positive: Any, goal: Goal) -> float:
     """Return the t for which "positive if score > t" has the goal's rate on new bags, on average.
 
-    A new bag falls below the k-th lowest of n like bags with probability k / (n + 1). So the
+    A new bag falls below the k-th lowest of n similar bags with probability k / (n + 1). So the
     quantile p is taken at the place p · (n + 1). NumPy's usual place, 1 + p · (n − 1), would give
     84 % for 90 % with twelve bags. Bags that tie with the threshold count for the goal.
     """
@@ -147,7 +150,7 @@ def _task(model: Any, y: Any) -> str:
 def _positives(model: Any, bags: Bags, y: Any, name: str) -> Any:
     """Whether each bag is of the class to detect. Without such a class there is no threshold."""
     if not isinstance(model, BagClassifier) or has_several_labels(y):
-        raise ValueError(option(name) + " is for telling two classes apart, which is not this task")
+        raise ValueError(option(name) + " is for two classes, and this model has another task")
     classes, codes = encode_labels(y, bags.ids)
     if len(classes) > 2:
         raise ValueError(
@@ -162,7 +165,7 @@ def _positives(model: Any, bags: Bags, y: Any, name: str) -> Any:
 
 
 def _folds(bags: Bags, is_positive: Any, goal: Goal) -> Folds:
-    """Inner folds that keep groups whole. Too few bags or groups for the goal are refused."""
+    """Return inner folds that keep groups whole, or refuse too few bags or groups for the goal."""
     (name, level), order = goal, bag_order(bags)
     groups = inner_groups(bags, None, order)
     units, unit = (np.arange(len(bags)), "bag") if groups is None else (groups, "group")

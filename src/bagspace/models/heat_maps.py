@@ -14,12 +14,10 @@ import numpy as np
 
 from bagspace.io.errors import ReadWarning, counted, quoted
 from bagspace.io.formats import h5ad
-from bagspace.io.slide_files import read_image
 from bagspace.io.slides import Placed, Slide, find_slides
 from bagspace.models.explain import Explanation
 from bagspace.models.predict import Progress
 from bagspace.models.regions import CORNERS, Colours, regions_over_image
-from bagspace.models.wording import heading, sameness, short
 from bagspace.utils.files import PathLike, atomic_path
 from bagspace.utils.style import save, style
 
@@ -41,17 +39,18 @@ def write_heat_maps(
 ) -> list[Path]:
     """Write each slide's scores as GeoJSON for QuPath, and draw them over its thumbnail.
 
-    Coordinates are the top left corners of tiles, in pixels of level 0, which is the slide's full
-    resolution. A bag that was merged from several slides gets files for each.
+    A thumbnail is a small image of the whole slide. Coordinates and sizes count pixels of level 0,
+    which is the slide's full resolution. A bag that was merged from several slides gets files for
+    each of them.
 
     Parameters
     ----------
     explanations : list of Explanation
-        From `explain_bags`, of bags with `coords`.
+        What `explain_bags` returned for bags with `coords`.
     out : path
-        The folder for `<slide>.geojson` and `<slide>.png`.
+        The folder to write `<slide>.geojson` and `<slide>.png` in.
     images : path, optional
-        A folder with a thumbnail of each whole slide, named after it. Without it, nothing is drawn.
+        A folder with each slide's thumbnail, named after the slide. Without it, nothing is drawn.
     patches : path, optional
         A folder of .h5 files that state the size of each slide and its tiles. By default it is the
         folder that the bags were read from, which is right for TRIDENT and STAMP. For CLAM, give
@@ -63,7 +62,7 @@ def write_heat_maps(
         first, and the columns `width` and `height`. Coordinates in microns also need the column
         `mpp`, or a third number: the microns per pixel of level 0.
     downsample : float, optional
-        In place of `slide_sizes`: how many times smaller the images are than level 0.
+        In place of `slide_sizes`, how many times smaller the images are than level 0.
     centres : bool, optional
         Whether the coordinates are the centres of tiles, and not their top left corners. By default
         they are centres if the bags were read from AnnData.
@@ -90,7 +89,9 @@ def write_heat_maps(
         raise ValueError(f"A heat map needs `coords`, and the bag {quoted(unplaced[0])} has none")
     name, times = Counter(why.bag for why in explanations).most_common(1)[0]
     if times > 1:
-        raise ValueError(f"The bag {quoted(name)} has {times} explanations. Give each its folder")
+        raise ValueError(
+            f"The bag {quoted(name)} has {times} explanations. Write each to its own folder"
+        )
     by_path = defaultdict[str | None, list[Placed]](list)
     for why in explanations:
         by_path[why.path].append((why.bag, np.asarray(why.coords), why.annotations))
@@ -143,7 +144,7 @@ def check_targets(slides: Sequence[Slide], folder: Path) -> None:
 
 
 def earlier_files(folder: Path) -> list[Path]:
-    """The GeoJSON files in a folder that `write_slides` wrote, and their pictures."""
+    """Return the GeoJSON files in a folder that `write_slides` wrote, and their pictures."""
     shapes = [path for path in folder.glob("*.geojson") if _start_of(path).startswith(_START)]
     pictures = (path.with_suffix(".png") for path in shapes)
     return shapes + [path for path in pictures if b"Software\0Matplotlib" in _start_of(path)]
@@ -157,13 +158,13 @@ def _start_of(path: Path) -> bytes:
 
 
 def _paths(slides: Sequence[Slide], folder: Path) -> list[tuple[Path, Path]]:
-    """Each slide's two files."""
+    """Return the paths of each slide's GeoJSON file and picture."""
     stems = safe_stems([slide.name for slide in slides], [slide.bag for slide in slides])
     return [(folder / f"{stem}.geojson", folder / f"{stem}.png") for stem in stems]
 
 
 def safe_stems(names: Sequence[str], bags: Sequence[str]) -> list[str]:
-    """Names for files. One that is unsafe, or not unique, ends in a digest of it and its bag."""
+    """Make names safe for files. One that had to change, or is not unique, gets a short hash."""
     stems = [re.sub(r"[^\w .+-]|^[ .-]", "_", name) for name in names]
     stems = [stem.encode()[:200].decode(errors="ignore") for stem in stems]
     counts, safe = Counter(stem.casefold() for stem in stems), []
@@ -187,27 +188,25 @@ def write_slides(
         (shapes, picture), why = paths, by_bag[slide.bag]
         if picture in earlier:  # It must not stay beside scores that it does not show.
             picture.unlink()
-        colours = Colours.of(why)
-        _write_geojson(why, slide, colours, shapes)
+        _write_geojson(why, slide, shapes)
         written.append(shapes)
-        if slide.image and slide.size:
-            _draw(why, slide, slide.image, slide.size, colours, picture)
+        if slide.image:
+            _draw(why, slide, slide.image, picture)
             written.append(picture)
         if progress:
             progress(done, len(slides))
     return written
 
 
-def _write_geojson(why: Explanation, slide: Slide, colours: Colours, path: Path) -> None:
-    """QuPath takes an object without an `objectType` for an annotation, and is slow with many."""
+def _write_geojson(why: Explanation, slide: Slide, path: Path) -> None:
+    """Write tiles or points. Without an `objectType` they would be annotations, which are slow."""
     is_tiled = slide.tile_size is not None
     kind, shape = ("tile", "Polygon") if is_tiled else ("detection", "Point")
     places: Any = slide.boxes[:, [[*CORNERS, CORNERS[0]]]] if is_tiled else slide.coords
     if (places == places.round()).all():
         places = places.astype(np.int64)
-    measure = "contribution" if why.kind == "contribution" else "score"
     names, values = why.instance_ids[slide.rows], why.instance_scores[slide.rows]
-    columns = places, names, colours.rgb(why.departures[slide.rows]), values
+    columns = places, names, Colours.of(why).rgb(why.departures[slide.rows]), values
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(_START)
         for start in range(0, len(places), _AT_A_TIME):
@@ -222,7 +221,7 @@ def _write_geojson(why: Explanation, slide: Slide, colours: Colours, path: Path)
                         "objectType": kind,
                         "name": name,
                         "color": colour,
-                        "measurements": {measure: value},
+                        "measurements": {why.value_name: value},
                     },
                 }
                 for place, name, colour, value in rows
@@ -231,25 +230,12 @@ def _write_geojson(why: Explanation, slide: Slide, colours: Colours, path: Path)
         file.write(b"]}\n")
 
 
-def _draw(
-    why: Explanation,
-    slide: Slide,
-    image: Path,
-    size: tuple[float, float],
-    colours: Colours,
-    path: Path,
-) -> None:
-    values = why.departures
+def _draw(why: Explanation, slide: Slide, image: Path, path: Path) -> None:
+    title, unit = _tiles(slide), "pixels of level 0"
     with style():
         figure = regions_over_image(
-            read_image(image), size, slide.boxes, values[slide.rows], colours
+            why, slide.rows, slide.boxes, image, size=slide.size, title=title, unit=unit
         )
-        figure.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
-        plain, scored = figure.axes[:2]
-        plain.set_title(short(image.name, 64))
-        scored.set_title("\n".join(filter(None, [_tiles(slide), sameness(values)])))
-        for axes in (plain, scored):
-            axes.set(xlabel="x (pixels of level 0)", ylabel="y")
         save(figure, path)
 
 

@@ -1,4 +1,7 @@
-"""What marks out the highest-scoring instances of a bag: their features and annotations."""
+"""The features and annotations in which a bag's highest-scoring instances differ from the rest.
+
+Each such difference is called a mark.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,8 +20,8 @@ from bagspace.io.raw.record import SHOWN
 Floats = NDArray[np.float64]
 
 TOP_PERCENT = 5
-# Up to so many instances can be read one by one.
-_MOST_NAMED = 30
+# A bag with more instances than this is summarised, since nobody would read them one by one.
+LARGEST_LISTED = 30
 _MOST_MARKS = 20
 # More values than this are ids or measurements, and not kinds of instance.
 _MOST_VALUES = 50
@@ -49,10 +52,10 @@ class Marks:
 
 
 def bag_marks(bags: Bags, scores: list[Floats]) -> list[Marks | None]:
-    """The marks of each bag that has over 30 instances, unless these all score alike."""
+    """Return the marks of each bag. A bag has None if it is small, or its scores are all alike."""
     names, found = feature_names(bags), list[Marks | None]()
     for index, values in enumerate(scores):
-        if len(values) <= _MOST_NAMED or are_alike(values):
+        if len(values) <= LARGEST_LISTED or are_alike(values):
             found.append(None)
             continue
         bag, is_top = bags[index : index + 1], top_instances(values)
@@ -71,7 +74,7 @@ def are_alike(scores: Floats) -> bool:
 def top_instances(scores: Floats) -> NDArray[np.bool_]:
     """Which of a bag's instances are among its highest 5 %; at least one.
 
-    It takes all or none of those tied at the cut, between which only the rows' order could choose.
+    Instances that tie at the cut go in or out together, so the order of the rows does not matter.
     """
     count = max(1, len(scores) * TOP_PERCENT // 100)
     cut = np.sort(scores)[-count]
@@ -134,7 +137,7 @@ def _means(matrix: Any, rows: NDArray[np.bool_]) -> Floats:
 
 
 def _strongest(differences: Floats) -> NDArray[np.intp]:
-    """The largest beyond rounding; of two that mirror each other, the positive one first."""
+    """Return the largest differences, ignoring rounding. Of +x and −x, the positive goes first."""
     sizes = np.abs(differences).round(6)
     found = np.flatnonzero(sizes)
     return found[np.lexsort((differences[found] < 0, -sizes[found]))][:_MOST_MARKS]

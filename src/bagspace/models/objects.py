@@ -17,7 +17,6 @@ from bagspace.models.regions import Colours, photo_regions, regions_over_image
 from bagspace.models.wording import (
     heading,
     reading_guide,
-    sameness,
     short,
     signed,
     value_label,
@@ -52,11 +51,11 @@ def write_conformers(found: Sequence[Explanation], top: int, path: Path) -> None
     """Write each molecule's `top` conformers as an SDF file, the most decisive first."""
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for why in found:
-            name, value = plain(why.bag), "contribution" if why.kind == "contribution" else "score"
+            name = plain(why.bag)
             for rank, row in enumerate(why.top_instances(top), 1):
                 conformer = plain(why.instance_ids[row])
                 fields = {"bagspace_rank": rank, "bag": name, "instance": conformer}
-                fields |= {value: why.instance_scores[row], "bag_score": why.score}
+                fields |= {why.value_name: why.instance_scores[row], "bag_score": why.score}
                 # A line that starts with $$$$ would end the entry.
                 fields = {k: f" {v}" if str(v).startswith("$$$$") else v for k, v in fields.items()}
                 title = f"{fields['bag']} conformer {conformer}"[:80]
@@ -64,7 +63,7 @@ def write_conformers(found: Sequence[Explanation], top: int, path: Path) -> None
 
 
 def image_paths(bags: Sequence[str], folder: Path) -> dict[str, Path]:
-    """Where each bag's picture goes."""
+    """Return the path of each bag's picture."""
     stems = safe_stems(bags, bags)
     return {bag: folder / f"{stem}.png" for bag, stem in zip(bags, stems, strict=True)}
 
@@ -90,8 +89,9 @@ def draw_images(
             if why.coords is None:
                 figure = _top_images(why, rows, files)
             else:
-                figure = _regions(why, names == names[rows[0]], files[0])
-            figure.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
+                shown = names == names[rows[0]]  # A merged bag has the regions of several images.
+                boxes, title = photo_regions(why)[shown], counted(shown.sum(), "region")
+                figure = regions_over_image(why, shown, boxes, files[0], title=title, unit="pixels")
             save(figure, paths[why.bag])
         written.append(paths[why.bag])
     if lacking:
@@ -103,18 +103,6 @@ def draw_images(
     return written
 
 
-def _regions(why: Explanation, shown: Any, file: Path) -> Any:
-    """Draw the regions of one image. `shown` masks them, as a merged bag has several images."""
-    image, boxes, values = read_image(file), photo_regions(why)[shown], why.departures
-    figure = regions_over_image(image, image.size, boxes, values[shown], Colours.of(why))
-    plain_panel, scored = figure.axes[:2]
-    plain_panel.set_title(short(file.name, 64))
-    scored.set_title("\n".join(filter(None, [counted(len(boxes), "region"), sameness(values)])))
-    for axes in (plain_panel, scored):
-        axes.set(xlabel="x (pixels)", ylabel="y")
-    return figure
-
-
 def _top_images(why: Explanation, rows: Any, files: list[Path]) -> Any:
     across, down = min(len(rows), _IMAGES_IN_A_ROW), -(-len(rows) // _IMAGES_IN_A_ROW)
     figure = new_figure(max(6, 2.6 * across), 2.6 * down + 1.2)
@@ -124,6 +112,7 @@ def _top_images(why: Explanation, rows: Any, files: list[Path]) -> Any:
         axes.imshow(image)
         axes.set_title(f"{short(why.instance_ids[row])} ({signed(why.departures[row])})")
         axes.set_axis_off()
+    figure.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
     value = " ".join(value_label(why).split())
     figure.supxlabel(f"Top {len(rows)} of {len(why.instance_ids):,} images\n{value}", size="medium")
     return figure

@@ -33,17 +33,19 @@ Panels = dict[str, Callable[[Axes], None]]
 
 
 def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> None:
-    """Draw up to 40 bags, each on its own scale: a heat map where instances have coordinates.
+    """Draw the explanations of up to 40 bags, and save the picture.
 
-    Of a bag with over 30 instances, it shows what sets the highest-scoring apart from the others.
-    Features are left out if they have no names. A bag of several slides has a row for each.
+    Each bag gets a row, on its own scale, with its instances and any prototypes. Instances with
+    coordinates are drawn as a heat map, and a bag of several slides gets a row for each. For a bag
+    with over 30 instances, the row also shows the named features and the annotations in which the
+    highest-scoring instances differ from the others.
 
     Parameters
     ----------
     explanations : list of Explanation
-        From `explain_bags`.
+        What `explain_bags` returned.
     path : path
-        Its suffix picks the format: .png, .pdf or .svg.
+        The file to write. Its name must end in .png, .pdf or .svg.
     """
     if not 0 < len(explanations) <= MOST_BAGS:
         raise ValueError(f"A picture holds 1 to {MOST_BAGS} bags, not {len(explanations)}")
@@ -62,7 +64,7 @@ def plot_explanations(explanations: Sequence[Explanation], path: PathLike) -> No
 
 
 def _rows_of(why: Explanation, most: int) -> list[Panels]:
-    """A row for each of a bag's slides, by their highest value. The first describes the bag too."""
+    """Return a row for each of a bag's slides, strongest first. The first has the other panels."""
     if why.coords is None:
         return [{"instances": partial(_draw_instances, why=why), **_panels_of(why)}]
     slides, values = rows_by_slide(why.bag, len(why.coords), why.annotations), why.departures
@@ -107,7 +109,7 @@ def _draw_heat_map(axes: Axes, boxes: Floats, values: Floats, colours: Colours, 
 
 
 def _draw_instances(axes: Axes, why: Explanation) -> None:
-    """A histogram if they are many, and else each by name."""
+    """Draw a histogram if the instances are many, and otherwise each of them by name."""
     axes.set_title(sameness(why.departures), fontsize="medium")
     if why.marks is not None:
         _histogram(axes, why.departures, why.marks.n_top)
@@ -178,7 +180,7 @@ def _contributions(axes: Axes, why: Explanation) -> None:
 
 
 def _ranking(axes: Axes, why: Explanation) -> None:
-    """Dots, since of scores below 0 the weakest would have the longest bar."""
+    """Draw dots. With bars, the weakest of scores below 0 would look the strongest."""
     rows = np.argsort(-why.instance_scores, kind="stable")
     named = rows if len(rows) <= _ROWS else rows[: _ROWS - 1]
     names, others = [short(name) for name in why.instance_ids[named]], rows[len(named) :]

@@ -36,36 +36,41 @@ def predict_bags(
     times: Any = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """Return a row per bag with its id, `bag`, and what the model says of it.
+    """Return a table of a model's predictions, as `bagspace predict` writes it.
 
     Parameters
     ----------
     model : fitted model of bags
         A learner, or a pipeline or search that ends in one.
     bags : Bags or list of 2-D arrays
-    probabilities : bool, optional
-        Add a column `probability_<class>` for each class or label.
-    level : float, optional
-        The share of targets that a regressor's intervals should hold.
+        The bags to predict.
+    probabilities : bool, default=False
+        Whether to add a column `probability_<class>` for each class or label.
+    level : float, default=0.9
+        For regression, the share of true values that the intervals should cover.
     times : sequence of numbers, optional
-        For a survival model, add a column `survival_<time>` with the probability of no event by
-        each of these times.
+        For survival, adds a column `survival_<time>` with the probability of no event by each of
+        these times.
     progress : callable, optional
-        Called as `progress(done, total)`.
+        Called as `progress(done, total)` while the work goes on.
 
     Returns
     -------
     DataFrame
-        A classifier gives `label` and `score`. Of two classes, the score is above zero for the
-        positive one, whichever way the labels sort; a `decision_threshold_` takes the place of
-        zero. Of more classes, it is that of the predicted class.
-        Of several labels, `label` joins the predicted ones with ";", and each has a
-        `score_<label>`. A regressor gives `predicted`, the interval's `lower` and `upper`, and
-        `far`, which is 1 for a bag unlike any in training. A survival model gives `risk`, and
-        `risk_group`, which is "high" above its `risk_cutoff_` and else "low".
-        The last column, `in_training`, is 1 for a bag with the same instances as a training bag,
-        whose prediction says nothing of how good the model is. It is None where the model cannot
-        tell.
+        A row per bag. The first column, `bag`, is its id. The next ones depend on the task:
+
+        - A classifier gives `label` and `score`. With two classes, the score is higher for the
+          positive one, whichever way the labels sort. That class is predicted above 0, or above the
+          model's `decision_threshold_`. With more classes, the score is the predicted one's.
+        - If a bag can have several labels, `label` joins the predicted ones with ";", and each
+          label has a column `score_<label>`.
+        - A regressor gives `predicted`, an interval from `lower` to `upper`, and `far`, which is 1
+          for a bag that is unlike every training bag.
+        - A survival model gives `risk`, and `risk_group`, which is "high" above the model's
+          `risk_cutoff_` and otherwise "low".
+
+        The last column, `in_training`, is 1 for a bag with the same instances as a training bag.
+        Its prediction says nothing of how good the model is. It is None if the model cannot tell.
 
     Examples
     --------
@@ -77,7 +82,7 @@ def predict_bags(
     """
     task, bags = task_of(model), as_bags(bags, objects=True)
     if probabilities and not hasattr(model, "classes_"):
-        raise ValueError(f"Probabilities are of classes, and this model is for {task.name}")
+        raise ValueError(f"Only classes have probabilities, and this model is for {task.name}")
     if probabilities and not hasattr(model, "predict_proba"):
         raise ValueError("The model gives no probabilities, since its class has no predict_proba")
     if times is not None and task is not SURVIVAL:
@@ -135,7 +140,7 @@ def _warn_of_new_categories(model: Any, bags: Bags) -> None:
     for name, values in encoder.unseen(bags).items():
         warnings.warn(
             f"No training bag had {listed(values, 5)} for the covariate {name!r}, so that counts "
-            f"as average. They had {listed(encoder.categories[name], 5)}",
+            f"as average. The training bags had {listed(encoder.categories[name], 5)}",
             stacklevel=3,
         )
 
@@ -144,13 +149,13 @@ def _warn_of_far_bags(model: Any, bags: Bags) -> None:
     if (far := far_bags(model, bags)) is not None and (fact := far.excess()):
         warnings.warn(
             f"Many bags lie far from the training bags: {fact}. A threshold or a probability from "
-            "training seldom holds for such bags. Check it on labelled ones, with `evaluate`",
+            "training seldom holds for such bags. Check it on labelled bags, with `evaluate`",
             stacklevel=3,
         )
 
 
 def task_of(model: Any) -> Task:
-    """What a fitted model predicts."""
+    """Return the task of a fitted model."""
     final = final_estimator(model)
     if hasattr(model, "classes_"):
         return MULTILABEL if getattr(final, "multilabel_", False) else CLASSIFICATION
@@ -158,11 +163,11 @@ def task_of(model: Any) -> Task:
         return task
     if hasattr(model, "__sklearn_tags__") and is_regressor(model):
         return REGRESSION
-    raise ValueError(f"A {type(model).__name__} like this is no fitted classifier or regressor")
+    raise ValueError(f"This {type(model).__name__} is not a fitted classifier or regressor")
 
 
 def batches(bags: Bags, progress: Progress | None) -> Iterator[Bags]:
-    """Runs of whole bags, each reported to `progress` when the caller is done with it."""
+    """Yield the bags a few at a time, and report to `progress` after each batch."""
     starts = np.unique(bags.offsets[:-1] // _INSTANCES_AT_ONCE, return_index=True)[1].tolist()
     for start, stop in zip(starts, [*starts[1:], len(bags)], strict=True):
         yield bags[start:stop]
@@ -171,7 +176,7 @@ def batches(bags: Bags, progress: Progress | None) -> Iterator[Bags]:
 
 
 def positive_class(model: Any) -> Any:
-    """The class that a high score speaks for; None unless there are just two."""
+    """Return the class that a high score speaks for, or None unless there are two classes."""
     if task_of(model) is not CLASSIFICATION or len(classes := model.classes_.tolist()) > 2:
         return None
     label = getattr(final_estimator(model), "pos_label_", None)
@@ -179,9 +184,9 @@ def positive_class(model: Any) -> Any:
 
 
 def class_scores(model: Any, bags: Bags) -> NDArray[np.float64]:
-    """Scores for the positive class or, of several classes, a column for each.
+    """Return the scores for the positive class or, with several classes, a column for each.
 
-    Those of a model without classes are its predictions.
+    For a model without classes, these are its predictions.
     """
     if not hasattr(model, "classes_"):
         return np.asarray(model.predict(bags), dtype=np.float64)
@@ -195,15 +200,16 @@ def class_scores(model: Any, bags: Bags) -> NDArray[np.float64]:
 
 
 def decision_threshold(model: Any) -> float | None:
-    """The score above which a model predicts the positive class, if one was chosen for it."""
+    """Return the score above which a model predicts the positive class, if one was chosen."""
     threshold: float | None = getattr(final_estimator(model), "decision_threshold_", None)
     return threshold
 
 
 def predicted_labels(model: Any, scores: NDArray[np.float64], bags: Bags) -> NDArray[Any]:
-    """What a classifier decides of the bags that have these `class_scores`.
+    """Return the labels that a classifier predicts for bags with these `class_scores`.
 
-    Our learners decide by their scores, so no distance is computed again. Any other is asked.
+    Our learners decide by their scores, so no distance is computed again. For any other model,
+    this calls its `predict`.
     """
     from bagspace.learners.base.classifier import BagClassifier
 
@@ -247,7 +253,7 @@ def _in_pipeline(steps: list[Any], bags: Any) -> NDArray[np.bool_] | None:
 
 
 def first_learner(model: Any, bags: Bags) -> tuple[Any, Any]:
-    """The first of our estimators within searches and pipelines, and the bags as they reach it."""
+    """Return the first of our learners in a search or pipeline, and the bags as they reach it."""
     model = getattr(model, "best_estimator_", model)
     for _, step in getattr(model, "steps", ()):
         if isinstance(step, BagEstimator) or not isinstance(bags, Bags):
@@ -257,7 +263,7 @@ def first_learner(model: Any, bags: Bags) -> tuple[Any, Any]:
 
 
 def far_bags(model: Any, bags: Bags) -> Far | None:
-    """Which bags lie far from the model's training bags; None if it does not know."""
+    """Return which bags lie far from the model's training bags, or None if it cannot tell."""
     learner, bags = first_learner(model, bags)
     if (extent := getattr(learner, "_extent", None)) is None:
         return None

@@ -1,7 +1,8 @@
 """Drawing rectangles in the colours of their scores, alone or over an image."""
 
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,12 +18,12 @@ from matplotlib.colors import (
 )
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL.Image import Image
 
 from bagspace.io.raw.record import REGION_SIDES
+from bagspace.io.slide_files import read_image
 from bagspace.models.explain import Explanation
 from bagspace.models.marks import Floats, are_alike
-from bagspace.models.wording import value_label
+from bagspace.models.wording import heading, sameness, short, value_label
 from bagspace.utils.style import NEGATIVE, POSITIVE, new_figure
 
 _NEUTRAL, _FLAT = "#EEEEEE", "#C2C2C2"
@@ -31,7 +32,7 @@ CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 # The longer side of an image's panel, and the room for its title and axes, in inches.
 _PANEL, _MARGIN = 6.0, 0.7
 _MOST_PIXELS = 2400
-# Among more instances a few extreme ones would leave the rest pale, so colour goes by the root.
+# With more instances, a few extreme ones would leave the rest pale, so the square root is drawn.
 _MOST_LINEAR = 1000
 # How much of the image shows through the rectangles.
 _SHOWING = 0.3
@@ -41,7 +42,8 @@ _SHOWING = 0.3
 class Colours:
     """The colours of one bag's values, from `low` to `high`. All its slides share them.
 
-    Their hue tells the sign only where that `is_signed`. Otherwise they only rank the values.
+    If the values are contributions (`is_signed`), the hue shows their sign. Otherwise the colours
+    only rank them.
     """
 
     cmap: Colormap
@@ -91,7 +93,7 @@ def _signed_scale(values: Floats) -> tuple[Colormap, Normalize]:
     low, high = values.min(), values.max()
     if low < 0 < high:
         reach = max(-low, high)
-        # What speaks for the class shows even beside much more that speaks against it.
+        # Keep the positive values visible, even if the negative ones are much larger.
         norm: Normalize = TwoSlopeNorm(0, -reach, max(high, reach / 4))
         ends = -1, 1
     else:
@@ -125,19 +127,28 @@ def draw_regions(axes: Axes, boxes: Floats, values: Floats, colours: Colours) ->
 
 
 def regions_over_image(
-    image: Image, size: tuple[float, float], boxes: Floats, values: Floats, colours: Colours
+    why: Explanation,
+    rows: NDArray[Any],
+    boxes: Floats,
+    file: Path,
+    *,
+    size: tuple[float, float] | None = None,
+    title: str,
+    unit: str,
 ) -> Figure:
-    """A figure of an image as it is, and again in grey with the rectangles over it.
+    """Draw an image as it is, and again in grey under the `boxes` of some `rows` of a bag.
 
-    The image covers `size`, a width and a height in the rectangles' units, from (0, 0) at its top
-    left. Call this within `style()`. The figure's first two axes are the panels.
+    The image covers `size`, a width and a height in the boxes' `unit`, from (0, 0) at its top left.
+    By default that is the image's own size. `title` stands over the boxes. Call this within
+    `style()`.
     """
-    (width, height), image = size, image.copy()
+    image, values, colours = read_image(file), why.departures[rows], Colours.of(why)
+    width, height = size = size or image.size
     image.thumbnail((_MOST_PIXELS, _MOST_PIXELS))
     across, down = (max(_PANEL * side / max(size), 1.5) + _MARGIN for side in size)
-    rows, columns = (2, 1) if width > 1.6 * height else (1, 2)
-    figure = new_figure(max(columns * across + 1.2, _PANEL), rows * down + _MARGIN)
-    plain, scored = figure.subplots(rows, columns)
+    n_rows, n_columns = (2, 1) if width > 1.6 * height else (1, 2)
+    figure = new_figure(max(n_columns * across + 1.2, _PANEL), n_rows * down + _MARGIN)
+    plain, scored = figure.subplots(n_rows, n_columns)
     draw_regions(scored, boxes, values, colours)
     # In grey, the stain's own colours cannot be mistaken for scores.
     grey, extent = image.convert("L").convert("RGB"), (0, width, height, 0)
@@ -145,9 +156,12 @@ def regions_over_image(
     scored.imshow(grey, extent=extent, zorder=0)
     scored.imshow(grey, extent=extent, zorder=2, alpha=_SHOWING)
     for axes in (plain, scored):
-        axes.set(xlim=(0, width), ylim=(height, 0))
+        axes.set(xlim=(0, width), ylim=(height, 0), xlabel=f"x ({unit})", ylabel="y")
         axes.locator_params(nbins=4)
         axes.ticklabel_format(style="plain")
         axes.spines[:].set_visible(True)
-    colours.add_bar(plain, scored, shrink=min(1, 3 / (rows * down)))
+    colours.add_bar(plain, scored, shrink=min(1, 3 / (n_rows * down)))
+    figure.suptitle(heading(why, figure.get_figwidth()), fontsize="large")
+    plain.set_title(short(file.name, 64))
+    scored.set_title("\n".join(filter(None, [title, sameness(why.departures)])))
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 from bagspace.models.explain import Explanation
 from bagspace.models.marks import Floats, are_alike
 from bagspace.tasks.catalog import MULTILABEL, REGRESSION, SURVIVAL
-from bagspace.utils.style import wrapped
+from bagspace.utils.style import shortened, wrapped
 
 _LETTERS_PER_INCH = 13
 _VALUES = {
@@ -26,7 +26,7 @@ def heading(why: Explanation, inches: float) -> str:
 
 
 def sameness(values: Floats) -> str:
-    """On a scale of its own, a bag in which nothing stands out would not look so."""
+    """Say so if the instances hardly differ, which a scale fitted to the bag would hide."""
     if len(values) > 1 and are_alike(values):
         return f"Every instance has the value {values[0]:.3g}"
     is_narrow = 0 < np.ptp(values) < 0.01 * np.abs(values).max()
@@ -54,7 +54,7 @@ def verdict(why: Explanation) -> str:
 
 
 def value_label(why: Explanation) -> str:
-    """For an axis of `departures`. Only of contributions does the sign say anything."""
+    """Return the label for an axis of `departures`. Only a contribution's sign has a meaning."""
     name = _VALUES[why.kind] + (", beyond the mean" if why.usual else "")
     if why.kind == "contribution":
         sense = f"(above 0 raises {_raised(why)})"
@@ -100,8 +100,8 @@ def _instance_guide(why: Explanation, favoured: str, raised: str) -> list[str]:
     }[why.kind]
     if why.usual:
         sentences.append(
-            "Here and in the picture, instances are shown less what the training mean of "
-            f"{why.usual:.4g} alone gives them."
+            "Here and in the picture, the instances' values leave out the part that is due to the "
+            f"training mean of {why.usual:.4g}."
         )
     return sentences
 
@@ -119,11 +119,10 @@ def _raised(why: Explanation) -> str:
 
 
 def signed(value: float) -> str:
-    """Two decimals or, so that a small value is not "+0.00", two digits."""
+    """Format with a sign and two decimals. A small value gets two digits, to avoid "+0.00"."""
     return f"{value:+.2g}" if 0 < abs(value) < 0.1 else f"{value:+.2f}"
 
 
 def short(name: object, length: int = 24) -> str:
-    """Long ids tend to differ at their ends, so the middle goes."""
-    text, tail = " ".join(str(name).split()), length // 3
-    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
+    """Shorten an id or a label for a figure."""
+    return shortened(str(name), length)
