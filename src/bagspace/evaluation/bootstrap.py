@@ -2,6 +2,10 @@
 
 A sample is a row of `weights`, which counts how often it holds each bag. A metric is NaN in a
 sample that does not define it.
+
+With weights of one these are the metrics of `bagspace.tasks`, and a test holds the two together.
+Those are kept apart, since their sums round differently and stored scores must not change, and
+since their C-index takes n log² n steps where this one takes n².
 """
 
 from collections.abc import Callable, Iterator
@@ -48,7 +52,7 @@ def weighted_metrics(
         return {"c_index": _concordance(truth, scores, weights)}
     if not (every := target.per_class(predictions)):
         return _of_numbers(truth, scores, weights)
-    each = [_of_scores(one, weights) for one in _scored(target, every)]
+    each = [_of_scores(one, weights) for one in target.scored_classes(predictions)]
     found = dict(zip(("auc", "average_precision"), np.mean(each, axis=0), strict=True))
     if predicted is None or truth.ndim == 2:
         return found
@@ -62,7 +66,7 @@ def weighted_metrics(
 
 
 def rates(one: OneClass) -> dict[str, tuple[Values, Values]]:
-    """For each rate, which decisions are right, and the bags among which it is the share."""
+    """Return, for each rate, which decisions are right, and which bags are in its denominator."""
     assert one.predicted is not None
     among = {"sensitivity": one.has, "specificity": ~one.has}
     among |= {"ppv": one.predicted, "npv": ~one.predicted}
@@ -89,7 +93,7 @@ def effective_sizes(target: Target, predictions: Predictions, units: Values) -> 
         return {"c_index": 3 * count(predictions.truth[:, 1] > 0)}
     if not (every := target.per_class(predictions)):
         return {}
-    scored = _scored(target, every)
+    scored = target.scored_classes(predictions)
     sizes = {
         "auc": _of_mean([_of_mean([count(one.has), count(~one.has)]) for one in scored]),
         "average_precision": _of_mean([count(one.has) for one in scored]),
@@ -103,12 +107,8 @@ def effective_sizes(target: Target, predictions: Predictions, units: Values) -> 
 
 
 def _of_mean(sizes: list[float]) -> float:
-    """The size of a mean of independent proportions, each of which has one of these sizes."""
+    """Return the effective sample size of a mean of independent proportions of these sizes."""
     return len(sizes) ** 2 / sum(1 / size for size in sizes) if all(sizes) else 0
-
-
-def _scored(target: Target, every: dict[str, OneClass]) -> list[OneClass]:
-    return list(every.values()) if target.focus is None else [every[target.focus]]
 
 
 def _share(is_right: Values | None, among: Values, weights: Floats) -> Floats:
@@ -116,7 +116,10 @@ def _share(is_right: Values | None, among: Values, weights: Floats) -> Floats:
 
 
 def _by_value(values: Values) -> tuple[Callable[[Floats], Floats], Values]:
-    """A function that sums the weights of equal values, from the lowest up; each bag's column."""
+    """Return a function that sums the weights of each distinct value, and each bag's column there.
+
+    The columns run from the lowest value to the highest.
+    """
     order = np.argsort(values)
     _, starts, columns = np.unique(values[order], return_index=True, return_inverse=True)
     summed = partial(np.add.reduceat, indices=starts, axis=1)

@@ -21,7 +21,7 @@ _FEWEST_BAGS, _MOST_INSTANCES = 4, 10_000
 def find_drivers(
     model: Any, bags: Bags, scores: NDArray[Any], outputs: Mapping[str, Any]
 ) -> list[Drivers]:
-    """For each output (a column of `scores`), describe the top instances of its top bags.
+    """For each output (a column of `scores`), describe the top instances of the top bags.
 
     The top bags are the half that score highest, or with k outputs the highest 1/k. Every bag has
     the same weight.

@@ -27,7 +27,7 @@ def resample(
 ) -> Bags:
     """Draw each bag anew. Under one seed, a larger size of real bags includes the smaller ones.
 
-    Covariates are left behind, so that the instances alone speak.
+    Covariates are dropped, so that only the instances can tell the classes apart.
     """
     rng = np.random.default_rng(seed_from(seed, "resampling"))
     match resampling:

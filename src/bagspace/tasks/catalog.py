@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from bagspace.tasks.target import Target
@@ -12,12 +12,23 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Metric:
-    """A column of `scores.csv`.
+    """A measure of how good predictions are. Each is a column of `scores.csv`.
 
-    `function` is the import path of `f(truth, values)`, and `uses` says whether the values are a
-    method's continuous scores or its predictions. Tables multiply the result by `scale`. `chance`
-    is what guessing scores, where that does not depend on the data. Its tables carry the `note`.
-    A `pooled` metric is taken of a whole repeat's predictions, and stands in each of its folds.
+    Attributes
+    ----------
+    function : str
+        The import path of `f(truth, values)`.
+    uses : {"scores", "predictions"}
+        Whether those values are a method's continuous scores or its decisions.
+    scale : int
+        Tables multiply the metric by this.
+    chance : float or None
+        What guessing scores, if that does not depend on the data.
+    note : str
+        A sentence for the metric's tables.
+    pooled : bool
+        Whether it is computed from all the predictions of a repeat, and not fold by fold. Each fold
+        then has the repeat's value.
     """
 
     name: str
@@ -31,19 +42,23 @@ class Metric:
     note: str = ""
     pooled: bool = False
 
+    def compute(self, truth: Any, values: Any) -> float:
+        """Return the metric of these scores or predictions."""
+        return float(resolve_name(self.function)(truth, values))
+
     @property
     def sign(self) -> int:
-        """Multiplied by this, higher is better."""
+        """1 if higher is better, and −1 if lower is."""
         return 1 if self.higher_is_better else -1
 
     @property
     def spoken(self) -> str:
-        """Its title within a sentence."""
+        """Its title as it is written within a sentence."""
         is_words = self.title.replace(" ", "").isalpha() and self.title[1:].islower()
         return self.title.lower() if is_words else self.title
 
     def shown(self, scaled: float, beside: float | None = None) -> str:
-        """A scaled value as tables print it, to the digits of the one `beside` it. NaN is blank."""
+        """Format a scaled value for a table, with the digits that the value `beside` it needs."""
         if math.isnan(scaled):
             return ""
         digits, size = 3 - round(math.log10(self.scale)), abs(scaled if beside is None else beside)
@@ -60,7 +75,8 @@ class Metric:
 class Task:
     """A kind of learning. `target` is the import path of the `Target` that does its work.
 
-    `strata` says what stands for the classes in a learning curve. Its tables carry the `note`.
+    `strata` says in words what a learning curve keeps in proportion, if that is not the classes.
+    `note` is a sentence for the task's tables.
     """
 
     name: str
@@ -70,7 +86,7 @@ class Task:
     note: str = ""
 
     def metric(self, wanted: str | None) -> Metric:
-        """The metric of that name if it is one of this task's, and else its first."""
+        """Return the metric of that name if the task has it, and otherwise the task's first."""
         return next((metric for metric in self.metrics if metric.name == wanted), self.metrics[0])
 
     def target_class(self) -> "type[Target]":

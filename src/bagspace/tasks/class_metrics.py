@@ -1,6 +1,6 @@
-"""The metrics of classes. scikit-learn's spend longer on checks than many a fold takes to fit.
+"""The metrics of classification.
 
-Of a matrix with a column per label, the first two are the mean over the labels.
+They equal scikit-learn's, whose checks of the input take longer than many a fold's fit.
 """
 
 from typing import Any
@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 
 def auc(has: NDArray[Any], scores: NDArray[Any]) -> float:
     """The share of pairs in which the positive bag scores higher; a tie counts half."""
-    if scores.ndim == 2:
-        return float(np.mean([*map(auc, has.T, scores.T)]))
     positives, negatives = scores[has > 0], np.sort(scores[has == 0])
     below = negatives.searchsorted(positives) + negatives.searchsorted(positives, side="right")
     return float(below.mean() / (2 * len(negatives)))
@@ -20,8 +18,6 @@ def auc(has: NDArray[Any], scores: NDArray[Any]) -> float:
 
 def average_precision(has: NDArray[Any], scores: NDArray[Any]) -> float:
     """Over the positive bags, the mean share of positives among those that score as high."""
-    if scores.ndim == 2:
-        return float(np.mean([*map(average_precision, has.T, scores.T)]))
     positives = np.sort(scores[has > 0])
     hits, flagged = (len(v) - v.searchsorted(positives) for v in (positives, np.sort(scores)))
     return float(np.mean(hits / flagged))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +16,7 @@ class Classes(Target):
     """The user's names of the classes. With `has_positive` there are two, the positive one last.
 
     Methods are then given 1 and 0, and otherwise the names. The truth is an index into `classes`.
-    Of two classes without a positive one, the `rarer` is scored in its place.
+    If neither of two classes is positive, the metrics are those of the `rarer` one.
     """
 
     error_title = "Wrong class"
@@ -57,7 +56,9 @@ class Classes(Target):
         try:
             return np.array([index[label] for label in np.asarray(y).tolist()], dtype=np.int64)
         except (KeyError, TypeError) as error:
-            raise ValueError(f"Predicted {error}, which is none of {list(index)}") from None
+            raise ValueError(
+                f"The method predicted {error}, which is none of {list(index)}"
+            ) from None
 
     def strata(self, y: Values) -> Values:
         return y
@@ -76,7 +77,7 @@ class Classes(Target):
         return {"positive_bags": None, "negative_bags": None, "classes": listed}
 
     def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
-        """Toward the second of two classes, and else a column per class."""
+        """With two classes, the scores are for the second. With more, each class has a column."""
         if hasattr(model, "decision_function") and not probabilities:
             scores = model.decision_function(bags)
         elif hasattr(model, "predict_proba"):
@@ -100,18 +101,13 @@ class Classes(Target):
         return finite_scores(scores, scores.shape)
 
     def metrics(self, predictions: Predictions) -> dict[str, float]:
-        """A metric of scores is one class's, or the mean of each of several against the rest."""
         truth, _, predicted = predictions
-        every = self.per_class(predictions)
-        scored = list(every.values()) if self.focus is None else [every[self.focus]]
         found = {}
         for metric in CLASSIFICATION.metrics:
-            compute = resolve_name(metric.function)
             if metric.uses == "scores" and self.suffices(truth):
-                each = [compute(one.has, one.scores) for one in scored]
-                found[metric.name] = float(np.mean(each))
+                found[metric.name] = self._mean_over_classes(metric, predictions)
             elif metric.uses == "predictions" and predicted is not None:
-                found[metric.name] = float(compute(truth, predicted))
+                found[metric.name] = metric.compute(truth, predicted)
         return found
 
     def errors(self, predictions: Predictions) -> Values:

@@ -19,7 +19,7 @@ class Contrast(NamedTuple):
 
 
 def contrasts(task: str, y: Values, label_names: Sequence[str] = ()) -> Iterator[Contrast]:
-    """The ways to tell bags apart by their target, of those in which they do differ."""
+    """Yield each way to divide the bags by their target, unless it puts them all in one class."""
     if task == MULTILABEL.name:
         columns = zip(label_names, y.T, strict=True)
         found = [Contrast([f"not {name}", name], column) for name, column in columns]

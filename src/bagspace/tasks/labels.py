@@ -42,7 +42,7 @@ def infer_pos_label(classes: Iterable[Any]) -> Any:
 
 
 def find_positive(classes: list[str], wanted: str | None) -> str | None:
-    """The class that a user's `wanted` names, or the one that is plainly positive, if any."""
+    """Return the class that `wanted` names, or else the one that is plainly positive, if any."""
     if wanted is None:
         inferred: str | None = infer_pos_label(classes)
         return inferred
@@ -50,7 +50,7 @@ def find_positive(classes: list[str], wanted: str | None) -> str | None:
 
 
 def find_class(classes: list[str], wanted: str, what: str) -> str:
-    """The class that a user means, though in another case or as 2.0 for 2."""
+    """Return the class that a user means, even if they wrote "yes" for "Yes", or 2.0 for 2."""
     for same in (str, _meaning):
         if len(found := [name for name in classes if same(name) == same(wanted)]) == 1:
             return found[0]

@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
@@ -32,7 +31,7 @@ def has_several_labels(y: Any) -> bool:
 
 
 def named(y: Values, names: Sequence[str]) -> Any:
-    """A matrix of labels as a data frame, which takes their names along. Any other `y` as it is."""
+    """Turn a matrix of labels into a data frame with their names. Any other `y` stays as it is."""
     if y.ndim == 1:
         return y
     import pandas as pd
@@ -93,7 +92,7 @@ class LabelSets(Target):
     def read(
         files: Sequence[tuple[str, Any]], ids: Values, positive: str | None
     ) -> tuple[Labels, str | None]:
-        """Each file's labels are as from `named`."""
+        """Each file's labels are a data frame, as `named` returns it."""
         refuse_positive(positive, MULTILABEL.name)
         names = encode_label_matrix(files[0][1], ids)[0].tolist()
         return np.concatenate([LabelSets.texts(part[names]) for _, part in files]), None
@@ -139,9 +138,8 @@ class LabelSets(Target):
         return finite_scores(scores, (len(bags), len(self.names)))
 
     def metrics(self, predictions: Predictions) -> dict[str, float]:
-        truth, scores, _ = predictions
-        defined = MULTILABEL.metrics if self.suffices(truth) else ()
-        return {m.name: float(resolve_name(m.function)(truth, scores)) for m in defined}
+        defined = MULTILABEL.metrics if self.suffices(predictions.truth) else ()
+        return {metric.name: self._mean_over_classes(metric, predictions) for metric in defined}
 
     def errors(self, predictions: Predictions) -> Values:
         truth, _, predicted = predictions

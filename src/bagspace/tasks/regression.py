@@ -3,21 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from bagspace.tasks.catalog import REGRESSION
 from bagspace.tasks.labels import one_per_bag
-from bagspace.tasks.target import (
-    Labels,
-    Predictions,
-    Target,
-    Values,
-    finite_scores,
-    refuse_positive,
-)
+from bagspace.tasks.target import Labels, Predictions, Target, Values, refuse_positive
 
 _N_STRATA = 4
 
@@ -37,7 +29,7 @@ def as_numbers(y: Any, ids: Values, what: str = "target") -> Values:
 
 
 def training_numbers(y: Any, ids: Values) -> Values:
-    """As `as_numbers`, of bags that are to be learned from."""
+    """Do `as_numbers` for training bags, whose targets must also vary."""
     numbers = as_numbers(y, ids)
     if np.ptp(numbers) == 0:
         raise ValueError(f"All {len(ids)} bags have the target {numbers[0]:g}: it must vary")
@@ -45,7 +37,7 @@ def training_numbers(y: Any, ids: Values) -> Values:
 
 
 def quantiles(y: Values, count: int = _N_STRATA) -> Values:
-    """Which of so many equal parts of the sorted bags each lies in. Equal targets share one."""
+    """Cut the sorted targets into `count` equal parts, and return each bag's. Ties share a part."""
     return np.searchsorted(np.sort(y), y) * count // len(y)
 
 
@@ -76,10 +68,6 @@ class Numbers(Target):
     def texts(y: Any) -> Labels:
         return np.asarray(y).astype(np.float64).astype(str)
 
-    @classmethod
-    def of(cls, labels: Labels, positive: str | None) -> Self:
-        return cls()
-
     def y(self, labels: Labels) -> Values:
         return labels.astype(np.float64)
 
@@ -98,9 +86,6 @@ class Numbers(Target):
     def summary(self, y: Values) -> dict[str, Any]:
         return {"target": f"{y.min():.4g} to {y.max():.4g}, median {np.median(y):.4g}"}
 
-    def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
-        return finite_scores(model.predict(bags), (len(bags),))
-
     def predicted(self, model: Any, bags: Any, scores: Values) -> Values:
         return scores
 
@@ -108,7 +93,7 @@ class Numbers(Target):
         truth, scores, _ = predictions
         # Errors are defined for a single bag; the others compare bags.
         defined = [m for m in REGRESSION.metrics if not m.pooled or self.suffices(truth)]
-        found = {m.name: float(resolve_name(m.function)(truth, scores)) for m in defined}
+        found = {metric.name: metric.compute(truth, scores) for metric in defined}
         return {name: value for name, value in found.items() if math.isfinite(value)}
 
     def errors(self, predictions: Predictions) -> Values:

@@ -3,20 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from bagspace.tasks.catalog import SURVIVAL
 from bagspace.tasks.regression import as_numbers
-from bagspace.tasks.target import (
-    Labels,
-    Predictions,
-    Target,
-    Values,
-    finite_scores,
-    refuse_positive,
-)
+from bagspace.tasks.target import Labels, Predictions, Target, Values, refuse_positive
 
 OUTCOME = np.dtype([("event", bool), ("time", np.float64)])
 CENSORED = "+"  # After a time, as clinical papers print it.
@@ -30,7 +23,7 @@ def outcomes(event: Any, time: Any) -> Values:
 
 
 def outcome_texts(y: Values) -> Labels:
-    """Such as 12.5 for an event, and 12.5+ for a bag that had none by then."""
+    """Write outcomes as text: 12.5 for an event, and 12.5+ for a bag that had none by then."""
     return np.array([f"{time}{'' if event else CENSORED}" for event, time in y.tolist()])
 
 
@@ -41,7 +34,7 @@ def are_outcomes(y: Any) -> bool:
 
 
 def as_outcomes(y: Any, ids: Values) -> Values:
-    """Check a structured array or data frame: by the names event and time, or in that order."""
+    """Check a structured array or data frame. Its fields are event and time, by name or order."""
     names = list(getattr(getattr(y, "dtype", None), "names", None) or getattr(y, "columns", ()))
     if {"event", "time"} <= set(names):
         names = ["event", "time"]
@@ -59,15 +52,15 @@ def as_outcomes(y: Any, ids: Values) -> Values:
 
 
 def training_outcomes(y: Any, ids: Values) -> Values:
-    """As `as_outcomes`, of bags that are to be learned from."""
+    """Do `as_outcomes` for training bags, of which at least one pair must be comparable."""
     y = as_outcomes(y, ids)
     if not y["event"].any():
         raise ValueError(
-            f"None of the {len(y)} bags has an event, so there is nothing to learn. Were the "
-            "event and its opposite, censoring, taken for each other?"
+            f"None of the {len(y)} bags has an event, so there is nothing to learn. Check "
+            "whether the column of events marks the censored bags instead"
         )
     if not _has_pairs(_columns(y)):
-        raise ValueError("No bag is known to outlast another's event, so there is nothing to learn")
+        raise ValueError("No bag was followed beyond another's event, so there is nothing to learn")
     return y
 
 
@@ -141,10 +134,6 @@ class Survival(Target):
     def texts(y: Any) -> Labels:
         return outcome_texts(y)
 
-    @classmethod
-    def of(cls, labels: Labels, positive: str | None) -> Self:
-        return cls()
-
     def y(self, labels: Labels) -> Values:
         return outcomes(~np.char.endswith(labels, CENSORED), np.char.rstrip(labels, CENSORED))
 
@@ -163,9 +152,6 @@ class Survival(Target):
     def summary(self, y: Values) -> dict[str, Any]:
         events, times = int(y["event"].sum()), f"{y['time'].min():.4g} to {y['time'].max():.4g}"
         return {"target": f"{events:,} with the event, {len(y) - events:,} censored; times {times}"}
-
-    def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
-        return finite_scores(model.predict(bags), (len(bags),))
 
     def predicted(self, model: Any, bags: Any, scores: Values) -> None:
         return None

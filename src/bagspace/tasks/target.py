@@ -1,4 +1,4 @@
-"""What a task must be able to do, so that the study need know nothing else of it."""
+"""The interface that every task implements. A study knows a task only through it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -8,12 +8,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from bagspace.tasks.catalog import Metric
+
 Labels = NDArray[np.str_]
 Values = NDArray[Any]
 
 
 class Predictions(NamedTuple):
-    """What a method says of some bags, beside the `truth`. Imported scores may lack `predicted`."""
+    """The true labels of some bags, with a method's scores and, if it made any, its decisions."""
 
     truth: Values
     scores: Values
@@ -21,20 +23,20 @@ class Predictions(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: list[Self]) -> Self:
-        """Those of several folds as one."""
+        """Join the predictions of several folds."""
         truth, scores, predicted = zip(*parts, strict=True)
         is_whole = all(part is not None for part in predicted)
         joined = np.concatenate(predicted) if is_whole else None
         return cls(np.concatenate(truth), np.concatenate(scores), joined)
 
     def take(self, rows: Values) -> Self:
-        """Those of some of the bags."""
+        """Return the predictions of some of the bags."""
         predicted = None if self.predicted is None else self.predicted[rows]
         return type(self)(self.truth[rows], self.scores[rows], predicted)
 
 
 class OneClass(NamedTuple):
-    """One class or label against the rest: the bags that have it, their scores, those given it."""
+    """One class against the rest: which bags have it, their scores, and which were predicted so."""
 
     has: Values
     scores: Values
@@ -45,8 +47,8 @@ class OneClass(NamedTuple):
 class Target(ABC):
     """Describes what one dataset's labels mean. Its fields are plain data, stored with results.
 
-    A dataset keeps its labels as the user's own text. `y` makes of them what methods are given,
-    and `truth` makes of `y` what metrics and predictions are expressed in.
+    Labels have three forms. A dataset keeps them as the user's own text. `y` turns that into what
+    methods are given, and `truth` turns `y` into what predictions are compared with.
     """
 
     # In a file of predictions: the columns of the truth, and another name for a single score.
@@ -73,15 +75,17 @@ class Target(ABC):
         """The labels as text, unchecked. Several labels come as a data frame with their names."""
 
     @classmethod
-    @abstractmethod
     def of(cls, labels: Labels, positive: str | None) -> Self:
-        """Describe what `read` returned."""
+        """Describe the labels that `read` returned."""
+        return cls()
 
     @abstractmethod
-    def y(self, labels: Labels) -> Values: ...
+    def y(self, labels: Labels) -> Values:
+        """Turn labels as text into what a method's `fit` is given."""
 
     @abstractmethod
-    def truth(self, y: Values) -> Values: ...
+    def truth(self, y: Values) -> Values:
+        """Turn `y` into what predictions are compared with."""
 
     @abstractmethod
     def strata(self, y: Values) -> Values:
@@ -93,7 +97,7 @@ class Target(ABC):
 
     @abstractmethod
     def needed(self, y: Values) -> dict[str, Values]:
-        """The kinds of bag that every fold should have, each as a subject and a mask."""
+        """The kinds of bag that every fold needs: a name for messages, and a mask of those bags."""
 
     @abstractmethod
     def suffices(self, truth: Values) -> bool:
@@ -101,11 +105,11 @@ class Target(ABC):
 
     @abstractmethod
     def summary(self, y: Values) -> dict[str, Any]:
-        """Its columns of Table 1."""
+        """The columns that describe these labels in the table of datasets (Table 1)."""
 
-    @abstractmethod
     def scores(self, model: Any, bags: Any, trained_on: Values, *, probabilities: bool) -> Values:
         """A fitted model's continuous scores, checked. `trained_on` is its training `y`."""
+        return finite_scores(model.predict(bags), (len(bags),))
 
     def predicted(self, model: Any, bags: Any, scores: Values) -> Values | None:
         """What a fitted model decides, in the form of `truth`, if it decides anything."""
@@ -121,7 +125,7 @@ class Target(ABC):
 
     @abstractmethod
     def in_words(self, y: Values) -> str:
-        """What these bags' targets are, to follow a colon."""
+        """Describe these bags' targets, in words that can follow a colon."""
 
     @property
     @abstractmethod
@@ -133,12 +137,21 @@ class Target(ABC):
         """Numbers or names by which a picture can show the bags' targets."""
 
     def per_class(self, predictions: Predictions) -> dict[str, OneClass]:
-        """Each class or label, if there are any."""
+        """The predictions of each class or label against the rest, if there are any."""
         return {}
+
+    def scored_classes(self, predictions: Predictions) -> list[OneClass]:
+        """The classes or labels over which a metric of scores is averaged: the `focus`, or all."""
+        every = self.per_class(predictions)
+        return list(every.values()) if self.focus is None else [every[self.focus]]
+
+    def _mean_over_classes(self, metric: Metric, predictions: Predictions) -> float:
+        each = self.scored_classes(predictions)
+        return float(np.mean([metric.compute(one.has, one.scores) for one in each]))
 
     @property
     def focus(self) -> str | None:
-        """The one class of two whose scores the metrics take."""
+        """With two classes, the one for which the AUC and the average precision are computed."""
         return None
 
     @property
@@ -165,10 +178,10 @@ class Target(ABC):
 
 
 def finite_scores(scores: Any, shape: tuple[int, ...]) -> Values:
-    """A method's scores as floats of that shape. One column may stand for none."""
+    """Return a method's scores as floats of that shape, or say what is wrong with them."""
     values = np.asarray(scores, dtype=np.float64)
     if values.shape not in (shape, (*shape, 1)):
-        raise ValueError(f"Got scores of shape {values.shape}, and expected {shape}")
+        raise ValueError(f"The method gave scores of shape {values.shape}, and not {shape}")
     if not np.isfinite(values).all():
         raise ValueError("The method gave a score that is NaN or infinite")
     return values.reshape(shape)

@@ -32,7 +32,7 @@ def tell(kind: str, text: Any) -> None:
 
 
 def listed(items: Sequence[Any], most: int = 5) -> str:
-    """The first few items, and how many more there are."""
+    """List the first few items without quotes, and say how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
 

@@ -157,7 +157,7 @@ def imported_user_modules() -> dict[str, tuple[str, str]]:
 
 
 def _hash_as_imported(path: str, names: Mapping[str, Any]) -> str | None:
-    """Python runs the code that it imported, whatever has happened to the file since."""
+    """Hash a module as it was imported. Python runs that, even if the file has changed since."""
     spec = names.get("__spec__")
     if path not in _first_seen or _first_seen[path][0] is not spec:
         # After an edit the imported code is gone, so it gets a hash that equals no other.
@@ -212,7 +212,7 @@ def _watch(name: str) -> None:
 
 
 def _watch_module(file: Path) -> None:
-    """Its functions may import further modules only in a child process, where no hook sees it."""
+    """Watch a module and all that it may import, since a child process would do so unseen."""
     if str(file) in _watched:
         return
     _watch(str(file))
@@ -238,7 +238,7 @@ def _is_for_user(frame: FrameType | None) -> bool:
 
 
 def _owner_of_frame(frame: FrameType) -> Owner:
-    """The running script is one of the workflow's."""
+    """Whose code a frame runs. The main script counts as ours, since it is the workflow's."""
     if frame.f_globals.get("__name__") == "__main__":
         return Owner.BAGSPACE
     file = frame.f_code.co_filename

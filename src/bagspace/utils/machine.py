@@ -52,7 +52,7 @@ def require_memory(n_bytes: float, what: str, way_out: str) -> None:
 
 
 def require_disk(folder: str | Path, n_bytes: float, what: str, way_out: str) -> None:
-    """The same for the room that is left in a folder, which need not exist yet."""
+    """Do as `require_memory`, for the free disk space of a folder, which need not exist yet."""
     place = Path(folder).absolute()
     free = shutil.disk_usage(next(p for p in (place, *place.parents) if p.exists())).free
     if n_bytes > free:

@@ -71,7 +71,7 @@ def _use(own: Style) -> None:
 
 
 def points(size: float) -> float:
-    """A size of type, in proportion to the style's."""
+    """Scale a font size in proportion to that of the current style."""
     return float(size * matplotlib.rcParams["font.size"] / _FONT_SIZE)
 
 
@@ -83,7 +83,7 @@ def own_colours() -> list[Any]:
 
 
 def colour(index: int) -> Any:
-    """For the class or the curve with this number."""
+    """Return the colour of the class or the curve with this number."""
     colours = own_colours() or CLASS_COLOURS
     return colours[index % len(colours)]
 
@@ -94,7 +94,7 @@ def ink() -> Any:
 
 
 def new_figure(width: float, height: float) -> Figure:
-    """A figure of so many inches that needs no display. It grows with type over 10 points."""
+    """Make a figure of this size in inches. It grows if the font is over 10 points."""
     zoom = max(1, points(_FONT_SIZE) / 10)
     figure = Figure(figsize=(zoom * width, zoom * height), layout="constrained")
     FigureCanvasAgg(figure)
@@ -117,7 +117,7 @@ def wrapped(text: str, width: int) -> str:
 
 
 def shortened(text: str, length: int = 40) -> str:
-    """Keep a name to one line. Variants of a method differ at the end, so the middle goes."""
+    """Shorten a name to one line. Long names tend to differ at their ends, so the middle goes."""
     line = " ".join(text.split())
     return line if len(line) <= length else f"{line[: length // 2]}…{line[1 - length // 2 :]}"
 
@@ -156,7 +156,7 @@ def add_side_legend(ax: Axes, artists: Sequence[Any], labels: Sequence[str]) -> 
 
 
 def _relabel(legend: Legend, labels: Sequence[str]) -> None:
-    """Afterwards, because Matplotlib may drop a label that starts with an underscore."""
+    """Set the labels afterwards, since Matplotlib may drop one that starts with an underscore."""
     for artist, text in zip(legend.get_texts(), labels, strict=True):
         artist.set_text(text)
 

@@ -22,5 +22,5 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
 
 
 def is_count(value: object, minimum: int = 1) -> bool:
-    """Whether it is a whole number of at least `minimum`. True and False are none."""
+    """Whether it is a whole number of at least `minimum`. True and False do not count."""
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= minimum
