@@ -101,8 +101,8 @@ def test_what_has_no_threshold_is_refused():
     bags, y = cohort(0)
     for model, given_bags, labels, cause in [
         (MInD(), bags, np.arange(36) % 3, "for two classes, and there are 3"),
-        (MInD(), bags, np.c_[y, 1 - y], "telling two classes apart"),
-        (MeanPoolingRegressor(), bags, np.arange(36), "telling two classes apart"),
+        (MInD(), bags, np.c_[y, 1 - y], "this model has another task"),
+        (MeanPoolingRegressor(), bags, np.arange(36), "this model has another task"),
         (MInD(), bags, np.array(["a", "b"])[y], "positive='a' or positive='b'"),
         (MInD(), bags.replace(groups=np.arange(36) // 2), y, "9 positive groups.*has 6"),
         (MInD(), bags[:14], y[:14], "each class needs at least 3"),
