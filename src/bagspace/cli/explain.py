@@ -308,7 +308,7 @@ def _slides(bags: "Bags", file: Path, *, are_tiles: bool, **options: Any) -> lis
             )
         return []
     with progress("Placing the tiles"):
-        return place_tiles(placed(bags), bags.path, partial(tell, "warning"), **options)
+        return place_tiles(placed(bags), file, partial(tell, "warning"), **options)
 
 
 def _class(estimator: Any, wanted: str | None) -> Any:

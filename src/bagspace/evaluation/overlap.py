@@ -106,7 +106,9 @@ def _untraceable(
     A model need not know them itself, if each of its training bags has a patient in this data or
     trained another model that does know.
     """
-    digests = {name: getattr(own, "_training_digests", None) for name, own in learners.items()}
+    digests: dict[str, Any] = {
+        name: getattr(own, "_training_digests", None) for name, own in learners.items()
+    }
     informed = [name for name, own in learners.items() if _stored_patients(own)]
     traced = {digest for name in informed if digests[name] is not None for digest in digests[name]}
 

@@ -84,7 +84,8 @@ class ReportingSource(DistanceSource):
         self._advance = advance
 
     def distances(self, bags: Any, others: Any, **options: Any) -> Any:
-        return super().distances(bags, others, **options | {"progress": self._advance})
+        options["progress"] = self._advance
+        return super().distances(bags, others, **options)
 
     def sketches(self, bags: Any, landmarks: Any, progress: Any = None) -> Any:
         return super().sketches(bags, landmarks, self._advance)

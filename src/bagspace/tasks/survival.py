@@ -60,7 +60,7 @@ def training_outcomes(y: Any, ids: Values) -> Values:
             "whether the column of events marks the censored bags instead"
         )
     if not _has_pairs(_columns(y)):
-        raise ValueError("No bag was followed beyond another's event, so there is nothing to learn")
+        raise ValueError("No bag is known to outlast another's event, so there is nothing to learn")
     return y
 
 
