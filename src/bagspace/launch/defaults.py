@@ -2,7 +2,7 @@
 
 METHODS = (
     *("mind", "minimax", "simple_mil", "miles", "milboost", "mild_b", "auto"),
-    *("mean_pool", "covariates"),
+    *("trees", "mean_pool", "covariates"),
 )
 OF_LARGE_BAGS = ("proportions",)  # These join them where there are landmarks.
 FOLDS, REPEATS, SCALING, TIME_LIMIT = 10, 1, "fold", 600

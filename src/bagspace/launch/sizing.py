@@ -82,11 +82,13 @@ def in_bytes(size: float) -> str:
     return f"{float(f'{max(size / scale, 1):.2g}'):g} {unit}"
 
 
-LANDMARKS, PROTOTYPES = 1024, 500
+LANDMARKS, PROTOTYPES, QUANTILE_SAMPLE = 1024, 500, 500
 # Exact distances stay while a pass takes at most so many CPU seconds, and the bags are so few.
 _PASS_SECONDS, _MOST_BAGS = 10, 3000
 # Landmarks lose accuracy on smaller bags than these, and save little.
 _LARGE_BAG = 100
+# Quantiles stay exact while sorting all the values takes no more than a few seconds.
+_MOST_SORTED = 5e8
 # A default method is left out if one fold would take more than these seconds or bytes.
 _FOLD_SECONDS, _FOLD_MEMORY, _FOLD_DISK = 30, 2e9, 4e8
 _WAY_OUT = "Choose other methods, give them prototypes or landmarks, or sample with "
@@ -100,6 +102,9 @@ def shortcuts(shape: Shape) -> dict[str, int]:
     found = {"landmarks": LANDMARKS} if is_slow and has_large_bags else {}
     if shape.bags > (2 * PROTOTYPES if is_slow and not found else _MOST_BAGS):
         found["prototypes"] = PROTOTYPES
+    is_worth_sampling = shape.instances >= 2 * QUANTILE_SAMPLE * shape.bags and not shape.is_sparse
+    if shape.values > _MOST_SORTED and is_worth_sampling:
+        found["quantile_sample"] = QUANTILE_SAMPLE
     return found
 
 
@@ -125,14 +130,26 @@ def _why_prototypes(shape: Shape, takers: str, count: int) -> str:
     return f"There are {shape.bags:,} bags, so {takers} will take {count:,} of them as prototypes."
 
 
-_REASONS = {"landmarks": _why_landmarks, "prototypes": _why_prototypes}
+def _why_sample(shape: Shape, takers: str, count: int) -> str:
+    return (
+        f"The bags hold {shape.values:,} values, so {takers} will approximate each bag's "
+        f"quantiles from {count:,} of its instances."
+    )
+
+
+_REASONS = {
+    "landmarks": _why_landmarks,
+    "prototypes": _why_prototypes,
+    "quantile_sample": _why_sample,
+}
 
 
 def _takes(entry: Entry, offered: Mapping[str, int]) -> dict[str, int]:
     params, method = entry.get("params", {}), described_method(entry)
-    if not is_ours(entry) or {"landmarks", "prototypes"} & {*params, *entry.get("grid", ())}:
+    if not is_ours(entry) or _REASONS.keys() & {*params, *entry.get("grid", ())}:
         return {}
     able = {"landmarks": method.takes_landmarks, "prototypes": method.takes_prototypes}
+    able["quantile_sample"] = method.takes_quantile_sample
     try:
         check_approximable(params.get("measure", "meanmin"), params.get("metric", "euclidean"))
     except ValueError:

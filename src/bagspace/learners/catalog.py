@@ -75,6 +75,7 @@ class Method:
     if_embeddings: Mapping[str, Any] = field(default_factory=dict)
     matrices: tuple[WantedMatrix, ...] = ()
     takes_prototypes: bool = False
+    takes_quantile_sample: bool = False
     scores_instances: bool = False
     baseline: bool = False
     needs_covariates: bool = False

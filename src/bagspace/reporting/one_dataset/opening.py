@@ -104,9 +104,10 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
         yield _SCALINGS[protocol["scaling"]]
     if counts := protocol.get("landmarks"):
         many = in_prose(f"{count:,}" for count in counts)
+        except_trees = ", other than the trees," if "quantile_sample" in protocol else ""
         yield (
-            f"The methods marked as approximate compared bags through {many} landmarks, which are "
-            "instances drawn from the training bags."
+            f"The methods marked as approximate{except_trees} compared bags through {many} "
+            "landmarks, which are instances drawn from the training bags."
         )
         if protocol.get("scaling", "none") != "none":
             yield (
@@ -114,6 +115,11 @@ def protocol_sentences(subject: Subject) -> Iterator[str]:
                 "of an embedding are. Judged on all the bags, "
                 f"that is {'so' if are_alike(evidence.dataset.bags) else 'not so'} here."
             )
+    if counts := protocol.get("quantile_sample"):
+        yield (
+            "The trees marked as approximate took each bag's quantiles from at most "
+            f"{in_prose(f'{count:,}' for count in counts)} of its instances."
+        )
     if evidence.is_fixed:
         units = "bags" if evidence.group_numbers is None else "groups"
         yield (
