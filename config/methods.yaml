@@ -82,14 +82,16 @@ mean_pool:
           summarises: true}}
 trees:
   {class: bagspace.learners.BagTrees, title: Trees on statistics, colour: "#225555", marker: P,
-   baseline: true, scores_instances: true, scale: none, scales_itself: true,
+   baseline: true, scores_instances: true, scale: none, scales_itself: true, if_unscaled: {scale: null},
+   takes_quantile_sample: true,
    by_task: {regression: bagspace.learners.BagTreesRegressor, survival: bagspace.learners.BagTreesSurvival},
-   cost: {per_fit: 0.15, per_bag: 6.0e-4, per_value: 2.0e-8, copies: 1, streams: true}}
+   cost: {per_fit: 0.1, per_bag: 3.3e-4, per_value: 2.0e-8, copies: 1.5, streams: true,
+          summarises: true}}
 bag_size:
   {class: bagspace.learners.BagSize, title: Bag size alone, colour: "#999999", marker: v,
    baseline: true, scale: none, scales_itself: true,
    by_task: {regression: bagspace.learners.BagSizeRegressor, survival: bagspace.learners.BagSizeSurvival},
-   cost: {per_fit: 0.04, per_bag: 1.0e-5, streams: true}}
+   cost: {per_fit: 0.015, per_bag: 2.3e-6, copies: 0.6, streams: true}}
 proportions:
   {class: bagspace.learners.Proportions, title: Proportions, colour: "#997700", marker: ^,
    baseline: true, scores_instances: true,

@@ -26,6 +26,8 @@ def slides(monkeypatch):
     """Twelve small slides, which count as large."""
     monkeypatch.setattr(sizing, "_PASS_SECONDS", 0)
     monkeypatch.setattr(sizing, "LANDMARKS", 32)
+    monkeypatch.setattr(sizing, "_MOST_SORTED", 0)
+    monkeypatch.setattr(sizing, "QUANTILE_SAMPLE", 20)
     Path("slides").mkdir()
     for index, tiles in enumerate(np.random.default_rng(0).normal(size=(12, 120, 4))):
         tiles[: 6 * (index % 2)] += 5
@@ -40,7 +42,12 @@ def slides(monkeypatch):
         ((102, 65, 166), {}, METHODS),
         ((2000, 4, 9), {}, METHODS),
         ((875, 30, 192), {}, METHODS),
-        ((300, 5000, 512), {"landmarks": 1024}, ("mind", "auto", "mean_pool", "covariates")),
+        ((300, 5000, 64), {"landmarks": 1024}, None),
+        (
+            (300, 5000, 512),
+            {"landmarks": 1024, "quantile_sample": 500},
+            ("mind", "auto", "trees", "mean_pool", "covariates"),
+        ),
         ((20_000, 5, 10), {"prototypes": 500}, set(METHODS) - {"miles", "mild_b"}),
         ((4000, 500, 64), {"landmarks": 1024, "prototypes": 500}, None),
     ],
@@ -63,17 +70,19 @@ def test_a_users_own_choice_stands():
 
 
 def test_a_comparison_of_large_bags_is_labelled_everywhere(slides, blank_figures, forked_workers):
-    options = "--out", "out", "--folds", 2, "--methods", "mind,proportions,mean_pool"
+    options = "--out", "out", "--folds", 2, "--methods", "mind,proportions,trees,bag_size"
     outcome = succeed("compare", slides, *options, "--max-instances", 110)
     assert "will approximate" in outcome.err and "give --exact" in outcome.err
-    assert "MInD (approximate)" in outcome.out
+    assert "MInD (approximate)" in outcome.out and "statistics (approximate)" in outcome.out
     messages = {(row["method"], row["message"]) for row in read_rows("out/scores.csv")}
     label = "approximate: 32 landmarks"
-    assert messages == {("mind", label), ("proportions", label), ("mean_pool", "")}
+    sampled = "trees", "approximate: quantiles from a sample of 20 instances"
+    assert messages == {("mind", label), ("proportions", label), sampled, ("bag_size", "")}
     provenance = json.loads(Path("out/provenance.json").read_text())
     assert provenance["approximations"]["comparison/slides/mind"] == "32 landmarks"
     page = Path("out/report.html").read_text("utf-8")
     assert "through 32 landmarks" in page and "sampled down to 110 instances" in page
+    assert "quantiles from at most 20 of" in page and "saw the sizes of those samples" in page
     assert "Judged on all the bags, that is not so here." in page
     stored = sorted(file.name for file in Path("out/cache/distances").glob("sketches-*.npy"))
     (batch,) = Path("out/work/sketches").rglob("0-of-1.json")

@@ -111,6 +111,6 @@ def test_no_event_at_all():
 def test_compare_adds_the_baselines_by_default(warm):
     outcome = succeed("compare", *example("survival"), "--out", "out", "--folds", 2)
     scores = read_rows("out/scores.csv")
-    assert {row["method"] for row in scores} == {"mind", "auto", "mean_pool", "covariates"}
+    assert {row["method"] for row in scores} == {"mind", "auto", "trees", "mean_pool", "covariates"}
     assert column([row for row in scores if row["method"] == "mind"], "c_index").mean() > 0.6
     assert "C-index" in outcome.out

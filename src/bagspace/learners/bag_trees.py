@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array, issparse, vstack
 from sklearn.utils import check_random_state, gen_batches
 
 from bagspace.bags import Bags
@@ -108,7 +108,14 @@ class _TreesBase(Representation):
         """Grow trees on these rows, which come in an order that rests on the bags' values."""
         targets, weights = _targets_and_weights(objective.take(rows))
         leaf_size = self.leaf_size or math.ceil(len(objective.y) / _MOST_LEAVES)
-        return extra_trees(table[rows], targets, weights, count, leaf_size, self._seed)
+        if not issparse(table := table[rows]):
+            return extra_trees(table, targets, weights, count, leaf_size, self._seed)
+        # Most columns of a large sparse table, such as rare words, are zero in all bags but one.
+        # They teach nothing, and would take most of the time.
+        shared = np.flatnonzero(np.bincount(table.indices) >= min(2, len(rows)))
+        trees = extra_trees(table[:, shared], targets, weights, count, leaf_size, self._seed)
+        trees.feature[trees.left >= 0] = shared[trees.feature[trees.left >= 0]]
+        return trees
 
     def _keep(self, trees: Trees) -> None:
         """Store the trees in half the room, with only those columns numbered that they split on."""

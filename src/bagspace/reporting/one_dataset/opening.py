@@ -50,6 +50,11 @@ def data_sentences(subject: Subject) -> Iterator[str]:
         yield f"Bags with the same “{merged[0]}” were merged into one."
     if size := protocol.get("max_instances"):
         yield f"Larger bags were sampled down to {counted(size, 'instance')}."
+        if "bag_size" in subject.evidence.runs and not subject.context.models:
+            yield (
+                f"“{subject.title('bag_size')}” therefore saw the sizes of those samples, as every "
+                "method did, and does not show what the original sizes would tell."
+            )
     if left_out := {why: ids for why, ids in dataset.left_out.items() if ids}:
         each = (f"{counted(len(ids), 'bag')} {_why_left_out(why)}" for why, ids in left_out.items())
         yield f"Left out: {in_prose(each)}."
