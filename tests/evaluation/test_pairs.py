@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy.spatial import KDTree
 
-from bagspace.learners.base.tasks import Domain
+from bagspace.learners.base.training_set import Domain
 from bagspace.tasks.survival import Survival, concordance
 from bagspace.tasks.target import Predictions
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
-from bagspace.bags.rows import bag_blocks
+from bagspace.bags.rows import bag_blocks, densified
 from bagspace.bags.survey import summaries
 
 # The most values that a temporary table holds.
@@ -72,13 +72,21 @@ def _reduced(fold: np.ufunc, values: NDArray[Any], bags: Bags) -> NDArray[Any]:
 
 
 def pooled(matrix: Any, bags: Bags) -> NDArray[np.float64]:
-    """As `bag_means`, of a dense or sparse matrix, summed in float64 without a copy of it."""
+    """The mean of each bag's rows of a dense or sparse matrix, summed in float64.
+
+    Only a few bags are read at a time, and the instances of large bags are not read at all.
+    """
+    from scipy.sparse import csr_array
+
     if matrix is bags.matrix and (known := summaries(bags)) is not None:
         return np.array([summary.mean for summary in known])
-    means = [
-        matrix[start:end].mean(axis=0, dtype=np.float64) for start, end in pairwise(bags.offsets)
-    ]
-    return np.array(means)
+    sums = []
+    for block in bag_blocks(bags.offsets, TABLE_SIZE // max(matrix.shape[1], 1)):
+        ends = bags.offsets[block.start : block.stop + 1]
+        count = ends[-1] - ends[0]
+        members = csr_array((np.ones(count), np.arange(count), ends - ends[0]))
+        sums.append(densified(members @ matrix[ends[0] : ends[-1]]))
+    return np.asarray(np.concatenate(sums) / bags.sizes[:, None])
 
 
 def extremes_and_means(values: NDArray[Any], bags: Bags) -> list[NDArray[Any]]:

@@ -12,20 +12,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, clone
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags, as_bags
-from bagspace.bags.rows import densified
-from bagspace.bags.scaling import learn_scaling
-from bagspace.bags.segments import TABLE_SIZE, bag_runs, pooled
-from bagspace.bags.survey import bag_statistics, summaries
 from bagspace.learners.base.baseline_hazard import BaselineHazard, baseline_hazard_of
 from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
 from bagspace.learners.base.estimator import FIT_REQUESTS, BagEstimator, spread_over_instances
 from bagspace.learners.base.objectives import Objective, PartialLikelihood, Squares
-from bagspace.learners.base.parts import part
 from bagspace.learners.base.penalised import PenalisedHead, squeezed
+from bagspace.learners.base.training_set import Domain, moments
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.tasks.regression import training_numbers
@@ -33,10 +28,6 @@ from bagspace.tasks.survival import Survival, as_outcomes, concordance, training
 
 # This many errors fix a 90 % interval's coverage to about one point, so refitting can stop there.
 _ENOUGH_ERRORS = 500
-# `Domain` finds this quantile of the distance to the nearest neighbour from this many bags.
-_QUANTILE = 0.99
-_PROBES = 1000
-_KNOWN_AT_ONCE = 500
 
 
 def cross_predictions(objective: Objective, predict: Callable[[Codes, Codes], Any]) -> Floats:
@@ -140,55 +131,6 @@ class LogOddsClassifier(Representation, BagClassifier):
 
     def _calibrate(self) -> Floats:
         return AS_THEY_ARE
-
-
-@part("domain")
-class Domain:
-    """The applicability domain: the region where the training bags lie, given a vector for each.
-
-    A new bag is far if its nearest training bag is further away than for 99 % of the training bags
-    themselves. For those, neighbours from their own group do not count.
-    """
-
-    def __init__(self, vectors: Floats, groups: Codes | None, *, standardize: bool) -> None:
-        from sklearn.metrics import euclidean_distances
-
-        self.mean, scale = learn_scaling(vectors)
-        self.scale = scale if standardize else 1.0
-        self.points = (vectors - self.mean) / self.scale
-        units = np.arange(len(vectors)) if groups is None or not groups.any() else groups
-        probes = np.random.default_rng(0).permutation(len(vectors))[:_PROBES]
-        distances = euclidean_distances(self.points[probes], self.points)
-        distances[units[probes, None] == units] = np.inf
-        self.reach = float(np.quantile(distances.min(axis=1), _QUANTILE))
-
-    def is_far(self, vectors: Floats) -> NDArray[Any]:
-        points = (vectors - self.mean) / self.scale
-        # A copy is never far, by rounding. The squared distance is ‖a‖² − 2 a · b + ‖b‖².
-        room = (self.reach + 1e-4) ** 2 - (points**2).sum(axis=1)
-        is_far = np.ones(len(points), bool)
-        # Most bags soon meet a training bag within reach, and need not be compared with the rest.
-        for batch in gen_batches(len(self.points), _KNOWN_AT_ONCE):
-            known, undecided = self.points[batch], np.flatnonzero(is_far)
-            lengths = (known**2).sum(axis=1)
-            for start in range(0, len(undecided), _PROBES):
-                rows = undecided[start : start + _PROBES]
-                is_far[rows] = (lengths - 2 * points[rows] @ known.T).min(axis=1) > room[rows]
-        return is_far
-
-
-def moments(bags: Bags) -> Floats:
-    """Each feature's mean and standard deviation over each bag's instances."""
-    if summaries(bags) is not None:
-        means, variances = bag_statistics(bags, "mean", "variance")
-        return np.hstack([means, np.sqrt(variances)])
-    rows = []
-    for run in bag_runs(bags, TABLE_SIZE // bags.n_features):
-        values = densified(run.instances)
-        means = pooled(values, run)
-        squares = (values - means[run.bag_of_instance]) ** 2
-        rows.append(np.hstack([means, np.sqrt(pooled(squares, run))]))
-    return np.concatenate(rows)
 
 
 class BagRegressor(RegressorMixin, Representation):
