@@ -64,9 +64,7 @@ def test_a_class_weight_moves_the_threshold_of_the_votes():
     plain = BagTrees(n_trees=20).fit(TRAIN, Y).decision_function(TEST)
     weighted = BagTrees(n_trees=20, class_weight={0: 1, 1: 3}).fit(TRAIN, Y)
     share = (plain + 1) / 2
-    assert np.corrcoef(weighted.decision_function(TEST), share)[0, 1] > 0.95
-    assert weighted.predict(TEST)[share > 0.4].all()
-    assert ((share > 0.4) & (share < 0.5)).any()
+    assert_allclose(weighted.decision_function(TEST), (3 * share - (1 - share)) / 2, atol=1e-6)
 
 
 def test_a_wide_sparse_table_stays_sparse_without_its_rarest_columns(monkeypatch):
@@ -79,7 +77,8 @@ def test_a_wide_sparse_table_stays_sparse_without_its_rarest_columns(monkeypatch
     (train, y), (test, y_test) = planted((20, 20)), planted((20, 20), seed=1)
     model = BagTrees(n_trees=30).fit(widened(train, 0), y)
     assert (model._columns[model._columns < 8 * 83] % 83 >= 80).all()
-    assert (model.predict_proba(test := widened(test, 40)).argmax(axis=1) == y_test).all()
+    test = widened(test, 40)
+    assert (model.predict_proba(test).argmax(axis=1) == y_test).all()
     assert_allclose([*map(np.sum, model.instance_scores(test))], model.decision_function(test))
 
 

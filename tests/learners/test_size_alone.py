@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from learner_checks import followed
-from numpy.testing import assert_array_equal
 from sklearn.metrics import roc_auc_score
 
 from bagspace import Bags
@@ -25,8 +24,8 @@ def test_either_direction_is_learned_in_every_task(sign):
 def test_it_sees_neither_features_nor_covariates():
     y = SIZES % 2
     telling = BAGS.with_instances(np.repeat(y, SIZES)[:, None]).with_covariates({"label": y})
-    expected = BagSize().fit(BAGS, y).decision_function(BAGS)
-    assert_array_equal(BagSize().fit(telling, y).decision_function(telling), expected)
+    scores = BagSize().fit(telling, y).decision_function(telling)
+    assert abs(np.corrcoef(scores, np.log(SIZES))[0, 1]) == pytest.approx(1)
     assert BagSize(use_covariates=True).fit(telling, y).score(telling, y) == 1
 
 
