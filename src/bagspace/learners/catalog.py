@@ -13,6 +13,8 @@ from bagspace.utils.files import project_file, read_project_yaml
 
 DECLARATIONS = project_file("config/methods.yaml")
 _OF_CLASSIFIERS = (CLASSIFICATION.name, MULTILABEL.name)
+# A class with this base is trained by `NeuralMIL`.
+_NETWORK = "torch.nn.modules.module.Module"
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,9 @@ def inherited(class_path: str) -> Method | None:
     """The declaration of a class or of its nearest base that has one, found without importing."""
     if method := _by_declared_path().get(class_path):  # This reads no source.
         return method
-    return next(filter(None, map(_by_definition().get, ancestors(class_path))), None)
+    network = Method(on_device=True, cost=declared_methods()["neural"].cost)
+    known = _by_definition() | {_NETWORK: network}
+    return next(filter(None, map(known.get, ancestors(class_path))), None)
 
 
 @cache
