@@ -1,5 +1,5 @@
-# The quick study, a short form of paper.yaml: every table and kind of figure, from data that pip
-# can reach.
+# The quick study, a short form of paper.yaml: the papers' tables and every kind of figure, from data
+# that pip can reach.
 # config/README.md explains each key.
 version: 1
 name: quick
@@ -31,6 +31,7 @@ experiments:
   illustrations: {}
   projections: {datasets: [musk1]}
   noise: {datasets: [musk1]}
+  unlabelled: {datasets: [musk1], iterations: 3, bags_per_class: [2, 5, 10]}
   directions: {datasets: [musk1, elephant]}
   prototypes: {datasets: [musk1, elephant]}
   neighbours: {datasets: [musk1, elephant]}

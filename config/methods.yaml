@@ -141,3 +141,8 @@ bag_dissimilarity:
    landmark_cost: {}, takes_prototypes: true}
 bag_scaler: {class: bagspace.learners.BagScaler, tasks: [], scale: none, scales_itself: true}
 nearest_neighbours: {tasks: [], title: Nearest neighbours, colour: "#004488", marker: x}
+mild_labelled_only:
+  {class: bagspace.learners.MILDCoTraining, tasks: [], title: Labelled bags alone, colour: "#777777",
+   marker: o, matrices: [{measure: nearest}],
+   cost: {per_entry: 1.2e-7, copies: 4.7, tables: 1.8}}
+mild_co_trained: {tasks: [], title: With unlabelled bags, colour: "#332288", marker: s}

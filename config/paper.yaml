@@ -31,6 +31,13 @@ datasets:
   - distribution50
   - multiconcept25
   - multiconcept50
+  # Six other objects of SIVAL. They serve only the experiment `sival`, and never stand for AjaxOrange.
+  - sival6_object4
+  - sival6_object7
+  - sival6_object10
+  - sival6_object13
+  - sival6_object16
+  - sival6_object20
 
 methods:
   - em_dd
@@ -92,12 +99,16 @@ experiments:
   curves:
     datasets: [musk1, musk2, african, ajax_orange, alt_atheism, brown_creeper]
     iterations: 20
+  sival: {}
   illustrations: {}
   projections: {datasets: [musk1, alt_atheism]}
   noise:
     datasets: [musk1, musk2, elephant, concept50]
     flipped_percent: [0, 5, 10, 20, 30]
     repeats: 2
+  unlabelled:
+    datasets: [musk1, musk2, fox, tiger, elephant, concept50]
+    iterations: 20
   directions: &unshown
     datasets: [musk1, elephant, alt_atheism, brown_creeper]
     repeats: 2

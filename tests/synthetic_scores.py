@@ -8,6 +8,7 @@ import pandas as pd
 from bagspace.evaluation.score_format import COLUMNS
 
 TABLE5 = ["em_dd", "mi_svm", "milboost", "miles", "minimax", "mind"]
+MILD_PAIR = ["mild_labelled_only", "mild_co_trained"]
 
 
 def cell(values, *, folds=None, **names):
@@ -58,6 +59,9 @@ def every_experiment(datasets, methods):
         ),
         grid("comparison", **on, method=methods),
         grid("curves", n=3, folds=1, **on, method=methods[:7], value=[5, 10, 20, 40]),
+        grid("sival", **on, value=["minmin", "meanmin"]),
+        grid("sival_curves", n=3, folds=1, **on, method=["miles", "mind"], value=[5, 10]),
+        grid("unlabelled", n=3, folds=1, **on, method=MILD_PAIR, value=[2, 5]),
         grid("bag_size", n=3, folds=1, **on, measure=["meanmin", "emd"], value=[3, 30]),
         grid("informative_share", n=3, folds=1, **on, measure=["meanmin", "emd"], value=[5, 50]),
         grid("noise", **on, method=methods[:5], value=[0, 10, 30]),

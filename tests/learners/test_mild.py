@@ -2,11 +2,12 @@ import copy
 
 import numpy as np
 import pytest
-import skops.io
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from learner_checks import nearest, noise, planted
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score, balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -16,11 +17,13 @@ from sklearn.svm import SVC
 from bagspace import Bags
 from bagspace.learners import (
     MILDBag,
+    MILDCoTraining,
     MILDDisambiguation,
     MILDInstance,
     disambiguation,
     mild_instance,
 )
+from bagspace.learners.base import co_training
 from bagspace.learners.mild_bag import GaussianSVM
 
 TRAIN, Y = planted((20, 12), shift=1)
@@ -108,14 +111,68 @@ def test_unlabelled_bags_carry_a_label_along_a_chain():
     assert model.fit(labelled, [1, 0], unlabelled=chain).predict(query) == 1
 
 
-def test_self_training_labels_the_bags_that_it_is_sure_of():
+class Along(BaseEstimator):
+    """A view that scores a bag by one feature of its first instance, whatever it is taught."""
+
+    def __init__(self, feature=0):
+        self.feature = feature
+
+    def fit(self, bags, y, sample_weight=None):
+        return self
+
+    def decision_function(self, bags):
+        return np.array([bag[0, self.feature] for bag in bags])
+
+
+def test_each_view_labels_its_surest_bags_unless_the_other_disagrees(monkeypatch):
+    monkeypatch.setattr(co_training, "ROUNDS", 1)
+    points = {"torn": [9, -9], "low": [-5, 0], "high": [1, 7], "less": [-4, 6], "zero": [0, 0]}
+    others = Bags([[point] for point in points.values()], points)
+    bags, y, weights = Bags([[[1, 1]], [[-1, -1]]]), np.array([1, 0]), np.array([3.0, 2.0])
+    found, labels, weights = co_training.co_train([Along(0), Along(1)], bags, y, weights, others)
+    guessed = dict(zip(found.ids[2:], zip(labels[2:], weights[2:], strict=True), strict=True))
+    assert guessed == {"low": (0, 2.0), "high": (1, 3.0)}
+
+
+def test_no_view_labels_a_bag_against_its_own_score():
+    bags, others = Bags([[[1.0]], [[-1.0]]]), Bags([[[-x]] for x in range(1, 9)])
+    found, labels, _ = co_training.co_train([Along()], bags, np.array([1, 0]), np.ones(2), others)
+    assert labels.tolist() == [1, 0, 0, 0, 0, 0]
+    assert sorted(found.instances[2:, 0]) == [-8, -7, -6, -5]  # It stops at half of them.
+
+
+def test_co_training_refits_both_views_on_labels_that_are_right():
     (bags, y), (others, truth) = planted((4, 4)), planted((20, 20), seed=1)
-    model = MILDBag().fit(bags, y, unlabelled=others)
-    guessed = model.classifier_.transduction_[8:]
-    assert (guessed == truth).mean() > 0.9
-    data = skops.io.dumps(model)
-    loaded = skops.io.loads(data, trusted=skops.io.get_untrusted_types(data=data))
-    assert_array_equal(loaded.predict_proba(others).argmax(axis=1), truth)
+    others = Bags(others, [f"u{i}" for i in range(40)])
+    model = MILDCoTraining(scale=None).fit(bags, y, unlabelled=others)
+    seen, labels = model.views_[0]._bags, model.views_[0]._y
+    assert len(seen) - 8 == model.n_guessed_ >= 20
+    assert labels.tolist() == [*y, *(truth[int(name[1:])] for name in seen.ids[8:])]
+    views = [view(scale=None).fit(seen, labels) for view in (MILDInstance, MILDBag)]
+    instance_view, bag_view = (view.decision_function(TEST) for view in views)
+    assert_allclose(model.decision_function(TEST), (instance_view + bag_view) / 2)
+    alone = MILDBag(scale=None).fit(bags, y, unlabelled=others)
+    assert_allclose(alone.decision_function(TEST), bag_view)
+
+
+@settings(max_examples=3)
+@given(st.permutations(range(12)), st.booleans())
+def test_co_training_ignores_the_order_and_the_origin_of_the_unlabelled_bags(order, is_sparse):
+    whole = TRAIN.with_instances(csr_array(TRAIN.instances)) if is_sparse else TRAIN
+    scores = [
+        MILDCoTraining(scale=None)
+        .fit(whole[12:], Y[12:], unlabelled=others)
+        .decision_function(TEST)
+        for others in (whole[:12], [whole[i] for i in order])
+    ]
+    assert_allclose(*scores, atol=1e-5)
+
+
+def test_co_training_serves_several_classes_and_their_probabilities():
+    (bags, y), (others, truth) = planted((2, 2, 2)), planted((3, 3, 3), seed=1)
+    model = MILDCoTraining().fit(bags, y, unlabelled=others)
+    assert all(member.n_guessed_ for member in model.estimators_)
+    assert_array_equal(model.predict_proba(others).argmax(axis=1), truth)
 
 
 def test_bad_semi_supervision():

@@ -1,15 +1,25 @@
 """Experiments on methods that look for a concept, the kind of instance that makes a bag positive.
 
 Two test MILD's claims that wrong labels harm it little and that it finds the concept quickly. The
-third asks how well methods that saw only the labels of bags find the positive instances.
+third asks whether unlabelled bags help MILD. The last asks how well methods that saw only the
+labels of bags find the positive instances.
 """
 
 from collections.abc import Iterator
 
 from bagspace.evaluation.records import Cell, Level
-from bagspace.experiments._experiment import NAME, REPEATED, Experiment, several
+from bagspace.evaluation.specs import instance
+from bagspace.experiments._experiment import (
+    NAME,
+    ON_DATASETS,
+    REPEATED,
+    Experiment,
+    held_out,
+    several,
+)
 from bagspace.experiments._scope import Scope, StudyDataset
-from bagspace.experiments._views import ByMethod, FitTimes, Output, Plot, TableOutput
+from bagspace.experiments._views import ByMethod, FitTimes, HeadToHead, Output, Plot, TableOutput
+from bagspace.experiments.curves import along_curve, curve_settings
 from bagspace.learners.catalog import builtin_methods
 
 _FLIPPED = "flipped_percent"
@@ -74,6 +84,42 @@ _CONCEPT_TIME = Experiment(
 )
 
 
+_ALONE, _CO_TRAINED = "mild_labelled_only", "mild_co_trained"
+
+
+def _with_and_without_unlabelled(scope: Scope) -> Iterator[Cell]:
+    estimator = instance("bagspace.learners.MILDCoTraining")
+    alone = scope.cell(_ALONE, estimator)
+    return along_curve(scope, [alone, scope.cell(_CO_TRAINED, estimator, takes_unlabelled=True)])
+
+
+_UNLABELLED = (
+    "unlabelled",
+    "Learning from unlabelled bags",
+    "The mean of MILD-I and MILD-B, trained on a few labelled bags. In co-training, the two also "
+    "get the remaining training bags without their labels, and label some of them for each other. "
+    "The labelled bags and the test bags are the same either way. Co-training is our reading of "
+    "the MILD paper's semi-supervised method.",
+)
+_CO_TRAINING = Experiment(
+    name="unlabelled",
+    place=85,
+    settings=ON_DATASETS | curve_settings([2, 5, 10, 20]),
+    cells=_with_and_without_unlabelled,
+    repeats="iterations",
+    splits=held_out,
+    views=(
+        HeadToHead(
+            baseline=_ALONE,
+            challenger=_CO_TRAINED,
+            spoken=("training on the labelled bags alone", "co-training"),
+            tables=(TableOutput(*_UNLABELLED),),
+            figures=(Plot(*_UNLABELLED, axis="Labelled bags per class", log=True),),
+        ),
+    ),
+)
+
+
 _ABLE = [
     name
     for name, method in builtin_methods().items()
@@ -103,4 +149,4 @@ _INSTANCES = Experiment(
     cells=lambda scope: scope.named(scope.settings["methods"], level=Level.INSTANCES),
     views=(_INSTANCE_SCORES,),
 )
-EXPERIMENTS = [_LABEL_NOISE, _CONCEPT_TIME, _INSTANCES]
+EXPERIMENTS = [_LABEL_NOISE, _CONCEPT_TIME, _CO_TRAINING, _INSTANCES]

@@ -1,6 +1,7 @@
 """Figures 7 and 8: score, training time and test time against the size of the training set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from bagspace.evaluation.records import Cell
@@ -12,6 +13,7 @@ from bagspace.experiments._experiment import (
     ON_DATASETS,
     REPEATS,
     Experiment,
+    Schema,
     held_out,
     several,
 )
@@ -20,20 +22,37 @@ from bagspace.experiments._views import ByMethod, Plot, TableOutput
 from bagspace.experiments.comparison import PAPER_METHODS
 from bagspace.learners.catalog import builtin_methods
 
+PER_CLASS = "Training bags per class"
 _SIZE = "bags_per_class"
 _METHODS = [*PAPER_METHODS, "simple_mil"]
+
+
+def curve_settings(sizes: Iterable[int], iterations: int = 20) -> dict[str, Schema]:
+    """Return the settings of a learning curve, with these defaults."""
+    return {
+        "iterations": {**REPEATS, "default": iterations},
+        "test_fraction": {**FRACTION, "default": 0.2},
+        _SIZE: several(COUNT, default=sizes),
+    }
+
+
+def along_curve(scope: Scope, cells: Iterable[Cell]) -> Iterator[Cell]:
+    """Repeat each cell for every number of training bags per class."""
+    for cell in cells:
+        # Bags that are scaled anew at each point share no distances, so none are worth storing.
+        stored = cell.uses_store and cell.scale != "fold"
+        for size in scope.settings[_SIZE]:
+            yield replace(cell, setting=_SIZE, value=size, bags_per_class=size, uses_store=stored)
 
 
 def _cells(scope: Scope) -> Iterator[Cell]:
     names = scope.settings["methods"]
     if names == _METHODS and (task := scope.dataset.task):
         names = [name for name in names if task in builtin_methods()[name].tasks]
-    for name in names:
-        for size in scope.settings[_SIZE]:
-            yield from scope.named([name], setting=_SIZE, value=size, bags_per_class=size)
+    return along_curve(scope, scope.named(names))
 
 
-_along_size = partial(Plot, axis="Training bags per class", log=True)
+_along_size = partial(Plot, axis=PER_CLASS, log=True)
 _CURVES = ByMethod(
     setting=_SIZE,
     setting_title="Bags per class",
@@ -80,9 +99,7 @@ EXPERIMENTS = [
         settings={
             **ON_DATASETS,
             "methods": several(NAME, default=_METHODS),
-            "iterations": {**REPEATS, "default": 20},
-            "test_fraction": {**FRACTION, "default": 0.2},
-            _SIZE: several(COUNT, default=[5, 10, 20, 40]),
+            **curve_settings([5, 10, 20, 40]),
         },
         tasks=EVERY_TASK,
         cells=_cells,

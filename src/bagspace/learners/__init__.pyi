@@ -31,6 +31,7 @@ from .mi_svm import MiSVM as MiSVM
 from .migraph import MiGraph as MiGraph
 from .milboost import MILBoost as MILBoost
 from .mild_bag import MILDBag as MILDBag
+from .mild_co_training import MILDCoTraining as MILDCoTraining
 from .mild_instance import MILDInstance as MILDInstance
 from .miles import MILES as MILES
 from .mind import MInD as MInD

@@ -2,24 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numba import njit
-from scipy.special import expit
 from sklearn.base import clone
-from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagspace.bags import Bags
+from bagspace.learners.base.co_training import SemiSupervised, co_train
 from bagspace.learners.base.heads import Head
 from bagspace.learners.base.parts import Borrowed, part
 from bagspace.learners.disambiguation import MILDClassifier
+from bagspace.learners.mild_instance import MILDInstance
 from bagspace.learners.solvers.arrays import Codes, Floats
-
-# Self-training takes on an unlabelled bag once it lies this far out, where the margin is 1.
-_CONFIDENT = 0.5
 
 
 @part("gaussian svm")
@@ -40,17 +37,12 @@ class GaussianSVM(Borrowed, SVC):
     def predict(self, X: Any) -> Any:
         return self.classes_[(self.decision_function(X) >= 0).astype(np.int64)]
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Self-training asks for this; a squashed margin serves, and needs no inner folds."""
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
-
 
 @part("self-training")
-class SelfTraining(Borrowed, SelfTrainingClassifier):
-    _stored = (
-        *("estimator", "threshold", "estimator_", "n_features_in_", "classes_"),
-        *("n_iter_", "termination_condition_"),
-    )
+class SelfTraining:
+    """What earlier model files hold around the SVM of a fit with unlabelled bags."""
+
+    estimator_: GaussianSVM
 
 
 @njit(cache=True, nogil=True)
@@ -65,7 +57,7 @@ def _expand(rows: Floats, support: Floats, coefficients: Floats, gamma: float) -
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MILDBag(MILDClassifier):
+class MILDBag(SemiSupervised, MILDClassifier):
     """Classify bags by their distances to the instances that MILD's disambiguation keeps.
 
     The distances are standardised and go to an RBF SVM. The disambiguation follows Li and Yeung
@@ -77,7 +69,7 @@ class MILDBag(MILDClassifier):
         The SVM's cost of errors and kernel width, by default 1 / the number of kept instances.
     semi_supervised : estimator, optional
         One of `sklearn.semi_supervised`, which replaces the SVM when `fit` gets unlabelled bags.
-        By default the SVM trains itself on those that it is sure of.
+        By default those get labels as in `MILDCoTraining`, and the SVM learns from them too.
     class_weight : None, "balanced" or dict
         The weight of each class's errors in the SVM.
     criterion, scale, pos_label, n_jobs, source, device
@@ -100,39 +92,19 @@ class MILDBag(MILDClassifier):
 
     semi_supervised: Any = None
 
-    def fit(
-        self,
-        bags: Any,
-        y: Any,
-        groups: Any = None,
-        *,
-        sample_weight: Any = None,
-        unlabelled: Any = None,
-    ) -> Self:
-        """Learn from bags and their labels, and from any `unlabelled` bags.
-
-        `groups` and `sample_weight` are as for `MInD`.
-        """
-        if unlabelled is None or not len(unlabelled):
-            return self._fit_input(bags, y, groups, sample_weight)
-        return self._fit_input(bags, y, groups, sample_weight, unlabelled=unlabelled)
-
     def _fit(self, bags: Bags, y: Codes, weights: Floats, unlabelled: Bags | None = None) -> None:
+        if unlabelled is not None and self.semi_supervised is None:
+            bags, y, weights = co_train(two_views(self), bags, y, weights, unlabelled)
         vectors = self._start().fit_transform(bags, y)
-        svm = {"C": self.C, "gamma": self.gamma or "auto"}
-        if unlabelled is None:
-            self.classifier_ = GaussianSVM(**svm)
+        if unlabelled is None or self.semi_supervised is None:
+            self.classifier_ = GaussianSVM(C=self.C, gamma=self.gamma or "auto")
         else:
-            self.classifier_ = self._semi_supervised(svm, y, weights)
+            self.classifier_ = self._given_estimator()
             vectors = np.vstack([vectors, self.disambiguation_.transform(unlabelled)])
             y, weights = np.append(y, np.full(len(unlabelled), -1)), np.ones(len(vectors))
         self._head = Head(self.classifier_, vectors, y, weights)
 
-    def _semi_supervised(self, svm: dict[str, Any], y: Codes, weights: Floats) -> Any:
-        if self.semi_supervised is None:
-            by_class = {code: float(weights[y == code].mean()) for code in (0, 1)}
-            learner = GaussianSVM(**svm, class_weight=by_class)
-            return SelfTraining(learner, threshold=float(expit(_CONFIDENT)))
+    def _given_estimator(self) -> Any:
         if self._is_weighted:
             raise ValueError("Give class weights to the semi_supervised estimator itself")
         estimator = clone(self.semi_supervised)
@@ -143,3 +115,15 @@ class MILDBag(MILDClassifier):
 
     def _score(self, bags: Bags) -> Floats:
         return self._head.scores(self.disambiguation_.transform(bags))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if isinstance(earlier := state.get("classifier_"), SelfTraining):
+            self.classifier_ = self._head.classifier = earlier.estimator_
+
+
+def two_views(model: MILDClassifier) -> list[MILDClassifier]:
+    """Return MILD's two classifiers with a model's parameters, for bags that it has scaled."""
+    names = ("C", "gamma", "criterion", "n_jobs", "source", "device")
+    shared = {name: getattr(model, name) for name in names}
+    return [view(scale=None, use_covariates=False, **shared) for view in (MILDInstance, MILDBag)]
