@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from bagspace.distances.catalog import CATALOG
 from bagspace.evaluation.records import Cell
@@ -12,7 +12,7 @@ PICTURE_FORMATS = ("pdf", "png", "svg")
 
 @dataclass(frozen=True)
 class Output:
-    """A table or a figure: the stem of its files, and its title and caption on the page."""
+    """A table or a figure. Its files get its `name`, and the page shows its title and caption."""
 
     name: str
     title: str
@@ -21,19 +21,27 @@ class Output:
 
 @dataclass(frozen=True)
 class TableOutput(Output):
-    """`heading` stands above it in Markdown and LaTeX, if the caption is not to."""
+    """A table. In Markdown and LaTeX, a `heading` takes the place of the caption."""
 
     heading: str = ""
 
 
 @dataclass(frozen=True)
 class Plot(Output):
-    """A panel per dataset: lines along the setting if that has an `axis`, and else dots."""
+    """A figure with a panel per dataset. It has lines if an `axis` is named, and otherwise dots."""
 
     axis: str = ""
     log: bool = False
     shows: tuple[Literal["score", "fit_seconds", "predict_seconds"], ...] = ("score",)
     score_label: str = "{}"
+
+
+def table_and_plot(name: str, title: str, caption: str, **plot: Any) -> dict[str, Any]:
+    """Return the `tables` and `figures` of a view that shows the same results in both forms."""
+    return {
+        "tables": (TableOutput(name, title, caption),),
+        "figures": (Plot(name, title, caption, **plot),),
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,9 +107,10 @@ class View:
 class ByMethod(View):
     """A column per method, and a row per dataset and value of the `setting`, if there is one.
 
-    The finding compares the methods at the `least` or the greatest value, which it words as
-    `condition`. Cells stand beside those of the paper's table `printed`. If the setting
-    `counts_classes`, the table says what stands for them in other tasks.
+    The finding, which is the sentence that sums up the table, compares the methods at the setting's
+    greatest value, or at its `least`. It starts with `condition`, such as "With {} bags". If
+    `printed` names a table of the paper, that table's values are shown beside ours. If the setting
+    `counts_classes`, a note says what takes the place of classes in other tasks.
     """
 
     figures: tuple[Plot, ...]
@@ -118,8 +127,9 @@ class ByMethod(View):
 class BySetting(View):
     """A row per dataset, and a column per value of the `setting`.
 
-    A value is headed by its `titles` or else as `label`, and is `spoken` so in the finding. If
-    values count training bags, the column `true_count` says how many there really were.
+    A column's heading is the value's entry in `titles`, or else the value put into `label`. In
+    sentences, that heading is put into `spoken`. If the values ask for a number of training bags,
+    `true_count` names a column that says how many there really were.
     """
 
     figures: tuple[Plot, ...]
@@ -161,7 +171,7 @@ class SivalClaims(View):
 
 
 class FitTimes(View):
-    """The time to fit each method, where nothing is scored."""
+    """The time that each method takes to fit, in an experiment that scores nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +206,7 @@ class Reported(View):
 
 @dataclass(frozen=True, kw_only=True)
 class ByMeasure(View):
-    """A table for each family of measures. Users' own join the first."""
+    """A table for each family of measures. A user's own measures go into the first table."""
 
     families: tuple[str, ...]
 
@@ -240,7 +250,7 @@ class PrintedTable:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdicts(View):
-    """Every printed cell beside ours."""
+    """Every number that the MInD paper prints, with ours and a verdict on whether they match."""
 
     needs = ("datasets", "properties")
 

@@ -42,13 +42,13 @@ def _by_share(scope: Scope) -> Iterator[Cell]:
 
 
 def _short(percent: float) -> float:
-    """To three digits, and 5 rather than 5.0, so that equal shares have one name."""
+    """Round to three digits and write 5 rather than 5.0, so that equal shares have one name."""
     short = float(f"{percent:.3g}")
     return int(short) if short.is_integer() else short
 
 
 def _cells(scope: Scope, setting: str, levels: Mapping[float, Resampling]) -> Iterator[Cell]:
-    # Not the conventions of Tables 2 and 3, which scale the two families of measures differently.
+    # Tables 2 and 3 scale the two families of measures differently, which would not be fair here.
     for measure in scope.settings["measures"]:
         # EMD does not square distances. If its rivals did, that would pass for a gap of families.
         metric = {"metric": scope.settings["nearest_metric"]} if measure in TABLE_MEASURES else {}
@@ -68,26 +68,31 @@ def _cells(scope: Scope, setting: str, levels: Mapping[float, Resampling]) -> It
 
 
 _SIZED = (
-    "MInD under each measure as bags grow and the share of informative instances stays. A real "
-    "bag is sampled down without looking at labels, and a smaller one stays whole. An artificial "
-    "one is drawn at its problem's own share, so a small positive bag may lack the concept."
+    "This shows how MInD's score under each measure changes with the number of instances in a bag. "
+    "A real bag is reduced to a random sample of its instances, and a smaller one stays whole. An "
+    "artificial bag is drawn anew with its usual share of informative instances, which are those "
+    "that tell the classes apart. A small positive bag may therefore have none."
 )
 _DILUTED = (
-    "MInD under each measure against the informative share of a positive bag. Artificial bags keep "
-    "one size. A real positive bag keeps one instance labelled informative and as many of its "
-    "others as make the share, and a negative bag is as large: so real bags shrink as the share "
-    "rises. Bags that have too few instances for that are left out."
+    "This shows how MInD's score under each measure changes with the share of informative "
+    "instances in a positive bag, which are those that tell the classes apart. Artificial bags "
+    "keep one size. A real positive bag keeps one informative instance and enough others to make "
+    "the share, and negative bags get the same size. Real bags therefore shrink as the share "
+    "rises, and those with too few instances are left out."
 )
 _ALIKE = (
     "Every measure has the same bags and instances, drawn anew for each test set. Unless "
     "configured otherwise, minmin, meanmin and maxmin leave distances unsquared, as EMD does."
 )
-_LINES = "Point-set measures are solid lines, and distribution measures dashed."
-_TIMED = (
-    "CPU time for the dissimilarities between the training bags, without the classifier. Both axes "
-    "are logarithmic."
+_LINES = (
+    "Solid lines are measures that treat a bag as a set of points, and dashed lines those that "
+    "treat it as a distribution."
 )
-_AVERAGED = "MInD's score under each measure and that measure's time, averaged over real datasets."
+_TIMED = (
+    "This is the CPU time to compute the dissimilarities between the training bags, without the "
+    "classifier. Both axes are logarithmic."
+)
+_AVERAGED = "MInD's score under each measure, and that measure's time, are averaged over real data."
 
 
 def _view(

@@ -18,7 +18,14 @@ from bagspace.experiments._experiment import (
     several,
 )
 from bagspace.experiments._scope import Scope, StudyDataset
-from bagspace.experiments._views import ByMethod, FitTimes, HeadToHead, Output, Plot, TableOutput
+from bagspace.experiments._views import (
+    ByMethod,
+    FitTimes,
+    HeadToHead,
+    Output,
+    TableOutput,
+    table_and_plot,
+)
 from bagspace.experiments.curves import along_curve, curve_settings
 from bagspace.learners.catalog import builtin_methods
 
@@ -39,27 +46,23 @@ def _timed(scope: Scope) -> Iterator[Cell]:
     yield from scope.named([name for name in _RIVALS if name in chosen], level=Level.FIT)
 
 
-_NOISE = (
-    "noise",
-    "Label noise",
-    "Scores after a share of each class's training labels is flipped. The test labels stay as they "
-    "are.",
-)
 _SCORES = ByMethod(
     setting=_FLIPPED,
     setting_title="Flipped (%)",
     condition="With {}% of the training labels flipped",
-    tables=(
-        TableOutput(
-            *_NOISE, "Label noise. The same share of each class's training labels is flipped."
-        ),
+    **table_and_plot(
+        "noise",
+        "Label noise",
+        "The methods train on bags of which some have the wrong label. The same share of each "
+        "class's training labels is flipped. The test labels stay as they are.",
+        axis="Flipped training labels (%)",
     ),
-    figures=(Plot(*_NOISE, axis="Flipped training labels (%)"),),
 )
 _TIME = (
     "concept_time",
     "Time to find the concept",
-    "The CPU time that each method needs to locate the concept in the training bags.",
+    "The concept is the kind of instance that makes a bag positive. This is the CPU time that each "
+    "method needs to locate it in the training bags.",
 )
 _PERCENT = {"type": "integer", "minimum": 0, "maximum": 50}
 _LABEL_NOISE = Experiment(
@@ -93,13 +96,15 @@ def _with_and_without_unlabelled(scope: Scope) -> Iterator[Cell]:
     return along_curve(scope, [alone, scope.cell(_CO_TRAINED, estimator, takes_unlabelled=True)])
 
 
-_UNLABELLED = (
+_UNLABELLED = table_and_plot(
     "unlabelled",
     "Learning from unlabelled bags",
-    "The mean of MILD-I and MILD-B, trained on a few labelled bags. In co-training, the two also "
-    "get the remaining training bags without their labels, and label some of them for each other. "
-    "The labelled bags and the test bags are the same either way. Co-training is our reading of "
-    "the MILD paper's semi-supervised method.",
+    "MILD-I and MILD-B learn from a few labelled bags, and their scores are averaged. In "
+    "co-training, they also get the remaining training bags without their labels, and label some "
+    "of them for each other. The labelled bags and the test bags are the same either way. "
+    "Co-training is our reading of the MILD paper's semi-supervised method.",
+    axis="Labelled bags per class",
+    log=True,
 )
 _CO_TRAINING = Experiment(
     name="unlabelled",
@@ -113,8 +118,7 @@ _CO_TRAINING = Experiment(
             baseline=_ALONE,
             challenger=_CO_TRAINED,
             spoken=("training on the labelled bags alone", "co-training"),
-            tables=(TableOutput(*_UNLABELLED),),
-            figures=(Plot(*_UNLABELLED, axis="Labelled bags per class", log=True),),
+            **_UNLABELLED,
         ),
     ),
 )
@@ -125,14 +129,12 @@ _ABLE = [
     for name, method in builtin_methods().items()
     if method.scores_instances and not method.baseline
 ]
-_FOUND = (
+_FOUND = table_and_plot(
     "instances",
     "Finding the positive instances",
     "Methods train on the labels of bags alone, and are scored here on the labelled instances of "
     "the test bags.",
-)
-_INSTANCE_SCORES = ByMethod(
-    tables=(TableOutput(*_FOUND),), figures=(Plot(*_FOUND, score_label="{} over instances"),)
+    score_label="{} over instances",
 )
 
 
@@ -147,6 +149,6 @@ _INSTANCES = Experiment(
     settings=REPEATED | {"methods": several(NAME, default=_ABLE)},
     datasets=lambda some: [*filter(_is_scored_unasked, some)],
     cells=lambda scope: scope.named(scope.settings["methods"], level=Level.INSTANCES),
-    views=(_INSTANCE_SCORES,),
+    views=(ByMethod(**_FOUND),),
 )
 EXPERIMENTS = [_LABEL_NOISE, _CONCEPT_TIME, _CO_TRAINING, _INSTANCES]

@@ -64,7 +64,7 @@ _CURVES = ByMethod(
         TableOutput(
             "curves",
             "Learning curves",
-            "Each method's score when it may train on only so many bags of each class.",
+            "Each method is scored after training on only a given number of bags of each class.",
             "Learning curves. A class with fewer training bags gives all that it has.",
         ),
     ),
@@ -72,21 +72,21 @@ _CURVES = ByMethod(
         _along_size(
             "figure7_learning_curves",
             "Learning curves",
-            "Score against the number of training bags in each class. Within an iteration, the "
-            "test bags stay the same along a curve.",
+            "This shows how each method's score changes with the number of training bags in each "
+            "class. The test bags stay the same along a curve.",
         ),
         _along_size(
             "figure8_training_time",
             "Training time",
-            "CPU time to train, against the number of training bags in each class. It includes "
-            "computing the dissimilarities. Both axes are logarithmic.",
+            "This shows how the CPU time to train grows with the number of training bags in each "
+            "class. It includes computing the dissimilarities. Both axes are logarithmic.",
             shows=("fit_seconds",),
         ),
         _along_size(
             "test_time",
             "Test time",
-            "CPU time to score all the test bags, against the number of training bags in each "
-            "class. Both axes are logarithmic.",
+            "This shows how the CPU time to score all the test bags grows with the number of "
+            "training bags in each class. Both axes are logarithmic.",
             shows=("predict_seconds",),
         ),
     ),

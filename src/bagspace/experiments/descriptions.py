@@ -8,15 +8,17 @@ TABLE1 = "table1_datasets"
 _SIZES = TableOutput(
     TABLE1,
     "Datasets",
-    "The number of bags, instances and features in each dataset, as it was read.",
+    "A dataset consists of labelled bags. A bag is a set of instances, and an instance is "
+    "described by its features. This counts them in each dataset, as it was read.",
     "Table 1. The datasets.",
 )
 _PROJECTIONS = Output(
     "figure6_projections",
     "Instances in two dimensions",
-    "All instances of a dataset, projected onto a plane by classical multidimensional scaling and "
-    "marked by their bags' labels. Classes that occupy different regions suggest a distribution "
-    "measure; a small region that only positive bags reach suggests a concept.",
+    "Each point is an instance, marked by the label of its bag and placed by classical "
+    "multidimensional scaling. If the classes occupy different regions, it may be best to compare "
+    "bags as distributions. If only positive bags reach some small region, one kind of instance "
+    "may decide the label.",
 )
 SIZES = Experiment(
     name="datasets",

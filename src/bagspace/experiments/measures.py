@@ -31,14 +31,15 @@ _SCORES = ByMeasure(
         TableOutput(
             TABLE2,
             "Bags as point sets",
-            "MInD under the measures that compare two bags through the distances between their "
-            "instances.",
+            "MInD classifies a bag by its dissimilarities to the training bags. Each column "
+            "measures those in another way, from the distances between the two bags' instances.",
             "Table 2. MInD with bags as point sets.",
         ),
         TableOutput(
             TABLE3,
             "Bags as distributions",
-            "MInD under the measures that treat a bag as a sample from a distribution.",
+            "Here MInD treats each bag as a sample from a distribution. Each column measures the "
+            "dissimilarity of two distributions in another way.",
             "Table 3. MInD with bags as distributions.",
         ),
     ),
@@ -46,16 +47,18 @@ _SCORES = ByMeasure(
         Output(
             "measures",
             "MInD under each measure",
-            "The same classifier on different dissimilarities between bags, with a panel for each "
-            "dataset.",
+            "The same classifier is given different dissimilarities between bags. Each dataset "
+            "has a panel.",
         ),
     ),
 )
 _PROPERTIES = TableOutput(
     TABLE4,
     "Properties of the dissimilarities",
-    "How far each matrix of dissimilarities is from Euclidean and from metric. Zero means that it "
-    "is so. MInD needs neither property, because it uses the dissimilarities as features.",
+    "Dissimilarities are Euclidean if they could be straight-line distances between points, and "
+    "metric if no detour is shorter than the direct way. Each number says how far a measure is "
+    "from that, and zero means that it has the property. MInD needs neither, because it uses the "
+    "dissimilarities as features.",
     "Table 4. How far the dissimilarity matrices are from Euclidean and from metric.",
 )
 _HEADS = several(one_of(["svm", "logistic", "sparse"]), default=["logistic", "svm"])

@@ -23,10 +23,10 @@ from bagspace.experiments._scope import Scope, StudyDataset
 from bagspace.experiments._views import (
     ByMethod,
     Conventions,
-    Plot,
     PrintedTable,
     TableOutput,
     Verdicts,
+    table_and_plot,
 )
 from bagspace.experiments.comparison import COMPARISON, PAPER_METHODS, TABLE5
 from bagspace.experiments.descriptions import TABLE1
@@ -45,7 +45,8 @@ _VERDICTS = Verdicts(
         TableOutput(
             "reproduction",
             "Cells reproduced",
-            "Every number in the MInD paper's five tables, counted by how ours compares with it.",
+            "Each number in the MInD paper's five tables is compared with ours. This counts how "
+            "many match, and how many of ours are higher or lower.",
             "The MInD paper's published cells, counted by how ours compare.",
         ),
     ),
@@ -72,7 +73,7 @@ def _as_made(scope: Scope) -> FixedSplit:
     return FixedSplit(scope.dataset.info.n_training_bags)
 
 
-_MAKERS_SPLIT = (
+_MAKERS_SPLIT = table_and_plot(
     "fixed_split",
     "The makers' split",
     "Each method trains on the bags that a dataset's makers set aside for that, and is tested once "
@@ -85,11 +86,7 @@ _FIXED_SPLIT = Experiment(
     datasets=lambda some: [d for d in some if d.info and d.info.n_training_bags],
     cells=lambda scope: scope.named(scope.settings["methods"]),
     splits=_as_made,
-    views=(
-        ByMethod(
-            printed=TABLE5, tables=(TableOutput(*_MAKERS_SPLIT),), figures=(Plot(*_MAKERS_SPLIT),)
-        ),
-    ),
+    views=(ByMethod(printed=TABLE5, **_MAKERS_SPLIT),),
 )
 
 
@@ -124,8 +121,9 @@ def _is_printed(scope: Scope, table: str, key: str, name: str) -> bool:
 _CAUSES = TableOutput(
     "likely_causes",
     "Likely causes of differences",
-    "Some of the paper's cells, as the study fits them and under the convention that the paper "
-    "likely used. These were picked for their nearness to the paper, so they are not our defaults.",
+    "Some of the paper's results are computed twice: as elsewhere in this study, and with the "
+    "settings that the paper likely used. Those settings were picked because they come near the "
+    "paper's numbers, so they are not our defaults.",
     "Likely causes of differences from the paper: plain costs in MILES, and logistic regression "
     "with no penalty, scored by its probabilities.",
 )

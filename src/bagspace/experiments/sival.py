@@ -15,9 +15,9 @@ from bagspace.experiments._views import (
     BySetting,
     HeadToHead,
     Output,
-    Plot,
     SivalClaims,
     TableOutput,
+    table_and_plot,
 )
 from bagspace.experiments.curves import PER_CLASS, along_curve, curve_settings
 
@@ -39,6 +39,7 @@ def _along_curve(scope: Scope) -> Iterator[Cell]:
 
 
 def _shown(name: str, title: str, caption: str) -> tuple[str, str, str]:
+    """Add the caveat to a table's or a figure's title and caption."""
     return name, f"{title} (not AjaxOrange)", f"{caption} {_CAVEAT}"
 
 
@@ -55,7 +56,9 @@ _CLAIMS = SivalClaims(
     caveat=_CAVEAT,
     tables=(
         TableOutput(*_VERDICTS),
-        TableOutput(*_shown(*_NEAREST, "How closely pictures of different objects match.")),
+        TableOutput(
+            *_shown(*_NEAREST, "This shows how closely different objects' pictures match.")
+        ),
     ),
     figures=(
         Output(
@@ -89,9 +92,7 @@ EXPERIMENTS = [
         cells=_by_measure,
         views=(
             _CLAIMS,
-            BySetting(
-                setting=_SETTING, tables=(TableOutput(*_MEASURES),), figures=(Plot(*_MEASURES),)
-            ),
+            BySetting(setting=_SETTING, **table_and_plot(*_MEASURES)),
         ),
     ),
     _part(
@@ -106,8 +107,7 @@ EXPERIMENTS = [
                 baseline="mind",
                 challenger="miles",
                 spoken=("MInD", "MILES"),
-                tables=(TableOutput(*_CURVES),),
-                figures=(Plot(*_CURVES, axis=PER_CLASS, log=True),),
+                **table_and_plot(*_CURVES, axis=PER_CLASS, log=True),
             ),
         ),
     ),

@@ -16,7 +16,9 @@ _VIEWS = (
         part="ranking",
         baselines=("mean_pool", "covariates"),
         tables=(
-            TableOutput("summary", "Ranking", "The methods from best to worst, on the same bags."),
+            TableOutput(
+                "summary", "Ranking", "The methods are tested on the same bags, best first."
+            ),
         ),
         figures=(Output("ranking", "Scores and their intervals", "The ranking as a figure."),),
     ),
@@ -52,23 +54,38 @@ _VIEWS = (
         part="curves",
         tasks=_WITH_CLASSES,
         figures=(
-            Output("roc", "ROC curves", "The bags found, against the false alarms."),
+            Output(
+                "roc",
+                "ROC curves",
+                "A curve gives the share of a class that is found, at each rate of false alarms.",
+            ),
             Output(
                 "precision_recall",
                 "Precision and recall",
-                "How many of the bags that are flagged are right, against how many are found.",
+                "Precision is the share of the flagged bags that belong to the class. Recall is "
+                "the share of the class that is flagged.",
             ),
         ),
     ),
     OfOneDataset(
         part="confusion",
         tasks=(CLASSIFICATION.name,),
-        figures=(Output("confusion", "Confusion matrix", "True against predicted classes."),),
+        figures=(
+            Output(
+                "confusion",
+                "Confusion matrix",
+                "The bags of each true class are counted by their predicted class.",
+            ),
+        ),
     ),
     OfOneDataset(
         part="classes",
         tasks=_WITH_CLASSES,
-        tables=(TableOutput("classes", "Results per class", "Each class against the rest."),),
+        tables=(
+            TableOutput(
+                "classes", "Results per class", "Each class is scored against all the others."
+            ),
+        ),
     ),
     OfOneDataset(
         part="calibration",
@@ -77,14 +94,14 @@ _VIEWS = (
             Output(
                 "calibration",
                 "Calibration",
-                "Where probabilities can be taken at their word, the points lie on the diagonal.",
+                "If the predicted probabilities are right, the points lie on the diagonal.",
             ),
         ),
     ),
     OfOneDataset(
         part="predicted",
         tasks=(REGRESSION.name,),
-        figures=(Output("predicted", "Predicted against observed", "A point for each test bag."),),
+        figures=(Output("predicted", "Predicted against observed", "Each point is a test bag."),),
     ),
     OfOneDataset(
         part="kaplan_meier",
@@ -113,7 +130,11 @@ _VIEWS = (
                 "The bags with the worst predictions",
                 "Such a bag may have a wrong target or be an outlier, more so if all methods fail.",
             ),
-            TableOutput("groups", "The groups with most errors", "The same, by group."),
+            TableOutput(
+                "groups",
+                "The groups with most errors",
+                "The errors are counted for each group of bags.",
+            ),
         ),
     ),
     OfOneDataset(
@@ -122,8 +143,8 @@ _VIEWS = (
             Output(
                 "bag_map",
                 "Map of the bags",
-                "Bags with like instances lie together. If they gather by a batch or a group more "
-                "than by their target, a method may learn where a bag comes from.",
+                "Bags with similar instances lie together. If they gather by a batch or a group "
+                "more than by their target, a method may learn where a bag comes from.",
             ),
         ),
     ),
@@ -131,15 +152,17 @@ _VIEWS = (
         part="drivers",
         tables=(
             TableOutput(
-                "drivers", "How stable that is", "The same marks, and in how many folds they hold."
+                "drivers",
+                "How stable that is",
+                "This counts the folds in which each of those differences is found.",
             ),
         ),
         figures=(
             Output(
                 "drivers",
                 "What drove the scores",
-                "What marks the top instances of test bags. It describes the model, and shows no "
-                "cause.",
+                "This shows how the highest-scoring instances of the test bags differ from the "
+                "others. It describes the model, and shows no cause.",
             ),
         ),
     ),

@@ -1,4 +1,4 @@
-"""What the MInD paper says without showing: one method at each value of one setting."""
+"""Claims that the MInD paper makes without showing results. Each experiment varies one setting."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from bagspace.evaluation.records import Cell
 from bagspace.evaluation.specs import instance, pipeline
 from bagspace.experiments._experiment import COUNT, REPEATED, Experiment, one_of, several
 from bagspace.experiments._scope import Scope
-from bagspace.experiments._views import BySetting, Plot, TableOutput
+from bagspace.experiments._views import BySetting, table_and_plot
 
 
 def _at(scope: Scope, method: str, setting: str, value: Any) -> Cell:
@@ -37,21 +37,16 @@ def _widths(scope: Scope) -> Iterator[Cell]:
         yield scope.variant("mind", params, measure=measure, setting="sigma_scale", value=factor)
 
 
-def _shown(name: str, title: str, caption: str, **plot: Any) -> dict[str, Any]:
-    return {
-        "tables": (TableOutput(name, title, caption),),
-        "figures": (Plot(name, title, caption, **plot),),
-    }
-
-
 _DIRECTIONS = BySetting(
     setting="direction",
     titles={"to": "To", "from": "From", "both": "Both", "mean": "Averaged"},
     spoken="“{}”",
-    **_shown(
+    **table_and_plot(
         "directions",
         "Direction of the dissimilarity",
-        "MInD on dissimilarities to the prototypes, from them, both side by side or averaged.",
+        "MInD describes a bag by its dissimilarities to reference bags, called prototypes. The "
+        "dissimilarity to a prototype differs from the one from it. MInD is given the first, the "
+        "second, both side by side, or their average.",
     ),
 )
 _PROTOTYPES = BySetting(
@@ -59,11 +54,12 @@ _PROTOTYPES = BySetting(
     spoken="{} prototypes",
     times=True,
     true_count="n_prototypes",
-    **_shown(
+    **table_and_plot(
         "prototypes",
         "Number of prototypes",
-        "MInD with a random subset of the training bags as prototypes. The times include "
-        "computing the dissimilarities.",
+        "MInD describes a bag by its dissimilarities to reference bags, called prototypes. Here "
+        "they are a random subset of the training bags. The times include computing the "
+        "dissimilarities.",
         axis="Prototypes",
         log=True,
         shows=("score", "fit_seconds", "predict_seconds"),
@@ -72,20 +68,21 @@ _PROTOTYPES = BySetting(
 _NEIGHBOURS = BySetting(
     setting="k",
     label="{}-NN",
-    **_shown(
+    **table_and_plot(
         "neighbours",
         "MInD against nearest neighbours",
-        "The same dissimilarities used in two ways: as features of a classifier, or to let the k "
-        "nearest training bags vote.",
+        "The same dissimilarities between bags are used in two ways. MInD gives them to a "
+        "classifier as features, and k-NN lets the k nearest training bags vote.",
     ),
 )
 _WIDTHS = BySetting(
     setting="sigma_scale",
     label="σ = {} √d",
-    **_shown(
+    **table_and_plot(
         "sigma",
         "Width of the Cauchy-Schwarz kernel",
-        "MInD on the Cauchy-Schwarz divergence against its width σ, for d features.",
+        "The Cauchy-Schwarz divergence blurs each instance by a width σ before it compares two "
+        "bags. This shows how MInD's score depends on σ, where d is the number of features.",
         axis="Cauchy-Schwarz σ / √d",
         log=True,
     ),
@@ -93,10 +90,11 @@ _WIDTHS = BySetting(
 _KERNELS = BySetting(
     setting="kernel",
     titles={"rbf": "RBF", "linear": "Linear"},
-    **_shown(
+    **table_and_plot(
         "miles_kernel",
         "MILES under each kernel",
-        "MILES with an RBF or a linear similarity between instances.",
+        "MILES describes a bag by its similarities to the training instances. A similarity either "
+        "falls with distance (RBF) or is the inner product of two instances (linear).",
     ),
 )
 

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
 from bagspace.experiments import HeadToHead
 from bagspace.reporting.across_datasets.cells import summarize
-from bagspace.reporting.across_datasets.plots import Quantity, curves, plot_notes, score
 from bagspace.reporting.across_datasets.score_tables import on_datasets, score_data, score_table
+from bagspace.reporting.across_datasets.sweeps import add_plot
 from bagspace.reporting.context import Context, Results
 from bagspace.reporting.markup import TableEntry
 from bagspace.reporting.names import in_prose, number, ordered
@@ -44,10 +43,7 @@ def add_head_to_head(view: HeadToHead, results: Results, report: Report) -> None
     data = data.merge(pairs.drop(columns="lead"), how="left", on=_POINT)
     report.add_table(output, data, replace(table, columns=columns, rows=rows, notes=notes), context)
     report.add_finding(output, finding)
-
-    cells, y = cells.assign(x=cells[SIZE].map(number)), score(context)
-    draw = partial(curves, cells, Quantity("x", plot.axis, plot.log), [y], context)
-    report.add_figure(plot, draw, data, context, notes=plot_notes(cells, y))
+    add_plot(report, plot, cells.assign(x=cells[SIZE].map(number)), "method", data, context)
 
 
 def differences(

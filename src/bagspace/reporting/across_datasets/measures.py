@@ -97,7 +97,7 @@ def add_conventions(view: Conventions, results: Results, report: Report) -> None
 
 
 def _gaps(cells: pd.DataFrame, context: Context) -> str:
-    """How far each learner is from the paper under each convention."""
+    """Say how far each learner's scores are from the paper's under each convention."""
     cells = cells.assign(gap=(cells["mean"] - cells["paper_auc"]).abs()).dropna(subset="gap")
     sentences = []
     for learner, own in cells.groupby("learner", sort=False):
@@ -142,7 +142,7 @@ def add_measure_curves(view: MeasureCurves, results: Results, report: Report) ->
 def _means(
     view: MeasureCurves, cells: pd.DataFrame, context: Context
 ) -> tuple[pd.DataFrame, Table]:
-    """Average over the real datasets on which every cell is complete, so that means compare."""
+    """Average over the real datasets that have every result, so that the means are comparable."""
     keys = [view.setting, "measure"]
     artificial = {name for name, info in registry().items() if info.artificial} - {*context.own}
     real = cells[~cells["dataset"].isin(artificial)]

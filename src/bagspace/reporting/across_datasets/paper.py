@@ -65,7 +65,7 @@ def printed_scores(name: str) -> pd.DataFrame:
 
 
 def printed_values(name: str, keys: Sequence[str]) -> pd.DataFrame:
-    """Any of the tables, with a row per printed cell: `keys`, `paper_value` and `paper_se`."""
+    """Read a table as a row per printed cell, with the `keys`, `paper_value` and `paper_se`."""
     table = paper_table(name).rename(columns={"property": "quantity"})
     if "auc" in table:
         table = printed_scores(name).rename(columns={"auc": "value"}).assign(quantity="auc")

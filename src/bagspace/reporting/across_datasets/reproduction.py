@@ -1,4 +1,4 @@
-"""Every cell that the paper prints beside ours, with a verdict."""
+"""Comparing each number that the MInD paper prints with ours, and judging whether they match."""
 
 from collections import Counter
 from dataclasses import replace
@@ -27,6 +27,7 @@ _VERDICTS = ("matches", "higher", "lower", "not comparable")
 
 
 def add_verdicts(view: Verdicts, results: Results, report: Report) -> None:
+    """Add the counts of matching cells, the list of differing ones, and a sentence on them."""
     context = replace(results.study_context.about(*view.also_reads), metric="auc", published=())
     ours = _our_values(view, results, context)
     cells = [cell for table in view.printed for cell in _beside(table, ours)]
@@ -67,6 +68,7 @@ def _beside(table: PrintedTable, ours: pd.DataFrame) -> list[dict[str, object]]:
 
 
 def _judge(cell: Record, context: Context) -> dict[str, object]:
+    """Return a cell's verdict and, if our value differs, the cause as far as it is known."""
     reading, was_run = reading_of(cell), "value" in cell or "complete" in cell
     found: dict[str, object] = {"verdict": "not comparable", "note": reading.note}
     if "value" in cell:

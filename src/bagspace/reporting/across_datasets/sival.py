@@ -5,6 +5,7 @@ are its segments. The data does not say which segments are background.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -197,7 +198,8 @@ def _draw(pictures: pd.DataFrame, context: Context) -> Figure:
         return style.message([NOTHING, *context.omissions()])
     objects = pictures.groupby("dataset", sort=False)
     figure, axes, columns = style.panel_grid(objects.ngroups, most=3, height=2.2)
-    looks = {name: measure_look(name) | {"linestyle": "", "alpha": 0.7} for name in _MEASURES}
+    dot: dict[str, Any] = {"linestyle": "", "alpha": 0.7}
+    looks = {name: measure_look(name) | dot for name in _MEASURES}
     limits = (0, 1.05 * pictures[_DISTANCES].replace(np.inf, np.nan).max(axis=None))
     for i, (ax, (name, own)) in enumerate(zip(axes, objects, strict=True)):
         ax.axline((0, 0), slope=1, **GUIDE)

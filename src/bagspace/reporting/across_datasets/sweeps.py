@@ -64,7 +64,7 @@ def add_by_method(view: ByMethod, results: Results, report: Report) -> None:
             (y,) = _quantities(plot, context)
             shown = [TIMES[name].column if name in TIMES else context.metric for name in plot.shows]
             drawn = data[[*keys, "n_train", *shown, y.error, "folds_ok", "folds", "note"]]
-        _add_plot(report, plot, cells, "method", drawn, context)
+        add_plot(report, plot, cells, "method", drawn, context)
 
 
 def add_by_setting(view: BySetting, results: Results, report: Report) -> None:
@@ -89,7 +89,7 @@ def add_by_setting(view: BySetting, results: Results, report: Report) -> None:
     report.add_table(view.tables[0], data, table, context)
     report.add_finding(view.tables[0], best_choice(cells, "choice", context, view.spoken.format))
     for plot in view.figures:
-        _add_plot(report, plot, cells, "choice", data, context)
+        add_plot(report, plot, cells, "choice", data, context)
 
 
 def _with_times(scores: Table, cells: pd.DataFrame, context: Context) -> Table:
@@ -106,7 +106,7 @@ def _quantities(plot: Plot, context: Context) -> list[Quantity]:
     return [TIMES.get(name, scored) for name in plot.shows]
 
 
-def _add_plot(
+def add_plot(
     report: Report,
     plot: Plot,
     cells: pd.DataFrame,
@@ -114,6 +114,7 @@ def _add_plot(
     data: pd.DataFrame,
     context: Context,
 ) -> None:
+    """Add lines along the cells' column `x`, or else a dot for each value of `category`."""
     ys = _quantities(plot, context)
     if plot.axis:
         draw = partial(curves, cells, Quantity("x", plot.axis, plot.log), ys, context)
