@@ -35,7 +35,7 @@ def add_head_to_head(view: HeadToHead, results: Results, report: Report) -> None
     finding, (first, second) = _finding(pairs, view, context), view.spoken
     meaning = (
         f"Difference: the score of {second} minus that of {first}, on the same test bags. "
-        f"Better in: the test sets on which {second} scores better."
+        f"Better in: the test sets on which {second} scores better, without ties."
     )
     columns = [*table.columns, "Difference", "Better in"]
     notes = [*filter(None, [finding]), meaning, *table.notes]
