@@ -70,13 +70,20 @@ def import_object(path: str) -> Any:
         raise ValueError(f"The module {module!r} has no {name!r}") from None
 
 
+def is_network(kind: Any) -> bool:
+    """Whether it is a class of PyTorch's networks that cannot fit itself, as `NeuralMIL` takes."""
+    bases = {(base.__module__, base.__name__) for base in getattr(kind, "__mro__", ())}
+    return ("torch.nn.modules.module", "Module") in bases and not hasattr(kind, "fit")
+
+
 def build(spec: Any, *, source: Any = None, seed: int = 0, task: str = "") -> Any:
     """Turn a spec into objects, at any depth.
 
     `{"class": path, "params": {...}}` is an instance and `{"function": path}` the object at that
     path. Unless the spec sets them, every `random_state` is `seed`, and our own estimators get
     `source` and no scaling, because the workflow has scaled their bags, unless they are declared
-    to scale for themselves. A built-in method has its class for the `task`.
+    to scale for themselves. A built-in method has its class for the `task`, and a network is
+    given to the `NeuralMIL` for it.
     """
     if isinstance(spec, list):
         return [build(item, source=source, seed=seed) for item in spec]
@@ -90,6 +97,10 @@ def build(spec: Any, *, source: Any = None, seed: int = 0, task: str = "") -> An
     kind = import_object(spec.get(BY_TASK, {}).get(task, spec["class"]))
     params = build(spec.get("params", {}), source=source, seed=seed)
     implied: dict[str, Any] = {"random_state": seed}
+    if task and is_network(kind):
+        from bagspace.learners.neural import network_learner
+
+        return network_learner(kind, task, **implied | {"scale": None} | params)
     is_ours = any(base.__module__.startswith("bagspace.") for base in getattr(kind, "__mro__", ()))
     if is_ours or SCALES_ITSELF in spec:
         implied["source"] = source
