@@ -7,7 +7,7 @@ from bagspace.models.explain import Explanation
 from bagspace.models.marks import Marks
 from bagspace.models.wording import reading_guide, signed
 from bagspace.tasks.catalog import MULTILABEL
-from bagspace.utils.console import listed, say, show_table, tell
+from bagspace.utils.console import first_few, say, show_table, tell
 
 _MOST_PRINTED = 200
 _SUMMARISED = "see below"
@@ -31,7 +31,7 @@ def show_explanations(found: list[Explanation], top: int) -> None:
         tell(
             "warning",
             f"The model was trained on the instances of {counted(len(seen), 'bag')}, and "
-            f"scores of training bags are optimistic: {listed(seen)}",
+            f"scores of training bags are optimistic: {first_few(seen)}",
         )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from bagspace.cli._options import threads
 from bagspace.cli._reading import Reading
 from bagspace.io.split_folder import splits_inputs
-from bagspace.utils.console import listed, progress, tell
+from bagspace.utils.console import first_few, progress, tell
 from bagspace.utils.devices import check_device, use_device
 from bagspace.utils.messages import option
 from bagspace.utils.startup import import_sklearn_lightly
@@ -133,7 +133,7 @@ def targets(dataset: "Dataset", wanted: str | None, path: Path) -> tuple[Any, An
 
     if dataset.y is None:
         some = (
-            f". Its bags have the columns {listed([*dataset.bag_columns])}"
+            f". Its bags have the columns {first_few([*dataset.bag_columns])}"
             if dataset.bag_columns
             else ""
         )

@@ -71,8 +71,8 @@ Exact = Annotated[
     bool,
     machine_option(
         "--exact",
-        help="Compute exact distances to every training bag, however long that takes. Otherwise "
-        "the distances of large data are approximated, and a note says so.",
+        help="Approximate nothing, however long that takes. Otherwise some methods use an "
+        "approximation on large data, and a note says so.",
     ),
 ]
 Cores = Annotated[

@@ -29,7 +29,7 @@ from bagspace.io.errors import counted
 from bagspace.io.split_folder import splits_path
 from bagspace.launch import defaults
 from bagspace.launch.process import about_to_compare, run_comparison
-from bagspace.utils.console import listed, progress, say, tell
+from bagspace.utils.console import first_few, progress, say, tell
 from bagspace.utils.devices import check_device
 from bagspace.utils.files import read_typed
 from bagspace.utils.hashing import stamp
@@ -183,7 +183,7 @@ def compare(
         check_apart(out / name, [test, *input_files(file, reading)])
     check_results_folder(out)
     if (earlier := other_data(out, [{"path": file}])) and not overwrite:
-        raise taken(out, listed(earlier), "--overwrite")
+        raise taken(out, first_few(earlier), "--overwrite")
     request = Request(
         methods=method_entries(methods) if methods else None,
         parameters=read_parameters(param),
@@ -257,7 +257,7 @@ def _announce(config: dict[str, Any], dataset: "Dataset", expected: "Forecast", 
     methods, bags = counted(len(config["methods"]), "method"), counted(len(dataset.bags), "bag")
     say(f"Comparing {methods} on {bags}, {protocol}.")
     if expected.unknown:
-        say(f"Estimated time: not known for {listed(expected.unknown)}, and nor is the memory.")
+        say(f"Estimated time: not known for {first_few(expected.unknown)}, and nor is the memory.")
         return
     say(
         f"Estimated time: {in_words(expected.seconds)} on {counted(cores, 'core')}, with "

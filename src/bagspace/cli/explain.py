@@ -21,7 +21,7 @@ from bagspace.cli._outputs import (
 )
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
-from bagspace.utils.console import listed, progress, say, tell
+from bagspace.utils.console import first_few, progress, say, tell
 from bagspace.utils.messages import option
 from bagspace.utils.text import write_csv
 
@@ -224,7 +224,7 @@ def explain(
     show_explanations(found, top)
     if known is None and any(name.startswith("#") for name in found[0].prototype_ids[:1]):
         tell("note", "A model file holds no ids. To name the prototypes, give --training FILE.")
-    say(f"Wrote {listed(tables)} in {out}.")
+    say(f"Wrote {first_few(tables)} in {out}.")
     say(f"The picture of {counted(len(drawn), 'bag')} is {out / _PICTURE}")
     if len(drawn) > 1:
         say("Each bag is drawn on its own scale, so compare bags by the numbers.")
@@ -262,10 +262,12 @@ def _chosen(dataset: "Dataset", ids: list[str] | None, file: Path) -> "Bags":
         if not (found := _bags_of(name, dataset)):
             raise ValueError(
                 f"{file} has no bag {name!r}, and no patient of that name. It has "
-                + listed(bags.ids.tolist())
+                + first_few(bags.ids.tolist())
             )
         if (names := bags.ids[found].tolist()) != [name]:
-            tell("note", f"For {name!r}, explaining {counted(len(names), 'bag')}: {listed(names)}")
+            tell(
+                "note", f"For {name!r}, explaining {counted(len(names), 'bag')}: {first_few(names)}"
+            )
         places += found
     chosen: Bags = bags[list(dict.fromkeys(places))]
     return chosen

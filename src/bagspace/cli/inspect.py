@@ -14,7 +14,7 @@ from bagspace.cli._outputs import check_file, check_replaceable, picture_with
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
 from bagspace.tasks.catalog import CLASSIFICATION
-from bagspace.utils.console import listed, progress, say, show_table
+from bagspace.utils.console import first_few, progress, say, show_table
 from bagspace.utils.messages import for_command
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
     if (table := bags.covariates) is not None:
         for kind, title in (("number", "Numeric covariates"), ("object", "Categorical covariates")):
             if names := table.select_dtypes(kind).columns.tolist():
-                yield title, listed(names, _MOST_LISTED)
+                yield title, first_few(names, _MOST_LISTED)
     if dataset.groups is not None:
         yield "Groups", f"{len(set(dataset.groups)):,}"
     if dataset.splits is not None:
@@ -127,7 +127,7 @@ def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
         (title, dataset.columns.get(role)) for role, title in _ROLES.items()
     ]
     columns += [("Known of each bag", dataset.bag_columns), ("Annotations", bags.annotations)]
-    yield from ((title, listed([*names], _MOST_LISTED)) for title, names in columns if names)
+    yield from ((title, first_few([*names], _MOST_LISTED)) for title, names in columns if names)
 
 
 def _target(dataset: "Dataset") -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ from bagspace.cli._options import Cores, Device, File, ModelFile, Trust
 from bagspace.cli._outputs import check_file, check_replaceable, table_with
 from bagspace.cli._reading import Reading, reads_bags
 from bagspace.io.errors import counted
-from bagspace.utils.console import listed, progress, say, tell
+from bagspace.utils.console import first_few, progress, say, tell
 from bagspace.utils.text import write_csv
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def predict(
         tell("warning", f"{fact}. Give a lower --level.")
     if "far" in table and (far := table["bag"][table["far"] > 0].tolist()):
         fact = "These bags lie far from every training bag, so their intervals may not hold"
-        tell("warning", f"{fact}: {listed(far)}")
+        tell("warning", f"{fact}: {first_few(far)}")
 
 
 def _numbers(times: str) -> list[float]:
@@ -131,6 +131,6 @@ def _tally(table: "DataFrame") -> str:
             return span
         return f"risks of {span}, {(table['risk_group'] == 'high').sum():,} of them high"
     counts = Counter(table["label"]).most_common()
-    return listed(
+    return first_few(
         [f"{n:,} as {label!r}" if label != "" else f"{n:,} with none" for label, n in counts]
     )

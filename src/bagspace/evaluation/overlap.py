@@ -72,7 +72,7 @@ def without_training_bags(
     if new_patients:
         assurances.append("The test patients were declared new, so their ids were not checked.")
     elif named:
-        _refuse_unknown_training_patients(_untraceable(learners, read_for, patients))
+        _refuse_uninformed(_untraceable(learners, read_for, patients), dataset)
         assurances.append("No test patient or group has the id of one in training.")
     elif grouped := {name: own for name, own in learners.items() if _had_patients(own)}:
         dataset = _with_unnamed_patients(dataset, grouped)
@@ -120,33 +120,42 @@ def _untraceable(
     return [name for name in learners if name not in informed and not is_traced(name)]
 
 
-def _refuse_unknown_training_patients(models: list[str]) -> None:
+def _refuse_uninformed(models: list[str], dataset: Dataset) -> None:
+    """Stop and ask, if there are models that cannot recognise their training patients."""
     if models:
         raise ValueError(
             f"{_named(models)} does not know the ids of its training patients or groups, so it "
-            "cannot leave them out. Fit it again with those ids or, if you know that none of the "
-            "test patients was in training, give " + option("new_patients", True)
+            "cannot leave them out. If you know that no test patient was in training, give "
+            + option("new_patients", True)
+            + ". Otherwise fit the model again, with the patients named by "
+            + _group_option(dataset)
         )
 
 
 def _with_unnamed_patients(dataset: Dataset, learners: Mapping[str, Any]) -> Dataset:
     """Stop and ask for the test bags' patients, unless the user has called the bags unrelated."""
-    group = "group" if dataset.format else "groups"
     if dataset.bags.reading and dataset.bags.reading["options"].get("group") is False:
         return dataset.with_notice(
-            "As you chose with " + option(group, False) + ", the test bags were not checked for "
-            "training patients. The scores hold only if none of those is among them",
+            "As you chose with "
+            + _group_option(dataset, False)
+            + ", the test bags were not checked for training patients. The scores hold only if "
+            "none of those is among them",
             is_leak=True,
         )
-    _refuse_unknown_training_patients(
-        [n for n, own in learners.items() if not _stored_patients(own)]
-    )
+    _refuse_uninformed([n for n, own in learners.items() if not _stored_patients(own)], dataset)
     raise ValueError(
         "The training bags were grouped, such as by patient, but the test bags name no patients or "
         "groups. Some of them could belong to training patients, which would make the scores too "
-        "good. Name the patients with " + option(group) + " or, if you know that none of them was "
-        "in training, give " + option("new_patients", True)
+        "good. Name the patients with "
+        + _group_option(dataset)
+        + " or, if you know that none of them was in training, give "
+        + option("new_patients", True)
     )
+
+
+def _group_option(dataset: Dataset, value: bool | None = None) -> str:
+    """Bags that came from no file were given to `evaluate`, whose option is in the plural."""
+    return option("group" if dataset.format else "groups", value)
 
 
 def _in_words(is_seen: Values, is_related: Values, n_models: int, *, is_by_id: bool) -> str:

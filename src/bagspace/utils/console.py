@@ -31,7 +31,7 @@ def tell(kind: str, text: Any) -> None:
     print(f"bagspace: {kind}: {plain(line)}", file=sys.stderr, flush=True)
 
 
-def listed(items: Sequence[Any], most: int = 5) -> str:
+def first_few(items: Sequence[Any], most: int = 5) -> str:
     """List the first few items without quotes, and say how many more there are."""
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
