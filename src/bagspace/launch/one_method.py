@@ -15,6 +15,7 @@ from bagspace.evaluation.specs import (
     import_object,
     import_paths,
     is_built_in,
+    is_network,
 )
 from bagspace.experiments import described_method
 from bagspace.io import Dataset
@@ -25,6 +26,7 @@ from bagspace.launch.targets import as_studied
 from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.own import as_learner
 from bagspace.learners.catalog import require_task
+from bagspace.learners.neural import network_learner
 from bagspace.models import ModelInfo, load_model, save_model
 from bagspace.models.predict import class_scores
 from bagspace.study.config import unknown
@@ -59,6 +61,8 @@ def unfitted(entry: Entry, task: str, cores: int) -> Any:
     require_task(entry["name"], declared.tasks, task)
     if not callable(kind := import_object(path := declared.for_task(task).estimator)):
         raise ValueError(f"{path} is not a class")
+    if is_network(kind):
+        return network_learner(kind, task, **{"n_jobs": cores} | build(parameters))
     is_ours = BagEstimator in getattr(kind, "__mro__", ())
     accepted = inspect.signature(kind).parameters
     known = [name for name in accepted if not (is_ours and name in RESERVED)]
