@@ -6,7 +6,7 @@ from functools import partial
 
 from bagspace.experiments import declared_experiments
 from bagspace.reporting.markup import Row, Table, TableEntry
-from bagspace.reporting.names import in_order, ordered
+from bagspace.reporting.names import in_order, in_prose, ordered
 from bagspace.reporting.tables import ABSENT, Record, fixed, pivot, seconds
 from bagspace.study.config import unknown
 from tools.published_study import Published, markdown
@@ -55,7 +55,7 @@ def _cpu_time(study: Published) -> str:
         count = f"{len(times)} of {len(own)}" if len(times) < len(own) else str(len(own))
         rows.append(([context.title("method", method)], [*map(TableEntry, [*texts, count])]))
     notes = [
-        "CPU time to fit and predict in the comparison, on one thread, over the folds that "
+        "These are the CPU times to fit and predict on one thread, in the comparison's folds that "
         "finished. The distances that methods share are computed once and are not included.",
         f"The folds of all experiments took {scores['time'].sum() / 60:.1f} CPU minutes.",
     ]
@@ -69,10 +69,10 @@ def _averaged(study: Published, name: str, heading: str) -> str:
     datasets = ordered("dataset", data["dataset"])
     scores = data.assign(mean=data["mean"].where(data["complete"]))
     means = scores.groupby(["method", "value"])["mean"].agg(["mean", "count"]).reset_index()
-    titles = ", ".join(context.title("dataset", dataset) for dataset in datasets)
-    notes = [f"{context.score_label}, averaged over {titles}."]
+    titles = in_prose(context.title("dataset", dataset) for dataset in datasets)
+    notes = [f"The scores are {context.score_label}, averaged over {titles}."]
     if (means["count"] < len(datasets)).any():
-        notes.append("(m/n): only m of the n datasets have a complete result.")
+        notes.append("A mark such as (2/3) means that only 2 of 3 datasets have a full result.")
 
     def entry(cell: Record) -> TableEntry:
         mark = f" ({cell['count']}/{len(datasets)})" if cell["count"] < len(datasets) else ""

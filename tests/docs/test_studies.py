@@ -3,8 +3,9 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from synthetic_families import exported_families
+from synthetic_families import SCORES, exported_families, folds_of
 
 from bagspace.study.published.manifest import MANIFEST, STUDIES
 from tools import publish, refresh_docs
@@ -50,20 +51,33 @@ def test_publishing_replaces_the_whole_folder_or_nothing(exports, tmp_path, monk
 
 
 def test_the_blocks_hold_what_the_scores_give(benchmark, exports):
-    assert block("ranking_line", benchmark).endswith(
-        "On 5 datasets in 4 families, held out from AutoMIL's development, the best mean ranks of "
-        "5 methods are those of AutoMIL (1.75), MInD (2.25) and Attention MIL (3.00)."
-    )
-    assert "| AutoMIL | 1.75 | 81.5 | 1.38 | 86.6 |" in block("ranks", benchmark)
+    line = block("ranking_line", benchmark)
+    assert "We rank 5 methods on 5 datasets in 4 families that were held out" in line
+    assert line.endswith("those of AutoMIL (1.75), MInD (2.25) and Attention MIL (3.00).")
+    assert "| AutoMIL | 81.5 | 1.75 | 1.38 |" in block("ranks", benchmark)
     margins = block("margins", benchmark)
-    assert "| Musk (1) | AUC × 100 | 71.0 | 90.0 | 80.0 | 66.0 | -19.0 | MILES, 60.0 |" in margins
-    assert "| Animals (2) | AUC × 100 | 85.0 | 84.0 | 71.0 | 76.0 | +1.0 | MILES, 63.0 |" in margins
-    assert "| TCGA (1) | C-index × 100 | 70.0 | 76.0 | 77.0 | 60.0 | -7.0 | – |" in margins
+    assert "| Musk (1) | 71.0 | 80.0 | -9.0 | MInD, 90.0 |" in margins
+    assert "| Animals (2) | 85.0 | 71.0 | +14.0 | MInD, 84.0 |" in margins
+    assert "| TCGA (1), C-index | 70.0 | 77.0 | -7.0 | Mean pooling, 77.0 |" in margins
     assert "| AutoMIL | 77.0 | 74.0 | 80.0 |" in block("instance_means", benchmark)
+    pathology = Published(exports / "pathology/published")
     assert (
-        "AUC 90.0 (87.4) on breast and 97.0 (98.0) on kidney, and C-index 61.0 (63.4) on breast, "
-        "65.0 (64.2) on clear cell kidney and 75.0 (67.0) on papillary kidney."
-    ) in block("hipt_line", Published(exports / "pathology/published"))
+        "AUC is 90.0 (87.4) on breast and 97.0 (98.0) on kidney. AutoMIL's C-index is 61.0 (63.4) "
+        "on breast, 65.0 (64.2) on clear cell kidney and 75.0 (67.0) on papillary kidney."
+    ) in block("hipt_line", pathology)
+    assert "| AutoMIL | **90.0** | **97.0** | 61.0 | 65.0 | **75.0** |" in block("hipt", pathology)
+
+
+def test_the_blocks_show_the_baselines_and_a_method_of_few_datasets(exports):
+    study = Published(exports / "benchmark/published")
+    few = pd.Series({"musk2": 99, "tiger": 99, "sci_med": 99})
+    table = SCORES.assign(trees=SCORES["auto"] - 3, bag_size=SCORES["miles"] + 10, slow=few)
+    study.scores = folds_of(table)
+    assert "that slow also ran on, slow has the best mean rank" in block("ranking_line", study)
+    assert "| slow | – | – | 1.00 | – |" in block("ranks", study)
+    margins = block("margins", study)
+    assert "| Musk (1) | 71.0 | 68.0 | 80.0 | 70.0 | +3.0 | -9.0 | MInD, 90.0 |" in margins
+    assert "of 8 datasets, and reaches 80.0 on Scene" in margins
 
 
 def test_the_page_is_empty_of_figures_until_the_studies_are_published(

@@ -61,8 +61,12 @@ def text(folder, name):
 def test_every_view_has_its_renderer_and_every_file_one_view():
     views = [view for experiment in declared_experiments().values() for view in experiment.views]
     assert all(callable(renderer_of(view)) for view in views)
-    files = [file for view in views for file in view.files]
-    assert len(files) == len(set(files))
+    # A study against published scores has no report of one dataset.
+    usual = [view for view in views if view.only_with != "published_run"]
+    against = [view for view in views if not view.never_with and "evidence" not in view.needs]
+    for together in (usual, against):
+        files = [file for view in together for file in view.files]
+        assert len(files) == len(set(files))
 
 
 @pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -74,7 +78,8 @@ def test_a_report_writes_its_outputs_and_keeps_names_as_text(tmp_path, results, 
         assert "web4" in path.read_text(encoding="utf-8").lower(), path
     for path in tmp_path.glob("*/*.csv"):
         assert not pd.read_csv(path).astype(str).eq(OWN).any(axis=None)
-        assert key in ("reproduction", "hipt") or OWN in read_csv(path)[1][0]
+        is_unlisted = key in ("reproduction", "hipt") or path.stem == "common_datasets"
+        assert is_unlisted or OWN in read_csv(path)[1][0]
     for path in tmp_path.glob("figures/*.pdf"):
         assert b"/Type3" not in path.read_bytes()
         assert b"/Subtype /Image" not in path.read_bytes()
@@ -172,8 +177,8 @@ def test_scores_that_were_not_refitted_are_marked(tmp_path, figures):
     scores = grid("comparison", dataset=["fox", "tiger"], method=["mind", "apr", "mine"])
     build_report("comparison", tmp_path, {"published": ["apr"]}, scores=scores)
     assert table(tmp_path, "table5_extended")["published"].tolist() == [False, True, False] * 2
-    assert "not refitted here: APR." in text(tmp_path, "table5_extended.tex")
-    assert "not refitted" not in text(tmp_path, "table5_comparison.tex")
+    assert "scores of APR are published ones" in text(tmp_path, "table5_extended.tex")
+    assert "published" not in text(tmp_path, "table5_comparison.tex")
     ranks = pd.read_csv(tmp_path / "figures/critical_difference_extended.csv")
     assert ranks.loc[ranks["published"], "method"].tolist() == ["apr"]
 

@@ -5,10 +5,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy import stats
 from synthetic_families import DEVELOPMENT, METHODS, SCORES, family_plan, folds_of
 
+from bagspace.reporting.across_datasets.cells import summarize
+from bagspace.reporting.across_datasets.significance import rankings
 from bagspace.reporting.build import compose_report
+from bagspace.reporting.context import Context
 from bagspace.reporting.markup import to_markdown
 from bagspace.study.reports import report_context
 from bagspace.utils.style import wrapped
@@ -76,7 +82,9 @@ def test_the_report_says_what_it_counted_and_writes_what_was_planned():
     assert "on 4 families (8 datasets, by AUC), AutoMIL has the best mean rank, 1.38" in verdict
     assert "3 served in development" in verdict
     assert sorted(report.documents["friedman_held_out"]["development"]) == sorted(DEVELOPMENT)
-    assert "| Animals (2) | 85.0† | 84.0 |" in to_markdown(report.tables["held_out"])
+    text = to_markdown(report.tables["held_out"])
+    assert "| Method | Mean rank | Musk (1) | Animals (2) | Newsgroups (1) | Scene (1) |" in text
+    assert "| AutoMIL | **1.75** | 71.0 | **85.0** | **84.0** | 86.0 | 70.0 |" in text
     planned = {file for file in family_plan().outputs("comparison") if file.endswith(".csv")}
     assert planned == {f"{stem}.csv" for stem in report.data}
 
@@ -85,8 +93,9 @@ def test_another_metric_is_ranked_apart_among_the_methods_that_serve_it():
     (survival,) = whole_report().documents["friedman_extended"]["other_metrics"]
     assert (survival["metric"], survival["families"]) == ("c_index", {"tcga": [SCORES.index[-1]]})
     assert survival["ranks"] == {"mean_pool": 1, "mind": 2, "auto": 3, "abmil": 4}
-    row = "| TCGA: C-index × 100 | 70.0 | 76.0 | 60.0 | 77.0† | – |"
-    assert row in to_markdown(whole_report().tables["families"])
+    table = whole_report().tables["families"]
+    assert table.columns[-1] == "TCGA (1), C-index"
+    assert [entries[-1].text for _, entries in table.rows] == ["70.0", "76.0", "60.0", "77.0", "–"]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +113,45 @@ def test_a_failed_fold_leaves_no_mean_and_ranks_by_the_rule(missing, ranks, word
     assert ranks_in(tests) == pytest.approx(ranks)
     assert tests["missing_results"] == [{"dataset": "tiger", "method": "auto"}]
     assert words in tests["note"] and "1 of 20 family means" in tests["note"]
-    assert "none (2/3)" in to_markdown(report.tables["families"])
+    assert "| none |" in to_markdown(report.tables["families"])
+
+
+def test_a_method_that_ran_on_some_datasets_is_ranked_only_where_all_ran():
+    some = pd.Series({"musk1": 1, "musk2": 99, "tiger": 72, "sci_med": 50})
+    report = report_of(folds_of(SCORES.assign(slow=some)))
+    for name in ("friedman_extended", "friedman_held_out"):
+        tests = report.documents[name]
+        assert tests["ranks"] == whole_report().documents[name]["ranks"]
+        assert (tests["unranked"], tests["missing_results"]) == (["slow"], [])
+    assert "slow ran on only 4 of the 8 datasets" in to_markdown(report.tables["families"])
+    held_out = SCORES.assign(slow=some).loc[["musk2", "tiger", "sci_med"]]
+    found = report.data["tables/common_datasets"][0].query("metric == 'auc'")
+    expected = held_out.rank(axis=1, ascending=False).mean()
+    assert found.groupby("method")["mean_rank"].first().to_dict() == pytest.approx(dict(expected))
+    assert not whole_report().tables["common_datasets"].rows
+
+
+def test_a_pair_under_exclude_still_ranks_last():
+    plan = family_plan(exclude=[{"method": ["auto"], "dataset": ["tiger"]}])
+    scores = folds_of(SCORES).query("not (method == 'auto' and dataset == 'tiger')")
+    tests = report_of(scores, plan).documents["friedman_extended"]
+    assert ranks_in(tests) == pytest.approx([2.375, 2.125, 3, 2.75, 4.75])
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(arrays(bool, (5, 4)).filter(np.any), st.booleans(), st.booleans())
+def test_ranked_methods_all_ran_on_the_ranked_datasets(has_run, of_all, is_published):
+    table = SCORES.iloc[:5, :4].where(has_run)
+    context = Context(published=METHODS[1:] if is_published else ())
+    cells = summarize(folds_of(table), ["dataset"], ["method"], context)
+    (tests,) = rankings(cells, context, of_all=of_all)
+    ranked = table.loc[tests.scores.index]
+    assert set(tests.ranks.index) == set(ranked.dropna(axis=1))
+    assert tests.ranks.to_dict() == pytest.approx(
+        ranked.dropna(axis=1).rank(axis=1, ascending=False).mean().to_dict()
+    )
+    assert {*tests.ranks.index, *tests.unranked} == set(cells["method"])
+    assert "auto" in tests.ranks or not (is_published and has_run[:, 0].any())
 
 
 def test_a_dataset_is_tested_alike_alone_and_beside_another_task():
@@ -150,8 +197,7 @@ def test_a_users_dataset_is_a_family_of_its_own(tmp_path):
     own = {"name": "musk", "path": str(tmp_path / "bags.csv"), "title": "My *musk*"}
     table = SCORES.iloc[:3].rename(index={"fox": "musk"})
     report = report_of(folds_of(table), family_plan(datasets=["musk1", "musk2", own]))
-    labels = [labels for labels, _ in report.tables["families"].rows]
-    assert labels[:2] == [["Musk (2)"], ["My *musk*"]]
+    assert report.tables["families"].columns[1:] == ["Musk (2)", "My *musk* (1)"]
 
 
 def test_a_newsgroups_name_breaks_at_a_dot():

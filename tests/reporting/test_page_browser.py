@@ -115,7 +115,7 @@ def test_failures_and_skips_are_named(seen):
     text = seen["study desktop"]["text"]
     assert "1 of 66 folds did not finish." in text
     assert "MILES: error in 1 fold (comparison: Musk1)" in text
-    assert "Experiment “comparison”. Left out by the configuration: APR on Elephant." in text
+    assert "leaves out APR on Elephant in the experiment “comparison”." in text
     assert "Nothing was skipped" in seen["own desktop"]["text"]
 
 

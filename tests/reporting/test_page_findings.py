@@ -89,14 +89,14 @@ def test_many_datasets_separate_only_the_distant():
     # Over 8 datasets the critical difference of three methods is 1.17.
     section = section_of(*on_datasets(8, mind=0.9, miles=0.8, apr=0.7), published=["mind", "apr"])
     text = said(section)
-    assert "puts the best ahead of APR, but not of the other one." in text
+    assert "puts the best ahead of only APR." in text
     assert "separates MInD from every other method." in text
-    assert "Only MILES ran here." in text
+    assert "Only MILES ★ ran here." in text
     assert "MILES is number 2 of 3" in text
     rows = [(names[0], *(c.text for c in cells)) for names, cells in section.standings.rows]
     assert rows[:2] == [
-        ("MInD (published)", "1.00", "90.0", "8 of 8"),
-        ("MILES", "2.00", "80.0", "0 of 8"),
+        ("MInD", "1.00", "90.0", "8 of 8"),
+        ("MILES ★", "2.00", "80.0", "0 of 8"),
     ]
 
 

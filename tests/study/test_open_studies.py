@@ -233,7 +233,7 @@ def test_a_new_method_takes_hipts_splits_and_the_published_titles():
     table = pd.DataFrame({"mine": [80], "mind_euclidean": [70]}, index=["tcga_brca"])
     report = compose_report("hipt", report_context(plan, "hipt"), scores=folds_of(table))
     assert "Euclidean MInD" in report.tables["hipt"].columns
-    assert any("not refitted here" in note for note in report.tables["hipt"].notes)
+    assert any("are published ones" in note for note in report.tables["hipt"].notes)
 
 
 def test_a_new_method_can_join_the_second_run():

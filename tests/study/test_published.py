@@ -136,6 +136,7 @@ def test_a_new_method_takes_the_published_protocol_and_is_the_only_one_fitted(ra
     workdir.config = config
     output = workdir.run("--dry-run")
     assert fits_in(output) == {"comparison/musk1/mine", "comparison/elephant/mine"}
+    assert not {"reproduction", "table1", "table5"} & set(rules_in(output))
     assert (rules_in(output)["import_published"], rules_in(output)["report"]) == (2, 1)
 
 

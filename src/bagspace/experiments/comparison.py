@@ -7,7 +7,15 @@ from dataclasses import replace
 
 from bagspace.experiments._experiment import EVERY_TASK, Experiment, printed_names
 from bagspace.experiments._scope import StudyDataset
-from bagspace.experiments._views import ByFamily, HeldOut, Output, Ranking, Reported, TableOutput
+from bagspace.experiments._views import (
+    ByFamily,
+    HeldOut,
+    OnCommonDatasets,
+    Output,
+    Ranking,
+    Reported,
+    TableOutput,
+)
 from bagspace.utils.files import project_file
 from bagspace.utils.text import read_csv
 
@@ -15,19 +23,18 @@ TABLE5 = "table5_comparison"
 PAPER_METHODS = tuple(printed_names("method"))
 
 _SAME_SPLITS = "Within a dataset, every method has the same training and test bags."
-_RANKS = (
-    "Two methods differ significantly only if their ranks are a critical difference apart. With "
-    "one dataset or under three methods, the figure shows scores instead."
-)
+_RANKS = "The methods are ranked on each dataset, or on each family of datasets, and 1 is best."
+_AGAINST_PUBLISHED = "published_run"
 
 _OF_THE_PAPER = Ranking(
     printed=TABLE5,
     methods=PAPER_METHODS,
+    never_with=_AGAINST_PUBLISHED,
     tables=(
         TableOutput(
             TABLE5,
             "The MInD paper's methods",
-            "The comparison, narrowed to the methods that the MInD paper sets side by side. "
+            "The score on each dataset of the methods that the MInD paper compares. "
             + _SAME_SPLITS,
             "Table 5. MInD and the methods that its paper compares it with.",
         ),
@@ -42,12 +49,13 @@ _OF_THE_PAPER = Ranking(
     ),
 )
 _OF_ALL = Ranking(
+    never_with=_AGAINST_PUBLISHED,
     printed=TABLE5,
     tables=(
         TableOutput(
             "table5_extended",
             "All methods",
-            f"Every method of the comparison. {_SAME_SPLITS}",
+            f"The score of each method on each dataset. {_SAME_SPLITS}",
             "Table 5, extended. All methods.",
         ),
     ),
@@ -60,14 +68,34 @@ _OF_ALL = Ranking(
         ),
     ),
 )
+# Against a published study, `_FOR_A_PAPER` has the diagram.
+_OF_ALL_WITHOUT_DIAGRAM = replace(_OF_ALL, only_with=_AGAINST_PUBLISHED, never_with="", figures=())
+_FOR_A_PAPER = ByFamily(
+    only_with=_AGAINST_PUBLISHED,
+    tables=(TableOutput("ranking", "Scores by family", "Your methods among the published ones."),),
+    figures=(
+        Output("ranking", "Rank diagram", "Each method's mean rank. A star marks your methods."),
+    ),
+)
 _BY_FAMILY = ByFamily(
     only_with="families",
+    never_with=_AGAINST_PUBLISHED,
     tables=(
         TableOutput(
             "families",
             "Families of datasets",
-            "Datasets of one family share their bags or their making, so the ranks and the tests "
-            "count each family once, by its mean.",
+            "The methods in order of mean rank. Datasets that share their bags or were made in the "
+            "same way form a family, which counts once in the ranks.",
+        ),
+    ),
+)
+_OF_EVERY_METHOD = OnCommonDatasets(
+    tables=(
+        TableOutput(
+            "common_datasets",
+            "Datasets that every method ran on",
+            "If some methods ran on fewer datasets than others, this table ranks all methods on "
+            "the datasets that they have in common.",
         ),
     ),
 )
@@ -77,8 +105,8 @@ _HELD_OUT = HeldOut(
         TableOutput(
             "held_out",
             "Held-out datasets",
-            "The comparison without the datasets that were used in development, which flatter "
-            "the method that was developed on them.",
+            "The methods in order of mean rank, without the datasets that were used in "
+            "development. Those flatter the method that was developed on them.",
         ),
     ),
     documents=("friedman_held_out",),
@@ -98,7 +126,10 @@ COMPARISON = Experiment(
     tasks=EVERY_TASK,
     cells=lambda scope: scope.named(scope.methods),
     takes_outside_scores=True,
-    views=(_BY_FAMILY, _HELD_OUT, _OF_THE_PAPER, _OF_ALL),
+    views=(
+        *(_FOR_A_PAPER, _BY_FAMILY, _HELD_OUT, _OF_EVERY_METHOD),
+        *(_OF_THE_PAPER, _OF_ALL, _OF_ALL_WITHOUT_DIAGRAM),
+    ),
     numbered={"table5": f"tables/{TABLE5}"},
 )
 

@@ -18,6 +18,9 @@ from bagspace.utils.text import read_csv
 if TYPE_CHECKING:
     from bagspace.reporting.one_dataset.evidence import Evidence
 
+# It marks the methods that ran in a study whose other scores are published ones.
+STAR = "★"
+
 
 @dataclass(frozen=True)
 class Context:
@@ -99,6 +102,13 @@ class Context:
             return name
         return TITLES.get(key, {}).get(name, name)
 
+    def ran_here(self, method: str) -> bool:
+        """Whether a method is one that this study ranks against published scores."""
+        return bool(self.published or self.published_run) and method not in self.published
+
+    def marked_title(self, method: str) -> str:
+        return self.title("method", method) + (f" {STAR}" if self.ran_here(method) else "")
+
     def about(self, *experiments: str) -> Context:
         """Return the context with only the exclusions that concern these experiments."""
         return replace(self, excluded=[e for e in self.excluded if e["experiment"] in experiments])
@@ -114,8 +124,8 @@ class Context:
         """Return sentences that say what the configuration skipped or did not refit."""
         sentences = []
         if self.skipped:
-            titles = ", ".join(self.title("dataset", name) for name in self.skipped)
-            sentences.append(f"Skipped datasets: {titles}.")
+            titles = in_prose(self.title("dataset", name) for name in self.skipped)
+            sentences.append(f"The study skips {titles}.")
         places: dict[str, list[str]] = {}
         for entry in self.excluded:
             method = self.title("method", entry["method"])
@@ -123,13 +133,11 @@ class Context:
                 method += f" with {self.title('measure', entry['measure'])}"
             places.setdefault(method, []).append(self.title("dataset", entry["dataset"]))
         if places:
-            pairs = "; ".join(f"{method} on {', '.join(on)}" for method, on in places.items())
-            sentences.append(f"Left out by the configuration: {pairs}.")
-        if self.published:
-            titles = ", ".join(self.title("method", name) for name in self.published)
-            sentences.append(
-                f"Published fold scores on the same splits, not refitted here: {titles}."
-            )
+            pairs = "; ".join(f"{method} on {in_prose(on)}" for method, on in places.items())
+            sentences.append(f"The configuration leaves out {pairs}.")
+        if self.published and not self.published_run:  # Otherwise stars mark the other methods.
+            titles = in_prose(self.title("method", name) for name in self.published)
+            sentences.append(f"The scores of {titles} are published ones, on the same test sets.")
         return sentences
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,19 @@ from dataclasses import dataclass, replace
 # What one float of an upright page holds at a size that can be read.
 _MAX_COLUMNS = 7
 _MAX_ROWS = 36
+_MAX_COMPACT_COLUMNS = 22
+# The letters in a line of a compact table's labels, and of its headings where they are level.
+_LABEL_LENGTH, _HEADING_LENGTH = 15, 10
+_LONGEST_WORD = 18
+# The share of an article's page that a letter of a caption takes, and a letter of a note.
+_CAPTION_LETTER, _NOTE_LETTER = 3.1e-4, 1.9e-4
+# A class defines \thetable, so these lines do nothing in a document that inputs the file.
+_ALONE = (
+    "% Compile this file with pdflatex, or \\input it after \\usepackage{booktabs,graphicx}.\n"
+    "\\ifdefined\\thetable\\else\\documentclass{article}\\usepackage{booktabs,graphicx}"
+    "\\pagestyle{empty}\\def\\bagspacefinish{\\end{document}}\\begin{document}\\fi\n",
+    "\\csname bagspacefinish\\endcsname\n",
+)
 _LATEX = {
     **{symbol: f"\\{symbol}" for symbol in "#$%&_{}"},
     # After a row's end these would be taken for its arguments.
@@ -28,10 +42,13 @@ _LATEX = {
     "−": "$-$",
     "“": "``",
     "”": "''",
+    "’": "'",
     "√": r"$\surd$",
+    "★": r"$\star$",
+    "²": "$^2$",
     **{
         unicodedata.lookup(f"GREEK SMALL LETTER {name.upper()}"): f"$\\{name}$"
-        for name in ("alpha", "beta", "gamma", "delta", "kappa", "mu", "sigma")
+        for name in ("alpha", "beta", "gamma", "delta", "kappa", "mu", "rho", "sigma")
     },
 }
 _PDFLATEX_LETTERS = frozenset(
@@ -56,7 +73,9 @@ Row = tuple[Sequence[str], Sequence[TableEntry]]
 class Table:
     """A table of plain text.
 
-    Each row has labels, headed by `stubs`, and then entries, headed by `columns`.
+    Each row has labels, headed by `stubs`, and then entries, headed by `columns`. The rows whose
+    positions are `marked` have bold labels. A table that `is_compact` has short entries, so that a
+    page holds many columns.
     """
 
     stubs: Sequence[str]
@@ -65,6 +84,8 @@ class Table:
     notes: Sequence[str] = ()
     footer: Row | None = None
     caption: str = ""
+    marked: Sequence[int] = ()
+    is_compact: bool = False
 
     @property
     def flush_left(self) -> bool:
@@ -89,20 +110,26 @@ def to_markdown(table: Table) -> str:
             [":--"] * len(table.stubs)
             + [":--" if table.flush_left else "--:"] * len(table.columns),
         ]
-        for labels, entries in without_repeats(table.all_rows):
-            lines.append([*map(_markdown, labels), *map(_markdown_entry, entries)])
+        for place, (labels, entries) in enumerate(without_repeats(table.all_rows)):
+            names = (TableEntry(label, bold=place in table.marked) for label in labels)
+            lines.append([*map(_markdown_entry, [*names, *entries])])
         parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
     return "\n\n".join([*parts, " ".join(map(_markdown, table.notes))]) + "\n"
 
 
 def to_latex(table: Table, label: str) -> str:
     """One float, or several where the table is too wide or too long for a page."""
+    most = _MAX_COMPACT_COLUMNS if table.is_compact else _MAX_COLUMNS
     bodies = [
         _tabular(table, rows, columns)
-        for columns in _even_slices(len(table.columns), _MAX_COLUMNS)
+        for columns in _even_slices(len(table.columns), most)
         for rows in _even_slices(len(table.all_rows), _MAX_ROWS)
     ] or [""]
     notes = " ".join(map(_latex, table.notes))
+    # With a star, a float spans both columns of a page that has two.
+    kind, places, size = "table", "htbp", r"\footnotesize"
+    if _is_crowded(table):
+        kind, places, size = "table*", "tp", r"\scriptsize"
     floats = []
     for number, body in enumerate(bodies, start=1):
         # LaTeX numbers its tables itself.
@@ -110,11 +137,16 @@ def to_latex(table: Table, label: str) -> str:
         part = f" Part {number} of {len(bodies)}." if len(bodies) > 1 else ""
         name = label if number == 1 else f"{label}-{number}"
         floats.append(
-            f"\\begin{{table}}[htbp]\n\\centering\n\\caption{{{caption}{part}}}\n"
+            f"\\begin{{{kind}}}[{places}]\n\\centering\n\\caption{{{caption}{part}}}\n"
             f"\\label{{tab:{name}}}\n\\smallskip\n{body}"
-            f"\\par\\smallskip\n\\parbox{{\\linewidth}}{{\\footnotesize {notes}}}\n\\end{{table}}\n"
+            f"\\par\\smallskip\n\\parbox{{\\linewidth}}{{{size} {notes}}}\n\\end{{{kind}}}\n"
         )
-    return "% Needs \\usepackage{booktabs,graphicx}\n" + "\n".join(floats)
+    start, end = _ALONE if table.is_compact else ("% Needs \\usepackage{booktabs,graphicx}\n", "")
+    return start + "\n".join(floats) + end
+
+
+def _is_crowded(table: Table) -> bool:
+    return table.is_compact and len(table.columns) > _MAX_COLUMNS
 
 
 def _even_slices(count: int, most: int) -> list[slice]:
@@ -135,23 +167,60 @@ def without_repeats(rows: Sequence[Row]) -> list[Row]:
 
 def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     rows, header = table.all_rows[row_slice], table.columns[columns]
-    lines = [r"\toprule", " & ".join(map(_latex, (*table.stubs, *header))) + r" \\", r"\midrule"]
+    headings = [*map(_latex, table.stubs), *(_heading(table, name) for name in header)]
+    lines = [r"\toprule", " & ".join(headings) + r" \\", r"\midrule"]
     for i, (labels, entries) in enumerate(without_repeats(rows)):
         if rows[i] is table.footer:
             lines.append(r"\midrule")
-        elif i and len(labels) > 1 and labels[0]:
+        elif i and (i % 5 == 0 if _is_crowded(table) else len(labels) > 1 and labels[0]):
             lines.append(r"\addlinespace")
-        lines.append(
-            " & ".join([*map(_latex, labels), *map(_latex_entry, entries[columns])]) + r" \\"
-        )
+        names = (_label(table, name, row_slice.start + i) for name in labels)
+        lines.append(" & ".join([*names, *map(_latex_entry, entries[columns])]) + r" \\")
     body = "\n".join(lines)
     alignment = "l" * len(table.stubs) + ("l" if table.flush_left else "r") * len(header)
-    return (
-        "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{\\small%\n"
-        "\\setlength{\\tabcolsep}{4pt}%\n"
-        f"\\begin{{tabular}}{{{alignment}}}\n{body}\n"
-        "\\bottomrule\n\\end{tabular}}\n"
+    size, gap = r"\small", 4.0
+    if _is_crowded(table):
+        # LaTeX's usual bold is wider than plain type, and would widen every column.
+        size = r"\normalsize\renewcommand{\textbf}[1]{{\fontseries{b}\selectfont#1}}"
+        gap, alignment = max(1.7, 4 - 0.3 * (len(header) - 10)), f"@{{}}{alignment}@{{}}"
+    tabular = (
+        f"\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{{size}%\n"
+        f"\\setlength{{\\tabcolsep}}{{{gap:.2g}pt}}%\n"
+        f"\\begin{{tabular}}{{{alignment}}}\n{body}\n\\bottomrule\n\\end{{tabular}}}}"
     )
+    if table.is_compact:  # The caption and the notes must fit on the same page.
+        words = _CAPTION_LETTER * len(table.caption) + _NOTE_LETTER * len(" ".join(table.notes))
+        most = f"{max(0.4, 0.96 - words):.2f}\\textheight"
+        height = f"\\ifdim\\totalheight>{most}{most}\\else\\totalheight\\fi"
+        tabular = f"\\resizebox*{{!}}{{{height}}}{{{tabular}}}"
+    return tabular + "\n"
+
+
+def _heading(table: Table, text: str) -> str:
+    """In a compact table, a heading stands upright or is broken, so as not to widen its column."""
+    if not table.is_compact:
+        return _latex(text)
+    if _is_crowded(table):
+        upright = _stacked(text, 3 * _HEADING_LENGTH, "c", "l")
+        return f"\\multicolumn{{1}}{{c}}{{\\rotatebox{{90}}{{{upright}}}}}"
+    return _stacked(text, _HEADING_LENGTH, "b", "r")
+
+
+def _label(table: Table, text: str, row: int) -> str:
+    # A long name would shrink the whole of a crowded table.
+    length = _LABEL_LENGTH if _is_crowded(table) else 2 * _LABEL_LENGTH
+    label = _stacked(text, length, "t", "l") if table.is_compact else _latex(text)
+    return f"\\textbf{{{label}}}" if row in table.marked else label
+
+
+def _stacked(text: str, length: int, anchor: str, side: str) -> str:
+    """Break a text into lines of about `length` letters. Only a very long word is cut."""
+    longest = min(_LONGEST_WORD, max(map(len, text.split()), default=0))
+    lines = [_latex(line) for line in textwrap.wrap(_one_line(text), max(length, longest))]
+    if len(lines) < 2:
+        return "".join(lines)
+    body = r"\\".join(lines)
+    return f"\\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\\end{{tabular}}"
 
 
 def _markdown_entry(entry: TableEntry) -> str:

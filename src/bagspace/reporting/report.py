@@ -48,10 +48,7 @@ class Report:
         """Add a table and its CSV file. Given a context, its notes say what the study skipped."""
         notes = list(table.notes if table.rows else [NOTHING])
         if context is not None:
-            notes += [
-                *context.omissions(),
-                *([] if context.skipped else ["No dataset was skipped."]),
-            ]
+            notes += context.omissions()
         table = replace(table, caption=output.heading or output.caption, notes=notes)
         self.tables[output.name], self.data[f"tables/{output.name}"] = table, (data, context)
         if on_page and table.rows:

@@ -15,7 +15,7 @@ from bagspace.utils.text import write_csv
 Record = Mapping[str, Any]
 NOTHING = "There are no results to show."
 NO_SCORE = "No method has a score on all its folds, so there is nothing to compare."
-IN_BRACKETS = "In square brackets: the MInD paper's value."
+IN_BRACKETS = "The MInD paper's values are in square brackets."
 ABSENT = "–"
 
 
@@ -55,7 +55,7 @@ def pivot(
         for labels, cells in grid.items()
     ]
     if any(len(cells) < len(names) for cells in grid.values()):
-        notes = [*notes, "A dash: not run."]
+        notes = [*notes, "A dash means that this was not run."]
     columns = [context.title(column, name) for name in names]
     return Table(list(rows.values()), columns, body, notes)
 

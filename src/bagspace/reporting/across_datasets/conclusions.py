@@ -31,27 +31,29 @@ def verdict(tests: Significance) -> list[str]:
             f"Of these datasets, {len(used)} served in development, and the held-out ranking "
             "leaves them out."
         )
-    if fitted := _fitted_here(tests):
+    sentences += tests.scope_sentences()
+    if tests.unranked:
+        sentences.append("The table common_datasets ranks all methods on the datasets they share.")
+    if fitted := [name for name in tests.offered["method"].unique() if context.ran_here(name)]:
         sentences.append(
-            f"Only {_methods(fitted, context)} ran here. The fold scores of the other methods are "
-            "the published ones, on the same splits, and their times come from another run."
+            f"Only {in_prose(map(context.marked_title, fitted))} ran here. The other scores are "
+            "published ones, on the same test sets, and their times come from another run."
         )
     return [*sentences, *new_places(tests)]
 
 
 def over_all(tests: Significance) -> list[str]:
     """Say which method leads over the datasets or families, and what the tests find."""
-    return [leader(tests), *_by_friedman(tests), *_against_reference(tests)]
+    return [leader(tests), *_by_friedman(tests), *tests.wilcoxon_sentences()]
 
 
 def new_places(tests: Significance) -> list[str]:
     """Say where each newly fitted method ranks among those of a published study."""
-    return [_place(name, tests) for name in _fitted_here(tests)] if tests.friedman else []
+    return [_place(name, tests) for name in _fitted_here(tests)] if len(tests.ranks) > 1 else []
 
 
 def _fitted_here(tests: Significance) -> list[str]:
-    published = tests.context.published
-    return [name for name in tests.cells["method"].unique() if published and name not in published]
+    return [name for name in tests.ranks.index if tests.context.ran_here(name)]
 
 
 def leader(tests: Significance) -> str:
@@ -108,40 +110,32 @@ def _by_friedman(tests: Significance) -> Iterator[str]:
     else:
         yield f"Friedman's test finds that the methods differ ({tests.shown_p})."
         if behind := [name for name in ranks.index if tests.separates(tied[0], name)]:
-            rest = len(ranks) - len(behind) - len(tied)
-            but = f", but not of the other {rest if rest > 1 else 'one'}" if rest else ""
-            yield f"Nemenyi's test puts the best ahead of {_methods(behind, context)}{but}."
+            close = [name for name in ranks.index if name not in (*behind, *tied)]
+            if len(close) < len(behind):
+                but = f" but {_methods(close, context)}" if close else ""
+                yield f"Nemenyi's test puts the best ahead of every other method{but}."
+            else:
+                yield f"Nemenyi's test puts the best ahead of only {_methods(behind, context)}."
         else:
             yield "Yet Nemenyi's test does not separate the best from any other method."
     yield from tests.missing_sentences()
 
 
-def _against_reference(tests: Significance) -> Iterator[str]:
-    if tests.wilcoxon is None:
-        return
-    context, is_apart = tests.context, tests.wilcoxon["significant"]
-    name = context.title("method", context.reference)
-    apart, alike = list(is_apart.index[is_apart]), list(is_apart.index[~is_apart])
-    if not apart:
-        outcome = f"does not separate {name} from any other method"
-    elif len(apart) <= len(alike):
-        outcome = f"separates {name} only from {_methods(apart, context)}"
-    else:
-        but = f" but {_methods(alike, context)}" if alike else ""
-        outcome = f"separates {name} from every other method{but}"
-    yield f"Wilcoxon's test, with Holm's correction, {outcome}."
-
-
 def _place(name: str, tests: Significance) -> str:
     ranks = tests.ranks
+    place = (
+        f"{tests.context.title('method', name)} is number {1 + (ranks < ranks[name]).sum()} of "
+        f"{len(ranks)}, with a mean rank of {ranks[name]:.2f}"
+    )
+    if not tests.friedman:
+        return f"{place} on {tests.counted}."
     apart = [
         other for other in ranks.index if tests.methods_differ and tests.separates(name, other)
     ]
     ahead = int((ranks[apart] > ranks[name]).sum())
     return (
-        f"{tests.context.title('method', name)} is number {1 + (ranks < ranks[name]).sum()} of "
-        f"{len(ranks)}, with a mean rank of {ranks[name]:.2f}: significantly ahead of "
-        f"{ahead or 'none'} of the others, and significantly behind {len(apart) - ahead or 'none'}."
+        f"{place}. By Nemenyi's test it is ahead of {ahead or 'none'} of the others, and behind "
+        f"{len(apart) - ahead or 'none'}."
     )
 
 
@@ -161,16 +155,15 @@ def standings(tests: Significance) -> Table:
         mark = f" ({len(own)}/{count})" if len(own) < count else ""
         mean = TableEntry(context.shown(own.mean()) or ABSENT, mark=mark)
         entries = [TableEntry(fixed(rank, 2)), mean, TableEntry(f"{leads[method]} of {count}")]
-        rows.append(([_marked_title(str(method), context)], entries))
+        rows.append(([context.marked_title(str(method))], entries))
     notes = [
         f"Ranks are among {len(tests.ranks)} methods on {tests.counted}, and 1 is best.",
-        "Each family counts once, in the mean too. Best on: the families where its mean is best."
-        if context.families
-        else "Best on: the datasets where its mean score is the best, by any margin.",
+        f"“Best on” counts the {tests.units} where a method has the best mean, by any margin.",
     ]
     if any(entries[1].mark for _, entries in rows):
         notes.append(
-            f"(m/n): a mean over only m of n {tests.units}, and not comparable with the others."
+            f"A mark such as (8/10) means that the mean covers only 8 of 10 {tests.units}, and "
+            "cannot be compared with the others."
         )
     return Table(["Method"], ["Mean rank", f"Mean {context.score_label}", "Best on"], rows, notes)
 
@@ -180,11 +173,13 @@ def _standings_on_one_dataset(tests: Significance) -> Table:
     for cell in best_first(cells, context).to_dict("records"):
         score = TableEntry(context.shown(cell["mean"], cell["se"]) or ABSENT, bold=cell["bold"])
         others = TableEntry(_standing(cell)), TableEntry(seconds(cell["fit_seconds"]))
-        rows.append(([_marked_title(cell["method"], context)], [score, *others]))
-    notes = ["Mean ± standard error over the test folds."] if cells["se"].notna().any() else []
+        rows.append(([context.marked_title(cell["method"])], [score, *others]))
+    notes = []
+    if cells["se"].notna().any():
+        notes.append("A score is the mean over the test folds ± its standard error.")
     if cells["p_corrected"].notna().any():
-        notes.append(f"Against the best: a corrected t-test at {context.shown_alpha}.")
-    notes.append("Fit: CPU seconds per fold, without the distances that methods share.")
+        notes.append(f"A corrected t-test at {context.shown_alpha} compares each with the best.")
+    notes.append("“Fit” is the CPU time of one fold, without the distances that methods share.")
     return Table(["Method"], [context.score_label, "Against the best", "Fit (s)"], rows, notes)
 
 
@@ -196,7 +191,3 @@ def _standing(cell: Record) -> str:
     if math.isnan(cell["p_corrected"]):
         return "not tested"
     return "worse" if cell["worse"] else "not shown worse"
-
-
-def _marked_title(name: str, context: Context) -> str:
-    return context.title("method", name) + (" (published)" if name in context.published else "")

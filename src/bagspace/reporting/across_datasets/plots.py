@@ -220,7 +220,7 @@ def plot_notes(cells: pd.DataFrame, quantity: Quantity) -> Iterator[str]:
     if cells[quantity.error].notna().any():
         yield "It shows the mean ± one standard error."
     if (cells["folds_ok"] < cells["folds"]).any():
-        yield "A mark m/n says that only m of n folds finished. Without any, there is no point."
+        yield "A mark such as 8/10 means that only 8 of 10 folds finished."
 
 
 def _nothing(cells: pd.DataFrame, context: Context) -> Figure:

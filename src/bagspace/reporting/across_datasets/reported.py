@@ -7,8 +7,7 @@ import pandas as pd
 from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.experiments import Reported, declared_experiments
 from bagspace.reporting.across_datasets.cells import summarize
-from bagspace.reporting.across_datasets.comparison import with_origin
-from bagspace.reporting.across_datasets.score_tables import score_data, score_table
+from bagspace.reporting.across_datasets.score_tables import score_data, score_table, with_origin
 from bagspace.reporting.context import Context, Results, with_metric
 from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.report import Report

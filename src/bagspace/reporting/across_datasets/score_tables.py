@@ -32,18 +32,28 @@ def score_data(
     return chosen.rename(columns={"mean": context.metric})
 
 
+def with_origin(data: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """Mark the rows of the methods whose scores are a published study's."""
+    if not context.published:
+        return data
+    return data.assign(published=data["method"].isin(context.published))
+
+
 def score_table(
     cells: pd.DataFrame, rows: Mapping[str, str], column: str, context: Context
 ) -> Table:
     """Mean ± standard error, with bold, failed folds and the paper's value."""
-    notes = [f"{context.score_label}, mean ± standard error{_protocol(cells, context)}."]
+    notes = [
+        f"Each cell is a mean ({context.score_label}) ± its standard error"
+        f"{_protocol(cells, context)}."
+    ]
     if cells["best"].any():
-        notes.append("†: the best mean of its row.")
+        notes.append("A dagger (†) marks the best of each row.")
     if cells["bold"].any():
         notes.append(
-            f"Bold: not significantly worse than the best, at {context.shown_alpha}. The t-test is "
-            "corrected for overlapping training sets (Nadeau and Bengio) and for the number of "
-            "columns (Bonferroni), so it can miss a large difference."
+            f"Bold cells are not significantly worse than that at {context.shown_alpha}, by a "
+            "t-test with Nadeau and Bengio's and Bonferroni's corrections. This test can miss a "
+            "large difference."
         )
     notes += filter(None, [context.scored_by.note])
     notes += context.task_notes(lambda task: task.note)
@@ -65,7 +75,7 @@ def failure_notes(cells: pd.DataFrame) -> list[str]:
     """Explain the count beside a cell, if there is any."""
     if not (cells["folds_ok"] < cells["folds"]).any():
         return []
-    return ["(m/n): only m of n folds finished; such a cell is their mean and is never bold."]
+    return ["A mark such as (8/10) means that only 8 of 10 folds finished, and gives their mean."]
 
 
 def _untested_notes(cells: pd.DataFrame, context: Context) -> list[str]:
@@ -79,7 +89,7 @@ def _untested_notes(cells: pd.DataFrame, context: Context) -> list[str]:
     if len(datasets) == 1 and not cells["bold"].any():
         return [f"With {next(iter(datasets))} there is no test here, so nothing is bold."]
     return [
-        f"{', '.join(titles)}: with {cause} there is no test here, so nothing is bold."
+        f"With {cause} there is no test on {in_prose(titles)}, so nothing is bold there."
         for cause, titles in datasets.items()
     ]
 

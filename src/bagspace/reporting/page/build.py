@@ -59,7 +59,8 @@ def write_page(
     each = {name: Context(**context) for name, context in contexts.items()}
     whole = max(each.values(), key=lambda context: len(context.titles))
     findings = [finding for part in parts for finding in part.findings]
-    tables = [table for part in parts for table in part.tables]
+    items = {key: item for part in parts for key, item in _items(Path(folder), part).items()}
+    first = [items.pop(anchor) for part in parts for anchor in part.leading if anchor in items]
     if failed := int((scores["status"] != "ok").sum()):
         text = f"{failed:,} of {len(scores):,} folds did not finish."
         findings.insert(0, Finding("Failures", text, "failures"))
@@ -82,10 +83,11 @@ def write_page(
         summary=next((part for part in parts if part.verdict), Section()),
         reproduced=next((part for part in parts if part.paper), Section()),
         findings=findings,
-        tables=tables,
+        first=first,
+        tables=[item for item in items.values() if isinstance(item, Captioned)],
         lead=lead,
-        results=_in_order(Path(folder), lead) if lead else [],
-        figures=[_picture(Path(folder), figure) for part in parts for figure in part.figures],
+        results=[*map(_items(Path(folder), lead).get, lead.order)] if lead else [],
+        figures=[item for item in items.values() if isinstance(item, _Picture)],
         failures=_failures(scores, whole),
         faults=list(dict.fromkeys(fault for part in sections.values() for fault in part.faults)),
         omissions=_omissions(whole, each),
@@ -95,10 +97,10 @@ def write_page(
     write_text(Path(folder, "report.html"), page)
 
 
-def _in_order(folder: Path, section: Section) -> list[Captioned | _Picture]:
+def _items(folder: Path, section: Section) -> dict[str, Captioned | _Picture]:
+    """A section's tables and figures, by their anchors."""
     items: dict[str, Captioned | _Picture] = {f"table-{t.output.name}": t for t in section.tables}
-    items |= {f"figure-{output.name}": _picture(folder, output) for output in section.figures}
-    return [items[anchor] for anchor in section.order]
+    return items | {f"figure-{shown.name}": _picture(folder, shown) for shown in section.figures}
 
 
 def _picture(folder: Path, output: Output) -> _Picture:
@@ -128,5 +130,7 @@ def _omissions(whole: Context, contexts: Mapping[str, Context]) -> list[str]:
     sentences = replace(whole, excluded=(), published=()).omissions()
     for name, context in contexts.items():
         left_out = replace(context.about(name), skipped=(), published=()).omissions()
-        sentences += [f"Experiment “{name}”. {sentence}" for sentence in left_out]
+        sentences += [
+            f"{sentence.removesuffix('.')} in the experiment “{name}”." for sentence in left_out
+        ]
     return sentences

@@ -37,7 +37,8 @@ class Section:
 
     `verdict` (sentences) and `standings` (a table) open the page. `paper` and `differing` are the
     tables that compare the study with the MInD paper. `faults` has a sentence for each result that
-    could not be computed.
+    could not be computed. `leading` has the anchors of the tables and figures that stand first on
+    the page, in the place of the standings.
 
     The report of one dataset also has an `opening`, and leads the page. `order` lists the anchors
     of its tables and figures, and `absences` explains those that it lacks. Its `standings` and
@@ -53,6 +54,7 @@ class Section:
     differing: Table | None = None
     opening: list[str] = field(default_factory=list)
     order: list[str] = field(default_factory=list)
+    leading: list[str] = field(default_factory=list)
     absences: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
