@@ -41,10 +41,10 @@ def test_a_missing_bag_is_named():
     ("text", "message"),
     [
         (TEXT.replace("8", "x"), "d.csv, row 4, column '7': 'x' is not a finite number"),
-        (TEXT[:-3], "d.csv, row 4: has 3 cells and the table 4"),
+        (TEXT[:-3], "d.csv, row 4: this row has 3 cells, but the table has 4"),
         (TEXT.replace("\nNA", "\n7"), "'7' names 2 rows"),
-        ("", "d.csv: is empty"),
-        (None, "d.csv: there is no such file"),
+        ("", "d.csv is empty"),
+        (None, "d.csv does not exist"),
     ],
 )
 def test_a_bad_file_is_named(tmp_path, text, message):

@@ -79,7 +79,7 @@ def test_a_subfolder_of_copies_does_not_replace_the_bags(read, write, tmp_path):
 def test_a_narrow_bag_is_no_file_of_positions(refused, tmp_path):
     np.save(tmp_path / "s_1.npy", np.ones((4, 6)))
     np.save(tmp_path / "s_2.npy", np.ones((3, 2)))
-    refused(tmp_path, "s_2.npy: has 2 features")
+    refused(tmp_path, "s_2.npy has 2 features")
 
 
 def test_a_table_of_patients_among_tables(read, write, tmp_path):
@@ -99,7 +99,7 @@ def test_a_tensor_file_runs_no_code(refused, tmp_path, torch):
             return (tmp_path / "unpickled").touch, ()
 
     torch.save({"features": torch.ones(2, 2), "extra": Marker()}, tmp_path / "a.pt")
-    refused(tmp_path, "a.pt: is not a file of plain tensors")
+    refused(tmp_path, "a.pt is not a file of plain tensors")
     assert not (tmp_path / "unpickled").exists()
 
 
@@ -176,7 +176,7 @@ def test_numbered_headers(read, write, contents, tmp_path):
     assert contents(read("0,1,2,3\n7,0,5,6\n", **columns)) == [("7", 0, [[5, 6]])]
     assert contents(read("0,1,2\n7,0,.5\n", **columns)) == [("7", 0, [[0.5]])]
     data = read("0,1,2\n0,1,5\n", **columns)
-    assert contents(data) == [("0", 1, [[2], [5]])] and "for data" in data.notices[0]
+    assert contents(data) == [("0", 1, [[2], [5]])] and "read as data" in data.notices[0]
     write("0,1,2,3\n", "g/a.csv")
     assert read(write("4,5,6,7\n", "g/b.csv").parent).bags.n_instances == 2
 
@@ -195,7 +195,7 @@ def test_fcs(read, refused, tmp_path):
     bags = read(tmp_path).bags
     assert (bags.feature_names.tolist(), bags.instances.tolist()) == (["FSC", "CD3", "CD4"], A + B)
     write_fcs(tmp_path / "c.fcs", [[1, 2]], ["CD3", "CD4"])
-    refused(tmp_path, "c.fcs: has no channel 'FSC'")
+    refused(tmp_path, "c.fcs has no channel 'FSC'")
     values = np.array([[1, 2], [3, 0.25], [5.5, 6], [1, 2]]) / 5
     transformed = read(tmp_path, features="CD*", arcsinh=5).bags.instances
     np.testing.assert_allclose(transformed, np.log(values + np.sqrt(values**2 + 1)), rtol=1e-6)
@@ -252,7 +252,7 @@ def test_matlab_variables_by_name(read, contents, tmp_path):
     savemat(path, {"features": B + A, "bag_ids": [9, 2, 2], "toxic": [1, 0], "donor": [5, 6, 6]})
     data = read(path, label="toxic", group="donor")
     assert contents(data) == [("9", 0, B), ("2", 1, A)] and data.groups.tolist() == ["5", "6"]
-    assert "'toxic' to follow the bags' sorted ids" in data.notices[0]
+    assert "'toxic' is assumed to follow the bags' sorted ids" in data.notices[0]
     assert list(read(path).bag_columns) == ["toxic", "donor"]
 
 

@@ -117,7 +117,7 @@ def test_missing_feature_is_an_error_unless_imputed(read, refused, cell):
     for way, value in ((True, 2), ("mean", 4), ("zero", 0)):
         data = read(GAP.format(cell), impute=way)
         assert data.bags.instances[:, 0].tolist() == [1, value, 2, 9]
-        assert "1 in all" in data.notices[0]
+        assert "has 1 missing value." in data.notices[0]
 
 
 @pytest.mark.parametrize("cell", ["<0.5", "3 mg", "1_0", "1e999"])
@@ -209,11 +209,11 @@ def test_label_table_and_main_file_share_the_roles(read, write):
 @pytest.mark.parametrize(
     ("labels", "message"),
     [
-        ("bag,label\na,1\n7,0\nz,1\n", "bags 'b', '007'; .*'7', 'z'; .*'007' is not '7'"),
+        ("bag,label\na,1\n7,0\nz,1\n", "bags 'b', '007'\\. .*'7', 'z'\\. .*'007' is not '7'"),
         ("bag,label\na,1\nb,0\n007,1\na,0\n", "row 5.*bag 'a' has the label '0' here and '1'"),
         ("bag,label\na,1\nb,\n007,1\n", "no label: 'b'"),
         ("bag,tox,sol\na,1,0\nb,0,0\n007,1,1\n", "could be the label: 'tox', 'sol'"),
-        ("foo,bar\nx,1\ny,0\n", "no column holds bag ids"),
+        ("foo,bar\nx,1\ny,0\n", "no column that holds bag ids"),
     ],
 )
 def test_label_table_faults(refused, write, labels, message):

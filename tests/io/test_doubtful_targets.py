@@ -19,7 +19,7 @@ def table(**columns):
 @pytest.mark.parametrize("word", ["unknown", "Unknown", "equivocal", "n.d."])
 def test_unknown_is_no_label(read, refused, word):
     text = table(label=["tumor", "normal"] * 5 + [word])
-    refused(text, f"no label: 'b10'.*'{word}' is no class unless classes=")
+    refused(text, f"no label: 'b10'.*'{word}' is not a class unless classes=")
     assert read(text, keep="matched").left_out == {"no label": ("b10",)}
     assert read(text, classes=f"tumor,normal,{word}").y[-1] == word
     assert len(read(text, classes="tumor,normal").y) == 10

@@ -91,7 +91,7 @@ def test_a_folder_is_an_encoder_if_it_needs_no_code_and_no_pickle():
     shutil.copytree(original.folder, "own")
     assert Pretrained.find("own").digest == original.digest
     write_photos(Path("photos"), 1, size=(50, 40))
-    assert "no model of images" in refusal("embed", "photos", "--out", "out", "--encoder", "own")
+    assert "not a model of images" in refusal("embed", "photos", "--out", "out", "--encoder", "own")
 
     table = write_rows("texts.csv", [{"text": f"Text {i}", "label": i % 2} for i in range(4)])
     succeed(*(command := ("embed", table, "--encoder", "own", "--out")), "out")

@@ -146,7 +146,9 @@ def test_a_pattern_prefers_markers_to_detectors(read, refused, tmp_path):
 def test_files_that_spell_markers_differently(read, refused, tmp_path):
     panel(tmp_path / "a.fcs", "B1:HLA-DR,B2:CD4,V1,V1")
     panel(tmp_path / "b.fcs", "B2:CD4 FITC,R1:hladr")
-    refused(tmp_path, "a.fcs: has no channel 'CD4 FITC', as b.fcs has. Its detector 'B2' has 'CD4'")
+    refused(
+        tmp_path, "a.fcs has no channel 'CD4 FITC', which b.fcs has. Its detector 'B2' has 'CD4'"
+    )
     data = read(tmp_path, features="HLA-DR,B2")
     assert features(data) == {"HLA-DR": [0, 1], "B2": [1, 0]}
     assert "'HLA-DR', 'hladr'" in data.notices[0] and "'CD4', 'CD4 FITC'" in data.notices[1]

@@ -48,7 +48,7 @@ def test_coords(read, refused, tmp_path, suffix):
     save(tmp_path / f"b{suffix}", B)
     assert read(tmp_path).bags.coords is None
     save(tmp_path / f"b{suffix}", B, [[7, 8], [9, 9]])
-    refused(tmp_path, f"b{suffix}: has coords of shape")
+    refused(tmp_path, f"b{suffix} has coords of shape")
 
 
 def test_missing_file_and_missing_label_are_named(read, refused, write, tmp_path):
@@ -63,15 +63,15 @@ def test_missing_file_and_missing_label_are_named(read, refused, write, tmp_path
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("z.npy", npy(A)[:-3], "z.npy: is truncated"),
-        ("z.npy", b"", "z.npy: truncated"),
-        ("z.npz", b"PK\x03\x04", "z.npz: truncated"),
-        ("z.h5", b"\x89HDF\r\n", "z.h5: truncated"),
-        ("z.npy", npy([[1, 2, 3]]), "z.npy: has 3 features and other bags have 2"),
-        ("z.npy", npy([1, 2]), r"z.npy: has shape \(2,\)"),
+        ("z.npy", npy(A)[:-3], "z.npy is truncated"),
+        ("z.npy", b"", "z.npy is truncated, damaged"),
+        ("z.npz", b"PK\x03\x04", "z.npz is truncated, damaged"),
+        ("z.h5", b"\x89HDF\r\n", "z.h5 is truncated, damaged"),
+        ("z.npy", npy([[1, 2, 3]]), "z.npy has 3 features, but other bags have 2"),
+        ("z.npy", npy([1, 2]), r"z.npy has shape \(2,\)"),
         ("z.npy", npy(np.zeros((0, 2))), "no rows: 'z'.*keep='matched'"),
-        ("z.npy", npy([["a", "b"]]), "z.npy: holds <U1 values"),
-        ("z.npy", npy([[1, 2], [np.nan, 3]]), "z.npy, row 2, column '1': holds NaN"),
+        ("z.npy", npy([["a", "b"]]), "z.npy holds <U1 values"),
+        ("z.npy", npy([[1, 2], [np.nan, 3]]), "z.npy, row 2, column '1': the value is NaN"),
         ("a.npz", b"", "bag 'a' has several files"),
     ],
     ids=range(10),
@@ -131,7 +131,7 @@ def test_tables_are_matched_by_name(read, refused, write, contents, tmp_path):
     assert contents(data) == [("a", None, A), ("b", None, B)]
     assert data.bags.instance_ids.tolist() == ["t1", "t2", "t9"]
     write("tile,f1\nt1,4\n", "b.csv")
-    refused(tmp_path, "b.csv: has no column 'f2'")
+    refused(tmp_path, "b.csv has no column 'f2'")
     write("tile,f1,f2\nt1,4,\n", "b.csv")
     refused(tmp_path, "b.csv, row 2, column 'f2'")
     write("tile,f1,f2\nt1,4,5\nTotal,4,5\n", "b.csv")

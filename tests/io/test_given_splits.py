@@ -50,7 +50,7 @@ def test_a_column(read, cells, splits):
 
 def test_a_word_beside_train_is_no_fold(refused):
     text = "bag,part,f\na,train,.1\nb,test,.2\nc,{},.3\n"
-    refused(text.format("external"), "takes only val and test", splits="part")
+    refused(text.format("external"), "must be train, val or test", splits="part")
     refused(text.format("NA"), "no split has the bags 'c'", splits="part")
 
 
@@ -79,7 +79,7 @@ def test_a_bag_in_no_split(read, refused, write):
     [
         ("train,test\np1_a,p2_a\np2_a,p3_a\n", "'p2_a' is listed both"),
         ("slide,fold\np1_a,0\np2_a,1\n", "give the file as a label_table="),
-        ("train,test\nx,y\n", "'x', 'y', are none of the bags'"),
+        ("train,test\nx,y\n", "'x', 'y', match none of the bags'"),
         ("train,test\np1,gone\np2,\np3,\n", "split 0 has no test bags"),
     ],
 )
@@ -88,4 +88,4 @@ def test_faulty_splits(refused, write, text, message):
 
 
 def test_neither_a_file_nor_a_column(refused):
-    refused(BAGS, "no column 'splts/'.*nor is it a file or folder", splits="splts/")
+    refused(BAGS, "no column 'splts/'.*no such file or folder", splits="splts/")

@@ -59,7 +59,7 @@ def test_a_column_that_is_no_measurement(read, column, fault):
 def test_a_measurement_that_separates_the_classes_is_used(read, column):
     data = read(q=column)
     assert (data.bags.n_features, data.leaks) == (3, ())
-    assert data.notices[0].endswith("apart: 'q'")
+    assert data.notices[0].endswith("measurements, so they are used: 'q'")
 
 
 def test_one_bit_of_a_fingerprint_is_a_measurement_but_a_label_among_the_bits_is_not(read):

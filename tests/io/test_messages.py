@@ -1,4 +1,5 @@
 import ast
+import errno
 import pickle
 import re
 from dataclasses import fields
@@ -58,6 +59,15 @@ def test_no_message_of_the_reader_spells_an_option_itself():
     assert [text for text in texts if spelt.search(text)] == []
 
 
-def test_a_locked_file_is_not_called_damaged(tmp_path):
-    with pytest.raises(ValueError, match="is open in another program"), reading(tmp_path, "HDF5"):
-        raise BlockingIOError
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (BlockingIOError(), "is open in another program"),
+        (MemoryError(), "The memory ran out"),
+        (OSError(errno.ENOSPC, "No space left on device"), "cannot be read .No space left"),
+        (OSError(errno.EACCES, "Permission denied"), "cannot be read .Permission denied"),
+    ],
+)
+def test_a_fault_of_the_machine_is_not_blamed_on_the_file(tmp_path, error, cause):
+    with pytest.raises(ValueError, match=f"^(?!.*damaged).*{cause}"), reading(tmp_path, "HDF5"):
+        raise error

@@ -148,7 +148,7 @@ def test_a_column_for_each_split(read, refused, write, splits):
     assert (data.y.tolist(), named(data)) == ([0, 1, 0, 1], [("abc", "d"), ("cd", "a")])
     write(PATHO_BENCH.replace("train\ttest", "train\ttset"), "k=all.tsv")
     refused(
-        BAGS, "column 'fold_1': has 'tset'", label_table=table, label="TP53", splits=splits or table
+        BAGS, "column 'fold_1' has 'tset'", label_table=table, label="TP53", splits=splits or table
     )
 
 
@@ -176,7 +176,7 @@ def test_a_faulty_column_of_a_split_is_not_passed_over(refused, write):
     table = write(
         "slide,fold_0,fold_1\na,train,fit\nb,train,fit\nc,test,fit\nd,test,test\n", "s.csv"
     )
-    refused(BAGS, "column 'fold_1': has 'fit'", splits=table)
+    refused(BAGS, "column 'fold_1' has 'fit'", splits=table)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from PIL import Image
 from bagspace import MInD, embed, read_bags
 from bagspace.io import read_dataset
 from bagspace.io.options import ReadOptions
-from bagspace.io.raw import images, sources, texts, write
+from bagspace.io.raw import images, tables, texts, write
 from bagspace.io.raw.pretrained import Pretrained
 from bagspace.io.read import read_quietly
 from bagspace.models import model_info
@@ -350,8 +350,8 @@ def test_ids_and_targets_come_back_unchanged(delimiter):
 def test_any_text_that_a_csv_writer_wrote_is_read_whole(cells, columns):
     rows = [{"id": f"t{i}", "text": cell, "label": "image"} for i, cell in enumerate(cells)]
     table = write_rows("texts.csv", [{name: row[name] for name in columns} for row in rows])
-    source = sources.from_table(Path(table), None, None, ReadOptions())
-    assert [part.content for (part,) in source.parts.values()] == cells
+    source = tables.from_table(Path(table), None, None, ReadOptions())
+    assert [item.content for (item,) in source.objects.values()] == cells
 
 
 def test_a_table_may_hold_whole_documents_but_no_stray_quote():
@@ -420,3 +420,9 @@ def test_a_newer_folder_is_refused():
     embed(photos(count=2), "out")
     Path("out/embedding.json").write_text(json.dumps({"version": 2}))
     assert "needs a newer bagspace" in refusal("inspect", "out")
+
+
+def test_the_cause_for_leaving_a_text_out_spells_its_option_as_the_command_does():
+    Path(documents(), "no/odd.txt").write_bytes("Text".encode("utf-16-be"))
+    for command in (["embed", "documents", "--keep", "matched", "--out"], ["inspect"]):
+        assert "give --encoding" in succeed(*command, "out").err

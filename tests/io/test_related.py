@@ -179,10 +179,11 @@ def test_joined_groups_are_the_connected_components(pairs):
 def test_a_dataset_is_stored_whole(table, tmp_path):
     path = table(patient=PATIENT, site=BAG % 2, fold=PATIENT % 4, g=np.where(BAG == 5, np.nan, 1))
     data = read_quietly(path, splits="fold", impute="mean", classes="0,1")
+    assert data.bags.patients["s4"] == ["1"]
     data.save(tmp_path / "d.npz")
     loaded = Dataset.load(tmp_path / "d.npz")
     np.testing.assert_equal(vars(loaded) | {"bags": 0}, vars(data) | {"bags": 0})
-    for name in ("instances", "ids", "groups", "reading"):
+    for name in ("instances", "ids", "groups", "reading", "patients"):
         np.testing.assert_equal(getattr(loaded.bags, name), getattr(data.bags, name))
     assert (loaded.bags.gaps.rule, loaded.bags.gaps.cells.nonzero()[0].tolist()) == (
         "mean",

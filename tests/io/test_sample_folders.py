@@ -27,13 +27,12 @@ def test_an_h5ad_for_each_sample(read, refused, contents, tmp_path, stored):
     write_sample(tmp_path / "b.h5ad", np.array([[7.0, 8]]), "wu", kind="T", disease="y", age=5)
     data = read(tmp_path)
     assert contents(data) == [("a", "x", [[1, 3], [4, 6]]), ("b", "y", [[8, 7]])]
-    assert (
-        data.bags.is_sparse == (stored is csr_matrix) and "some files lack: 'v'" in data.notices[0]
-    )
+    assert data.bags.is_sparse == (stored is csr_matrix)
+    assert "some files lack them: 'v'" in data.notices[0]
     assert data.bags.annotations["kind"].tolist() == [*"TBT"]
     assert data.bags.instance_ids.tolist() == ["cell0", "cell1", "cell0"]
     write_sample(tmp_path / "c.h5ad", np.empty((0, 1)), "z")
-    refused(tmp_path, "no cells: 'c'")
+    refused(tmp_path, "no rows: 'c'")
     (tmp_path / "labels.csv").write_text("file,label\na.h5ad,1\nb.h5ad,0\n")
     assert read(tmp_path, keep="matched").y.tolist() == [1, 0]
 
@@ -66,7 +65,7 @@ def test_a_newer_anndatas_file_is_not_called_damaged(refused, tmp_path):
     path = write_h5ad(tmp_path / "a.h5ad", np.eye(2), {"bag": [*"ab"]})
     with h5py.File(path, "r+") as file:
         file["obs"].attrs["encoding-version"] = "9.0.0"
-    refused(path, "a.h5ad: was written by a newer anndata")
+    refused(path, "a.h5ad was written by a newer anndata")
 
 
 def test_cell_rangers_counts_are_named(refused, write, tmp_path):
@@ -94,7 +93,7 @@ def test_torchmils_folders(read, refused, contents, tmp_path):
     assert contents(data) == [("a", 1, [[0.5, 1]]), ("b", 0, [[1.5, 2]])]
     assert data.bags.coords.tolist() == [[3, 4], [5, 6]]
     save_bags(tmp_path / "labels", [[1, 1]])
-    refused(tmp_path, "b.npy: has 1 label, and other bags have 2")
+    refused(tmp_path, "b.npy has 1 label, but other bags have 2")
     save_bags(tmp_path / "labels", [[1, 1], [0, 1]])
     assert np.array(read(tmp_path, label="label_*").y).tolist() == [[1, 1], [0, 1]]
     save_bags(tmp_path / "labels", [[1]])
@@ -116,7 +115,7 @@ def test_a_clock_in_a_table_of_signals(read, tmp_path):
     text = "bag,Time (s),x_acc,time_to_peak\na,0.1,5,2\na,0.2,6,1\n"
     data = read(text)
     assert data.bags.feature_names.tolist() == ["x_acc", "time_to_peak"]
-    assert "clock): 'Time (s)'" in data.notices[0]
+    assert "like a clock: 'Time (s)'" in data.notices[0]
     recipe = Recipe.of(read(text, features="Time (s),x_acc").bags)
     earlier = Recipe(features=recipe.features, n_features=2)
     assert read_by_recipe(tmp_path / "bags.csv", earlier).bags[0].tolist() == [[0.1, 5], [0.2, 6]]

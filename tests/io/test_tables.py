@@ -201,14 +201,14 @@ def test_semicolons_settle_a_doubtful_comma_with_a_notice(read):
         ("", "is empty"),
         ("bag,label,f1\n", "no rows of data"),
         ("bag,label\na,1\n", "has no numeric features"),
-        (CLEAN[:-5], "row 4: has 3 cells and the table 4.*truncated"),
-        (CLEAN + "00", "row 5: has 1 cells"),
-        (CLEAN.replace("1.25", "1,25"), "row 3: has 5 cells"),
+        (CLEAN[:-5], "row 4: this row has 3 cells, but the table has 4.*truncated"),
+        (CLEAN + "00", "row 5: this row has 1 cell,"),
+        (CLEAN.replace("1.25", "1,25"), "row 3: this row has 5 cells"),
         (CLEAN.replace("café,1,1", '"café,1,1'), "row 3: a quotation mark"),
         (CLEAN.replace("\nc", '\n"c', 1).replace("007", '007"'), "row 2: a quotation mark"),
         (CLEAN.replace("007", ""), "row 4, column 'bag': the bag id is empty"),
         (CLEAN + "Total,2,3.75,0\n", "row 5.*summary"),
-        (CLEAN.replace("f2", "f1"), "2 columns are named 'f1'"),
+        (CLEAN.replace("f2", "f1"), "several columns named 'f1'"),
         (GERMAN.replace("4,5", "4.5"), "row 4, column 'f2': '4.5' is not a number with"),
         (GERMAN.replace("-1200", "-1.200"), "row 2, column 'f2'.*decimal="),
         (gzip.compress(CLEAN.encode())[:-12], "truncated"),
@@ -218,7 +218,7 @@ def test_semicolons_settle_a_doubtful_comma_with_a_notice(read):
         (parquet_file(bag=["a"], f1=[1.0])[:-20], "truncated"),
         (bytes(range(256)), "not a text file"),
         (CLEAN.encode().replace("é,1,1".encode(), "é,1,1".encode("cp1252")), "mixes UTF-8"),
-        (b"\xd0\xcf\x11\xe0 an old workbook", "save it as plain .xlsx"),
+        (b"\xd0\xcf\x11\xe0 an old workbook", "Save it as plain .xlsx"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -227,7 +227,7 @@ def test_faults_are_named(refused, content, message):
 
 
 def test_missing_file(tmp_path, refused):
-    refused(tmp_path / "nowhere.csv", "nowhere.csv: there is no such file")
+    refused(tmp_path / "nowhere.csv", "nowhere.csv does not exist")
     with pytest.raises(FileNotFoundError):
         read_bags(tmp_path / "nowhere.csv")
 
@@ -281,7 +281,7 @@ def test_parquet_embeddings_stay_float32(read, refused):
     assert bags.instances.dtype == np.float32
     assert bags.instances.tolist() == [[1, 2], [3, 4]]
     assert bags.ids.tolist() == [str(2**60 + 1), str(2**60)]
-    refused(parquet_file(bag=[1, 2], e=[[1.0], [2.0, 3.0]]), "row 2, column 'e': has 2 values")
+    refused(parquet_file(bag=[1, 2], e=[[1.0], [2.0, 3.0]]), "row 2, column 'e': .* 2 values")
 
 
 def test_limits_refuse_before_parsing(refused, monkeypatch):

@@ -123,7 +123,7 @@ def test_all_of_a_label_tables_columns_can_be_labels(read, write, slides, refuse
     [
         (SPECIES.replace("b,0", "b,3"), {}, "row 4, column 'has_wren': '3' is not 0 or 1"),
         (SPECIES.replace("b,0", "b,"), {}, "have no label: 'b', in the column 'has_wren'"),
-        (SPECIES, {"task": "regression"}, "names 2 columns, and task='regression' takes one"),
+        (SPECIES, {"task": "regression"}, "names 2 columns, but task='regression' takes only"),
         (SPECIES, {"label": "has_owl", "task": "multilabel"}, "a column of 0 and 1 each"),
         (SPECIES, {"label": "has_owl,has_jay"}, "no column 'has_jay'"),
     ],

@@ -128,7 +128,7 @@ def test_an_id_is_no_covariate(table):
     ("option", "name"), [("event", "survived"), ("event", "event_free"), ("censored", "OS_STATUS")]
 )
 def test_a_column_whose_name_reverses_the_outcome_is_refused(table, option, name):
-    with pytest.raises(ValueError, match="by its name"):
+    with pytest.raises(ValueError, match=r"the name of .* suggests that 1 means"):
         read_quietly(table(days=BAG + 1, **{name: LABEL}), time="days", **{option: name})
 
 
@@ -144,3 +144,10 @@ def test_a_model_of_merged_bags_refuses_what_it_cannot_do(table, tmp_path):
     out.write_text(mine := "bag,risk\na,0.5\n")
     assert "did not write it" in refusal("predict", model, file, *given, "--out", out)
     assert out.read_text() == mine
+
+
+@pytest.mark.parametrize(("asked", "names"), [("dose", ["age", "dose"]), (None, ["age"])])
+def test_new_bags_take_covariates_as_training_bags_do(table, asked, names):
+    file = table(age=BAG % 7, dose=BAG % 5)
+    recipe = Recipe.of(read_quietly(file, covariates="age", ignore="dose").bags)
+    assert list(read_by_recipe(file, recipe, covariates=asked).bags.covariates) == names

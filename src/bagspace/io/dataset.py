@@ -12,6 +12,7 @@ from bagspace.bags.gaps import filled_from
 from bagspace.bags.scaling import apply_scaling, learn_scaling
 from bagspace.bags.splits import Split, as_sides
 from bagspace.io.dataset_file import read_fields, write_dataset
+from bagspace.io.input_table import column_numbers
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.multilabel import named
 from bagspace.tasks.target import Labels, Target
@@ -23,46 +24,53 @@ RELATED, COPIES = "related", "copies"
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Bags with all else that their file says about them.
+    """Bags, their labels, and everything else that their file says about them.
+
+    `read_dataset` returns one. `save` writes it to a single file, and `load` reads that.
 
     Attributes
     ----------
     bags : Bags
-        With `feature_names`, `instance_ids`, `coords` and `annotations` where the file has them,
-        and the `covariates` that were asked for.
+        The bags, in the order in which they first appear in the file. They have `feature_names`,
+        `instance_ids`, `coords` and `annotations` if the file does, and the `covariates` that were
+        asked for.
     y : ndarray or None
-        Each bag's label as the file has it: a whole number, number, truth value or text. For
-        survival, a structured array of `event` and `time`. Of several labels, a 0/1 matrix with a
-        column for each of `columns["label"]`.
+        Each bag's label as the file has it: a number, a truth value or text. For survival, it is a
+        structured array with the fields `event` and `time`. For several labels, it is a matrix of 0
+        and 1 with a column for each name in `columns["label"]`. It is None if the file has no
+        labels.
     groups : ndarray of str, or None
-        `bags.groups`: a name that related bags share, such as a patient's, and so do copies.
+        The same as `bags.groups`. Related bags, such as one patient's slides or copies of a bag,
+        have the same value and stay on one side of every split.
     instance_labels : ndarray or None
-        For each row of `bags.instances`: 1, 0, or −1 for unlabelled.
+        The label of each row of `bags.instances`: 1, 0, or −1 if it has none.
     columns : dict of str to tuple of str
-        The columns taken for "bag", "label", "time", "event", "censored", "covariates", "group",
-        "merge_by", "splits", "by", "instance", "instance_label", "coords" and "features", and those
-        "ignored". A role without a column has no key.
+        The names of the columns that have each role. The roles are "bag", "label", "time", "event",
+        "censored", "covariates", "group", "merge_by", "splits", "by", "instance", "instance_label",
+        "coords", "features" and "ignored". A role that no column has is left out.
     notices : tuple of str
-        The choices that the reader made.
+        A message for each choice that was made while reading.
     format : str
         One of `FORMATS`, or "benchmark". It is empty for bags that came from no file.
     splits : tuple of (train, test), or None
-        The bags' indices in each split that `splits` gave, as scikit-learn takes them for `cv`.
+        The indices of the training and test bags in each split that the option `splits` gave. It
+        can be passed to scikit-learn as `cv`.
     bag_columns : dict of str to ndarray
-        The columns without a role that have one value for each bag: its text, or None.
+        The columns that have no role and one value for each bag, such as its site. Each value is
+        text, or None for an empty cell.
     left_out : dict of str to tuple of str
-        The ids of the bags that were left out, by the reason.
+        For each reason, such as "no label", the ids of the bags that were left out for it.
     leaks : tuple of str
-        Those of the `notices` that point to a way in which scores could be too good.
+        Those of the `notices` which warn that scores on this dataset could be too good.
     task : str
         "classification", "regression", "survival" or "multilabel".
     positive : str or None
-        In a study, the class that is to be detected.
+        The class to detect, if a study has chosen one.
     grouped_as : tuple of str
-        Why bags share a group: "related", "copies", both or neither.
+        Why bags share a group. It holds "related", "copies", both or neither.
     merged_from : ndarray of str, or None
-        With `merge_by`, the id of the file's bag that each instance came from. It is not saved.
-
+        If bags were merged with `merge_by`, the id of the original bag of each instance. It is not
+        saved.
     Examples
     --------
     See `read_dataset`.
@@ -85,6 +93,7 @@ class Dataset:
 
     @property
     def groups(self) -> NDArray[np.object_] | None:
+        """The group of each bag, such as its patient, or None if the bags are unrelated."""
         return self.bags.groups
 
     @property
@@ -94,15 +103,14 @@ class Dataset:
 
     @property
     def named_y(self) -> Any:
-        """`y`; of several labels, as a data frame that has their names."""
+        """`y`, as a data frame with the labels' names if each bag has several labels."""
         return None if self.y is None else named(self.y, self.columns.get("label", ()))
 
     @property
     def feature_columns(self) -> list[str]:
-        """What the options call each feature: its name, or its number in the file."""
-        if (names := self.columns.get("features") or self.bags.feature_names) is None:
-            return [str(number) for number in range(1, self.bags.n_features + 1)]
-        return list(names)
+        """The name by which an option refers to each feature, or else its number in the file."""
+        names = self.columns.get("features") or self.bags.feature_names
+        return column_numbers(self.bags.n_features) if names is None else list(names)
 
     @cached_property
     def labels(self) -> Labels:
@@ -111,7 +119,7 @@ class Dataset:
 
     @cached_property
     def target(self) -> Target:
-        """What the labels mean in this task: how they are predicted and scored."""
+        """The object that says how this task's labels are predicted and scored."""
         return TASKS[self.task].target_class().of(self.labels, self.positive)
 
     @cached_property
@@ -121,32 +129,49 @@ class Dataset:
 
     @property
     def strata(self) -> NDArray[Any]:
-        """The kinds of bag that a split keeps in proportion."""
+        """A value for each bag, such as its class, whose proportions a stratified split keeps."""
         return self.target.strata(self.study_y)
 
     @property
     def sides(self) -> NDArray[np.int8] | None:
-        """`splits` as a row for each, with every bag's `Side`."""
+        """`splits` as a matrix, which has a row for each split with the `Side` of every bag."""
         return None if self.splits is None else as_sides(self.splits, len(self.bags))
 
     def with_bags(self, bags: Bags) -> "Dataset":
-        """The same dataset with other instances. The groups stay."""
+        """Return the same dataset with other instances, and with the same groups."""
         return replace(self, bags=bags.replace(groups=self.groups))
 
     def with_notice(self, text: str, *, is_leak: bool = False) -> "Dataset":
+        """Return the dataset with one more notice, which is also among `leaks` if `is_leak`."""
         leaks = (*self.leaks, text) if is_leak else self.leaks
         return replace(self, notices=(*self.notices, text), leaks=leaks)
 
     def scaled_on(self, train: NDArray[np.int64]) -> Bags:
-        """All the bags, filled and z-scored from the training bags alone."""
+        """Return all the bags, imputed and z-scored with the statistics of the bags at `train`."""
         bags = filled_from(self.bags, train)
         return apply_scaling(bags, *learn_scaling(bags[train]))
 
     def save(self, path: PathLike) -> None:
-        """Write the dataset to one .npz file, which `load` reads. Nothing is pickled."""
+        """Write the dataset to one file, which `load` reads. Nothing is pickled.
+
+        Parameters
+        ----------
+        path : str or path
+            The .npz file to write.
+        """
         write_dataset(path, self)
 
     @classmethod
     def load(cls, path: PathLike) -> "Dataset":
-        """Read what `save` wrote. Large dense instances are mapped from the file, not read."""
+        """Read a dataset that `save` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The .npz file. A large dense matrix stays in it, and is mapped into memory.
+
+        Returns
+        -------
+        Dataset
+        """
         return cls(**read_fields(path))

@@ -35,14 +35,14 @@ _FORMAT_VERSION = 3
 _ABOUT = ("columns", "format", "left_out", "grouped_as")
 _MESSAGES = ("notices", "leaks")
 _NAMES = ("ids", "feature_names", "instance_ids", "groups")
-_LINKS, _SUMMARY = "links", "summary_"
+_MATRIX, _LINKS, _SUMMARY = "instances", "links", "summary_"
 
 
 def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
-    """Write a `Dataset`, with a digest of all in it that a fit can see.
+    """Write a `Dataset`, with a hash of everything in it that can affect a fit.
 
-    With `link`, instances that stay in their files are not copied, and their ids, which only say
-    from which file each came, are left out.
+    With `link`, large bags that stay in their own files are stored as links to those files. Their
+    instances' ids, which only say which file each came from, are then left out.
     """
     bags, y = dataset.bags, dataset.y
     if is_linked := link and isinstance(bags.matrix, FileRows):
@@ -73,7 +73,8 @@ def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
     about = {name: getattr(dataset, name) for name in _ABOUT}
     about |= {name: [*map(to_json, getattr(dataset, name))] for name in _MESSAGES}
     about["bag_columns"] = {name: cells.tolist() for name, cells in dataset.bag_columns.items()}
-    arrays["about"] = json.dumps(about | {"reading": bags.reading}).encode()
+    about |= {"reading": bags.reading, "patients": bags.patients}
+    arrays["about"] = json.dumps(about).encode()
     if bags.is_sparse:
         arrays |= {name: getattr(bags.matrix, name) for name in ("data", "indices", "indptr")}
         arrays["shape"] = bags.matrix.shape
@@ -81,30 +82,34 @@ def write_dataset(path: PathLike, dataset: Any, *, link: bool = False) -> None:
         files = bags.matrix.files
         arrays[_LINKS] = json.dumps([(str(f.path), f.dtype.name, f.state) for f in files]).encode()
     else:
-        arrays[MATRIX] = bags.matrix
+        arrays[_MATRIX] = bags.matrix
     if known := [file.summary for file in files] if is_linked else summaries(bags):
         arrays |= {_SUMMARY + name: values for name, values in to_arrays(known).items()}
-    write_archive(path, arrays)
+    _write_archive(path, arrays)
 
 
 def write_scaling(path: PathLike, unscaled: PathLike, mean: Any, scale: Any) -> None:
-    """Stand for a large stored dataset, z-scored. The file must lie beside the `unscaled` one."""
+    """Write a small file that stands for the z-scored form of the large dataset in `unscaled`.
+
+    The two files must lie in the same folder.
+    """
     link = {"unscaled": Path(unscaled).name, "task": stored_task(unscaled)}
     link["digest"] = f"{stored_digest(unscaled)} z-scored"
-    write_archive(path, {"version": _FORMAT_VERSION, **link, "mean": mean, "scale": scale})
+    _write_archive(path, {"version": _FORMAT_VERSION, **link, "mean": mean, "scale": scale})
 
 
 def read_fields(path: PathLike) -> dict[str, Any]:
-    """The fields of the `Dataset` in a file of any version."""
+    """Read the fields of a `Dataset` from a file of this or any earlier version."""
     with np.load(Path(path), allow_pickle=False) as file:
         if file["version"] > _FORMAT_VERSION:
-            raise ValueError(f"{path} was written by a newer bagspace")
+            raise ValueError(f"{path} was written by a newer bagspace. Upgrade bagspace to read it")
         if "unscaled" in file:
             fields = read_fields(Path(path).with_name(str(file["unscaled"])))
             return fields | {"bags": apply_scaling(fields["bags"], file["mean"], file["scale"])}
         fields = _about(json.loads(file["about"].item())) if "about" in file else {}
         bags, task = _bags(path, file), str(file.get("task", CLASSIFICATION.name))
-        bags.reading, sides = fields.pop("reading", None), file.get("sides")
+        bags.reading, bags.patients = fields.pop("reading", None), fields.pop("patients", None)
+        sides = file.get("sides")
         if "is_test" in file:  # Version 1 knew only one split.
             sides = np.where(file["is_test"], Side.TEST, Side.TRAIN)[None]
         fields |= _targets_from_text(file["labels"], task) if "labels" in file else {}
@@ -125,13 +130,13 @@ def stored_task(path: PathLike) -> str:
 
 
 def stored_digest(path: PathLike) -> str:
-    """A hash of what a fit can see of a stored dataset. Moving its source leaves this the same."""
+    """The hash that `write_dataset` stored. It does not change if the original data is moved."""
     with np.load(Path(path), allow_pickle=False) as file:
         return str(file["digest"])
 
 
 def _plain(values: Any) -> Any:
-    """NumPy stores objects only by pickling them."""
+    """Convert an array of objects to numbers or text, since NumPy would pickle it."""
     if values.dtype != object:
         return values
     typed = np.array(values.tolist())
@@ -164,7 +169,7 @@ def _digest(arrays: dict[str, Any], start: str) -> str:
 
 
 def _about(stored: dict[str, Any]) -> dict[str, Any]:
-    """JSON has lists where a dataset has tuples and arrays."""
+    """Turn the lists of the stored JSON back into the tuples and arrays that a dataset has."""
     fields = {name: tuple(v) if isinstance(v, list) else v for name, v in stored.items()}
     for name in ("columns", "left_out"):
         fields[name] = {key: tuple(values) for key, values in stored[name].items()}
@@ -184,8 +189,8 @@ def _bags(path: PathLike, file: Any) -> Bags:
                 for (name, dtype, state), summary in links
             ]
         )
-    elif MATRIX in file:
-        matrix = read_matrix(path)
+    elif _MATRIX in file:
+        matrix = _read_matrix(path)
     else:
         from scipy.sparse import csr_array
 
@@ -199,7 +204,7 @@ def _bags(path: PathLike, file: Any) -> Bags:
     bags = Bags.from_offsets(matrix, file["offsets"], copy=False, check=not known, **extras)
     if "coords" in file:
         bags.coords = _mapped(path, "coords.npy") if _LINKS in file else file["coords"]
-    if known and MATRIX in file:
+    if known and _MATRIX in file:
         remember(bags, known)
     if "gaps" in file:
         rows, columns = file["gaps"]
@@ -208,23 +213,22 @@ def _bags(path: PathLike, file: Any) -> Bags:
 
 
 def _targets_from_text(labels: Any, task: str) -> dict[str, Any]:
-    """Versions 1 and 2 stored the targets as text alone."""
+    """Rebuild the targets of a file of version 1 or 2, which stored them only as text."""
     target = TASKS[task].target_class().of(labels, None)
     names = {"label": tuple(target.outputs)} if task == MULTILABEL.name else {}
     return {"y": target.y(labels), "columns": names}
 
 
-MATRIX = "instances"
-_MEMBER = f"{MATRIX}.npy"
+_MEMBER = f"{_MATRIX}.npy"
 _HEADER_BYTES, _ZIP64_BYTES, _ALIGNMENT = 30, 20, 64
 # An extra field of the first member, after which its values start at an address that suits BLAS.
 _SPARE = -(_HEADER_BYTES + len(_MEMBER) + _ZIP64_BYTES + 4) % _ALIGNMENT
 _PADDING = struct.pack("<HH", 0xD935, _SPARE) + bytes(_SPARE)
 
 
-def write_archive(path: PathLike, arrays: Mapping[str, Any]) -> None:
-    """As `np.savez`, but atomic. The entry `MATRIX` may be lazy, and is not copied."""
-    matrix = arrays.get(MATRIX)
+def _write_archive(path: PathLike, arrays: Mapping[str, Any]) -> None:
+    """As `np.savez`, but atomic. A large matrix is written in blocks, so that it is not copied."""
+    matrix = arrays.get(_MATRIX)
     with atomic_path(path) as scratch:
         if matrix is None or not (is_dense(matrix) and is_large(matrix.shape)):
             np.savez(scratch, **arrays)
@@ -233,7 +237,7 @@ def write_archive(path: PathLike, arrays: Mapping[str, Any]) -> None:
         require_disk(scratch.parent, size, "Storing the bags", "Choose a folder with more room.")
         with zipfile.ZipFile(scratch, "w") as archive:
             _write_matrix(archive, matrix)
-            for name in (name for name in arrays if name != MATRIX):
+            for name in (name for name in arrays if name != _MATRIX):
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, arrays[name], allow_pickle=False)
 
@@ -248,8 +252,8 @@ def _write_matrix(archive: zipfile.ZipFile, matrix: Any) -> None:
             member.write(np.ascontiguousarray(matrix[part]).data.cast("B"))
 
 
-def read_matrix(path: PathLike) -> NDArray[Any]:
-    """The entry `MATRIX`: mapped if `write_archive` found it large, and else read."""
+def _read_matrix(path: PathLike) -> NDArray[Any]:
+    """Map the matrix of instances if `_write_archive` found it large, and otherwise read it."""
     with zipfile.ZipFile(path) as archive:
         if _PADDING not in archive.getinfo(_MEMBER).extra:
             with archive.open(_MEMBER) as member:

@@ -29,19 +29,19 @@ from pyarrow import csv as arrow_csv
 from bagspace.io import grid, limits
 from bagspace.io.columns.numbers import find_notation, rows_with
 from bagspace.io.errors import NotTextError, ReadError, ReadWarning, reading
-from bagspace.io.input_table import TEXT, InputTable, Row, from_columns, positions, to_columns
+from bagspace.io.input_table import TEXT, InputTable, Row, column_numbers, from_columns, to_columns
 from bagspace.io.options import ReadOptions
 from bagspace.utils.files import PathLike
 from bagspace.utils.messages import option
 from bagspace.utils.text import decode, unguard
 
-# The comma is late, because it also occurs within the cells of the others.
+# The comma comes late in this order, because it also occurs within the cells of other tables.
 _DELIMITERS = "\t;|, "
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table that holds no bags, such as scores or distances. Columns go by position."""
+    """A table that holds no bags, such as one of scores. Its columns are chosen by position."""
 
     header: list[str]
     _table: InputTable
@@ -51,10 +51,10 @@ class TextTable:
         return [unguard(cell) for cell in self._table.text(index)]
 
     def numbers(self, indices: Sequence[int]) -> NDArray[np.float64]:
-        """Columns as a matrix, under their decimal mark. A cell that is no number is an error."""
+        """Return these columns as a matrix. A cell that is not a finite number is an error."""
         if not indices:
             raise self._table.error("has no column of numbers")
-        # Programs write these tables and group no digits, so without a comma there is no doubt.
+        # Programs write these tables without thousands separators, so a point is a decimal point.
         has_commas = any(len(rows_with(self._table.columns[index], ",")) for index in indices)
         options = ReadOptions(decimal=None if has_commas else ".")
         return find_notation(self._table, indices, options).matrix(indices, "a finite number")
@@ -65,7 +65,7 @@ class TextTable:
 
 
 def read_cells(path: PathLike) -> TextTable:
-    """Read a table that has a header. What is skipped around it gives a `ReadWarning`."""
+    """Read a table that has a header. Skipped titles and notes each give a `ReadWarning`."""
     options = ReadOptions(has_header=True)
     table, layout = _read(Path(path), options)
     for notice in options.notices:
@@ -80,7 +80,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 
 def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
-    """Arrow parses the table. Rows that may be no data are judged one by one, as in a sheet."""
+    """Parse the table with Arrow, and check one by one the rows that may be comments or notes."""
     lines = read_lines(path, options)
     marks = _among_sentences(lines) if options.has_sentences else _DELIMITERS
     delimiter = max(marks, key=lambda mark: _fit(path, lines, mark, options))
@@ -107,7 +107,7 @@ def _read(path: Path, options: ReadOptions) -> tuple[InputTable, grid.Layout]:
 
 
 def _among_sentences(lines: list[str]) -> str:
-    """The possible delimiters of a table of texts. Under a lone heading, no mark divides a text."""
+    """The possible delimiters of a table of texts. A table of one column counts as a CSV file."""
     first = next(filter(str.strip, lines), "")
     is_lone_heading = re.fullmatch(r'"?\w+( \w+)?"?', first.strip(" "))
     return "," if is_lone_heading else _DELIMITERS.strip(" ")
@@ -116,7 +116,11 @@ def _among_sentences(lines: list[str]) -> str:
 def _parse(
     lines: list[str], delimiter: str, width: int
 ) -> tuple[pa.Table, NDArray[np.bool_], NDArray[np.int64]]:
-    """The rows of `width` cells; and for every row, whether it is one, and its count of lines."""
+    """Parse the lines with Arrow.
+
+    Return the rows that have `width` cells, a mask of those among all rows, and the number of lines
+    that each row spans.
+    """
     content = "\n".join([*lines, "\n"]).encode()
     if delimiter == " " or b' "' in content:
         # Arrow has no option to skip the spaces at the start of a cell.
@@ -128,7 +132,7 @@ def _parse(
         misfits[row.number - 1] = row.text.count("\n")
         return "skip"
 
-    names = positions(width)
+    names = column_numbers(width)
     parsed = arrow_csv.read_csv(
         pa.py_buffer(content),
         arrow_csv.ReadOptions(
@@ -174,7 +178,8 @@ def _split(
         else:
             return
     raise ReadError(
-        f"{path}, row {number}: a quotation mark is never closed, or a cell is too long"
+        f"{path}, row {number}: a quotation mark is never closed, or a cell is too long. Check the "
+        "quotation marks from this row on"
     )
 
 
@@ -205,22 +210,23 @@ def _fit(
 
 PACKED_SUFFIX = r"\.(gz|bz2|xz|zip)"
 _PACKERS = {b"\x1f\x8b": gzip, b"\xfd7zXZ\0": lzma} | {b"BZh%d1AY" % n: bz2 for n in range(1, 10)}
-# Text is held as lines, as bytes, and twice as columns.
+# Text is in memory four times while it is parsed: as lines, as bytes, and twice as columns.
 _COPIES = 4
 
 
 def read_lines(path: Path, options: ReadOptions) -> list[str]:
-    """The lines, without their ends."""
+    """Unpack and decode a text file, and return its lines without their line ends."""
     with reading(path, "a text file"):
         raw = _unpack(path)
     try:
         text, encoding = decode(raw, str(path), options.encoding)
     except ValueError as error:
-        advice = "For text in another encoding, give " + option("encoding")
-        raise NotTextError(f"{error}. " + advice) from None
+        raise NotTextError(
+            f"{error}. For text in another encoding, give " + option("encoding")
+        ) from None
     if not (options.encoding or encoding.startswith("utf")):
         options.notice(
-            f"{path}: is not UTF-8 and was read as {encoding}; if names look wrong, give "
+            f"{path} is not UTF-8, and was read as {encoding}. If names look wrong, give "
             + option("encoding")
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -229,7 +235,7 @@ def read_lines(path: Path, options: ReadOptions) -> list[str]:
 
 
 def zipped_file(path: Path) -> str | None:
-    """The name of the one file in a zip archive, beside what macOS adds; None if it is not so."""
+    """The name of the only file in a zip archive, or None. What macOS adds does not count."""
     with path.open("rb") as file:
         if file.read(2) != b"PK" or not zipfile.is_zipfile(file):
             return None

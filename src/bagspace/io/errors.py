@@ -1,5 +1,6 @@
-"""What reading raises and warns of, and the wording that its messages share."""
+"""The errors and the warning of reading, and helpers that put values into messages."""
 
+import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,10 @@ from bagspace.utils.validation import MissingExtraError
 
 
 class ReadWarning(UserWarning):
-    """A file was read, and the reader made a choice that you should know of.
+    """The warning that a file was read, but only by making a choice that you should check.
+
+    Its message says what was chosen, and which option overrules that. The same messages are kept in
+    `Dataset.notices`.
 
     Examples
     --------
@@ -24,7 +28,7 @@ class ReadError(ValueError):
 
 
 class MissingFileError(ReadError, FileNotFoundError):
-    """Caught both by those who expect bad input and by those who expect a missing file."""
+    """There is no such file. It is a `ValueError` like other bad input, and an `OSError` too."""
 
 
 class NoRowsError(ReadError):
@@ -53,28 +57,42 @@ def listed(values: Sequence[object], most: int = 10) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 bag" and "1,200 bags"."""
+    """A count with its noun, such as "1 bag" or "1,200 bags"."""
     return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def quoted(value: object) -> str:
+    """Put a value in quotes for a message, and shorten it if it is long."""
     text = str(value)
     return repr(text if len(text) <= 80 else f"{text[:77]}...")
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turn whatever a parsing library raises on a damaged file into one line that names it."""
+def reading(path: Path, kind: str, advice: str = "") -> Iterator[None]:
+    """Turn any error from reading a file, which should be of this `kind`, into one that names it.
+
+    The `advice` is given if the file is damaged. A lack of memory or a fault of the system says
+    nothing about the file, so it is told apart.
+    """
     try:
         yield
     except (ReadError, TooLargeError, MissingExtraError):
         raise
     except (FileNotFoundError, NotADirectoryError):
-        raise MissingFileError(f"{path}: there is no such file or folder") from None
+        raise MissingFileError(f"{path} does not exist. Check the path and its spelling") from None
     except BlockingIOError:
-        raise ReadError(f"{path}: is open in another program; close it there") from None
-    except PermissionError as error:
-        raise ReadError(f"{path}: cannot be opened ({error.strerror})") from error
+        raise ReadError(
+            f"{path} is open in another program. Close it there, and try again"
+        ) from None
+    except MemoryError:
+        raise TooLargeError(
+            f"The memory ran out while {path} was read. Use a smaller file, or a machine with more "
+            "memory"
+        ) from None
     except Exception as error:
+        # A parser that follows a wrong offset in a damaged file gets EINVAL.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise ReadError(f"{path} cannot be read ({error.strerror})") from error
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise ReadError(f"{path}: truncated, damaged or not {kind} ({cause})") from error
+        text = f"{path} is truncated, damaged or not {kind} ({cause})"
+        raise ReadError(f"{text}. {advice}" if advice else text) from error

@@ -15,22 +15,37 @@ import numpy as np
 from numpy.typing import NDArray
 from pyarrow import compute
 
-from bagspace.io.columns.names import key, rank
+from bagspace.io.columns.names import name_rank, snake_case
 from bagspace.io.columns.numbers import MISSING, is_number
-from bagspace.io.errors import NoRowsError, ReadError, quoted
-from bagspace.io.input_table import Column, InputTable, Row, positions
+from bagspace.io.errors import NoRowsError, ReadError, counted, quoted
+from bagspace.io.input_table import Column, InputTable, Row, column_numbers
 from bagspace.io.options import ReadOptions
 
 HEAD_ROWS = 60
-# A header is told by this many of its cells, however wide the table.
+# Only this many cells of a row are looked at to recognise a header, however wide the table is.
 _GLANCE = 200
+# Fewer cells of a row of data may count 0, 1, 2 by chance.
+_SURE_COUNT = 4
+_CODE = re.compile(r"[A-Za-z_]+:")
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 _COMMENT = re.compile(r"^\s*(#|//|```)")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A table's header, or None; a heading for each column; and the row on which its data start."""
+    """Where a table lies among the rows of its file.
+
+    Attributes
+    ----------
+    header : list of str or None
+        The cells of its header row, if it has one.
+    headings : list of str
+        A heading for each column. Without a header, the columns are numbered from 1.
+    start : int
+        The number of the first row of data.
+    starts_numbered : bool
+        The first row counts from 0, as the header does that pandas writes for unnamed columns.
+    """
 
     header: list[str] | None
     headings: list[str]
@@ -48,6 +63,7 @@ class Layout:
 
 
 def filled(cells: list[str]) -> int:
+    """The number of cells that are not blank."""
     return sum(map(bool, map(str.strip, cells)))
 
 
@@ -65,9 +81,9 @@ def is_header(cells: list[str], options: ReadOptions) -> bool:
 
 def names_bag(cells: list[str], options: ReadOptions) -> bool:
     """Whether a row holds the name of a bag column, as a header would."""
-    asked = key(options.bag) if options.bag and not options.bag.isdigit() else None
+    asked = snake_case(options.bag) if options.bag and not options.bag.isdigit() else None
     words = (cell for cell in cells if cell and not cell.lstrip(" -")[:1].isdigit())
-    return any(key(word) == asked or rank(word, "bag") is not None for word in words)
+    return any(snake_case(word) == asked or name_rank(word, "bag") is not None for word in words)
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -87,11 +103,13 @@ def _is_like(first: list[str], second: list[str]) -> bool:
 
 
 def _names_label(cells: list[str], options: ReadOptions) -> bool:
-    """Whether a row holds the label's name: the one asked for or, in a label table, a usual one."""
-    asked = key(options.label) if options.label and not options.label.isdigit() else None
+    """Whether a row holds the label's name, as it was given or as label tables usually have it."""
+    asked = snake_case(options.label) if options.label and not options.label.isdigit() else None
     words = [cell for cell in cells[:_GLANCE] if len(cell) > 1]
-    is_usual = options.bag_ids is not None and any(rank(word, "label") == 0 for word in words)
-    return is_usual or (bool(asked) and any(key(c) == asked for c in cells if not is_number(c)))
+    is_usual = options.bag_ids is not None and any(name_rank(word, "label") == 0 for word in words)
+    return is_usual or (
+        bool(asked) and any(snake_case(c) == asked for c in cells if not is_number(c))
+    )
 
 
 def _has_bag(cells: list[str], options: ReadOptions) -> bool:
@@ -122,12 +140,12 @@ def _wide_rows(head: list[list[str]], usual: int, options: ReadOptions) -> list[
 
 
 def _heads_row_names(cells: list[str], options: ReadOptions) -> bool:
-    """R and pandas head a label table whose ids are its row names with the label's name alone."""
+    """Whether a row is the lone label's name, with which R and pandas head a series of labels."""
     return options.bag_ids is not None and filled(cells) == 1 and _names_label(cells, options)
 
 
 def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
-    """The table's first row, and whether that is a header."""
+    """Return the index of the table's first row, and whether that row is a header."""
     usual = median_high(map(filled, head[len(head) // 2 :]))
     wide = _wide_rows(head, usual, options)
     # Among texts, a word such as "image" in a later row does not make that row the header.
@@ -160,41 +178,47 @@ def _locate(head: list[list[str]], options: ReadOptions) -> tuple[int, bool]:
 def find_layout(path: Path, head: list[Row], options: ReadOptions) -> Layout:
     """Find the table in the first rows. A row with a known bag id in it is never a header."""
     if not head:
-        raise NoRowsError(f"{path}: is empty")
+        raise NoRowsError(f"{path} is empty")
     first, named = _locate([cells for _, cells in head], options)
     (top, header), body = head[first], head[first + 1 :]
     if any(not (_is_comment(cells) or cells[0].startswith("sep=")) for _, cells in head[:first]):
-        options.notice(f"{path}: the table starts at row {top}; what is above it was skipped")
+        options.notice(f"In {path}, the table starts at row {top}. The rows above it were skipped")
     count, rows = numbered(header), [cells for _, cells in body]
-    is_open = count > 0 and not (named or options.counts_by_chance)
-    if is_open and is_numbered_header(header, rows, is_of_bag=_has_bag(header, options)):
-        options.notice(f"{path}: took row {top}, which counts from 0, for a header")
+    may_be_header = count > 0 and not (named or options.counts_by_chance)
+    if may_be_header and _is_numbered_header(header, rows, is_of_bag=_has_bag(header, options)):
+        options.notice(f"In {path}, row {top} counts 0, 1, 2 and so on, so it is read as a header")
         if count == len(header):  # It names nothing, so the columns go by their positions.
-            return Layout(None, positions(count), top + 1, starts_numbered=True)
+            return Layout(None, column_numbers(count), top + 1, starts_numbered=True)
         named = True
     if not named:
-        if is_open and count == len(header) and options.bag_ids is None:
-            options.notice(f"{path}: took row {top}, which counts from 0, for data and no header")
-        return Layout(None, positions(len(header)), top, starts_numbered=count > 0)
+        if may_be_header and count == len(header) and options.bag_ids is None:
+            options.notice(
+                f"In {path}, row {top} counts from 0 but is read as data. If it is a header, "
+                "delete it or give the columns names"
+            )
+        return Layout(None, column_numbers(len(header)), top, starts_numbered=count > 0)
     body = list(dropwhile(lambda row: _is_further_header(row[1], header, options), body))
     if not body:
-        raise NoRowsError(f"{path}: has no rows of data")
-    starts_with_names = has_row_names(
+        raise NoRowsError(f"{path} has a header but no rows of data")
+    starts_with_names = _has_row_names(
         header,
         [cells for _, cells in body],
         may_be_any=options.has_header or any(_has_bag(cells[:1], options) for _, cells in body),
     )
     if starts_with_names and not (options.has_header or body[0][1][0].isdecimal()):
-        options.notice(f"{path}: has a cell more in each row than in its header: R's row names")
+        options.notice(
+            f"In {path}, each row has one more cell than the header. That first cell is read as "
+            "the row's name, which is how R writes tables"
+        )
     return Layout(header, ["", *header] if starts_with_names else header, body[0][0], count > 0)
 
 
 def _is_further_header(cells: list[str], header: list[str], options: ReadOptions) -> bool:
-    return continues_header(cells, header) and not _is_data(cells, options)
+    return _continues_header(cells, header) and not _is_data(cells, options)
 
 
 def refuse_summary(table: InputTable) -> None:
-    """A last row that starts with a word such as "Total" is not an instance."""
+    """Refuse a last row that starts with a word such as "Total", since it is no instance."""
     for index, cells in enumerate(table.columns):
         if last := cells[-1].as_py().strip():
             if last.casefold().rstrip(":") in _SUMMARIES and table.text(index).count(last) == 1:
@@ -206,7 +230,7 @@ def refuse_summary(table: InputTable) -> None:
 
 
 def look_like_data(columns: list[Column], layout: Layout) -> NDArray[np.bool_]:
-    """Which of a table's whole rows `data_rows` would pass without a second look."""
+    """A mask of the rows that are plainly data, so that `data_rows` need not look at them."""
     first, last = (compute.utf8_trim_whitespace(columns[i]) for i in (0, layout.needed - 1))
     is_comment = np.asarray(compute.match_substring_regex(first, _COMMENT.pattern))
     repeats_header = np.asarray(compute.equal(first, (layout.header or [""])[0].strip()))
@@ -216,7 +240,7 @@ def look_like_data(columns: list[Column], layout: Layout) -> NDArray[np.bool_]:
 def data_rows(
     path: Path, rows: Iterable[Row], layout: Layout, options: ReadOptions, ragged: bool = False
 ) -> Iterator[Row]:
-    """Yield the rows of data with a cell for each name; skip comments, notes and headers."""
+    """Yield the rows of data with a cell for each column, without comments, notes and headers."""
     width, needed = len(layout.headings), layout.needed
     note, previous = None, 0
     for number, cells in not_blank(rows):
@@ -227,7 +251,7 @@ def data_rows(
         if (is_short or _is_comment(cells)) and not is_whole_text:
             if _is_comment(cells) and not (len(cells) >= needed and _has_numbers(cells[1:])):
                 continue
-            # A note has words or a gap above it, where a row that was cut short has neither.
+            # A note has several words or follows a blank row. A truncated row has neither sign.
             apart = note or number > previous + 1 or " " in "".join(cells).strip()
             few = filled(cells) == 1 or (2 * filled(cells) <= needed and not _has_numbers(cells))
             if previous and apart and few and (needed > 2 or number > previous + 1):
@@ -245,18 +269,22 @@ def data_rows(
         yield number, cells
     if note:
         text = quoted(" ".join(note[1]).strip())
-        options.notice(f"{path}: skipped the note below the table, from row {note[0]}: {text}")
+        options.notice(
+            f"In {path}, a note below the table was skipped. It starts in row {note[0]} with {text}"
+        )
 
 
 def _misfit(path: Path, number: int, cells: list[str], width: int) -> ReadError:
     count = len(cells) if len(cells) != width else filled(cells)
-    cause = "Is the file truncated?" if count < width else "Does a cell hold an unquoted delimiter?"
-    return ReadError(f"{path}, row {number}: has {count} cells and the table {width}. {cause}")
-
-
-# A row of data may count 0, 1, 2 by chance.
-_SURE_COUNT = 4
-_CODE = re.compile(r"[A-Za-z_]+:")
+    cause = (
+        "The file may be truncated"
+        if count < width
+        else "If a cell holds the delimiter, put that cell in quotes"
+    )
+    return ReadError(
+        f"{path}, row {number}: this row has {counted(count, 'cell')}, but the table has {width} "
+        f"columns. {cause}"
+    )
 
 
 def numbered(cells: list[str]) -> int:
@@ -266,7 +294,7 @@ def numbered(cells: list[str]) -> int:
     return 0 if any(map(is_number, texts[count:])) else count
 
 
-def is_numbered_header(cells: list[str], body: list[list[str]], *, is_of_bag: bool) -> bool:
+def _is_numbered_header(cells: list[str], body: list[list[str]], *, is_of_bag: bool) -> bool:
     """Whether a row that counts from 0 is unlike the rows below it.
 
     In a label table the row may be that of the bag 0, unless that bag has another.
@@ -278,17 +306,17 @@ def is_numbered_header(cells: list[str], body: list[list[str]], *, is_of_bag: bo
     return count >= _SURE_COUNT or (count > 1 and has_other_kind)
 
 
-def continues_header(cells: list[str], header: list[str]) -> bool:
-    """The GDC follows its header with other names, the first the same, and a row of CDE_ID:..."""
+def _continues_header(cells: list[str], header: list[str]) -> bool:
+    """Whether a row is a further header, such as the GDC's rows of other names and of CDE_IDs."""
     codes = {match and match[0] for match in map(_CODE.match, cells)}
     return cells[0] == header[0] != "" or (len(cells) > 1 and len(codes) == 1 and None not in codes)
 
 
-def has_row_names(header: list[str], body: list[list[str]], *, may_be_any: bool) -> bool:
-    """R gives its row names no cell in the header.
+def _has_row_names(header: list[str], body: list[list[str]], *, may_be_any: bool) -> bool:
+    """Whether each row starts with a name that has no cell in the header, as R writes them.
 
-    A stray delimiter in every row looks the same. So unless the names `may_be_any`, they must
-    rise as row numbers do, or all differ while the next column repeats.
+    A stray delimiter in every row looks the same. So unless the names `may_be_any`, they must rise
+    as row numbers do, or all differ while the next column repeats.
     """
     is_wider = all(len(cells) == len(header) + 1 for cells in body)
     if len(body) < 2 or not is_wider or not any(cells[-1].strip() for cells in body):

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}(\.gz)?$")
 _SEPARATOR = re.compile(r"[\W_]")
@@ -16,12 +17,14 @@ _PATIENT = re.compile(
     r"[-_ ]?\d+|^p\d+(?=[-_ .]))",
     re.IGNORECASE,
 )
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 class Spellings:
-    """Finds which of `ids` a cell means. Files may be listed as slides/a.svs or a.npy.
+    """Finds which of the `ids` a cell means, although it may be spelt differently.
 
-    Ids of patients `are_loose`: letter case and a trailing .0 make no other patient.
+    If the ids `are_files`, the id "a" may be written as slides/a.svs or a.npy. If they `are_loose`,
+    as the ids of patients are, letter case and a trailing .0 make no difference.
     """
 
     def __init__(
@@ -50,7 +53,7 @@ class Spellings:
 
 
 def plain_key(text: str) -> str:
-    """What is left of a key when letter case, spacing and a number's .0 make no difference.
+    """Return an id without its letter case, extra spaces and a whole number's trailing .0.
 
     Examples
     --------
@@ -63,10 +66,18 @@ def plain_key(text: str) -> str:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(plain)) else plain
 
 
-def unify_keys(texts: list[str]) -> list[str]:
-    """Spell alike the texts that have one `plain_key`, as the first of them does."""
+def unify(texts: list[str], common_form: Callable[[str], str] = _composed) -> list[str]:
+    """Give the texts that have the same `common_form` the spelling of the first of them.
+
+    By default, texts are the same if they differ only in how an accent is encoded.
+
+    Examples
+    --------
+    >>> unify(["P1", "p1", "p2"], plain_key)
+    ['P1', 'P1', 'p2']
+    """
     first: dict[str, str] = {}
-    spelling = {text: first.setdefault(plain_key(text), text) for text in dict.fromkeys(texts)}
+    spelling = {text: first.setdefault(common_form(text), text) for text in dict.fromkeys(texts)}
     return [spelling[text] for text in texts]
 
 
@@ -82,7 +93,7 @@ def patient_in(name: str) -> str | None:
 
 
 def starts(name: str) -> list[str]:
-    """The starts of an id that end before a separator, the longest first.
+    """The prefixes of an id that end before a separator, the longest first.
 
     Examples
     --------
@@ -93,5 +104,5 @@ def starts(name: str) -> list[str]:
 
 
 def _normal(name: str) -> str:
-    """macOS spells the é of a file's name in two characters, and pasted text has odd spaces."""
+    """Normalise accents, which macOS splits in a file's name, and the odd spaces of pasted text."""
     return unicodedata.normalize("NFKC", name)

@@ -1,4 +1,4 @@
-"""A dataset of bags that are in memory already."""
+"""Making a `Dataset` of bags and labels that are given in Python, and not read from a file."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -26,9 +26,9 @@ def dataset_of(
     task: str | None,
     keep_features: Iterable[str] = (),
 ) -> Dataset:
-    """Check the parts as a learner takes them, and then run the checks that a reader runs.
+    """Validate the arguments as a learner does, and run the checks that a file's dataset passes.
 
-    `groups` replace those that the bags carry, and False takes the bags as unrelated.
+    `groups` replace those that the bags carry, and False treats the bags as unrelated.
     """
     check_choice("task", task, list(TASKS))
     is_guessed, bags, task, names = task is None, as_bags(bags), task or _task_of(y), []
@@ -36,15 +36,15 @@ def dataset_of(
         y = as_outcomes(y, bags.ids)
     elif task == MULTILABEL.name:
         if not has_several_labels(y):
-            raise ValueError("Several labels are a matrix, with a column of 0 and 1 for each")
+            raise ValueError(
+                "For several labels, y must be a matrix with a column of 0 and 1 for each label"
+            )
         columns, y = encode_label_matrix(y, bags.ids)
         names = [*map(str, columns.tolist())]
+    elif task == REGRESSION.name:
+        y = as_numbers(y, bags.ids)
     else:
-        y = (
-            as_numbers(y, bags.ids)
-            if task == REGRESSION.name
-            else one_per_bag(y, bags.ids, "label")
-        )
+        y = one_per_bag(y, bags.ids, "label")
     read = bags.reading["options"] if bags.reading else {}
     options = ReadOptions(features=[*keep_features, *np.atleast_1d(read.get("features", []))])
     if groups is False or (groups is None and read.get("group") in (False, "none")):
@@ -62,8 +62,8 @@ def dataset_of(
     )
     if is_guessed and task == REGRESSION.name and not looks_continuous(y):
         dataset = dataset.with_notice(
-            f"y has {len(np.unique(y))} whole numbers, so the task is regression. If they are "
-            "classes, give " + option("task", "classification")
+            f"y has {len(np.unique(y))} different whole numbers, so the task is regression. If "
+            "they are classes, give " + option("task", "classification")
         )
     return checked(dataset, options)
 
@@ -88,10 +88,13 @@ def _checked_splits(splits: Iterable[Any], bags: Bags) -> tuple[Split, ...]:
                 f"Split {number} is not a pair of training and test indices among {len(bags)} bags"
             ) from None
         if not (len(train) and len(test)):
-            raise ValueError(f"Split {number} has no {'test' if len(train) else 'training'} bag")
+            raise ValueError(f"Split {number} has no {'test' if len(train) else 'training'} bags")
         if len(both := np.intersect1d(train, test)):
-            raise ValueError(f"Split {number} has bag {bags.ids[both[0]]!r} on both sides")
+            raise ValueError(
+                f"Split {number} has bag {bags.ids[both[0]]!r} on both sides. A bag must not be "
+                "tested if it trains"
+            )
         found.append((train, test))
     if not found:
-        raise ValueError("There are no splits")
+        raise ValueError("There are no splits. Give at least one pair of training and test indices")
     return tuple(found)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
-from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +13,14 @@ from pyarrow import types
 
 from bagspace.bags.gaps import Gaps
 from bagspace.bags.rows import take_rows
-from bagspace.io.errors import NoRowsError, ReadError, quoted
+from bagspace.io.errors import NoRowsError, ReadError, listed, quoted
 
 TEXT = pa.large_string()
-# In a sheet, a cell that starts with this held a number, not typed text.
+# In a sheet, a cell that starts with this mark held a number, and not text that was typed.
 STORED = " "
 # Python's strings cost several times what Arrow's do, so few are alive at a time.
 _CELLS_PER_BLOCK = 500_000
-# So many rows show what kind of column it is.
+# This many rows are enough to show what kind of column it is.
 GLANCE = 1000
 # The annotation that says on which slide an instance's coordinates lie, if its bag has several.
 SLIDE = "slide"
@@ -55,7 +54,7 @@ class InputTable:
     Attributes
     ----------
     row_name : callable
-        Tells a user where a row is: its file, and its number there.
+        Returns a row's file and its number there, for a message.
     named : bool
         False if the file has no header, so that `names` are "1", "2", ...
     starts_numbered : bool
@@ -66,16 +65,17 @@ class InputTable:
         The features, where the format keeps them apart. `matrix_names`, `coords` and `gaps` go with
         it, and so do the `annotations` and `instance_ids` of a table that `load` returns.
     is_selected : bool
-        The reader has applied `features` and `ignore` itself, since a column has several names.
+        The reader has applied `features` and `ignore` itself, as it must for FCS channels.
     positive : str
         The format's word for a positive instance, if it has one.
     remarks : dict
-        For a column that the reader made, what a user should know if it is used. It is no feature.
+        For each column that the reader made up, a notice to give if the column is used. Such a
+        column is never a feature.
     nominal : set
         The columns that the format declares to hold categories, even if those look like numbers.
     load : callable
-        In place of `matrix`, where the rows are files. For some rows it gives each one's number of
-        instances and a table of those, so that no file is opened that is not wanted.
+        It replaces `matrix` where each row is a file. Given some rows, it returns each one's number
+        of instances and a table of those instances. So no unwanted file is opened.
     """
 
     path: Path
@@ -112,7 +112,7 @@ class InputTable:
         return self.path.is_dir() and self.path.suffix.lower() != ".zarr"
 
     def take(self, rows: NDArray[np.int64]) -> "InputTable":
-        """Some of the rows, which keep their names."""
+        """Return some of the rows. Messages still give their numbers in the file."""
         return replace(
             self,
             columns=[column.take(rows) for column in self.columns],
@@ -122,8 +122,8 @@ class InputTable:
         )
 
     def repeated(self, rows: NDArray[np.int64], times: NDArray[np.int64]) -> "InputTable":
-        """Some of the rows, each so many times. Text is not copied, since they may be millions."""
-        each = np.repeat(narrowed(rows), times)
+        """Repeat each of some rows `times`. Text is not copied, since there may be millions."""
+        each = np.repeat(downcast(rows), times)
         indices = pa.array(each)
         columns = [
             pa.DictionaryArray.from_arrays(indices, own) if isinstance(own, pa.Array) else own[each]
@@ -132,18 +132,39 @@ class InputTable:
         return replace(self, columns=columns, row_name=lambda row: self.row_name(int(each[row])))
 
     def text(self, index: int, n_rows: int | None = None) -> list[str]:
-        """A column, or its start, without surrounding space; whole numbers have no decimals."""
+        """A column's cells, or its first `n_rows`, as stripped text. Whole numbers have no .0."""
         return [cell_text(value) for value in np.asarray(self.columns[index][:n_rows]).tolist()]
 
+    def add_column(self, name: str, values: ArrayLike, role: Role | None = None) -> int:
+        """Add a column of numbers, or of text as objects, and return its position."""
+        self.names, self.columns = [*self.names, name], [*self.columns, as_column(values)]
+        index = len(self.names) - 1
+        if role:
+            self.roles = self.roles | {role: [index]}
+        return index
+
+    def column_name(self, index: int) -> str:
+        """The file and a column's name, for a message."""
+        return f"{self.path}, column {quoted(self.names[index])}"
+
     def cell_name(self, row: int, index: int) -> str:
+        """The file, a row's number and a column's name, for a message."""
         return f"{self.row_name(int(row))}, column {quoted(self.names[index])}"
 
-    def error(self, message: str) -> ReadError:
-        return ReadError(f"{self.path}: " + message)
+    def listed(self, indices: Iterable[int], most: int = 10) -> str:
+        """The names of some columns, for a message."""
+        return listed([self.names[index] for index in indices], most)
+
+    def error(self, predicate: str) -> ReadError:
+        """An error that starts with the file as its subject, as in "a.csv has no header"."""
+        return ReadError(f"{self.path} " + predicate)
+
+    def repeated_name(self, name: str) -> ReadError:
+        return self.error(f"has several columns named {quoted(name)}. Rename all but one of them")
 
 
-def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
-    """Whole numbers from 0 in the smallest type that holds them, to be repeated per instance."""
+def downcast(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Cast indices to the smallest type that holds them, before they are repeated per instance."""
     return numbers.astype(np.min_scalar_type(numbers.max()))
 
 
@@ -155,16 +176,7 @@ def cell_text(value: object) -> str:
     return str(int(value)) if value.is_integer() and abs(value) < 1e16 else repr(value)
 
 
-def unify(texts: list[str]) -> list[str]:
-    """Spell alike the texts that differ only in how an accent is encoded, as the first does."""
-    first: dict[str, str] = {}
-    spelling = {
-        text: first.setdefault(normalize("NFC", text), text) for text in dict.fromkeys(texts)
-    }
-    return [spelling[text] for text in texts]
-
-
-def positions(count: int) -> list[str]:
+def column_numbers(count: int) -> list[str]:
     """The names of columns that have none."""
     return [str(number) for number in range(1, count + 1)]
 
@@ -172,7 +184,7 @@ def positions(count: int) -> list[str]:
 def row_names_in_parts(
     offsets: NDArray[Any], name: Callable[[int, int], str]
 ) -> Callable[[int], str]:
-    """Name a row of stacked files by its file's index and its row within that."""
+    """Return a `row_name` for stacked files. `name` takes a file's index and a row within it."""
 
     def row_name(row: int) -> str:
         part = int(np.searchsorted(offsets, row, side="right")) - 1
@@ -182,7 +194,7 @@ def row_names_in_parts(
 
 
 def to_columns(rows: Iterable[Row], width: int) -> tuple[list[int], list[Column]]:
-    """The rows' numbers, and their cells by column."""
+    """Return the rows' numbers, and their cells as a column each."""
     numbers: list[int] = []
     chunks: list[list[Column]] = [[] for _ in range(width)]
     stream = iter(rows)
@@ -197,9 +209,9 @@ def to_columns(rows: Iterable[Row], width: int) -> tuple[list[int], list[Column]
 def from_columns(
     path: Path, names: list[str], numbers: ArrayLike, columns: list[Column]
 ) -> InputTable:
-    """`numbers` are those of the rows in the file."""
+    """Make a table of columns. `numbers` has each row's number in the file."""
     if not len(lines := np.asarray(numbers)):
-        raise NoRowsError(f"{path}: has no rows of data")
+        raise NoRowsError(f"{path} has no rows of data")
     return InputTable(path, names, columns, lambda row: f"{path}, row {lines[row]}")
 
 
@@ -208,9 +220,9 @@ def from_rows(path: Path, names: list[str], rows: Iterable[Row]) -> InputTable:
     return from_columns(path, names, *to_columns(rows, len(names)))
 
 
-def as_column(values: NDArray[Any]) -> Column:
-    """Text comes as objects."""
-    return pa.array(values, TEXT) if values.dtype == object else values
+def as_column(values: Any) -> Column:
+    """Convert a list of texts, or an array of objects, to Arrow's text. Numbers are unchanged."""
+    return pa.array(values, TEXT) if isinstance(values, list) or values.dtype == object else values
 
 
 def from_matrix(path: Path, matrix: Any, by_role: Mapping[Role, NDArray[Any]]) -> InputTable:
@@ -218,7 +230,10 @@ def from_matrix(path: Path, matrix: Any, by_role: Mapping[Role, NDArray[Any]]) -
     n_rows = matrix.shape[0]
     for role, values in by_role.items():
         if values.shape != (n_rows,):
-            raise ReadError(f"{path}: has {values.size} {role} entries for {n_rows} instances")
+            raise ReadError(
+                f"{path} has {values.size} {role} entries for {n_rows} instances, but needs one "
+                "for each"
+            )
     columns = [as_column(values) for values in by_role.values()]
     matrix = matrix if isinstance(matrix, np.ndarray) else matrix.tocsr()
     roles = {role: [index] for index, role in enumerate(by_role)}
@@ -228,7 +243,7 @@ def from_matrix(path: Path, matrix: Any, by_role: Mapping[Role, NDArray[Any]]) -
 
 
 def as_values(column: pa.ChunkedArray) -> Column:
-    """Numbers as they are, and anything else as text."""
+    """Convert a column of Parquet or AnnData. Numbers stay numbers, and the rest becomes text."""
     if types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if types.is_decimal(column.type):

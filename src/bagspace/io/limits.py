@@ -25,15 +25,16 @@ FEWER_INSTANCES = "Keep fewer instances per bag or fewer features, or store them
 def require_size(path: Path, n_bytes: int, limit: int) -> None:
     if n_bytes > limit:
         raise TooLargeError(
-            f"{path}: holds more than the limit of {limit / 2**30:g} GB, unpacked. {LEANER_FORMAT}"
+            f"{path} holds more than the limit of {limit / 2**30:g} GB when it is unpacked. "
+            f"{LEANER_FORMAT}"
         )
 
 
 def require_width(path: Path, n_features: int) -> None:
     if n_features > MAX_FEATURES:
         raise TooLargeError(
-            f"{path}: has {n_features:,} features and the limit is {MAX_FEATURES:,}. "
-            "Renumber the features that occur, or hash them into fewer."
+            f"{path} has {n_features:,} features, and the limit is {MAX_FEATURES:,}. Renumber the "
+            "features that occur, or hash them into fewer."
         )
 
 
@@ -42,13 +43,13 @@ def require_room(path: Path, n_bytes: float, way_out: str = FEWER_INSTANCES) -> 
 
 
 def float_type(stored: Iterable[np.dtype[Any]]) -> np.dtype[Any]:
-    """The type in which instances of the `stored` types are held together."""
+    """Return float32 if that holds all of the `stored` types, and otherwise float64."""
     is_single = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in stored)
     return np.dtype(np.float32 if is_single else np.float64)
 
 
 def matrix_for(path: Path, shape: tuple[int, int], stored: Iterable[np.dtype[Any]]) -> NDArray[Any]:
-    """Zeros for instances of the `stored` types. If they are many, only their ids take memory."""
+    """Allocate a matrix of zeros for the `stored` types. A large one is mapped from a file."""
     dtype = float_type(stored)
     require_room(
         path,

@@ -17,9 +17,9 @@ from bagspace.io.errors import MissingColumnError, ReadError, ReadWarning, liste
 from bagspace.io.formats import torchmil
 from bagspace.io.formats.bag_files import find_bag_files, own_label_table
 from bagspace.io.formats.registry import ANNDATA, CSV, FOLDER, detect
-from bagspace.io.options import ReadOptions
+from bagspace.io.options import ReadOptions, many_names
 from bagspace.io.raw import embedded
-from bagspace.io.raw.sources import advice
+from bagspace.io.raw.advice import advice
 from bagspace.io.recipe import Recipe
 from bagspace.utils.files import PathLike
 from bagspace.utils.messages import message_of, option
@@ -60,83 +60,105 @@ def read_dataset(
     compensate: bool | None = None,
     where: _Names = None,
 ) -> Dataset:
-    """Read bags with their labels and groups, and tell which column was taken for what.
+    """Read bags from a file or folder, with their labels, groups and splits.
+
+    Most files need no options, because columns are recognised by their usual names, such as "bag",
+    "slide" and "label". The result's `columns` says which column was used for what. If only the
+    bags and labels are wanted, use `read_bags`.
 
     Parameters
     ----------
-    path : path
-        A table with a row per instance (CSV, TSV, .xlsx, Parquet, .h5ad, .zarr), a folder with a
-        file per bag (.npy, .npz, .h5, .pt, .fcs, .h5ad, .csv), or an ARFF, C4.5, MATLAB or
-        svmlight-style file.
-    bag, label, instance : str, optional
-        The columns of bag ids, labels and instance ids, if not found by their usual names. In
-        a table without a header, a column's name is its number, from 1. `label=False` reads
-        no labels, and `label="a,b"` or "has_*" reads several, each a column of 0 and 1.
+    path : str or path
+        One of three things. A table with a row per instance: CSV, TSV, .xlsx, Parquet, .h5ad or
+        .zarr. A folder with a file per bag: .npy, .npz, .h5, .pt, .fcs, .h5ad or .csv. Or the file
+        of another MIL tool: ARFF, C4.5, MATLAB or svmlight.
+    bag : str, optional
+        The column that says which bag each row belongs to. In a table without a header, a column's
+        name is its number, counted from 1. "plate,well" joins two columns into one id.
+    label : str, list of str or False, optional
+        The column of labels. False reads no labels. Several columns, as in "a,b" or "has_*", give
+        each bag several labels, and must each hold 0 and 1.
     group : str or False, optional
-        A column, such as the patient, whose bags belong on the same side of a split. By default,
-        every column of patients, donors or scaffolds that repeats. False takes bags as unrelated.
+        A column, such as the patient, whose bags must stay on the same side of every split. By
+        default, every column of patients, donors or scaffolds whose values repeat is used. False
+        treats the bags as unrelated.
+    instance : str or False, optional
+        The column of instance ids. False reads none.
     coords : two names, or False, optional
-        The columns that say where an instance lies. False lets x and y be features.
-    features, ignore : str or list of str, optional
-        The only columns to use as features, and columns to leave out. "a,b" and "f*" work.
+        The two columns that say where an instance lies, such as "x,y". They are not used as
+        features. False lets columns named x and y be features.
+    features : str or list of str, optional
+        The only columns to use as features. Lists such as "a,b" and patterns such as "f*" work. By
+        default, every numeric column that has no other role is a feature.
+    ignore : str or list of str, optional
+        Columns that are not to be features, written as for `features`.
     label_table : path or list of paths, optional
-        Tables with a row per bag or per patient, in which whatever describes a whole bag is
-        looked for first. A folder's own labels.csv is the default.
+        Tables with a row per bag or per patient, which are joined to the bags. Labels, groups and
+        covariates are looked for there first. For a folder, the default is its own labels.csv.
     sheet : str, optional
-        The sheet of a workbook that has several tables.
-    decimal : "." or ",", optional
-        The decimal mark, where the numbers leave it in doubt.
+        The sheet to read, if a workbook has tables on several.
+    decimal : {".", ","}, optional
+        The decimal mark. It is needed only if all the numbers are ambiguous, as 1,234 is.
     encoding : str, optional
-        For text that is not UTF-8, UTF-16 or Windows-1252.
-    impute : bool, "median", "mean" or "zero"
-        Fill missing features; True takes the median. A model takes the median or mean of its
-        training bags, and stores it for new bags.
+        The encoding of text that is not UTF-8, UTF-16 or Windows-1252.
+    impute : bool or {"median", "mean", "zero"}, default=False
+        How to fill missing feature values, which are otherwise an error. True means "median". A
+        model computes the median or mean from its training bags, and stores it for new bags.
     format : str, optional
-        One of `FORMATS`, if the file's name and start do not tell.
-    keep : "matched", optional
-        Go on without the bags that lack a row in a table, a label, a group, a split or instances.
+        One of `FORMATS`. It is needed only if the file's name and content do not show its format.
+    keep : {"matched"}, optional
+        Leave out the bags that have no row in a label table, or no label, group, split or
+        instances. By default, such a bag is an error.
     classes : str or list of str, optional
         Keep only the bags of these classes.
+    merge_by : str, optional
+        A column, such as the patient. The bags that share a value in it become one bag.
+    splits : str or path, optional
+        Splits that were made elsewhere. Give a file with columns of ids that are headed train, val
+        and test, a folder of such files, or the name of a column that has each bag's fold.
+    layer : str, optional
+        Which features to read, if there are several sets. This is a layer or an entry of `obsm` for
+        AnnData, the number of a data set for FCS files, and an encoder's folder for torchmil.
+    arcsinh : float, optional
+        Replace each feature x by arcsinh(x / c) with this cofactor c. It is usually 5 for mass
+        cytometry and 150 for flow cytometry.
+    task : {"classification", "regression", "survival", "multilabel"}, optional
+        By default, the task follows from the other options and from the labels. Fractions, or many
+        different whole numbers, mean regression.
+    time : str or two names, optional
+        For survival, the column of times. Give two columns if one has the time of the event and the
+        other the time of the last follow-up.
+    event, censored : str, optional
+        For survival, give one of these. `event` is a column that is 1 where the event happened, and
+        `censored` is one that is 1 where it did not. If a column's name suggests the opposite
+        meaning, confirm it as in `event="cens=1"`.
+    covariates : str or list of str, optional
+        Columns of numbers or categories that have one value for each bag, such as a patient's age.
+        Models use them beside the instances. They are written as for `features`.
+    max_instances : int, optional
+        Sample each larger bag down to this many instances. The sample is the same each time.
+    compensate : bool, optional
+        Whether to apply the spillover matrices of FCS files. By default they are applied. A file
+        that looks compensated already is then an error, which asks for this option.
     where : str or list of str, optional
         Keep only the bags that meet every condition, such as "site=A,B" or "site!=A,B".
-    merge_by : str, optional
-        A column, such as the patient, whose bags become one bag.
-    splits : path or str, optional
-        A file with columns of ids such as train, val and test, a folder of such files, or a column
-        of folds.
-    layer : str, optional
-        Which features to read, where there are several sets: AnnData's layer or entry of `obsm`,
-        the number of an FCS file's data set, or the encoder's folder in torchmil's features/.
-    arcsinh : float, optional
-        Replace each feature x by arcsinh(x / this): usually 5 for mass and 150 for flow cytometry.
-    task : "classification", "regression", "survival" or "multilabel", optional
-        By default it follows from the options, and labels that cannot be classes are numbers.
-    time, event, censored : str, optional
-        For survival: the column of times, and either one that is 1 where the event happened or one
-        that is 1 where it did not. `time` may name two columns, the event's and the follow-up's.
-        If a column's name says the opposite of its option, confirm it as in `event="cens=1"`.
-    covariates : str or list of str, optional
-        Columns of numbers or categories with one value for each bag. "a,b" and "fp*" work.
-    max_instances : int, optional
-        Sample each larger bag down to so many instances, the same ones each time.
-    compensate : bool, optional
-        Whether to apply the spillover matrices of .fcs files. By default they are applied, unless
-        a file looks compensated already, which is an error that asks for this option.
 
     Returns
     -------
     Dataset
+        The bags, their labels and what else the file says about them.
 
     Raises
     ------
     ValueError
-        For a file that is missing, damaged, ambiguous or too large. It says where and why.
-        Also for data that would give a wrong score, such as a column that gives the label away.
+        If a file is missing, damaged, ambiguous or too large, or if the data would give a wrong
+        score, as it would with a column that gives the label away. The message says where the fault
+        is and what to do.
 
     Warns
     -----
     ReadWarning
-        For each of the result's `notices`.
+        For each choice that was made while reading. These are also the result's `notices`.
 
     Examples
     --------
@@ -183,14 +205,16 @@ def read_bags(
 ) -> tuple[Bags, NDArray[Any] | None]:
     """Read bags and their labels from a table, a folder or another MIL tool's file.
 
-    The parameters are those of `bagspace.io.read_dataset`, which also reads splits.
+    It takes the parameters of `bagspace.io.read_dataset` except `splits`, and has the same errors
+    and warnings. Use that function to get splits, instance labels or the role of each column.
 
     Returns
     -------
     bags : Bags
-        In order of first appearance, with the file's ids as text. They carry their `groups`.
+        The bags, in the order in which they first appear in the file, with their ids as text. If
+        some are related, such as one patient's slides, `bags.groups` says which.
     y : ndarray or None
-        As `Dataset.y`: the file's own labels, or None if it has none.
+        Each bag's label as the file has it, or None if the file has no labels. See `Dataset.y`.
 
     Examples
     --------
@@ -226,7 +250,7 @@ def read_quietly(path: PathLike, test: PathLike | None = None, **asked: Any) -> 
 
 
 def _test_set(path: PathLike, recipe: Recipe, asked: dict[str, Any]) -> Dataset:
-    """A test file need not have the columns that were ignored in training."""
+    """Read a test file, which need not have the columns that were ignored in training."""
     try:
         return _assembled(path, ReadOptions(**asked, recipe=recipe))
     except MissingColumnError as error:
@@ -245,39 +269,31 @@ def read_by_recipe(
     training file had, but it must have those that make its bags and their features.
     """
     reused = {name: value for name, value in recipe.carried_over.items() if name not in asked}
-    label = asked.get("label") or []
     withheld = recipe.withheld if "label" not in asked or recipe.features else []
-    known: dict[str, Any] = {
-        "covariates": [*recipe.covariates, *asked.get("covariates", ())],
-        "recipe": recipe,
-    }
+    covariates = many_names("covariates", asked.get("covariates")) or ()
+    known: dict[str, Any] = {"covariates": [*recipe.covariates, *covariates], "recipe": recipe}
     if not with_targets:
         known["label"] = False
-        known["withheld"] = [*withheld, *([label] if isinstance(label, str) else label)]
+        known["withheld"] = [*withheld, *(many_names("label", asked.get("label") or None) or ())]
     while True:
         try:
             options = ReadOptions(**(reused | asked | known))
-            _refuse_idle_options(Path(path).expanduser(), options, asked)
+            _refuse_unused_options(Path(path).expanduser(), options, asked)
             return _assembled(path, options)
         except MissingColumnError as error:
             if error.option == "covariates" and "covariates" not in asked:
-                raise MissingColumnError(
+                text = (
                     f"The model needs the covariates {listed([*recipe.covariates], 5)}. Give them "
-                    f"as columns of the file or of a "
-                    + option("label_table")
-                    + ". "
-                    + message_of(error),
-                    error.option,
-                ) from error
+                    "as columns of the file or of a " + option("label_table")
+                )
+                raise MissingColumnError(text + ". " + message_of(error), error.option) from error
             if error.option == "merge_by" and "merge_by" in reused:
-                raise MissingColumnError(
+                text = (
                     f"The model was trained on bags that were merged by {reused['merge_by']!r}, "
-                    f"and {path} has no such column. Give a "
-                    + option("label_table")
-                    + " that has it or, if these bags are whole already, "
-                    + option("merge_by", False),
-                    error.option,
-                ) from error
+                    f"and {path} has no such column. Give a " + option("label_table")
+                )
+                text += " that has it. If these bags need no merging, give "
+                raise MissingColumnError(text + option("merge_by", False), error.option) from error
             # Another bag column would make other bags, so that choice is left to the user.
             if error.option not in reused or error.option == "bag":
                 raise
@@ -285,6 +301,7 @@ def read_by_recipe(
 
 
 def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
+    """Read and assemble a file or folder. If it holds raw objects, say how to embed them."""
     path = Path(path).expanduser()
     if embedded.is_for(path, options):
         return assemble(embedded.read(path, options), options, FOLDER.name)
@@ -301,14 +318,17 @@ def _assembled(path: PathLike, options: ReadOptions) -> Dataset:
     if options.trained_on or not (way := advice(path, table, has_failed=False)):
         return dataset
     if options.wants_target and dataset.y is None:
-        raise ReadError(f"{path}: has raw objects and no labels under a usual name. {way}")
+        raise ReadError(f"{path} has texts or molecules, and no label column. {way}")
     if dataset.bags.n_features == dataset.bags.sizes.max() == 1:  # That number is a target.
-        raise ReadError(f"{path}: has raw objects, and only one number for each. {way}")
-    return dataset.with_notice(f"{path}: only its numbers are features. {way}")
+        raise ReadError(
+            f"{path} has texts or molecules with only one number each, which is too few to be "
+            f"their features. {way}"
+        )
+    return dataset.with_notice(f"In {path}, only the numeric columns are used as features. {way}")
 
 
 def _record(asked: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """`Bags.reading`, as plain values. It names no file, since it goes into model files."""
+    """Return `Bags.reading` as plain values. It names no file, since it goes into model files."""
     given = {k: v for k, v in asked.items() if v is not None and k not in _NOT_RECORDED}
     given = {name: value for name, value in given.items() if name != "impute" or value}
     columns = {k: v for k, v in dataset.columns.items() if k not in ("features", "ignored")}
@@ -327,8 +347,8 @@ def _has_layers(path: Path) -> bool:
     return found.are_fcs or found.are_anndata
 
 
-def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]) -> None:
-    """An option that could change nothing was probably meant for another file."""
+def _refuse_unused_options(path: Path, options: ReadOptions, asked: dict[str, Any]) -> None:
+    """Refuse an option that can have no effect, since it was probably meant for another file."""
     is_raw = embedded.is_raw(path, options)
     kind, tables = CSV if is_raw else detect(path, options), options.label_table
     kinds = {kind.name, *(detect(table, ReadOptions()).name for table in tables)}
@@ -342,4 +362,4 @@ def _refuse_idle_options(path: Path, options: ReadOptions, asked: dict[str, Any]
     }
     for keyword, needed in idle.items():
         if needed and asked.get(keyword) is not None:
-            raise ValueError(option(keyword) + f" is for {needed}, which {path} is not")
+            raise ValueError(option(keyword) + f" is only for {needed}, which {path} is not")

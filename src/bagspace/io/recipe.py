@@ -11,7 +11,7 @@ import numpy as np
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.rows import by_blocks, is_dense
-from bagspace.io.columns.names import key, loose
+from bagspace.io.columns.names import caseless, snake_case
 from bagspace.io.errors import ReadWarning, listed
 
 # Other options, such as the sheet or the label table, describe the training file alone.
@@ -24,7 +24,9 @@ _ROLES_OF_TARGETS = ("label", "group", "time", "event", "censored")
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """How a model's training data was read. The values that fill gaps are its `fill_values_`.
+    """How a model's training data was read, so that new data can be read in the same way.
+
+    The values that fill missing features are not here, but in the model's `fill_values_`.
 
     Attributes
     ----------
@@ -33,15 +35,18 @@ class Recipe:
     columns : dict of str to list of str
         The columns that had a role, such as "bag" or "label", whether named or found.
     found : dict
-        What the training file showed by itself: its "delimiter", its "decimal" mark, whether
-        digits were "grouped", and whether all its FCS files were "compensated" or none. FCS files
-        have the "standard_scale" unless an earlier release read them.
+        What was detected in the training file: its "delimiter", its "decimal" mark, whether digits
+        were "grouped" in thousands, and whether its FCS files were "compensated". FCS files have
+        the "standard_scale" unless an earlier release read them.
     features : list of str or None
+        The names of the features, if they had any.
     n_features : int or None
+        The number of features.
     covariates : dict
         The categories of each covariate, or None for one that holds numbers.
     samples_by_position : bool
-        In model files of format 1 and 2, `max_instances` chose rows by their place in the file.
+        Whether `max_instances` chose rows by their place in the file, as it did for model files of
+        versions 1 and 2.
     """
 
     options: dict[str, Any] = field(default_factory=dict)
@@ -80,34 +85,49 @@ class Recipe:
     def feature_columns(self, names: Sequence[str]) -> set[int]:
         """Which of a new file's columns are the features, though case and spacing may differ."""
         trained = set(self.features or ())
-        lacking = {key(name) for name in trained - set(names)}
-        return {i for i, name in enumerate(names) if name in trained or key(name) in lacking}
+        lacking = {snake_case(name) for name in trained - set(names)}
+        return {i for i, name in enumerate(names) if name in trained or snake_case(name) in lacking}
 
     def covariate(self, column: str) -> str | None:
         """What a column of a new file was called as a covariate in training, if it was one."""
         if column in self.covariates:
             return column
-        return next((name for name in self.covariates if key(name) == key(column)), None)
+        return next(
+            (name for name in self.covariates if snake_case(name) == snake_case(column)), None
+        )
 
 
 def match_features(bags: Bags, feature_names: Iterable[str] | None, n_features: int) -> Bags:
-    """Arrange the columns of `bags` as those of the training bags were.
+    """Give new bags the features of the training bags, in the same order.
 
-    Columns are matched by name if both sides have names, and otherwise by position. A sparse
-    file ends at the last index that it uses, so it is padded with zeros. Columns that training
-    did not have are dropped, with a `ReadWarning`.
+    Features are matched by name if both sides have names, and otherwise by position. Features that
+    the training bags did not have are dropped. Sparse bags are padded with zeros, because a sparse
+    file ends at the last index that it uses.
 
     Parameters
     ----------
     bags : Bags
+        The new bags.
     feature_names : sequence of str, or None
+        The names of the training bags' features, or None if they had none.
     n_features : int
-        Those of the training bags.
+        The number of the training bags' features.
+
+    Returns
+    -------
+    Bags
+        The new bags with the training bags' features.
 
     Raises
     ------
     ValueError
-        Naming the columns that are missing, or if unnamed dense columns differ in number.
+        If a named feature is missing, or if dense bags without names have another number of
+        features.
+
+    Warns
+    -----
+    ReadWarning
+        If features are dropped.
 
     Examples
     --------
@@ -126,10 +146,10 @@ def with_features(
     wanted = None if feature_names is None else [str(name) for name in feature_names]
     have = None if bags.feature_names is None else bags.feature_names.tolist()
     if wanted is not None and len(wanted) != n_features:
-        raise ValueError(f"Got {len(wanted)} feature names for {n_features} features")
+        raise ValueError(f"feature_names has {len(wanted)} names, but n_features is {n_features}")
     if have == wanted and bags.n_features == n_features:
         return bags
-    # The indices of a sparse file are names only to other indices.
+    # The features of a sparse file are named by their indices, which match only other indices.
     by_index = bags.is_sparse and have is not None and all(map(str.isdigit, have))
     if wanted is None or have is None or (by_index and not all(map(str.isdigit, wanted))):
         if bags.n_features == n_features:
@@ -150,7 +170,7 @@ def with_features(
 def _by_position(bags: Bags, n_features: int) -> list[int]:
     if not bags.is_sparse:
         raise ValueError(
-            f"The bags have {bags.n_features} features and the model was trained on {n_features}"
+            f"The bags have {bags.n_features} features, but the model was trained on {n_features}"
         )
     return [index if index < bags.n_features else -1 for index in range(n_features)]
 
@@ -160,16 +180,19 @@ def _by_name(have: list[str], wanted: list[str], pad: bool) -> list[int]:
     exact = {name: index for index, name in enumerate(have)}
     if len(exact) < len(have):
         twice = [name for name, times in Counter(have).items() if times > 1]
-        raise ValueError(f"Columns cannot be matched by name, as several are named {listed(twice)}")
+        raise ValueError(
+            f"The features cannot be matched by name, because several are named {listed(twice)}. "
+            "Give each a name of its own"
+        )
     sources = [exact.get(name, -1) for name in wanted]
     if pad:
         return sources
     spare: dict[str, list[int]] = {}
     for name in exact.keys() - set(wanted):
-        spare.setdefault(loose(name), []).append(exact[name])
+        spare.setdefault(caseless(name), []).append(exact[name])
     for position, name in enumerate(wanted):
-        if sources[position] < 0 and len(spare.get(loose(name), ())) == 1:
-            sources[position] = spare.pop(loose(name))[0]
+        if sources[position] < 0 and len(spare.get(caseless(name), ())) == 1:
+            sources[position] = spare.pop(caseless(name))[0]
     if missing := [name for name, source in zip(wanted, sources, strict=True) if source < 0]:
         raise ValueError(f"The bags lack columns that the model was trained on: {listed(missing)}")
     return sources

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bagspace.io.columns.names import key
+from bagspace.io.columns.names import snake_case
 from bagspace.io.delimited import read_cells
 from bagspace.io.errors import ReadError, listed, quoted, reading
 from bagspace.utils.files import PathLike
@@ -53,9 +53,10 @@ def _bare(name: str) -> str:
 
 
 class Tiling(NamedTuple):
-    """What a file says of a slide and its tiles. None where it is silent.
+    """What a file says about a slide and its tiles. A field is None if the file does not say it.
 
-    The sizes and the coordinates are in one `unit`. Pixels are those of level 0.
+    The sizes and the coordinates have the same `unit`. Pixels are those of level 0, which is the
+    slide at full resolution.
     """
 
     tile_size: Size | None = None
@@ -86,17 +87,17 @@ def read_tiling(files: list[Path], slide: str, coords: NDArray[np.float64]) -> T
         others.append(file)
     if others:
         raise ReadError(
-            f"{others[0]}: has other tiles than the slide {quoted(slide)}, so its sizes do not "
+            f"{others[0]} has other tiles than the slide {quoted(slide)}, so its sizes do not "
             "apply. Give the folder from which these features were made as " + option("patches")
         )
     return Tiling()
 
 
 def _tile_in_microns(attributes: Mapping[str, Any]) -> Size | None:
-    """STAMP gives coordinates and a tile's side in microns. It renamed the side in version 2.1."""
+    """Read a tile's size from a file of STAMP's, which gives it in microns under two names."""
     side = attributes.get("tile_size") if attributes.get("unit") == "um" else None
     side = attributes.get("tile_size_um", side)
-    return as_size([side, side], "A tile's size") if side else None
+    return _as_size([side, side], "A tile's size") if side else None
 
 
 def _sizes(attributes: Mapping[str, Any]) -> tuple[Size | None, Size | None]:
@@ -121,10 +122,10 @@ def _sizes(attributes: Mapping[str, Any]) -> tuple[Size | None, Size | None]:
 def _whole_pixels(size: Any) -> Size | None:
     if size is None:
         return None
-    return as_size(np.broadcast_to(np.asarray(size, np.float64), 2).round(), "A size")
+    return _as_size(np.broadcast_to(np.asarray(size, np.float64), 2).round(), "A size")
 
 
-def as_size(size: Any, what: str) -> Size:
+def _as_size(size: Any, what: str) -> Size:
     pair = np.asarray(size, np.float64)
     if pair.shape != (2,) or not (np.isfinite(pair) & (pair > 0)).all():
         raise ValueError(f"{what} must be a width and a height above 0, not {pair.tolist()}")
@@ -137,12 +138,17 @@ class SlideSizes:
     def __init__(self, given: PathLike | Mapping[str, Any]) -> None:
         self._known: dict[str, tuple[Size, float | None]] = {}
         for slide, row in given.items() if isinstance(given, Mapping) else _size_rows(given):
-            size = as_size(row[:2], f"The size of the slide {quoted(slide)}")
+            size = _as_size(row[:2], f"The size of the slide {quoted(slide)}")
             mpp = float(row[2]) if len(row) > 2 else None
             if mpp is not None and not 0 < mpp < np.inf:
-                raise ValueError(f"The mpp of the slide {quoted(slide)} must be above 0, not {mpp}")
+                raise ValueError(
+                    f"The microns per pixel (mpp) of the slide {quoted(slide)} must be above 0, "
+                    f"not {mpp}"
+                )
             if self._known.setdefault(_bare(str(slide)), (size, mpp)) != (size, mpp):
-                raise ValueError(option("slide_sizes") + f" gives {quoted(slide)} two sizes")
+                raise ValueError(
+                    option("slide_sizes") + f" gives {quoted(slide)} two sizes. Keep one"
+                )
 
     def of(self, slide: str) -> tuple[Size | None, float | None]:
         """A slide's size and its microns per pixel, or None for what is not known."""
@@ -152,10 +158,10 @@ class SlideSizes:
 def _size_rows(path: PathLike) -> list[tuple[str, Any]]:
     with reading(Path(path), "a table"):
         table = read_cells(path)
-    names = [key(name) for name in table.header]
+    names = [snake_case(name) for name in table.header]
     if not {"width", "height"} <= set(names[1:]):
         raise ReadError(
-            f"{path}: needs the slides' names in its first column, and the columns 'width' and "
+            f"{path} needs the slides' names in its first column, and the columns 'width' and "
             f"'height'. It has {listed(table.header)}"
         )
     columns = [names.index(name) for name in ("width", "height", "mpp") if name in names]
@@ -173,7 +179,7 @@ def read_image(path: Path) -> "Image":
                 image.load()
         except Image.DecompressionBombError:
             raise ReadError(
-                f"{path}: is too large to draw on. Export a thumbnail of the whole slide, about "
+                f"{path} is too large to draw on. Export a thumbnail of the whole slide, about "
                 "2,000 pixels wide"
             ) from None
         if image.mode.startswith(("I", "F")):  # Pillow would cut these off at 255.

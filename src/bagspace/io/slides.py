@@ -34,29 +34,30 @@ Placed = tuple[str, Floats, Mapping[str, NDArray[Any]]]
 _ROUNDING = 2
 _PATCHES = "Give the folder of .h5 files that CLAM or TRIDENT calls patches as " + option("patches")
 _TILE_SIZE = option("tile_size")
-# What may have to be said of some slides, after their names.
+# The notices about slides. Each follows a list of the slides that it concerns.
 _NOTES = {
-    "microns": "the coordinates are in microns, so no heat map can be placed. Give a table of "
-    "slide, width, height and mpp, the microns per pixel of level 0, as " + option("slide_sizes"),
-    "unknown": "the coordinates are those of STAMP 1 and not pixels of level 0, so no heat map can "
-    "be placed. Extract the features with a later version",
-    "step": "no file states the size of the tiles, so the step between them is taken for it. That "
-    "is too small if they overlap. " + _PATCHES + ", or a tile's side as " + _TILE_SIZE,
+    "microns": "the coordinates are in microns, so no heat map can be placed. Give a table with "
+    "the columns slide, width, height and mpp (microns per pixel at full resolution) as "
+    + option("slide_sizes"),
+    "unknown": "the coordinates are those of STAMP 1 and not pixels at full resolution, so no heat "
+    "map can be placed. Extract the features with a later version of STAMP",
+    "step": "no file states the size of the tiles, so the step between them is used as their size. "
+    "That is too small if they overlap. " + _PATCHES + ", or a tile's side as " + _TILE_SIZE,
     "points": "the instances lie on no grid and no file states their size, so they are written as "
     "points. If they are tiles, give their side as " + _TILE_SIZE,
-    "apart": "the tiles lie further apart than " + _TILE_SIZE + ". That counts pixels of level 0, "
-    "so 256 pixels at 20× are 512 on a slide that was scanned at 40×",
-    "other tile": "the size in the files is used, which differs from " + _TILE_SIZE,
+    "apart": "the tiles lie further apart than their side. Sides are in pixels at full resolution, "
+    "so 256 pixels at 20× are 512 on a slide that was scanned at 40×. Check " + _TILE_SIZE,
+    "other tile": "the tiles' size in the files is used, which differs from " + _TILE_SIZE,
     "other slide": "the size in the files is used, which differs from " + option("slide_sizes"),
     "other scale": "the slide's size sets the scale, which differs from " + option("downsample"),
-    "sampled": "only some of the tiles were scored, so a gap in the heat map is no low score",
+    "sampled": "only some of the tiles were scored, so a gap in the heat map is not a low score",
     "no image": "no image was found, so only GeoJSON is written",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Slide:
-    """The instances of a `bag` that share one frame of coordinates.
+    """The instances of a `bag` that lie on one slide, and so share one frame of coordinates.
 
     Attributes
     ----------
@@ -67,9 +68,9 @@ class Slide:
     tile_size : (width, height) or None
         None where the instances are points.
     is_estimated : bool
-        The tiles' size is only the step between them.
+        No file states the tiles' size, so it is taken from the step between them.
     size : (width, height) or None
-        Of the whole slide, which its `image` shows. It is known if there is an image.
+        The size of the whole slide. It is always known if the slide has an `image`.
     """
 
     bag: str
@@ -90,7 +91,7 @@ class Slide:
 
 
 def placed(bags: Bags) -> Iterator[Placed]:
-    """Those of the bags that have coordinates, which are all or none."""
+    """Yield each bag's id, coordinates and annotations, or nothing if there are no coordinates."""
     notes = {name: bags.split(values) for name, values in (bags.annotations or {}).items()}
     for index, coords in enumerate(() if bags.coords is None else bags.split(bags.coords)):
         yield bags.ids[index], coords, {name: parts[index] for name, parts in notes.items()}
@@ -149,7 +150,11 @@ def find_slides(
         if number is not None and not 0 < number < np.inf:
             raise ValueError(option(name) + f" must be above 0, not {number}")
     if downsample is not None and images is None:
-        raise ValueError(option("downsample") + " describes thumbnails. Give " + option("images"))
+        raise ValueError(
+            option("downsample")
+            + " is the scale of the thumbnails. Give their folder as "
+            + option("images")
+        )
     thumbnails = _files_in(images, IMAGE_SUFFIXES, "images")
     tilings = _files_in(patches, TILING_SUFFIXES, "patches")
     sizes = SlideSizes({} if slide_sizes is None else slide_sizes)
@@ -186,7 +191,7 @@ def _files_in(folder: PathLike | None, suffixes: tuple[str, ...], name: str) -> 
     if folder is None:
         return None
     if not (path := Path(folder).expanduser()).is_dir():
-        raise MissingFileError(option(name) + f" takes a folder, and {folder} is none")
+        raise MissingFileError(option(name) + f" takes a folder, but there is no folder {folder}")
     return FilesByName(path, suffixes)
 
 
@@ -199,7 +204,7 @@ def _in_pixels(slide: Slide, tiling: Tiling, mpp: float) -> tuple[Slide, Tiling]
 def _with_sizes(
     slide: Slide, tiling: Tiling, side: float | None, size: Size | None, notes: list[str]
 ) -> Slide:
-    """What the files state comes first, then what the user gave, and then the grid."""
+    """Set the sizes of a slide and its tiles: from its files, else as given, else from the grid."""
     if tiling.slide_size and size and not np.allclose(tiling.slide_size, size, rtol=0.001):
         notes.append("other slide")
     if (tiling.n_tiles or 0) > len(slide.rows):
@@ -219,7 +224,7 @@ def _with_sizes(
 
 
 def _with_image(slide: Slide, files: list[Path], factor: float | None, notes: list[str]) -> Slide:
-    """Refuse an image unless its scale is known, and all that can be checked agrees with it."""
+    """Attach the slide's thumbnail. Refuse it if its scale is unknown or does not fit the slide."""
     name = quoted(slide.name)
     if not files:
         notes.append("no image")
@@ -232,20 +237,20 @@ def _with_image(slide: Slide, files: list[Path], factor: float | None, notes: li
     (file,) = files
     pixels = np.array(read_image(file).size, np.float64)
     if slide.size is None and factor is None:
+        ways = (
+            _PATCHES + "; or a table with the columns slide, width and height, in pixels at full "
+            "resolution, as " + option("slide_sizes")
+        )
+        ways += "; or how many times smaller the images are than the slides as "
         raise ReadError(
             f"The scores cannot be placed on {file}, because no file states the size of the slide "
-            f"{name}. "
-            + _PATCHES
-            + "; or a table with the columns slide, width and height, in pixels of level 0, as "
-            + option("slide_sizes")
-            + "; or how many times smaller the images are than the slides as "
-            + option("downsample")
+            f"{name}. " + ways + option("downsample")
         )
     size = np.array(slide.size) if slide.size else pixels * (factor or 1)
     scale = size.max() / pixels[size.argmax()]
     if abs(size / scale - pixels).max() > max(_ROUNDING, 0.002 * pixels.min()):
         raise ReadError(
-            f"{file}: has {_by(pixels)} pixels, which are not the proportions of the slide {name}, "
+            f"{file} has {_by(pixels)} pixels, which are not the proportions of the slide {name}, "
             f"{_by(size)}. It must show the whole slide, and not be cropped, padded or turned"
         )
     if factor and not np.isclose(scale, factor, rtol=0.01):
@@ -254,12 +259,12 @@ def _with_image(slide: Slide, files: list[Path], factor: float | None, notes: li
         raise ReadError(
             f"The coordinates of {name} run from {_by(slide.coords.min(axis=0), ',')} to "
             f"{_by(slide.coords.max(axis=0), ',')}, but {file} covers {_by(size)} from 0, 0. The "
-            "coordinates and the slide's size must both be in pixels of level 0"
+            "coordinates and the slide's size must both be in pixels at full resolution (level 0)"
         )
     if slide.tile_size == (1, 1) and scale > 2:
         raise ReadError(
             f"The coordinates of {name} seem to count rows and columns of tiles. To place them on "
-            f"{file}, multiply them by the step between tiles in pixels of level 0"
+            f"{file}, multiply them by the step between tiles, in pixels at full resolution"
         )
     return replace(slide, size=(float(size[0]), float(size[1])), image=file)
 
@@ -273,14 +278,13 @@ def _check_matches(slides: list[Slide], files: list[Path], folder: PathLike | No
     for slide in slides:
         if slide.image and (other := first.setdefault(slide.image, slide)) is not slide:
             raise ReadError(
-                f"{slide.image}: could show the slide {quoted(other.name)} of {quoted(other.bag)} "
+                f"{slide.image} could show the slide {quoted(other.name)} of {quoted(other.bag)} "
                 f"or {quoted(slide.name)} of {quoted(slide.bag)}. Give each slide its own name"
             )
     if not first:
         found = listed([file.name for file in files], 3) or "no PNG, JPEG or TIFF file"
         example = (slides[0].name if slides else "slide_1") + ".jpg"
         raise ReadError(
-            f"{folder}: has no image that is named after a slide, such as "
-            f"{quoted(example)}. It has {found}. Whole-slide files are not read, "
-            "so export a thumbnail of each"
+            f"{folder} has no image that is named after a slide, such as {quoted(example)}. It has "
+            f"{found}. Whole-slide files are not read, so export a thumbnail of each"
         )

@@ -1,4 +1,4 @@
-"""Finding the files of splits. The planner counts them, so this imports little."""
+"""Finding the files of given splits. A study's planner counts them, so this imports little."""
 
 import os
 import re
@@ -10,6 +10,11 @@ from bagspace.utils.messages import option
 _TABLE = re.compile(r".*\.(csv|tsv|txt|xlsx|parquet)", re.IGNORECASE)
 _NUMBERED = re.compile(r".*\d\.[ct]sv", re.IGNORECASE)
 _DIGITS = re.compile(r"(\d+)")
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is hidden, or was left behind by macOS, Windows or Excel."""
+    return name.startswith((".", "~$", "__MACOSX", "Thumbs.db"))
 
 
 def splits_path(splits: PathLike | None, within: PathLike = ".") -> Path | None:
@@ -38,7 +43,7 @@ def splits_inputs(splits: PathLike | None) -> list[Path]:
 
 
 def split_files(path: Path) -> list[Path]:
-    """The tables of splits, and the folders that are a split each, such as fold_0/train.csv."""
+    """List the tables of splits, and the folders that each hold one, as fold_0/train.csv does."""
     if not path.exists():
         return _matches(path)
     if path.is_file() or _is_split(path):
@@ -47,13 +52,13 @@ def split_files(path: Path) -> list[Path]:
         return files
     if not (folders := _subfolders(path)):
         raise ValueError(
-            f"{path}: has no file of a split, such as splits_0.csv, train.csv or fold_0/train.csv"
+            f"{path} has no file of a split, such as splits_0.csv, train.csv or fold_0/train.csv"
         )
     if len(kinds := dict.fromkeys(_DIGITS.sub("*", folder.name) for folder in folders)) > 1:
         first, second, *_ = kinds
         raise ValueError(
-            f"{path}: has splits that may belong to several datasets, such as {first!r} and "
-            f"{second!r}. Choose among them, as in " + option("splits", str(path / first))
+            f"{path} has splits that may belong to several datasets, such as {first!r} and "
+            f"{second!r}. Choose those of one dataset, as in " + option("splits", str(path / first))
         )
     return folders
 
@@ -71,7 +76,7 @@ def _subfolders(folder: Path) -> list[Path]:
 
 
 def _numbered(folder: Path) -> list[Path]:
-    """The tables whose names end in a number, in its order: not CLAM's splits_0_bool.csv."""
+    """The tables whose names end in a number, sorted by it. CLAM's splits_0_bool.csv is not one."""
     files = (file for file in _entries(folder) if _NUMBERED.fullmatch(file.name))
     return sorted(files, key=lambda file: int(_DIGITS.findall(file.name)[-1]))
 
@@ -84,5 +89,5 @@ def _matches(pattern: Path) -> list[Path]:
 
 def _entries(folder: Path) -> list[Path]:
     """What a folder holds, with fold_2 before fold_10, and without hidden files."""
-    shown = (entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$")))
+    shown = (entry for entry in folder.iterdir() if not is_hidden(entry.name))
     return sorted(shown, key=lambda entry: _DIGITS.sub(lambda n: n[0].zfill(20), entry.name))

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from bagspace.io.columns.names import loose
+from bagspace.io.columns.names import caseless
 from bagspace.io.input_table import TEXT, Column, InputTable, row_names_in_parts
 
 
@@ -39,31 +38,30 @@ def stacked(tables: Sequence[InputTable], path: Path) -> InputTable:
 
 
 def stacked_bags(tables: Mapping[str, InputTable], folder: Path) -> InputTable:
-    """Stack a table for each bag. Their ids become the bag column, which is called "file name"."""
+    """Stack a table for each bag, and add their ids as the bag column, called "file name"."""
     whole = stacked(list(tables.values()), folder)
     sizes = [len(table) for table in tables.values()]
-    ids = pa.array(np.repeat(np.array(list(tables), object), sizes), TEXT)
-    names, columns = [*whole.names, "file name"], [*whole.columns, ids]
-    return replace(whole, names=names, columns=columns, roles={"bag": [len(whole.names)]})
+    whole.add_column("file name", np.repeat(np.array(list(tables), object), sizes), "bag")
+    return whole
 
 
 def _places(tables: Sequence[InputTable]) -> list[dict[tuple[str, int], int]]:
-    """For each table, the position of each column by its name and its rank among those so named."""
+    """For each table, map a column's name and its rank among those so named to its position."""
     headers = dict.fromkeys(tuple(table.names) for table in tables)
     # Where one table has both "Age" and "age", they are two columns in every table.
-    twins = {n for names in headers for n, k in Counter(map(loose, {*names})).items() if k > 1}
+    twins = {n for names in headers for n, k in Counter(map(caseless, {*names})).items() if k > 1}
     places: dict[tuple[str, ...], dict[tuple[str, int], int]] = {names: {} for names in headers}
     for names, own in places.items():
         seen = Counter[str]()
         for index, name in enumerate(names):
-            spelling = name if loose(name) in twins else loose(name)
+            spelling = name if caseless(name) in twins else caseless(name)
             own[spelling, seen[spelling]] = index
             seen[spelling] += 1
     return [places[tuple(table.names)] for table in tables]
 
 
 def _column(tables: Sequence[InputTable], indices: list[int | None], has_sheet: bool) -> Column:
-    """Numbers stay numbers if every table has them, and otherwise become text."""
+    """Stack one column. It stays numeric if it is so in every table, and else becomes text."""
     parts = [None if i is None else t.columns[i] for t, i in zip(tables, indices, strict=True)]
     if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts)  # type: ignore[arg-type]

@@ -9,7 +9,7 @@ from bagspace.io.options import ReadOptions
 
 @dataclass(frozen=True)
 class GoOn:
-    """The result will be right, and its reader should know this. A warning heads the report."""
+    """The result will be right, but the user should know `text`. A warning heads the report."""
 
     text: str
     is_warning: bool = False

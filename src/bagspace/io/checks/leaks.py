@@ -1,7 +1,7 @@
 """Finding the columns that alone give the label away.
 
-A measurement of the instances may do so, and is only noted. Any other such column, like a copy of
-the label or a row number, would make every score too good, so reading stops.
+A real measurement of the instances may separate the classes, and only gets a notice. Any other such
+column, like a copy of the label or a row number, would make every score too good, so reading stops.
 """
 
 import re
@@ -28,9 +28,10 @@ from bagspace.io.options import ReadOptions
 from bagspace.tasks.contrasts import Contrast, contrasts
 from bagspace.utils.messages import option
 
-# Sorted by a telling column, the bags change class at most this share as often as if shuffled.
-# That leaves room for one label in twenty to have been corrected since the column was made.
+# A column separates the classes if, with the bags sorted by it, the class changes at most this
+# share as often as in a random order. That allows one label in twenty to have been corrected later.
 _MOST_CHANGES = 0.2
+# The chance of a false alarm, if no column is related to the labels.
 # The chance of a warning where no column has to do with the labels.
 _FALSE_ALARMS = 0.01
 _BAGS_PER_CLASS = 500
@@ -41,23 +42,30 @@ Extremes = tuple[NDArray[np.int64], NDArray[Any], NDArray[Any]]
 
 @dataclass(frozen=True)
 class Findings:
-    """Each is a mask over the columns.
+    """What `search` found. Each attribute is a mask over the columns.
 
-    A column `tells` a target. It `is_steady` if it is constant within every bag but differs between
-    bags, and `is_flag` if the bags' lowest and highest values in it are two numbers in all.
+    Attributes
+    ----------
+    separates : ndarray of bool
+        The column alone separates the classes of a target.
+    is_constant : ndarray of bool
+        It is constant within every bag, but differs between bags.
+    is_flag : ndarray of bool
+        The bags' lowest and highest values in it are just two different numbers.
     """
 
-    tells: NDArray[np.bool_]
-    is_steady: NDArray[np.bool_]
+    separates: NDArray[np.bool_]
+    is_constant: NDArray[np.bool_]
     is_flag: NDArray[np.bool_]
 
 
 def search(
     bags: Bags, targets: Sequence[Contrast], units: NDArray[Any], *, is_strict: bool = False
 ) -> Findings:
-    """Bags that share one of the `units` and a class count as one, as a patient's slides do.
+    """Find the columns whose lowest or highest value in each bag separates a target's classes.
 
-    A search that `is_strict` allows no bag on the wrong side.
+    Bags of the same class and the same one of the `units`, such as a patient's slides, count as
+    one. A search that `is_strict` allows no bag on the wrong side.
     """
     classes = [target.codes for target in targets] or [np.zeros(len(bags), int)]
     samples = [_sample(codes, units) for codes in classes]
@@ -67,7 +75,7 @@ def search(
     can_tell = is_large.sum() > 1 and (bags.sizes[chosen] - 1).sum() >= 4
     found = Findings(*np.zeros((3, bags.n_features), dtype=bool))
     for columns, low, high in _extremes(bags, chosen):
-        tells = np.zeros(len(columns), dtype=bool)
+        separates = np.zeros(len(columns), dtype=bool)
         # Columns of two values are judged apart, so that many others do not hide one of them.
         is_flag = _has_two_values(np.concatenate([low, high]))
         for kind, (target, sample) in product(
@@ -81,19 +89,19 @@ def search(
             if is_strict:
                 limits = [min(limit, 1) for limit in limits]
             for values in (low[rows][:, kind], high[rows][:, kind]):
-                tells[kind] |= _tells_a_class(values, codes, limits)
+                separates[kind] |= _separates_a_class(values, codes, limits)
                 if kind is is_flag and target.numbers is not None:
-                    tells[kind] |= _is_cut_from(values, target.numbers[sample], n_columns)
-        found.tells[columns] = tells
+                    separates[kind] |= _is_cut_from(values, target.numbers[sample], n_columns)
+        found.separates[columns] = separates
         found.is_flag[columns] = is_flag & (high.max(axis=0) > low.min(axis=0))
         if can_tell:
             differs = (low[is_large] != low[is_large][0]).any(axis=0)
-            found.is_steady[columns] = (low == high).all(axis=0) & differs
+            found.is_constant[columns] = (low == high).all(axis=0) & differs
     return found
 
 
 def _is_cut_from(flags: NDArray[Any], numbers: NDArray[Any], n_columns: int) -> NDArray[Any]:
-    """For each column of two values, whether sorting by the numbers brings each value together."""
+    """For each column of two values, whether it is the `numbers` cut at a threshold."""
     is_high = (flags == flags.max(axis=0))[np.argsort(numbers, kind="stable")]
     counts = is_high.sum(axis=0).tolist()
     limits = {
@@ -118,16 +126,16 @@ def _has_two_values(values: NDArray[Any]) -> NDArray[np.bool_]:
 
 
 def _limits(codes: NDArray[np.int64], n_columns: int) -> list[int]:
-    """For each class, the most changes with which one of so many columns tells it."""
+    """For each class, the `_most_changes` that are significant among this many columns."""
     counts = np.bincount(codes)
     n_tests = 2 * n_columns * (len(counts) if len(counts) > 2 else 1)
     return [_most_changes(count, len(codes) - count, n_tests) for count in counts]
 
 
 def _most_changes(n_own: int, n_rest: int, n_tests: int) -> int:
-    """How often a class may start or end along sorted bags for that to be no chance.
+    """How often at most the class may change along the sorted bags, for that to be significant.
 
-    The distribution is that of Wald and Wolfowitz's runs test.
+    This is the runs test of Wald and Wolfowitz, with Bonferroni's correction for `n_tests`.
     """
     if not n_rest:
         return -1
@@ -144,7 +152,9 @@ def _most_changes(n_own: int, n_rest: int, n_tests: int) -> int:
     return most
 
 
-def _tells_a_class(values: NDArray[Any], codes: NDArray[Any], limits: list[int]) -> NDArray[Any]:
+def _separates_a_class(
+    values: NDArray[Any], codes: NDArray[Any], limits: list[int]
+) -> NDArray[Any]:
     """For each column, whether sorting by it brings the bags of some class together."""
     in_order = codes[np.argsort(values, axis=0, kind="stable")]
     changes = (np.diff(in_order == code, axis=0).sum(axis=0) for code in range(len(limits)))
@@ -152,9 +162,10 @@ def _tells_a_class(values: NDArray[Any], codes: NDArray[Any], limits: list[int])
 
 
 def _extremes(bags: Bags, sample: NDArray[np.int64]) -> Iterator[Extremes]:
-    """Blocks of columns, with each sampled bag's lowest and highest value in them.
+    """Yield blocks of columns, with each sampled bag's lowest and highest value in them.
 
-    The highest shows instance labels. Either shows a column with one value for each bag.
+    The highest value reveals a column of instance labels. Both reveal one that is constant in a
+    bag.
     """
     if not bags.is_sparse:
         low, high = bag_statistics(bags, "low", "high", among=sample)
@@ -175,7 +186,7 @@ def _extremes(bags: Bags, sample: NDArray[np.int64]) -> Iterator[Extremes]:
 
 
 _MOST_CLASSES = 50
-# One of so many flags that are named alike is a fingerprint's bit or a word, and no label.
+# With this many flags that are named alike, each is a fingerprint's bit or a word, and no label.
 _FLAGS_IN_A_SERIES = 10
 # Among fewer patients, a number such as their age too often separates the classes by chance.
 _FEWEST_PATIENTS = 8
@@ -195,10 +206,12 @@ def find_leaks(dataset: Dataset, options: ReadOptions) -> Decisions:
     found = search(bags, targets, units)
     # With few patients, that search finds nothing significant. A column with one value for each bag
     # is then searched again bag by bag, and counts if it separates the classes without exception.
-    is_suspect = found.is_steady & ~found.tells
+    is_suspect = found.is_constant & ~found.separates
     is_suspect &= found.is_flag | (len(set(units)) >= _FEWEST_PATIENTS)
     if not is_by_bag and is_suspect.any():
-        found.tells[is_suspect & search(bags, targets, bags.ids, is_strict=True).tells] = True
+        found.separates[is_suspect & search(bags, targets, bags.ids, is_strict=True).separates] = (
+            True
+        )
     yield from _of_features(dataset, bags, found, targets, options)
     if targets and (columns := _covariate_columns(bags)) is not None:
         found = search(singletons(columns.to_numpy(float)), targets, units)
@@ -213,8 +226,8 @@ def _of_features(
     head = bags[: max(1, int(np.searchsorted(bags.offsets, _ROWS_LOOKED_AT)))]
     faults: dict[str, list[str]] = {}
     in_series, measured, kept = _in_series(names, found), [], []
-    for index in np.flatnonzero(found.tells).tolist():
-        if found.is_steady[index] or _was_steady(dataset, index):
+    for index in np.flatnonzero(found.separates).tolist():
+        if found.is_constant[index] or _was_constant(dataset, index):
             fault = "is constant within every bag"
         else:
             fault = "" if in_series[index] else _fault(head, index, found, n_classes)
@@ -231,32 +244,33 @@ def _of_features(
         text = f"You kept {listed(kept)}, which alone gives the label away. {_TOO_GOOD}"
         yield GoOn(text, is_warning=True)
     if measured:
-        yield GoOn(f"A single feature nearly tells the bags' targets apart: {listed(measured, 5)}")
-    if steady := [names[index] for index in np.flatnonzero(found.is_steady & ~found.tells)]:
-        how = [_with_option(o, steady) if dataset.format else "" for o in ("covariates", "ignore")]
         yield GoOn(
-            f"These features are constant within every bag: {listed(steady)}. They describe the "
-            f"bag and not its instances. You can use them as covariates"
-            + how[0]
-            + ", or leave them out"
-            + how[1],
-            is_warning=True,
+            "Each of these features alone nearly separates the bags by their labels. They look "
+            f"like real measurements, so they are used: {listed(measured, 5)}"
         )
+    if constant := [names[index] for index in np.flatnonzero(found.is_constant & ~found.separates)]:
+        as_covariates, as_ignored = (
+            _with_option(keyword, constant) if dataset.format else ""
+            for keyword in ("covariates", "ignore")
+        )
+        text = (
+            f"These features are constant within every bag: {listed(constant)}. They describe the "
+            "bag and not its instances. You can use them as covariates"
+        )
+        yield GoOn(text + as_covariates + ", or leave them out" + as_ignored, is_warning=True)
 
 
 def _of_covariates(names: list[str], found: Findings, options: ReadOptions) -> Decisions:
-    """A pattern such as * may have caught a column that the user did not think of."""
-    telling = dict.fromkeys(names[index] for index in np.flatnonzero(found.tells))
+    """Stop at a leaking covariate that only a pattern such as * chose. Warn of any other."""
+    telling = dict.fromkeys(names[index] for index in np.flatnonzero(found.separates))
     is_bit = _in_series(names, found) & [name[-1:].isdigit() for name in names]
-    alone = dict.fromkeys(names[index] for index in np.flatnonzero(found.tells & ~is_bit))
+    alone = dict.fromkeys(names[index] for index in np.flatnonzero(found.separates & ~is_bit))
     caught = [name for name in alone if not is_named_in(options.covariates, name)]
     if options.covariates and caught:
+        advice = "Leave it out" + _with_option("ignore", caught)
+        advice += ", or keep it by giving its full name in " + option("covariates")
         yield Stop(
-            f"One covariate alone gives the label away: {listed(caught)}. {_TOO_GOOD}. Leave it "
-            "out"
-            + _with_option("ignore", caught)
-            + ", or keep it by its full name in "
-            + option("covariates")
+            f"One covariate alone gives the label away: {listed(caught)}. {_TOO_GOOD}. " + advice
         )
     if telling:
         yield GoOn(
@@ -266,7 +280,7 @@ def _of_covariates(names: list[str], found: Findings, options: ReadOptions) -> D
         )
 
 
-def _was_steady(dataset: Dataset, index: int) -> bool:
+def _was_constant(dataset: Dataset, index: int) -> bool:
     """Whether a column had one value in each bag before gaps were filled and bags were merged."""
     bags, parts = dataset.bags, dataset.merged_from
     if bags.gaps is None and parts is None:
@@ -281,7 +295,7 @@ def _was_steady(dataset: Dataset, index: int) -> bool:
 
 
 def _fault(bags: Bags, index: int, found: Findings, n_classes: int) -> str:
-    """Why a column that varies within bags is no measurement, or nothing if it may be one."""
+    """Why a column that varies within bags is not a measurement, or "" if it may be one."""
     values = densified(bags.matrix[:, [index]]).ravel()
     distinct = np.unique(values)
     is_whole = bool((distinct == np.rint(distinct)).all())
@@ -301,7 +315,7 @@ def _fault(bags: Bags, index: int, found: Findings, n_classes: int) -> str:
 def _in_series(names: Sequence[str], found: Findings) -> NDArray[np.bool_]:
     """Which columns are among many flags that are named alike: all words, or fp1, fp2 and so on."""
     stems = [match[1] if (match := re.fullmatch(r"(.*?)\d+", name)) else None for name in names]
-    flags = Counter(stems[index] for index in np.flatnonzero(found.is_flag & ~found.is_steady))
+    flags = Counter(stems[index] for index in np.flatnonzero(found.is_flag & ~found.is_constant))
     return np.array([flags[stem] >= _FLAGS_IN_A_SERIES for stem in stems])
 
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from bagspace.bags.groups import find_copies, joined, sharing
 from bagspace.bags.splits import count_shared, keep_apart
 from bagspace.io.checks.decisions import Change, Decisions, GoOn, Stop
-from bagspace.io.cohort.bag_table import number_keys
+from bagspace.io.cohort.bag_table import factorize
 from bagspace.io.cohort.values import is_missing
-from bagspace.io.columns.names import is_batch, is_group, is_id, is_person, is_scaffold, key
+from bagspace.io.columns.names import is_batch, is_group, is_id, is_person, is_scaffold, snake_case
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.dataset import COPIES, RELATED, Dataset
 from bagspace.io.errors import counted, listed, quoted
@@ -25,7 +25,7 @@ from bagspace.utils.messages import option
 
 Codes = NDArray[np.int64]
 
-# Under any name, this many words that each mark a few bags are taken for patients.
+# A column of any name may hold patients, if it has this many values with at most so many bags each.
 _MANY_VALUES, _BAGS_PER_VALUE = 10, 10
 _FEWEST_GROUPS = 5
 _MOST_CATEGORIES = 3
@@ -39,7 +39,7 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
         yield Change(dataset := _with_groups(dataset, given, RELATED))
     columns = _columns_of_patients(dataset)
     relations = {quoted(name): cells for name, cells in columns.items()}
-    relations["the patient in their ids"] = _patients_in_ids(dataset)
+    relations["the patient named in their ids"] = _patients_in_ids(dataset)
     relations["an id that is written in two ways"] = dataset.bags.ids
     codes = {name: numbered(cells) for name, cells in relations.items()}
     codes = {name: own for name, own in codes.items() if own.any() and are_parted(own, given)}
@@ -47,16 +47,16 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
         return
 
     shared, splits = " or ".join(codes), dataset.splits
-    # To group by site says nothing of patients, but any other choice of a group does.
+    # Grouping by site leaves open what to do with patients. Any other choice of a group settles it.
     if options.group is False or (options.group and not is_batch(options.group)):
         if splits is None or any(any(count_shared(splits, own)) for own in codes.values()):
-            yield GoOn(
-                f"Bags that share {shared} may lie on both sides of a split, as you chose with "
-                + _group_option(dataset)
-                + ". The scores then hold for relatives of the training bags, and may be too "
-                "good for unrelated bags",
-                is_warning=True,
+            text = f"Bags that share {shared} may lie on both sides of a split, as you chose with "
+            text += (
+                _group_option(dataset)
+                + ". The scores then hold for bags that are related to the training bags, and may "
+                "be too good for unrelated bags"
             )
+            yield GoOn(text, is_warning=True)
         return
 
     names = _names(relations[next(iter(codes))], dataset) if given is None else given
@@ -65,12 +65,11 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
     count = counted(len(set(groups)), "group")
     if _are_too_few(groups, [*codes.values(), *([] if given is None else [given])]):
         every = " or ".join(dict.fromkeys([*map(quoted, used), *codes]))
+        advice = "Choose one column with " + _group_option(dataset)
+        advice += ", or treat the bags as unrelated with " + _group_option(dataset, False)
         yield Stop(
             f"Keeping together all the bags that share {every} leaves only {count}, the largest "
-            f"with {_largest(groups):,} of the {len(groups):,} bags. Choose one column with "
-            + _group_option(dataset)
-            + ", or none with "
-            + _group_option(dataset, False)
+            f"with {_largest(groups):,} of the {len(groups):,} bags. " + advice
         )
     yield Change(
         _with_role(_with_groups(dataset, groups, RELATED), used),
@@ -80,6 +79,7 @@ def group_related_bags(dataset: Dataset, options: ReadOptions) -> Decisions:
 
 
 def group_copies(dataset: Dataset, options: ReadOptions) -> Decisions:
+    """Join the groups of the bags that hold the same instances."""
     if not (sets := find_copies(dataset.bags)):
         return
     ids, y = dataset.bags.ids, dataset.y
@@ -97,12 +97,12 @@ def group_copies(dataset: Dataset, options: ReadOptions) -> Decisions:
 
 
 def keep_splits_apart(dataset: Dataset, options: ReadOptions) -> Decisions:
-    """Given test sets stay as they are, and the relatives of their bags do not train."""
+    """Keep the given test sets, and remove the bags that are related to theirs from training."""
     splits, groups = dataset.splits, dataset.groups
     if splits is None or groups is None or not any(count_shared(splits, groups)):
         return
     columns, apart = dataset.columns.get("group"), keep_apart(splits, groups)
-    what = f"values of {listed(columns)}" if columns else "related bags or copies"
+    what = f"the same values of {listed(columns)}" if columns else "related bags or copies"
     fact = f"The given splits put {what} on both sides"
     overrule = ". To use the splits as they are, give " + _group_option(dataset, False)
     overrule = overrule if RELATED in dataset.grouped_as else ""
@@ -111,15 +111,15 @@ def keep_splits_apart(dataset: Dataset, options: ReadOptions) -> Decisions:
     lost = max(len(old) - len(new) for (old, _), (new, _) in zip(splits, apart, strict=True))
     yield Change(
         replace(dataset, splits=apart),
-        f"{fact}. The test sets stay as they are, and the relatives of their bags do not train: "
-        f"up to {counted(lost, 'bag')} in a split" + overrule,
+        f"{fact}. The test sets stay as they are, and bags that are related to a test bag are left "
+        f"out of training. That affects up to {counted(lost, 'bag')} in a split" + overrule,
     )
 
 
 def numbered(column: NDArray[Any]) -> Codes:
-    """A code for each value, however it is written. Bags without a value have nothing in common."""
+    """Number a column's values, however they are spelt. Each missing value has its own number."""
     keys = [f"={plain_key(cell)}" if _is_known(cell) else str(i) for i, cell in enumerate(column)]
-    return number_keys(keys)[0]
+    return factorize(keys)[0]
 
 
 def are_parted(values: Codes, groups: NDArray[Any] | None) -> bool:
@@ -147,7 +147,7 @@ def is_associated(values: Codes, classes: Codes) -> bool:
 
 
 def _group_option(dataset: Dataset, value: bool | None = None) -> str:
-    """Bags that came from no file were given to `compare`, whose option is in the plural."""
+    """Name the option `group`. For bags from no file it is `groups`, as `compare` calls it."""
     return option("group", value) if dataset.format else str(option("groups", value))
 
 
@@ -180,17 +180,20 @@ def _columns_of_patients(dataset: Dataset) -> dict[str, NDArray[np.object_]]:
 
 
 def _names_groups(name: str, column: NDArray[np.object_]) -> bool:
-    """Two or three values are mostly categories, as in `living_donor`, `case` or `animal`."""
+    """Whether a column is named as a group. If it has few values, they may be mere categories."""
     values = {cell for cell in column if _is_known(cell)}
     if len(values) > _MOST_CATEGORIES:
         return is_group(name)
-    if key(name) in ("case", "animal"):
+    if snake_case(name) in ("case", "animal"):
         return values != {"0", "1"} and all(any(map(str.isdigit, value)) for value in values)
     return is_person(name) or is_scaffold(name)
 
 
 def _is_like_patients(name: str, column: NDArray[np.object_], dataset: Dataset) -> bool:
-    """Many values: under the name of an id, or words whose bags nearly always share their label."""
+    """Whether a column of another name has many values that behave like patients' ids.
+
+    It must be named as an id, or hold words whose bags nearly always share their label.
+    """
     words = set(column) - {None}
     if is_batch(name) or len(words) < max(_MANY_VALUES, len(column) / _BAGS_PER_VALUE):
         return False
@@ -216,7 +219,7 @@ def _largest(groups: NDArray[Any]) -> int:
 
 
 def _are_too_few(groups: NDArray[Any], singly: list[NDArray[Any]]) -> bool:
-    """Whether several relations together leave less to cross-validate than any of them alone."""
+    """Whether these relations together leave too few groups, though each alone leaves more."""
     is_few = len(set(groups)) < min(_FEWEST_GROUPS, *(len(set(own)) for own in singly))
     return is_few or _largest(groups) > max(len(groups) / 2, *map(_largest, singly))
 

@@ -1,5 +1,6 @@
 """A rare class, or a rare category of a covariate, that is most likely another one mistyped."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.messages import option
 
-# A class is rare beside one that has so many times its bags.
+# A class is rare beside another that has this many times as many bags.
 _RARITY = 5
 _MOST_CLASSES = 200
 # Shorter words that differ by a letter are usually codes, such as KIRC and KIRP.
@@ -36,7 +37,7 @@ def misspelt_classes(dataset: Dataset, options: ReadOptions) -> Decisions:
 
 
 def misspelt_categories(dataset: Dataset, _options: ReadOptions) -> Decisions:
-    """A category too many costs the model little, so this does not stop the work."""
+    """Only give a notice, since one category too many costs a model little."""
     covariates = dataset.bags.covariates
     for name, column in () if covariates is None else covariates.items():
         for rare, text in _misspellings(value for value in column if isinstance(value, str)):
@@ -47,11 +48,11 @@ def misspelt_categories(dataset: Dataset, _options: ReadOptions) -> Decisions:
 
 
 def _misspellings(values: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each rare value that resembles a usual one, and the words that say so."""
+    """Yield each rare value that resembles a common one, and the words that say so."""
     counts = Counter(values).most_common(_MOST_CLASSES)
     for usual, many in counts:
         for rare, few in counts:
-            if _RARITY * few <= many and (_is_slip(rare, usual) or _has_remark(rare, usual)):
+            if _RARITY * few <= many and (_is_typo(rare, usual) or _has_remark(rare, usual)):
                 yield rare, f"looks like a misspelling of {quoted(usual)}, which {many:,} have"
 
 
@@ -61,14 +62,14 @@ def _has_remark(rare: str, usual: str) -> bool:
     return is_among_words or re.split(r"\s*[?\t\n]", rare)[0] == usual
 
 
-def _is_slip(first: str, second: str) -> bool:
+def _is_typo(first: str, second: str) -> bool:
     """Whether two names differ only in spacing, or by one letter, or by two that are swapped.
 
     Examples
     --------
-    >>> _is_slip("tumour", "tumor"), _is_slip("non tumor", "non-tumor")
+    >>> _is_typo("tumour", "tumor"), _is_typo("non tumor", "non-tumor")
     (True, True)
-    >>> _is_slip("grade1", "grade2"), _is_slip("Stage II", "Stage III")
+    >>> _is_typo("grade1", "grade2"), _is_typo("Stage II", "Stage III")
     (False, False)
     """
     if all(map(_VARIANT.search, (first, second))) and _stem(first) == _stem(second):
@@ -90,5 +91,4 @@ def _stem(name: str) -> str:
 
 def _shared_start(a: str, b: str) -> int:
     """How many characters at the start are the same."""
-    pairs = enumerate(zip(a, b, strict=False))
-    return next((place for place, (own, other) in pairs if own != other), min(len(a), len(b)))
+    return len(os.path.commonprefix([a, b]))  # noqa: RUF071  (These are words, and no paths.)

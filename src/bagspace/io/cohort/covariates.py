@@ -1,4 +1,4 @@
-"""Reading a column of covariates: as numbers, percentages, dates or categories."""
+"""Reading covariates, which are numbers, percentages, dates or categories with a value per bag."""
 
 import math
 import re
@@ -10,17 +10,28 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from bagspace.io.cohort.bag_table import BagTable, PerBag
-from bagspace.io.cohort.values import is_missing, refuse_cells, typed_values, without_markup
-from bagspace.io.columns.numbers import TRUTH, find_notation, is_amount, is_number
-from bagspace.io.errors import quoted
-from bagspace.io.ids import Spellings
-from bagspace.io.input_table import as_column, unify
+from bagspace.io.cohort.bag_table import BagColumn, Place
+from bagspace.io.cohort.final_bags import Cohort
+from bagspace.io.cohort.values import (
+    finite_numbers,
+    is_missing,
+    parse_numbers,
+    read_values,
+    without_markup,
+)
+from bagspace.io.columns.numbers import TRUTH, is_amount, is_number
+from bagspace.io.errors import ReadError, counted, quoted
+from bagspace.io.ids import Spellings, unify
+from bagspace.io.input_table import as_column
 from bagspace.io.options import ReadOptions
+from bagspace.tasks.labels import MOST_CODES
+from bagspace.utils import console
 
-# Among more distinct numbers than this, a word is a slip and not a category.
+# Among more distinct numbers than this, a word is a typo and not a category.
 _MOST_CODES = 10
+_MOST_LISTED = 5
 _PERCENT = "%"
 # A code such as the morphology 8140/3/1 is no date.
 _YEARS = range(1800, 2200)
@@ -35,36 +46,40 @@ _DOUBTFUL_ORDERS = ("%d %m %Y", "%m %d %Y")
 _WRITE_DATES = "Write the dates as 2024-01-31"
 
 
-def covariate(part: BagTable, index: int, options: ReadOptions) -> PerBag:
+def read_covariate(place: Place, options: ReadOptions) -> BagColumn:
     """Each bag's number or category. New bags are read as the training bags were."""
-    table, name = part.table, part.table.names[index]
+    table, name = place.table, place.name
     if options.recipe and (trained := options.recipe.covariate(name)):
         if (categories := options.recipe.covariates[trained]) is not None:
-            return part.per_bag(index, _as_categories(table.text(index), categories), "covariate")
+            return place.per_bag(_as_categories(place.cells, categories), "covariate")
         form = options.found_in_training.get("covariates", {}).get(trained)
-        numbers = _as_numbers(part, index, form, options, "this covariate's values in training")
-        return part.per_bag(index, numbers, "covariate")
-    if form := _find_form(part, index, options):
+        numbers = _as_numbers(place, form, options, "this covariate's values in training")
+        return place.per_bag(numbers, "covariate")
+    if form := _find_form(place, options):
         options.found.setdefault("covariates", {})[name] = form
-        way = "percentages, as in 45 for 45%" if form == _PERCENT else "dates, as years"
-        options.notice(f"{table.path}: read the covariate {quoted(name)} as {way}")
-        values = _as_numbers(part, index, form, options, "the column's other values")
+        way = (
+            "percentages, so 45% is read as 45"
+            if form == _PERCENT
+            else "dates, which are read as years with a fraction, such as 2020.5"
+        )
+        options.notice(f"In {table.path}, the covariate {quoted(name)} holds {way}")
+        values = _as_numbers(place, form, options, "the column's other values")
     else:
-        values = typed_values(table, index, options, "value")
-        _refuse_words_among_amounts(part, index, values, options)
-    return part.per_bag(index, values, "covariate")
+        values = read_values(table, place.index, options, "value")
+        _refuse_words_among_amounts(place, values, options)
+    return place.per_bag(values, "covariate")
 
 
-def _find_form(part: BagTable, index: int, options: ReadOptions) -> str | None:
+def _find_form(place: Place, options: ReadOptions) -> str | None:
     """How most of a column is written: `_PERCENT`, the format of its dates, or None for neither."""
-    texts = part.table.text(index)
+    texts = place.cells
     cells = {cell for cell in texts if not is_missing(cell, doubtful=True)}
     percentages = {cell for cell in cells if is_number(_before_percent(cell))}
     dates = sorted(filter(_is_like_date, cells))
     orders = (*_SURE_ORDERS, *_DOUBTFUL_ORDERS)
     # A few values that recur, such as the versions 1.2.10 and 2.0.14, or <1% beside 50%, are
     # categories unless every one of them can be read.
-    are_few = len(cells) <= min(_MOST_CODES, len(part.keys) / 2)
+    are_few = len(cells) <= min(_MOST_CODES, len(place.part.keys) / 2)
     if are_few and percentages != cells and np.isnan([_year(c, orders) for c in cells]).any():
         return None
     if 2 * len(percentages - {"0"}) > len(cells - {"0"}):
@@ -78,7 +93,7 @@ def _find_form(part: BagTable, index: int, options: ReadOptions) -> str | None:
     if np.isnan(years[first]).sum() == np.isnan(years[second]).sum():
         complaint = f"may start with its day or with its month. {_WRITE_DATES}"
         cells = {cell for cell in dates if math.isnan(_year(cell, _SURE_ORDERS))}
-        refuse_cells(part, index, texts, options, cells.__contains__, complaint)
+        place.refuse_cells(texts, options, cells.__contains__, complaint)
     return first
 
 
@@ -108,20 +123,18 @@ def _year(cell: str, orders: Iterable[str]) -> float:
 
 
 def _as_numbers(
-    part: BagTable, index: int, form: str | None, options: ReadOptions, others: str
+    place: Place, form: str | None, options: ReadOptions, others: str
 ) -> list[float | None]:
-    """Each cell as a number, or None. It is an error if it is not in the `form` of the `others`."""
-    cells = part.table.text(index)
+    """Read each cell as a number or None. It must be in the `form` that the `others` have."""
+    cells = place.cells
     if form is None:
-        parsed = find_notation(part.table, [index], options).parse(index).tolist()
+        parsed = parse_numbers(place.table, place.index, options)
         parsed = [TRUTH.get(cell.lower(), n) for cell, n in zip(cells, parsed, strict=True)]
         complaint = f"is not a number, like {others}"
     elif form == _PERCENT:
-        bare = [_before_percent(cell) for cell in cells]
-        columns = [*part.table.columns]
-        columns[index] = as_column(np.array(bare, object))
-        table = replace(part.table, columns=columns)
-        parsed = find_notation(table, [index], options).parse(index).tolist()
+        columns = [*place.table.columns]
+        columns[place.index] = as_column([_before_percent(cell) for cell in cells])
+        parsed = parse_numbers(replace(place.table, columns=columns), place.index, options)
         complaint = f"is not a percentage such as 45%, like {others}"
     else:
         parsed = [_year(cell, [form, *_SURE_ORDERS]) for cell in cells]
@@ -130,8 +143,7 @@ def _as_numbers(
         None if is_missing(cell, doubtful=bool(form)) else float(number)
         for cell, number in zip(cells, parsed, strict=True)
     ]
-    refuse_cells(part, index, numbers, options, lambda n: not math.isfinite(n), complaint)
-    return [number if number is not None and math.isfinite(number) else None for number in numbers]
+    return finite_numbers(place, numbers, options, complaint)
 
 
 def _as_categories(texts: list[str], categories: list[str]) -> list[str | None]:
@@ -141,10 +153,8 @@ def _as_categories(texts: list[str], categories: list[str]) -> list[str | None]:
     return [meant[cell] or (None if is_missing(cell) else cell) for cell in cells]
 
 
-def _refuse_words_among_amounts(
-    part: BagTable, index: int, values: list[Any], options: ReadOptions
-) -> None:
-    """Neither one slip nor a unit, as in 12 mg, may turn a quantity into categories."""
+def _refuse_words_among_amounts(place: Place, values: list[Any], options: ReadOptions) -> None:
+    """Refuse a column of quantities that a typo, or a unit as in 12 mg, would make categories."""
     words = {value for value in values if isinstance(value, str)}
     amounts = [word for word in words if is_amount(word)]
     # Stages such as 1a, 1b and 2a have few numbers among them.
@@ -154,4 +164,35 @@ def _refuse_words_among_amounts(
             "is not a number, though the column holds amounts. Write plain numbers or, if they "
             "are categories, start each with a letter"
         )
-        refuse_cells(part, index, values, options, lambda word: not is_number(word), complaint)
+        place.refuse_cells(values, options, lambda word: not is_number(word), complaint)
+
+
+def covariate_table(cohort: Cohort, found: list[BagColumn], options: ReadOptions) -> pd.DataFrame:
+    """Make a table of floats and text with a row per bag. Missing values are left for a model."""
+    columns = {
+        column.name: _series(cohort.of(column, f"covariate {quoted(column.name)}"))
+        for column in found
+    }
+    table = pd.DataFrame(columns)
+    for column in () if options.recipe else found:
+        cells = table[column.name]
+        if cells.dtype.kind != "f" and cells.nunique() > max(MOST_CODES, cells.count() / 2):
+            raise ReadError(
+                f"In {column.table.path}, the covariate {quoted(column.name)} has "
+                f"{cells.nunique():,} different texts for {cells.count():,} bags, such as "
+                f"{quoted(cells.dropna().iloc[0])}. A model could learn nothing from so many "
+                "categories, and would store them. Leave it out, or write it as numbers"
+            )
+    if options.recipe:
+        table.columns = [options.recipe.covariate(name) or name for name in columns]
+    if len(gaps := table.isna().sum().loc[lambda counts: counts > 0]):
+        shown = [f"{quoted(name)} in {counted(count, 'bag')}" for name, count in gaps.items()]
+        options.notice(
+            f"Covariates are missing: {console.listed(shown, _MOST_LISTED)}. A model fills them in "
+            "from its training bags"
+        )
+    return table
+
+
+def _series(values: list[Any]) -> pd.Series:
+    return pd.Series(values, dtype=object if any(isinstance(v, str) for v in values) else float)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bagspace.bags import Bags
 from bagspace.bags.gaps import refilled
 from bagspace.bags.rows import concatenated
-from bagspace.io.columns.names import is_person, is_scaffold, key
+from bagspace.io.columns.names import is_person, is_scaffold, snake_case
 from bagspace.io.dataset import Dataset
 from bagspace.io.errors import counted
 from bagspace.io.ids import Spellings
@@ -29,7 +29,9 @@ def with_test_set(train: Dataset, test: Dataset, name: str) -> Dataset:
     """
     if train.splits is not None:
         raise ValueError(
-            "A test file and " + option("splits") + " each say what is tested. Give one of them"
+            "A test file and "
+            + option("splits")
+            + " both say which bags are tested. Give only one of them"
         )
     if train.y is not None and test.y is None:
         raise ValueError(f"{name} has no labels. Name their column with " + option("label"))
@@ -55,13 +57,13 @@ def with_test_set(train: Dataset, test: Dataset, name: str) -> Dataset:
 
 
 def _targets(train: Dataset, test: Dataset, name: str) -> NDArray[Any] | None:
-    """The training file decides the task, since a few numbers may pass for classes."""
+    """Join the targets. The training file decides the task, since the test file may be small."""
     if train.y is None or test.y is None:
         return None
     if train.y.ndim == 2:
         names = list(train.columns["label"])
         if absent := [label for label in names if label not in test.columns["label"]]:
-            raise ValueError(f"The test set lacks the label {absent[0]!r}")
+            raise ValueError(f"{name} lacks the label {absent[0]!r}, which the training file has")
         return np.concatenate([train.y, test.named_y[names]])
     if train.task == REGRESSION.name:
         return np.concatenate([train.y, as_numbers(test.y, test.bags.ids, "label")])
@@ -69,7 +71,10 @@ def _targets(train: Dataset, test: Dataset, name: str) -> NDArray[Any] | None:
         known = Spellings(sorted(set(as_text(train.y).tolist())), are_loose=True)
         labels = as_text(test.y).tolist()
         if unseen := [label for label in labels if known.find(label) is None]:
-            raise ValueError(f"{name} has the label {unseen[0]!r}, which no training bag has")
+            raise ValueError(
+                f"{name} has the label {unseen[0]!r}, which no training bag has. Correct it, or "
+                "list the classes to keep with " + option("classes")
+            )
         if "U" in train.y.dtype.kind + test.y.dtype.kind:
             return np.array([*as_text(train.y), *map(known.find, labels)])
     return np.concatenate([train.y, test.y])
@@ -79,13 +84,15 @@ def _covariates(train: Bags, test: Bags) -> pd.DataFrame | None:
     if train.covariates is None or test.covariates is None:
         return None
     if absent := [name for name in train.covariates if name not in test.covariates]:
-        raise ValueError(f"The test set lacks the covariate {absent[0]!r}")
+        raise ValueError(
+            f"The test set lacks the covariate {absent[0]!r}, which the training set has"
+        )
     both = pd.concat([train.covariates, test.covariates[train.covariates.columns]])
     return both.reset_index(drop=True)
 
 
 def _test_ids(train: Dataset, test: Dataset, notices: list[str]) -> list[str]:
-    """An id in both files is one object, unless each file merely numbers its bags."""
+    """The test bags' ids. One that is in both files is an error, unless the ids are row numbers."""
     places = {name: index for index, name in enumerate(train.bags.ids)}
     shared = [(name, index) for index, name in enumerate(test.bags.ids) if name in places]
     if not shared:
@@ -99,7 +106,10 @@ def _test_ids(train: Dataset, test: Dataset, notices: list[str]) -> list[str]:
                 f"{counted(len(shared), 'id')}. Remove such bags from one of them or, if they are "
                 "different objects, give them different ids"
             )
-    notices.append(f"Both files number their bags, so test ids start with {_TEST_PREFIX!r}")
+    notices.append(
+        "The training and test files both number their bags, so the ids of the test bags now start "
+        f"with {_TEST_PREFIX!r}"
+    )
     return [_TEST_PREFIX + name for name in test.bags.ids]
 
 
@@ -118,7 +128,11 @@ def _bag_columns(train: Dataset, test: Dataset) -> dict[str, NDArray[np.object_]
     known = dict(test.bag_columns)
     for name in (name for name in train.bag_columns if name not in known):
         kinds = [is_kind for is_kind in (is_person, is_scaffold) if is_kind(name)]
-        alike = [n for n in known if key(n) == key(name) or any(is_kind(n) for is_kind in kinds)]
+        alike = [
+            n
+            for n in known
+            if snake_case(n) == snake_case(name) or any(is_kind(n) for is_kind in kinds)
+        ]
         if own := next((n for n in alike if n not in train.bag_columns), None):
             known[name] = known.pop(own)
     blanks = np.full(len(train.bags), None), np.full(len(test.bags), None)

@@ -1,10 +1,12 @@
 """Reading a column whose cells hold several labels each, such as owl;jay."""
 
-from bagspace.io.cohort.bag_table import BagTable, PerBag
-from bagspace.io.cohort.values import FLAGS, is_missing, refuse_cells
+from itertools import compress
+
+from bagspace.io.cohort.bag_table import BagColumn, Place
+from bagspace.io.cohort.values import FLAGS, is_missing
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.errors import listed, quoted
-from bagspace.io.ids import Spellings, plain_key, unify_keys
+from bagspace.io.ids import Spellings, plain_key, unify
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.catalog import MULTILABEL
 from bagspace.utils.messages import option
@@ -14,14 +16,14 @@ _SEPARATORS = ";|,"
 NO_LABEL = "none"
 
 
-def joined_labels(part: BagTable, index: int, options: ReadOptions) -> dict[str, PerBag] | None:
-    """For each label, 1 or 0 for each bag; or None if the cells are plain classes or numbers.
+def joined_labels(place: Place, options: ReadOptions) -> list[BagColumn] | None:
+    """Return a column of 1 and 0 for each label, or None if the cells are classes or numbers.
 
     A bag has the labels of all its rows.
     """
     if options.classes or options.task not in (None, MULTILABEL.name):
         return None
-    texts = part.table.text(index)
+    part, texts = place.part, place.cells
     cells = [cell for cell in dict.fromkeys(texts) if not is_missing(cell, doubtful=True)]
     if trained := options.found_in_training.get("joined_labels"):
         separator, names = trained["separator"], trained["names"]
@@ -30,33 +32,34 @@ def joined_labels(part: BagTable, index: int, options: ReadOptions) -> dict[str,
     elif (separator := _separator(cells, is_asked=bool(options.task))) is None:
         if cell := _possible_list(cells):
             options.notice(
-                f"{part.table.path}: took {quoted(cell)} for the name of one class. If it lists "
-                "several labels, give " + option("task", MULTILABEL.name)
+                f"In {part.table.path}, {quoted(cell)} is read as the name of one class. If it "
+                "lists several labels, give " + option("task", MULTILABEL.name)
             )
         return None
     else:
-        used = {part.of_bag[bag] for bag in options.kept(part.of_bag)}
-        own = {c for c, code in zip(texts, part.codes, strict=True) if part.keys[code] in used}
+        own = set(compress(texts, part.kept_rows(options)))
         words = [word for cell in cells if cell in own for word in _split(cell, separator)]
-        if len(names := sorted(set(unify_keys(words)))) < 2:
+        if len(names := sorted(set(unify(words, plain_key)))) < 2:
             return None
         options.found["joined_labels"] = {"separator": separator, "names": names}
         options.notice(
-            f"{part.table.path}: took {quoted(part.table.names[index])} for several labels of "
-            f"each bag: {listed(names)}. If each cell is one class, give "
+            f"In {part.table.path}, the column {quoted(place.name)} is read as "
+            f"several labels for each bag: {listed(names)}. If each cell is one class, give "
             + option("task", "classification")
         )
     known = Spellings(names, are_loose=True)
     meant = {cell: frozenset(map(known.find, _split(cell, separator))) for cell in cells}
     rows = [meant.get(cell) for cell in texts]
     complaint = f"has a label that no training bag had. They had {listed(names)}"
-    refuse_cells(part, index, rows, options, lambda labels: None in labels, complaint)
+    place.refuse_cells(rows, options, lambda labels: None in labels, complaint)
     by_key: list[frozenset[str | None] | None] = [None] * len(part.keys)
     for code, labels in set(zip(part.codes.tolist(), rows, strict=True)):
         if labels is not None:
             by_key[code] = labels | (by_key[code] or frozenset())
-    by_bag = part.spread(by_key)
-    return {name: {bag: int(name in own) for bag, own in by_bag.items()} for name in names}
+    return [
+        place.column([None if own is None else int(name in own) for own in by_key], name)
+        for name in names
+    ]
 
 
 def _separator(cells: list[str], *, is_asked: bool) -> str | None:

@@ -8,13 +8,21 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from bagspace.io.cohort.bag_table import BagTable, number_keys
-from bagspace.io.columns.names import is_group, is_id, key, loose, rank, same_names, usual_columns
+from bagspace.io.cohort.bag_table import BagTable, factorize
+from bagspace.io.columns.names import (
+    caseless,
+    is_group,
+    is_id,
+    name_rank,
+    same_names,
+    snake_case,
+    usual_columns,
+)
 from bagspace.io.columns.numbers import are_numbers
-from bagspace.io.columns.roles import only, with_joined_key
+from bagspace.io.columns.roles import at_most_one, with_composite_key
 from bagspace.io.errors import ReadError, counted, listed, quoted
 from bagspace.io.formats.registry import CSV, FOLDER, detect
-from bagspace.io.ids import Spellings, starts, unify_keys
+from bagspace.io.ids import Spellings, plain_key, starts, unify
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
 from bagspace.io.stacking import stacked
@@ -23,9 +31,16 @@ from bagspace.utils.messages import option
 
 @dataclass(frozen=True)
 class Match:
-    """The key that each of a column's cells means, and the key of each bag that has one there.
+    """How a column's cells match the bags.
 
-    `way` says for a message how they match, and is None where the keys are the bags' own ids.
+    Attributes
+    ----------
+    cells : list of str
+        The key that each cell means.
+    of_bag : dict
+        The key of each bag that has one in the column.
+    way : str or None
+        How they match, in words for a message. It is None if the keys are the bags' own ids.
     """
 
     cells: list[str]
@@ -37,7 +52,7 @@ class Match:
 
 
 class BagKeys:
-    """All that a table may call the bags by."""
+    """Every way in which a table may refer to the bags: by id, by an id's prefix or by a column."""
 
     def __init__(self, ids: list[str], *, are_files: bool) -> None:
         self.ids = ids
@@ -51,12 +66,12 @@ class BagKeys:
         self._columns.setdefault(name, (values, Spellings(values.values(), are_loose=True)))
 
     def columns_like(self, name: str | None) -> list[str]:
-        """The known columns that hold what one called `name` does; without a name, patients."""
+        """The known columns that are named like `name`. None stands for a column of patients."""
         is_patient = name is None or is_group(name)
         return [
             known
             for known in self._columns
-            if key(known) == key(name or "") != "" or (is_patient and is_group(known))
+            if snake_case(known) == snake_case(name or "") != "" or (is_patient and is_group(known))
         ]
 
     def __contains__(self, cell: object) -> bool:
@@ -71,11 +86,11 @@ class BagKeys:
         return _match(cells, self._own, {name: name for name in self.ids})
 
     def by_others(self, name: str | None, cells: Sequence[str], by_id: Match) -> Match | None:
-        """The best way for several bags to share a cell, if that is better than `by_id`.
+        """Match the cells by another column or by a prefix, if that reaches more bags than `by_id`.
 
-        The cells' column has this `name`, or None if it may hold anything.
+        The cells' column has this `name`. It is None if the column may hold anything.
         """
-        # Numbers match by chance, so the columns' names must speak for it.
+        # Numbers can match by chance, so the names of the two columns must agree too.
         known = self.columns_like(name) if are_numbers(cells) else self._columns
         ways = [
             _match(cells, self._columns[column][1], self._columns[column][0], f"their {column!r}")
@@ -84,14 +99,15 @@ class BagKeys:
         if best := max(ways, key=len, default=None):
             return best if len(best) > len(by_id) else None
         is_of_patients = bool(name and is_group(name))
-        cells = unify_keys(list(cells)) if is_of_patients else cells
-        listed = Spellings(cells, are_loose=is_of_patients)
+        cells = unify(list(cells), plain_key) if is_of_patients else cells
+        spellings = Spellings(cells, are_loose=is_of_patients)
         longest = {
-            bag: next(filter(None, map(listed.find, (bag, *some))), None)
+            bag: next(filter(None, map(spellings.find, (bag, *some))), None)
             for bag, some in self._starts.items()
         }
         found = {bag: start for bag, start in longest.items() if start}
-        # Unless the rows are patients, a few bags without one must not borrow that of a shorter id.
+        # Unless the rows are patients, s1_rescan must not be given the row of s1 for lack of its
+        # own.
         if len(found) > len(by_id) * (1 if is_of_patients else 2):
             return Match(list(cells), found, "the start of their ids")
         return None
@@ -101,8 +117,8 @@ def _match(
     cells: Sequence[str], spellings: Spellings, keys: Mapping[str, str], way: str | None = None
 ) -> Match:
     meant = {cell: spellings.find(cell) or cell for cell in set(cells)}
-    listed = set(meant.values())
-    found = {bag: value for bag, value in keys.items() if value in listed}
+    present = set(meant.values())
+    found = {bag: value for bag, value in keys.items() if value in present}
     return Match([meant[cell] for cell in cells], found, way)
 
 
@@ -112,7 +128,7 @@ def bag_keys(main: BagTable, options: ReadOptions) -> BagKeys:
     if not (options.label_table or options.splits_path):
         return keys  # No table will refer to those columns, which may be long.
     for index, name in enumerate(main.table.names):
-        if index != main.key and _is_key(name, options) and (values := main.steady(index)):
+        if index != main.key and _is_key(name, options) and (values := main.if_constant(index)):
             keys.add(name, values)
     return keys
 
@@ -120,25 +136,31 @@ def bag_keys(main: BagTable, options: ReadOptions) -> BagKeys:
 def join_all(
     paths: list[Path], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> list[BagTable]:
-    """Join each table. One may refer to a column of another, as patients to a table of slides."""
+    """Join each label table. One of patients may reach the bags through another of slides."""
     read = [read_table(path, main.table, keys, options) for path in dict.fromkeys(paths)]
     stacks = _stacks(read, main, keys, options)
     joined: dict[int, BagTable] = {}
     while pending := [number for number in range(len(stacks)) if number not in joined]:
-        # Each join adds to the keys, by which a header is told from data. So the rest is reread.
+        # Each join adds keys, which help to tell a header from data, so the tables are read again.
         files = (
             read if not joined else [read_table(t.path, main.table, keys, options) for t in read]
         )
-        tables = {n: as_one([files[i] for i in stacks[n]], main, keys, options) for n in pending}
+        tables = {
+            n: stack_by_key([files[i] for i in stacks[n]], main, keys, options) for n in pending
+        }
         found = {n: (table, *find_key(table, main, keys, options)) for n, table in tables.items()}
-        table, index, match = found[number := max(found, key=lambda n: _sureness(*found[n]))]
-        codes, distinct = number_keys(match.cells)
+        table, index, match = found[number := max(found, key=lambda n: _join_priority(*found[n]))]
+        codes, distinct = factorize(match.cells)
         part = BagTable(table, index, codes, distinct, match.of_bag, match.way is not None)
         _report(part, main, match, options)
         joined[number] = part
         for other, name in enumerate(table.names):
             is_new = other != index or part.is_shared
-            if is_new and _could_be_key(table, other, options) and (values := part.steady(other)):
+            if (
+                is_new
+                and _could_be_key(table, other, options)
+                and (values := part.if_constant(other))
+            ):
                 keys.add(name, values)
     return [joined[number] for number in sorted(joined)]
 
@@ -146,13 +168,13 @@ def join_all(
 def _stacks(
     tables: list[InputTable], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> list[list[int]]:
-    """Sort the tables, by their positions, into those that are to be stacked.
+    """Group the tables that continue each other, and return the positions of each group's tables.
 
     Two are stacked if they have the same columns, or if they share a column and no bag.
     """
     if len(tables) == 1:
         return [[0]]
-    columns = [{*map(loose, table.names)} - {""} for table in tables]
+    columns = [{*map(caseless, table.names)} - {""} for table in tables]
     bags = [find_key(table, main, keys, options)[1].of_bag.keys() for table in tables]
 
     def continues(i: int, j: int) -> bool:
@@ -169,7 +191,7 @@ def _stacks(
     return stacks
 
 
-def as_one(
+def stack_by_key(
     tables: list[InputTable], main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> InputTable:
     """Stack tables about the bags. Their columns of ids become one, whatever each is called."""
@@ -180,13 +202,15 @@ def as_one(
     name, renamed = largest.names[place], []
     for table, index, match in found:
         names = list(table.names)
-        if match and match.way == best.way and loose(name) not in map(loose, names):
+        if match and match.way == best.way and caseless(name) not in map(caseless, names):
             names[index] = name
         renamed.append(replace(table, names=names))
     return stacked(renamed, Path(" + ".join(str(table.path) for table in tables)))
 
 
-def listed_columns(table: InputTable, columns: list[int], options: ReadOptions) -> list[int]:
+def columns_in_label_table(
+    table: InputTable, columns: list[int], options: ReadOptions
+) -> list[int]:
     """Of these `columns` of the main table, those whose values a label table also holds.
 
     If the label table has some of them under the same name, only those are returned.
@@ -198,12 +222,16 @@ def listed_columns(table: InputTable, columns: list[int], options: ReadOptions) 
         for own in range(len(other.names)):
             if 2 * len(keys.by_id(other.text(own))) > max(2, min(len(keys.ids), len(other))):
                 found.append(index)
-                named += [index] if key(other.names[own]) == key(table.names[index]) else []
+                named += (
+                    [index]
+                    if snake_case(other.names[own]) == snake_case(table.names[index])
+                    else []
+                )
     return list(dict.fromkeys(named or found))
 
 
-def _sureness(table: InputTable, index: int, match: Match) -> tuple[bool, bool, bool]:
-    """A table of patients waits for one of slides, which may show how the two are linked."""
+def _join_priority(table: InputTable, index: int, match: Match) -> tuple[bool, bool, bool]:
+    """Join a table of slides before one of patients, since it may say whose each slide is."""
     return len(match) > 0, match.way is None, not is_group(table.names[index])
 
 
@@ -213,11 +241,13 @@ def read_table(path: Path, main: InputTable, keys: BagKeys, options: ReadOptions
     own = replace(options, format=None, sheet=options.sheet if main.sheet is None else None)
     if (kind := detect(path, own)) is FOLDER:
         raise ReadError(
-            f"{path}: is a folder; " + option("label_table") + " takes a CSV, .xlsx or Parquet file"
+            f"{path} is a folder, but "
+            + option("label_table")
+            + " takes a CSV, .xlsx or Parquet file"
         )
     own.bag_ids = keys
     own.bags_sheet = main.sheet if path.samefile(main.path) else None
-    return with_joined_key((kind if kind.is_table else CSV).read(path, own), options)
+    return with_composite_key((kind if kind.is_table else CSV).read(path, own), options)
 
 
 def _is_key(name: str, options: ReadOptions) -> bool:
@@ -226,11 +256,11 @@ def _is_key(name: str, options: ReadOptions) -> bool:
 
 def _is_asked(name: str, options: ReadOptions) -> bool:
     asked = (options.bag, *(options.bag or "").split(","), options.group, options.merge_by)
-    return any(wanted and key(wanted) == key(name) for wanted in asked)
+    return any(wanted and snake_case(wanted) == snake_case(name) for wanted in asked)
 
 
 def _could_be_key(table: InputTable, index: int, options: ReadOptions) -> bool:
-    """Ages, or a few classes, are no way to refer to a bag."""
+    """Whether another table could refer to the bags by this column, as it cannot by their age."""
     if _is_key(table.names[index], options):
         return True
     cells = [*set(table.text(index)) - {""}]
@@ -244,7 +274,7 @@ def _tells_rows_apart(table: InputTable, index: int, options: ReadOptions) -> bo
     third as many as there are rows.
     """
     name, n_values = table.names[index], len(set(table.text(index)) - {""})
-    if is_group(name) or rank(name, "bag") is not None or _is_asked(name, options):
+    if is_group(name) or name_rank(name, "bag") is not None or _is_asked(name, options):
         return n_values > 1 or len(table) == 1
     return n_values > max(1, len(table) / 3) and _could_be_key(table, index, options)
 
@@ -252,7 +282,7 @@ def _tells_rows_apart(table: InputTable, index: int, options: ReadOptions) -> bo
 def find_key(
     table: InputTable, main: BagTable, keys: BagKeys, options: ReadOptions
 ) -> tuple[int, Match]:
-    """The column that says whose each row is. If there is none, its match is empty."""
+    """Find the column that says which bags each row is about. If none does, the match is empty."""
     columns = range(len(table.names))
     own = main.table.names[main.key]
     if len(possible := same_names(table.names, options.bag or own)) != 1:
@@ -260,7 +290,7 @@ def find_key(
     index, by_id = _by_id(table, possible, keys)
     if len(by_id) == len(keys.ids):
         return index, by_id
-    # A table that has rows of bags is not asked for their patients' in place of those it lacks.
+    # In a table with a row per bag, a bag that has no row must not get its patient's.
     is_of_bags = len(by_id) > 0 and not is_group(table.names[index])
     others = [
         (other, match)
@@ -277,7 +307,7 @@ def find_key(
 
 
 def _may_hold_ids(table: InputTable, index: int, keys: BagKeys) -> bool:
-    """Numbered patients are not the bags, though those are numbered too."""
+    """Rule out a column of numbered patients, whose numbers may match numbered bags by chance."""
     return not (keys.columns_like(table.names[index]) and are_numbers(table.text(index)))
 
 
@@ -301,35 +331,39 @@ def _by_id(table: InputTable, columns: list[int], keys: BagKeys) -> tuple[int, M
     if not most:
         best = best[:1]
     distinct = {tuple(matches[index].cells): index for index in reversed(best)}
-    index = only(table, "bag", sorted(distinct.values()))[0]
+    index = at_most_one(table, "bag", sorted(distinct.values()))[0]
     return index, matches[index]
 
 
 def _report(part: BagTable, main: BagTable, match: Match, options: ReadOptions) -> None:
-    """Say how the table was joined, and what has no partner on either side."""
+    """Say how the table was joined, and which bags and rows have no partner."""
     table, used = part.table, set(part.of_bag.values())
     if not match.cells:
         raise table.error(
-            f"no column holds bag ids such as {listed(main.keys, 3)}. It has {listed(table.names)}"
+            f"has no column that holds bag ids such as {listed(main.keys, 3)}. Its columns are "
+            f"{listed(table.names)}"
         )
     column, own = table.names[part.key], main.table.names[main.key]
     is_doubtful = is_group(column) and not is_group(own) and are_numbers(match.cells)
     if match.way or (is_doubtful and not options.bag):
         way = match.way or "their own ids"
-        options.notice(f"{table.path}: joined {quoted(column)} to the bags by {way}")
+        options.notice(
+            f"The column {quoted(column)} of {table.path} was joined to the bags by {way}"
+        )
     spare = [key for key in part.keys if key not in used]
     lacking = "file" if main.table.is_folder else "bag"
     extra = f"lists {counted(len(spare), 'id')} with no {lacking}: {listed(spare, 5)}"
     if not (unlisted := [bag for bag in main.keys if bag not in part.of_bag]):
         if spare:
-            options.notice(f"{table.path}: {extra}")
+            options.notice(f"{table.path} {extra}. Those rows are not used")
         return
-    faults = [f"has no row for the bags {listed(unlisted, 5)}", *([extra] if spare else [])]
-    loose = {name.casefold().lstrip("0"): name for name in spare}
+    fault = f"{table.path} has no row for the bags {listed(unlisted, 5)}"
+    fault += f". It {extra}" if spare else ""
+    alike = {name.casefold().lstrip("0"): name for name in spare}
     for name in unlisted:
-        if twin := loose.get(name.casefold().lstrip("0")):
-            faults.append(f"ids are compared as text, so {quoted(name)} is not {quoted(twin)}")
+        if twin := alike.get(name.casefold().lstrip("0")):
+            fault += f". Ids are compared as text, so {quoted(name)} is not {quoted(twin)}"
             break
     if not used:
-        raise table.error("; ".join(faults))
-    options.leave_out(unlisted, "no row", f"{table.path}: {'; '.join(faults)}")
+        raise ReadError(fault)
+    options.leave_out(unlisted, "no row", fault)

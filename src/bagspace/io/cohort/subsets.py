@@ -9,19 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bagspace.io.cohort.bag_table import BagTable
+from bagspace.io.cohort.bag_table import BagColumn, BagTable, Place
 from bagspace.io.cohort.final_bags import NOT_CHOSEN, Cohort
-from bagspace.io.cohort.metadata import BagColumn
-from bagspace.io.cohort.values import key_values
+from bagspace.io.cohort.values import read_keys
 from bagspace.io.columns.names import (
+    are_split_names,
     find_one,
     is_bookkeeping,
-    names_sides,
     same_names,
     split_lists,
 )
 from bagspace.io.dataset import Dataset
-from bagspace.io.errors import ReadError, counted, listed, quoted
+from bagspace.io.errors import ReadError, listed, quoted
 from bagspace.io.ids import Spellings
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.labels import MOST_CODES, as_text
@@ -42,43 +41,44 @@ def leave_out_unchosen(main: BagTable, tables: Sequence[BagTable], options: Read
         bags = options.kept(main.keys)
         others = [bag for bag in bags if (column.values.get(bag) in named) != (match[2] == "=")]
         if len(others) == len(bags):
-            raise column.table.error("no bag is left by " + option("where", condition))
-        if others:
-            options.left_out.setdefault(NOT_CHOSEN, []).extend(others)
-            options.notice(
-                f"Left out {counted(len(others), 'bag')} by " + option("where", condition)
+            raise ReadError(
+                f"In {column.table.path}, no bag is left by " + option("where", condition)
             )
+        if others:
+            options.record_left_out(others, NOT_CHOSEN, "by " + option("where", condition))
 
 
 def _named_values(column: BagColumn, text: str, options: ReadOptions) -> set[str | None]:
-    """A value that no bag has is a slip, unless the file is a test set, which may lack some."""
+    """Find a condition's values. One that no bag has is an error, unless these are new bags."""
     present = sorted(set(column.values.values()))
     spellings = Spellings(present, are_loose=True)
     found = {value: spellings.find(value) for value in split_lists([text], present)}
     if absent := [value for value, meant in found.items() if meant is None]:
-        fact = f"no bag has {listed(absent)} in the column {quoted(column.name)}"
+        fact = (
+            f"In {column.table.path}, no bag has {listed(absent)} in the column "
+            f"{quoted(column.name)}"
+        )
         if not options.recipe:
-            raise column.table.error(f"{fact}. They have {listed(present, 40)}")
-        options.notice(f"{column.table.path}: {fact}")
+            raise ReadError(f"{fact}. They have {listed(present, 40)}")
+        options.notice(fact)
     return set(found.values()) - {None}
 
 
 def with_subgroups(
     dataset: Dataset, parts: Sequence[BagTable], cohort: Cohort, options: ReadOptions
 ) -> Dataset:
-    """Add the column that `by` names. Without `by`, a column of splits such as sites serves."""
+    """Add the subgroups that `by` names. Without `by`, a column of splits such as sites is used."""
     if (splits := cohort.by_role.get("splits")) is not None and not is_bookkeeping(splits.name):
         cells = cohort.column(splits.values)
-        if not (cells is None or names_sides(filter(None, cells)) or _mostly_differ(cells)):
+        if not (cells is None or are_split_names(filter(None, cells)) or _mostly_differ(cells)):
             dataset = _divided(dataset, splits.name, cells)
     if not options.by:
         return dataset
     column = _column(parts, options.by, "by")
     if (cells := cohort.column(column.values)) is None:
         raise ReadError(
-            f"Bags that were merged differ in {quoted(column.name)}, which "
-            + option("by")
-            + " names. Choose a column that has one value for each merged bag"
+            f"Bags that were merged differ in {quoted(column.name)}. Choose a column that has one "
+            "value for each merged bag with " + option("by")
         )
     return _divided(dataset, column.name, cells)
 
@@ -90,14 +90,16 @@ def divided_in_memory(dataset: Dataset, by: Any) -> Dataset:
     if isinstance(by, str):
         if (table := dataset.bags.covariates) is None or by not in table:
             raise ValueError(
-                f"The bags have no covariate {by!r}. Give "
-                + option("by")
-                + f" a value for each bag, such as read_dataset(...).bag_columns[{by!r}]"
+                f"The bags have no covariate {by!r}. Give a value for each bag, such as "
+                f"read_dataset(...).bag_columns[{by!r}], as " + option("by")
             )
         by = table[by]
     if (values := np.asarray(by, dtype=object)).shape != dataset.bags.shape:
-        count = f"{len(dataset.bags):,} bags, and has the shape {values.shape}"
-        raise ValueError(option("by") + f" needs a value for each of {count}")
+        raise ValueError(
+            option("by")
+            + f" needs a value for each of {len(dataset.bags):,} bags, but has the shape "
+            f"{values.shape}"
+        )
     cells = np.where(pd.isna(values), np.array(None), as_text(values).astype(object))
     return _divided(dataset, str(getattr(by, "name", None) or "subgroup"), cells)
 
@@ -107,9 +109,8 @@ def _divided(dataset: Dataset, name: str, cells: NDArray[np.object_]) -> Dataset
     if _mostly_differ(cells):
         raise ReadError(
             f"{quoted(name)} has {len(set(cells)):,} values for {len(cells):,} bags, so its "
-            "subgroups would be too small to score. Give "
-            + option("by")
-            + " a column of categories, such as sites or bands of age"
+            "subgroups would be too small to score. Choose a column of categories, such as sites "
+            "or bands of age, with " + option("by")
         )
     return replace(
         dataset,
@@ -125,6 +126,4 @@ def _mostly_differ(cells: NDArray[np.object_]) -> bool:
 def _column(parts: Sequence[BagTable], name: str, keyword: str) -> BagColumn:
     """Read a column as text. It keeps any other role that it has, and so changes no fit."""
     part = next((part for part in parts if same_names(part.table.names, name)), parts[0])
-    index = find_one(part.table, name, keyword)
-    values = part.per_bag(index, key_values(part, index, "group"), "value")
-    return BagColumn(values, part.table, index)
+    return read_keys(Place(part, find_one(part.table, name, keyword)), "group", "value")

@@ -12,7 +12,7 @@ from bagspace.utils.messages import option
 
 _ID = r"(_?(id|name|no|nr|num|number|idx|index))?"
 _PERSON = rf"(patient|subject|case|donor|participant){_ID}"
-# For each role, patterns from the surest down. Two columns of the best rank are ambiguous.
+# For each role, the patterns of its names, the most usual first. Two equally usual are ambiguous.
 _USUAL = {
     "bag": [
         rf"bags?{_ID}|bag_?ids",
@@ -63,89 +63,91 @@ PARTS = {
 
 
 @lru_cache(maxsize=2**14)  # Each file of a folder has the same names.
-def key(name: str) -> str:
+def snake_case(name: str) -> str:
     """A name without its case and punctuation: "Bag ID" and "bagId" both give "bag_id"."""
     spaced = re.sub(r"(?<=[a-z]{2})(?=I[dD]$)", "_", unicodedata.normalize("NFKC", name))
     return re.sub(r"[\W_]+", "_", spaced.casefold()).strip("_")
 
 
-def loose(name: str) -> str:
-    """A name without its case and spacing. Unlike `key`, it tells logP+ from logP-."""
+def caseless(name: str) -> str:
+    """A name without its case and spacing. Unlike `snake_case`, it tells logP+ from logP-."""
     return "_".join(name.casefold().split())
 
 
-def rank(name: str, role: str) -> int | None:
+def name_rank(name: str, role: str) -> int | None:
     """How usual a name is for a role, 0 being most; None if it is not."""
-    plain = key(name)
+    plain = snake_case(name)
     return next((i for i, usual in enumerate(_PATTERNS[role]) if usual.fullmatch(plain)), None)
 
 
 def is_reserved(name: str) -> bool:
     """Whether the name says that a column is no feature."""
-    plain = key(name)
+    plain = snake_case(name)
     return any(usual.fullmatch(plain) for patterns in _PATTERNS.values() for usual in patterns)
 
 
 def only_ends_in_label(name: str) -> bool:
     """Whether a name is like disc_label or strat_label, which are often made from the target."""
-    return rank(name, "label") == 1 and key(name).endswith("_label")
+    return name_rank(name, "label") == 1 and snake_case(name).endswith("_label")
 
 
 def is_metadata(name: str) -> bool:
     """Whether CellProfiler and pycytominer use the name for a fact that is no measurement."""
-    return bool(_METADATA.fullmatch(key(name)))
+    return bool(_METADATA.fullmatch(snake_case(name)))
 
 
 def is_id(name: str) -> bool:
     """Whether the name is that of a column by which bags, patients or scaffolds are known."""
-    return rank(name, "bag") is not None or is_group(name) or key(name).endswith("_id")
+    return name_rank(name, "bag") is not None or is_group(name) or snake_case(name).endswith("_id")
 
 
 def is_group(name: str) -> bool:
     """Whether bags that share a value of this column are likely to resemble each other."""
-    return bool(_GROUP.fullmatch(key(name)))
+    return bool(_GROUP.fullmatch(snake_case(name)))
 
 
 def is_person(name: str) -> bool:
     """Whether the name is so surely that of a patient's id that even numbers under it are ids."""
-    return bool(_SUBJECT_ID.fullmatch(key(name)))
+    return bool(_SUBJECT_ID.fullmatch(snake_case(name)))
 
 
 def is_scaffold(name: str) -> bool:
     """Whether the column names a molecule's scaffold, and does not merely describe it."""
-    return bool(_SCAFFOLD.fullmatch(key(name)))
+    return bool(_SCAFFOLD.fullmatch(snake_case(name)))
 
 
 def is_batch(name: str) -> bool:
     """Whether the name says where or how a bag was measured."""
-    return bool(_BATCH.fullmatch(key(name)))
+    return bool(_BATCH.fullmatch(snake_case(name)))
 
 
 def is_clock(name: str) -> bool:
     """Whether the name is that of a column which says when an instance was recorded."""
-    return bool(_CLOCK.fullmatch(key(name)))
+    return bool(_CLOCK.fullmatch(snake_case(name)))
 
 
 def is_fold(name: str) -> bool:
-    return bool(_FOLD.fullmatch(key(name)))
+    return bool(_FOLD.fullmatch(snake_case(name)))
 
 
 def is_bookkeeping(name: str) -> bool:
-    """Whether the name is that of an id, an index or a fold. `group` often means a class."""
-    is_usual = (is_reserved(name) and key(name) != "group") or is_id(name)
+    """Whether the name is that of an id, an index or a fold. "group" may well be a class."""
+    is_usual = (is_reserved(name) and snake_case(name) != "group") or is_id(name)
     return is_usual or is_fold(name)
 
 
-def names_sides(words: Iterable[str]) -> bool:
-    """Whether words such as train and test are all that there is, empty cells aside."""
-    found = {key(word) for word in set(words)} - {""}
+def are_split_names(words: Iterable[str]) -> bool:
+    """Whether the words are just "train" and others such as "val" and "test", or are empty."""
+    found = {snake_case(word) for word in set(words)} - {""}
     return TRAIN in map(PARTS.get, found) and found <= PARTS.keys()
 
 
 def usual_columns(names: Sequence[str], role: str, among: Iterable[int] | None = None) -> list[int]:
     """The columns with the most usual name for a role."""
     among = range(len(names)) if among is None else among
-    ranks = {index: found for index in among if (found := rank(names[index], role)) is not None}
+    ranks = {
+        index: found for index in among if (found := name_rank(names[index], role)) is not None
+    }
     best = min(ranks.values(), default=None)
     return [index for index, found in ranks.items() if found == best]
 
@@ -154,16 +156,16 @@ def same_names(names: Sequence[str], wanted: str) -> list[int]:
     """The columns with exactly that name or, failing that, with it spelt another way."""
     if exact := [index for index, name in enumerate(names) if name == wanted.strip()]:
         return exact
-    plain = key(wanted)
-    return [index for index, name in enumerate(names) if plain and key(name) == plain]
+    plain = snake_case(wanted)
+    return [index for index, name in enumerate(names) if plain and snake_case(name) == plain]
 
 
 def find_one(table: InputTable, wanted: str, keyword: str) -> int:
     found = same_names(table.names, wanted)
     if not found:
-        raise absent(table, table.names, wanted, keyword)
+        raise missing_column(table, table.names, wanted, keyword)
     if len(found) > 1:
-        raise table.error(f"{len(found)} columns are named {quoted(wanted)}; rename all but one")
+        raise table.repeated_name(wanted)
     return found[0]
 
 
@@ -178,7 +180,7 @@ def find_many(
     for part in split_lists(wanted, exact):
         found = exact.get(part) or matching(names, part)
         if not found:
-            raise absent(table, names, part, keyword)
+            raise missing_column(table, names, part, keyword)
         chosen += found
     return list(dict.fromkeys(chosen))
 
@@ -189,10 +191,17 @@ def split_lists(entries: Iterable[str], known: Container[str]) -> Iterator[str]:
         yield from [entry] if entry in known else filter(None, map(str.strip, entry.split(",")))
 
 
+def listed_names(entries: Iterable[str] | None) -> list[str]:
+    """Every name that an option's entries may mean: each entry whole, and cut at its commas."""
+    return [name for entry in entries or () for name in (entry, *entry.split(","))]
+
+
 def is_named_in(entries: Sequence[str] | None, name: str) -> bool:
     """Whether an option names a column in full, which a pattern such as * does not."""
-    parts = (part for entry in entries or () for part in (entry, *entry.split(",")))
-    return any(part == name or ("*" not in part and key(part) == key(name)) for part in parts)
+    return any(
+        word == name or ("*" not in word and snake_case(word) == snake_case(name))
+        for word in listed_names(entries)
+    )
 
 
 def matching(names: Sequence[str], wanted: str) -> list[int]:
@@ -203,11 +212,14 @@ def matching(names: Sequence[str], wanted: str) -> list[int]:
     return [index for index, name in enumerate(names) if fnmatchcase(name.casefold(), pattern)]
 
 
-def absent(table: InputTable, names: Sequence[str], wanted: str, keyword: str) -> ValueError:
-    text = f"{table.path}: has no column {quoted(wanted)}, which " + option(keyword) + " names"
+def missing_column(
+    table: InputTable, names: Sequence[str], wanted: str, keyword: str
+) -> ValueError:
+    """The error for a column that the option `keyword` names, and that is not among `names`."""
+    text = f"{table.path} has no column {quoted(wanted)}, which " + option(keyword) + " names"
     if keyword == "splits":
-        text += ", nor is it a file or folder of splits"
-    text += f". It has {listed(names, 20)}"
+        text += ", and there is no such file or folder of splits"
+    text += f". Its columns are {listed(names, 20)}"
     if table.load and names is table.names:
-        text += ". Columns about a folder's bags come from a " + option("label_table")
+        text += ". To add columns to a folder's bags, give a " + option("label_table")
     return MissingColumnError(text, keyword)

@@ -61,9 +61,16 @@ def is_amount(cell: str) -> bool:
 
 @dataclass(frozen=True)
 class Notation:
-    """A table's decimal mark. `grouped` if the other mark is known to group digits.
+    """How a table writes its numbers.
 
-    `seen` is the cell that shows the mark.
+    Attributes
+    ----------
+    mark : str
+        The decimal mark, "." or ",".
+    grouped : bool
+        The other mark is known to separate thousands.
+    seen : str
+        The cell that showed the decimal mark, for a message.
     """
 
     table: InputTable
@@ -109,7 +116,7 @@ class Notation:
         return float(re.sub(f"[{_OTHER[self.mark]} ']", "", text).replace(",", "."))
 
     def _refuse_doubt(self, index: int, cells: list[str], numbers: list[str]) -> None:
-        """Among decimal commas, 1.234 counts as a thousand only if digits are grouped elsewhere."""
+        """Refuse 1.234 among decimal commas, unless another number shows that it means 1234."""
         if self.grouped:
             return
         grouped = [c for c in numbers if _OTHER[self.mark] in c and not self._is_stored(c)]
@@ -117,10 +124,12 @@ class Notation:
             raise _ambiguous(self.table, cells.index(grouped[0]), index)
 
     def hint(self, cell: str) -> str:
-        """Why a cell that looks like a number is none here."""
+        """For a message, why a cell that looks like a number is not one in this table."""
         if not is_number(cell):
             return ""
-        return f" with the decimal mark {self.mark!r}" + (f" of {self.seen}" if self.seen else "")
+        return f" with the decimal mark {self.mark!r}" + (
+            f", as in {self.seen}" if self.seen else ""
+        )
 
 
 def rows_with(cells: Column, pattern: str) -> NDArray[np.intp]:
@@ -129,12 +138,10 @@ def rows_with(cells: Column, pattern: str) -> NDArray[np.intp]:
 
 
 def _ambiguous(table: InputTable, row: int, index: int) -> ReadError:
+    marks = option("decimal", ".") + " or " + option("decimal", ",")
     return ReadError(
-        f"{table.cell_name(row, index)}: {quoted(table.text(index)[row])} may have a decimal "
-        "mark or a thousands mark; say which is the decimal mark with "
-        + option("decimal", ".")
-        + " or "
-        + option("decimal", ",")
+        f"{table.cell_name(row, index)}: {quoted(table.text(index)[row])} may have a decimal mark "
+        "or a thousands mark. Say which is the decimal mark with " + marks
     )
 
 
@@ -170,7 +177,7 @@ def find_notation(table: InputTable, columns: Iterable[int], options: ReadOption
     if len(doubts) > 1 or table.delimiter != ";" or (among_whole and mark == "."):
         raise _ambiguous(table, row, index)
     options.notice(
-        f"{table.cell_name(row, index)}: took {mark!r} in {quoted(table.text(index)[row])} for "
-        "the decimal mark; if it marks thousands, give " + option("decimal")
+        f"{table.cell_name(row, index)}: the {mark!r} in {quoted(table.text(index)[row])} is read "
+        "as the decimal mark. If it marks thousands, give " + option("decimal", _OTHER[mark])
     )
     return Notation(table, mark)

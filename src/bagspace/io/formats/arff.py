@@ -25,7 +25,7 @@ _Records = Iterator[tuple[int, str]]
 
 @dataclass(frozen=True)
 class _Attribute:
-    """`omitted` is what a sparse row means by leaving it out; `categories` are a nominal one's."""
+    """An attribute's name, its value where a sparse row omits it, and its categories if nominal."""
 
     name: str
     omitted: str = ""
@@ -56,14 +56,14 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 
 def _require_room(path: Path, lines: list[tuple[int, str]], width: int) -> None:
-    """Sparse rows are written out, so a small file can make a large table."""
+    """Check the memory first, since a small file of sparse rows can make a large table."""
     n_instances = sum(1 + line.count(r"\n") for _, line in lines)
     needed = n_instances * width * limits.BYTES_PER_CELL
     limits.require_room(path, needed, "Save it as svmlight text, which stays sparse.")
 
 
 def _table(path: Path, attributes: list[_Attribute], rows: Iterator[Row]) -> InputTable:
-    # Any two numbers serve as well as 0 and 1.
+    # Two numeric categories work as well as 0 and 1, so only more need a notice.
     nominal = {i for i, attribute in enumerate(attributes) if len(attribute.categories) > 2}
     table = from_rows(path, [attribute.name for attribute in attributes], rows)
     return replace(table, nominal=nominal)
@@ -86,11 +86,16 @@ def _attributes(
             current.append(_attribute(_unquote(declared[1]), declared[2]))
             if declared[2].lower().startswith("relational"):
                 if relation is not None:
-                    raise ReadError(f"{path}, row {number}: only one relational attribute is read")
+                    raise ReadError(
+                        f"{path}, row {number}: this is a second relational attribute, but a bag "
+                        "can have only one"
+                    )
                 relation, current = len(outer) - 1, inner
         elif word != "@relation":
-            raise ReadError(f"{path}, row {number}: expected an ARFF attribute, not {quoted(line)}")
-    raise ReadError(f"{path}: has no @data section; it is truncated or not ARFF")
+            raise ReadError(
+                f"{path}, row {number}: an ARFF attribute was expected, not {quoted(line)}"
+            )
+    raise ReadError(f"{path} has no @data section, so it is truncated or not an ARFF file")
 
 
 def _attribute(name: str, kind: str) -> _Attribute:
@@ -131,14 +136,15 @@ def _sparse_values(path: Path, number: int, line: str, attributes: list[_Attribu
     while position < len(entries):
         if not (entry := _ENTRY.match(entries, position)):
             raise ReadError(
-                f"{where}: expected an index and a value, not {quoted(entries[position:])}"
+                f"{where}: an index and a value were expected, not {quoted(entries[position:])}"
             )
         if (index := int(entry[1])) >= len(values):
             raise ReadError(
-                f"{where}: gives index {index}, and its attributes are 0 to {len(values) - 1}"
+                f"{where}: this row gives index {index}, but the attributes are 0 to "
+                f"{len(values) - 1}"
             )
         if index in given:
-            raise ReadError(f"{where}: gives index {index} twice")
+            raise ReadError(f"{where}: this row gives index {index} twice")
         given.add(index)
         values[index], position = _unquote(entry[2]), entry.end()
     rest = line[braced.end() :].partition("%")[0].strip(" \t,")
@@ -161,7 +167,7 @@ def _cells(
         # Weka's own conversion weighs a bag by its size, which says nothing new.
         sizes = {1, *(len(value.strip().splitlines()) for value in values)}
         if float(weight[1]) not in sizes:
-            options.notice(f"{path}: the weights of its rows are not used")
+            options.notice(f"{path} gives its rows weights, which are not used")
     return values
 
 
@@ -171,7 +177,8 @@ def _rows(
     for number, line in text:
         if len(values := _cells(path, number, line, attributes, options)) != len(attributes):
             raise ReadError(
-                f"{path}, row {number}: has {len(values)} values for {len(attributes)} attributes"
+                f"{path}, row {number}: this row has {len(values)} values for {len(attributes)} "
+                "attributes"
             )
         yield number, values
 

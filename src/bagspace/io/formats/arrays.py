@@ -18,7 +18,7 @@ from bagspace.utils.validation import import_extra
 
 @dataclass(frozen=True)
 class StoredArray:
-    """`read(out)` fills an array of this shape. Its columns may have `names`.
+    """An array in a file. `read(out)` fills `out` with its values. Its columns may have `names`.
 
     Where the format allows it, `take(rows)` reads only some rows, in rising order.
     """
@@ -74,10 +74,13 @@ def _from_stream(path: Path, stream: Any) -> StoredArray:
     header = npy.read_array_header_1_0(stream) if first else npy.read_array_header_2_0(stream)
     shape, by_column, dtype = header
     if dtype.hasobject:
-        raise ReadError(f"{path}: holds a pickle, which is never loaded; save plain numbers")
+        raise ReadError(
+            f"{path} holds a pickle, which could run code and is never loaded. Save an array of "
+            "plain numbers"
+        )
 
     def read(out: Any) -> None:
-        """A few megabytes at a time, so that no copy of the bag exists."""
+        """Read a few megabytes at a time, so that the bag is never in memory twice."""
         target = out.reshape(shape[-2:])
         target = target.T if by_column else target
         step = max(1, 2**22 // max(1, target[:1].nbytes))
@@ -85,7 +88,7 @@ def _from_stream(path: Path, stream: Any) -> StoredArray:
             part = target[start : start + step]
             content = stream.read(size := part.size * dtype.itemsize)
             if len(content) < size:
-                raise ReadError(f"{path}: is truncated")
+                raise ReadError(f"{path} is truncated. Copy or save it again")
             part[...] = np.frombuffer(content, dtype).reshape(part.shape)
 
     return StoredArray(shape, dtype, read)
@@ -99,18 +102,21 @@ def open_pt(path: Path) -> Iterator[Arrays]:
         content = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
     except pickle.UnpicklingError:
         raise ReadError(
-            f"{path}: is not a file of plain tensors, and no other pickle is loaded. "
-            "Save the features alone, with torch.save(tensor, path)"
+            f"{path} is not a file of plain tensors, and no other pickle is loaded, since it could "
+            "run code. Save the features alone, with torch.save(tensor, path)"
         ) from None
     named = content if isinstance(content, dict) else {"features": content}
     if not (tensors := {str(k): v for k, v in named.items() if isinstance(v, torch.Tensor)}):
-        raise ReadError(f"{path}: holds a {type(content).__name__} and no tensor of features")
+        raise ReadError(
+            f"{path} holds a {type(content).__name__} and no tensor of features. Save them with "
+            "torch.save(tensor, path)"
+        )
     yield {name: partial(_stored, tensor) for name, tensor in tensors.items()}
 
 
 def _stored(tensor: Any) -> StoredArray:
     def values(part: Any) -> Any:
-        """NumPy has no bfloat16, nor any shorter float."""
+        """Convert to NumPy. It lacks bfloat16 and shorter floats, so those become float32."""
         is_short = part.is_floating_point() and part.element_size() < 4
         return (part.float() if is_short and str(part.dtype) != "torch.float16" else part).numpy()
 

@@ -22,6 +22,7 @@ from bagspace.io.formats.arrays import Arrays, StoredArray
 from bagspace.io.ids import Spellings, starts
 from bagspace.io.input_table import InputTable
 from bagspace.io.options import ReadOptions
+from bagspace.io.split_folder import is_hidden
 from bagspace.utils.messages import option
 
 _TABLE = re.compile(rf"(.+)\.(csv|tsv)({PACKED_SUFFIX})?", re.IGNORECASE)
@@ -54,9 +55,13 @@ class BagFiles:
 
 
 def own_label_table(folder: Path) -> list[Path]:
+    """A list with the folder's labels.csv or a table of a like name, or an empty list."""
     found = sorted(file.name for file in folder.iterdir() if _LABELS.fullmatch(file.name))
     if len(found) > 1:
-        raise ReadError(f"{folder}: has {listed(found)}; choose one with " + option("label_table"))
+        raise ReadError(
+            f"{folder} has several label tables: {listed(found)}. Choose one with "
+            + option("label_table")
+        )
     return [folder / name for name in found]
 
 
@@ -72,13 +77,13 @@ def find_bag_files(folder: Path, options: ReadOptions) -> BagFiles:
             files, positions = nested
     if not files:
         raise ReadError(
-            f"{folder}: has no .npy, .npz, .h5, .pt, .fcs, .h5ad or .csv file of a bag, nor have "
+            f"{folder} has no .npy, .npz, .h5, .pt, .fcs, .h5ad or .csv file of a bag, nor have "
             f"its subfolders. It has {listed([entry.name for entry in entries]) or 'nothing else'}"
         )
     h5ad.refuse_10x(files[0])
     used = {*files, *positions.values()}
     if others := [entry.name for entry in entries if entry not in used]:
-        options.notice(f"{folder}: not read as bags: {listed(others)}")
+        options.notice(f"In {folder}, these are not read as bags: {listed(others)}")
     return BagFiles(_by_id(folder, files), {f: positions[f] for f in files if f in positions})
 
 
@@ -95,7 +100,7 @@ def lists_bags(table: InputTable, ids: Iterable[str], *, by_number: bool) -> boo
 
 
 def _are_lists(files: list[Path], ids: list[str], options: ReadOptions) -> bool:
-    """Several tables may be bags whose own numbers match the ids by chance."""
+    """Whether the tables only list these bags. In several tables, numbers do not count as ids."""
     with suppress(ReadError):
         tables = (delimited.read(file, replace(options, notices=[])) for file in files)
         return all(lists_bags(table, ids, by_number=len(files) == 1) for table in tables)
@@ -107,13 +112,13 @@ def _entries(folder: Path, options: ReadOptions) -> list[Path]:
     return [
         file
         for file in sorted(folder.iterdir(), key=_in_order)
-        if not (file.name.startswith((".", "~$", "__MACOSX")) or _LABELS.fullmatch(file.name))
+        if not (is_hidden(file.name) or _LABELS.fullmatch(file.name))
         and file.resolve() not in given
     ]
 
 
 def _in_order(file: Path) -> tuple[list[Any], str]:
-    """slide2 comes before slide10."""
+    """The key that sorts slide2 before slide10."""
     parts = re.split(r"([0-9]+)", file.stem)
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.name
 
@@ -123,7 +128,7 @@ def _stem(file: Path) -> str:
 
 
 def _choose(entries: list[Path]) -> tuple[list[Path], dict[Path, Path]]:
-    """The files of the commonest kind, and their positions. Tables beside arrays are no bags."""
+    """The files of the most common kind, and their files of positions. Arrays outrank tables."""
     stored = [file for file in entries if file.suffix.lower() in SUFFIXES]
     positions, stored = _set_positions_aside(stored)
     plain, *others = ([f for f in stored if f.suffix.lower() in kind] for kind in KINDS)
@@ -164,7 +169,7 @@ def _are_positions(owner: Path, file: Path, shape: Callable[[Path], _Shape | Non
 
 
 def array_shape(file: Path) -> _Shape | None:
-    """None for a file that cannot be read, which says why if it comes to be read as a bag."""
+    """The shape of a file's matrix, or None. If it is unreadable, reading it as a bag says why."""
     if file.suffix.lower() not in _OPENERS:
         return None
     with suppress(ValueError), open_main_array(file) as found:
@@ -173,14 +178,16 @@ def array_shape(file: Path) -> _Shape | None:
 
 
 def _by_id(folder: Path, files: list[Path]) -> dict[str, Path]:
-    """Where subfolders number their files anew, an id starts with the subfolder's name."""
+    """Name each bag by its file. If names repeat across subfolders, ids include the subfolder."""
     ids = [_stem(file) for file in files]
     if len({file.name for file in files}) < len(files):
         ids = [f"{file.parent.name}/{name}" for file, name in zip(files, ids, strict=True)]
     name, times = Counter(ids).most_common(1)[0]
     if times > 1:
         twins = [f.relative_to(folder) for f, own in zip(files, ids, strict=True) if own == name]
-        raise ReadError(f"{folder}: bag {quoted(name)} has several files: {listed(twins)}")
+        raise ReadError(
+            f"In {folder}, bag {quoted(name)} has several files: {listed(twins)}. Keep one of them"
+        )
     return dict(zip(ids, files, strict=True))
 
 
@@ -192,7 +199,7 @@ _OPENERS = {
     ".pt": arrays.open_pt,
     ".pth": arrays.open_pt,
 }
-# The files of a folder's bags are all of one kind. Of equally many, the first is read.
+# A folder's bags are all of one kind of file. If two kinds are equally common, the first is read.
 KINDS = ((".npy", ".npz", ".h5", ".hdf5"), (".pt", ".pth"), fcs.SUFFIXES, h5ad.SUFFIXES)
 SUFFIXES = tuple(suffix for kind in KINDS for suffix in kind)
 _COORDS = "coords"
@@ -203,17 +210,24 @@ def open_bag(path: Path) -> Iterator[tuple[StoredArray, StoredArray | None]]:
     """Yield the features, which may have no rows, and the coordinates or None."""
     with _open(path) as found:
         if (name := _features_name(found)) is None:
-            raise ReadError(f"{path}: expected an array named 'features' among {listed([*found])}")
+            raise ReadError(
+                f"{path} has no array named 'features'. It has {listed([*found]) or 'none'}"
+            )
         features = _as_matrix(found[name]())
         if features.dtype.kind not in "biuf":
-            raise ReadError(f"{path}: holds {features.dtype} values, not real numbers")
+            raise ReadError(
+                f"{path} holds {features.dtype} values, but features must be real numbers"
+            )
         if len(features.shape) != 2 or (features.shape[0] and not features.shape[1]):
-            raise ReadError(f"{path}: has shape {features.shape}; expected a row for each instance")
+            raise ReadError(
+                f"{path} has shape {features.shape}, but a bag is a matrix with a row for each "
+                "instance and a column for each feature"
+            )
         yield features, _as_matrix(found[_COORDS]()) if _COORDS in found else None
 
 
 def read_rows(path: Path, rows: NDArray[np.int64] | None) -> NDArray[Any]:
-    """Some rows of a bag's features, in rising order, or all. They have the file's own type."""
+    """Read a bag's features in the file's own type: the `rows`, which must be sorted, or all."""
     with open_bag(path) as (features, _):
         if rows is not None and features.take:
             return np.asarray(features.take(rows)).reshape(len(rows), -1)

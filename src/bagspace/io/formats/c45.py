@@ -10,7 +10,7 @@ from bagspace.io.delimited import records
 from bagspace.io.errors import ReadError
 from bagspace.io.formats import svmlight
 from bagspace.io.grid import names_bag
-from bagspace.io.input_table import InputTable, Row, from_rows, positions
+from bagspace.io.input_table import InputTable, Row, column_numbers, from_rows
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 
@@ -18,7 +18,7 @@ _COMMENTS = "|%#"
 
 
 def recognises(lines: list[str], suffix: str, options: ReadOptions) -> bool:
-    """Tables with a header and sparse files go by the suffix .data too."""
+    """Whether it is C4.5 data. Tables with a header and sparse files have the suffix .data too."""
     has_header = names_bag(re.split(r"[,;\t]", lines[0]), options)
     if has_header or svmlight.recognises(lines, suffix, options):
         return False
@@ -28,14 +28,14 @@ def recognises(lines: list[str], suffix: str, options: ReadOptions) -> bool:
 def read(path: Path, options: ReadOptions) -> InputTable:
     rows = _rows(path, options)
     if (first := next(rows, None)) is None:
-        raise ReadError(f"{path}: is empty")
+        raise ReadError(f"{path} is empty")
     if (width := len(first[1])) < 4:
         raise ReadError(
-            f"{path}, row {first[0]}: expected bag, instance, features and label, with commas "
-            "between them. For another layout, give " + option("format")
+            f"{path}, row {first[0]}: a C4.5 row must have a bag, an instance, features and a "
+            "label, with commas between them. For another layout, give " + option("format")
         )
     declared = _declared_names(path, width, options)
-    table = from_rows(path, declared or positions(width), chain([first], rows))
+    table = from_rows(path, declared or column_numbers(width), chain([first], rows))
     features = list(range(2, width - 1))
     table.roles = {"bag": [0], "instance": [1], "label": [width - 1], "features": features}
     return replace(table, named=bool(declared))
@@ -47,8 +47,8 @@ def _rows(path: Path, options: ReadOptions) -> Iterator[Row]:
         cells = line.partition("|")[0].rstrip(" \t,").removesuffix(".").split(",")
         if len(cells) != (width := width or len(cells)):
             raise ReadError(
-                f"{path}, row {number}: has {len(cells)} values and the first row {width}. "
-                "Is the file truncated?"
+                f"{path}, row {number}: this row has {len(cells)} values, but the first row has "
+                f"{width}. The file may be truncated"
             )
         yield number, cells
 
@@ -62,5 +62,7 @@ def _declared_names(path: Path, width: int, options: ReadOptions) -> list[str] |
     names = [entry.partition(":")[0].strip() for entry in entries if ":" in entry]
     if len(names) in (width - 1, width):
         return [*names, "class"][:width]
-    options.notice(f"{file}: not used, as it names {len(names)} attributes for {width - 1} columns")
+    options.notice(
+        f"{file} is not used, because it names {len(names)} attributes for {width - 1} columns"
+    )
     return None

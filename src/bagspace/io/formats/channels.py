@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bagspace.io.columns.names import absent, is_clock, is_named_in, matching, split_lists
+from bagspace.io.columns.names import is_clock, is_named_in, matching, missing_column, split_lists
 from bagspace.io.errors import ReadError, listed, quoted
 from bagspace.io.formats import spillover
 from bagspace.io.formats.arrays import StoredArray
@@ -26,7 +26,7 @@ _Choice = list[dict[int, str]]
 def opener(
     listing: InputTable, paths: list[Path], options: ReadOptions
 ) -> Callable[[Path], AbstractContextManager[tuple[StoredArray, None]]]:
-    """A function that opens each of these files as an array of the same, wanted channels."""
+    """Return a function that opens any of these files as an array of the wanted channels."""
     samples = read_samples(paths, options)
     filled = [sample for sample in samples if len(sample)]
     # The files of a study have few different sets of channels, so one file stands for each set.
@@ -62,7 +62,7 @@ def _notice_logarithms(
     *,
     is_standard: bool,
 ) -> None:
-    """Floats should be linear, but some instruments, such as the Guava Muse, store logarithms."""
+    """Point out floats that are probably logarithms, as those of the Guava Muse are."""
     floats = [sample for sample in panels if not sample.has_integers]
     if found := [name for name in names if any(_find(s, name) in s.logarithmic for s in floats)]:
         outcome = (
@@ -72,7 +72,7 @@ def _notice_logarithms(
             "nearly constant. Fit the model again to make use of them"
         )
         options.notice(
-            f"{listing.path}: the channels {listed(found)} declare a logarithmic amplifier, but "
+            f"In {listing.path}, the channels {listed(found)} declare a logarithmic amplifier, but "
             f"hold floating-point numbers. {outcome}"
         )
 
@@ -84,7 +84,9 @@ def _wanted(listing: InputTable, panels: list[Sample], options: ReadOptions) -> 
     else:
         names = _chosen(listing, panels, options)
     if not names:
-        raise listing.error("has no channel of features left")
+        raise listing.error(
+            "has no channel left as a feature. Name some with " + option("features")
+        )
     places = _names(panels, _select(listing, panels, "coords", options)) if options.coords else []
     return list(dict.fromkeys([*names, *places]))
 
@@ -116,8 +118,9 @@ def _chosen(listing: InputTable, panels: list[Sample], options: ReadOptions) -> 
                 clocks.append(own.pop(index))
     if clocks:
         options.notice(
-            f"{listing.path}: not used as features (clocks and counters): "
-            f"{listed([*dict.fromkeys(clocks)])}; to use one, name it with " + option("features")
+            f"In {listing.path}, these channels are clocks or counters, and are not used as "
+            f"features: {listed([*dict.fromkeys(clocks)])}. To use one, name it with "
+            + option("features")
         )
     names = _names(panels, chosen)
     for name in names:
@@ -143,15 +146,18 @@ def _select(
         # An ignored column may be one of a label table, or one that only the training files had.
         may_lack = keyword == "ignore" and (options.covariates or options.recipe)
         if not (any(found) or may_lack or (keyword == "ignore" and word in listing.names)):
-            raise absent(listing, known, word, keyword)
+            raise missing_column(listing, known, word, keyword)
         for sample, own, indices in zip(panels, chosen, found, strict=True):
             for index in indices:
                 own.setdefault(index, (sample.names if is_marker else sample.detectors)[index])
         first = panels[0]
         if "*" in word and (in_doubt := sorted({*by_detector[0]} - {*by_name[0]})):
             channels = listed([f"{first.detectors[i]} ({first.markers[i]})" for i in in_doubt], 5)
-            meaning = "markers, so it leaves out" if is_marker else "detectors, so it fits"
-            options.notice(f"{listing.path}: took {quoted(word)} for {meaning} {channels}")
+            meaning = "markers, so it leaves out" if is_marker else "detectors, so it includes"
+            options.notice(
+                f"In {listing.path}, the pattern {quoted(word)} is matched against {meaning} "
+                f"{channels}"
+            )
     return chosen
 
 
@@ -190,16 +196,16 @@ def _plain(name: str) -> str:
 def _column(sample: Sample, name: str, panels: Sequence[Sample], options: ReadOptions) -> int:
     if (index := _find(sample, name)) is not None:
         return index
-    fault = f"{sample.path}: has no channel {quoted(name)}"
+    fault = f"{sample.path} has no channel {quoted(name)}"
     if options.trained_on:
         has = listed(sample.names, 20)
         raise ReadError(f"{fault}, which the model was trained on. It has {has}")
     other, place = next((s, i) for s in panels if (i := _find(s, name)) is not None)
-    fault += f", as {other.path.name} has. "
+    fault += f", which {other.path.name} has. "
     if (detector := other.detectors[place]) in sample.detectors:
         marker = sample.markers[sample.detectors.index(detector)]
         fault += f"Its detector {quoted(detector)} has {quoted(marker) if marker else 'no marker'}"
-        fault += "; if that is the same channel, choose it by the detector. "
+        fault += ". If that is the same channel, choose it by the detector. "
     raise ReadError(
         fault + "Choose the channels with " + option("features") + " or " + option("ignore")
     )
@@ -211,6 +217,6 @@ def _notice_other_markers(
     markers = (s.markers[i] for s in panels if (i := _find(s, name)) is not None)
     if len(spellings := list(dict.fromkeys(filter(None, markers)))) > 1:
         options.notice(
-            f"{listing.path}: took the markers {listed(spellings)} of different files for the one "
-            f"feature {quoted(name)}"
+            f"In {listing.path}, different files have the markers {listed(spellings)}, which are "
+            f"all read as the feature {quoted(name)}"
         )

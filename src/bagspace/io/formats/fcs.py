@@ -23,7 +23,7 @@ _BIG_ENDIAN = ("4,3,2,1", "2,1")
 
 @dataclass(frozen=True)
 class Sample:
-    """A data set of an FCS file, which starts at `offset`. `head` is FlowIO's, without events.
+    """One data set of an FCS file, from the byte `offset`. `head` has FlowIO's metadata of it.
 
     A channel has a *detector*, such as FITC-A, and may have a *marker*, such as CD3.
     """
@@ -49,13 +49,13 @@ class Sample:
 
     @cached_property
     def markers(self) -> list[str]:
-        """A marker is "" where the file has none, or only repeats the detector."""
+        """Each channel's marker, or "" if the file gives none or only repeats the detector."""
         pairs = zip(self.head.pns_labels, self.head.pnn_labels, strict=True)
         return ["" if marker.strip() == own.strip() else marker.strip() for marker, own in pairs]
 
     @cached_property
     def names(self) -> list[str]:
-        """Each channel's marker, or else its detector. It has both if another has that name too.
+        """Each channel's marker, or else its detector. If two channels share that, they get both.
 
         A marker means the same on another instrument, where a detector does not.
         """
@@ -113,7 +113,7 @@ class Sample:
         }
         if way := next((way for way, is_so in unread.items() if is_so), None):
             raise ReadError(
-                f"{self.path}: stores its values as {way}, which are not read. Export it from the "
+                f"{self.path} stores its values as {way}, which are not read. Export it from the "
                 "cytometer's software as FCS 3.1 or CSV"
             )
 
@@ -131,10 +131,13 @@ class Sample:
             is_whole = self.offset + start + n_bytes <= self.head.file_size
             if is_whole and last + 1 - start in (n_bytes, n_bytes + 1):
                 return self.offset + start, is_in_header
-        raise ReadError(f"{self.path}: does not hold the {counted(len(self), 'event')} it declares")
+        raise ReadError(
+            f"{self.path} does not hold the {counted(len(self), 'event')} that it declares. It may "
+            "be truncated, so copy or export it again"
+        )
 
     def _integers_of_24_bits(self, start: int) -> NDArray[np.int64]:
-        """FlowIO unpacks only 8, 16 and 32 bits. Bits above a channel's range are ignored."""
+        """Unpack 24-bit integers, which FlowIO cannot. Bits above a channel's range are ignored."""
         shape = len(self), self.head.channel_count, 3
         stored = np.fromfile(self.path, np.uint8, np.prod(shape), offset=start).reshape(shape)
         weights = 256 ** np.arange(3)
@@ -149,22 +152,21 @@ def read_samples(paths: list[Path], options: ReadOptions) -> list[Sample]:
     for sets in by_file:
         if wanted not in map(str, range(1, len(sets) + 1)):
             raise ReadError(
-                f"{sets[0].path}: has {counted(len(sets), 'data set')}, counted from 1, and "
-                + option("layer")
-                + f" names {quoted(wanted)}"
+                f"{sets[0].path} has {counted(len(sets), 'data set')}, numbered from 1, so it has "
+                "none for " + option("layer", wanted)
             )
     if not options.layer and (several := [sets for sets in by_file if sets[1:]]):
+        sizes = ", ".join(str(len(sample)) for sample in several[0][:10])
         options.notice(
-            f"Took the first of several data sets in {listed([s[0].path.name for s in several], 3)}"
-            f". Those of {several[0][0].path.name} have "
-            f"{', '.join(str(len(sample)) for sample in several[0][:10])} events; to choose "
-            "another, give " + option("layer", "2")
+            "Only the first of several data sets is read from "
+            f"{listed([s[0].path.name for s in several], 3)}. Those of {several[0][0].path.name} "
+            f"have {sizes} events. To choose another, give " + option("layer", "2")
         )
     return [sets[int(wanted) - 1] for sets in by_file]
 
 
 def _data_sets(path: Path) -> list[Sample]:
-    """A file that was exported again may still point to a data set that it no longer has."""
+    """List a file's data sets. One that was exported again may point to a data set that it lost."""
     found: list[Sample] = []
     offset, step = 0, 1
     with reading(path, _KIND):
@@ -202,6 +204,6 @@ def _open(path: Path, offset: int, **how: bool) -> Any:
 
 
 def _numbered(names: list[str]) -> list[str]:
-    """A second FL1 becomes FL1 #2."""
+    """Make repeated names distinct, so that a second FL1 becomes FL1 #2."""
     ranks = (names[:index].count(name) + 1 for index, name in enumerate(names))
     return [name if n == 1 else f"{name} #{n}" for name, n in zip(names, ranks, strict=True)]

@@ -16,7 +16,7 @@ from bagspace.bags.files import BagFile, FileRows
 from bagspace.bags.summary import in_threads
 from bagspace.bags.survey import is_worth_summaries
 from bagspace.io import delimited, limits
-from bagspace.io.columns.names import names_sides, usual_columns
+from bagspace.io.columns.names import are_split_names, usual_columns
 from bagspace.io.columns.numbers import is_number
 from bagspace.io.errors import NoRowsError, ReadError, listed, quoted
 from bagspace.io.formats import channels, h5ad, torchmil
@@ -38,7 +38,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     is_torchmil = torchmil.is_layout(path)
     found = (torchmil.find_files if is_torchmil else find_bag_files)(path, options)
     if found.are_tables or found.are_anndata:
-        table = (stack_tables if found.are_tables else h5ad.stack)(path, found.files, options)
+        table = (_stack_tables if found.are_tables else h5ad.stack)(path, found.files, options)
         return _with_subfolders(table, found.files)
     ids, paths = np.array(list(found.files), dtype=object), list(found.files.values())
     table = InputTable(path, ["bag"], [as_column(ids)], lambda row: str(paths[row]))
@@ -51,22 +51,23 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 
 def _with_subfolders(table: InputTable, files: dict[str, Path]) -> InputTable:
-    """Add a column that says where each bag's file lies. It is the label if nothing else is."""
+    """Add a column with each bag's subfolder. It is the label if no other column is."""
     names = {bag: file.parent.name for bag, file in files.items() if file.parent != table.path}
     if not names:
         return table
-    index, distinct = len(table.names), sorted(set(names.values()))
-    has_label = usual_columns(table.names, "label")
-    if len(distinct) > 1 and not (has_label or names_sides(distinct)):
-        table.roles["label"] = [index]
+    distinct = sorted(set(names.values()))
+    is_label = len(distinct) > 1 and not (
+        usual_columns(table.names, "label") or are_split_names(distinct)
+    )
     cells = [names[bag] for bag in table.columns[table.roles["bag"][0]].to_pylist()]
-    table.names.append("subfolder")
-    table.columns.append(as_column(np.array(cells, dtype=object)))
-    table.remarks[index] = f"each bag's 'subfolder' is read as a column: {listed(distinct)}"
+    index = table.add_column("subfolder", cells, "label" if is_label else None)
+    table.remarks[index] = (
+        f"each bag's subfolder is read as the column 'subfolder': {listed(distinct)}"
+    )
     return table
 
 
-def stack_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
+def _stack_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTable:
     """Stack the tables by their columns' names, with the files' names as one more column."""
     # A cell of a few characters takes several times as much once it is parsed.
     size = sum(path.stat().st_size for path in files.values())
@@ -81,14 +82,14 @@ def stack_tables(folder: Path, files: dict[str, Path], options: ReadOptions) -> 
 
 
 def _read_bags(folder: Path, files: dict[str, Path], options: ReadOptions) -> dict[str, InputTable]:
-    """The tables that have rows, and are not a list of the others."""
+    """Read the tables that are bags. One that only lists the others, with their labels, is not."""
     trial = replace(options, counts_by_chance=True, notices=[])
     tables = _read_each(files, trial)
     usual = Counter(tuple(table.names) for table in tables.values())
     columns = Counter(name.casefold() for table in tables.values() for name in {*table.names})
 
     def is_foreign(table: InputTable) -> bool:
-        """A bag's own numbers may match the files' by chance, but it has the others' columns."""
+        """Whether it lacks most of the others' columns. If not, its numbers match ids by chance."""
         return 2 * sum(columns[name.casefold()] > 1 for name in table.names) <= len(table.names)
 
     lists = [
@@ -98,21 +99,21 @@ def _read_bags(folder: Path, files: dict[str, Path], options: ReadOptions) -> di
         and lists_bags(table, files.keys() - {name}, by_number=is_foreign(table))
     ]
     if lists:
-        options.notice(f"{folder}: not read as bags: {listed([files[n].name for n in lists])}")
+        options.notice(
+            f"In {folder}, these are not read as bags: {listed([files[n].name for n in lists])}"
+        )
     files = {name: file for name, file in files.items() if name not in lists}
     tables = {name: table for name, table in tables.items() if name in files}
     # One file may start 0, 1, 2 by chance, but not all of them.
     if all(table.starts_numbered for table in tables.values()):
         tables = _read_each(files, trial := replace(options, has_header=True, notices=[]))
-        options.notice(f"{folder}: took the first row of each file, 0, 1, ..., for a header")
+        options.notice(
+            f"In {folder}, the first row of each file counts 0, 1, 2 and so on, so it is read as a "
+            "header"
+        )
     for notice in trial.notices:
         options.notice(notice)
-    if not tables:
-        raise ReadError(f"{folder}: has no bag with instances")
-    empty = [name for name in files if name not in tables]
-    options.leave_out(
-        empty, "no instances", f"{folder}: these files have no rows: {listed(empty, 5)}"
-    )
+    options.leave_out_empty(folder, files, tables)
     return tables
 
 
@@ -127,7 +128,7 @@ def _read_each(files: dict[str, Path], options: ReadOptions) -> dict[str, InputT
 def _shared_columns(
     folder: Path, tables: list[InputTable], options: ReadOptions
 ) -> list[list[int]]:
-    """For each table, where the columns are that all of them have. Only text may be lacking."""
+    """For each table, the positions of the columns that all have. Only text may be left out."""
     first = tables[0]
     if all(table.names == first.names for table in tables):
         return [list(range(len(first.names)))] * len(tables)
@@ -135,21 +136,30 @@ def _shared_columns(
     shared = [name for name in places[0] if all(name in place for place in places)]
     for table, place in zip(tables, places, strict=True):
         if table.named != first.named:
-            raise table.error(f"only one of this file and {first.path.name} has a header")
+            raise ReadError(
+                f"Only one of {table.path} and {first.path.name} has a header. Give every file "
+                "one, or none"
+            )
         for index in sorted(set(range(len(table.names))) - {place[name] for name in shared}):
             name, cells = table.names[index], table.text(index)
             if any(map(is_number, cells)):
                 pairs = zip(tables, places, strict=True)
                 if lacking := next((t for t, p in pairs if name.casefold() not in p), None):
-                    raise lacking.error(f"has no column {quoted(name)}, as {table.path.name} has")
-                raise table.error(f"several columns are named {quoted(name)}; rename all but one")
+                    raise lacking.error(
+                        f"has no column {quoted(name)}, which {table.path.name} has. Every bag "
+                        "needs the same features"
+                    )
+                raise table.repeated_name(name)
             if any(cells):
-                options.notice(f"{folder}: left out {quoted(name)}, which only some files have")
+                options.notice(
+                    f"In {folder}, the column {quoted(name)} is left out, because only some files "
+                    "have it"
+                )
     return [[place[name] for name in shared] for place in places]
 
 
 class _Head(NamedTuple):
-    """What a file says of its features. Their `StoredArray` would keep a tensor in memory."""
+    """A file's header. It is kept in place of a `StoredArray`, which holds a tensor in memory."""
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
@@ -173,11 +183,9 @@ def load_arrays(
         with _open(path, found, opener) as (features, coords):
             heads[path] = _Head(features.shape, features.dtype, features.names, coords is not None)
     all_sizes = np.array([head.shape[0] for head in heads.values()])
-    if empty := {bag: path for bag, path in files.items() if not heads[path].shape[0]}:
-        fault = f"{listing.path}: these files have no rows: {listed([*empty], 5)}"
-        options.leave_out([*empty], "no instances", fault)
-    if not (heads := {path: head for path, head in heads.items() if head.shape[0]}):
-        raise listing.error("has no bag with instances")
+    filled = {bag for bag, path in files.items() if heads[path].shape[0]}
+    options.leave_out_empty(listing.path, files, filled)
+    heads = {path: head for path, head in heads.items() if head.shape[0]}
 
     names, width = next(iter(heads.values())).names, _width(heads)
     dtypes = [head.dtype for head in heads.values()]
@@ -189,7 +197,7 @@ def load_arrays(
         matrix = limits.matrix_for(listing.path, shape, dtypes)
     unplaced = [path for path, head in heads.items() if not head.has_coords]
     if 0 < len(unplaced) < len(heads):
-        options.notice(f"{unplaced[0]}: has no coords, so none are kept")
+        options.notice(f"{unplaced[0]} has no coordinates, so those of the other bags are not used")
     places = None if unplaced else np.empty((offsets[-1], 2))
     for path, start, stop in zip(heads, offsets, offsets[1:], strict=False):
         with _open(path, found, opener) as (features, coords):
@@ -208,8 +216,8 @@ def load_arrays(
 
 
 def _in_place(folder: Path, heads: dict[Path, _Head], shape: tuple[int, int]) -> FileRows | None:
-    """The files as a matrix, each read once for its summary; or None if they are not large."""
-    # Only of so many bytes does a study notice files that were replaced: see `state_in_place`.
+    """Return a matrix whose rows stay in the files, or None if the files are not large."""
+    # A study notices replaced files only in a folder of this size: see `state_in_place`.
     is_watched = sum(path.stat().st_size for path in heads) > large.SMALL
     if not (is_watched and is_worth_summaries(shape, len(heads))):
         return None
@@ -235,7 +243,10 @@ def _open(
             beside = stack.enter_context(open_main_array(source := found.positions[path]))
             coords = beside if beside and beside.shape[1:] == (2,) else None
         if coords and (n_rows := features.shape[0]) and coords.shape != (n_rows, 2):
-            raise ReadError(f"{source}: has coords of shape {coords.shape} for {n_rows} rows")
+            raise ReadError(
+                f"{source} has coords of shape {coords.shape}, but needs {(n_rows, 2)}, an x and a "
+                "y for each instance"
+            )
         yield features, coords
 
 
@@ -243,5 +254,8 @@ def _width(heads: dict[Path, _Head]) -> int:
     width = Counter(head.shape[1] for head in heads.values()).most_common(1)[0][0]
     for path, head in heads.items():
         if head.shape[1] != width:
-            raise ReadError(f"{path}: has {head.shape[1]} features and other bags have {width}")
+            raise ReadError(
+                f"{path} has {head.shape[1]} features, but other bags have {width}. Every bag "
+                "needs the same features"
+            )
     return width

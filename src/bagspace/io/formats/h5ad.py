@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from bagspace.bags.rows import is_large
 from bagspace.io import limits
-from bagspace.io.columns.names import key, rank
+from bagspace.io.columns.names import name_rank, snake_case
 from bagspace.io.errors import NoRowsError, ReadError, listed, quoted, reading
 from bagspace.io.input_table import InputTable, as_values, from_columns
 from bagspace.io.options import ReadOptions
@@ -22,7 +22,7 @@ from bagspace.utils.messages import option
 from bagspace.utils.validation import import_extra
 
 SUFFIXES = (".h5ad", ".zarr")
-# Elsewhere a column with such a name may be a feature, but `obs` has none.
+# In a table, a column with such a name may be a feature. `obs` has no features, so it is a label.
 _LABELS = ("status", "condition", "disease", "phenotype")
 _INDEX = "obs_names"
 _FITTED = re.compile(r"x_(pca|umap|tsne|diffmap|lsi)", re.IGNORECASE)
@@ -33,21 +33,23 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     with reading(path, _kind(path)), _open(path) as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", anndata.OldFormatWarning)
         if "obs" not in file:
-            raise ReadError(f"{path}: holds no AnnData. Save the table of cells as an .h5ad file")
+            raise ReadError(f"{path} holds no AnnData. Save the table of cells as an .h5ad file")
         if not hasattr(file["obs"], "keys"):
-            raise ReadError(f"{path}: is from before anndata 0.7; read it and write it again")
+            raise ReadError(
+                f"{path} was written by an anndata older than 0.7. Open it with a newer anndata, "
+                "and save it again"
+            )
         # Element by element, since the layers that are not wanted may be as large as X.
         name, element = _choose(path, file, options)
-        matrix, obs = (
-            _read_matrix(path, element, anndata),
-            _read_element(path, file["obs"], anndata),
-        )
+        matrix = _read_matrix(path, element, anndata)
+        obs = _read_element(path, file["obs"], anndata)
         if hasattr(matrix, "columns"):
             names, matrix = [str(column) for column in matrix.columns], matrix.to_numpy()
         elif element.name.startswith("/obsm/"):
             names = [f"{name}_{index}" for index in range(matrix.shape[1])]
         else:
-            names = [str(gene) for gene in _read_element(path, file[_var(name)], anndata).index]
+            var = file["raw/var" if name == "raw" else "var"]
+            names = [str(gene) for gene in _read_element(path, var, anndata).index]
         spatial = file.get("obsm/spatial") if name != "spatial" else None
         has_coords = getattr(spatial, "shape", ())[1:] == (2,)
         coords = np.asarray(spatial, dtype=np.float64) if has_coords else None
@@ -66,17 +68,13 @@ def stack(folder: Path, files: dict[str, Path], options: ReadOptions) -> InputTa
     for bag, path in files.items():
         with suppress(NoRowsError):
             by_id[bag] = read(path, own)
-    if not (tables := list(by_id.values())):
-        raise ReadError(f"{folder}: has no bag with instances")
-    empty = [bag for bag in files if bag not in by_id]
-    options.leave_out(
-        empty, "no instances", f"{folder}: these files have no cells: {listed(empty)}"
-    )
+    options.leave_out_empty(folder, files, by_id)
+    tables = list(by_id.values())
     for notice in own.notices[:1]:  # Each file says which other matrices it has.
         options.notice(notice)
     if _FITTED.fullmatch(options.layer or ""):
         options.notice(
-            f"{folder}: {quoted(options.layer)} means the same in every file only if it was "
+            f"In {folder}, {quoted(options.layer)} means the same in every file only if it was "
             "computed for all the samples together"
         )
     genes = _shared_genes(folder, tables, options)
@@ -104,9 +102,15 @@ def _shared_genes(folder: Path, tables: list[InputTable], options: ReadOptions) 
                 "Call var_names_make_unique() before saving it"
             )
     if not (shared := set.intersection(*sets)):
-        raise ReadError(f"{folder}: no feature is in all of its files")
+        raise ReadError(
+            f"The files in {folder} have no feature in common. Check that they name their genes in "
+            "the same way"
+        )
     if others := sorted(set.union(*sets) - shared):
-        options.notice(f"{folder}: left out the features that some files lack: {listed(others, 5)}")
+        options.notice(
+            f"In {folder}, these features are left out, because some files lack them: "
+            f"{listed(others, 5)}"
+        )
     return [gene for gene in lists[0] if gene in shared]
 
 
@@ -143,7 +147,7 @@ def refuse_10x(path: Path) -> None:
         reader = "mtx" if any(path.parent.glob("*matrix.mtx*")) else None
     if reader:
         raise ReadError(
-            f"{path}: is part of the counts that 10x Genomics' Cell Ranger writes, which are not "
+            f"{path} is part of the counts that 10x Genomics' Cell Ranger writes, which are not "
             f"read. Load each sample with scanpy.read_10x_{reader}, and save it as an .h5ad file"
         )
 
@@ -166,7 +170,7 @@ def _open(path: Path) -> AbstractContextManager[Any]:
 
 
 def _read_matrix(path: Path, element: Any, anndata: Any) -> Any:
-    """Large dense values go straight to a mapped file. Sparse ones are held in memory."""
+    """Read a matrix into memory or, if it is large and dense, straight into a mapped file."""
     if is_large(getattr(element, "shape", ())) and element.dtype.kind in "biuf":
         matrix = limits.matrix_for(path, element.shape, [element.dtype])
         step = element.chunks[0] if element.chunks else 1
@@ -186,13 +190,9 @@ def _read_element(path: Path, element: Any, anndata: Any) -> Any:
         if type(error).__name__ != "IORegistryError":  # anndata does not export it.
             raise
         raise ReadError(
-            f"{path}: was written by a newer anndata than the installed one. "
-            "Run pip install --upgrade anndata"
+            f"{path} was written by a newer anndata than the installed one. Run pip install "
+            "--upgrade anndata"
         ) from error
-
-
-def _var(name: str) -> str:
-    return "raw/var" if name == "raw" else "var"
 
 
 def _choose(path: Path, file: Any, options: ReadOptions) -> tuple[str, Any]:
@@ -204,19 +204,23 @@ def _choose(path: Path, file: Any, options: ReadOptions) -> tuple[str, Any]:
     found = {name: v for name, v in found.items() if v.attrs.get("encoding-type") != "null"}
     if (name := options.layer or "X") not in found:
         raise ReadError(
-            f"{path}: has no matrix {quoted(name)}. Choose from {listed([*found])} with "
+            f"{path} has no matrix {quoted(name)}. Choose from {listed([*found])} with "
             + option("layer")
         )
     if not options.layer and (others := [other for other in found if other != name]):
         options.notice(
-            f"{path}: took X for the features; " + option("layer") + f" can choose {listed(others)}"
+            f"In {path}, the matrix X is used for the features. It also has {listed(others)}, "
+            "which you can choose with " + option("layer")
         )
     return name, found[name]
 
 
 def _offer_label(table: InputTable) -> None:
-    found = [index for index, name in enumerate(table.names) if key(name) in _LABELS]
+    """Make a column such as `disease` the label, unless another has a more usual name."""
+    found = [index for index, name in enumerate(table.names) if snake_case(name) in _LABELS]
     # A cell's y is its place, and names such as doublet_label are less sure than these.
-    has_label = any(rank(name, "label") == 0 and key(name) != "y" for name in table.names)
+    has_label = any(
+        name_rank(name, "label") == 0 and snake_case(name) != "y" for name in table.names
+    )
     if len(found) == 1 and not has_label:
         table.roles["label"] = found

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bagspace.io import limits
 from bagspace.io.errors import ReadError, listed, reading
-from bagspace.io.input_table import InputTable, Role, as_column, cell_text, from_matrix
+from bagspace.io.input_table import InputTable, Role, cell_text, from_matrix
 from bagspace.io.options import ReadOptions
 
 
@@ -19,7 +19,10 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
     with reading(path, "a MATLAB file"), path.open("rb") as file:
         if matlab.matfile_version(file)[0] == 2:
-            raise ReadError(f"{path}: version 7.3 is not read; in MATLAB, use save(..., '-v7')")
+            raise ReadError(
+                f"{path} has MATLAB's format 7.3, which is not read. In MATLAB, save it with "
+                "save(..., '-v7')"
+            )
         limits.require_room(path, 2 * path.stat().st_size)
         try:
             sizes = [math.prod(shape) for _, shape, kind in whosmat(file) if kind != "sparse"]
@@ -35,12 +38,12 @@ def read(path: Path, options: ReadOptions) -> InputTable:
             # SciPy's versions agree on no more than where an object keeps its class.
             kind = np.array(objects[0][0].item()[-2], dtype=str)
             raise ReadError(
-                f"{path}: holds an object of the MATLAB class {kind}, which only MATLAB reads. "
-                "Save a table with writetable(..., 'bags.csv'), or else a cell array of bags "
-                "beside `labels`"
+                f"{path} holds an object of the MATLAB class {kind}, which only MATLAB reads. Save "
+                "a table with writetable(..., 'bags.csv'), or else a cell array of bags beside "
+                "`labels`"
             )
     raise ReadError(
-        f"{path}: expected one PRTools dataset, one cell array of bags, or `features` with "
+        f"{path} must hold one PRTools dataset, one cell array of bags, or `features` with "
         f"`bag_ids`. Its variables are {listed(list(plain)) or 'none'}"
     )
 
@@ -65,7 +68,10 @@ def _recognise(path: Path, variables: dict[str, Any], options: ReadOptions) -> I
         name = chosen if chosen == options.label else "label"
         if not _add_variable(table, name, variables[chosen]):
             count, n_bags = len(_vector(variables[chosen])), len(set(table.text(0)))
-            raise table.error(f"has {count} labels for {n_bags} bags of {len(table)} instances")
+            raise table.error(
+                f"has {count} labels, but needs one for each of its {n_bags} bags or of its "
+                f"{len(table)} instances"
+            )
         table.roles["label"] = [len(table.names) - 1]
     for name, value in others.items():
         if name not in table.names:
@@ -74,7 +80,7 @@ def _recognise(path: Path, variables: dict[str, Any], options: ReadOptions) -> I
 
 
 def _bag_variables(variables: dict[str, Any]) -> list[str]:
-    """Beside cells of matrices, cells of vectors hold the instances' labels."""
+    """The variables that may hold the bags. Beside those, cells of vectors are instance labels."""
     found = [name for name, value in variables.items() if _is_prtools(value) or _holds_bags(value)]
     cells = [name for name in found if variables[name].dtype == object]
     thin = [name for name in cells if all(min(c.shape) <= 1 for c in variables[name].flat)]
@@ -82,7 +88,10 @@ def _bag_variables(variables: dict[str, Any]) -> list[str]:
 
 
 def _add_variable(table: InputTable, name: str, variable: Any) -> bool:
-    """Make a column of a value per instance, or per bag in the order of the sorted ids."""
+    """Add a variable as a column, and return whether it could be one.
+
+    It needs a value for each instance, or one for each bag in the order of their sorted ids.
+    """
     is_nested = variable.dtype == object and any(cell.size > 1 for cell in variable.flat)
     if (
         is_nested
@@ -96,12 +105,11 @@ def _add_variable(table: InputTable, name: str, variable: Any) -> bool:
         values = values[codes]
         if (np.diff(first) < 0).any():
             table.remarks[len(table.names)] = (
-                f"took {name!r} to follow the bags' sorted ids, which is not the order in which "
-                "the bags first appear. If that is wrong, save a value for each instance"
+                f"{name!r} is assumed to follow the bags' sorted ids, which is not the order in "
+                "which the bags first appear. If that is wrong, save a value for each instance"
             )
     if len(values) == len(table):
-        table.names.append(name)
-        table.columns.append(as_column(values))
+        table.add_column(name, values)
     return len(values) == len(table)
 
 
@@ -119,7 +127,7 @@ def _dense(value: Any) -> NDArray[Any]:
 
 
 def _vector(value: Any) -> NDArray[Any]:
-    """A row or column of numbers, a character matrix, or a cell array of either."""
+    """Flatten a vector of numbers, a character matrix, or a cell array of either."""
     values = _dense(value).ravel()
     if values.dtype == object:
         return np.array([cell_text(_dense(c).item()) if c.size else "" for c in values], object)
@@ -129,7 +137,7 @@ def _vector(value: Any) -> NDArray[Any]:
 def _prtools(path: Path, dataset: Any) -> InputTable:
     ident = dataset["ident"]
     if "milbag" not in (ident.dtype.names or ()):
-        raise ReadError(f"{path}: its PRTools dataset has no bags (ident.milbag)")
+        raise ReadError(f"The PRTools dataset in {path} has no bags, since it lacks ident.milbag")
     ids = ident.flat[0]["milbag"] if ident.size == 1 else ident["milbag"]
     classes, numbers = dataset["lablist"], dataset["nlab"]
     if classes.dtype == object and classes.shape[1] == 4:
@@ -150,16 +158,22 @@ def _prtools(path: Path, dataset: Any) -> InputTable:
 
 
 def _cells(path: Path, cells: NDArray[Any]) -> InputTable:
-    """A bag in each cell, perhaps with its label in the next column."""
+    """Read a cell array that has a bag in each cell, perhaps with its label in the next column."""
     labels = None
     if cells.shape[1] == 2 and all(c.size <= 1 for c in cells[:, 1]):
         cells, labels = cells[:, 0], _vector(cells[:, 1])
     elif min(cells.shape) != 1:
-        raise ReadError(f"{path}: expected cells with a bag and its label on each row")
+        raise ReadError(
+            f"The cell array in {path} must be a list of bags, or have a bag and its label on each "
+            "row"
+        )
     bags = [_dense(cell) for cell in cells.flat]
     for number, bag in enumerate(bags, 1):
         if not bag.size or bag.ndim != 2 or bag.shape[1] != bags[0].shape[1]:
-            raise ReadError(f"{path}: bag {number} has shape {bag.shape} and bag 1 {bags[0].shape}")
+            raise ReadError(
+                f"In {path}, bag {number} has shape {bag.shape}. Every bag must be a matrix with "
+                "at least one row, and with the same number of columns"
+            )
     sizes = [len(bag) for bag in bags]
     columns: dict[Role, NDArray[Any]] = {"bag": np.repeat(np.arange(1, len(bags) + 1), sizes)}
     if labels is not None:
@@ -168,18 +182,18 @@ def _cells(path: Path, cells: NDArray[Any]) -> InputTable:
 
 
 def _without_label_column(table: InputTable, options: ReadOptions) -> InputTable:
-    """Files of cells often keep the labels in each bag's last column too."""
+    """Remove the last feature if it repeats the labels, as it often does in cell arrays."""
     if "label" not in table.roles or table.matrix.shape[1] < 2:
         return table
     last, sizes = table.matrix[:, -1], np.bincount(table.columns[0])[1:]
     ends = np.cumsum(sizes) - 1
     if not _repeats_labels(last, sizes, np.asarray(table.columns[table.roles["label"][0]])[ends]):
         return table
-    options.notice(f"{table.path}: the bags' last column holds their labels, so it is no feature")
+    options.notice(
+        f"In {table.path}, the bags' last column holds their labels, so it is not used as a feature"
+    )
     if (last != np.repeat(last[ends], sizes)).any():
-        table.roles["instance_label"] = [len(table.names)]
-        table.names.append("instance_label")
-        table.columns.append(last)
+        table.add_column("instance_label", last, "instance_label")
     return replace(table, matrix=table.matrix[:, :-1])
 
 

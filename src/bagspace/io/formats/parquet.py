@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyarrow import compute, types
 
 from bagspace.io import limits
-from bagspace.io.columns.names import key, usual_columns
+from bagspace.io.columns.names import snake_case, usual_columns
 from bagspace.io.errors import ReadError, listed, quoted, reading
 from bagspace.io.input_table import Column, InputTable, as_values, from_columns
 from bagspace.io.options import ReadOptions
@@ -36,7 +36,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
             columns, rows = _row_per_instance(path, columns, *bags, options)
         flat = [part for name, column in columns for part in _flat(path, name, column, rows)]
     table = from_columns(path, [name for name, _ in flat], rows + 1, [cells for _, cells in flat])
-    for name in (name for name, _ in columns if key(name) in _COORDS):
+    for name in (name for name, _ in columns if snake_case(name) in _COORDS):
         axes = [i for i, own in enumerate(table.names) if own.rpartition("_")[0] == name]
         table.roles |= {"axes": axes} if len(axes) == 2 else {}
     return table
@@ -56,7 +56,7 @@ def _is_nested(kind: Any) -> bool:
 
 
 def _as_lists(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A tensor in each cell, as a list or a list of rows."""
+    """Convert a column of tensors to lists, or to lists of rows. Others are unchanged."""
     if not isinstance(kind := column.type, pa.FixedShapeTensorType):
         return column
     tensors = column.combine_chunks().to_numpy_ndarray()
@@ -71,7 +71,7 @@ def _lengths(column: pa.ChunkedArray) -> NDArray[Any]:
 
 
 def _column_of_bags(columns: Columns) -> tuple[str, NDArray[Any]] | None:
-    """A column that shows the rows to be bags, and their sizes.
+    """If each row is a bag, return the column that shows this, and the bags' sizes.
 
     It has nested lists, or is one of several whose lists vary in length together.
     """
@@ -91,7 +91,7 @@ def _row_per_instance(
     if not (options.bag or usual_columns(names, "bag")):
         columns = [("bag", pa.chunked_array([np.arange(1, len(sizes) + 1)])), *columns]
     if empty := (np.flatnonzero(sizes == 0) + 1).tolist():
-        fault = f"{path}: {quoted(first)} is empty in the rows {listed(empty, 5)}"
+        fault = f"In {path}, the column {quoted(first)} is empty in the rows {listed(empty, 5)}"
         options.leave_out([f"row {row}" for row in empty], "no instances", fault)
     rows, unfolded = np.repeat(np.arange(len(sizes)), sizes), []
     for name, column in columns:
@@ -100,8 +100,8 @@ def _row_per_instance(
         elif _is_nested(column.type):
             row = np.flatnonzero(_lengths(column) != sizes)[0]
             raise ReadError(
-                f"{path}, row {row + 1}: {quoted(name)} has {_lengths(column)[row]} instances "
-                f"and {quoted(first)} has {sizes[row]}"
+                f"{path}, row {row + 1}: the column {quoted(name)} has {_lengths(column)[row]} "
+                f"instances, but {quoted(first)} has {sizes[row]}"
             )
         else:
             unfolded.append((name, column.take(rows)))
@@ -111,17 +111,20 @@ def _row_per_instance(
 def _flat(
     path: Path, name: str, column: pa.ChunkedArray, rows: NDArray[np.int64]
 ) -> Iterator[tuple[str, Column]]:
-    """A column of equally long lists of numbers, such as embeddings, gives one per position."""
+    """Yield a column as it is or, if it holds vectors such as embeddings, one for each position."""
     if _is_list(column.type) and _is_list(column.type.value_type):
-        raise ReadError(f"{path}: {quoted(name)} nests its lists too deeply for a bag of instances")
+        raise ReadError(
+            f"In {path}, the column {quoted(name)} nests its lists too deeply. A cell can hold a "
+            "list of numbers, or a list of such lists"
+        )
     if not (_is_vector(column.type) and len(column)):
         yield name, as_values(column)
         return
     lengths = _lengths(column)
     if len(odd := np.flatnonzero(lengths != lengths[0])):
         raise ReadError(
-            f"{path}, row {rows[odd[0]] + 1}, column {quoted(name)}: has {lengths[odd[0]]} values "
-            f"and the first row has {lengths[0]}"
+            f"{path}, row {rows[odd[0]] + 1}, column {quoted(name)}: this cell has "
+            f"{lengths[odd[0]]} values, but the first row has {lengths[0]}"
         )
     values, width = as_values(compute.list_flatten(column)), int(lengths[0])
     yield from ((f"{name}_{i}", values[i::width]) for i in range(width))

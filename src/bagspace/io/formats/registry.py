@@ -24,9 +24,9 @@ class Format:
     alias : str
         A second name that `format=` takes.
     signature : bytes
-        How its files start. This counts for more than a suffix.
+        The bytes with which its files start. They count for more than a suffix.
     recognises : callable
-        For text under an unknown suffix: tells by the first lines, the suffix and the options.
+        It says whether text has this format, given its first lines, its suffix and the options.
     is_table : bool
         Its files have plain rows and columns, so that one can be a label table.
     """
@@ -60,22 +60,26 @@ _FORMATS = (
     FOLDER,
     ANNDATA,
 )
+#: The names of the formats that are read, which the option `format` of `read_dataset` takes.
 FORMATS = tuple(kind.name for kind in _FORMATS)
 
 _AS_TABLE = "Save it as CSV or Parquet, with a row per instance"
 _UNREAD = {
     **dict.fromkeys(
         set(bag_files.SUFFIXES) - set(h5ad.SUFFIXES),
-        "holds one bag; give the folder that has a file for each",
+        "holds only one bag. Give the folder that has a file for each bag",
     ),
     **dict.fromkeys(
         (".pkl", ".pickle", ".joblib"),
-        "is a pickle, which is never loaded; save each bag as .npy in one folder",
+        "is a pickle, which could run code and is never loaded. Save each bag as an .npy file, in "
+        "one folder",
     ),
-    **dict.fromkeys((".ods", ".numbers"), "is not read; save it as .xlsx or CSV"),
+    **dict.fromkeys(
+        (".ods", ".numbers"), "is a kind of spreadsheet that is not read. Save it as .xlsx or CSV"
+    ),
     **dict.fromkeys((".rda", ".rdata", ".rds"), f"is an R file, which is not read. {_AS_TABLE}"),
     **dict.fromkeys((".jld", ".jld2"), f"is a Julia file, which is not read. {_AS_TABLE}"),
-    ".names": "only names the attributes; give the .data file beside it",
+    ".names": "only names the attributes. Give the .data file beside it",
 }
 
 
@@ -89,11 +93,16 @@ def detect(path: Path, options: ReadOptions) -> Format:
         if path.suffix.lower() == ".zarr" and asked in (None, ANNDATA):
             return ANNDATA
         if asked and path.is_dir() != (asked is FOLDER):
-            raise ReadError(f"{path}: is not what " + option("format") + f" says, {asked.name!r}")
+            what = "a folder" if path.is_dir() else "a file"
+            raise ReadError(
+                f"{path} is {what}, so it cannot be read with " + option("format", asked.name)
+            )
         if path.is_dir():
             return FOLDER
         if not path.is_file():
-            raise ReadError(f"{path}: is a pipe or device; save its contents to a file")
+            raise ReadError(
+                f"{path} is a pipe or device, which cannot be read. Save its contents to a file"
+            )
         with path.open("rb") as file:
             start = file.read(16)
     return asked or _recognise(path, start, options)
@@ -103,9 +112,9 @@ def _recognise(path: Path, start: bytes, options: ReadOptions) -> Format:
     suffix = Path(re.sub(f"{PACKED_SUFFIX}$", "", path.name.lower())).suffix
     h5ad.refuse_10x(path)
     if suffix in _UNREAD:
-        raise ReadError(f"{path}: {_UNREAD[suffix]}")
+        raise ReadError(f"{path} {_UNREAD[suffix]}")
     if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ReadError(f"{path}: is an old or encrypted workbook; save it as plain .xlsx or CSV")
+        raise ReadError(f"{path} is an old or encrypted workbook. Save it as plain .xlsx or CSV")
     found = [kind for kind in _FORMATS if kind.signature and start.startswith(kind.signature)]
     with reading(path, "a zip archive"):
         if zipped_file(path):  # A workbook is an archive of several files.
@@ -124,6 +133,6 @@ def _first_lines(path: Path, suffix: str, options: ReadOptions) -> list[str]:
         if suffix in (".txt", ".data"):
             raise
         raise ReadError(
-            f"{path}: {f'a {suffix} file' if suffix else 'this kind of file'} is not read. "
+            f"{path} is {f'a {suffix} file' if suffix else 'a kind of file'} that is not read. "
             f"{_AS_TABLE}. If it is text in an unusual encoding, give " + option("encoding")
         ) from None

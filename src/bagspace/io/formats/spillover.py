@@ -30,7 +30,7 @@ class Spillover(NamedTuple):
 def to_apply(
     folder: Path, samples: Sequence[Sample], options: ReadOptions
 ) -> dict[Path, Spillover]:
-    """The spillover of each file that is to be compensated, which a model's recipe may settle."""
+    """Return the spillover of each file that is to be compensated, as asked or as in training."""
     is_wanted = options.compensate
     if is_wanted is None:
         is_wanted = options.found_in_training.get("compensated")
@@ -40,16 +40,16 @@ def to_apply(
             found[sample.path] = spillover
         elif is_wanted and not options.compensate:
             raise ReadError(
-                f"{sample.path}: has no spillover to compensate, though every training file had. "
-                "If its values are compensated already, give " + option("compensate", False)
+                f"{sample.path} has no spillover matrix to compensate with, though every training "
+                "file had one. If its values are compensated already, give "
+                + option("compensate", False)
             )
     if len(found) in (0, len(samples)):
         options.found["compensated"] = bool(found)
     if found and options.compensate is None:
         options.notice(
-            f"{folder}: compensated {len(found):,} of {counted(len(samples), 'file')}, each by its "
-            "own spillover matrix; to read the values as they are, give "
-            + option("compensate", False)
+            f"In {folder}, {len(found):,} of {counted(len(samples), 'file')} had a spillover "
+            "matrix, and each was compensated with its own. " + _WITHOUT
         )
     return found
 
@@ -66,7 +66,7 @@ def compensate(
     try:
         true = np.linalg.solve(matrix.T, seen.T).T
     except np.linalg.LinAlgError:
-        fault = f"{sample.path}: its spillover matrix has no inverse. "
+        fault = f"The spillover matrix of {sample.path} has no inverse. "
         raise ReadError(fault + _WITHOUT) from None
     if not is_asked and (pair := _absent_spillover(seen, true, matrix)):
         dye, other = (quoted(sample.detectors[columns[index]]) for index in pair)
@@ -79,7 +79,7 @@ def _declared(sample: Sample, *, is_asked: bool) -> Spillover | None:
     path = sample.path
     names, matrix = _from_keyword(sample)
     if not names and is_asked:
-        raise ReadError(f"{path}: has no spillover matrix to compensate with. " + _WITHOUT)
+        raise ReadError(f"{path} has no spillover matrix to compensate with. " + _WITHOUT)
     if not names or np.allclose(matrix, np.eye(len(names))):
         return None
     if not is_asked and (renamed := [*filter(_RENAMING.match, sample.detectors)]):
@@ -90,7 +90,7 @@ def _declared(sample: Sample, *, is_asked: bool) -> Spillover | None:
 
 
 def _from_keyword(sample: Sample) -> tuple[list[str], NDArray[np.float64]]:
-    """The keyword holds a count n, then n detectors, then the matrix row by row."""
+    """Parse the spillover keyword, which has a count n, n detectors, and the matrix row by row."""
     text = sample.keywords.get("spillover") or sample.keywords.get("spill") or ""
     count, *cells = (cell.strip() for cell in text.strip(", ").split(","))
     try:
@@ -99,26 +99,26 @@ def _from_keyword(sample: Sample) -> tuple[list[str], NDArray[np.float64]]:
             return [], np.empty(0)
         return cells[:size], np.asarray_chkfinite(cells[size:], np.float64).reshape(size, size)
     except ValueError:
-        fault = f"{sample.path}: its spillover keyword holds no matrix. "
+        fault = f"The spillover keyword of {sample.path} holds no matrix. "
         raise ReadError(fault + _WITHOUT) from None
 
 
 def _column(name: str, sample: Sample) -> int:
-    """The matrix may know a channel by its marker, or by the name that it had before renaming."""
+    """Find a channel that the matrix names by its detector, its marker or its original name."""
     plain = [_RENAMING.sub("", own) for own in sample.detectors]
     for known in (sample.detectors, sample.names, plain):
         if name in known:
             return known.index(name)
     raise ReadError(
-        f"{sample.path}: its spillover matrix names {quoted(name)}, which is none of its channels. "
-        + _WITHOUT
+        f"The spillover matrix of {sample.path} names {quoted(name)}, which is none of its "
+        "channels. " + _WITHOUT
     )
 
 
 def _absent_spillover(
     seen: NDArray[Any], true: NDArray[Any], spillover: NDArray[Any]
 ) -> tuple[int, int] | None:
-    """A dye, and a detector that sees under half of the light that the dye should spill into it."""
+    """Find a dye and a detector that sees less than half of the spillover expected from it."""
     count = max(_FEWEST_EVENTS, int(_BRIGHTEST * len(seen)))
     for dye, shares in enumerate(spillover if len(seen) >= count else ()):
         bright = np.argpartition(true[:, dye], -count)[-count:]
@@ -133,6 +133,6 @@ def _absent_spillover(
 
 def _in_doubt(path: Path, sign: str) -> ReadError:
     return ReadError(
-        f"{path}: has a spillover matrix, but looks compensated already, since {sign}. If it is, "
+        f"{path} has a spillover matrix, but looks compensated already, since {sign}. If it is, "
         "give " + option("compensate", False) + ". If it is not, give " + option("compensate", True)
     )

@@ -43,14 +43,17 @@ def read(path: Path, options: ReadOptions) -> InputTable:
         start = _start(where, line)
         heads.append(start.groupdict())
         if heads[-1].keys() != heads[0].keys():
-            raise ReadError(f"{where}: only one of this row and row {numbers[0]} has a qid:")
+            raise ReadError(
+                f"{where}: only one of this row and row {numbers[0]} has a qid. All rows must have "
+                "the same layout"
+            )
         numbers.append(number)
         pairs = _pairs(where, line[start.end() :].partition("#")[0], options)
         indices.extend(pairs)
         values.extend(pairs.values())
         offsets.append(len(values))
     if not indices:
-        raise ReadError(f"{path}: has no index:value pairs")
+        raise ReadError(f"{path} has no features, which an svmlight file writes as index:value")
     columns = np.asarray(indices)
     first, last = min(int(columns.min()), 1), int(columns.max())
     limits.require_width(path, last + 1 - first)
@@ -74,8 +77,8 @@ def _start(where: str, line: str) -> re.Match[str]:
         if start := pattern.match(line):
             return start
     raise ReadError(
-        f"{where}: expected instance:bag:label, instance,bag,label or one label and qid:bag at "
-        f"the start of {quoted(line)}"
+        f"{where}: a row must start with instance:bag:label, with instance,bag,label or with one "
+        f"label and qid:bag, but this one is {quoted(line)}"
     )
 
 
@@ -83,9 +86,11 @@ def _pairs(where: str, text: str, options: ReadOptions) -> dict[int, float]:
     pairs: dict[int, float] = {}
     for token in text.replace(",", " ").split():
         if not (pair := _PAIR.fullmatch(token)):
-            raise ReadError(f"{where}: expected index:value, not {quoted(token)}")
+            raise ReadError(
+                f"{where}: a feature must be written as index:value, not as {quoted(token)}"
+            )
         if (index := int(pair[1])) in pairs:
-            raise ReadError(f"{where}: gives index {index} twice")
+            raise ReadError(f"{where}: this row gives index {index} twice")
         try:
             pairs[index] = float(pair[2])
         except ValueError:

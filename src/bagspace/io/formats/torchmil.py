@@ -8,7 +8,7 @@ import numpy as np
 from bagspace.io.errors import ReadError, counted, listed, reading
 from bagspace.io.formats.arrays import open_npy
 from bagspace.io.formats.bag_files import BagFiles, find_bag_files
-from bagspace.io.input_table import InputTable, as_column, cell_text
+from bagspace.io.input_table import InputTable, cell_text
 from bagspace.io.options import ReadOptions
 from bagspace.utils.messages import option
 
@@ -28,14 +28,15 @@ def find_files(folder: Path, options: ReadOptions) -> BagFiles:
     encoders = _encoders(features)
     if encoders and options.layer not in encoders and (options.layer or encoders[1:]):
         raise ReadError(
-            f"{features}: has the features {listed(encoders)}. Choose one with " + option("layer")
+            f"{features} has features from the encoders {listed(encoders)}. Choose one with "
+            + option("layer")
         )
     found = find_bag_files(
         features / (options.layer or encoders[0]) if encoders else features, options
     )
     others = {entry.name for entry in folder.glob("[!.]*/")} - {"features", "labels", "coords"}
     if others:
-        options.notice(f"{folder}: not read: {listed(sorted(others))}")
+        options.notice(f"In {folder}, these subfolders are not read: {listed(sorted(others))}")
     places = _by_bag(folder / "coords")
     beside = {file: places[bag] for bag, file in found.files.items() if bag in places}
     return replace(found, positions=found.positions | beside)
@@ -48,11 +49,10 @@ def with_labels(table: InputTable, options: ReadOptions) -> InputTable:
     width = max(map(len, labels.values()), default=0)
     if short := next((bag for bag, values in labels.items() if len(values) < width), None):
         own = counted(len(labels[short]), "label")
-        raise ReadError(f"{files[short]}: has {own}, and other bags have {width}")
+        raise ReadError(f"{files[short]} has {own}, but other bags have {width}")
     for index in range(width):
         cells = [labels[bag][index] if bag in labels else "" for bag in table.text(0)]
-        table.names.append("label" if width == 1 else f"label_{index + 1}")
-        table.columns.append(as_column(np.array(cells, dtype=object)))
+        table.add_column("label" if width == 1 else f"label_{index + 1}", cells)
     return table
 
 

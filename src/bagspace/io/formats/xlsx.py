@@ -40,14 +40,14 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 
 def _can_stream(path: Path) -> bool:
-    """Check the size. Merged cells are seen only when the whole workbook is loaded."""
+    """Check the workbook's size, and whether it has no merged cells, which streaming would miss."""
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         limits.require_size(path, size, limits.MAX_WORKBOOK_BYTES)
         limits.require_room(path, size * _STREAMED, limits.LEANER_FORMAT)
         sheets = [name for name in archive.namelist() if "worksheets/" in name]
         if not sheets:
-            raise ReadError(f"{path}: is an archive, not an .xlsx workbook; unpack it first")
+            raise ReadError(f"{path} is an archive, not an .xlsx workbook. Unpack it first")
         if not any(b"mergeCell " in archive.read(name) for name in sheets):
             return True
     limits.require_room(path, size * _LOADED, limits.LEANER_FORMAT)
@@ -60,19 +60,24 @@ def _choose(path: Path, sheets: list[Any], options: ReadOptions) -> Any:
         for sheet in sheets:
             if sheet.title.strip().casefold() == options.sheet.strip().casefold():
                 return sheet
-        raise ReadError(f"{path}: has no sheet {quoted(options.sheet)}. It has {listed(titles)}")
+        raise ReadError(
+            f"{path} has no sheet {quoted(options.sheet)}. Its sheets are {listed(titles)}"
+        )
     heads = {sheet: grid.head(_rows(sheet)) for sheet in sheets if sheet.sheet_state == "visible"}
     used = [sheet for sheet, head in heads.items() if head]
     tables = [s for s in used if any(grid.is_header(cells, options) for _, cells in heads[s])]
     if not used:
-        raise ReadError(f"{path}: is empty")
+        raise ReadError(f"{path} is empty")
     if len(candidates := tables or used) > 1:
         names = listed([sheet.title for sheet in candidates])
         raise ReadError(
-            f"{path}: has tables on the sheets {names}; choose one with " + option("sheet")
+            f"{path} has tables on the sheets {names}. Choose one with " + option("sheet")
         )
     if len(used) > 1:
-        options.notice(f"{path}: read only the sheet {quoted(candidates[0].title)}")
+        options.notice(
+            f"In {path}, only the sheet {quoted(candidates[0].title)} is read. To choose another, "
+            "give " + option("sheet")
+        )
     return candidates[0]
 
 

@@ -32,46 +32,56 @@ def embed(
     overwrite: bool = False,
     return_y: bool = False,
 ) -> Any:
-    """Make bags from images, texts or molecules, as `bagspace embed` does.
+    """Make bags from images, texts or molecules, as the command `bagspace embed` does.
 
-    Images and texts need the `embed` extra, and molecules the `chem` extra.
+    An image becomes a bag of its regions, a document a bag of its paragraphs, and a molecule a bag
+    of its conformers (3-D shapes). A pretrained network, the *encoder*, computes the features of
+    images and texts, and RDKit those of molecules. Images and texts need the `embed` extra, and
+    molecules need the `chem` extra.
 
     Parameters
     ----------
-    path : path
+    path : str or path
         A folder of images or texts, or a table with a column of texts or SMILES.
-    out : path, optional
-        A folder in which to keep the result, which `read_bags` and every command read. A second
-        call with the same folder embeds only the objects that are new or changed.
+    out : str or path, optional
+        A folder in which to keep the result. `read_bags` and every command can read it. A second
+        call with the same folder embeds only the objects that are new or have changed.
     encoder : str or path, optional
-        A model's name on Hugging Face, perhaps as "name@revision", or its folder.
+        The name of a model on Hugging Face, perhaps as "name@revision", or the model's folder. The
+        default is DINOv2-small for images and all-MiniLM-L6-v2 for texts.
     bag : str, optional
-        In a folder, whether each "file" or each "subfolder" is a bag. In a table, a column of ids.
-    column, label : str, optional
-        The columns of texts or SMILES, and of labels, if they are not found by their names.
+        For a folder, "file" or "subfolder", whichever is a bag. For a table, the column of bag ids.
+    column : str, optional
+        The column of texts or SMILES, if it is not recognised.
+    label : str, optional
+        The column of labels, if it is not recognised by its name.
     label_table : path or list of paths, optional
-        Tables with a row per bag or patient. A folder's own labels.csv is the default.
-    keep : "matched", optional
-        Go on without the objects that cannot be embedded and, with `return_y`, that have no label.
-    device : str
+        Tables with a row per bag or per patient. For a folder, the default is its own labels.csv.
+    keep : {"matched"}, optional
+        Leave out the objects that cannot be embedded and, with `return_y`, those that have no
+        label. By default, such an object is an error.
+    device : str, default="cpu"
         "cuda" runs the encoder on an NVIDIA GPU.
     sheet, encoding : str, optional
-        As for `read_dataset`.
-    overwrite : bool
-        Replace the bags of another input or encoder in `out`, which is otherwise refused.
-    return_y : bool
-        Return the bags and their labels, as `read_bags` does.
+        As for `bagspace.io.read_dataset`.
+    overwrite : bool, default=False
+        Whether to replace the bags in `out` if they were made from another input or with another
+        encoder. By default, that is an error.
+    return_y : bool, default=False
+        Whether to return the labels too, as `read_bags` does.
 
     Returns
     -------
-    Bags
-        They carry their `groups` and how they were made, and a model that is fitted on them keeps
-        that. Regions have `coords`, and molecules have their fingerprints as `covariates`.
+    bags : Bags
+        They record how they were made, so a model that is fitted on them can embed new objects in
+        the same way. Regions have `coords`, and molecules have their fingerprints as `covariates`.
+    y : ndarray or None
+        Each bag's label. It is returned only with `return_y`.
 
     Raises
     ------
     ValueError
-        Naming a damaged image, an empty text or an invalid SMILES.
+        If an image is damaged, a text is empty or a SMILES is invalid. The message names it.
     """
     source = Path(path).expanduser()
     folder = Path(mkdtemp(dir=scratch().name) if out is None else out).expanduser()

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from bagspace.io.columns.names import is_fold, matching, names_sides, same_names, split_lists
+from bagspace.io.columns.names import are_split_names, is_fold, matching, same_names, split_lists
 from bagspace.io.errors import MissingColumnError, ReadError, counted, quoted, reading
 from bagspace.io.formats.bag_files import BagFiles, own_label_table
 from bagspace.io.formats.folder import load_arrays
 from bagspace.io.input_table import TEXT, InputTable
 from bagspace.io.options import ReadOptions
-from bagspace.io.raw import sources
+from bagspace.io.raw import folders, tables
 from bagspace.io.raw.record import (
     BAGS,
     FEATURES,
@@ -52,7 +52,7 @@ def is_raw(path: Path, options: ReadOptions) -> bool:
 
 
 def read(path: Path, options: ReadOptions) -> InputTable:
-    """A row for each bag. Raw objects are first embedded as the model's training data was."""
+    """Return a table with a row per bag. Raw objects are first embedded as in training."""
     trained, folder = embedding_in(options.found_in_training), path
     if trained and is_raw(path, options):
         folder = _embedded_like(path, trained, options)
@@ -62,7 +62,8 @@ def read(path: Path, options: ReadOptions) -> InputTable:
     options.found[FOUND] = asdict(manifest.embedding)
     if folder == path and (faults := manifest.left_out):
         options.notice(
-            f"{path}: `bagspace embed` left out {counted(len(faults), 'object')}. {faults[0]}"
+            f"When it made {path}, `bagspace embed` left out {counted(len(faults), 'object')}. "
+            f"{faults[0]}"
         )
     table, files = _listing(folder, manifest)
     if options.needs_label_table:
@@ -77,7 +78,7 @@ def read(path: Path, options: ReadOptions) -> InputTable:
 
 def _embedded_like(path: Path, trained: Embedding, options: ReadOptions) -> Path:
     """Embed raw objects in a temporary folder. A second reading of them finds the work done."""
-    if path.is_dir() and not any(sources.files_by_kind(path)):
+    if path.is_dir() and not any(folders.files_by_kind(path)):
         refuse_another(trained, None, str(path))
     folder = Path(scratch().name, digest(path.resolve(), trained.identity))
     # The tables that the user gave are joined later, and the folder's own is copied.
@@ -94,13 +95,13 @@ def _embedded_like(path: Path, trained: Embedding, options: ReadOptions) -> Path
 def _listing(folder: Path, manifest: Manifest) -> tuple[InputTable, dict[str, Path]]:
     """The table in bags.csv, and each bag's file."""
     path = folder / BAGS
-    with reading(path, "the table that `bagspace embed` wrote"), sources.long_cells():
+    with reading(path, "the table that `bagspace embed` wrote"), tables.long_cells():
         names, rows = read_csv(path)
         cells = list(zip(*rows, strict=True))
         stored = dict(zip(names, cells, strict=True))
         files = [folder / FEATURES / Path(name).name for name in stored.pop(FILE_COLUMN)]
     if len(set(ids := cells[0])) < len(ids) or len(set(files)) < len(files):
-        raise ReadError(f"{path}: lists a bag twice")
+        raise ReadError(f"{path} lists a bag twice. Run `bagspace embed` again to write it anew")
     columns = [pa.array(values, TEXT) for values in stored.values()]
     table = InputTable(folder, [*stored], columns, lambda row: f"bag {quoted(ids[row])}")
     table.roles["bag"], table.delimiter = [0], manifest.delimiter
@@ -111,13 +112,16 @@ def _choose_label(table: InputTable, manifest: Manifest, options: ReadOptions) -
     """Take the column that `embed` was told, else the training data's, else the one it guessed."""
     if manifest.is_label_named:
         options.label = manifest.label
-        options.notice(f"{table.path}: the label is {quoted(manifest.label)}, as `embed` was told")
+        options.notice(
+            f"In {table.path}, the label is {quoted(manifest.label)}, which was named when the "
+            "bags were embedded"
+        )
         return
     trained = options.recipe.columns.get("label", []) if options.recipe else []
     for name in filter(None, [*(trained if len(trained) == 1 else ()), manifest.label]):
         if found := same_names(table.names, name)[:1]:
             table.roles["label"] = found
-            table.remarks[found[0]] = f"took {quoted(name)} for the label"
+            table.remarks[found[0]] = f"the column {quoted(name)} is used as the label"
             return
 
 
@@ -125,22 +129,18 @@ def _notice_unused_split(table: InputTable, options: ReadOptions) -> None:
     if options.splits or options.where or options.recipe or not options.wants_target:
         return
     for index, name in enumerate(table.names):
-        if is_fold(name) and names_sides(table.text(index)):
+        if is_fold(name) and are_split_names(cells := table.text(index)):
+            train = next(cell for cell in cells if are_split_names([cell]))
+            advice = "compare with " + option("splits", name)
+            advice += ", and fit with " + option("where", f"{name}={train}")
             options.notice(
-                f"{table.path}: the test bags are used like the training bags. To keep to the "
-                f"division in {quoted(name)}, compare with "
-                + option("splits", name)
-                + ", and fit with "
-                + option("where", f"{name}={_training_word(table.text(index))}")
+                f"In {table.path}, the test bags are used like the training bags. To keep to the "
+                f"division in {quoted(name)}, " + advice
             )
 
 
-def _training_word(cells: list[str]) -> str:
-    return next(cell for cell in cells if names_sides([cell]))
-
-
 def _add_fingerprint(table: InputTable, options: ReadOptions) -> None:
-    """The bits of a molecule's fingerprint are covariates unless they are ignored."""
+    """Make the bits of each molecule's fingerprint covariates, unless they are ignored."""
     pattern = f"{FINGERPRINT}*"
     bits = [table.names[index] for index in matching(table.names, pattern)]
     ignored = {i for word in split_lists(options.ignore or (), ()) for i in matching(bits, word)}
@@ -149,7 +149,7 @@ def _add_fingerprint(table: InputTable, options: ReadOptions) -> None:
     if options.recipe is None:
         options.covariates = [*(options.covariates or ()), pattern]
         options.notice(
-            f"{table.path}: each molecule's fingerprint gives {len(bits) - len(ignored):,} "
+            f"In {table.path}, each molecule's fingerprint gives {len(bits) - len(ignored):,} "
             "covariates. To use the conformers alone, give " + option("ignore", pattern)
         )
     else:

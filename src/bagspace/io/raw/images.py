@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.io.errors import ReadError, reading
-from bagspace.io.raw.objects import Encoded, Part
+from bagspace.io.raw.objects import Encoded, RawObject
 from bagspace.io.raw.pretrained import Pretrained, in_batches
 from bagspace.io.raw.record import IMAGE, IMAGE_DIGEST, REGION_SIDES
 from bagspace.io.slide_files import read_image
@@ -21,24 +21,24 @@ DEFAULT = "facebook/dinov2-small"
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 SLIDE_SUFFIXES = (".svs", ".ndpi", ".mrxs", ".scn", ".vms", ".vmu", ".bif", ".svslide", ".isyntax")
 FOR_SLIDES = (
-    "Whole-slide images are the job of other tools. TRIDENT cuts them into tiles and embeds those, "
-    "and bagspace reads its folder of .h5 files"
+    "Whole-slide images must first be cut into tiles and embedded by another tool, such as "
+    "TRIDENT. bagspace then reads that tool's folder of .h5 files"
 )
 _GRID = 8
 _BATCH_ON_CPU, _BATCH_ON_GPU = 4, 32
 
 
-def check(part: Part) -> None:
+def check(item: RawObject) -> None:
     """Raise a `ReadError` for most damaged files, without the cost of decoding the whole image."""
     from PIL import Image
 
-    path = part.content
+    path = item.content
     with reading(path, "an image"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             image = Image.open(path)
         except Image.DecompressionBombError:
-            raise ReadError(f"{path}: has too many pixels for one image. {FOR_SLIDES}") from None
+            raise ReadError(f"{path} has too many pixels for one image. {FOR_SLIDES}") from None
         with image:
             # The further frames of a camera's JPEG file are previews.
             if image.format in ("JPEG", "MPO"):
@@ -46,7 +46,7 @@ def check(part: Part) -> None:
                 image.load()
             elif (n_frames := getattr(image, "n_frames", 1)) > 1:
                 raise ReadError(
-                    f"{path}: holds {n_frames} frames or levels. Save each frame as a file of its "
+                    f"{path} holds {n_frames} frames or levels. Save each frame as a file of its "
                     f"own. {FOR_SLIDES}"
                 )
             else:
@@ -70,21 +70,21 @@ class ImageEncoder:
         self._device, self._by_region = device, by_region
         self._batch = _BATCH_ON_CPU if device == "cpu" else _BATCH_ON_GPU
 
-    def encode(self, parts: Iterable[Part]) -> Iterator[Encoded | ValueError]:
-        stream = iter(parts)
+    def encode(self, objects: Iterable[RawObject]) -> Iterator[Encoded | ValueError]:
+        stream = iter(objects)
         while batch := list(islice(stream, self._batch)):
-            read = [self._read(part) for part in batch]
+            read = [self._read(item) for item in batch]
             squares = [each[0] for each in read if not isinstance(each, ValueError)]
             outputs = iter(in_batches(self._run, squares, self._batch) if squares else ())
-            for part, each in zip(batch, read, strict=True):
+            for item, each in zip(batch, read, strict=True):
                 is_fault = isinstance(each, ValueError)
-                yield each if is_fault else self._instances(part, next(outputs), each[1])
+                yield each if is_fault else self._instances(item, next(outputs), each[1])
 
-    def _read(self, part: Part) -> Any:
+    def _read(self, item: RawObject) -> Any:
         """The image as a square and its own size, or the error that reading it raised."""
         try:
             with warnings.catch_warnings(action="ignore"):
-                image = read_image(part.content)
+                image = read_image(item.content)
         except ReadError as error:
             return error
         return image.resize((self._side, self._side), self._processor.resample), image.size
@@ -102,13 +102,13 @@ class ImageEncoder:
             return states[:, -(side**2) :].unflatten(1, (side, side))
         return states[:, 0] if states.shape[1] > side**2 else states.mean(1)
 
-    def _instances(self, part: Part, output: NDArray[Any], size: tuple[int, int]) -> Encoded:
+    def _instances(self, item: RawObject, output: NDArray[Any], size: tuple[int, int]) -> Encoded:
         features, coords = regions(output, size) if self._by_region else (output[None], None)
-        notes = {IMAGE: part.name, IMAGE_DIGEST: digest_of(part.content)}
+        notes = {IMAGE: item.name, IMAGE_DIGEST: digest_of(item.content)}
         if self._by_region:
             sides = (str(side / isqrt(len(features))) for side in size)
             notes.update(zip(REGION_SIDES, sides, strict=True))
-        ids = None if self._by_region else [Path(part.name).name]
+        ids = None if self._by_region else [Path(item.name).name]
         return Encoded(features, {k: [v] * len(features) for k, v in notes.items()}, ids, coords)
 
 

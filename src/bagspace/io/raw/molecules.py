@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bagspace.io.errors import ReadError, quoted
-from bagspace.io.raw.objects import Encoded, Part
+from bagspace.io.raw.objects import Encoded, RawObject
 from bagspace.io.raw.record import CONFORMER, FINGERPRINT
 from bagspace.utils.validation import import_extra
 
@@ -36,7 +36,7 @@ def require_rdkit() -> None:
     import_extra("rdkit", "chem", "Working with molecules")
 
 
-def parent(part: Part) -> Any:
+def parent(item: RawObject) -> Any:
     """The largest organic fragment, uncharged where possible, with its atoms in canonical order.
 
     So a molecule has the same features as any salt of it, however its SMILES is written.
@@ -47,28 +47,31 @@ def parent(part: Part) -> Any:
     settings = Chem.SmilesParserParams()
     settings.parseName = False  # Otherwise all that follows a space would be taken for a name.
     with rdBase.BlockLogs():
-        molecule = Chem.MolFromSmiles(part.content, settings)
+        molecule = Chem.MolFromSmiles(item.content, settings)
         if molecule and molecule.GetNumAtoms():
             largest = LargestFragmentChooser(preferOrganic=True).choose(molecule)
             molecule = Chem.MolFromSmiles(Chem.MolToSmiles(Uncharger().uncharge(largest)))
     if not (molecule and molecule.GetNumAtoms()):
-        raise ReadError(f"{part.place}: {quoted(part.content)} is not a valid SMILES")
+        raise ReadError(f"{item.place}: {quoted(item.content)} is not a valid SMILES")
     return molecule
 
 
 class MoleculeEncoder:
     """Describes the shape of each conformer, and where its pharmacophoric atoms lie."""
 
-    def encode(self, parts: Iterable[Part]) -> Iterator[Encoded | ValueError]:
+    def encode(self, objects: Iterable[RawObject]) -> Iterator[Encoded | ValueError]:
         from rdkit import rdBase
 
-        for part in parts:
+        for item in objects:
             try:
                 with rdBase.BlockLogs():
-                    found: Encoded | ValueError = self._instances(parent(part))
+                    found: Encoded | ValueError = self._instances(parent(item))
             except (ValueError, RuntimeError) as error:
                 cause = " ".join(str(error).split())[:100]
-                found = ReadError(f"{part.place}: {quoted(part.content)} has no 3-D shape: {cause}")
+                found = ReadError(
+                    f"{item.place}: no 3-D shape could be computed for {quoted(item.content)} "
+                    f"({cause})"
+                )
             yield found
 
     def _instances(self, molecule: Any) -> Encoded:

@@ -1,4 +1,4 @@
-"""What an encoder takes and returns, for images, texts and molecules alike."""
+"""Raw objects and what an encoder makes of them, for images, texts and molecules alike."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -6,10 +6,12 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
+from bagspace.io.raw.record import Kind
+
 
 @dataclass(frozen=True)
-class Part:
-    """One raw object: a file, or a row of a table. A bag is made of one part or of several.
+class RawObject:
+    """One raw object, which is a file or a row of a table. A bag is made of one or of several.
 
     Attributes
     ----------
@@ -29,9 +31,32 @@ class Part:
     notes: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class Source:
+    """The raw objects of a folder or a table.
+
+    Attributes
+    ----------
+    objects : dict
+        Each bag's files or rows, by its id.
+    columns : dict
+        The columns of bags.csv, each with a value by the bag's id. The first holds the ids.
+    bag, column, label, delimiter
+        As in `Embedding` and `Manifest`.
+    """
+
+    instances: Kind
+    objects: dict[str, list[RawObject]]
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    bag: str | None = None
+    column: str | None = None
+    label: str | None = None
+    delimiter: str | None = None
+
+
 @dataclass(frozen=True)
 class Encoded:
-    """The instances that an encoder made of one part.
+    """The instances that an encoder made of one object.
 
     Attributes
     ----------
@@ -53,7 +78,7 @@ class Encoded:
 
 
 class Encoder(Protocol):
-    """Turns parts into instances. No part's features depend on the others."""
+    """Turns raw objects into instances. No object's features depend on the others."""
 
-    def encode(self, parts: Iterable[Part]) -> Iterator[Encoded | ValueError]:
-        """Yield each part's instances in order, or the error that says why it has none."""
+    def encode(self, objects: Iterable[RawObject]) -> Iterator[Encoded | ValueError]:
+        """Yield each object's instances in order, or the error that says why it has none."""

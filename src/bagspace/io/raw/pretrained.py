@@ -55,7 +55,7 @@ class Pretrained:
         if not any(fnmatch(file.name, _WEIGHTS) for file in files):
             raise ReadError(
                 f"The encoder {name} has no model.safetensors. Other weights are not loaded, since "
-                "a pickle can run code; `save_pretrained` of transformers writes this file"
+                "a pickle can run code. To write this file, use `save_pretrained` of transformers"
             )
         files += folder.glob(POOLING)
         return cls(folder, name, revision, digest([(f.name, file_digest(f)) for f in files]))
@@ -90,7 +90,9 @@ class Pretrained:
         model = getattr(model, "text_model" if takes == "input_ids" else "vision_model", model)
         model = model.get_encoder() if hasattr(model, "decoder") else model
         if getattr(model, "main_input_name", None) != takes:
-            raise self.unusable(f"it is no model of {'text' if takes == 'input_ids' else 'images'}")
+            raise self.unusable(
+                f"it is not a model of {'text' if takes == 'input_ids' else 'images'}"
+            )
         return model.eval().to(device)
 
     def unusable(self, cause: str) -> ReadError:
@@ -105,7 +107,7 @@ def _download(name: str, revision: str | None) -> Path:
             return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
         raise ReadError(
-            f"The encoder {name} is no folder, and Hugging Face did not supply it "
+            f"The encoder {name} is not a folder, and could not be downloaded from Hugging Face "
             f"({type(error).__name__}). Check its name and your connection, or download it "
             "elsewhere and give its folder as " + option("encoder")
         ) from error

@@ -103,13 +103,13 @@ def is_embedded(path: Path) -> bool:
 def read_manifest(folder: Path) -> Manifest:
     if not (path := folder / MANIFEST).is_file():
         raise ReadError(
-            f"{folder}: `bagspace embed` has not finished this folder. Run the same command again, "
-            "and it goes on where it stopped"
+            f"`bagspace embed` has not finished writing {folder}. Run the same command again, and "
+            "it goes on where it stopped"
         )
     with reading(path, "what `bagspace embed` writes"):
         stored = msgspec.json.decode(path.read_bytes())
         if stored["version"] > _VERSION:
-            raise ReadError(f"{path}: has version {stored['version']}, and needs a newer bagspace")
+            raise ReadError(f"{path} has version {stored['version']}, and needs a newer bagspace")
         return msgspec.convert(stored, Manifest)
 
 
@@ -123,8 +123,8 @@ def refuse_another(trained: Embedding, given: Embedding | None, what: str) -> No
     if given is None or given.identity != trained.identity:
         has = f"has features of {given}" if given else "was not made by `bagspace embed`"
         raise ReadError(
-            f"{what} {has}, and the model was trained on features of {trained}. Give it the raw "
-            "objects, which are then embedded as in training"
+            f"{what} {has}, but the model was trained on features of {trained}. Give the model the "
+            "original images, texts or molecules, which it then embeds as in training"
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from bagspace.io.delimited import read_lines
 from bagspace.io.errors import ReadError
 from bagspace.io.options import ReadOptions
-from bagspace.io.raw.objects import Encoded, Part
+from bagspace.io.raw.objects import Encoded, RawObject
 from bagspace.io.raw.pretrained import POOLING, Pretrained, in_batches
 from bagspace.io.raw.record import TEXT
 from bagspace.utils.messages import option
@@ -53,8 +53,8 @@ def pieces(text: str, fits: Callable[[str], bool]) -> list[str]:
     return pieces(text[:at].rstrip(), fits) + pieces(text[at:].lstrip(), fits)
 
 
-def read_paragraphs(part: Part, options: ReadOptions) -> list[str]:
-    if isinstance(text := part.content, Path):
+def read_paragraphs(item: RawObject, options: ReadOptions) -> list[str]:
+    if isinstance(text := item.content, Path):
         text = "\n".join(read_lines(text, own := ReadOptions(encoding=options.encoding)))
         if own.notices:  # One note for all the files.
             options.notice(
@@ -62,7 +62,7 @@ def read_paragraphs(part: Part, options: ReadOptions) -> list[str]:
                 "wrong, give " + option("encoding")
             )
     if not (found := paragraphs(text)):
-        raise ReadError(f"{part.place}: has no text")
+        raise ReadError(f"{item.place} has no text")
     return found
 
 
@@ -93,10 +93,10 @@ class TextEncoder:
         if self._pooling not in _POOLINGS.values():
             raise model.unusable(f"it pools its tokens by {self._pooling}, not by mean or cls")
 
-    def encode(self, parts: Iterable[Part]) -> Iterator[Encoded | ValueError]:
+    def encode(self, objects: Iterable[RawObject]) -> Iterator[Encoded | ValueError]:
         waiting, size = [], 0
-        for part in parts:
-            waiting.append(read_paragraphs(part, self._options))
+        for item in objects:
+            waiting.append(read_paragraphs(item, self._options))
             if (size := size + sum(map(len, waiting[-1]))) >= _CHARACTERS_AT_A_TIME:
                 yield from self._documents(waiting)
                 waiting, size = [], 0

@@ -1,7 +1,7 @@
 """Embedding raw objects into a folder, which has a file for each bag and a table of the bags.
 
-A bag's file is named by a hash of all that went into it. So a second run does only what is new or
-has changed, and an earlier result stays whole until the new one replaces it.
+A bag's file is named by a hash of its objects and the encoder. So a second run embeds only what is
+new or has changed, and an earlier result stays whole until the new one replaces it.
 """
 
 import json
@@ -21,13 +21,13 @@ import numpy as np
 
 import bagspace
 from bagspace.io.cohort.final_bags import FEWEST_LOST
-from bagspace.io.columns.names import names_sides
+from bagspace.io.columns.names import are_split_names, same_names
 from bagspace.io.delimited import PACKED_SUFFIX
-from bagspace.io.errors import ReadError, counted, listed, quoted, reading
+from bagspace.io.errors import MissingColumnError, ReadError, counted, listed, quoted, reading
 from bagspace.io.formats.bag_files import own_label_table
 from bagspace.io.options import ReadOptions
-from bagspace.io.raw import images, molecules, sources, texts
-from bagspace.io.raw.objects import Encoded, Encoder, Part
+from bagspace.io.raw import folders, images, molecules, tables, texts
+from bagspace.io.raw.objects import Encoded, Encoder, RawObject, Source
 from bagspace.io.raw.pretrained import Pretrained
 from bagspace.io.raw.record import (
     BAGS,
@@ -39,11 +39,10 @@ from bagspace.io.raw.record import (
     Manifest,
     is_embedded,
 )
-from bagspace.io.raw.sources import Source
 from bagspace.utils.devices import check_device
 from bagspace.utils.files import atomic_path, write_json, write_text
 from bagspace.utils.hashing import digest, file_digest
-from bagspace.utils.messages import message_of, option
+from bagspace.utils.messages import for_command, message_of, option
 from bagspace.utils.text import write_csv
 
 FILE_COLUMN = "features_file"
@@ -81,27 +80,27 @@ def embed_into(
     if not overwrite:
         _refuse_other_input(out, origin)
     source = _source(path, column, like, options)
-    label = sources.named_label(source, path, options) if options.label else source.label
+    label = _named_label(source, path, options) if options.label else source.label
     check, embedding, packages, load = _method(source, encoder, like, options)
     faults = _faults(source, check)
     _refuse(faults, options)
     settings = embedding.identity, packages.get("rdkit"), options.encoding
 
-    def sound(name: str) -> list[Part]:
-        return [part for part in source.parts[name] if part.place not in faults]
+    def readable(name: str) -> list[RawObject]:
+        return [item for item in source.objects[name] if item.place not in faults]
 
     def file_of(name: str) -> Path:
-        return out / FEATURES / f"{digest(settings, name, [*map(_content, sound(name))])}.npz"
+        return out / FEATURES / f"{digest(settings, name, [*map(_content, readable(name))])}.npz"
 
-    files = {name: file_of(name) for name in source.parts if sound(name)}
+    files = {name: file_of(name) for name in source.objects if readable(name)}
     if not overwrite:
-        _refuse_great_loss(out, {*files.values()})
-    missing = {name: sound(name) for name, file in files.items() if not file.is_file()}
+        _refuse_deleting_most(out, {*files.values()})
+    missing = {name: readable(name) for name, file in files.items() if not file.is_file()}
     n_bags, n_reused = len(files), len(files) - len(missing)
     for done, (name, found) in enumerate(_encoded(missing, load), n_reused + 1):
         pairs = list(zip(missing[name], found, strict=True))
-        if failed := {part.place: each for part, each in pairs if isinstance(each, ValueError)}:
-            faults |= failed  # Some faults show only now. The bag keeps its other parts.
+        if failed := {item.place: each for item, each in pairs if isinstance(each, ValueError)}:
+            faults |= failed  # Some faults show only now. The bag keeps its other objects.
             files[name], pairs = file_of(name), [p for p in pairs if p[0].place not in failed]
         if pairs:
             if not (out / MARKER).is_file():
@@ -113,7 +112,7 @@ def embed_into(
             options.progress(done, n_bags)
     _refuse(faults, options)
     if not files:
-        raise ReadError(f"{path}: no bag is left. " + message_of(next(iter(faults.values()))))
+        raise ReadError(f"No bag is left of {path}. " + message_of(next(iter(faults.values()))))
     if not like:
         _refuse_lost_class(path, source, files)
     # The folder may be shared, so it does not say where on this machine the input lies.
@@ -128,14 +127,16 @@ def embed_into(
         label_tables=[_name_of_copy(*pair) for pair in enumerate(options.label_table, 1)],
         delimiter=source.delimiter,
         feature_names=molecules.FEATURE_NAMES if source.instances == "conformers" else None,
-        left_out=[str(error).replace(place, "") for error in faults.values()],
+        left_out=[for_command(error).replace(place, "") for error in faults.values()],
     )
     write_text(out / MARKER, origin)
     _finish(out, manifest, source, files, options)
     if faults:
-        causes = "; ".join(manifest.left_out[:5])
-        options.notice(f"Left out {counted(len(faults), 'object')}. {causes}")
-    has_split = names_sides(source.columns.get(sources.SPLIT, {}).values())
+        text = f"Left out {counted(len(faults), 'object')}"
+        for error in islice(faults.values(), 5):
+            text += ". " + message_of(error)
+        options.notice(text)
+    has_split = are_split_names(source.columns.get(folders.SPLIT, {}).values())
     return Written(manifest, len(files), n_reused, has_split)
 
 
@@ -153,7 +154,7 @@ def _check_out(path: Path, out: Path) -> None:
     with reading(path, "a file"):
         path.stat()
     if is_embedded(path):
-        raise ReadError(f"{path}: is embedded already, and the other commands read it as it is")
+        raise ReadError(f"{path} is embedded already, and the other commands read it as it is")
     if out.resolve().is_relative_to(path.resolve()) or path.resolve().is_relative_to(out.resolve()):
         raise ValueError(f"{out} and {path} must not lie within each other. Choose another folder")
     if out.exists() and not (out.is_dir() and (is_embedded(out) or not any(out.iterdir()))):
@@ -172,8 +173,8 @@ def _refuse_other_input(out: Path, origin: str) -> None:
         )
 
 
-def _refuse_great_loss(out: Path, wanted: set[Path]) -> None:
-    """The input's path is the same, but it may hold other objects now."""
+def _refuse_deleting_most(out: Path, wanted: set[Path]) -> None:
+    """Refuse to delete most of what the folder holds. The same path may now have other objects."""
     held = {file for file in _bag_files(out) if not file.name.startswith(".")}
     if 2 * len(lost := held - wanted) > len(held):
         raise ValueError(
@@ -188,18 +189,19 @@ def _bag_files(out: Path) -> list[Path]:
 
 
 def _refuse_lost_class(path: Path, source: Source, files: dict[str, Path]) -> None:
-    classes = source.columns.get(sources.SUBFOLDER, {})
+    classes = source.columns.get(folders.SUBFOLDER, {})
     kept = {classes.get(name) for name in files}
     for name, count in Counter(classes.values()).items():
         if name and name not in kept and count >= FEWEST_LOST:
             raise ReadError(
-                f"{path}: the class {quoted(name)} would be lost, since none of its "
-                f"{counted(count, 'bag')} can be embedded. Mend its files, or move its folder away"
+                f"In {path}, the class {quoted(name)} would be lost, since none of its "
+                f"{counted(count, 'bag')} can be embedded. Repair its files, or move its folder "
+                "away"
             )
 
 
 def _source(path: Path, column: str | None, like: Embedding | None, options: ReadOptions) -> Source:
-    """List the objects. For a model, a bag is what it was in training, unless the user says."""
+    """List the objects. For a model, a bag is what it was in training, unless `bag` is given."""
     suffix = path.suffix.lower()
     is_document = like and like.instances == "paragraphs" and not like.column
     if (
@@ -208,27 +210,32 @@ def _source(path: Path, column: str | None, like: Embedding | None, options: Rea
         or (is_document and suffix in texts.SUFFIXES)
     ):
         if column:
-            raise ValueError(option("column") + f" is for a table, which {path} is not")
+            raise ValueError(option("column") + f" is only for a table, and {path} is not one")
         if path.is_dir() and not options.label_table:
             options.label_table = own_label_table(path)
         bag = options.bag
         # Beside a label table, the option may also name that table's column of ids.
-        if like and bag not in (sources.FILE, sources.SUBFOLDER):
-            bag = sources.FILE if like.column else like.bag
-        source = sources.from_folder(path, bag, like, options)
+        if like and bag not in (folders.FILE, folders.SUBFOLDER):
+            bag = folders.FILE if like.column else like.bag
+        source = folders.from_folder(path, bag, like, options)
     else:
-        source = sources.from_table(path, column, like, options)
+        source = tables.from_table(path, column, like, options)
     if like and source.instances != like.instances:
-        raise ReadError(f"{path}: gives {source.instances}, and the model was trained on {like}")
+        raise ReadError(
+            f"{path} gives bags of {source.instances}, but the model was trained on {like}"
+        )
     ours = (FILE_COLUMN, FINGERPRINT, molecules.SCAFFOLD)
     if taken := [name for name in source.columns if name.casefold().startswith(ours)]:
-        raise ReadError(f"{path}: `bagspace embed` writes {listed(taken)} itself; rename yours")
+        raise ReadError(
+            f"{path} has the columns {listed(taken)}, whose names `bagspace embed` needs for its "
+            "own. Rename them"
+        )
     return source
 
 
 def _method(
     source: Source, encoder: str | None, like: Embedding | None, options: ReadOptions
-) -> tuple[Callable[[Part], Any], Embedding, dict[str, str], Callable[[], Encoder]]:
+) -> tuple[Callable[[RawObject], Any], Embedding, dict[str, str], Callable[[], Encoder]]:
     """Choose the encoder for this kind of object.
 
     Return a function that checks one object, the record of the embedding, the versions of the
@@ -240,9 +247,9 @@ def _method(
         if encoder:
             raise ValueError(option("encoder") + " is for images and texts, not for molecules")
         if device != "cpu":
-            options.notice(f"RDKit cannot use {device}, and runs on the processor")
+            options.notice(f"RDKit cannot use {device}, so the molecules are embedded on the CPU")
         molecules.require_rdkit()
-        if mixed := [name for name, (part,) in source.parts.items() if "." in part.content]:
+        if mixed := [name for name, (item,) in source.objects.items() if "." in item.content]:
             options.notice(
                 f"Kept only the largest fragment of the salts or mixtures {listed(mixed, 5)}"
             )
@@ -250,13 +257,16 @@ def _method(
         return molecules.parent, embedding, _versions("rdkit"), molecules.MoleculeEncoder
     default = texts.DEFAULT if kind == "paragraphs" else images.DEFAULT
     if like:
-        options.notice(f"Embedding as in training: {like}")
+        options.notice(f"The objects are embedded as in training: {like}")
     model = Pretrained.find(
         *((like.encoder, like.revision) if like else (encoder or default, None))
     )
     embedding = made(model.name, model.revision, model.digest)
     if like and embedding.identity != like.identity:
-        raise ReadError(f"The encoder {model.name} has changed since the model was trained")
+        raise ReadError(
+            f"The encoder {model.name} has changed since the model was trained, so its features "
+            "would not fit. Restore its files, or embed and fit again"
+        )
     packages = _versions("transformers", "torch")
     if kind == "paragraphs":
         check = partial(texts.read_paragraphs, options=options)
@@ -269,47 +279,44 @@ def _versions(*packages: str) -> dict[str, str]:
     return {"bagspace": bagspace.__version__} | {name: version(name) for name in packages}
 
 
-def _faults(source: Source, check: Callable[[Part], Any]) -> dict[str, ValueError]:
+def _faults(source: Source, check: Callable[[RawObject], Any]) -> dict[str, ValueError]:
     """Check every object first, so that a fault is not found only after hours."""
     faults: dict[str, ValueError] = {}
-    for part in chain.from_iterable(source.parts.values()):
+    for item in chain.from_iterable(source.objects.values()):
         try:
-            check(part)
+            check(item)
         except ReadError as error:
-            faults[part.place] = error.with_traceback(None)
+            faults[item.place] = error.with_traceback(None)
     return faults
 
 
 def _refuse(faults: dict[str, ValueError], options: ReadOptions) -> None:
     if faults and not options.keep:
         first, *others = faults
-        more = f". Nor can these be embedded: {listed(others, 5)}" if others else ""
-        raise ReadError(
-            message_of(faults[first])
-            + f"{more}. To go on without {'them' if others else 'it'}, give "
-            + option("keep", "matched")
-        )
+        more = f". These cannot be embedded either: {listed(others, 5)}" if others else ""
+        advice = f"To go on without {'them' if others else 'it'}, give " + option("keep", "matched")
+        raise ReadError(message_of(faults[first]) + f"{more}. " + advice)
 
 
-def _content(part: Part) -> tuple[Any, ...]:
-    is_file = isinstance(part.content, Path)
-    return file_digest(part.content) if is_file else part.content, part.name, part.notes
+def _content(item: RawObject) -> tuple[Any, ...]:
+    is_file = isinstance(item.content, Path)
+    return file_digest(item.content) if is_file else item.content, item.name, item.notes
 
 
 def _encoded(
-    bags: dict[str, list[Part]], load: Callable[[], Encoder]
+    bags: dict[str, list[RawObject]], load: Callable[[], Encoder]
 ) -> Iterator[tuple[str, list[Any]]]:
-    """Each bag's results. The encoder is loaded only if there is a bag."""
+    """Yield each bag's results. The encoder is loaded only if there is a bag to embed."""
     results = load().encode(chain.from_iterable(bags.values())) if bags else iter(())
-    for name, parts in bags.items():
-        yield name, list(islice(results, len(parts)))
+    for name, objects in bags.items():
+        yield name, list(islice(results, len(objects)))
 
 
-def _save(path: Path, pairs: list[tuple[Part, Encoded]]) -> None:
-    """Texts go into one string of JSON, since NumPy would pad each to the length of the longest."""
+def _save(path: Path, pairs: list[tuple[RawObject, Encoded]]) -> None:
+    """Write a bag's file. Its texts are JSON, since NumPy would pad each to the same length."""
     notes: dict[str, list[str]] = {}
-    for part, found in pairs:
-        own = {name: [cell] * len(found.features) for name, cell in part.notes.items()}
+    for item, found in pairs:
+        own = {name: [cell] * len(found.features) for name, cell in item.notes.items()}
         for name, values in (own | found.notes).items():
             notes.setdefault(name, []).extend(values)
     first = pairs[0][1]
@@ -325,7 +332,8 @@ def _save(path: Path, pairs: list[tuple[Part, Encoded]]) -> None:
 
 def stored_json(path: Path, entry: str) -> Any:
     """Read "about" (the instances' ids and annotations) or "columns" from a bag's file."""
-    with reading(path, "a bag's file; delete it and embed again"), np.load(path) as file:
+    advice = "Delete it, and run `bagspace embed` again"
+    with reading(path, "a bag's file", advice), np.load(path) as file:
         return json.loads(file[entry].item())
 
 
@@ -349,6 +357,17 @@ def _finish(
         with atomic_path(copy) as scratch:
             shutil.copyfile(table, scratch)
     write_json(out / MANIFEST, asdict(manifest))
-    tables = (file for file in out.iterdir() if _LABEL_TABLE.fullmatch(file.name))
-    for file in {*_bag_files(out), *tables} - {*files.values(), *copies}:
+    earlier = (file for file in out.iterdir() if _LABEL_TABLE.fullmatch(file.name))
+    for file in {*_bag_files(out), *earlier} - {*files.values(), *copies}:
         file.unlink()
+
+
+def _named_label(source: Source, path: Path, options: ReadOptions) -> str:
+    """The column that the user named as the label, in the input or in a label table."""
+    others = (name for table in folders.label_tables(options) for name in table.names)
+    names = [*source.columns, *others]
+    if not (found := same_names(names, str(options.label))):
+        text = f"The bags of {path} have no column {quoted(options.label)}, which "
+        text += option("label") + f" names. They have {listed(names, 20)}"
+        raise MissingColumnError(text, "label")
+    return names[found[0]]
