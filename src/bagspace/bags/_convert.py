@@ -39,7 +39,10 @@ def align_frames(frames: list[Any], ids: NDArray[np.object_]) -> list[Any]:
                 f"Only one of the bags {ids[0]!r} and {name!r} has a column {odd[0]!r}"
             )
         if have != wanted and len(set(have)) < max(len(have), len(wanted)):
-            raise ValueError(f"Bag {name!r}: columns that share a name must come in one order")
+            raise ValueError(
+                f"Bag {name!r} has columns that share a name, so its columns must come in the "
+                "same order as the first bag's"
+            )
         aligned.append(frame if have == wanted else frame[wanted])
     return aligned
 
@@ -180,7 +183,10 @@ def stack(bags: Sequence[Any], ids: NDArray[np.object_], vectors: bool | None) -
     matrices = [as_instances(b, False, f"Bag {n!r}") for n, b in zip(ids, bags, strict=True)]
     for name, matrix in zip(ids, matrices, strict=True):
         if matrix.ndim != 2:
-            raise ValueError(f"Bag {name!r} is not a 2-D array; see `vectors=False` of Bags")
+            raise ValueError(
+                f"Bag {name!r} is not a 2-D array. To keep instances that are not rows of "
+                "numbers, give Bags `vectors=False`"
+            )
         if matrix.shape[1] != matrices[0].shape[1]:
             raise ValueError(
                 f"Bags differ in width: bag {name!r} has {matrix.shape[1]} features "

@@ -32,7 +32,10 @@ if TYPE_CHECKING:
 
 
 class Bags:
-    """Bags of instances, held as one matrix and the row at which each bag starts.
+    """A collection of bags. A bag is a set of instances, such as the cells of one patient.
+
+    An instance is a row of numbers, its features. All the instances are held in one matrix, with
+    the row at which each bag starts.
 
     Parameters
     ----------
@@ -58,9 +61,9 @@ class Bags:
     Attributes
     ----------
     instances : ndarray or CSR array of shape (n_instances, n_features)
-        Read-only; float32 if given so, and otherwise float64. Instances that are not
-        vectors are in a 1-D array of objects. Large bags that stay in their files, and a large
-        slice or scaling, are copied when this is read; `bags[i]` and `matrix` copy none but theirs.
+        It is read-only, and float32 if the bags were given so, or else float64. Instances that are
+        not vectors are in a 1-D array of objects. Reading this attribute copies large bags into
+        memory. To read only some of their rows, use `bags[i]` or `bags.matrix[rows]`.
     offsets : ndarray of shape (n_bags + 1,)
         Bag i is `instances[offsets[i]:offsets[i + 1]]`.
     annotations : dict of str to ndarray of shape (n_instances,), or None
@@ -71,8 +74,8 @@ class Bags:
         The `options` with which a file was read, and the `columns` that had a role in it. A model
         keeps these, so that new files are read in the same way.
     patients : dict of str to list of str, or None
-        By a bag's id, its cells in a file's columns of patients. A patient with a single bag is in
-        no group, but a model must still know that patient again when it is evaluated.
+        For each bag's id, the names that the file's columns of patients give it. By these a model
+        recognises its training patients when it is evaluated, even those with only one bag.
     path : str or None
         The file or folder that the bags were read from. Heat maps look there for the size of the
         tiles. A model file never holds it.
@@ -144,7 +147,7 @@ class Bags:
         copy: bool = True,
         check: bool = True,
     ) -> Bags:
-        """Cut one matrix into bags.
+        """Cut one matrix into bags. Bag i has the rows from `offsets[i]` up to `offsets[i + 1]`.
 
         With `copy=False` the caller must not change it or `coords` later. With `check=False` the
         caller vouches that its values are finite.
@@ -173,7 +176,10 @@ class Bags:
         covariates: Any = None,
         groups: Any = None,
     ) -> Bags:
-        """Group a row per instance by bag id. Bags come in order of first appearance."""
+        """Make bags from a table with a row for each instance, and the id of each row's bag.
+
+        The bags come in the order in which their ids first appear.
+        """
         matrix = as_instances(instances, copy=False)
         seen: dict[str, int] = {}
         codes = np.array([seen.setdefault(str(i), len(seen)) for i in bag_ids], dtype=np.int64)
@@ -224,7 +230,10 @@ class Bags:
         self.annotations = {name: np.asarray(values) for name, values in annotations.items()}
         for name, values in self.annotations.items():
             if values.shape != (self.n_instances,):
-                raise ValueError(f"Got {len(values)} of {name!r} for {self.n_instances} instances")
+                raise ValueError(
+                    f"The annotation {name!r} has {len(values)} values for "
+                    f"{self.n_instances} instances"
+                )
 
     def _check_values(self) -> None:
         if not self.is_vector or isinstance(self.matrix, Lazy):
@@ -264,7 +273,7 @@ class Bags:
 
     @cached_property
     def coords(self) -> NDArray[np.float64] | None:
-        """Where each instance lies; or None."""
+        """The two coordinates of each instance, or None if they are not known."""
         return self._find_coords()
 
     @property
@@ -274,7 +283,7 @@ class Bags:
 
     @property
     def covariates(self) -> DataFrame | None:
-        """A row per bag, indexed by its id; or None."""
+        """A table with a row for each bag, indexed by its id, or None if there is none."""
         return vars(self).get("covariates")
 
     @covariates.setter
@@ -283,7 +292,7 @@ class Bags:
 
     @property
     def groups(self) -> NDArray[np.object_] | None:
-        """A value for each bag, which related bags share; or None."""
+        """A value for each bag that related bags share, such as their patient, or None."""
         return vars(self).get("groups")
 
     @groups.setter
@@ -306,7 +315,7 @@ class Bags:
 
     @property
     def n_features(self) -> int:
-        """The number of columns; 0 where instances are not vectors."""
+        """The number of features of an instance, or 0 if the instances are not vectors."""
         return int(self.matrix.shape[1]) if self.is_vector else 0
 
     @property
@@ -352,7 +361,7 @@ class Bags:
         return np.split(values, self.offsets[1:-1]) if len(self) else []
 
     def with_instances(self, instances: Any) -> Bags:
-        """The same bags with other values, such as scaled ones. Takes ownership of the array."""
+        """The same bags with other values, such as scaled ones. Do not change the array later."""
         matrix = as_instances(instances, copy=False)
         if matrix.shape[0] != self.n_instances:
             raise ValueError(f"Expected {self.n_instances} instances, got {matrix.shape[0]}")

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils import _safe_indexing
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.order import bag_order
@@ -19,12 +18,11 @@ from bagspace.learners.base.inner_folds import EarlierGroups, Folds
 from bagspace.learners.base.objectives import LogOdds
 from bagspace.learners.base.penalised import PenalisedHead
 from bagspace.learners.base.validation import record_features
+from bagspace.learners.base.weights import training_weights, weighted_bags
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.labels import (
-    bag_weights,
     class_index,
     encode_labels,
-    one_per_bag,
     positive_index,
 )
 from bagspace.tasks.multilabel import encode_label_matrix, has_several_labels
@@ -106,8 +104,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
             Bags of one group, such as a patient, stay together in any inner split. The default
             is `bags.groups`. Copies of a bag always stay together.
         sample_weight : array of shape (n_bags,), optional
-            Multiplies each bag's class weight. Bags of weight 0 are left out first, so that
-            positions count the others.
+            Multiplies each bag's class weight. Bags of weight 0 are removed before the fit, so
+            any index of a training bag, such as a prototype's, counts only the remaining bags.
         """
         return self._fit_input(bags, y, groups, sample_weight)
 
@@ -126,7 +124,9 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         if has_several_labels(y):
             (classes, codes), positive = encode_label_matrix(y, bags.ids), None
             if self.pos_label not in (None, 1):
-                raise ValueError(f"Of several labels 1 is positive, and not {self.pos_label!r}")
+                raise ValueError(
+                    f"With several labels, pos_label must be 1 and not {self.pos_label!r}"
+                )
         else:
             classes, codes = encode_labels(y, bags.ids)
             positive = positive_index(self, classes)
@@ -227,12 +227,15 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         return bool(self.pos_label_ == self.classes_.tolist()[0])
 
     def decision_function(self, bags: Any) -> Floats:
-        """Return a score per bag, above zero for `classes_[1]`; of several, a column per class."""
+        """Return a score for each bag, which is above zero if it speaks for `classes_[1]`.
+
+        With several classes or labels, there is a column for each.
+        """
         margins = self._margins(self._checked(bags))
         return -margins if self._positive_is_first else margins
 
     def predict(self, bags: Any) -> NDArray[Any]:
-        """Return a label for each bag; of several labels, a row of 0 and 1."""
+        """Return each bag's class or, with several labels, a row with a 0 or 1 for each label."""
         margins = self._margins(self._checked(bags))
         if self.multilabel_:
             return (margins > 0).astype(np.int64)
@@ -245,8 +248,8 @@ class BagClassifier(ClassifierMixin, BagEstimator):
         """Return each bag's probability of each of `classes_`.
 
         The first call fits a sigmoid to out-of-fold scores, at the cost of up to five more fits.
-        Where a class has under three bags or groups, the training scores stand in for them, and the
-        probabilities stay as far from certain as so few bags or groups demand.
+        If a class has fewer than three bags or groups, none can be held out. The training scores
+        are then used, and the probabilities are kept well away from 0 and 1.
         """
         margins = self._margins(self._checked(bags))
         slopes, intercepts = self._calibration().T
@@ -360,37 +363,6 @@ class InstanceLearner(BagClassifier):
         if self.scaler_ is None:
             return origin, origin + 1
         return origin if self.scaler_.mean_ is None else self.scaler_.mean_, self.scaler_.scale_
-
-
-def weighted_bags(bags: Bags, y: Any, groups: Any, given: Any) -> tuple[Bags, Any, Any, Floats]:
-    """Check `sample_weight`, and leave out the bags that weigh nothing."""
-    weights = np.asarray(given, dtype=np.float64)
-    if weights.shape != bags.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(f"sample_weight must hold a number from 0 up for each of {len(bags)} bags")
-    if weights.all():
-        return bags, y, groups, weights
-    if len(y) != len(bags):
-        raise ValueError(f"There are {len(y)} labels for {len(bags)} bags")
-    if not len(kept := np.flatnonzero(weights)):
-        raise ValueError("Every sample_weight is zero")
-    groups = None if groups is None else one_per_bag(groups, bags.ids, "group")[kept]
-    return bags[kept], _safe_indexing(y, kept), groups, weights[kept]
-
-
-def training_weights(
-    class_weight: Any, classes: NDArray[Any], y: Codes, given: Floats | None
-) -> Floats:
-    """A weight for each entry of `y`. Each of several labels has the classes 0 and 1."""
-    if y.ndim == 2:
-        each = [training_weights(class_weight, np.arange(2), column, given) for column in y.T]
-        return np.column_stack(each)
-    weights = bag_weights(class_weight, classes, y)
-    if given is None:
-        return weights
-    if class_weight == "balanced":
-        totals = np.bincount(y, given)
-        weights = given.sum() / (np.count_nonzero(totals) * totals[y])
-    return weights * given
 
 
 def best_threshold(scores: NDArray[Any], y: NDArray[Any], weights: NDArray[Any]) -> float:

@@ -47,25 +47,27 @@ _SHARED = """
 scale : {"standard", None}
     Whether to z-score features on the training bags.
 pos_label : optional
-    The class that holds the concept, where the labels do not tell.
+    The class to detect, such as "tumour". It is not needed if it is 1, yes, true or positive.
 class_weight : None, "balanced" or dict
     The weight of each class's errors.
 use_covariates : bool
     Whether to use the bags' `covariates`, where they have any.
 landmarks : int, optional
-    **Approximate** the distances through so many training instances, such as 1024, for large bags.
+    **Approximate** the distances of large bags through this many training instances, such as 1024.
     Features that are many and alike in spread, as those of an embedding are, are then not z-scored
     even under `scale="standard"`. To z-score those too, put a `BagScaler` before the model.
 n_jobs : int, optional
-    Threads for the distances.
+    The number of threads that compute distances.
 source : DistanceSource, optional
     Where distances come from. It is not saved with the model.
 device : str
-    "cuda" searches for nearest instances on a GPU, to the same values. A saved model has "cpu".
+    With "cuda", a GPU finds the nearest instances. The results are the same, and a saved model
+    runs on the processor.
 """
 _ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*(?:\n .*)+", _SHARED)}
 _ENTRIES["pos_label_to_explain"] = """pos_label : optional
-    The class that explanations speak for, if not the usual one or else `classes_[1]`."""
+    The class that explanations speak for. By default it is the one called 1, yes, true or
+    positive, or else `classes_[1]`."""
 
 
 def _with_shared_entries(docstring: str) -> str:
@@ -218,8 +220,9 @@ class BagEstimator(BaseEstimator):
     def instance_scores(self, bags: Any, *, label: Any = None) -> list[Floats]:
         """Return an array per bag with a score for each of its instances, in row order.
 
-        A higher score speaks for a higher prediction, or for a classifier's `label`: by default the
-        positive class or, among several classes or labels, the bag's likeliest.
+        In a regressor or a survival model, a higher score speaks for a higher prediction. In a
+        classifier it speaks for the class `label`. By default that is the positive class or, among
+        several classes or labels, the one that is likeliest for the bag.
         """
         bags = self._checked(bags)
         return bags.split(self._for_label(label, self._instance_margins(bags), bags, bags.sizes))

@@ -205,13 +205,13 @@ class BagRegressor(RegressorMixin, Representation):
         return self._score(self._checked(bags))
 
     def predict_interval(self, bags: Any, level: float = 0.9) -> Floats:
-        """Return a row per bag with the ends of an interval that holds so many targets.
+        """Return the lower and upper end of an interval around each bag's prediction.
 
-        It is conformal: the prediction ± the ⌈level · (n + m)⌉-th smallest of the n held-out
-        `residuals_`, where m is the number of bags in an average group, or 1. That holds on
-        average over bags like the training bags. Where there are too few bags or groups for the
-        level, the ends are infinite. AutoMIL and attention take up to five more fits to measure
-        the residuals, at the first call.
+        Among new bags like the training bags, the share `level` have their target within their
+        interval. The interval is conformal: it is the prediction ± the ⌈level · (n + m)⌉-th
+        smallest of the n held-out `residuals_`, where m is the number of bags in an average group,
+        or 1. If there are too few bags or groups for the level, the ends are infinite. AutoMIL, the
+        trees and the networks measure the residuals at the first call, in up to five more fits.
         """
         return self.predict(bags)[:, None] + np.array([-1, 1]) * self.margin_of_error(level)
 
@@ -228,7 +228,7 @@ class BagRegressor(RegressorMixin, Representation):
         """Return whether each bag is far from every training bag, where no interval can be trusted.
 
         Bags are compared by their features' means and standard deviations, and by their
-        covariates. About one in a hundred bags like the training bags is far by each.
+        covariates. Each of the two comparisons flags about 1 % of bags like the training bags.
         """
         bags = self._checked(bags)
         pairs = zip(self._domains, self._domain_vectors(bags), strict=True)
@@ -301,7 +301,7 @@ class BagSurvival(Representation):
         return self._score(self._checked(bags))
 
     def predict_survival(self, bags: Any, times: Any) -> Floats:
-        """Return the probability that each bag (rows) is without the event at each time (columns).
+        """Return the probability that each bag (rows) has had no event by each time (columns).
 
         The times are in the unit of the training times, and within their follow-up. Hazards are
         taken to be proportional: the ratio between two bags is the same at all times.
@@ -310,7 +310,7 @@ class BagSurvival(Representation):
         return baseline_hazard_of(self).survival(self.predict(bags), times)
 
     def score(self, bags: Any, y: Any, sample_weight: None = None) -> float:
-        """Return Harrell's C: the share of comparable pairs that the risks put in order.
+        """Return Harrell's C: how often, of two bags, the one with the sooner event is riskier.
 
         `sample_weight` must be None, which is what a pipeline passes to its last step.
         """

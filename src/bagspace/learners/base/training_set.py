@@ -48,8 +48,9 @@ class Far(NamedTuple):
         if betabinom.sf(count - 1, total, beyond, self.n_training + 1 - beyond) > _P_VALUE:
             return ""
         return (
-            f"{count:,} of {total:,} ({count / total:.0%}) are further out than nearly all "
-            f"training bags, where about {beyond / (self.n_training + 1):.0%} would be by chance"
+            f"{count:,} of {total:,} ({count / total:.0%}) are further from the average training "
+            "bag than nearly all training bags are, where chance would give about "
+            f"{beyond / (self.n_training + 1):.0%}"
         )
 
 

@@ -81,9 +81,11 @@ def _notes(evidence: Evidence) -> Iterator[str]:
     mapped = evidence.bag_map
     first, second = (f"{share:.0%}" for share in mapped.explained)
     yield (
-        "The map is a classical multidimensional scaling of the Euclidean meanmin between bags, "
-        f"and its axes hold {first} and {second} of the variance. “Alike” is the share of bags "
-        "whose nearest bag, outside their group, has the same value."
+        "Each dot is a bag, and similar bags lie close together. The distance between two bags is "
+        "the mean Euclidean distance from an instance to the nearest one in the other bag "
+        "(meanmin). The map is a classical multidimensional scaling of those distances, and its "
+        f"axes hold {first} and {second} of the variance. “Alike” is the share of bags whose "
+        "nearest bag, outside their group, has the same value."
     )
     if len(mapped.bags) < len(evidence.ids):
         yield f"It shows a sample of {len(mapped.bags):,} bags."

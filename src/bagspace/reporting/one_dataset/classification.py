@@ -93,7 +93,7 @@ def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
         share = np.mean([one.has.mean() for one in next(iter(parts.values()))])
         guess = [0, 1] if kind is _ROC else None if focus is None else [share, share]
         notes = [_curves_source(subject), "The legend gives the area under each curve × 100."]
-        notes += [] if guess is None else ["The dotted line is that of guessing."]
+        notes += [] if guess is None else ["The dotted line is what guessing would give."]
         if _operating_point(subject, kind, subject.ranked[0]):
             notes.append("A mark shows the decisions at the threshold.")
         draw = partial(_draw_curves, subject, kind, curves, guess)
@@ -168,7 +168,7 @@ def add_confusion(view: OfOneDataset, subject: Subject, report: Report) -> None:
     np.add.at(counts, (pooled.truth, pooled.predicted), 1)
     rows = [(subject.ranked[0], names[i], names[j], n) for (i, j), n in np.ndenumerate(counts)]
     data = pd.DataFrame(rows, columns=["method", "label", "predicted", "bags"])
-    note = f"The predictions are those {subject.source}, shaded by their share of the row."
+    note = f"The predictions were made {subject.source}. A cell is shaded by its share of its row."
     draw = partial(_draw_confusion, subject, names, counts)
     report.add_figure(view.figures[0], draw, data, notes=[note])
 
@@ -223,8 +223,8 @@ def add_classes(view: OfOneDataset, subject: Subject, report: Report) -> None:
         for name, count, *values in records
     ]
     notes = [
-        f"{subject.best_title}, with all scores × 100. Sensitivity, specificity and precision are "
-        "those of its predicted classes, over all test bags together."
+        f"These are the scores of {subject.best_title}, × 100. Sensitivity, specificity and "
+        "precision come from its predicted classes, for all test bags together."
     ]
     data = pd.DataFrame(records, columns=["class", "test_bags", *_TITLES])
     data.insert(0, "method", subject.ranked[0])
@@ -272,7 +272,10 @@ def add_calibration(view: OfOneDataset, subject: Subject, report: Report) -> Non
     bins = binned(said, happened)
     draw = partial(_draw_calibration, subject, examined.method, event, bins, said)
     brier = np.mean((said - happened) ** 2)
-    note = f"The predictions are those {subject.source}. Their Brier score is {brier:.3f}."
+    note = (
+        f"The predictions were made {subject.source}. Their Brier score is {brier:.3f}. That is "
+        "the mean squared error of the probabilities, so lower is better."
+    )
     output = captioned(view.figures[0], subject, examined.method)
     report.add_figure(output, draw, bins.assign(method=examined.method), notes=[note])
 

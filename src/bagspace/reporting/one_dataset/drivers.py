@@ -25,9 +25,9 @@ from bagspace.utils import style
 
 _KEYS = ["towards", "kind", "name"]
 _UNITS = {
-    "feature": "Top minus all instances (standard deviations)",
-    "annotation": "Share in top minus all instances (% points)",
-    "covariate": "Spread of its part of the score",
+    "feature": "Top instances minus all (standard deviations)",
+    "annotation": "Share of top instances minus all (% points)",
+    "covariate": "Standard deviation of what it adds to the score",
 }
 _MOST_SHOWN, _MOST_PANELS, _MOST_ROWS = 8, 8, 24
 _UNNAMED = (
@@ -128,15 +128,16 @@ def _table(marks: pd.DataFrame, agreement: float) -> Table:
         cells = [mark["kind"], value, ABSENT if is_spread else counts[0], counts[1]]
         rows.append(([mark["towards"], mark["name"]], [*map(TableEntry, cells)]))
     notes = [
-        "Same sign: the folds in which the value has the sign of its mean. Leading: those in which "
-        "it is also in the strongest quarter of its kind, and at most tenth."
+        "“Same sign” counts the folds in which the value has the same sign as its mean. “Leading” "
+        "counts those in which it is also among the strongest quarter of its kind, and among the "
+        "first ten."
     ]
     if not np.isnan(agreement):
         notes.append(
-            f"Over all features, two folds' values correlate by {agreement:.2f} on average."
+            f"The features' values in two folds have a mean correlation of {agreement:.2f}."
         )
     notes.append("Folds share most of their training bags, so they may agree on noise too.")
-    return Table(["For", "Mark"], ["Kind", "Mean", "Same sign", "Leading"], rows, notes)
+    return Table(["For", "Name"], ["Kind", "Mean", "Same sign", "Leading"], rows, notes)
 
 
 def _notes(subject: Subject, examined: Examined, n_panels: int) -> Iterator[str]:
@@ -145,7 +146,7 @@ def _notes(subject: Subject, examined: Examined, n_panels: int) -> Iterator[str]
         "the highest scores, in the test bags that score highest."
     )
     if len(examined.drivers) > 1:
-        yield "Bars are means, and dots are folds."
+        yield "A bar is the mean over the folds, and each dot is one fold."
     if n_panels > _MOST_PANELS:
         yield f"These are the first {_MOST_PANELS} of {n_panels} panels; the table's file has all."
     if not chance_standing(subject, examined.method)[0].p_adjusted <= subject.context.alpha:

@@ -83,9 +83,9 @@ def _add(
     stub, *columns = titles.values()
     columns += [f"{target.error_title}: {owner}" for owner in owners]
     several = ", among those with several bags" if "bags" in data else ""
-    notes = [] if subject.evidence.is_fixed else ["Means over every time that a bag was tested."]
+    notes = [] if subject.evidence.is_fixed else ["An error is the mean over all tests of a bag."]
     notes += [target.label_note] if target.label_note and "label" in titles else []
     if "label" in titles and target.per_class(subject.best.folds[0].predictions):
-        notes.append("Of equally wrong bags, those with the most misleading score come first.")
-    notes.append(f"The first {len(rows)} of {len(data):,}{several}.")
+        notes.append("Among bags with the same error, the most misleading score comes first.")
+    notes.append(f"The table shows the worst {len(rows)} of {len(data):,}{several}.")
     report.add_table(output, data, Table([stub], columns, rows, notes))

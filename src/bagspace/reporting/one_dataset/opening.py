@@ -57,7 +57,7 @@ def data_sentences(subject: Subject) -> Iterator[str]:
             )
     if left_out := {why: ids for why, ids in dataset.left_out.items() if ids}:
         each = (f"{counted(len(ids), 'bag')} {_why_left_out(why)}" for why, ids in left_out.items())
-        yield f"Left out: {in_prose(each)}."
+        yield f"The analysis left out {in_prose(each)}."
     names = "" if bags.feature_names is None else f" ({_some([*bags.feature_names])})"
     yield f"An instance has {counted(bags.n_features, 'feature')}{names}."
     if bags.covariates is not None:
@@ -216,7 +216,7 @@ def _against_chance(subject: Subject, best: Standing) -> Iterator[str]:
         test += f", by {counted(place.permutations, 'permutation')} of the targets"
     if is_other := metric != subject.metric:
         yield (
-            f"What guessing gives in {subject.metric.spoken} depends on the data, so the "
+            f"The {subject.metric.spoken} that guessing would give depends on the data, so the "
             f"{metric.spoken} is tested instead, which is {with_span(metric, score, score.value)}."
         )
     it, chance = f"the {metric.spoken}" if is_other else "this score", metric.chance

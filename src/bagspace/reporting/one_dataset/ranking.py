@@ -66,7 +66,8 @@ def add_ranking(view: OfOneDataset, results: Results, report: Report) -> None:
     report.add_table(output, data, _table(subject, places, baselines))
     if places:
         drawn = data[data["metric"] == subject.metric.name]
-        draw, notes = partial(_draw, subject, places, baselines[:1]), _legend(subject, baselines)
+        draw = partial(_draw, subject, places, baselines[:1])
+        notes = _legend(subject, places, baselines[:1])
         report.add_figure(view.figures[0], draw, drawn, notes=notes, on_page=has_several)
     else:
         report.add_nothing(view.figures, NO_SCORE)
@@ -129,12 +130,12 @@ def _difference_notes(subject: Subject, leads: Iterable[Interval]) -> Iterator[s
     )
     if any(math.isnan(lead.low) for lead in leads):
         few = "test groups" if subject.evidence.is_fixed else "folds"
-        yield f"A difference has no interval where so few {few} rule out next to nothing."
+        yield f"Some differences have no interval, because there are too few {few} to bound them."
 
 
 def _notes(subject: Subject, places: list[Standing]) -> Iterator[str]:
     if places[1:]:
-        yield "Bold: the best, and those that are not significantly worse."
+        yield "Bold type marks the best method, and those that are not significantly worse."
         yield from _difference_notes(subject, (d for p in places for d in p.against.values()))
         yield (
             "Differences and p-values are corrected for the number of methods. A score's own "
@@ -182,12 +183,15 @@ def _is_clear(subject: Subject, lead: Interval | None) -> bool:
     return lead is not None and lead.p_value <= subject.context.alpha
 
 
-def _legend(subject: Subject, baselines: Sequence[str]) -> Iterator[str]:
+def _legend(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Iterator[str]:
     yield f"Lines are {subject.level} intervals."
     if subject.metric.chance is not None:
-        yield "The dotted line among the scores is chance."
+        yield "The dotted line among the scores is what guessing would give."
     if baselines:
-        yield "The intervals of the differences allow for the number of methods."
+        yield "The intervals of the differences are corrected for the number of methods."
+        leads = (place.against.get(baselines[0]) for place in places)
+        if any(lead is not None and math.isnan(lead.low) for lead in leads):
+            yield "A difference without a line is too uncertain for an interval."
 
 
 def _draw(subject: Subject, places: list[Standing], baselines: Sequence[str]) -> Figure:
@@ -240,7 +244,7 @@ def add_pairs(view: OfOneDataset, subject: Subject, report: Report) -> None:
     ]
     notes = [
         *_difference_notes(subject, shown_leads.values()),
-        "All allow for the number of pairs.",
+        "The intervals and p-values are corrected for the number of pairs.",
     ]
     table = Table(["Model", "Against"], [f"Difference in {subject.metric.label}", "p"], rows, notes)
     columns = ["method", "other", "metric", "difference", "ci_low", "ci_high", "p_value"]
@@ -265,7 +269,7 @@ def add_metrics(view: OfOneDataset, subject: Subject, report: Report) -> None:
                 records.append((method, level, metric.name, *found[:3]))
                 entries.append(TableEntry(with_span(metric, found, found.value)))
             rows.append(([subject.title(method), level][: len(levels)], entries))
-    notes = [f"In brackets: the {subject.level} interval."]
+    notes = [f"The {subject.level} interval is in brackets."]
     if "group" in levels:
         notes.append(
             "A group's score is the mean of its bags' scores. Groups get no predicted class."

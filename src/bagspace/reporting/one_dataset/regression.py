@@ -22,7 +22,7 @@ def add_predicted(view: OfOneDataset, subject: Subject, report: Report) -> None:
         for bag, observed, predicted in zip(bags, truth, scores, strict=True)
     ]
     data = pd.DataFrame(rows, columns=["method", "bag", "observed", "predicted"])
-    note = f"The predictions are those {subject.source}. On the dotted line there is no error."
+    note = f"The predictions were made {subject.source}. A perfect one lies on the dotted line."
     report.add_figure(view.figures[0], partial(_draw, subject, data), data, notes=[note])
 
 

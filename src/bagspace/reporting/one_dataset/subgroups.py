@@ -152,19 +152,19 @@ def _table(subject: Subject, rows: list[_Row], metrics: list[Metric]) -> Table:
 
     lines = [*map(line, rows[:_MOST_ROWS])]
     notes.append(
-        f"In brackets: the {subject.level} interval, which makes no allowance for the number of "
+        f"The {subject.level} interval is in brackets, and is not corrected for the number of "
         "subgroups. Small subgroups differ widely by chance alone, and one patient gives no "
         "interval."
     )
     if any(entry.text == ABSENT for _, entries in lines for entry in entries):
         notes.append(
-            "A dash: the metric is not defined, as when the subgroup lacks a class or events."
+            "A dash means that the metric is undefined, as when a subgroup lacks a class or events."
         )
     if not subject.evidence.is_fixed:
         notes.append(
             "A subgroup's score pools the held-out predictions for its bags, from whichever folds "
-            "tested them. Its interval holds only for these folds' models. That of all the bags "
-            "also covers other training sets, and so can be the wider one."
+            "tested them. Its interval holds only for these folds' models. The interval for all "
+            "the bags also covers other training sets, and so can be wider."
         )
     if rows[_MOST_ROWS:]:
         notes.append(f"These are the {_MOST_ROWS} largest of {len(rows):,} subgroups.")

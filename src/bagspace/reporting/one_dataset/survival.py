@@ -219,7 +219,7 @@ def _table_notes(each: list[Risks]) -> Iterator[str]:
     )
     yield from dict.fromkeys(_how_divided(risks) for risks in each)
     if _covariate_names(subject):
-        yield f"An adjusted ratio is what the risk tells beyond {_the_covariates(subject)}."
+        yield f"An adjusted ratio shows what the predicted risk adds to {_the_covariates(subject)}."
     table = subject.evidence.dataset.bags.covariates
     if table is not None and (gaps := table.iloc[each[0].bags.index].isna().any(axis=1).sum()):
         yield f"A covariate is missing for {gaps:,} of the bags, and was filled in for that ratio."
@@ -313,8 +313,8 @@ def _figure_notes(risks: Risks, ratio: Any) -> Iterator[str]:
         " They allow for related bags, but the counts are of bags." if risks.has_groups else ""
     )
     yield (
-        f"Ticks are censored bags. Bands are {subject.level} intervals at each time, from a "
-        f"curve's first event.{related}"
+        "A tick marks a censored bag, whose follow-up ended before any event. Bands are "
+        f"{subject.level} intervals at each time, and begin at a curve's first event.{related}"
     )
     if risks.baseline is not None:
         yield (
