@@ -81,7 +81,7 @@ mean_pool:
    cost: {per_fit: 0.04, per_bag: 1.7e-5, per_value: 2.0e-9, copies: 0.6, streams: true,
           summarises: true}}
 trees:
-  {class: bagspace.learners.BagTrees, title: Trees on statistics, colour: "#225555", marker: P,
+  {class: bagspace.learners.BagTrees, title: Trees on statistics, colour: "#225555", marker: d,
    baseline: true, scores_instances: true, scale: none, scales_itself: true, if_unscaled: {scale: null},
    takes_quantile_sample: true,
    by_task: {regression: bagspace.learners.BagTreesRegressor, survival: bagspace.learners.BagTreesSurvival},

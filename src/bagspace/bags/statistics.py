@@ -114,7 +114,7 @@ def _of_large_bag(bags: Bags, index: int, sample: int | None) -> Floats:
         found = _of_stack(bags[index][None])[0]
     else:
         bag = bags[[index]]
-        (summary,) = summaries(bag) or ()
+        (summary,) = summaries(bag) or []
         found = _of_stack(bags.matrix[_sampled_rows(bag, sample, bags.offsets[index])][None])[0]
         found[MINIMUM], found[MAXIMUM], found[MEAN] = summary.low, summary.high, summary.mean
         found[DEVIATION], found[SUM] = np.sqrt(summary.variance), summary.mean * bag.n_instances

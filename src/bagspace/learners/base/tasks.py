@@ -292,7 +292,7 @@ class BagSurvival(Representation):
         self.n_events_ = int(y["event"].sum())
         return self
 
-    def _hazard_slope(self, risks: Floats, objective: Objective) -> float:
+    def _hazard_slope(self, risks: Floats, objective: PartialLikelihood) -> float:
         """How much the logarithm of the hazard rises with the risk. Our risks are on that scale."""
         return 1.0
 
