@@ -46,8 +46,8 @@ def _shown(name: str, title: str, caption: str) -> tuple[str, str, str]:
 _VERDICTS = _shown(
     "sival_claims",
     "The MInD paper's claims about SIVAL",
-    "The paper says that minmin fails on SIVAL because pictures of different objects share their "
-    "backgrounds, and that MILES is better than MInD with any number of training bags.",
+    "The paper says that minmin fails on SIVAL's AjaxOrange because pictures of different objects "
+    "share their backgrounds, and that MILES is better than MInD with any number of training bags.",
 )
 _NEAREST = "sival_nearest", "The nearest bags in SIVAL"
 _CLAIMS = SivalClaims(

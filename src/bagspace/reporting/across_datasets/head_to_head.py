@@ -103,7 +103,7 @@ def _finding(pairs: pd.DataFrame, view: HeadToHead, context: Context) -> str:
     means = whole_curves(pairs, "difference").mean()
     each = in_prose(f"{signed(mean, context)} with {size}" for size, mean in means.items())
     return (
-        f"The mean difference in {context.scored_by.spoken} between {second} and {first} "
-        f"{on_datasets(leads.index, context)} is {each} bags per class. {' '.join(sentences)} "
+        f"The mean {context.scored_by.spoken} of {second} minus that of {first}, "
+        f"{on_datasets(leads.index, context)}, is {each} bags per class. {' '.join(sentences)} "
         "These differences were not tested for significance."
     )
