@@ -9,13 +9,13 @@ from bagspace.reporting.context import Context
 from bagspace.reporting.markup import Row, Table, TableEntry
 from bagspace.reporting.names import in_prose
 from bagspace.reporting.tables import ABSENT, fixed
-from bagspace.tasks.catalog import METRICS
+from bagspace.tasks.catalog import METRICS, Metric
 from tools.published_study import Published, markdown
 
 _LEADERS = 3
 _BASELINES = ("trees", "mean_pool")
 _BY_SIZE, _HIGH_AUC = "bag_size", 75
-_HELD_OUT_TABLES, _BY_FAMILY = ("held_out", "common_datasets"), ("held_out", "families")
+_HELD_OUT_TABLES = ("held_out", "common_datasets")
 
 
 def _means(study: Published, table: str) -> pd.DataFrame:
@@ -71,12 +71,9 @@ def _ranks(study: Published) -> str:
     context, tests = study.contexts["comparison"], study.report("comparison").documents
     (held_out, counted), (common, fewer) = (_standings(study, t) for t in _HELD_OUT_TABLES)
     whole, every = _standings(study, "families")
-    columns = {
-        f"{context.score_label}, held out": held_out["mean"].map(
-            lambda m: context.shown(m) or "none"
-        ),
-        "Mean rank, held out": held_out["rank"].map("{:.2f}".format),
-    }
+    scores = held_out["mean"].map(context.shown).replace("", "none")
+    columns = {f"{context.score_label}, held out": scores}
+    columns["Mean rank, held out"] = held_out["rank"].map("{:.2f}".format)
     notes = [f"The held-out columns cover {counted}, and the last column covers all {every}."]
     if others := _titles(study, common.index.difference(held_out.index)):
         columns[f"Mean rank, with {others}"] = common["rank"].map("{:.2f}".format)
@@ -90,32 +87,15 @@ def _ranks(study: Published) -> str:
 
 def _margins(study: Published) -> str:
     """The reference beside the baselines on each family, held out where the family allows."""
-    context, held_out, whole = study.contexts["comparison"], *(_means(study, t) for t in _BY_FAMILY)
-    keys, present = ["metric", "family"], set(whole["method"])
-    baselines = [name for name in _BASELINES if name in present]
-    shown = [context.reference, *baselines, *({_BY_SIZE} & present)]
-    parts, rows = dict(iter(held_out.groupby(keys))), {}
+    context, keys, rows = study.contexts["comparison"], ["metric", "family"], {}
+    whole, held_out = _means(study, "families"), dict(iter(_means(study, "held_out").groupby(keys)))
+    shown = [n for n in (context.reference, *_BASELINES, _BY_SIZE) if n in set(whole["method"])]
     for (name, family), every in whole.groupby(keys, sort=False):
-        part, metric = parts.get((name, family), every), METRICS[str(name)]
-        means = part.set_index("method")["mean"]
-        scores, others = (
-            means.reindex(shown),
-            means.drop(context.reference, errors="ignore").dropna(),
-        )
-        row = {
-            _titles(study, [n]): metric.shown(score) or ABSENT
-            for n, score in zip(shown, scores, strict=True)
-        }
-        for rival in baselines:
-            margin = scores[context.reference] - scores[rival]
-            margin = float(metric.shown(margin) or "nan") + 0  # Never -0.0.
-            text = ("+" if margin > 0 else "") + metric.shown(margin)
-            row[f"Lead over {_titles(study, [rival])}"] = text or ABSENT
-        if len(others):
-            row["Best rival"] = f"{_titles(study, [others.idxmax()])}, {metric.shown(others.max())}"
+        part, metric = held_out.get((name, family), every), METRICS[str(name)]
         title = f"{context.title('family', str(family))} ({part['datasets'].iloc[0]})"
         title += "" if name == context.metric else f", {metric.title}"
-        rows[title + (", not held out" if part is every else "")] = row
+        title += ", not held out" if part is every else ""
+        rows[title] = dict(_margin_cells(study, part.set_index("method")["mean"], shown, metric))
     notes = [
         f"The scores are {context.score_label}, unless a row names another metric.",
         "Each is the mean over a family's held-out datasets, which are counted in parentheses.",
@@ -123,6 +103,25 @@ def _margins(study: Published) -> str:
         *_size_alone(study),
     ]
     return _table(pd.DataFrame.from_dict(rows, orient="index").fillna(ABSENT), "Family", notes)
+
+
+def _margin_cells(
+    study: Published, means: pd.Series, shown: list[str], metric: Metric
+) -> Iterator[tuple[str, str]]:
+    """The heading and the text of each cell in one family's row. The reference is shown first."""
+    scores = means.reindex(shown)
+    for name in shown:
+        yield _titles(study, [name]), metric.shown(scores[name]) or ABSENT
+    for name in (name for name in shown if name in _BASELINES):
+        lead = scores.iloc[0] - scores[name]
+        text = metric.shown(abs(lead))
+        sign = "" if not text.strip("0.") else "+" if lead > 0 else "-"
+        yield f"Lead over {_titles(study, [name])}", sign + text or ABSENT
+    if len(rivals := means.drop(shown[0], errors="ignore").dropna()):
+        yield (
+            "Best rival",
+            f"{_titles(study, [str(rivals.idxmax())])}, {metric.shown(rivals.max())}",
+        )
 
 
 def _size_alone(study: Published) -> Iterator[str]:

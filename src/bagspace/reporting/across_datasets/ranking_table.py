@@ -60,7 +60,7 @@ def add_held_out(view: HeldOut, results: Results, report: Report) -> None:
     report.documents[view.documents[0]] = record(ranked) | {"development": used}
 
     first, titles = ranked[0], _titles(used, context) or "none of this study's datasets"
-    _add_table(output, ranked, context, report, f"Development used {titles}.")
+    _add_table(output, ranked, context, report, f"The table leaves out {titles}.")
     add_rank_figure(view.figures[0], first, others, context, report, on_page=bool(first.friedman))
     _add_leader(output, first, report)
 
@@ -78,7 +78,7 @@ def add_common(view: OnCommonDatasets, results: Results, report: Report) -> None
         if set(held_out[0].ranks.index) == set(ranked[0].ranks.index):
             ranked, notes = held_out, ["The datasets that were used in development are left out."]
         else:
-            notes = [f"Development used {_titles(used, context)}."]
+            notes = [f"The datasets of development are included: {_titles(used, context)}."]
     _add_table(output, ranked, context, report, *notes)
     _add_leader(output, ranked[0], report)
 
@@ -154,11 +154,8 @@ def _entries(
     context, ranks = tests.context, tests.ranks
     if is_first or len(tests.results) > 1:
         title = "Mean rank" if is_first else f"Mean rank, {context.scored_by.title}"
-        best = ranks.min()
-        yield (
-            title,
-            {str(n): TableEntry(fixed(r, 2), bold=bool(r == best)) for n, r in ranks.items()},
-        )
+        is_best = ranks == ranks.min()
+        yield title, {n: TableEntry(fixed(ranks[n], 2), bold=bool(is_best[n])) for n in ranks.index}
     for column in columns:
         means = column.means(tests).round(10)
         best = means.max() if context.scored_by.higher_is_better else means.min()
