@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from bagspace.learners.base.inner_folds import Folds, inner_folds, spread_folds
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.catalog import METRICS, Metric
+from bagspace.tasks.class_metrics import auc
 from bagspace.tasks.regression import quantiles, spearman
 from bagspace.tasks.survival import Survival, concordance
 
@@ -95,9 +96,7 @@ class LogOdds(Objective):
         return (self.costs * each).sum(axis=0), self.costs * (expit(scores) - self.members)
 
     def metric_value(self, scores: Floats) -> float:
-        from sklearn.metrics import roc_auc_score
-
-        return float(roc_auc_score(self.members.squeeze(), scores.squeeze()))
+        return float(np.mean([*map(auc, self.members.T, scores.reshape(self.members.shape).T)]))
 
     @cached_property
     def usual(self) -> Floats:
