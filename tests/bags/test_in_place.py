@@ -231,12 +231,12 @@ def test_a_changed_file_is_refused_and_a_touched_one_is_not(tmp_path, read):
     assert stored_digest(linked) != before
 
 
-@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
+@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinite")])
 def test_a_value_that_is_no_number_is_named_or_filled(value, word, tmp_path, read, monkeypatch):
     faulty = slide(5)
     faulty[7, 3] = value
     np.save(cohort(tmp_path, np.save) / "s5", faulty)
-    with pytest.raises(ValueError, match=rf"s5\.npy, row 8, column '4': holds {word}"):
+    with pytest.raises(ValueError, match=rf"s5\.npy, row 8, column '4': the value is {word}"):
         read(tmp_path)
     monkeypatch.undo()
     monkeypatch.setattr(rows, "SMALL", 50)
