@@ -1,6 +1,6 @@
 # What a run may replace in its folder, and what it removes there when it ends.
 from bagspace.study.provenance import folder as folders
-from bagspace.utils.console import listed
+from bagspace.utils.console import first_few
 
 WRITTEN_IN = []  # The folders in which this run's jobs write.
 
@@ -77,6 +77,6 @@ def tidy_folders(has_succeeded):
         folder = WRITTEN_IN.pop()
         planned = planned_results() if has_succeeded and folder == RESULTS else None
         if removed := results_in(folder).settle(planned):
-            note = f"Removed results of an earlier run from {folder}: {listed(removed)}."
+            note = f"Removed results of an earlier run from {folder}: {first_few(removed)}."
             messages.send("note", note)
             results_in(folder).renew_config(plan.saved_config)
