@@ -120,8 +120,8 @@ def test_no_command_overwrites_an_input(arguments, rows):
 def test_advice_names_options_but_the_users_text_stays():
     Path("label=.csv").write_text("keep='all',group=False\n1,2\n")
     line = refusal("inspect", "label=.csv")
-    assert """label=.csv: has no bag column among "keep='all'", 'group=False'.""" in line
-    assert line.strip().endswith("Name it with --bag")
+    assert """label=.csv has no bag column among "keep='all'", 'group=False'.""" in line
+    assert line.strip().endswith("each row belongs to with --bag")
 
 
 def test_text_is_neither_markup_nor_a_terminal_command(rows):

@@ -63,7 +63,7 @@ def test_given_encoding_is_taken():
     ],
 )
 def test_faults_name_the_origin(raw, encoding, message):
-    with pytest.raises(ValueError, match=f"^a.csv: .*{message}"):
+    with pytest.raises(ValueError, match=f"^a.csv .*{message}"):
         decode(raw, "a.csv", encoding)
 
 

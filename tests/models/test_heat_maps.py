@@ -174,7 +174,7 @@ def test_a_doubtful_tile_size_is_told(attributes, options, warning, side):
         (thumbnail, {"out": "images"}, "would replace that image"),
         (lambda: thumbnail("s10.png"), {}, "no image that is named after a slide"),
         (lambda: [thumbnail(), thumbnail("s1_thumb.jpg")], {}, "several images"),
-        (lambda: Path("images/s1.png").write_text("no"), {}, "s1.png: truncated, damaged"),
+        (lambda: Path("images/s1.png").write_text("no"), {}, "s1.png is truncated, damaged"),
         (lambda: tiles("patches/s1.h5", CLAM, COORDS + 1), {}, "has other tiles"),
     ],
 )

@@ -97,7 +97,7 @@ def decode(raw: bytes, origin: str, encoding: str | None = None) -> tuple[str, s
     """
     from ftfy import guess_bytes
 
-    fault = f"{origin}: is truncated, damaged or not"
+    fault = f"{origin} is truncated, damaged or not"
     known = "a text file in UTF-8, UTF-16 with a byte-order mark, or Windows-1252"
     try:
         text, used = (raw.decode(encoding), encoding) if encoding else guess_bytes(raw)
@@ -107,6 +107,6 @@ def decode(raw: bytes, origin: str, encoding: str | None = None) -> tuple[str, s
         raise ValueError(f"{fault} {known}")
     if not encoding and used in _ONE_BYTE_ENCODINGS:
         if _UTF_8.search(raw):
-            raise ValueError(f"{origin}: mixes UTF-8 with another encoding; save it all as UTF-8")
+            raise ValueError(f"{origin} mixes UTF-8 with another encoding. Save it all as UTF-8")
         used = _ONE_BYTE_ENCODINGS[used]
     return text.removeprefix("\ufeff"), used
