@@ -62,7 +62,7 @@ def test_intervals_and_a_bag_far_from_training():
     assert (widths[0] > 0).all() and (widths[0] < widths[1]).all()
     assert [row["bag"] for row in found if row["far"] == "1"] == ["mol62"]
     assert "intervals may not hold: mol62" in outcome.err
-    assert "of classes" in refusal(
+    assert "Only classes have probabilities" in refusal(
         "predict", "model", "new.csv", "--out", "p.csv", "--probabilities"
     )
 

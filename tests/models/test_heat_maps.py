@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from bagspace import MInD, read_bags
 from bagspace.io import ReadWarning
 from bagspace.io.slides import grid_step
-from bagspace.models import Explanation
+from bagspace.models import Explanation, explain_bags, load_model, read_new_bags, save_model
 from bagspace.models.heat_maps import write_heat_maps
 
 # A slide of 12 by 8 tiles, whose thumbnail is 64 times smaller. The tiles leave a margin.
@@ -222,6 +223,7 @@ def test_each_of_a_patients_slides_gets_its_files(merging, monkeypatch):
     assert "has none" in refusal(*command, "--images=images", "--coords=none")
 
 
+@pytest.mark.filterwarnings("ignore:.*took X for the features")
 def test_anndatas_coordinates_are_centres(monkeypatch):
     monkeypatch.setattr("bagspace.models.plot.save", lambda *_: None)
     rng = np.random.default_rng(0)
@@ -233,3 +235,20 @@ def test_anndatas_coordinates_are_centres(monkeypatch):
         succeed("explain", "m", "slides", "--only=s1", "--out=why", *flag)
         found = shapes("why/heat_maps/s1.geojson")
         assert [s["geometry"]["coordinates"][0][0] for s in found] == (COORDS + shift).tolist()
+    why = explain_bags(load_model("m"), read_new_bags("m", "slides")[[1]])
+    found = shapes(*write_heat_maps(why, "maps", tile_size=SIDE))
+    assert [s["geometry"]["coordinates"][0][0] for s in found] == COORDS.tolist()
+
+
+def test_python_finds_stamps_microns_in_the_files_that_the_bags_came_from():
+    rng = np.random.default_rng(0)
+    for n in range(4):
+        tiles(f"slides/s{n}.h5", {}, COORDS / 4, feats=rng.normal(size=(len(COORDS), 2)))
+        with h5py.File(f"slides/s{n}.h5", "r+") as file:
+            file.attrs["tile_size_um"] = SIDE / 4
+    bags = read_bags("slides")[0]
+    save_model(model := MInD().fit(bags, [0, 1, 0, 1]), "m")
+    assert load_model("m").prototypes_.path is None
+    sizes = {"s1": (*SIZE, 0.25)}
+    found = shapes(*write_heat_maps(explain_bags(model, bags[[1]]), "maps", slide_sizes=sizes))
+    assert [s["geometry"]["coordinates"][0][0] for s in found] == COORDS.tolist()
