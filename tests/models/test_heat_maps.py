@@ -223,7 +223,7 @@ def test_each_of_a_patients_slides_gets_its_files(merging, monkeypatch):
     assert "has none" in refusal(*command, "--images=images", "--coords=none")
 
 
-@pytest.mark.filterwarnings("ignore:.*took X for the features")
+@pytest.mark.filterwarnings("ignore:.*X is used for the features")
 def test_anndatas_coordinates_are_centres(monkeypatch):
     monkeypatch.setattr("bagspace.models.plot.save", lambda *_: None)
     rng = np.random.default_rng(0)
