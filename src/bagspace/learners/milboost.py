@@ -52,19 +52,8 @@ class MILBoost(InstanceLearner):
         check_count("n_rounds", self.n_rounds)
         check_positive("max_step", self.max_step)
         columns, signed = SortedColumns(bags.instances), weights * (2 * y - 1)
-        scores, stumps = np.zeros(bags.n_instances), []
-        for _ in range(self.n_rounds):
-            gradient = likelihood_gradient(scores, bags.offsets, signed)
-            if not gradient.any():
-                break
-            feature, threshold, votes = columns.best_stump(gradient)
-            edge = float(gradient @ votes)
-            step = _line_search(scores, votes, edge, bags.offsets, signed, self.max_step)
-            if step == 0:
-                break
-            scores += step * votes
-            stumps.append((feature, threshold, step))
-        features, self._thresholds, self.stump_weights_ = np.array(stumps).reshape(-1, 3).T.copy()
+        stumps = boost_stumps(columns, bags.offsets, signed, self.n_rounds, self.max_step)
+        features, self._thresholds, self.stump_weights_ = stumps
         self.stump_features_ = features.astype(np.int64)
         origin, unit = (values[self.stump_features_] for values in self._units())
         self.stump_thresholds_ = origin + unit * self._thresholds
@@ -80,6 +69,27 @@ class MILBoost(InstanceLearner):
 
     def _score(self, bags: Bags) -> Floats:
         return noisy_or_log_odds(self._score_instances(bags), bags.offsets)
+
+
+def boost_stumps(
+    columns: SortedColumns, offsets: Codes, signed: Floats, n_rounds: int, max_step: float
+) -> Floats:
+    """Return three rows, with the features, the thresholds and the weights of the stumps.
+
+    `signed` has each bag's weight, negated for a negative bag. A bag of weight 0 teaches nothing.
+    """
+    scores, stumps = np.zeros(offsets[-1]), []
+    for _ in range(n_rounds):
+        gradient = likelihood_gradient(scores, offsets, signed)
+        if not gradient.any():
+            break
+        feature, threshold, votes = columns.best_stump(gradient)
+        step = _line_search(scores, votes, float(gradient @ votes), offsets, signed, max_step)
+        if step == 0:
+            break
+        scores += step * votes
+        stumps.append((feature, threshold, step))
+    return np.array(stumps).reshape(-1, 3).T.copy()
 
 
 def _line_search(
