@@ -76,7 +76,11 @@ def assert_no_false_leak(name, bags, y):
     info = dataset_info(name)
     dataset = dataset_of(bags, named(y, list(info.labels or ())), None, None, info.task)
     # Recordings with Hammond's flycatcher do have nearly all the highest values of those two.
-    true = ["A single feature nearly tells the bags' targets apart: '1', '5'"] * (name == "birds")
+    separating = (
+        "Each of these features alone nearly separates the bags by their labels. They look like "
+        "real measurements, so they are used: '1', '5'"
+    )
+    true = [separating] * (name == "birds")
     assert [text for text in dataset.notices if not text.startswith("Duplicate")] == true
     sets = duplicate_sets(bags)
     assert len(sets) == {"mutagenesis1": 38, "mutagenesis2": 6}.get(name, 0)
