@@ -182,6 +182,7 @@ def _tabular(table: Table, row_slice: slice, columns: slice) -> str:
     if _is_crowded(table):
         # LaTeX's usual bold is wider than plain type, and would widen every column.
         size = r"\normalsize\renewcommand{\textbf}[1]{{\fontseries{b}\selectfont#1}}"
+        size += r"\renewcommand{\arraystretch}{0.92}"
         gap, alignment = max(1.7, 4 - 0.3 * (len(header) - 10)), f"@{{}}{alignment}@{{}}"
     tabular = (
         f"\\resizebox{{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}}{{!}}{{{size}%\n"

@@ -28,8 +28,7 @@ def verdict(tests: Significance) -> list[str]:
         sentences = [sentence for part in parts for sentence in _on_dataset(part, context)]
     if used := set(tests.scores.index) & set(context.development):
         sentences.append(
-            f"Of these datasets, {len(used)} served in development, and the held-out ranking "
-            "leaves them out."
+            f"Development used {len(used)} of these datasets, which the held-out ranking omits."
         )
     sentences += tests.scope_sentences()
     if tests.unranked:
