@@ -27,7 +27,7 @@ from bagspace.io.ids import Spellings, unify
 from bagspace.io.input_table import as_column
 from bagspace.io.options import ReadOptions
 from bagspace.tasks.labels import MOST_CODES
-from bagspace.utils import console
+from bagspace.utils.console import first_few
 
 # Among more distinct numbers than this, a word is a typo and not a category.
 _MOST_CODES = 10
@@ -188,7 +188,7 @@ def covariate_table(cohort: Cohort, found: list[BagColumn], options: ReadOptions
     if len(gaps := table.isna().sum().loc[lambda counts: counts > 0]):
         shown = [f"{quoted(name)} in {counted(count, 'bag')}" for name, count in gaps.items()]
         options.notice(
-            f"Covariates are missing: {console.listed(shown, _MOST_LISTED)}. A model fills them in "
+            f"Covariates are missing: {first_few(shown, _MOST_LISTED)}. A model fills them in "
             "from its training bags"
         )
     return table

@@ -93,8 +93,8 @@ def _events(place: Place, options: ReadOptions) -> BagColumn:
     if not options.is_event_confirmed and all(word is None for word in words.values()):
         _refuse_reversed(place, options)
     if options.censored:
-        complaint = "says whether the event happened, so name its column with " + option("event")
-        place.refuse_cells(cells, options, lambda cell: words[cell] is not None, complaint)
+        advice = "says whether the event happened, so name its column with " + option("event")
+        place.refuse_cells(cells, options, lambda cell: words[cell] is not None, advice)
         known = {cell: None if flag is None else 1 - flag for cell, flag in flags.items()}
     else:
         known = {cell: words[cell] if flag is None else flag for cell, flag in flags.items()}
