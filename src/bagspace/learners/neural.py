@@ -222,7 +222,7 @@ class NeuralMIL(_AnyNetwork, LogOddsClassifier):
         The most bags in a step.
     max_epochs, patience : int
         Training ends after so many epochs, or so many without a lower loss. The default patience
-        is about 150 steps, and between 4 and 20 epochs.
+        is about 200 steps, and between 6 and 20 epochs.
     rescale : bool
         Whether to centre the features and divide all by one factor, so that their mean variance is
         1. This lets a network train on features that are not z-scored, such as word weights.

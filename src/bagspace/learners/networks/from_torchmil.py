@@ -1,11 +1,10 @@
 """torchmil's CLAM, DSMIL and TransMIL, given the form that `NeuralMIL` trains.
 
-Each follows a layer that embeds the instances, as in the three papers' code or torchmil's examples.
+Each follows a layer that embeds the instances, which torchmil calls the feature extractor.
 torchmil takes a batch as bags × instances × features, and so bags must be padded to one size. Here
 a bag is padded with copies of its own instances, which leaves its outputs as they are without.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -68,7 +67,12 @@ class _Padded(torch.nn.Module):
 
 
 class Clam(_Padded):
-    """A `CLAM_SB` for each output, since its instance loss knows only two classes."""
+    """A `CLAM_SB` for each output, since its instance loss knows only two classes.
+
+    That loss is the cross-entropy, which is the other of CLAM's two choices. The smooth SVM loss of
+    torchmil 1.0.2 pairs each instance with every other's label. It learns much worse where a class
+    is rare, and raises an error once three instances are classified with confidence.
+    """
 
     def __init__(
         self,
@@ -80,13 +84,14 @@ class Clam(_Padded):
         k: int,
     ) -> None:
         super().__init__(n_features, n_hidden, dropout)
+        options = {"k_sample": k, "gated": True, "inst_loss_name": "BCEWithLogitsLoss"}
         self.models = torch.nn.ModuleList(
-            CLAM_SB((n_hidden,), n_attention, k_sample=k, gated=True) for _ in range(n_outputs)
+            CLAM_SB((n_hidden,), n_attention, **options) for _ in range(n_outputs)
         )
-        for model in self.models:
-            # Beyond this threshold the loss takes a shortcut, which in torchmil 1.0.2 raises an
-            # error for more than two instances. Its exact formula holds everywhere.
-            model.inst_loss_fn.thresh = math.inf
+        for model in self.models:  # That loss takes one logit for an instance, where they give two.
+            model.inst_classifiers = torch.nn.ModuleList(
+                torch.nn.Linear(n_hidden, 1) for _ in range(2)
+            )
 
     def _outputs(self, padded: Any, mask: Any) -> Any:
         return torch.stack([model(padded, mask) for model in self.models], dim=1)

@@ -14,7 +14,7 @@ from bagspace.learners.solvers.arrays import Codes, Floats
 # However few the bags, an epoch has so many steps.
 _STEPS_PER_EPOCH = 4
 # Unless it is given, the patience is about so many steps, and within these numbers of epochs.
-_PATIENT_STEPS, _PATIENT_EPOCHS = 150, (4, 20)
+_PATIENT_STEPS, _PATIENT_EPOCHS = 200, (6, 20)
 
 
 @dataclass(frozen=True)
