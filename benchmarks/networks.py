@@ -68,7 +68,7 @@ class AgainstPlainLoop(Case):
 
     learner: str
 
-    header = ("Mean AUC on `tcga_brca`", "Ours", "A plain loop", "Difference", "Target")
+    header = ("Mean AUC on `tcga_brca`", "Ours", "A plain loop", "Difference ± its error", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
         (bags, y), rows = load_dataset("tcga_brca"), []

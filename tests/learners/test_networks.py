@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+from command_line import read_rows, refusal, succeed, write_rows
 from learner_checks import followed, graded, labelled, planted
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
-from bagspace.evaluation.specs import build, instance, is_network
+from bagspace.evaluation.specs import build, instance
 from bagspace.learners import NeuralMIL, NeuralMILRegressor, NeuralMILSurvival
 from bagspace.learners.catalog import inherited
 from bagspace.models import explain_bags, load_model, save_model
@@ -22,7 +23,8 @@ QUICK = {"learning_rate": 0.05, "max_epochs": 8}
 class Pooling(nn.Module):
     def __init__(self, n_features, n_outputs, dropout=0.0):
         super().__init__()
-        self.layers = nn.Sequential(nn.Dropout(dropout), nn.Linear(n_features, n_outputs))
+        embed = nn.Linear(n_features, 16), nn.Tanh(), nn.Dropout(dropout)
+        self.layers = nn.Sequential(*embed, nn.Linear(16, n_outputs))
 
     def forward(self, bag):
         return self.layers(bag).amax(dim=0)
@@ -65,7 +67,7 @@ def test_one_network_serves_every_task():
     (train, y), (test, y_test) = planted((8, 8, 8)), planted((8, 8, 8), seed=1)
     assert NeuralMIL(Pooling, **QUICK).fit(train, y).score(test, y_test) > 0.85
     (train, y), (test, y_test) = labelled(), labelled(seed=1)
-    model = NeuralMIL(Pooling, **QUICK).fit(train, y)
+    model = NeuralMIL(returning(lambda rows: rows.mean(dim=0)), **QUICK).fit(train, y)
     assert roc_auc_score(y_test, model.decision_function(test)) > 0.85
     (train, y), (test, y_test) = graded(), graded(seed=1)
     assert NeuralMILRegressor(Pooling, **QUICK).fit(train, 50 * y).score(test, 50 * y_test) > 0.7
@@ -142,3 +144,43 @@ def test_parameters_go_to_the_learner_or_the_network_by_their_names():
     assert (model.network_params, model.patience) == ({"dropout": 0.1}, 3)
     with pytest.raises(ValueError, match=r"no parameter 'width'\. Choose from dropout, "):
         model.set_params(width=3)
+
+
+def test_our_dropout_drops_its_share_afresh_and_keeps_the_mean():
+    from bagspace.learners.networks.dropout import Dropout
+
+    dropout, ones = Dropout(0.3), torch.ones(301, 333)
+    dropped = dropout(ones)
+    assert_allclose([(dropped == 0).numpy().mean(), dropped.mean()], [0.3, 1], atol=0.015)
+    assert not torch.equal(dropout(ones), dropped)
+    assert dropout.eval()(ones) is ones
+
+
+class Fitting(Pooling):
+    def fit(self, bags, y):
+        return self
+
+
+def test_a_config_names_only_the_class():
+    spec = instance(f"{__name__}.Pooling", dropout=0.2, max_epochs=3)
+    model = build(spec, seed=5, task="survival")
+    assert type(model) is NeuralMILSurvival
+    assert (model.network_params, model.max_epochs, model.random_state) == ({"dropout": 0.2}, 3, 5)
+    assert inherited("torch.nn.Linear").on_device
+    own = instance(f"{__name__}.Fitting", n_features=3, n_outputs=1)
+    assert type(build(own, task="survival")) is Fitting
+
+
+def test_the_commands_take_the_class(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        {"bag": name, "label": label} | dict(zip("xyz", row, strict=True))
+        for name, bag, label in zip(TRAIN.ids, TRAIN, Y, strict=True)
+        for row in bag
+    ]
+    name, file = f"{__name__}.Pooling", write_rows("bags.csv", rows)
+    succeed("fit", file, "--out=m.skops", "--method", name, "--param=max_epochs=2")
+    assert name in refusal("predict", "m.skops", file, "--out=p.csv")
+    succeed("predict", "m.skops", file, "--out=p.csv", "--trusted", name)
+    found = [float(row["score"]) for row in read_rows("p.csv")]
+    assert_allclose(found, scores(NeuralMIL(Pooling, max_epochs=2), test=TRAIN), atol=1e-4)

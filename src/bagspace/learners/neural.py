@@ -34,6 +34,9 @@ from bagspace.utils.validation import import_extra
 if TYPE_CHECKING:
     from bagspace.learners.networks.running import Runner
 
+# So many instances tell the scale of the features well enough.
+_SAMPLED_INSTANCES = 2000
+
 
 def check_share(name: str, value: Any) -> None:
     """Refuse a parameter that is not at least 0 and under 1."""
@@ -153,7 +156,7 @@ class NetworkLearner(Representation):
 
 def _common_scaling(bags: Bags) -> tuple[Floats, float]:
     """The features' means, and the root of their mean variance, from evenly spaced instances."""
-    step = -(-bags.n_instances * bags.n_features // TABLE_SIZE)
+    step = -(-bags.n_instances // min(_SAMPLED_INSTANCES, TABLE_SIZE // bags.n_features + 2))
     sample = densified(bags.matrix[np.arange(0, bags.n_instances, step)])
     spread = np.sqrt((sample - sample[0]).var(axis=0, dtype=np.float64).mean())
     return sample.mean(axis=0, dtype=np.float64), float(spread) or 1.0

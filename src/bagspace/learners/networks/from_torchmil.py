@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torchmil.models import CLAM_SB, DSMIL, TransMIL
 
+from bagspace.learners.networks.dropout import Dropout
 from bagspace.learners.solvers.arrays import Codes
 
 # A call of a model takes about as long as its work on so many instances.
@@ -28,7 +29,7 @@ class _Padded(torch.nn.Module):
     def __init__(self, n_features: int, n_hidden: int, dropout: float) -> None:
         super().__init__()
         self.embed = torch.nn.Sequential(
-            torch.nn.Linear(n_features, n_hidden), torch.nn.ReLU(), torch.nn.Dropout(dropout)
+            torch.nn.Linear(n_features, n_hidden), torch.nn.ReLU(), Dropout(dropout)
         )
 
     def forward(self, bag: Any) -> Any:

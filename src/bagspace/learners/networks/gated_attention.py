@@ -4,6 +4,8 @@ from typing import Any
 
 import torch
 
+from bagspace.learners.networks.dropout import Dropout
+
 
 class GatedAttention(torch.nn.Module):
     """With h = relu(x E), attention is the softmax over the bag of (tanh(h V) ⊙ sigmoid(h U)) w.
@@ -35,7 +37,7 @@ class GatedAttention(torch.nn.Module):
         self.gate_bias = zeros(2 * n_attention)
         self.attend, self.attend_bias = drawn(n_attention, n_attention, 1), zeros(1)
         self.output, self.output_bias = zeros(n_hidden, n_outputs), zeros(n_outputs)
-        self.dropout = torch.nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, bag: Any) -> Any:
         return self.forward_batch(bag, [len(bag)])[0]
