@@ -16,6 +16,7 @@ from benchmarks import (
     cohorts,
     embedding,
     fork_server,
+    networks,
     one_pass,
     peers,
     scale,
@@ -38,6 +39,7 @@ _MODULES = (
     fork_server,
     small_data,
     breadth,
+    networks,
 )
 CASES = {case.name: case for module in _MODULES for case in module.CASES}
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
