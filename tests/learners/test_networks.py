@@ -63,15 +63,20 @@ def scores(model, train=TRAIN, test=TEST):
     return model.fit(train, Y).decision_function(test)
 
 
+def returning(function):
+    return type("Net", (Pooling,), {"forward": lambda self, bag: function(self.layers(bag))})
+
+
 def test_one_network_serves_every_task():
+    network = returning(lambda rows: rows.mean(dim=0))
     (train, y), (test, y_test) = planted((8, 8, 8)), planted((8, 8, 8), seed=1)
-    assert NeuralMIL(Pooling, **QUICK).fit(train, y).score(test, y_test) > 0.85
+    assert NeuralMIL(network, **QUICK).fit(train, y).score(test, y_test) > 0.85
     (train, y), (test, y_test) = labelled(), labelled(seed=1)
-    model = NeuralMIL(returning(lambda rows: rows.mean(dim=0)), **QUICK).fit(train, y)
+    model = NeuralMIL(network, **QUICK).fit(train, y)
     assert roc_auc_score(y_test, model.decision_function(test)) > 0.85
     (train, y), (test, y_test) = graded(), graded(seed=1)
-    assert NeuralMILRegressor(Pooling, **QUICK).fit(train, 50 * y).score(test, 50 * y_test) > 0.7
-    risks = NeuralMILSurvival(Pooling, **QUICK).fit(train, followed(5 * y)).predict(test)
+    assert NeuralMILRegressor(network, **QUICK).fit(train, 50 * y).score(test, 50 * y_test) > 0.7
+    risks = NeuralMILSurvival(network, **QUICK).fit(train, followed(5 * y)).predict(test)
     assert np.corrcoef(risks, y_test)[0, 1] > 0.8
 
 
@@ -106,10 +111,6 @@ def test_unscaled_features_train_alike_in_any_common_unit():
     tiny = [[7 + 1e-4 * bag for bag in bags] for bags in (TRAIN, TEST)]
     assert_allclose(scores(model, *tiny), scores(model), atol=1e-3)
     assert roc_auc_score(Y_TEST, scores(model, *tiny)) > 0.9
-
-
-def returning(function):
-    return type("Net", (Pooling,), {"forward": lambda self, bag: function(self.layers(bag))})
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -65,7 +65,7 @@ class NetworkLearner(Representation):
     # True where the order of a bag's instances might change its outputs.
     _sees_order: ClassVar[bool] = False
     # Earlier model files lack these.
-    _centre, _spread, _seed = 0.0, 1.0, 0
+    _centre, _spread, _seed = cast(Any, 0.0), 1.0, 0
 
     def _architecture(self) -> tuple[Any, Mapping[str, Any]]:
         """The network's class, and its arguments after the numbers of features and outputs."""

@@ -183,7 +183,7 @@ class OwnSurvival(_OwnNumbers, BagSurvival):
 
         return held_out_scores(self.estimator_, bags, objective.folds, refit, _numbers)[:, None]
 
-    def _hazard_slope(self, risks: Floats, objective: Objective) -> float:
+    def _hazard_slope(self, risks: Floats, objective: Any) -> float:
         """The coefficient of a Cox model of the held-out risks, kept from 0 up."""
         return objective.best_slope(risks)
 

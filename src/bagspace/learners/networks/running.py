@@ -77,7 +77,7 @@ class Runner:
     def batch(self, bags: Bags) -> tuple[Any, list[int]]:
         """The bags' instances as one tensor, and the number that each bag has."""
         given = densified(bags.instances)
-        values = np.empty(given.shape, self.precision)
+        values: Any = np.empty(given.shape, self.precision)
         np.subtract(given, np.asarray(self.centre, given.dtype), out=values)
         return torch.from_numpy(values).div_(self.spread).to(self.device), bags.sizes.tolist()
 
