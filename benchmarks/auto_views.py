@@ -13,75 +13,70 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
 
-from bagspace import Bags, MInD, load_dataset
+from bagspace import Bags, load_dataset
+from bagspace.bags.splits import grouped_folds
 from bagspace.datasets import dataset_info
 from bagspace.learners import AutoMIL
 from bagspace.learners.auto.stack import Stack
-from bagspace.learners.base.inner_folds import inner_folds
+from bagspace.tasks.class_metrics import auc
 from bagspace.utils.files import project_file, read_project_yaml
 
 BENCHMARK = read_project_yaml(project_file("config/benchmark.yaml"))
 DEVELOPMENT = [n for n in BENCHMARK["datasets"] if n in BENCHMARK["statistics"]["development"]]
 
 
-def fit_fold(name: str, bags: Bags, y: Any, train: Any, test: Any) -> dict[str, Any]:
-    """Return the views' held-out and test scores, MInD's, and AutoMIL's CPU time."""
+def fit_fold(bags: Bags, y: Any, train: Any, test: Any) -> dict[str, Any]:
+    """Return the views' held-out and test scores, and AutoMIL's CPU time."""
     start = time.process_time()
     model = AutoMIL().fit(bags[train], y[train])
-    scores = model._view_scores(bags[test])[0]
-    seconds = time.process_time() - start
-    mind = MInD(scale=dataset_info(name).mind_scale).fit(bags[train], y[train])
     return {
         "names": np.array(model._names),
         "favour": model._favour,
-        "held_out": model._held_out[0],
-        "scores": scores,
-        "mind": mind.decision_function(bags[test]),
-        "seconds": seconds,
+        "held_out": model._held_out,
+        "scores": model._view_scores(bags[test]),
+        "seconds": time.process_time() - start,
     }
 
 
-def measure(fold: dict[str, Any], y_train: Any, y_test: Any) -> dict[tuple[str, str], float]:
-    """Return one fold's figures, keyed by table and column."""
-    names = fold["names"]
+def measure(fold: dict[str, Any], output: int, y_train: Any, y_test: Any) -> dict[Any, float]:
+    """Return the figures of one class in one fold, keyed by table and column."""
+    names, held_out, scores = fold["names"], fold["held_out"][output], fold["scores"][output]
+    # The folds only serve the calibration, which changes no AUC.
+    weights, folds = np.ones(len(y_train)), [(np.arange(len(y_train)),) * 2]
 
     def stacked(used: Any) -> tuple[float, Stack]:
-        weights, folds = np.ones(len(y_train)), inner_folds(y_train, None)
-        stack = Stack(
-            fold["held_out"][:, used], y_train, weights, folds, favour=fold["favour"][used]
-        )
-        return 100 * roc_auc_score(y_test, stack.log_odds(fold["scores"][:, used])), stack
+        stack = Stack(held_out[:, used], y_train, weights, folds, favour=fold["favour"][used])
+        return 100 * auc(y_test, stack.log_odds(scores[:, used])), stack
 
-    auc, stack = stacked(slice(None))
-    row = {
-        ("score", "AutoMIL"): auc,
-        ("score", "MInD"): 100 * roc_auc_score(y_test, fold["mind"]),
-        ("score", "seconds"): float(fold["seconds"]),
-    }
+    together, stack = stacked(slice(None))
+    row = {("score", "AutoMIL"): together, ("score", "seconds"): float(fold["seconds"])}
     for view in dict.fromkeys(names):
         row["alone", view] = stacked(names == view)[0]
-        row["gain", view] = auc - stacked(names != view)[0]
+        row["gain", view] = together - stacked(names != view)[0]
         row["weight", view] = 100 * stack.weights[names == view].sum() / stack.weights.sum()
     return row
 
 
 def evaluate(name: str, seed: int, n_folds: int, folder: Path | None) -> pd.Series:
     """Return the mean figures of one dataset. Folds found in `folder` are not fitted again."""
-    bags, y = load_dataset(name)
-    splits, rows = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(y, y), []
-    for index, (train, test) in enumerate(splits):
+    bags, labels = load_dataset(name)
+    classes, y = np.unique(labels, return_inverse=True)
+    groups = np.arange(len(y)) if bags.groups is None else bags.groups
+    fold_of, rows = grouped_folds(y, groups, n_folds, key=seed), []
+    for index in range(n_folds):
+        train, test = np.flatnonzero(fold_of != index), np.flatnonzero(fold_of == index)
         path = folder / f"{name}-{seed}-{index}-of-{n_folds}.npz" if folder else None
         if path and path.exists():
             fold = dict(np.load(path))
         else:
-            fold = fit_fold(name, bags, y, train, test)
+            fold = fit_fold(bags, y, train, test)
             if path:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 np.savez(path, **fold)
-        rows.append(measure(fold, y[train], y[test]))
+        # Two classes have one output, which is that of the second.
+        for output, code in enumerate(range(len(classes) == 2, len(classes))):
+            rows.append(measure(fold, output, y[train] == code, y[test] == code))
     return pd.DataFrame(rows).mean()
 
 

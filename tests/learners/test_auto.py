@@ -19,19 +19,21 @@ from sklearn.linear_model import Ridge as ScikitRidge
 from sklearn.metrics import roc_auc_score
 
 from bagspace import Bags
+from bagspace.bags.order import bag_order
 from bagspace.datasets import make_concept, make_distribution, make_multiconcept
 from bagspace.distances.source import DistanceSource
-from bagspace.learners import AutoMIL, auto
+from bagspace.learners import AutoMIL, AutoMILRegressor, MILBoost, auto
 from bagspace.learners.auto import features, heads, prototype_views, views
-from bagspace.learners.auto.instance_views import BoostingViews
+from bagspace.learners.auto.boosting_views import StumpViews
 from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
 from bagspace.learners.auto.similarity_views import EmbeddingViews
 from bagspace.learners.auto.stack import Stack, view_weights
-from bagspace.learners.auto.statistic_views import ExtremeViews, ShapeViews
+from bagspace.learners.auto.statistic_views import ShapeViews
 from bagspace.learners.auto.training_set import TrainingSet
+from bagspace.learners.auto.tree_views import BagTreeViews, LeafViews
 from bagspace.learners.base.forest import Trees
 from bagspace.learners.base.inner_folds import inner_folds
-from bagspace.learners.base.objectives import LogOdds
+from bagspace.learners.base.objectives import LogOdds, Squares
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 quick = settings(max_examples=15, deadline=None, derandomize=True)
@@ -138,11 +140,60 @@ def test_working_in_pieces_changes_nothing(monkeypatch):
 
 def test_boosting_finds_a_concept_in_either_class():
     bags, y = make_concept(30, random_state=1000)
-    (_, first), (_, second) = BoostingViews().fit(task_of(bags, y))
-    (_, swapped_first), (_, swapped_second) = BoostingViews().fit(task_of(bags, 1 - y))
+    (_, first), (_, second) = StumpViews().fit(task_of(bags, y))
+    (_, swapped_first), (_, swapped_second) = StumpViews().fit(task_of(bags, 1 - y))
     assert_array_equal(swapped_second, -first)
     assert_array_equal(swapped_first, -second)
     assert roc_auc_score(y, first) > roc_auc_score(y, second)
+
+
+def test_boosting_on_one_sorting_is_milboost():
+    training, family = task_of(*planted((20, 8))), StumpViews()
+    family.fit(training)
+    (train, _), y = training.folds[0], training.objective.y
+    features, _, weights = family.members[0][1]
+    model = MILBoost(n_rounds=3, scale=None, class_weight="balanced")
+    model.fit(training.bags[train], y[train])
+    assert_array_equal(features[:3], model.stump_features_)
+    assert_allclose(weights[:3], model.stump_weights_, atol=1e-4)
+
+
+def numbers_of(bags, y, groups=None):
+    return replace(task_of(bags, Y), objective=Squares(y, groups, 1.0, order=bag_order(bags)))
+
+
+@pytest.mark.parametrize("family", [BagTreeViews, LeafViews, StumpViews])
+def test_no_held_out_score_depends_on_the_targets_of_its_own_fold(family):
+    bags, y = noise(40)
+    training = (task_of if family is StumpViews else numbers_of)(bags, y, np.arange(40) // 2)
+    other, own = replace(training), training.folds[2][1]
+    # The folds and the scale of the targets stay as they were.
+    if family is StumpViews:
+        changed = replace(training.objective, y=np.where(np.isin(range(40), own), 1 - y, y))
+        vars(changed)["folds"] = training.folds
+        other = replace(training, objective=changed)
+    else:
+        vars(other)["targets"] = training.targets + 5 * np.isin(range(40), own)[:, None]
+    before, after = (family().fit(each)[0][1] for each in (training, other))
+    assert_allclose(before[own], after[own], atol=1e-9)
+    assert not np.allclose(before, after)
+
+
+def test_the_leaves_are_ridge_regression_on_how_full_the_nodes_are():
+    training, family = numbers_of(TRAIN, 1.0 * Y), LeafViews()
+    family.fit(training)
+    known, new = (np.hstack(*family._tables(bags)).astype(float) for bags in (TRAIN, TEST))
+    model = ScikitRidge(0.3 * known.var(axis=0).sum()).fit(known, training.targets[:, 0])
+    assert_allclose(family.scores(TEST, None)[0][1][:, 0], model.predict(new), atol=1e-8)
+
+
+def test_trees_find_a_count_among_features_of_any_unit():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(120, 6, 5))
+    y = ((values[..., 0] > 0) & (values[..., 1] > 0)).sum(axis=1)
+    found = AutoMILRegressor().fit(values * [1, 1, 1e3, 1e3, 1e3], y).views_
+    assert found["mind"]["spearman"] < 0.3 < found["trees"]["spearman"]
+    assert found["leaves"]["spearman"] > 0.6
 
 
 @pytest.mark.parametrize("n_prototypes", [24, 7])
@@ -249,10 +300,6 @@ def test_the_rarest_column_of_wide_sparse_data_can_decide(monkeypatch):
     words[..., 8] = 0
     words[y == 1, 0, 8] = -4
     bags = Bags([csr_array(bag) for bag in words])
-    family = ExtremeViews()
-    (vectors,) = family._learn(task_of(bags, y))
-    extremes = np.c_[words.min(axis=1), words.max(axis=1)]
-    assert_allclose(vectors.toarray(), np.sign(extremes) * abs(extremes) ** 0.5)
     model = AutoMIL().fit(bags, y)
     assert model.views_["mean"]["auc"] < 0.75 < 0.9 < model.views_["distribution"]["auc"]
 
@@ -278,7 +325,7 @@ def patients(size=400):
 
 def without_prototypes(bags, y):
     model = AutoMIL(budget=9).fit(bags, y)
-    assert not model.views_["mind"]["fitted"]
+    assert not model.views_["meanmin"]["fitted"]
     return model
 
 
@@ -370,6 +417,10 @@ def test_stored_trees_predict_as_scikit_learns(n_targets):
     forest.fit(rows[:60], targets.squeeze())
     trees = Trees([member.tree_ for member in forest.estimators_])
     assert_allclose(trees.predict(rows).squeeze(), forest.predict(rows), rtol=1e-14)
+    paths = forest.decision_path(rows)[0].toarray()
+    paths[:, trees.roots] = 0
+    visits = trees.visits(rows, np.array([0, 1, 50, 90]))
+    assert_array_equal(visits, np.add.reduceat(paths, [0, 1, 50]))
 
 
 def test_of_two_copies_the_favoured_weighs_more():

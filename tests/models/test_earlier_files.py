@@ -43,6 +43,7 @@ OPTIONAL += (".risk_cutoff_", ".baseline_hazard_", "._centre", "._spread", "._se
 LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
 LATER_KINDS += ("patient digests", *OTHER_NETWORKS)
 LATER_KINDS += tuple(name for name in learners.__all__ if name.startswith(("BagSize", "BagTrees")))
+LATER_KINDS += ("class prototype views", "stump views", "bag tree views", "leaf views")
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3, "n_trees": 3}
 
 

@@ -9,23 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import instances_alone
-from bagspace.learners.auto.instance_views import (
-    BoostingViews,
-    InstanceTreeViews,
-    LabelBoostingViews,
-)
-from bagspace.learners.auto.prototype_views import CentreScores, PrototypeViews
+from bagspace.learners.auto.boosting_views import StumpViews
+from bagspace.learners.auto.prototype_views import CentreScores, ClassPrototypeViews, PrototypeViews
 from bagspace.learners.auto.similarity_views import EmbeddingViews, NearestViews
 from bagspace.learners.auto.sketch_views import SketchViews
 from bagspace.learners.auto.stack import Stack, ValueStack
 from bagspace.learners.auto.statistic_views import (
     CovariateViews,
-    ExtremeViews,
     MeanViews,
     ShapeViews,
     StatisticViews,
 )
 from bagspace.learners.auto.training_set import TrainingSet
+from bagspace.learners.auto.tree_views import BagTreeViews, LeafViews
 from bagspace.learners.base.objectives import LogOdds, Objective
 from bagspace.learners.base.penalised import squeezed
 from bagspace.learners.base.tasks import (
@@ -41,7 +37,7 @@ from bagspace.tasks.catalog import METRICS
 _BAGS_AT_ONCE = 1024
 # In stacking, the penalty of a family's `FAVOURED` views is divided by this.
 _FAVOUR = 3.0
-_SHARED = (PrototypeViews, NearestViews, EmbeddingViews, MeanViews, ExtremeViews, ShapeViews)
+_SHARED = (NearestViews, EmbeddingViews, MeanViews, ShapeViews)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -61,9 +57,12 @@ class _AutoMILBase(Representation):
     landmarks: int | None = None
     device: str = "cpu"
 
-    def _candidates(self) -> list[Any]:
+    def _candidates(self, training: TrainingSet) -> list[Any]:
         """The families of views of the instances."""
-        return [*_SHARED, StatisticViews, InstanceTreeViews]
+        trees = BagTreeViews if BagTreeViews.cost(training) <= training.budget else StatisticViews
+        if isinstance(training.objective, LogOdds):
+            return [ClassPrototypeViews, *_SHARED, trees, StumpViews]
+        return [PrototypeViews, *_SHARED, trees, LeafViews]
 
     def _combine(self, scores: Floats, training: TrainingSet) -> Floats:
         """Set `_stacks`, one for each output, and return what `_learn` does."""
@@ -84,7 +83,7 @@ class _AutoMILBase(Representation):
             budget=1e9 * self.budget,
         )
         is_approximate = hasattr(self, "landmarks_")
-        candidates = [MeanViews, StatisticViews] if is_approximate else self._candidates()
+        candidates = [MeanViews, StatisticViews] if is_approximate else self._candidates(training)
         costs = {family: family.cost(training) / 1e9 for family in candidates}
         self._families: list[Any] = [
             family()
@@ -188,8 +187,8 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
     budget : float
         The most that a view may cost, in billions of operations as estimated from the shape of
         the data; a core does about ten a second. More expensive views are dropped, but the
-        cheapest is always kept. Boosting gets a fiftieth of the budget, and prototypes are as many
-        as a thirtieth pays for.
+        cheapest is always kept. Boosting and the trees of instances get a fiftieth of the budget,
+        and prototypes are as many as a thirtieth pays for.
     scale : "standard" or None
         Whether the views that compare with sampled instances or landmarks z-score the features.
         Others take them as given or rank them, so pass the bags unscaled.
@@ -226,9 +225,6 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
     1.0
     """
 
-    def _candidates(self) -> list[Any]:
-        return [*_SHARED, LabelBoostingViews if self.multilabel_ else BoostingViews]
-
     def _combine(self, scores: Floats, training: TrainingSet) -> Floats:
         objective = training.objective
         assert isinstance(objective, LogOdds)
@@ -250,7 +246,7 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoMILRegressor(_AutoMILBase, BagRegressor):
-    """`AutoMIL` for a number: trees take the place of boosting.
+    """`AutoMIL` for a number: trees of the instances take the place of boosting.
 
     Parameters
     ----------

@@ -11,7 +11,6 @@ from bagspace.bags import Bags
 from bagspace.bags.scaling import learn_scaling
 from bagspace.bags.segments import TABLE_SIZE, bag_means, bag_runs, extremes_and_means
 from bagspace.bags.survey import bag_statistics, summaries
-from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.base.parts import part
 from bagspace.learners.solvers.arrays import Floats, to_dense
 
@@ -85,11 +84,6 @@ class Directions:
 
     def runs(self, bags: Bags, width: int) -> Iterator[tuple[Bags, Any]]:
         return ((run, self(run.instances)) for run in bag_runs(bags, TABLE_SIZE // width))
-
-
-def instance_space(training: TrainingSet) -> Columns | Directions:
-    """The space in which instances are compared with the sampled ones."""
-    return Directions() if is_wide(training.bags) else Columns(training.bags, training.standardize)
 
 
 @part("whitened")

@@ -60,8 +60,9 @@ class PrototypeViews(Family):
         vectors = self._vectors(measures)
         if len(chosen) < len(bags):
             vectors[1:] = self._vectors(without_own(measures, chosen))[1:]
-        kernel = Ridge()
-        others = [linear_head(training), *(Ridge(rbf=True, standardize=True) for _ in range(2))]
+        kernel, others = Ridge(), [Ridge(rbf=True, standardize=True) for _ in range(2)]
+        if "mind" in self.VIEWS:
+            others.insert(0, linear_head(training))
         self.heads = [kernel, *others]
         held_out = [kernel.fit(vectors[0], training, whitening(vectors[0][chosen]))]
         held_out += [
@@ -100,7 +101,15 @@ class PrototypeViews(Family):
 
     def _vectors(self, measures: Floats) -> list[Floats]:
         meanmin = measures[2:].mean(axis=0) / self.length
-        return [np.exp(-meanmin), meanmin, meanmin, np.hstack(list(measures))]
+        linear = [meanmin] if "mind" in self.VIEWS else []
+        return [np.exp(-meanmin), *linear, meanmin, np.hstack(list(measures))]
+
+
+@part("class prototype views")
+class ClassPrototypeViews(PrototypeViews):
+    """For classes and labels, `mind` adds nothing to the other views."""
+
+    VIEWS: ClassVar = {name: text for name, text in PrototypeViews.VIEWS.items() if name != "mind"}
 
 
 def _measures(bags: Bags, table: Floats, back: Floats) -> Floats:

@@ -8,13 +8,7 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means, bag_minima
 from bagspace.distances.source import DistanceSource
-from bagspace.learners.auto.features import (
-    Whitened,
-    dense_width,
-    instance_space,
-    squared_distances,
-    unit,
-)
+from bagspace.learners.auto.features import Whitened, dense_width, squared_distances, unit
 from bagspace.learners.auto.heads import Ridge, whitening
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import (
@@ -45,7 +39,7 @@ class _SampledInstances(Family):
     def _draw(self, training: TrainingSet, *, balanced: bool) -> Codes:
         """Draw the sample, and return the bag that each of its instances came from."""
         rows = training.sample_instances(self.COUNT, balanced=balanced)
-        self.space = instance_space(training)
+        self.space = training.space
         self.landmarks = self.space(training.bags.matrix[rows])
         return training.bags.bag_of_instance[rows]
 

@@ -109,7 +109,7 @@ def view_weights(
     root = np.sqrt(_balanced_shares(y, sample_weights))
     design, target = root[:, None] * columns, np.where(y, root, -root)
     correlations, effective_bags = _correlations(design, target), 1 / (root**4).sum()
-    penalties = _SHRINKAGE / effective_bags * (correlations.max() / correlations) ** 4
+    penalties = _SHRINKAGE / effective_bags * (correlations.max() / correlations) ** 6
     return _ridge_weights(design, target, penalties / favour)
 
 

@@ -1,14 +1,13 @@
 """Views of a few numbers that describe each bag: its extremes, its means and its covariates."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from bagspace.bags import Bags
 from bagspace.bags.segments import bag_means, extremes_and_means
 from bagspace.distances.source import DistanceSource
-from bagspace.learners.auto.features import Columns, Ranks, dense_width, is_wide, signed_root, unit
+from bagspace.learners.auto.features import Ranks, dense_width, unit
 from bagspace.learners.auto.heads import BASIS_SIZE, N_TREES, Forest, Ridge, Tuned, linear_head
 from bagspace.learners.auto.training_set import TrainingSet
 from bagspace.learners.auto.views import VectorViews
@@ -35,7 +34,7 @@ class MeanViews(VectorViews):
         )
 
     def _learn(self, training: TrainingSet) -> list[Floats]:
-        self.heads, self.columns = [linear_head(training)], Columns(training.bags, standardize=True)
+        self.heads, self.columns = [linear_head(training)], training.z_scores
         return self._describe(training.bags, training.source)
 
     def _describe(self, bags: Bags, source: DistanceSource) -> list[Floats]:
@@ -44,7 +43,10 @@ class MeanViews(VectorViews):
 
 @part("statistic views")
 class StatisticViews(VectorViews):
-    """Each feature's minimum, maximum and mean over the bag, and the bag's size."""
+    """Each feature's minimum, maximum and mean over the bag, and the bag's size.
+
+    The summaries of large bags have these, so they serve where quantiles cost too much.
+    """
 
     VIEWS: ClassVar = {
         "statistics": "each feature's minimum, maximum and mean, and the size; extra trees",
@@ -58,8 +60,7 @@ class StatisticViews(VectorViews):
         return float(50 * bags.n_instances * width + len(bags) * (trees + 3 * width * BASIS_SIZE))
 
     def _learn(self, training: TrainingSet) -> list[Floats]:
-        self.heads = [Forest(), Ridge(rbf=True)]
-        self.columns = Columns(training.bags, standardize=True)
+        self.heads, self.columns = [Forest(), Ridge(rbf=True)], training.z_scores
         statistics = self._statistics(training.bags)
         self.ranks = Ranks(statistics[training.sample_bags(BASIS_SIZE)])
         return [statistics, self.ranks(statistics)]
@@ -70,39 +71,6 @@ class StatisticViews(VectorViews):
 
     def _statistics(self, bags: Bags) -> Floats:
         return np.c_[self.columns.extremes_and_means(bags).round(_DIGITS), bags.sizes]
-
-
-@part("extreme views")
-class ExtremeViews(VectorViews):
-    """A linear model of the square roots of each feature's extremes.
-
-    Roots keep a few large values from deciding. Wide sparse data keeps all its columns.
-    """
-
-    VIEWS: ClassVar = {"extremes": "the roots of each feature's minimum and maximum; linear"}
-
-    @classmethod
-    def cost(cls, training: TrainingSet) -> float:
-        bags = training.bags
-        return float(50 * bags.matrix.size + 2 * len(bags) * dense_width(bags) * BASIS_SIZE)
-
-    def _learn(self, training: TrainingSet) -> list[Floats]:
-        bags, self.heads = training.bags, [Ridge()]
-        self.columns: Columns | None = None
-        self.median: Any = None
-        if not is_wide(bags):
-            self.columns = Columns(bags, standardize=False)
-            sample = self.columns(bags.matrix[training.sample_instances(_REFERENCE)])
-            self.median = np.tile(np.median(sample, axis=0), 2)
-        return self._describe(bags, training.source)
-
-    def _describe(self, bags: Bags, source: DistanceSource) -> list[Any]:
-        if self.columns is None:
-            sides = (side.reshape(1, -1) for bag in bags for side in (bag.min(0), bag.max(0)))
-            both = vstack(list(sides), dtype=np.float64).reshape(len(bags), -1)
-            return [signed_root(csr_array(both))]
-        extremes = self.columns.extremes_and_means(bags)[:, : 2 * len(self.columns.mean)]
-        return [signed_root(extremes - self.median)]
 
 
 @part("shape views")
@@ -121,7 +89,7 @@ class ShapeViews(VectorViews):
 
     def _learn(self, training: TrainingSet) -> list[Floats]:
         self.heads = [Ridge(rbf=True), Ridge(), Ridge(rbf=True)]
-        self.columns = Columns(training.bags, standardize=True)
+        self.columns = training.z_scores
         sample = self.columns(training.bags.matrix[training.sample_instances(_REFERENCE)])
         self.median, self.ranks = np.median(sample, axis=0), Ranks(sample)
         directions = np.random.default_rng(training.seed).normal(

@@ -8,6 +8,7 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, row_order
 from bagspace.distances.source import DistanceSource
+from bagspace.learners.auto.features import Columns, Directions, is_wide
 from bagspace.learners.base.inner_folds import Folds
 from bagspace.learners.base.objectives import LogOdds, Objective
 from bagspace.learners.solvers.arrays import Codes, Floats
@@ -35,6 +36,17 @@ class TrainingSet:
     @property
     def has_groups(self) -> bool:
         return self.objective.groups is not None
+
+    @cached_property
+    def z_scores(self) -> Columns:
+        return Columns(self.bags, standardize=True)
+
+    @property
+    def space(self) -> Columns | Directions:
+        """The space in which instances are compared with sampled ones."""
+        if is_wide(self.bags):
+            return Directions()
+        return self.z_scores if self.standardize else Columns(self.bags, standardize=False)
 
     @property
     def _classes(self) -> Codes | None:

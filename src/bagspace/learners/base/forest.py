@@ -23,9 +23,10 @@ def extra_trees(
     from sklearn.tree import ExtraTreeRegressor
 
     rows, seeds, trees = _by_column(vectors), np.random.RandomState(seed), []
+    own = np.random.RandomState()  # Seeding one anew is much faster than making another.
     with config_context(skip_parameter_validation=True):
         for _ in range(count):
-            own = seeds.randint(np.iinfo(np.int32).max)
+            own.seed(seeds.randint(np.iinfo(np.int32).max))
             tree = ExtraTreeRegressor(
                 max_features="sqrt", min_samples_leaf=leaf_size, random_state=own
             )
@@ -68,19 +69,40 @@ class Trees:
         """The mean over the trees of each row's leaf, with a column per target."""
         total = np.zeros((len(rows), self.value.shape[1]))
         for root in self.roots:
-            leaves = _leaves(rows, root, self.left, self.right, self.feature, self.threshold)
-            total += self.value[leaves]
+            total += self.value[_leaves(rows, root, *self._splits, None, None)]
         return total / len(self.roots)
+
+    def visits(self, rows: Floats, offsets: Indices) -> Floats:
+        """How many of each bag's rows pass into each node, as a float32 table of bags × nodes."""
+        counts = np.zeros((len(offsets) - 1, len(self.left)), np.float32)
+        owners = np.repeat(np.arange(len(counts)), np.diff(offsets))
+        for root in self.roots:
+            _leaves(rows, root, *self._splits, counts, owners)
+        return counts
+
+    @property
+    def _splits(self) -> tuple[Indices, Indices, Indices, Floats]:
+        return self.left, self.right, self.feature, self.threshold
 
 
 @njit(cache=True, nogil=True, boundscheck=True)
 def _leaves(
-    rows: Floats, root: int, left: Indices, right: Indices, feature: Indices, threshold: Floats
+    rows: Floats,
+    root: int,
+    left: Indices,
+    right: Indices,
+    feature: Indices,
+    threshold: Floats,
+    counts: Any,
+    owners: Any,
 ) -> Indices:
+    """Each row's leaf. Every step on the way there is added to any `counts` of its owner."""
     leaves = np.empty(len(rows), np.int64)
     for i in range(len(rows)):
         node = root
         while left[node] >= 0:
             node = root + (left[node] if rows[i, feature[node]] <= threshold[node] else right[node])
+            if counts is not None:
+                counts[owners[i], node] += 1
         leaves[i] = node
     return leaves
