@@ -82,8 +82,7 @@ mean_pool:
           summarises: true}}
 trees:
   {class: bagspace.learners.BagTrees, title: Trees on statistics, colour: "#225555", marker: d,
-   baseline: true, scores_instances: true, scale: none, scales_itself: true, if_unscaled: {scale: null},
-   takes_quantile_sample: true,
+   baseline: true, scores_instances: true, scale: none, scales_itself: true, takes_quantile_sample: true,
    by_task: {regression: bagspace.learners.BagTreesRegressor, survival: bagspace.learners.BagTreesSurvival},
    cost: {per_fit: 0.1, per_bag: 3.3e-4, per_value: 2.0e-8, copies: 1.5, streams: true,
           summarises: true}}

@@ -31,7 +31,7 @@ def like(model, forest, y):
 
 
 def test_the_scores_are_the_votes_of_scikit_learns_forest():
-    model = BagTrees(n_trees=40, scale=None).fit(TRAIN, Y)
+    model = BagTrees(n_trees=40).fit(TRAIN, Y)
     votes = like(model, ExtraTreesClassifier(), Y).predict_proba(plainly(TEST))
     # Rounding picks among equally good splits, so a few of the trees differ.
     errors = model.decision_function(TEST) - (votes[:, 1] - votes[:, 0])
@@ -40,7 +40,7 @@ def test_the_scores_are_the_votes_of_scikit_learns_forest():
 
 def test_the_predictions_are_those_of_scikit_learns_forest():
     y = 100 + np.array([bag.max() for bag in TRAIN])
-    model = BagTreesRegressor(n_trees=40, leaf_size=5, scale=None).fit(TRAIN, y)
+    model = BagTreesRegressor(n_trees=40, leaf_size=5).fit(TRAIN, y)
     expected = like(model, ExtraTreesRegressor(min_samples_leaf=5), y).predict(plainly(TEST))
     assert abs(model.predict(TEST) - expected).mean() < 0.05 * expected.std()
 

@@ -126,7 +126,8 @@ def test_pipelines_and_searches(cls):
     pipeline = make_pipeline(BagScaler(), cls(scale=None))
     train = (in_order(TRAIN), Y[bag_order(TRAIN)]) if cls._magnifies_rounding else (TRAIN, Y)
     scores = pipeline.fit(*train).decision_function(TEST)
-    if cls not in (learners.AutoMIL, learners.MeanPooling):  # These scale other things.
+    # The first two scale other things, and the trees scale nothing unless they are told to.
+    if cls not in (learners.AutoMIL, learners.MeanPooling, learners.BagTrees):
         assert_allclose(scores, fitted(cls).decision_function(TEST), atol=1e-9)
     grid = {"class_weight": [None, "balanced"]}
     search = GridSearchCV(cls(pos_label="a"), grid, scoring="roc_auc", cv=2, error_score="raise")

@@ -40,6 +40,7 @@ class _TreesBase(Representation):
     n_trees: int = 300
     leaf_size: int | None = None
     quantile_sample: int | None = None
+    scale: str | None = None
     random_state: Any = 0
 
     def _learn(self, bags: Bags, objective: Objective) -> Floats:
@@ -51,8 +52,10 @@ class _TreesBase(Representation):
         if self._sample is not None:
             self.approximation_ = f"quantiles from a sample of {self._sample:,} instances"
         self._seed = int(check_random_state(self.random_state).randint(2**31))
-        mean, scale = learn_scaling(bags) if self.scale else (None, np.ones(bags.n_features))
-        self._origin, self._unit = np.zeros_like(scale) if mean is None else mean, scale
+        # Trees work in float32, which would lose the digits of features that lie far from zero.
+        mean, self._unit = learn_scaling(bags)
+        self._origin = np.zeros_like(self._unit) if mean is None else mean
+        self._origin_of_sums = self._origin * (self.scale is not None)
 
         table = self._training_table(bags)
         self._keep(self._grow(table, objective, self._order, self.n_trees))
@@ -88,9 +91,9 @@ class _TreesBase(Representation):
                 table.data = single_precision(table.data / units[table.indices])
                 yield run, table
                 continue
-            table[:, : DEVIATION * width] -= np.tile(self._origin, DEVIATION)
             means = table[:, MEAN * width : (MEAN + 1) * width]
-            table[:, SUM * width : -1] = means * run.sizes[:, None]
+            table[:, SUM * width : -1] = (means - self._origin_of_sums) * run.sizes[:, None]
+            table[:, : DEVIATION * width] -= np.tile(self._origin, DEVIATION)
             yield run, single_precision(table / units)
 
     def _training_table(self, bags: Bags) -> Any:
@@ -178,7 +181,8 @@ class _TreesBase(Representation):
         credit = np.zeros((size, changes.shape[1]))
         for steps in gen_batches(len(nodes), max(2**18 // size, 1)) if len(nodes) else ():
             kinds, own = statistics[steps], features[steps]
-            values = (densified(by_feature[own]) - self._origin[own, None]) / self._unit[own, None]
+            origins = np.where(kinds == SUM, self._origin_of_sums[own], self._origin[own])
+            values = (densified(by_feature[own]) - origins[:, None]) / self._unit[own, None]
             spread = values[kinds == DEVIATION]
             values[kinds == DEVIATION] = np.abs(spread - spread.mean(axis=1, keepdims=True))
             counts = (values > limits[steps, None]) == is_above[steps, None]
@@ -253,8 +257,9 @@ class BagTrees(_TreesBase, BagClassifier):
         instances, such as 500. The other statistics stay exact.
     random_state : int, RandomState or None
         Draws the splits.
-    scale : {"standard", None}
-        Whether to z-score features on the training bags. To the trees, that only changes the sums.
+    scale : {None, "standard"}
+        Whether to z-score the features on the training bags. Trees do not need that. It changes
+        only the sums, which then add up the instances' departures from the mean.
     {pos_label_to_explain}
     {class_weight, use_covariates}
 
