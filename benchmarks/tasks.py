@@ -5,7 +5,7 @@
     python benchmarks/tasks.py torchmil
 
 `intervals` measures how many held-out targets the 90 % intervals hold. `chance` scores every method
-on permuted targets. `torchmil` needs that package, and trains its ABMIL beside ours on tcga_brca.
+on permuted targets. `torchmil` trains that package's ABMIL beside ours on tcga_brca.
 """
 
 import argparse

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 from bagspace.evaluation.specs import build, instance
+from bagspace.launch.methods import entries_of
 from bagspace.learners import NeuralMIL, NeuralMILRegressor, NeuralMILSurvival
 from bagspace.learners.catalog import inherited
 from bagspace.models import explain_bags, load_model, save_model
@@ -167,6 +168,7 @@ def test_a_config_names_only_the_class():
     model = build(spec, seed=5, task="survival")
     assert type(model) is NeuralMILSurvival
     assert (model.network_params, model.max_epochs, model.random_state) == ({"dropout": 0.2}, 3, 5)
+    assert entries_of([Pooling]) == [{"name": "Pooling", "class": spec["class"]}]
     assert inherited("torch.nn.Linear").on_device
     own = instance(f"{__name__}.Fitting", n_features=3, n_outputs=1)
     assert type(build(own, task="survival")) is Fitting

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.evaluation.specs import import_object, imported_modules
+from bagspace.evaluation.specs import import_object, imported_modules, is_network
 from bagspace.experiments import described_method
 from bagspace.io import Dataset
 from bagspace.launch.targets import Tell, positive_advice
@@ -157,6 +157,8 @@ def import_roots(entries: list[Entry]) -> tuple[str, ...]:
 
 
 def _entry_of(estimator: Any) -> Entry:
+    if is_network(estimator):
+        return {"name": estimator.__name__, "class": _import_path(estimator)}
     spec = _described(estimator() if isinstance(estimator, type) else estimator)
     if not isinstance(spec, dict) or "class" not in spec:
         raise ValueError(f"A method is a name or an estimator, and not {estimator!r}")

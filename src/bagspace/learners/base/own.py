@@ -17,7 +17,7 @@ from bagspace.bags import Bags, as_bags
 from bagspace.learners.base.classifier import AS_THEY_ARE, BagClassifier
 from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.held_out import held_out_scores
-from bagspace.learners.base.objectives import Objective
+from bagspace.learners.base.objectives import Objective, PartialLikelihood
 from bagspace.learners.base.parts import part
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival, Representation
 from bagspace.learners.solvers.arrays import Codes, Floats
@@ -183,7 +183,7 @@ class OwnSurvival(_OwnNumbers, BagSurvival):
 
         return held_out_scores(self.estimator_, bags, objective.folds, refit, _numbers)[:, None]
 
-    def _hazard_slope(self, risks: Floats, objective: Any) -> float:
+    def _hazard_slope(self, risks: Floats, objective: PartialLikelihood) -> float:
         """The coefficient of a Cox model of the held-out risks, kept from 0 up."""
         return objective.best_slope(risks)
 
