@@ -60,9 +60,8 @@ class PrototypeViews(Family):
         vectors = self._vectors(measures)
         if len(chosen) < len(bags):
             vectors[1:] = self._vectors(without_own(measures, chosen))[1:]
-        kernel, others = Ridge(), [Ridge(rbf=True, standardize=True) for _ in range(2)]
-        if "mind" in self.VIEWS:
-            others.insert(0, linear_head(training))
+        kernel, linear = Ridge(), [linear_head(training)] if "mind" in self.VIEWS else []
+        others = [*linear, *(Ridge(rbf=True, standardize=True) for _ in range(2))]
         self.heads = [kernel, *others]
         held_out = [kernel.fit(vectors[0], training, whitening(vectors[0][chosen]))]
         held_out += [

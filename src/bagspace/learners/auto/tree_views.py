@@ -90,7 +90,7 @@ class LeafViews(Family):
         kernels, held_out = [table @ table.T for table in tables], np.empty_like(training.targets)
         for train, test in training.splits:
             blind = [each for each, own in zip(kernels, seen, strict=True) if test[0] not in own]
-            kernel = np.sum(blind or kernels, axis=0, dtype=np.float64)[:, train]
+            kernel = np.array(blind or kernels).sum(axis=0, dtype=np.float64)[:, train]
             duals, bias = _kernel_ridge(kernel[train], training.targets[train])
             held_out[test] = kernel[test] @ duals + bias
         duals, self.bias = _kernel_ridge(np.sum(kernels, 0, np.float64), training.targets)
@@ -106,7 +106,7 @@ class LeafViews(Family):
     def _tables(self, bags: Bags) -> Iterator[list[Floats]]:
         """For a few bags at a time, each member's table of bags × nodes."""
         for run, values in self.columns.runs(bags):
-            rows, full = single_precision(values), single_precision(_FULL * run.sizes[:, None])
+            rows, full = single_precision(values), (_FULL * run.sizes[:, None]).astype(np.float32)
             counts = (trees.visits(rows, run.offsets) for trees in self.forest.members)
             # Whole numbers up to 32 have products that add up exactly in float32, in any order.
             yield [np.rint(32 * np.sqrt(np.minimum(count / full, 1))) for count in counts]
