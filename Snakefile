@@ -1,4 +1,4 @@
-# The bagspace study. config/README.md explains the config, and docs/workflow.md the targets.
+# The bagspace study. docs/reference/config.md explains the config, and docs/how-to/run-a-study.md the targets.
 
 from snakemake.utils import min_version
 

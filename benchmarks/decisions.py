@@ -1,4 +1,4 @@
-"""Whether what a model fixes in training holds for new bags, as docs/tasks.md reports.
+"""Whether the thresholds and intervals that a model fixes in training hold for new bags.
 
     python benchmarks/decisions.py thresholds [--methods mind,auto] [--cases few,groups]
     python benchmarks/decisions.py survival [--methods mind,auto]

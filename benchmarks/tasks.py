@@ -1,4 +1,4 @@
-"""The figures of docs/tasks.md that a study does not give.
+"""The figures of docs/how-to/predict-other-targets.md that a study does not give.
 
     python benchmarks/tasks.py intervals FILE --label pKi --group scaffold
     python benchmarks/tasks.py chance

@@ -1,4 +1,4 @@
-# Every method and baseline on every family of real data. See docs/benchmark.md.
+# Every method and baseline on every family of real data. See docs/explanation/benchmark.md.
 version: 1
 name: benchmark
 published_study: benchmark

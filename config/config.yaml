@@ -1,6 +1,6 @@
 # The quick study, a short form of paper.yaml: the papers' tables and every kind of figure, from data
 # that pip can reach.
-# config/README.md explains each key.
+# docs/reference/config.md explains each key.
 version: 1
 name: quick
 repeats: 1

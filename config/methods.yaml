@@ -1,5 +1,5 @@
 # The built-in methods, in the order of the tables. A config defines a method of its own with the
-# same keys, which config/README.md explains; a subclass of one of these inherits them.
+# same keys, which docs/reference/config.md explains; a subclass of one of these inherits them.
 # Each `class` serves classification and several labels, and `by_task` has the classes for the rest.
 # `scale: paper` differs from the default only under `scaling: dataset`, the MInD paper's convention.
 #

@@ -1,5 +1,5 @@
 # Both papers in full: all 14 datasets under the published protocols.
-# config/README.md explains each key.
+# docs/reference/config.md explains each key.
 version: 1
 name: paper
 folds: 10

@@ -1,4 +1,4 @@
-# Subtypes and survival from TCGA's slides, on HIPT's test sets. See docs/benchmark.md.
+# Subtypes and survival from TCGA's slides, on HIPT's test sets. See docs/explanation/benchmark.md.
 version: 1
 name: pathology
 published_study: pathology

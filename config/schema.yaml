@@ -1,4 +1,4 @@
-# Every key of a study's config, with its default. config/README.md explains them.
+# Every key of a study's config, with its default. docs/reference/config.md explains them.
 # bagspace.study.schema adds what the code declares: the metrics, tasks, measures, experiments
 # and published studies.
 $schema: https://json-schema.org/draft/2020-12/schema

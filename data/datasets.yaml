@@ -1,5 +1,5 @@
 # Every benchmark, pinned to one source by checksum: public copies of a dataset differ in
-# rounding and bag order, which changes the folds. docs/datasets.md explains the fields.
+# rounding and bag order, which changes the folds. docs/reference/datasets.md explains the fields.
 version: 1
 
 # `bagspace compare` puts `own_` before a file's name if it is one of these. The name seeds the folds

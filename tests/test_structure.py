@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md."""
+"""The rules of docs/explanation/architecture.md."""
 
 import ast
 import re
@@ -9,7 +9,11 @@ PACKAGE = ROOT / "src/bagspace"
 
 
 def packages_in_order():
-    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("## Packages")[1]
+    table = (
+        (ROOT / "docs/explanation/architecture.md")
+        .read_text(encoding="utf-8")
+        .split("## Packages")[1]
+    )
     rows = re.findall(r"^\| (`.*?`) \|", table.split("\n## ")[0], re.MULTILINE)
     return [name for row in rows for name in re.findall(r"`(\w+)`", row)]
 

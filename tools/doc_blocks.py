@@ -86,7 +86,7 @@ def _averaged(study: Published, name: str, heading: str) -> str:
 def _picture(study: Published, key: str, name: str) -> str:
     """A figure and its caption. `refresh_docs` must list the figure, so that it is drawn."""
     (shown,) = (figure for figure in study.report(key).section.figures if figure.name == name)
-    return f"![{shown.title}](figures/{name}.png)\n\n{shown.caption}"
+    return f"![{shown.title}](../figures/{name}.png)\n\n{shown.caption}"
 
 
 _BLOCKS: dict[str, Callable[[Published], str]] = {

@@ -1,4 +1,4 @@
-"""Made-up photos of sweets on a tray, and the explanation of docs/raw-objects.md."""
+"""Made-up photos of sweets on a tray, and the explanation of docs/how-to/embed-raw-objects.md."""
 
 import argparse
 import tempfile

@@ -1,4 +1,4 @@
-"""Made-up slides in the files that TRIDENT writes, and the heat map of docs/heat-maps.md."""
+"""Made-up slides in the files that TRIDENT writes, and the heat map that the manual shows."""
 
 import argparse
 import tempfile

@@ -40,7 +40,7 @@ def refresh_docs(root: Path, published: Path, *, write: bool = True) -> list[Pat
     others = {name: root / folder for name, folder in STUDIES.items() if name != PAPER}
     studies = {name: Published(folder) for name, folder in others.items() if folder.exists()}
     studies[PAPER] = Published(published)
-    pages = [page for page in (root / "README.md", *root.glob("docs/*.md")) if page.is_file()]
+    pages = [page for page in (root / "README.md", *root.glob("docs/**/*.md")) if page.is_file()]
     # All are filled before any is written, so that a faulty marker changes nothing.
     filled = {page: _filled(page, studies) for page in sorted(pages)}
     stale = [page for page, text in filled.items() if text != page.read_text(encoding="utf-8")]

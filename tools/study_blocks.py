@@ -52,7 +52,7 @@ def _benchmark_line(study: Published) -> str:
     leaders = ranks.index[:_LEADERS]
     places = in_prose(f"{_titles(study, [name])} ({ranks[name]:.2f})" for name in leaders)
     sentences = [
-        "**[Benchmark](docs/benchmark.md).**",
+        "**[Benchmark](docs/explanation/benchmark.md).**",
         f"We rank {len(ranks)} methods on {counted} that were held out from {title}'s development.",
         f"The best mean ranks are those of {places}.",
     ]
@@ -162,7 +162,7 @@ def _instance_means(study: Published) -> str:
 
 
 def _diagram(_: Published) -> str:
-    return "![Mean ranks on the held-out datasets](figures/critical_difference_held_out.png)"
+    return "![Mean ranks on the held-out datasets](../figures/critical_difference_held_out.png)"
 
 
 def _beside_hipt(study: Published) -> tuple[pd.DataFrame, Context]:
@@ -217,7 +217,8 @@ def _pathology_line(study: Published) -> str:
     data, context = _beside_hipt(study)
     own = data[~data["is_again"] & (data["method"] == context.reference)]
     sentences = [
-        "**[Pathology](docs/benchmark.md#pathology).** We use HIPT's test sets of TCGA, with no "
+        "**[Pathology](docs/explanation/benchmark.md#pathology).** "
+        "We use HIPT's test sets of TCGA, with no "
         "tested patient in training."
     ]
     for metric, part in own.groupby("metric", sort=False):

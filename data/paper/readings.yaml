@@ -1,4 +1,4 @@
-# How to read the cells of the MInD paper's tables. docs/reproduction.md gives the evidence.
+# How to read the cells of the MInD paper's tables. docs/explanation/reproduction.md gives the evidence.
 # `where` selects cells by the columns of reproduction.csv, and the first entry that fits applies.
 
 # Cells that hold something other than their headings say. `holds` names it, and the `source`

@@ -1,5 +1,5 @@
 # snakemake --profile profiles/cluster-generic      (needs the extra `cluster-generic`)
-# Keep the pair of commands for your scheduler; see docs/clusters.md. `runtime` is in minutes.
+# Keep the pair of commands for your scheduler; see docs/how-to/run-on-a-cluster.md. `runtime` is in minutes.
 executor: cluster-generic
 jobs: 100
 local-cores: 2

@@ -1,4 +1,4 @@
-# snakemake --profile profiles/slurm      (needs the extra `slurm`; see docs/clusters.md)
+# snakemake --profile profiles/slurm      (needs the extra `slurm`; see docs/how-to/run-on-a-cluster.md)
 executor: slurm
 jobs: 100
 local-cores: 2

@@ -49,7 +49,7 @@ def test_families_and_tasks_are_known_without_loading():
 
 
 def test_the_docs_have_a_row_for_each_family(request):
-    page = (request.config.rootpath / "docs" / "datasets.md").read_text(encoding="utf-8")
+    page = (request.config.rootpath / "docs" / "reference/datasets.md").read_text(encoding="utf-8")
     rows = {line.split("`")[1]: line for line in page.splitlines() if line.startswith("| `")}
     assert {info.family for info in registry().values() if not info.artificial} <= set(rows)
 

@@ -148,7 +148,7 @@ def test_counts_credited_to_the_paper_are_in_its_table():
 
 
 def test_the_docs_give_each_datasets_kind_of_check(request):
-    page = (request.config.rootpath / "docs" / "datasets.md").read_text(encoding="utf-8")
+    page = (request.config.rootpath / "docs" / "reference/datasets.md").read_text(encoding="utf-8")
     section = page.partition("## Label checks")[2].partition("\n## ")[0]
     rows = [line.split(" | ") for line in section.splitlines() if line.startswith("| `")]
     documented = {

@@ -1,4 +1,4 @@
-"""docs/api.md is the list of public names, and docs/command-line.md that of the options."""
+"""The reference lists every public name and every option."""
 
 import re
 from importlib import import_module
@@ -17,7 +17,7 @@ PACKAGES += [f"bagspace.{name}" for name in ("io", "datasets", "distances", "lea
 
 def listed():
     """The names in the first column of each section's table."""
-    sections = (DOCS / "api.md").read_text(encoding="utf-8").split("\n## ")[1:]
+    sections = (DOCS / "reference/api.md").read_text(encoding="utf-8").split("\n## ")[1:]
     return {
         section.partition("\n")[0].strip("`"): {
             name
@@ -42,7 +42,7 @@ def test_every_listed_name_exists():
 def test_examples_import_only_public_names():
     names = listed()
     public = names["Results"] | {f"{p}.{name}" for p in PACKAGES for name in names[p]}
-    pages = {*DOCS.glob("*.md"), DOCS / "../README.md"} - {DOCS / "extending.md"}
+    pages = {*DOCS.rglob("*.md"), DOCS / "../README.md"} - {DOCS / "how-to/extend-bagspace.md"}
     text = "".join(page.read_text("utf-8") for page in pages)
     imports = re.findall(r"^from (bagspace[\w.]*) import ([\w, ]+)", text, re.MULTILINE)
     used = {f"{module}.{name.strip()}" for module, some in imports for name in some.split(",")}
@@ -53,7 +53,7 @@ def test_examples_import_only_public_names():
     "name", ["inspect", "compare", "fit", "predict", "evaluate", "explain", "distances"]
 )
 def test_every_option_is_in_the_manual(name):
-    page = (DOCS / "command-line.md").read_text(encoding="utf-8")
+    page = (DOCS / "reference/commands.md").read_text(encoding="utf-8")
     options = {o for part in typer.main.get_command(app).commands[name].params for o in part.opts}
     assert {option for option in options if option.startswith("--")} <= set(
         re.findall(r"--[\w-]+", page)

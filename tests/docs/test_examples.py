@@ -83,9 +83,9 @@ def molecules():
 
 def run_section(title, should_run=lambda block: True):
     """Run the blocks under one heading of your-data.md."""
-    page = (DOCS / "your-data.md").read_text(encoding="utf-8")
+    page = (DOCS / "how-to/use-your-data.md").read_text(encoding="utf-8")
     (section,) = (part for part in page.split("\n## ") if part.startswith(title))
-    return run_page("your-data.md", lambda block: block in section and should_run(block))
+    return run_page("how-to/use-your-data.md", lambda block: block in section and should_run(block))
 
 
 def test_your_data(own_cache, blank_figures):
@@ -94,7 +94,7 @@ def test_your_data(own_cache, blank_figures):
 
 
 def test_tasks():
-    assert run_page("tasks.md")["c_index"] > 0.6
+    assert run_page("how-to/predict-other-targets.md")["c_index"] > 0.6
     assert ",".join(read_rows("potency.csv")[0]) == "bag,predicted,lower,upper,far,in_training"
 
 
@@ -110,7 +110,9 @@ def test_raw_objects(blank_figures):
     pytest.importorskip("transformers")
     write_photos(Path("photos"), 6, size=(100, 80))
     write_photos(Path("new_photos"), 2, first=6, size=(100, 80))
-    variables = run_page("raw-objects.md", lambda block: "bagspace compare" not in block)
+    variables = run_page(
+        "how-to/embed-raw-objects.md", lambda block: "bagspace compare" not in block
+    )
     assert len(read_rows("predictions.csv")) == len(variables["predicted"]) == 2
     assert Path("why/images/tray07.png").is_file()
 
@@ -147,7 +149,7 @@ def test_the_cytometrists_recipe():
 def test_your_method(own_cache, blank_figures):
     is_published = project_file("data/published").is_dir()
     left_out = ("deep.yaml",) if is_published else ("deep.yaml", "ranked.yaml")
-    run_page("your-method.md", lambda block: not any(name in block for name in left_out))
+    run_page("how-to/add-your-method.md", lambda block: not any(name in block for name in left_out))
     assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}
     assert methods_that_ran("results/mine") == {"quantile_svm", "network", "medianmin"}
 
@@ -155,8 +157,10 @@ def test_your_method(own_cache, blank_figures):
 def test_a_new_network_takes_under_twenty_lines():
     """The whole study is too long for a test, so this plans it and fits its network once."""
     pytest.importorskip("torch")
-    run_page("your-method.md", lambda block: block.startswith(("# my_net.py", "# deep.yaml")))
-    page = (DOCS / "your-method.md").read_text(encoding="utf-8")
+    run_page(
+        "how-to/add-your-method.md", lambda block: block.startswith(("# my_net.py", "# deep.yaml"))
+    )
+    page = (DOCS / "how-to/add-your-method.md").read_text(encoding="utf-8")
     blocks = [block for _, block in BLOCK.findall(page) if re.search(r"my_net|deep\.yaml", block)]
     assert len(blocks) == 3 and "".join(blocks).count("\n") < 20
     jobs = Plan(load_config([Path("deep.yaml")])).jobs.values()
@@ -166,26 +170,29 @@ def test_a_new_network_takes_under_twenty_lines():
 
 
 def test_comparison(own_cache, warm):
-    result = run_page("comparison.md")["result"]
+    result = run_page("how-to/compare-methods.md")["result"]
     assert set(result.summary["method"]) == {"mind", "mean_pool"} and result.report.is_file()
     assert "</svg>" in Path("report/figures/drivers.svg").read_text("utf-8")
 
 
 def test_validation():
-    assert set(run_page("validation.md")["result"].subgroups["subgroup"]) == {"north", "south"}
+    assert set(run_page("how-to/validate-a-model.md")["result"].subgroups["subgroup"]) == {
+        "north",
+        "south",
+    }
     assert len(read_rows("validation/predictions.csv")) == 10
 
 
 def test_large_data():
-    assert run_page("large-data.md")["model"].approximation_ == "256 landmarks"
+    assert run_page("how-to/work-with-large-data.md")["model"].approximation_ == "256 landmarks"
 
 
 def test_api():
-    assert run_page("api.md")["distances"].shape == (50, 50)
+    assert run_page("reference/api.md")["distances"].shape == (50, 50)
 
 
 def test_extending(monkeypatch):
-    run_page("extending.md")
+    run_page("how-to/extend-bagspace.md")
     (experiment,) = runpy.run_path("costs.py")["EXPERIMENTS"]
     monkeypatch.setitem(declared_experiments(), experiment.name, experiment)
     monkeypatch.setattr("bagspace.study.config.config_schema", config_schema.__wrapped__)
@@ -198,12 +205,12 @@ def test_extending(monkeypatch):
 
 
 def test_measures():
-    variables = run_page("measures.md")
+    variables = run_page("explanation/measures.md")
     assert variables["approximate"].shape == (92, 92) and variables["path"].is_file()
 
 
 def test_command_line():
-    run_page("command-line.md")
+    run_page("reference/commands.md")
     assert [row["bag"] for row in read_rows("why/explained_bags.csv")] == ["mol61", "mol62"]
     assert len(read_rows("emd.csv")) == 60
 
@@ -217,9 +224,9 @@ def test_file_formats():
         np.save(f"slides/{name}.npy", np.eye(3))
     clinical = {"slide": ["b", "a"], "grade": [2, 1], "patient": ["p", "q"]}
     pd.DataFrame(clinical).to_excel("clinical.xlsx", index=False)
-    variables = run_page("file-formats.md")
+    variables = run_page("reference/file-formats.md")
     assert (variables["y"].tolist(), variables["data"].y.tolist()) == ([0, 1, 0, 1], [1, 2])
 
 
 def test_datasets():
-    assert len(run_page("datasets.md")["bags"]) == 92
+    assert len(run_page("reference/datasets.md")["bags"]) == 92

@@ -14,7 +14,7 @@ from scipy.sparse import csr_matrix
 
 from bagspace.io import read
 
-PAGE = (Path(__file__).parents[2] / "docs/file-formats.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/file-formats.md").read_text(encoding="utf-8")
 COMMANDS = dict(
     re.findall(r"^\| ([^|]+) \|[^|]+\| `bagspace (inspect [^`]+)` \|$", PAGE, re.MULTILINE)
 )

@@ -85,9 +85,9 @@ def test_the_page_is_empty_of_figures_until_the_studies_are_published(
 ):
     figures = {key: names for key, names in refresh_docs._FIGURES.items() if key[0] != "paper"}
     monkeypatch.setattr(refresh_docs, "_FIGURES", figures)
-    page, paper = tmp_path / "docs/benchmark.md", exports / "benchmark/published"
-    page.parent.mkdir()
-    shutil.copyfile(ROOT / "docs/benchmark.md", page)
+    page, paper = tmp_path / "docs/explanation/benchmark.md", exports / "benchmark/published"
+    page.parent.mkdir(parents=True)
+    shutil.copyfile(ROOT / "docs/explanation/benchmark.md", page)
     refresh_docs.refresh_docs(tmp_path, paper)
     empty = page.read_text("utf-8")
     assert empty.count("<!-- generated") == empty.count("-->\n<!-- end -->") > 0

@@ -5,7 +5,7 @@ import pytest
 from bagspace import learners
 from bagspace.utils.files import project_file
 
-PAGE = project_file("docs/learners.md").read_text(encoding="utf-8")
+PAGE = project_file("docs/explanation/learners.md").read_text(encoding="utf-8")
 
 
 def test_the_examples_run():
