@@ -12,9 +12,9 @@ from bagspace.experiments import declared_experiments
 from bagspace.experiments.summary import PERMUTATIONS, SUMMARY
 from bagspace.study import code, reports
 from bagspace.study.config import ConfigError, dataset_files, load_config, load_module_config
-from bagspace.study.reports import examinations
 from bagspace.study.plan import Plan
 from bagspace.study.published.manifest import REDRAWN, published_folder
+from bagspace.study.reports import examinations
 from bagspace.study.resources import Needs
 from bagspace.study.run import journal, messages
 from bagspace.utils.files import project_file

@@ -55,7 +55,7 @@ def _log_means(
         plain = means(a, b)
         if plain.min() > _UNDERFLOW:
             return np.log(plain)
-        # Log-sum-exp: take each two bags' largest term out of their sum.
+        # Log-sum-exp: for each pair of bags, factor the largest term out of the sum.
         least = reduce_bags(distances, a, b, "min", "min")[0].astype(np.float64)
         shifted = np.log(means(a, b, least)) - gamma * least
         return np.where(plain > _UNDERFLOW, np.log(plain), shifted)

@@ -42,7 +42,7 @@ def integer_product(device: str, n_pairs: float, width: int, share: float) -> In
 
 
 def seconds_saved(n_pairs: float, width: int, share: float) -> float:
-    """What int8 saves: most of the product, less its looser bounds and their further candidates."""
+    """The time that int8 saves on the product, less what its looser bounds cost in recomputing."""
     # Nanoseconds, as measured on an EPYC with AVX-512.
     return 1e-9 * n_pairs * (0.006 * width - 0.2 - share * (20 + 0.08 * width))
 
@@ -74,8 +74,8 @@ def _on_gpu(device: str) -> IntegerProduct:
     except (AttributeError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
     raise ValueError(
-        f"PyTorch's int8 product does not work on {device} ({cause}). The same distances come from "
-        + option("device", "cpu")
+        f"PyTorch's int8 product does not work on {device} ({cause}). To compute the same "
+        "distances on the processor, give " + option("device", "cpu")
     )
 
 
@@ -85,7 +85,7 @@ def _multiplier(device: str, y: Matrix, height: int) -> Callable[[Matrix], Matri
     CUDA wants over 16 rows, the other sides in multiples of 8 and a contiguous result. Some
     versions of cuBLAS also want the left side stored by rows and the right side by columns.
     """
-    torch = import_extra("torch", "deep", "The int8 screen")
+    torch = import_extra("torch", "deep", "Searching for nearest instances in int8")
     right = torch.from_numpy(y).to(device).T
     # A GPU writes fastest to pinned memory. The spare row is the memory that follows the result.
     shape, is_gpu = (height + 1, len(y)), device != "cpu"
@@ -114,14 +114,14 @@ def _openmp() -> Any:
 
 
 def _is_exact(product: IntegerProduct) -> bool:
-    """Rows of extreme values show whether sums saturate at 16 bits on their way."""
+    """Whether it is right even for extreme values, whose partial sums would overflow 16 bits."""
     x = np.random.default_rng(0).integers(-127, 128, (2 * MULTIPLE, 8 * MULTIPLE), np.int8)
     x[0], x[1], x[2:MULTIPLE] = 127, -127, 127 * np.sign(x[2:MULTIPLE])
     return np.array_equal(product(x, len(x))(x), x.astype(np.int32) @ x.astype(np.int32).T)
 
 
 def _is_fast(product: IntegerProduct) -> bool:
-    """With VNNI it takes a quarter of BLAS's time, and as a plain loop several times BLAS's."""
+    """Whether it beats BLAS. With VNNI it takes a quarter of the time, and without it far more."""
     codes, (x, y) = np.ones((512, 512), np.int8), np.ones((2, 512, 512), np.float32)
     sides = partial(product(codes, len(codes)), codes), partial(np.matmul, x, y.T)
     with one_blas_thread():

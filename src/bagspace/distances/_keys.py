@@ -1,4 +1,4 @@
-"""What decides a stored matrix's values, which is what its name is made from."""
+"""The name of a stored matrix, which is a hash of everything that decides its values."""
 
 import json
 import sys
@@ -101,14 +101,18 @@ class MatrixIdentity:
         found = reduce(lambda parent, part: getattr(parent, part, None), name.split("."), home)
         if found is not function or module == "__main__" or locate(module) is None:
             raise NotStorableError(
-                f"Cannot store the values of {function!r}: define it at the top level of a module"
+                f"The distances of {function!r} cannot be stored, because bagspace cannot tell "
+                "when its code changes. Define it at the top level of a module, and import it"
             )
         loaded, file = dict(imported_user_modules().values()), str(Path(home.__file__).resolve())
         self.homes.append(file)
         # What a module took with `from helper import` stays, even if the helper is reloaded.
         first = _first_hashes.setdefault(function, {})
         if changed := [path for path, now in loaded.items() if first.setdefault(path, now) != now]:
-            raise NotStorableError(f"{changed[0]} was reloaded: reload {module} too")
+            raise NotStorableError(
+                f"These distances cannot be stored, because {changed[0]} was reloaded and "
+                f"{module} may still use its old code. Reload {module} too"
+            )
         own = loaded[file] if file in loaded else _outside_hash(module)
         return f"{module}:{name}:{digest(own, _code_hash(*LIBRARY))}"
 
@@ -124,7 +128,7 @@ def _plain(name: str, value: Any) -> Any:
         json.dumps(value, allow_nan=False, sort_keys=True)
     except (TypeError, ValueError):
         raise NotStorableError(
-            f"Cannot store this measure: its parameter {name!r} is not made of finite numbers, "
-            "text, lists and dictionaries"
+            f"These distances cannot be stored, because the measure's parameter {name!r} is not "
+            "made of finite numbers, text, lists and dictionaries"
         ) from None
     return value

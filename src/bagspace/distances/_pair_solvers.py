@@ -1,4 +1,4 @@
-"""What the measures share that solve an optimisation problem for each pair of bags."""
+"""The loop that emd and matching share, which solves a problem for each pair of bags."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,7 +38,8 @@ def solve_pairs(work: Work, solvers: Solvers, to_cost: np.ufunc | None = None) -
             to_cost(costs, out=costs)
         if work.metric != "sqeuclidean" and costs.max() > 1e290:
             raise ValueError(
-                f"The instance distances are too large for {solvers.name}. Scale them."
+                f"The distances between instances are too large for {solvers.name}. Scale the "
+                "features, or make the metric return smaller values"
             )
         wanted = np.ones((len(a.sizes), len(b.sizes)), dtype=bool)
         is_diagonal = work.is_mirrored and a.bags == b.bags
@@ -60,8 +61,9 @@ def _require_room(work: Work, solvers: Solvers) -> None:
     i, j = int(work.bags.sizes.argmax()), int(work.others.sizes.argmax())
     require_memory(
         solvers.bytes_per_cost * work.n_jobs * int(work.bags.sizes[i]) * int(work.others.sizes[j]),
-        f"{solvers.name} between bags as large as {work.bags.ids[i]!r} and {work.others.ids[j]!r}",
-        "Use a point-set measure, or summarize_bags for an approximation.",
+        f"Computing {solvers.name} between the largest bags, {work.bags.ids[i]!r} and "
+        f"{work.others.ids[j]!r},",
+        "Use a measure such as meanmin, or make the bags smaller with summarize_bags.",
     )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,18 @@ from bagspace.utils.files import atomic_path, cache_lock, write_json
 
 FORMAT = 1
 Record = dict[str, Any]
+StoredArray = tuple[Matrix, Record]
 
 
 def block_path(whole: Path, index: int, count: int) -> Path:
-    """The file of one of the `count` parts from which an array is put together."""
+    """The file of one of the `count` blocks from which an array is put together."""
     return whole.with_name(f"{whole.stem}-block-{index}-of-{count}.npy")
 
 
-def block_files(whole: Path) -> list[Path]:
-    return sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))
+def stored_blocks(whole: Path) -> list[tuple[int, int]]:
+    """The `index` and `count` of each block of an array that is on disk."""
+    files = sorted(whole.parent.glob(f"{whole.stem}-block-*-of-*.npy"))
+    return [(int(index), int(count)) for *_, index, _, count in (f.stem.split("-") for f in files)]
 
 
 def save_array(path: Path, array: Matrix, description: Record) -> None:
@@ -30,11 +34,12 @@ def save_array(path: Path, array: Matrix, description: Record) -> None:
     with atomic_path(path) as scratch:
         np.save(scratch, array, allow_pickle=False)
         checksum = _checksum(scratch)
-    record = {"format": FORMAT, **description, "shape": array.shape, "crc32": checksum}
-    write_json(path.with_suffix(".json"), record | {"made_by": made_by()})
+    record = {"format": FORMAT, "helpers": {}, "homes": [], **description}
+    record |= {"shape": array.shape, "crc32": checksum, "made_by": made_by()}
+    write_json(path.with_suffix(".json"), record)
 
 
-def load_array(path: Path) -> tuple[Matrix, Record] | None:
+def load_array(path: Path) -> StoredArray | None:
     """Map the array into memory and read its record; None if either is unreadable or damaged."""
     try:
         stats = path.stat(), path.with_suffix(".json").stat()
@@ -43,19 +48,30 @@ def load_array(path: Path) -> tuple[Matrix, Record] | None:
         return None
 
 
-def lock_array(path: Path) -> Any:
-    """A lock to hold while an array is made, so that processes do not all make it."""
+def load_or_make(
+    path: Path,
+    make: Callable[[], StoredArray],
+    load: Callable[[Path], StoredArray | None] = load_array,
+) -> StoredArray:
+    """Return a stored array with its record. If it is absent, make it and remove its blocks.
+
+    One process makes the array under a lock, while the others wait for it.
+    """
+    if found := load(path):
+        return found
     path.parent.mkdir(parents=True, exist_ok=True)
-    return cache_lock(path.with_suffix(".lock"))
-
-
-def remove_array(path: Path) -> None:
-    path.unlink(missing_ok=True)
-    path.with_suffix(".json").unlink(missing_ok=True)
+    with cache_lock(path.with_suffix(".lock")):
+        # Another process may have made it while this one waited.
+        if not (found := load(path)):
+            save_array(path, *(found := make()))
+            for block in (block_path(path, *place) for place in stored_blocks(path)):
+                block.unlink(missing_ok=True)
+                block.with_suffix(".json").unlink(missing_ok=True)
+    return found
 
 
 @lru_cache(maxsize=32)
-def _verified(path: Path, *_stamps: tuple[int, int, int]) -> tuple[Matrix, Record] | None:
+def _verified(path: Path, *_stamps: tuple[int, int, int]) -> StoredArray | None:
     """The stamps make the cache miss, and so the checksum be read again, when a file changes."""
     try:
         record = json.loads(path.with_suffix(".json").read_bytes())

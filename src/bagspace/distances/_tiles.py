@@ -96,7 +96,7 @@ def _from_function(metric: Callable[[Any, Any], float]) -> Callable[[Any, Any], 
             try:
                 values[i] = row
             except (TypeError, ValueError):
-                raise ValueError(f"The metric must give one number, not {row[0]!r}") from None
+                raise ValueError(f"The metric must return one number, not {row[0]!r}") from None
         return values
 
     return pairs
@@ -108,13 +108,13 @@ def _from_scipy(metric: str) -> Callable[[Any, Any], Matrix]:
     if metric.lower() in _FITTED_TO_DATA:
         raise ValueError(
             f"The metric {metric!r} has parameters that are estimated from data. Standardise or "
-            "whiten the features and use 'euclidean', or pass a function that holds them."
+            "whiten the features and use 'euclidean', or pass a function with fixed parameters"
         )
     try:
         cdist(np.eye(2), np.eye(2), metric)
     except ValueError:
         raise ValueError(
-            f"Unknown metric {metric!r}; give 'tanimoto', a metric of SciPy's cdist or a function"
+            f"Unknown metric {metric!r}. Give 'tanimoto', a metric of SciPy's cdist or a function"
         ) from None
     return lambda xs, ys: cdist(xs.astype(np.float64), ys.astype(np.float64), metric)
 
@@ -129,7 +129,8 @@ def _checked(work: Work, pairs: Callable[[Any, Any], Matrix]) -> Tile:
             i, j = np.argwhere(~valid)[0]
             raise ValueError(
                 f"The metric gave {values[i, j]} from {_place(work.bags, a.rows.start + i)} to "
-                f"{_place(work.others, b.rows.start + j)}; a distance is finite and not negative"
+                f"{_place(work.others, b.rows.start + j)}. A distance must be finite and "
+                "not negative"
             )
         return np.maximum(values, 0).astype(work.dtype, copy=False)
 
@@ -194,13 +195,13 @@ def reduce_instances(
 def reduce_bags(
     tile: Tile, a: BagSpan, b: BagSpan, inner: str, outer: str
 ) -> tuple[Matrix, Matrix]:
-    """Per direction, the `outer` over a bag's instances of the `inner` over the other bag's."""
+    """Reduce by `inner` over one bag's instances, then by `outer` over the other's, both ways."""
     forward, backward = reduce_instances(tile, a, b, inner)
     return reduce_rows(forward, a.offsets, outer), reduce_columns(backward, b.offsets, outer)
 
 
 def pair_means(tile: Tile, a: BagSpan, b: BagSpan) -> Matrix:
-    """The mean over each two bags' instance pairs, with no rounding that depends on their order."""
+    """For each pair of bags, the mean over their pairs of instances. (A, B) rounds as (B, A)."""
     by_rows, by_columns = reduce_bags(tile, a, b, "sum", "sum")
     return (by_rows + by_columns) / (2 * np.outer(a.sizes, b.sizes))
 

@@ -58,13 +58,14 @@ class Work:
         progress: Progress | None = None,
         device: str = "cpu",
     ) -> "Work":
-        """Validate what a caller gave."""
+        """Validate a caller's arguments, and return the work that they describe."""
         rows = as_bags(bags, objects=True)
         columns = rows if others is None or others is bags else as_bags(others, objects=True)
         if rows.n_features != columns.n_features:
             raise ValueError(
-                f"Bags differ in width: bag {rows.ids[0]!r} has {rows.n_features} features and "
-                f"bag {columns.ids[0]!r} of the others has {columns.n_features}"
+                f"The two sets of bags must have the same features, but bag {rows.ids[0]!r} has "
+                f"{rows.n_features} and bag {columns.ids[0]!r} of the others has "
+                f"{columns.n_features}"
             )
         if not (isinstance(metric, str) or callable(metric)):
             raise ValueError(f"metric must be a name or a function, not {metric!r}")
@@ -82,7 +83,7 @@ class Work:
 
     @property
     def is_mirrored(self) -> bool:
-        """Whether half of the instance pairs tell all. A user's distance may be asymmetric."""
+        """Whether (x, y) need not be computed again as (y, x). A user's metric may differ there."""
         return self.is_square and isinstance(self.metric, str)
 
     def swapped(self) -> "Work":
@@ -94,7 +95,7 @@ class Work:
         require_memory(
             shape[0] * shape[1] * np.dtype(self.dtype).itemsize,
             f"A {shape[0]:,} × {shape[1]:,} matrix of distances",
-            "Compare with fewer bags (prototypes), or summarize the bags.",
+            "Compare with fewer bags, as a learner's `prototypes` does, or summarize the bags.",
         )
         return np.empty(shape, dtype=self.dtype)
 
@@ -167,12 +168,12 @@ def spans(bags: Bags, size: int) -> list[BagSpan]:
 
 
 def instance_rows(bags: Bags, span: BagSpan) -> Any:
-    """A span's instances. All of them together may be too many to copy."""
+    """Read only a span's instances, since those of all the bags may not fit in memory."""
     return bags.matrix[span.rows]
 
 
 def combine(forward: Matrix, backward: Matrix, symmetrize: str | None) -> Matrix:
-    """Make one value of the two directions'."""
+    """Combine the values from A to B with those from B to A."""
     if symmetrize == "mean":
         total = forward + backward
         total /= 2
@@ -195,7 +196,7 @@ def check_range(work: Work) -> None:
                 row = span.rows.start + int(abs(rows).argmax()) // bags.n_features
                 raise ValueError(
                     f"Bag {bags.ids[bags.bag_of_instance[row]]!r} has a value above {limit:.1e}, "
-                    f"too large for squared distances in {work.dtype}. Scale the features."
+                    f"which is too large for squared distances in {work.dtype}. Scale the features"
                 )
 
 
@@ -222,7 +223,7 @@ def _libraries() -> Any:
 
 
 def positive_number(name: str, value: Any) -> float:
-    """Validate a parameter."""
+    """Return a parameter as a float, or refuse it unless it is a finite number above zero."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise ValueError(f"{name} must be a positive number, not {value!r}")
     return float(value)

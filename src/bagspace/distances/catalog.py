@@ -24,9 +24,10 @@ class Measure:
     module: str
     family: Literal["point_set", "distribution", "building_block"]
     symmetric: bool = False
-    statistic: Literal["min", "mean", "max"] | None = None  # of the nearest-instance table
-    cost: float = 1  # in passes over the instance pairs
-    scaling: str | None = None  # what it needs whatever the dataset
+    # What it takes over a bag's rows of the table of nearest instances, if it is derived from that.
+    statistic: Literal["min", "mean", "max"] | None = None
+    cost: float = 1  # Its time, counted in passes over all pairs of instances.
+    scaling: str | None = None  # The scaling that it needs on every dataset.
     paper_scaling: str | None = None
     paper_params: Mapping[str, float] = field(default_factory=dict, hash=False)
     # Whether MInD can divide it among instances: it has a `statistic`, or is a mean over pairs.
@@ -59,6 +60,7 @@ _ENTRIES = (
     Measure("kernel", "Set kernel", f"{_IN}.kernel", "building_block", symmetric=True),
 )
 CATALOG = {entry.name: entry for entry in _ENTRIES}
+#: The names of the built-in measures, which :func:`bag_distances` describes.
 MEASURES = tuple(entry.name for entry in _ENTRIES if entry.family != "building_block")
 # These reduce the nearest-instance table, and so landmarks can approximate them.
 TABLE_MEASURES = tuple(entry.name for entry in _ENTRIES if entry.statistic)

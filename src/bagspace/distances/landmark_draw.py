@@ -18,8 +18,8 @@ from bagspace.bags.order import bag_order, row_order
 from bagspace.bags.rows import densified
 from bagspace.bags.scaling import are_alike, learn_scaling
 from bagspace.distances._work import Matrix
-from bagspace.distances.landmark_pass import augmented, factors
-from bagspace.distances.landmarks import Landmarks, Selection
+from bagspace.distances.landmark_search import augmented, factors
+from bagspace.distances.landmarks import FEWER_LANDMARKS, Landmarks, Selection
 from bagspace.utils.machine import require_memory
 from bagspace.utils.validation import is_count
 
@@ -32,11 +32,12 @@ _USUAL_SIZE, _USUAL_MEAN = 1e6, 100
 
 
 def draw(bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
-    """See `Landmarks.draw`."""
+    """Draw `count` landmarks from the bags. `Landmarks.draw` describes how."""
     _check_count(count)
     bags, rng = as_bags(bags), np.random.default_rng(seed)
     count, turns = min(int(count), bags.n_instances), bag_order(bags)
-    require_memory(12.0 * count * bags.n_features, f"{count:,} landmarks", "Take fewer.")
+    needed = 12.0 * count * bags.n_features
+    require_memory(needed, f"Drawing {count:,} landmarks", FEWER_LANDMARKS)
     weights = np.repeat(1 / bags.sizes[turns], bags.sizes[turns])
     places = _weighted(rng, weights, _CANDIDATES_PER_LANDMARK * count)
     candidates = bags.matrix[rows := row_order(bags)[places]]
@@ -114,7 +115,10 @@ def _spread_out(table: Any, count: int, rng: np.random.Generator) -> NDArray[np.
 
 
 def _weighted(rng: np.random.Generator, weights: Matrix, count: int) -> NDArray[np.intp]:
-    """Draw without replacement: each item waits a random time / its weight, and the first win."""
+    """Draw `count` indices without replacement, with chances in proportion to the `weights`.
+
+    Each item gets an exponential waiting time divided by its weight, and the shortest are taken.
+    """
     if count >= len(weights):
         return np.arange(len(weights))
     clocks = rng.exponential(size=len(weights))

@@ -5,18 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bagspace.bags import Bags
 from bagspace.bags.digests import bag_digests
-from bagspace.bags.rows import is_dense, row_blocks
+from bagspace.bags.rows import is_dense
 from bagspace.bags.survey import as_stored
 from bagspace.distances._work import Matrix
-from bagspace.distances.kernels.screen import Nearest
-from bagspace.distances.landmark_search import FARTHEST, LandmarkSearch, as_points
+from bagspace.distances.landmark_search import FARTHEST, LandmarkSearch, sparse_search
 from bagspace.distances.landmarks import Landmarks, Located, Selection
-
-_PAIRS_AT_ONCE = 2**20
 
 
 def locate_each(
@@ -72,7 +68,7 @@ class _Pool:
             self._members.append((own, columns, numbers))
         self._search: Any
         if bags.is_sparse and not pool.origin.any():
-            self._search = lambda bag: _sparse_search(pool, ends, bag)
+            self._search = lambda bag: sparse_search(bag, pool.points, pool.spread, ends)
             return
         frame = {} if pool.is_plain else {"origin": pool.origin, "spread": pool.spread}
         search = LandmarkSearch(
@@ -98,52 +94,10 @@ class _Pool:
 
 
 def _bounded(bag: Matrix, landmarks: Landmarks) -> Matrix:
-    """Clip values whose squares would overflow, unless the search will or float16 rules it out."""
+    """Clip values whose squares would overflow float32.
+
+    The search itself clips them if it scales the features, and float16 cannot hold such values.
+    """
     if not landmarks.is_plain or bag.dtype == np.float16 or max(-bag.min(), bag.max()) <= FARTHEST:
         return bag
     return np.clip(bag, -FARTHEST, FARTHEST)
-
-
-def _sparse_search(landmarks: Landmarks, ends: NDArray[np.int64], bag: Any) -> Nearest:
-    """As `LandmarkSearch`, by a sparse product."""
-    size, count, columns = bag.shape[0], len(landmarks), factors(landmarks.points)
-    cells = np.empty((size, len(ends) - 1), np.int32)
-    distances = np.empty(cells.shape, np.float32)
-    reach: Matrix = np.full((2, count), np.inf, np.float32)
-    holders: Matrix = np.zeros((2, count), np.intp)
-    for start in range(0, size, step := max(_PAIRS_AT_ONCE // count, 1)):
-        rows = slice(start, start + step)
-        squared = np.maximum(augmented(bag[rows], landmarks.origin, landmarks.spread) @ columns, 0)
-        for run, (first, stop) in enumerate(pairwise(ends)):
-            cells[rows, run] = first + squared[:, first:stop].argmin(axis=1)
-        distances[rows] = np.take_along_axis(squared, cells[rows], axis=1)
-        for _ in range(2):
-            best = squared.argmin(axis=0)
-            reach = np.vstack([reach, squared[best, np.arange(count)]])
-            holders = np.vstack([holders, start + best])
-            squared[best, np.arange(count)] = np.inf
-        kept = np.argsort(reach, axis=0, kind="stable")[:2]
-        reach, holders = (np.take_along_axis(values, kept, axis=0) for values in (reach, holders))
-    return Nearest(cells, distances, reach, holders)
-
-
-def augmented(rows: Any, origin: Matrix, spread: Matrix) -> Any:
-    """[x, ‖x‖², 1] for each instance as a point. Times `factors`, that gives squared distances."""
-    if not is_dense(rows):
-        from scipy.sparse import csr_array, hstack
-
-        points = csr_array(rows.multiply(1 / spread))
-        np.clip(points.data, -FARTHEST, FARTHEST, out=points.data)
-        ends = np.c_[points.power(2).sum(axis=1), np.ones(rows.shape[0])]
-        return hstack([points, csr_array(ends)], format="csr", dtype=np.float32)
-    result = np.ones((len(rows), rows.shape[1] + 2), dtype=np.float32)
-    for part in row_blocks(rows, 2**16):
-        result[part, :-2] = as_points(rows[part], origin, spread)
-    result[:, -2] = np.einsum("ij,ij->i", result[:, :-2], result[:, :-2])
-    return result
-
-
-def factors(points: Matrix) -> Matrix:
-    """A column [−2 p, 1, ‖p‖²] for each point."""
-    norms = np.einsum("ij,ij->i", points, points)
-    return np.ascontiguousarray(np.vstack([-2 * points.T, np.ones_like(norms), norms]))

@@ -3,6 +3,7 @@
 A screen bounds all their distances, and only the pairs that may be nearest are computed, from
 direct differences in float32. So each distance is a function of its two vectors alone, to the bit:
 not of the screen, the device, the threads, the other landmarks or the other instances.
+Sparse bags are searched by a plain sparse product instead.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bagspace.bags.rows import frozen, widened
+from bagspace.bags.rows import frozen, is_dense, row_blocks, widened
 from bagspace.distances._integer_product import integer_product
 from bagspace.distances._work import Matrix, blas_threads, one_blas_thread
 from bagspace.distances.kernels.bounds import (
@@ -39,7 +40,9 @@ _AFFORDABLE = 0.2
 
 
 class LandmarkSearch:
-    """Searches one bag after another. Threads may share it.
+    """The search of dense bags against one set of landmarks. Call it with each bag in turn.
+
+    Several threads may call it at once.
 
     Parameters
     ----------
@@ -48,7 +51,7 @@ class LandmarkSearch:
     starts : sequence of int
         The first landmark of each part, rising from 0.
     origin, spread : array, optional
-        How `as_points` reads the instances.
+        What is subtracted from each instance, and what it is then divided by.
     device : str
         Where the int8 product runs.
     n_instances : int
@@ -119,11 +122,7 @@ class LandmarkSearch:
             helper.result()
         if not helpers:
             return parts[0]
-        reach, holders = np.vstack(list(reach)), np.vstack(list(holders))
-        best = np.argsort(reach, axis=0, kind="stable")[:2]
-        return Nearest(
-            cells, distances, *(np.take_along_axis(a, best, 0) for a in (reach, holders))
-        )
+        return Nearest(cells, distances, *_nearest_two(np.vstack(reach), np.vstack(holders)))
 
     def _search(self, instances: Matrix, start: int, stop: int, found: Nearest) -> None:
         room = self._room(min(self._step, stop - start))
@@ -152,6 +151,59 @@ class LandmarkSearch:
         room = aligned((n_rows, padded(self._width, LANES)), np.dtype(np.float32))
         room[:, self._width :] = 0
         return room
+
+
+def sparse_search(bag: Any, points: Matrix, spread: Matrix, ends: Matrix) -> Nearest:
+    """Search a sparse bag as `LandmarkSearch` does. `ends` has the offsets of the parts."""
+    size, count, columns = bag.shape[0], len(points), factors(points)
+    cells = np.empty((size, len(ends) - 1), np.int32)
+    distances = np.empty(cells.shape, np.float32)
+    reach: Matrix = np.full((2, count), np.inf, np.float32)
+    holders: Matrix = np.zeros((2, count), np.intp)
+    for start in range(0, size, step := max(_BLOCK // count, 1)):
+        rows = slice(start, start + step)
+        squared = np.maximum(augmented(bag[rows], None, spread) @ columns, 0)
+        for part, (first, stop) in enumerate(pairwise(ends)):
+            cells[rows, part] = first + squared[:, first:stop].argmin(axis=1)
+        distances[rows] = np.take_along_axis(squared, cells[rows], axis=1)
+        for _ in range(2):
+            best = squared.argmin(axis=0)
+            reach = np.vstack([reach, squared[best, np.arange(count)]])
+            holders = np.vstack([holders, start + best])
+            squared[best, np.arange(count)] = np.inf
+        reach, holders = _nearest_two(reach, holders)
+    return Nearest(cells, distances, reach, holders)
+
+
+def _nearest_two(reach: Matrix, holders: Matrix) -> tuple[Matrix, Matrix]:
+    """Keep the two smallest distances in each column, with the instances that they lead to."""
+    best = np.argsort(reach, axis=0, kind="stable")[:2]
+    return np.take_along_axis(reach, best, axis=0), np.take_along_axis(holders, best, axis=0)
+
+
+def augmented(rows: Any, origin: Matrix | None, spread: Matrix) -> Any:
+    """[x, ‖x‖², 1] for each instance as a point. Times `factors`, that gives squared distances.
+
+    Sparse rows are divided by the `spread`, but never shifted.
+    """
+    if not is_dense(rows):
+        from scipy.sparse import csr_array, hstack
+
+        points = csr_array(rows.multiply(1 / spread))
+        np.clip(points.data, -FARTHEST, FARTHEST, out=points.data)
+        ends = np.c_[points.power(2).sum(axis=1), np.ones(rows.shape[0])]
+        return hstack([points, csr_array(ends)], format="csr", dtype=np.float32)
+    result = np.ones((len(rows), rows.shape[1] + 2), dtype=np.float32)
+    for part in row_blocks(rows, 2**16):
+        result[part, :-2] = as_points(rows[part], origin, spread)
+    result[:, -2] = np.einsum("ij,ij->i", result[:, :-2], result[:, :-2])
+    return result
+
+
+def factors(points: Matrix) -> Matrix:
+    """A column [−2 p, 1, ‖p‖²] for each point."""
+    norms = np.einsum("ij,ij->i", points, points)
+    return np.ascontiguousarray(np.vstack([-2 * points.T, np.ones_like(norms), norms]))
 
 
 def as_points(rows: Matrix, origin: Matrix | None = None, spread: Matrix | None = None) -> Matrix:

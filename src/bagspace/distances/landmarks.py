@@ -20,10 +20,16 @@ from bagspace.distances._work import Matrix, Progress, combine
 from bagspace.distances.catalog import CATALOG, LANDMARK_METRICS, TABLE_MEASURES
 from bagspace.utils.machine import require_memory
 
+FEWER_LANDMARKS = "Use fewer landmarks."
+
 
 @dataclass(eq=False)
 class Sketches:
-    """A row per bag of `shares` (h) and of `reach` (t, squared and in units of `unit`²)."""
+    """The sketches of some bags, with a row for each bag and a column for each landmark.
+
+    `shares` (h) has the share of a bag's instances that are nearest to each landmark. `reach` (t)
+    has each landmark's squared distance to the bag's nearest instance, in units of `unit`².
+    """
 
     ids: NDArray[np.object_]
     shares: NDArray[np.float32]
@@ -49,9 +55,11 @@ def check_approximable(measure: Any, metric: Any, params: Any = None) -> None:
         ("metric", metric, LANDMARK_METRICS),
     ):
         if not (isinstance(value, str) and value in known):
-            raise ValueError(f"With landmarks, the {name} is one of {', '.join(known)}: {value!r}")
+            raise ValueError(
+                f"With landmarks, the {name} must be one of {', '.join(known)}, not {value!r}"
+            )
     if params:
-        raise ValueError(f"{measure} has no parameter {next(iter(params))!r}; it takes none")
+        raise ValueError(f"{measure} has no parameter {next(iter(params))!r}. It takes none")
 
 
 def approximate(
@@ -74,7 +82,11 @@ def _directed(bags: Sketches, others: Sketches, measure: str, metric: str) -> Ma
 
 
 class Located(NamedTuple):
-    """One bag: each instance's landmark; each landmark's squared distance and nearest row."""
+    """Where one bag lies among the landmarks.
+
+    `cells` has the nearest landmark of each instance. `holders` has the nearest instance of each
+    landmark, and `reach` has the squared distance to that instance.
+    """
 
     cells: NDArray[Any]
     reach: NDArray[np.float32]
@@ -91,8 +103,8 @@ def as_sketch(located: Located) -> NDArray[np.float32]:
 class Landmarks:
     """Instances of training bags, as `points`: (instance − origin) / spread, in float32.
 
-    A distance between points, times `unit`, is that between instances, z-scored if they were.
-    `owners` has the digest of each one's bag.
+    Multiply a distance between points by `unit` to get the distance between the instances, or
+    between their z-scores if they were standardised. `owners` has the digest of each one's bag.
     """
 
     points: NDArray[np.float32]
@@ -135,8 +147,9 @@ class Landmarks:
     def sketch(
         self, bags: Bags, progress: Progress | None = None, *, device: str = "cpu"
     ) -> Sketches:
-        """A bag's sketch depends on no other bag."""
-        require_memory(16.0 * len(bags) * len(self), "Sketching the bags", "Take fewer landmarks.")
+        """Sketch each of the bags. A bag's sketch depends on no other bag."""
+        needed = 16.0 * len(bags) * len(self)
+        require_memory(needed, "Comparing the bags with the landmarks", FEWER_LANDMARKS)
         shares, reach = np.empty((2, len(bags), len(self)), dtype=np.float32)
         for index, located in enumerate(self.locate(bags, progress, device=device)):
             shares[index], reach[index] = as_sketch(located)
@@ -145,7 +158,7 @@ class Landmarks:
     def locate(
         self, bags: Bags, progress: Progress | None = None, *, device: str = "cpu"
     ) -> list[Located]:
-        """What the sketches are made from. No bag is searched a second time."""
+        """Find where each bag lies among the landmarks. No bag is searched a second time."""
         from bagspace.distances.landmark_pass import locate_each
 
         known = _LOCATED.setdefault(self, WeakKeyDictionary()).setdefault(bags.whole, {})
@@ -159,7 +172,8 @@ class Landmarks:
         return [known[position] for position in positions]
 
 
-# Some sets of landmarks, each with how many of its first are taken. Several sets must be plain.
+# Sets of landmarks, each with a count n that selects its first n. If there are several sets, each
+# must be plain (see `Landmarks.is_plain`).
 Selection = list[tuple[Landmarks, int]]
 
 # A bag's scores, its probabilities and its explanation all ask where it lies.

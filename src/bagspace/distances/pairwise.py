@@ -25,38 +25,88 @@ def bag_distances(
     device: str | None = None,
     **measure_params: Any,
 ) -> Matrix:
-    """Compute the dissimilarity of each bag to each other bag. Features are never scaled.
+    """Compute the dissimilarity between every pair of bags.
+
+    A bag is a set of feature vectors, which are called its instances. A measure combines the
+    distances between the instances of two bags into one number. The features are used as they are,
+    so scale them first, for example with :class:`~bagspace.learners.BagScaler`.
 
     Parameters
     ----------
-    bags, others : Bags, or list of 2-D arrays or sparse matrices
-        The rows and the columns of the result. `others` defaults to `bags`.
-    measure : str, callable or PrecomputedMeasure
-        One of `MEASURES`, or `function(bag_a, bag_b, **measure_params)` giving a directed value.
-    symmetrize : {"mean", "max", "min", None}
-        How the two directions are combined. None gives the value from row bag to column bag.
-    metric : str or callable
-        The distance between instances: "sqeuclidean", "tanimoto", any metric of SciPy's
-        `cdist`, or `function(instance_a, instance_b)`.
+    bags : Bags, or list of 2-D arrays or sparse matrices
+        The bags along the rows of the result.
+    others : Bags, or list of 2-D arrays or sparse matrices, optional
+        The bags along the columns. By default, `bags` are compared with each other.
+    measure : str, callable or PrecomputedMeasure, default="meanmin"
+        How the dissimilarity from a bag A to a bag B is defined. Three measures first find, for
+        each instance of A, the distance to its nearest instance in B:
+
+        - "meanmin" is the mean of those distances.
+        - "minmin" is the smallest of them.
+        - "maxmin" is the largest of them.
+
+        The other measures are:
+
+        - "meanmean" is the mean distance over all pairs of instances. It is not 0 from a bag to
+          itself.
+        - "mahalanobis" is the squared distance between the two bags' means, under the average of
+          their sample covariances. Directions in which neither bag varies are ignored, so two bags
+          of one distinct instance each are at distance 0, with a warning.
+        - "emd" is the earth mover's distance: the least cost of moving A's instances onto B's,
+          where a bag's instances have equal weights.
+        - "matching" is the mean distance in the best one-to-one matching of the smaller bag into
+          the larger. This is what the MInD paper calls EMD.
+        - "cauchy_schwarz" is the Cauchy-Schwarz divergence between Gaussian kernel density
+          estimates of the two bags.
+
+        A function of your own is called as ``measure(bag_a, bag_b, **measure_params)``, and must
+        return the value from A to B.
+    symmetrize : {"mean", "max", "min", None}, default="mean"
+        How the values from A to B and from B to A are combined, since they differ under "meanmin"
+        and "maxmin". With None, the result holds the value from the row's bag to the column's.
+        "maxmin" with "max" is the squared Hausdorff distance.
+    metric : str or callable, default="sqeuclidean"
+        The distance between two instances. It may be "sqeuclidean", "euclidean" or "tanimoto"
+        (Jaccard's distance if the features are bits), under which sparse bags stay sparse. It may
+        also be a metric of :func:`scipy.spatial.distance.cdist`, except "seuclidean" and
+        "mahalanobis". A function of your own is called as ``metric(instance_a, instance_b)``. It
+        may be asymmetric, and the instances may then be any objects.
+
+        Under the default, "emd" takes the square root, so that its cost is the Euclidean distance.
+        The measure "mahalanobis" works on the features themselves, and takes no metric.
     n_jobs : int, optional
-        Threads; 1 by default, and -1 for all cores. No value depends on it.
-    dtype : {"float64", "float32"}
-        The precision of the instance distances and of the result.
+        The number of threads. The default is 1, and -1 uses all cores. No value depends on it.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision of the distances between instances, and of the result. Before you use
+        "float32", centre any feature whose values are far from zero.
     progress : callable, optional
-        Called as `progress(done, total)` while the work advances.
+        A function that is called as ``progress(done, total)`` while the work advances.
     landmarks : int, optional
-        **Approximate** minmin, meanmin or maxmin through so many instances of `others`, such as
-        1024, in time linear in the instances. The threads are then those of NumPy's BLAS.
+        If given, the result is **approximate**. This many instances of `others`, such as 1024, are
+        chosen as landmarks, and each instance is replaced by its nearest landmark. The time then
+        grows with the number of instances, and not with its square. This works for "minmin",
+        "meanmin" and "maxmin" with the metric "sqeuclidean" or "euclidean". It ignores `n_jobs`,
+        and uses as many threads as NumPy does.
     device : str, optional
-        "cuda" searches for the nearest instances on a GPU, which needs the `deep` extra. That
-        serves minmin, meanmin and maxmin between large bags. No value depends on it.
+        With "cuda" or a numbered GPU such as "cuda:1", the nearest instances are searched for on a
+        GPU, which needs the ``deep`` extra. That serves "minmin", "meanmin" and "maxmin" between
+        large bags. The default is "cpu". No value depends on it.
     **measure_params
-        `squared` for "emd", `shrinkage` for "mahalanobis", `sigma` and `sigma_scale` for
-        "cauchy_schwarz".
+        The parameters of the measure. Learners take the same ones in their ``measure_params``.
+
+        - "emd" takes ``squared`` (default False). If true, the cost is squared, and the result is
+          the squared 2-Wasserstein distance.
+        - "mahalanobis" takes ``shrinkage``, from 0 (the default) to 1. With d features, the
+          covariance S becomes (1 − shrinkage) S + shrinkage (tr S / d) I. Use it unless bags have
+          many more instances than features.
+        - "cauchy_schwarz" takes ``sigma``, the width of the kernel, and ``sigma_scale`` (default
+          1), which multiplies it. The default width is the square root of the number of features,
+          which suits z-scored features.
 
     Returns
     -------
     ndarray of shape (len(bags), len(others))
+        The dissimilarities. Unless they are approximate, each depends on its two bags alone.
 
     Examples
     --------
@@ -66,7 +116,8 @@ def bag_distances(
     >>> bag_distances(bags, measure="emd").tolist()
     [[0.0, 2.0], [2.0, 0.0]]
     """
-    if callable(measure):  # Neither serves a user's function, which may take these names itself.
+    # A user's function uses neither landmarks nor a device, but may have parameters of these names.
+    if callable(measure):
         given = {"landmarks": landmarks, "device": device}
         measure_params |= {name: value for name, value in given.items() if value is not None}
         landmarks = device = None
@@ -88,7 +139,7 @@ def approximate_distances(
     params: Mapping[str, Any],
     **settings: Any,
 ) -> Matrix:
-    """As `DistanceSource.distances`, through so many landmarks. A bag is at zero from itself."""
+    """Approximate `DistanceSource.distances` by `count` landmarks. A bag is at 0 from itself."""
     check_symmetrize(symmetrize)
     work = Work.checked(bags, others, **settings)
     check_approximable(measure, work.metric, params)
@@ -113,11 +164,31 @@ def nearest_instance_distances(
 ) -> Matrix:
     """Compute the distance from each instance to its nearest neighbour in each bag.
 
-    The parameters are those of `bag_distances`.
+    The measures "minmin", "meanmin" and "maxmin" are the minimum, mean and maximum of this table
+    over the rows of each bag.
+
+    Parameters
+    ----------
+    bags : Bags, or list of 2-D arrays or sparse matrices
+        The bags whose instances are the rows of the result, in order.
+    others : Bags, or list of 2-D arrays or sparse matrices, optional
+        The bags in which neighbours are sought. By default these are `bags`, so that every
+        instance is at distance 0 from its own bag.
+    metric : str or callable, default="sqeuclidean"
+        The distance between two instances: "sqeuclidean", "euclidean", "tanimoto", a metric of
+        :func:`scipy.spatial.distance.cdist`, or a function of two instances.
+    n_jobs : int, optional
+        The number of threads. The default is 1, and -1 uses all cores.
+    dtype : {"float64", "float32"}, default="float64"
+        The precision of the distances.
+    device : str, default="cpu"
+        With "cuda", the search runs on a GPU, which needs the ``deep`` extra. No value depends on
+        it.
 
     Returns
     -------
-    ndarray of shape (instances in `bags`, len(others))
+    ndarray of shape (n_instances, len(others))
+        A row for each instance of `bags`, and a column for each bag of `others`.
 
     Examples
     --------

@@ -14,13 +14,17 @@ from bagspace.distances._work import Matrix
 
 
 class PrecomputedMeasure:
-    """A matrix of dissimilarities, looked up by bag id.
+    """A matrix of dissimilarities that you computed elsewhere, for use as a ``measure``.
+
+    Values are looked up by the ids of the bags, so the order of the rows and columns does not
+    matter. The matrix must have a row and a column for each bag that is compared.
 
     Parameters
     ----------
-    matrix : path or DataFrame
-        Entry (i, j) is the directed value from the row's bag to the column's. A CSV or TSV
-        file has the ids in its first row and first column. It is read once, here.
+    matrix : pandas.DataFrame, str or path
+        Each entry is the dissimilarity from the row's bag to the column's bag, and must be finite.
+        A data frame has the bags' ids as its index and columns. A CSV or TSV file has them in its
+        first column and first row, and is read only once.
 
     Examples
     --------
@@ -42,7 +46,7 @@ class PrecomputedMeasure:
         else:
             raise ValueError(
                 "PrecomputedMeasure takes a path, or a DataFrame with bag ids as its index and "
-                f"columns; got a {type(matrix).__name__}"
+                f"columns. It was given a {type(matrix).__name__}"
             )
         self._rows, self._columns = self._index(rows, "row"), self._index(columns, "column")
         self._values = np.fromiter(map(_number, cells.flat), np.float64).reshape(cells.shape)
@@ -61,7 +65,18 @@ class PrecomputedMeasure:
         return self._digest
 
     def lookup(self, bags: Bags, others: Bags) -> Matrix:
-        """The directed values from `bags` to `others`."""
+        """Look up the dissimilarities between two sets of bags.
+
+        Parameters
+        ----------
+        bags, others : Bags
+            The bags whose ids choose the rows, and those whose ids choose the columns.
+
+        Returns
+        -------
+        ndarray of shape (len(bags), len(others))
+            The value from each of `bags` to each of `others`.
+        """
         rows = self._find(bags, self._rows, "row")
         return self._values[np.ix_(rows, self._find(others, self._columns, "column"))]
 
@@ -71,12 +86,12 @@ class PrecomputedMeasure:
             raise ValueError(f"There is no {side} in {self._origin}")
         name, times = Counter(names).most_common(1)[0]
         if times > 1:
-            raise ValueError(f"The id {name!r} names {times} {side}s of {self._origin}")
+            raise ValueError(f"There are {times} {side}s with the id {name!r} in {self._origin}")
         return {name: i for i, name in enumerate(names)}
 
     def _find(self, bags: Bags, index: dict[str, int], side: str) -> list[int]:
         if missing := [name for name in bags.ids if name not in index]:
-            more = f" or {len(missing) - 1} more" if len(missing) > 1 else ""
+            more = f", or for {len(missing) - 1} more," if len(missing) > 1 else ""
             raise ValueError(f"There is no {side} for bag {missing[0]!r}{more} in {self._origin}")
         return [index[name] for name in bags.ids]
 

@@ -15,15 +15,28 @@ _FEW = 800
 def matrix_properties(distances: ArrayLike) -> dict[str, float]:
     """Measure how non-Euclidean and how non-metric a symmetric dissimilarity matrix is.
 
-    The eigenvalues are those of G = −½ J (D∘D) J, with J the centring matrix. D is squared
-    even if it holds squared distances already, as in Table 4 of the MInD paper.
+    A matrix D holds the distances between points of a Euclidean space exactly when
+    G = −½ J (D∘D) J has no negative eigenvalue, where J is the centring matrix. It is metric if it
+    obeys the triangle inequality. As in Table 4 of the MInD paper, D is squared even if it holds
+    squared distances already.
+
+    Parameters
+    ----------
+    distances : array-like of shape (n_bags, n_bags)
+        A symmetric matrix of finite values that are not negative, such as :func:`bag_distances`
+        returns.
 
     Returns
     -------
     dict
-        "nef": 100 × Σ|negative eigenvalues| / Σ|eigenvalues|.
-        "ner": |the most negative eigenvalue| / the largest.
-        "nmf": the percentage of (pair, third bag) combinations with D_ij > D_ik + D_kj.
+        Three figures, which are all 0 for Euclidean distances:
+
+        - "nef", the negative eigenfraction, is the percentage of the sum of G's absolute
+          eigenvalues that the negative ones make up.
+        - "ner", the negative eigenratio, is the size of the most negative eigenvalue, divided by
+          the largest eigenvalue.
+        - "nmf", the non-metric fraction, is the percentage of the combinations of a pair (i, j)
+          and a third bag k in which D[i, j] > D[i, k] + D[k, j].
 
     Examples
     --------
@@ -51,14 +64,20 @@ def matrix_properties(distances: ArrayLike) -> dict[str, float]:
 def _checked(distances: ArrayLike) -> Matrix:
     matrix = np.asarray(distances, dtype=np.float64)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
-        raise ValueError(f"Expected a square matrix of dissimilarities, got shape {matrix.shape}")
-    require_memory(4 * matrix.nbytes, f"The spectrum of {len(matrix):,} bags", "Use a sample.")
+        raise ValueError(f"The matrix must be square, but its shape is {matrix.shape}")
+    what = f"Finding the eigenvalues for {len(matrix):,} bags"
+    require_memory(4 * matrix.nbytes, what, "Use a sample of the bags.")
     if not (valid := np.isfinite(matrix) & (matrix >= 0)).all():
         i, j = np.argwhere(~valid)[0]
-        raise ValueError(f"Row {i}, column {j} holds {matrix[i, j]}, which is no dissimilarity")
+        raise ValueError(
+            f"Row {i}, column {j} holds {matrix[i, j]}, but a dissimilarity must be finite and "
+            "not negative"
+        )
     if (uneven := np.abs(matrix - matrix.T) > 1e-6 * matrix.max()).any():
         i, j = np.argwhere(uneven)[0]
-        raise ValueError(f"The matrix is not symmetric at row {i}, column {j}: symmetrize it")
+        raise ValueError(
+            f"The matrix is not symmetric at row {i}, column {j}. Average it with its transpose"
+        )
     return np.array(matrix, order="C")
 
 

@@ -14,12 +14,12 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.distances._keys import library_versions
 from bagspace.distances._stored_arrays import (
-    block_files,
+    StoredArray,
     block_path,
     load_array,
-    lock_array,
-    remove_array,
+    load_or_make,
     save_array,
+    stored_blocks,
 )
 from bagspace.distances._work import Matrix, Progress
 from bagspace.distances.catalog import values_hash
@@ -29,44 +29,40 @@ from bagspace.utils.hashing import digest
 
 @dataclass(frozen=True)
 class SketchStore:
-    """The files in `folder` that are about one dataset, `whole`."""
+    """The landmarks and sketches in `folder` that belong to one dataset, `whole`."""
 
     folder: Path
     whole: Bags
     device: str = "cpu"
 
     def landmarks(self, bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
-        """As `Landmarks.draw`, for a slice of the dataset."""
+        """Draw landmarks from a slice of the dataset as `Landmarks.draw` does, but only once."""
         drawn = {"from": digest(bags.positions.tolist()), "standardize": standardize, "seed": seed}
         key = self._key(count=count, **drawn)
-        with lock_array(path := self._path("landmarks", key)):
-            if found := load_array(path):
-                points, record = found
-                origin, spread = np.array(record["origin"]), np.array(record["spread"])
-                owners = np.array(record["owners"], np.uint64)
-                return Landmarks(np.array(points), origin, spread, record["unit"], owners)
+
+        def draw() -> StoredArray:
             made = Landmarks.draw(bags, count, standardize=standardize, seed=seed)
             rest = {name: getattr(made, name).tolist() for name in ("origin", "spread", "owners")}
-            _save(path, made.points, key | rest | {"unit": made.unit})
-        return made
+            return made.points, key | rest | {"unit": made.unit}
+
+        points, record = load_or_make(self._path("landmarks", key), draw)
+        origin, spread = np.array(record["origin"]), np.array(record["spread"])
+        owners = np.array(record["owners"], np.uint64)
+        return Landmarks(np.array(points), origin, spread, record["unit"], owners)
 
     def sketches(self, landmarks: Landmarks, progress: Progress | None = None) -> Sketches:
         """The sketches of all the bags, which serve every method with the same landmarks."""
         key = self._key(landmarks=landmarks.digest)
-        with lock_array(path := self._path("sketches", key)):
-            if found := load_array(path):
-                values = found[0]
-            else:
-                _save(path, values := self._merged(path, landmarks, progress), key)
-                for block in block_files(path):
-                    remove_array(block)
+        path = self._path("sketches", key)
+        values, _ = load_or_make(path, lambda: (self._merged(path, landmarks, progress), key))
         return Sketches(self.whole.ids, values[0], values[1], landmarks.unit)
 
     def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
         """As `Landmarks.locate`. Bags that the pass kept for explanations are not read again."""
         known: dict[int, Matrix] = {}
-        for file in block_files(self._path("cells", self._key(landmarks=landmarks.digest))):
-            if found := load_array(file):
+        path = self._path("cells", self._key(landmarks=landmarks.digest))
+        for batch in stored_blocks(path):
+            if found := load_array(block_path(path, *batch)):
                 values, positions = found[0], found[1]["positions"]
                 ends = np.cumsum(self.whole.sizes[positions] + len(landmarks))
                 known |= dict(zip(positions, np.split(values, ends[:-1]), strict=True))
@@ -84,7 +80,8 @@ class SketchStore:
     ) -> list[Path]:
         """Sketch batch i of n against each selection of landmarks, and return the files' paths.
 
-        For each selection, `explained` has the bags whose every instance's landmark is kept too.
+        For each selection, `explained` lists the bags that may be explained later. For those, the
+        nearest landmark of every instance is stored too.
         """
         from bagspace.distances.landmark_pass import locate_each
 
@@ -106,19 +103,19 @@ class SketchStore:
                 if position in explained[index]:
                     cells[index][position] = np.concatenate([located.holders, located.cells])
         for index in due:
+            key = keys[index]
             if kept := cells[index]:
-                file = block_path(self._path("cells", keys[index]), *batch)
-                _save(file, np.concatenate([*kept.values()]), keys[index] | {"positions": [*kept]})
-            _save(block_path(paths[index], *batch), np.stack(rows[index], axis=1), keys[index])
+                file = block_path(self._path("cells", key), *batch)
+                save_array(file, np.concatenate([*kept.values()]), key | {"positions": [*kept]})
+            save_array(block_path(paths[index], *batch), np.stack(rows[index], axis=1), key)
         return paths
 
     def _merged(self, path: Path, landmarks: Landmarks, progress: Progress | None) -> Matrix:
         values = np.empty((2, len(self.whole), len(landmarks)), np.float32)
         is_missing = np.ones(len(self.whole), dtype=bool)
-        for file in block_files(path):
-            if found := load_array(file):
-                *_, index, _, count = file.stem.split("-")
-                positions = self._batch(int(index), int(count))
+        for batch in stored_blocks(path):
+            if found := load_array(block_path(path, *batch)):
+                positions = self._batch(*batch)
                 values[:, positions], is_missing[positions] = found[0], False
         if is_missing.any():
             made = landmarks.sketch(self.whole[is_missing], progress, device=self.device)
@@ -131,15 +128,8 @@ class SketchStore:
         return np.flatnonzero(middles * count // self.whole.n_instances == index)
 
     def _key(self, **own: Any) -> dict[str, Any]:
-        return {
-            "bags": self.whole.fingerprint,
-            **own,
-            "code": values_hash(None),
-        } | library_versions()
+        key = {"bags": self.whole.fingerprint, **own, "approximate": True}
+        return key | {"code": values_hash(None)} | library_versions()
 
     def _path(self, kind: str, key: dict[str, Any]) -> Path:
         return self.folder.absolute() / f"{kind}-{digest(key)}.npy"
-
-
-def _save(path: Path, array: Matrix, record: dict[str, Any]) -> None:
-    save_array(path, array, {**record, "approximate": True, "helpers": {}, "homes": []})

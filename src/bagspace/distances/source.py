@@ -27,7 +27,7 @@ class BoundMeasure:
         self.symmetric, self.statistic = False, None
         if isinstance(definition, str):
             if definition not in known:
-                raise ValueError(f"Unknown measure {definition!r}; choose from {', '.join(known)}")
+                raise ValueError(f"Unknown measure {definition!r}. Choose from {', '.join(known)}")
             entry = CATALOG[definition]
             self.module = import_module(entry.module)
             self.symmetric, self.statistic = entry.symmetric, entry.statistic
@@ -40,10 +40,11 @@ class BoundMeasure:
             )
 
     def _complete(self, defaults: Mapping[str, Any]) -> None:
+        """Refuse unknown parameters, and give the missing ones their defaults."""
         if unknown := [name for name in self.params if name not in defaults]:
             raise ValueError(
-                f"{self.definition} has no parameter {unknown[0]!r}; "
-                f"it takes {', '.join(defaults) or 'none'}"
+                f"{self.definition} has no parameter {unknown[0]!r}. "
+                f"It takes {', '.join(defaults) or 'none'}"
             )
         self.params = {**defaults, **self.params}
 
@@ -81,17 +82,25 @@ class BoundMeasure:
                 values[i, j] = np.nan
             if not np.isfinite(values[i, j]):
                 raise ValueError(
-                    f"The measure gave {value!r}, not a finite number, from bag "
-                    f"{rows.ids[i]!r} to bag {columns.ids[j]!r}"
+                    f"The measure gave {value!r} from bag {rows.ids[i]!r} to bag "
+                    f"{columns.ids[j]!r}. It must return a finite number"
                 )
         return values
 
 
 class DistanceSource:
-    """Computes the distances that an estimator asks for.
+    """The default ``source`` of an estimator, which computes distances whenever they are needed.
 
-    Every result is a fresh array with `bags` along its rows and `others` along its columns.
-    Passing one object as both halves the work. `DistanceStore` keeps results on disk.
+    You rarely call it yourself: use :func:`bag_distances` to compute a matrix, and
+    :class:`DistanceStore` to keep an estimator's distances on disk.
+
+    Every method returns a new array, with `bags` along its rows and `others` along its columns.
+    Passing the same object as both halves the work.
+
+    Attributes
+    ----------
+    device : str
+        Where the nearest instances are searched for. It is "cpu" unless you call :meth:`on`.
 
     Examples
     --------
@@ -103,9 +112,18 @@ class DistanceSource:
     device = "cpu"
 
     def on(self, device: Any) -> Self:
-        """This source, searching for nearest instances on a device such as "cuda".
+        """Return a source like this one that searches for nearest instances on another device.
 
-        No value depends on the device, so a store serves the same matrices to all.
+        Parameters
+        ----------
+        device : str
+            "cpu", "cuda" or a numbered GPU such as "cuda:1". No value depends on the device, so a
+            store serves the same matrices on all of them.
+
+        Returns
+        -------
+        DistanceSource
+            A copy, or this source itself if it already uses that device.
         """
         if (name := check_device(device)) == self.device:
             return self
@@ -126,7 +144,19 @@ class DistanceSource:
         dtype: Any = "float64",
         progress: Progress | None = None,
     ) -> Matrix:
-        """Dissimilarities between bags; see `bag_distances`."""
+        """Return the dissimilarity from each of `bags` to each of `others`.
+
+        Parameters
+        ----------
+        bags, others, measure, symmetrize, metric, n_jobs, dtype, progress
+            The same as in :func:`bag_distances`.
+        params : dict, optional
+            The parameters of the measure, such as ``{"shrinkage": 0.1}``.
+
+        Returns
+        -------
+        ndarray of shape (len(bags), len(others))
+        """
         check_symmetrize(symmetrize)
         chosen = BoundMeasure(measure, params, known=MEASURES)
         work = Work.checked(bags, others, metric, dtype, n_jobs, progress, self.device)
@@ -141,12 +171,25 @@ class DistanceSource:
         n_jobs: int | None = None,
         dtype: Any = "float64",
     ) -> Matrix:
-        """From each instance to each bag; see `nearest_instance_distances`."""
+        """Return the distance from each instance of `bags` to its nearest in each of `others`.
+
+        Parameters
+        ----------
+        bags, others, metric, n_jobs, dtype
+            The same as in :func:`nearest_instance_distances`.
+
+        Returns
+        -------
+        ndarray of shape (n_instances, len(others))
+        """
         work = Work.checked(bags, others, metric, dtype, n_jobs, device=self.device)
         return self._values(BoundMeasure("nearest"), work)
 
     def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
-        """`nearest(bags, others)` and `nearest(others, bags)`, from one pass."""
+        """Return ``nearest(bags, others)`` and ``nearest(others, bags)``, in the time of one.
+
+        :meta private:
+        """
         work = Work.checked(bags, others, device=self.device)
         return BoundMeasure("nearest").module.both_ways(work)
 
@@ -159,28 +202,54 @@ class DistanceSource:
         weighting: str = "uniform",
         n_jobs: int | None = None,
     ) -> Matrix:
-        """The set kernel K(A, B) / √(K(A, A) K(B, B)), with K = Σ w w′ exp(−gamma ‖x − x′‖²).
+        """Return the normalised set kernel between each of `bags` and each of `others`.
 
-        Under `weighting="graph"` (miGraph), w is 1 / the number of instances of the same bag,
-        itself included, within that bag's mean distance between two instances. Otherwise it is 1.
+        It is K(A, B) / √(K(A, A) K(B, B)). Here K(A, B) sums w w′ exp(−gamma ‖x − x′‖²) over the
+        instances x of A and x′ of B, whose weights are w and w′.
+
+        Parameters
+        ----------
+        bags, others : Bags, or list of 2-D arrays or sparse matrices
+            The bags along the rows and along the columns.
+        gamma : float
+            The coefficient of the Gaussian kernel, as in :class:`sklearn.svm.SVC`.
+        weighting : {"uniform", "graph"}, default="uniform"
+            With "uniform", every weight is 1. With "graph", as in miGraph, an instance's weight is
+            1 divided by its number of neighbours, itself included. These are the instances of its
+            bag that lie within that bag's mean distance between two instances.
+        n_jobs : int, optional
+            The number of threads. The default is 1, and -1 uses all cores.
+
+        Returns
+        -------
+        ndarray of shape (len(bags), len(others))
         """
         work = Work.checked(bags, others, n_jobs=n_jobs)
-        # The usual width has one name in a store, which a study can give before it reads the bags.
+        # The usual width is stored as None, so that a study can plan it before it reads the bags.
         width = None if gamma == 1 / as_bags(work.bags).n_features else gamma
         return self._values(BoundMeasure("kernel", {"gamma": width, "weighting": weighting}), work)
 
     def sketches(
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:
-        """The bags as the landmarks see them, for the approximation of large bags."""
+        """Sketch each bag against the landmarks, from which its distances can be approximated.
+
+        :meta private:
+        """
         return landmarks.sketch(bags, progress, device=self.device)
 
     def landmarks(self, bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
-        """So many landmarks, drawn from these training bags."""
+        """Draw `count` landmarks from these training bags.
+
+        :meta private:
+        """
         return Landmarks.draw(bags, count, standardize=standardize, seed=seed)
 
     def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
-        """The landmark of each instance and the instance of each landmark, for explanations."""
+        """Find each instance's nearest landmark and each landmark's nearest instance.
+
+        :meta private:
+        """
         return landmarks.locate(bags, device=self.device)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:

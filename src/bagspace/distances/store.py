@@ -15,12 +15,11 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.distances._keys import MatrixIdentity, NotStorableError
 from bagspace.distances._stored_arrays import (
-    block_files,
+    StoredArray,
     block_path,
     load_array,
-    lock_array,
-    remove_array,
-    save_array,
+    load_or_make,
+    stored_blocks,
 )
 from bagspace.distances._work import Matrix, Metric, Progress, Work, combine
 from bagspace.distances.landmarks import Landmarks, Located, Sketches
@@ -36,17 +35,31 @@ _FEW_OPERATIONS, _LEAST_SHARE = 1e9, 1 / 6
 
 
 class DistanceStore(DistanceSource):
-    """Serves every slice of a dataset from one matrix on disk.
+    """A source of distances that keeps them on disk, so that cross-validation computes them once.
 
-    When both sets of bags were sliced from the same `Bags`, the directed matrix among all of
-    those is stored on first use and then read. Where one set is a few prototypes among many bags,
-    only their rows or columns are. A damaged file is computed again. Anything else is computed
-    as by `DistanceSource`. Processes may share a store.
+    Give it to an estimator as ``source``. The first request for distances between slices of one
+    :class:`~bagspace.Bags` stores the matrix between all of those bags, and later requests read
+    their rows and columns from it. If one side is a few prototypes among many bags, only their
+    rows or columns are stored. The values equal those of :class:`DistanceSource` to the last bit.
 
     Parameters
     ----------
-    path : path
-        The folder, which is created when needed and may be deleted between runs.
+    path : str or path
+        The folder of the store. It is created when needed. Several processes may share it, and you
+        may delete it, or any file in it, between runs.
+
+    Notes
+    -----
+    Scaling makes new bags, which the store cannot serve from the same matrix. So scale the dataset
+    once, and give the estimator ``scale=None``.
+
+    Some distances are computed each time and never stored. These are the distances between bags of
+    different datasets, between a few bags and a few others, within a dataset whose whole matrix
+    would not fit in memory, and by a lambda, a closure or a function of a script or notebook.
+
+    A matrix is named by a hash of the instances, the measure and its parameters, the metric, the
+    precision, the code and the versions of the numerical libraries. It is computed again if any of
+    these changes, or if its file is damaged.
 
     Examples
     --------
@@ -73,11 +86,36 @@ class DistanceStore(DistanceSource):
         dtype: Any = "float64",
         block: tuple[int, int] | None = None,
     ) -> Path:
-        """Store the directed matrix among `bags.whole` unless it is there, and return its path.
+        """Compute and store the matrix between all the bags of a dataset, ahead of its use.
 
-        `measure` may also be "nearest" or "kernel". `block=(i, n)` stores only row block i of
-        n, counted from 0; a later call without `block` merges the blocks that it finds and
-        computes the rest.
+        The matrix holds the value from each row's bag to each column's bag, before the two
+        directions are combined. Nothing is computed if it is already stored.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The dataset. A slice of a dataset stands for the whole of it.
+        measure : str, callable or PrecomputedMeasure
+            A measure that :func:`bag_distances` accepts. It may also be "nearest" for the table of
+            :func:`nearest_instance_distances`, or "kernel" for the set kernel. If that table is
+            stored, "minmin", "meanmin" and "maxmin" are derived from it.
+        metric : str or callable, default="sqeuclidean"
+            The distance between two instances.
+        params : dict, optional
+            The parameters of the measure, such as ``{"shrinkage": 0.1}``.
+        n_jobs : int, optional
+            The number of threads. The default is 1, and -1 uses all cores.
+        dtype : {"float64", "float32"}, default="float64"
+            The precision of the distances.
+        block : tuple of (int, int), optional
+            With ``(i, n)``, the rows are divided into n blocks and only block i is stored, counting
+            from 0. Separate jobs can so share a large matrix. A later call without ``block`` merges
+            the blocks that it finds, and computes the rest.
+
+        Returns
+        -------
+        pathlib.Path
+            The ``.npy`` file of the matrix or the block.
         """
         work = _whole(Work.checked(bags, None, metric, dtype, n_jobs, device=self.device))
         stored = StoredMatrix(self.path, BoundMeasure(measure, params), work)
@@ -90,7 +128,7 @@ class DistanceStore(DistanceSource):
         return stored.build_block(int(index), int(count))
 
     def nearest_both_ways(self, bags: Any, others: Any) -> tuple[Matrix, Matrix]:
-        """Two slices of the stored table, where it is worth storing."""
+        # Both are slices of the stored table, if that is worth storing.
         try:
             self._matrix_for(BoundMeasure("nearest"), Work.checked(bags, others), None)
         except NotStorableError:
@@ -100,12 +138,12 @@ class DistanceStore(DistanceSource):
     def sketches(
         self, bags: Bags, landmarks: Landmarks, progress: Progress | None = None
     ) -> Sketches:
-        """The sketches of `bags`, taken from the stored sketches of their whole dataset."""
+        # The sketches of the whole dataset are stored, and those of `bags` are taken from them.
         found = SketchStore(self.path, bags.whole, self.device).sketches(landmarks, progress)
         return found[bags.positions]
 
     def located(self, bags: Bags, landmarks: Landmarks) -> list[Located]:
-        """The landmark of each instance, from the study's pass where that has kept them."""
+        # A study's pass over the bags may have stored these already.
         return SketchStore(self.path, bags.whole, self.device).located(bags, landmarks)
 
     def _values(self, measure: BoundMeasure, work: Work, symmetrize: str | None = None) -> Matrix:
@@ -123,7 +161,7 @@ class DistanceStore(DistanceSource):
     def _matrix_for(
         self, measure: BoundMeasure, work: Work, symmetrize: str | None
     ) -> "StoredMatrix":
-        """The matrix that has these values, or is worth making for them."""
+        """Choose the matrix that holds these values, or that is worth making for them."""
         bags, others, whole = work.bags, work.others, work.bags.whole
         square = StoredMatrix(self.path, measure, _whole(work))
         if whole is not others.whole and square.identity != MatrixIdentity.of(
@@ -168,9 +206,9 @@ def _select(matrix: Matrix, rows: Matrix, columns: Matrix) -> Matrix:
 
 
 class StoredMatrix:
-    """One matrix of a store, whether it is there yet or not.
+    """One matrix of a store, which may not have been computed yet.
 
-    It is among all of a dataset's bags, or between all of them and a few on one side.
+    It compares all of a dataset's bags either with each other, or with a few of them.
     """
 
     def __init__(self, folder: Path, measure: BoundMeasure, work: Work) -> None:
@@ -215,47 +253,42 @@ class StoredMatrix:
         self._stored(path, lambda: self._compute_block(*self._blocks(count)[index]))
         return path
 
-    def _load(self, path: Path) -> Matrix | None:
-        """The matrix in a file, or None if it is absent or a user's helper has changed since."""
-        matrix, record = load_array(path) or (None, {})
-        if record.get("helpers"):
+    def _load(self, path: Path) -> StoredArray | None:
+        """Read a file. Return None if it is absent, or if a user's helper has changed since."""
+        if (found := load_array(path)) and (record := found[1])["helpers"]:
             if not self.identity.has_helpers_of(record):
                 return None
             for part, states in self.inherited.items():
                 states.update(record[part])
             borrow_user_code(record["helpers"])
-        return matrix
+        return found
 
     def _stored(self, path: Path, make: Callable[[], Matrix]) -> Matrix:
-        if (found := self._load(path)) is not None:
-            return found
-        with lock_array(path):
-            # Another process may have made it while this one waited.
-            if (found := self._load(path)) is None:
-                found, identity = make(), self.identity
-                record = identity.key | {
-                    "helpers": self.inherited["helpers"] | identity.helpers(),
-                    "modules": self.inherited["modules"] | identity.helper_modules(),
-                    "homes": identity.homes,
-                }
-                save_array(path, found, record)
-                for block in block_files(path):
-                    remove_array(block)
-        return found
+        def with_record() -> StoredArray:
+            # The helpers are known only once the user's function has run.
+            matrix, identity = make(), self.identity
+            return matrix, identity.key | {
+                "helpers": self.inherited["helpers"] | identity.helpers(),
+                "modules": self.inherited["modules"] | identity.helper_modules(),
+                "homes": identity.homes,
+            }
+
+        return load_or_make(path, with_record, self._load)[0]
 
     def _assemble(self) -> Matrix:
         if (table := self._table()) is not None:
             return self._reduce(table, 0, len(self.work.bags))
-        counts = [int(path.stem.rpartition("-")[2]) for path in block_files(self.path)]
+        counts = [count for _, count in stored_blocks(self.path)]
         if not counts:
             return self.measure.directed(self.work)
+        # Runs may have cut the matrix in different ways. Take the way that is most complete.
         count = max(counts, key=lambda n: counts.count(n) / n)
         bags = self.work.bags
         starts = bags.offsets if self.is_table else np.arange(len(bags) + 1)
         result = self.work.allocate(int(starts[-1]))
         for index, (first, stop) in enumerate(self._blocks(count)):
-            if (part := self._load(block_path(self.path, index, count))) is None:
-                part = self._compute_block(first, stop)
+            found = self._load(block_path(self.path, index, count))
+            part = found[0] if found else self._compute_block(first, stop)
             result[starts[first] : starts[stop], len(bags) - part.shape[1] :] = part
             if self._is_triangular:
                 result[stop:, first:stop] = part[:, stop - first :].T
@@ -286,9 +319,11 @@ class StoredMatrix:
         return np.hstack([self.measure.directed(work) for work in works])
 
     def _table(self) -> Matrix | None:
+        """The stored table of nearest instances, if this measure can be derived from one."""
         if self.measure.statistic is None or not self.work.is_square:
             return None
-        return self._load(StoredMatrix(self.folder, BoundMeasure("nearest"), self.work).path)
+        found = self._load(StoredMatrix(self.folder, BoundMeasure("nearest"), self.work).path)
+        return found[0] if found else None
 
     def _reduce(self, table: Matrix, first: int, stop: int) -> Matrix:
         offsets = self.work.bags.offsets[first : stop + 1]

@@ -14,22 +14,30 @@ from bagspace.utils.validation import is_count
 def summarize_bags(
     bags: Any, size: int = 128, *, method: str = "sample", random_state: int | None = 0
 ) -> Bags:
-    """Approximate each bag by at most `size` instances.
+    """Replace each bag by at most `size` instances, so that huge bags can be compared quickly.
 
     Distances between the summaries are **approximations** of those between the bags. They are
-    biased, so summarize training and test bags alike. A rare instance that decides a bag's label
+    biased: a sample makes the distances to nearest instances larger, and k-means makes them
+    smaller. So summarize training and test bags alike. A rare instance that decides a bag's label
     may be lost. Each bag is summarized on its own, and no label is used.
 
     Parameters
     ----------
     bags : Bags, or list of 2-D arrays or sparse matrices
-    size : int
-        Bags with no more instances than this stay as they are.
-    method : {"sample", "kmeans"}
-        A random sample without replacement, which keeps the instances' ids and coordinates, or
-        the centres of k-means, each of which counts as one instance whatever its cluster's size.
-    random_state : int or None
-        The seed, which every bag starts from.
+        The bags to summarize.
+    size : int, default=128
+        The largest number of instances in a summary. Bags that have no more stay as they are.
+    method : {"sample", "kmeans"}, default="sample"
+        "sample" draws instances at random without replacement, and keeps their ids and
+        coordinates. "kmeans" takes the centres of k-means clusters. Each centre then counts as one
+        instance, whatever the size of its cluster.
+    random_state : int or None, default=0
+        The random seed. It is used afresh for every bag, so a summary depends on no other bag.
+
+    Returns
+    -------
+    Bags
+        The summaries, with the ids, groups and covariates of the bags.
 
     Examples
     --------

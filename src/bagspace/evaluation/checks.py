@@ -22,15 +22,23 @@ from bagspace.utils.messages import message_of, option
 
 
 def check_dataset(dataset: Dataset) -> list[str]:
-    """The warnings of `inspect`, `compare` and `fit`, with the dataset's `leaks` first.
+    """List what could mislead an analysis of a dataset.
 
-    They say how to read a result that is right as it stands. What would make a result wrong was
-    already mended or refused when the dataset was read.
+    These are the warnings that the commands ``inspect``, ``compare`` and ``fit`` print. They say,
+    for example, that the site or the size of a bag predicts its label, that the features are on
+    very different scales, or that a class is rare. Such things do not make a result wrong, but they
+    change what it means. Anything that would make it wrong was already mended or refused when the
+    dataset was read.
 
     Parameters
     ----------
     dataset : Dataset
-        As from `read_dataset`.
+        A dataset, as :func:`bagspace.io.read_dataset` returns it.
+
+    Returns
+    -------
+    list of str
+        The text of each warning. Those that the reader put in ``dataset.leaks`` come first.
 
     Examples
     --------
@@ -79,13 +87,13 @@ def _telling_batches(dataset: Dataset, targets: list[Contrast]) -> Iterator[str]
         if (auc := max((_predicts(values, t.codes) for t in targets), default=0)) >= _BATCH_AUC:
             yield (
                 f"{quoted(name)} predicts the label, with an AUC of {100 * auc:.0f}. A method may "
-                "learn where a bag comes from, and not what it is. To test on values of it that "
-                "training has not seen, give " + option("group", name)
+                "learn where a bag comes from, and not what it is. To test only on values of this "
+                "column that training has not seen, give " + option("group", name)
             )
 
 
 def _may_be_parted(values: Codes, dataset: Dataset) -> bool:
-    """Whether bags with one value can come to lie on both sides of a split."""
+    """Whether bags that share a value can end up on both sides of a split."""
     if dataset.splits is not None:
         return any(count_shared(dataset.splits, values))
     return are_parted(values, dataset.groups)
@@ -136,7 +144,7 @@ def _telling_sizes(bags: Bags, targets: list[Contrast]) -> Iterator[str]:
         auc, is_larger, label = max(found)
         yield (
             f"Bag size predicts the label, with an AUC of {100 * auc:.0f}: bags of class {label!r} "
-            f"are {'larger' if is_larger else 'smaller'}. A method may learn only that; to rule it "
+            f"are {'larger' if is_larger else 'smaller'}. A method may learn only that. To rule it "
             "out, sample the bags to one size with "
             + option("max_instances", int(bags.sizes.min()))
         )
@@ -158,16 +166,16 @@ def _unequal_sizes(bags: Bags) -> Iterator[str]:
         return
     if (correlation := spearmanr(some.sizes, distances).statistic) <= -_CORRELATION:
         yield (
-            f"Bag sizes are so unequal, from {small:,} to {large:,} without the extreme tenths, "
-            "that distances to nearest instances mostly measure size (rank correlation "
-            f"{correlation:.2f}). Sample the bags to one size with "
+            "Bag sizes are so unequal that distances to nearest instances mostly measure size "
+            f"(rank correlation {correlation:.2f}). The middle 80 % of the bags have from "
+            f"{small:,} to {large:,} instances. Sample the bags to one size with "
             + option("max_instances", int(small))
             + ", or use the measure meanmean or emd."
         )
 
 
 def _mean_nearest(bags: Bags, rng: np.random.Generator) -> NDArray[np.float64]:
-    """For each bag, how far some instances of the other bags lie from their nearest in it."""
+    """For each bag, the mean distance to its nearest instance from a sample of the others'."""
     from sklearn.metrics import euclidean_distances
 
     owners = np.repeat(np.arange(len(bags)), _PROBES_PER_BAG)
@@ -191,7 +199,7 @@ def _scales(dataset: Dataset) -> Iterator[str]:
     # Sparse data is expected to have columns that are never used.
     if not (varies.all() or bags.is_sparse):
         constant = [names[index] for index in np.flatnonzero(~varies)]
-        yield f"Constant features tell nothing: {listed(constant, 5)}."
+        yield f"These features are constant, so they tell nothing: {listed(constant, 5)}."
     if not varies.any():
         return
     spread = np.where(varies, learn_scaling(bags)[1], np.nan)
@@ -201,7 +209,7 @@ def _scales(dataset: Dataset) -> Iterator[str]:
         yield (
             f"Features are on very different scales: the standard deviation is {spread[high]:.3g} "
             f"for {names[high]!r} and {spread[low]:.3g} for {names[low]!r}. `fit` and `compare` "
-            "z-score them; `distances` does so with --scale."
+            "z-score them, but `distances` does so only with --scale."
         )
 
 
@@ -210,9 +218,9 @@ def _balance(targets: list[Contrast], *, has_classes: bool) -> Iterator[str]:
         (_, most), *_, (code, least) = Counter(codes.tolist()).most_common()
         if least < _FEW_BAGS and numbers is None:
             few = f"has only {counted(least, 'bag')}"
-            yield f"Class {classes[code]!r} {few}: scores will be uncertain."
+            yield f"Class {classes[code]!r} {few}, so scores will be uncertain."
         elif most >= _IMBALANCE * least and has_classes:
             yield (
                 f"Class {classes[code]!r} is outnumbered {most / least:.0f} to 1. Accuracy will "
-                "mislead; consider `fit --param class_weight=balanced`."
+                "mislead. To weigh the classes equally, use `fit --param class_weight=balanced`."
             )

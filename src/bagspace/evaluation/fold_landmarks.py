@@ -17,8 +17,9 @@ from bagspace.utils.files import PathLike
 def fold_selection(
     draw: Callable[..., Landmarks], training: Bags, parts: Parts, spec: SketchSpec, seed: int
 ) -> Selection:
-    """A fold's landmarks: those of its parts or, if the features need z-scoring, its own.
+    """Choose a fold's landmarks.
 
+    It takes those of its parts (see `landmark_draw`), unless the features need z-scoring.
     All the `training` bags decide whether they need it, as they do in a fit outside a study.
     `draw` takes the arguments of `Landmarks.draw`, and `seed` is the fold's.
     """
@@ -33,7 +34,7 @@ def fold_selection(
 
 
 class FoldStore(DistanceStore):
-    """A store that gives a fit to one fold's training bags the landmarks of the study's pass."""
+    """A store in which a fit to one fold's training bags gets the landmarks of the study's pass."""
 
     def __init__(self, path: PathLike, fold: Fold) -> None:
         super().__init__(path)

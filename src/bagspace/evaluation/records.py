@@ -54,7 +54,7 @@ class Sampled:
 
 @dataclass(frozen=True)
 class Diluted:
-    """Each bag keeps `size` of its instances, of which just one is informative in a positive bag.
+    """Each bag keeps `size` of its instances. In a positive bag, exactly one is informative.
 
     An instance is informative if it is labelled so. A bag that has too few of a kind is not used.
     """
@@ -155,8 +155,9 @@ Splitting = CrossValidation | Subsamples | FixedSplit
 
 @dataclass(frozen=True)
 class Parts:
-    """A number for each of a fold's training bags, which those share that train in the same folds.
+    """The parts of a fold's training bags. Bags that train in the same folds form one part.
 
+    `of_bags` has the number of each training bag's part.
     `fewest_bags` is the size of the repeat's smallest training set, and `seed` is the repeat's.
     """
 

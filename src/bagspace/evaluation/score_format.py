@@ -44,11 +44,16 @@ def read_rows(path: PathLike, required: Iterable[str] = ()) -> list[dict[str, st
     header, cells = read_csv(path)
     wanted = dict.fromkeys([*KEY, "status", "message", *required])
     if absent := [name for name in wanted if name not in header]:
-        raise ValueError(f"{path} is not a file of scores: it lacks {', '.join(absent)}")
+        raise ValueError(
+            f"{path} is not a file of scores: it lacks the columns {', '.join(absent)}"
+        )
     rows = []
     for number, values in enumerate(cells, start=2):
         if len(values) != len(header):
-            raise ValueError(f"{path}, row {number}: {len(values)} cells for {len(header)} names")
+            raise ValueError(
+                f"{path}, row {number}: this row has {len(values)} cells, but the table has "
+                f"{len(header)} columns"
+            )
         row = dict(zip(header, values, strict=True))
         # A spreadsheet or R writes TRUE.
         is_pooled = row["pooled"].lower() == "true" if "pooled" in row else _was_pooled(row)

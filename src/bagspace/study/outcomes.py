@@ -17,8 +17,9 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True, kw_only=True)
 class ScoredFold(Labelled, Outcome):
-    """An outcome in its place, with its test `bags` and the key of the environment that made it.
+    """A fold's outcome, with its repeat and fold, its test `bags` and their true targets.
 
+    `made_by` is the key, in `Outcomes.environments`, of the environment that fitted it.
     `held_out` names the site that the fold tests, if the splits are by a column such as the site.
     `fold_score` is the task's first metric on this fold alone, even where `metrics` are pooled.
     """
@@ -40,7 +41,9 @@ class ScoredFold(Labelled, Outcome):
 
 @dataclass(frozen=True, kw_only=True)
 class Outcomes:
-    """`target` has the fields of the task's `Target`; published folds have none."""
+    """The folds of one job. `target` has the fields of the task's `Target`, or is None if the folds
+    come from a published study.
+    """
 
     version: int = FORMAT_VERSION
     experiment: str
@@ -57,7 +60,7 @@ class Outcomes:
 def read_outcomes(path: PathLike) -> Outcomes:
     record = msgspec.json.decode(Path(path).read_bytes())
     if record["version"] > FORMAT_VERSION:
-        raise ValueError(f"{path} was written by a newer bagspace")
+        raise ValueError(f"{path} was written by a newer bagspace. Upgrade bagspace to read it")
     if record["version"] == 1:
         # It had the metrics among a fold's other fields, and the classes among the file's.
         for fold in record["folds"]:

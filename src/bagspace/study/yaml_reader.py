@@ -45,8 +45,8 @@ def read_yaml(path: Path, schema: Mapping[str, Any]) -> dict[str, Any]:
     if space := _MISPLACED_SPACE.search(text):
         line = text.count("\n", 0, space.start()) + 1
         raise ConfigError(
-            f"{path}, line {line}: has a non-breaking space, as text copied from a web page may. "
-            "Replace each with an ordinary space"
+            f"{path}, line {line}: there is a non-breaking space, which often comes with text "
+            "copied from a web page. Replace each with an ordinary space"
         )
     return parse_yaml(text, schema, str(path))
 
@@ -63,7 +63,7 @@ def parse_yaml(text: str, schema: Mapping[str, Any], origin: str) -> dict[str, A
         place = f"{origin}, line {mark.line + 1}" if mark else origin
         problem = getattr(error, "problem", None) or " ".join(str(error).split())
         hint = next((hint for cause, hint in _HINTS.items() if cause in problem), "")
-        raise ConfigError(f"{place}: not valid YAML: {problem}{hint}") from None
+        raise ConfigError(f"{place}: this is not valid YAML: {problem}{hint}") from None
     except RecursionError:
         raise ConfigError(f"{origin} is nested too deeply, or an alias refers to itself") from None
     return result
@@ -114,7 +114,7 @@ class _Converter:
     def _scalar(self, node: Node, schema: Mapping[str, Any]) -> Any:
         kind, text = schema.get("type"), node.value.strip()
         if len(text) > 1 and text[0] in _CURLY_QUOTES and text[-1] in _CURLY_QUOTES:
-            raise self._error(node, f"{text} has typographic quotes; use straight ones")
+            raise self._error(node, f"{text} has typographic quotes. Use straight ones")
         if kind == "object":  # `musk1` stands for `{name: musk1}`, and `no` for `{enabled: no}`.
             if "name" in schema.get("properties", {}):
                 return {"name": text}

@@ -1,4 +1,5 @@
 """The numerics, mostly compiled.
 
-Numba's cache notices edits to a function's own file alone, so compiled code uses no other file's.
+Numba's cache notices edits only to the file that defines a function. So compiled code never calls
+compiled code in another file, and a few small helpers are repeated.
 """

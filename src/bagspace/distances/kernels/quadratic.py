@@ -17,6 +17,7 @@ from bagspace.utils.machine import require_memory
 CUTOFF = 1e-10
 # Stands for the distance of two different bags whose covariances are both zero.
 NO_SPREAD = -1.0
+USE_MEANMEAN = "Use the measure meanmean, which needs no covariances."
 
 _EPSILON = 2.0**-52
 # Nothing is allocated below, so counting references would only cost time.
@@ -64,7 +65,8 @@ def quadratic_forms(
     rank = sum(int(side.ranks[bags].max()) for side, bags in sides)
     width = min(sum(int(np.diff(s.column_starts)[bags].max()) for s, bags in sides), n_features)
     order = min(rank, width)
-    require_memory(8 * (rank * width + 2 * order**2), "A pair of covariances", "Use meanmean.")
+    needed = 8 * (rank * width + 2 * order**2)
+    require_memory(needed, "Comparing the covariances of two bags", USE_MEANMEAN)
     result = np.zeros((rows.stop - rows.start, columns.stop - columns.start))
     places = np.empty((2, width), dtype=np.int64)
     scratch = np.empty(rank * width), np.empty((2, order, order)), np.empty((4, width)), places

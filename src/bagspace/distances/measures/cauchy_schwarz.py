@@ -10,10 +10,13 @@ def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0)
     from bagspace.distances._gaussian import log_cosines
 
     if sigma is None and not work.bags.is_vector:
-        raise ValueError("cauchy_schwarz needs `sigma` where instances are not vectors")
+        raise ValueError(
+            "The instances are not vectors, so cauchy_schwarz has no default width for its "
+            "kernel. Give `sigma`"
+        )
     base = work.bags.n_features**0.5 if sigma is None else positive_number("sigma", sigma)
     width = base * positive_number("sigma_scale", sigma_scale)
     if not 1e-100 < width < 1e100:
-        raise ValueError(f"sigma must lie between 1e-100 and 1e100, not at {width:g}")
+        raise ValueError(f"sigma must lie between 1e-100 and 1e100, but it is {width:g}")
     values = log_cosines(work, 1 / (8 * width**2))
     return np.abs(values, out=values)

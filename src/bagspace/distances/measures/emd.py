@@ -39,7 +39,8 @@ def _by_pot(costs: Matrix, row_id: str, column_id: str) -> float:
         log = ot.emd(*masses, costs, numItermax=_MAX_ITERATIONS, log=True, center_dual=False)[1]
         if log["result_code"] != _OPTIMAL:
             raise ValueError(
-                f"No exact emd between bags {row_id!r} and {column_id!r}: {log['warning']}"
+                f"The solver found no exact emd between bags {row_id!r} and {column_id!r}. It "
+                f"reported: {log['warning']}"
             )
         # Costs that no optimal plan can afford would hide the small ones in rounding.
         if not 0 < (cap := 2 * log["cost"]) < 1e-2:

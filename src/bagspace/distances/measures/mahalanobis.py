@@ -16,7 +16,10 @@ def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
     from bagspace.distances.kernels.quadratic import NO_SPREAD, Summaries, quadratic_forms
 
     if work.metric not in ("sqeuclidean", "euclidean"):
-        raise ValueError(f"mahalanobis works on the features and takes no metric: {work.metric!r}")
+        raise ValueError(
+            "The measure mahalanobis works on the features themselves and takes no metric, but "
+            f"it was given {work.metric!r}"
+        )
     if not isinstance(shrinkage, Real) or not 0 <= float(shrinkage) <= 1:
         raise ValueError(f"shrinkage must be a number from 0 to 1, not {shrinkage!r}")
     check_range(work)
@@ -33,14 +36,15 @@ def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
     if not np.isfinite(result.max()):
         i, j = np.argwhere(~np.isfinite(result))[0]
         raise ValueError(
-            f"mahalanobis between bags {work.bags.ids[i]!r} and {work.others.ids[j]!r} is too "
-            f"large for {work.dtype}"
+            f"The Mahalanobis distance between bags {work.bags.ids[i]!r} and "
+            f"{work.others.ids[j]!r} is too large for {work.dtype}"
         )
     if len(points := np.argwhere(result == NO_SPREAD)):
         i, j = points[0]
         warnings.warn(
             f"Bags {work.bags.ids[i]!r} and {work.others.ids[j]!r} have one distinct instance "
-            "each and so no covariance: mahalanobis puts such bags at distance 0",
+            "each, so they have no covariance. The measure mahalanobis puts such bags at "
+            "distance 0",
             stacklevel=7,
         )
         result[tuple(points.T)] = 0
@@ -49,11 +53,13 @@ def compute(work: Work, *, shrinkage: float = 0.0) -> Matrix:
 
 def _summarize(bags: Bags) -> list[tuple[Matrix, Matrix]]:
     """For each bag, the columns that it uses and, on those, the rows that `Summaries` holds."""
+    from bagspace.distances.kernels.quadratic import USE_MEANMEAN
+
     found = []
     for name, bag in zip(bags.ids, bags, strict=True):
         columns = np.unique(bag.indices) if bags.is_sparse else np.flatnonzero(bag.any(axis=0))
         n = bag.shape[0]
-        require_memory(32 * n * len(columns), f"The covariance of bag {name!r}", "Use meanmean.")
+        require_memory(32 * n * len(columns), f"The covariance of bag {name!r}", USE_MEANMEAN)
         rows = np.ascontiguousarray(densified(bag[:, columns]), dtype=np.float64)
         factor = rows[1:] - rows[0]
         total = factor.sum(axis=0)

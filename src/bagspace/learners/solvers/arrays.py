@@ -16,6 +16,7 @@ Indices = NDArray[np.int64]
 # Classes or groups, numbered from 0.
 Codes = NDArray[np.int64]
 
+FEWER_INSTANCES = "Use fewer instances, such as a sample of each bag from summarize_bags."
 
 # A dense matrix, then CSR's values, columns and row starts. The half that is not in use has no
 # rows; the dense half always has the right number of columns.
@@ -25,9 +26,7 @@ Rows = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.uint32], NDArr
 def as_rows(instances: Any) -> Rows:
     """Hand a dense or CSR matrix to compiled code, in float64."""
     if instances.dtype != np.float64:
-        require_memory(
-            8 * instances.size, "A float64 copy of the instances", "Use fewer instances."
-        )
+        require_memory(8 * instances.size, "A float64 copy of the instances", FEWER_INSTANCES)
     if isinstance(instances, np.ndarray):
         dense, values, columns, starts = instances, [], [], []
     else:
@@ -42,7 +41,7 @@ def as_rows(instances: Any) -> Rows:
 
 
 def recentre(instances: Any) -> tuple[Any, NDArray[np.float64]]:
-    """Centre the columns of a sparse matrix that have no zeros; returns it and the shift.
+    """Centre those columns of a sparse matrix that have no zeros. Return the matrix and the shift.
 
     The sparse loops measure from the origin and then correct, which would lose every digit of a
     column such as a timestamp. The dense loops take differences and need no shift.

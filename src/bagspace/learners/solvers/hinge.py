@@ -50,7 +50,10 @@ def _solve(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, float]:
     path = list(_central_path(signed, signs, costs))
     error, alpha, bias = min(path, key=lambda point: point[0])
     if error > _ACCEPTABLE:
-        message = f"The SVM stopped at a relative gap of {error:.1g}; try a smaller C"
+        message = (
+            f"The SVM did not converge: its objective may be off by a share of {error:.1g}. Try a "
+            "smaller C"
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     elif np.ptp(rows @ (alpha @ signed)) < _FLAT:
         # With a rare class the optimum can be w = 0, which leaves the ranking to rounding.

@@ -40,7 +40,8 @@ def fit_logistic(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, fl
         while loss(point + length * step, scores + length * change) > now * (1 + 1e-14):
             length /= 2
         point, scores = point + length * step, scores + length * change
-    warnings.warn("Logistic regression stopped early; try a smaller C", ConvergenceWarning, 2)
+    message = f"Logistic regression did not converge in {_MAX_STEPS} steps. Try a smaller C"
+    warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return point[:-1], float(point[-1])
 
 

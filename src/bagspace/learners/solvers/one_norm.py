@@ -48,6 +48,7 @@ def _unit(rows: Floats, costs: Floats) -> float:
 
 
 def _solve(rows: Floats, signs: Floats, costs: Floats) -> tuple[Floats, float]:
+    # `rival` is the effort that the interior-point method would take.
     dual, rival = _Dual(rows, signs, costs), _interior_effort(*rows.shape)
     # Whatever keeps coming back stays, so the loop ends.
     feature_drops, sample_drops = np.zeros(rows.shape[1], int), np.zeros(len(rows), int)
@@ -103,7 +104,7 @@ def _by_interior_point(dual: "_Dual") -> tuple[Floats, float] | None:
 
 
 def _most_violated(dual: "_Dual", excess: Floats) -> Indices:
-    """Choose violated features that are unlike each other: one mends its look-alikes too."""
+    """Choose violated features that are unlike each other, since one also mends similar ones."""
     violated = np.flatnonzero(excess > _VIOLATION)
     pool = violated[np.argsort(-excess[violated], kind="stable")[:_CANDIDATES]]
     columns = dual.centred(pool)
@@ -162,7 +163,10 @@ class _Dual:
             self.solver.clearSolver()
             status = self._run()
         if status != "Optimal":
-            raise ValueError(f"The 1-norm SVM's solver ended with {status!r}; scale the features")
+            raise ValueError(
+                f"The 1-norm SVM could not be fitted: its solver ended with the status {status!r}. "
+                "Scale the features"
+            )
         pivots = self.solver.getInfo().simplex_iteration_count
         self.efforts.append(pivots * len(self.features) * len(self.samples))
         solution = self.solver.getSolution()

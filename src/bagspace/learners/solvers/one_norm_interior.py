@@ -229,6 +229,7 @@ def _gram(rows: Floats, scales: Floats, dtype: Any) -> Any:
 
 
 def _with_outer(matrix: Any, factor: float, vector: Any) -> Any:
+    """Add factor · vector vectorᵀ to the lower triangle, in place."""
     return get_blas_funcs("syr", [matrix])(factor, vector, a=matrix, lower=True, overwrite_a=True)
 
 

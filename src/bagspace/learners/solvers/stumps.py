@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from bagspace.learners.solvers.arrays import Floats, Indices
+from bagspace.learners.solvers.arrays import FEWER_INSTANCES, Floats, Indices
 from bagspace.utils.machine import require_memory
 
 
@@ -19,7 +19,7 @@ class SortedColumns:
     """
 
     def __init__(self, instances: Any) -> None:
-        require_memory(40 * instances.size, "Sorting the features", "Use fewer instances.")
+        require_memory(40 * instances.size, "Sorting the features", FEWER_INSTANCES)
         sort = _sort_dense if isinstance(instances, np.ndarray) else _sort_sparse
         rows, self._values, is_pivot, sizes = sort(instances)
         self._rows = rows.astype(np.uint32)

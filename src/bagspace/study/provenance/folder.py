@@ -1,6 +1,6 @@
 """Which files in a results folder are the study's, and which data it is a study of.
 
-A study replaces and removes only its own files, and that of other data only on request.
+A study replaces and removes only its own files. It replaces a study of other data only on request.
 """
 
 import os
@@ -71,7 +71,7 @@ class ResultsFolder:
                 )
 
     def claim(self, outputs: Iterable[PathLike]) -> None:
-        """Note what a run is about to write."""
+        """Enter the outputs that a run is about to write in the ledger."""
         names = (name for name in map(self._name, outputs) if not _is_work(name))
         self._save(self._ledger | dict.fromkeys(names, _CLAIMED))
 
@@ -129,7 +129,7 @@ class ResultsFolder:
         return is_claimed and not record_path(self.path, self.path / output).exists()
 
     def _made_from(self, dropped: set[str]) -> set[str]:
-        """These files, and all that descend from them or from an earlier version of any file."""
+        """Return the `dropped` files, and all files made from them or from an outdated input."""
         now = {name: record.outputs[name] for name, record in self._records.items()}
         jobs = {id(record): record for record in self._records.values()}.values()
         outdated, count = set(dropped), -1
@@ -142,7 +142,7 @@ class ResultsFolder:
         return outdated
 
     def _remove(self, names: Iterable[str], written: dict[str, str]) -> list[str]:
-        """A result that was edited is the user's, and stays."""
+        """Remove these files, and return their names. A result that the user edited stays."""
         removed = []
         for name in names:
             if _is_work(name) or written[name] in (_CLAIMED, file_digest(self.path / name)):
@@ -156,7 +156,7 @@ class ResultsFolder:
         return removed
 
     def _forget(self, record: Record) -> None:
-        """A record is named after its job's first output, which may be a folder of files."""
+        """Delete a record. It is named after its job's first output, which may be a folder."""
         first = Path(next(iter(record.outputs)))
         for output in (first, *first.parents[:-1]):
             if (file := record_path(self.path, self.path / output)).exists():
@@ -172,7 +172,10 @@ class ResultsFolder:
                 (self.path / folder).rmdir()
 
     def _is_unrecorded(self, name: str) -> bool:
-        """A finished study of a release that kept no ledger may have lost its `work/`."""
+        """Whether a file is ours although nothing lists it.
+
+        Earlier releases kept no ledger, so a finished study whose `work/` was deleted has no list.
+        """
         is_finished = (self.path / "logs/write_provenance.log").exists()
         is_like_ours = not name.startswith("predictions") or name.endswith(".csv")
         return is_finished and is_like_ours and not (self._ledger or self._records)
@@ -217,9 +220,9 @@ def _is_work(name: str) -> bool:
 
 
 def other_data(folder: Path, datasets: Collection[Mapping[str, Any]]) -> list[str]:
-    """The files or benchmarks that were studied in `folder`, unless one is among `datasets`.
+    """List the files or benchmarks that were studied in `folder`, if none is among `datasets`.
 
-    These are a config's entries. A file that was edited, moved or copied is the same dataset.
+    The `datasets` are a config's entries. A file that was edited, moved or copied counts as the same.
     """
     earlier = _studied(folder)
     files = {Path(file): mark for file, mark in earlier.items() if mark is not None}

@@ -24,7 +24,10 @@ TIMESTAMP = ".snakemake_timestamp"  # Snakemake dates an output that is a folder
 
 @dataclass(frozen=True)
 class Record:
-    """Files have their checksums, by their paths within the study's folder, which may then move.
+    """The record of one job.
+
+    `inputs` and `outputs` have each file's checksum, by its path within the study's folder. The
+    folder can therefore be moved.
 
     `recipe` hashes the `params`, among which are the hashes of the job's code. `user_code` has
     the hash of each user's file that it turned out to run, and the version of each package that it
@@ -93,7 +96,7 @@ def read_record(path: Path) -> Record | None:
     except (FileNotFoundError, msgspec.DecodeError):
         return None
     if record.version > FORMAT_VERSION:
-        raise ValueError(f"{path} was written by a newer bagspace")
+        raise ValueError(f"{path} was written by a newer bagspace. Upgrade bagspace to read it")
     return record
 
 

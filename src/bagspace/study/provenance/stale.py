@@ -42,7 +42,7 @@ class Audit:
     def is_stale(
         self, params: Mapping[str, Any], inputs: Sequence[str], outputs: Sequence[str]
     ) -> bool:
-        """Whether a job has results that these parameters, inputs and users' files did not make."""
+        """Whether a job's results were made from other parameters, inputs or user's code."""
         record = read_record(record_path(self._folder, outputs[0]))
         if record is None:
             return any(Path(output).exists() for output in outputs)
@@ -56,7 +56,7 @@ class Audit:
     def accept(
         self, params: Mapping[str, Any], inputs: Sequence[str], outputs: Sequence[str]
     ) -> None:
-        """Have a finished job count as up to date. Its record keeps who made it, and when."""
+        """Mark a finished job as up to date. Its record still says what made it, and when."""
         record = read_record(path := record_path(self._folder, outputs[0]))
         if record is None or not all(Path(file).exists() for file in (*inputs, *outputs)):
             return
@@ -65,7 +65,10 @@ class Audit:
         write_typed(path, replace(record, recipe=recipe_of(params), inputs=read, user_code=code))
 
     def _is_damaged(self, name: str, record: Record) -> bool:
-        """Only a work file can be. An edited result is the user's, and `verify` reports it."""
+        """Whether a file in `work/` differs from what its job wrote.
+
+        Any other file that differs was edited by the user. It stays, and `verify` reports it.
+        """
         if Path(name).parts[0] != WORK or not (file := self._folder / name).is_file():
             return False
         size = file.stat().st_size

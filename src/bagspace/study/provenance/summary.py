@@ -80,9 +80,9 @@ def read_provenance(folder: Path) -> dict[str, Any]:
         provenance: dict[str, Any] = json.loads(path.read_bytes())
         version = provenance["version"]
     except FileNotFoundError:
-        raise ValueError(f"{folder} has no provenance.json: is it a finished study?") from None
+        raise ValueError(f"{folder} is not a finished study: it has no provenance.json") from None
     except (ValueError, KeyError, TypeError):
-        raise ValueError(f"{path} is damaged") from None
+        raise ValueError(f"{path} is damaged. Delete it and run the study again") from None
     if version > FORMAT_VERSION:
-        raise ValueError(f"{path} was written by a newer bagspace")
+        raise ValueError(f"{path} was written by a newer bagspace. Upgrade bagspace to read it")
     return provenance

@@ -23,10 +23,13 @@ def trace(file: Path, *, everything: bool = False) -> Iterator[str]:
     file = file.resolve()
     folder = next((parent for parent in file.parents if (parent / FOLDER).is_dir()), None)
     if folder is None:
-        raise ValueError(f"{file} is not in the folder of a study that was run: no {FOLDER}")
+        raise ValueError(
+            f"{file} is not in the results of a study that was run: no folder above it has the "
+            f"records of the jobs ({FOLDER})"
+        )
     records, name = read_records(folder), str(file.relative_to(folder))
     if name not in records:
-        raise ValueError(f"No job of the study in {folder} wrote a file {name}")
+        raise ValueError(f"No job of the study in {folder} wrote the file {name}")
 
     jobs = ancestry(records, [name])
     by_rule: dict[str, list[Record]] = defaultdict(list)

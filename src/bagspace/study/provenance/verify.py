@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import bagspace
 from bagspace.evaluation.records import Level
 from bagspace.evaluation.score_format import KEY, LABELS, read_rows
+from bagspace.io.errors import counted
 from bagspace.study.config import load_config
 from bagspace.study.jobs import FitJob, Places
 from bagspace.study.plan import Plan
@@ -47,7 +49,7 @@ def compare_runs(first: Path, second: Path) -> Verdict:
     for folder, own, other in (first, ours, theirs), (second, theirs, ours):
         if only := [key for key in own if key not in other]:
             verdict.differences.append(
-                f"{len(only)} folds are only in {folder}, such as {_name(only[0])}"
+                f"Only {folder} has {counted(len(only), 'fold')}, such as {_name(only[0])}"
             )
     if all((folder / "provenance.json").is_file() for folder in (first, second)):
         keys = ("commit", "dirty", "python", "packages", "blas", "hardware", "config", "datasets")
@@ -130,7 +132,7 @@ def _check_files(folder: Path, verdict: Verdict) -> None:
 
 
 def _refit(plan: Plan, job: FitJob, scratch: Path, kept_splits: Path | None) -> Scores:
-    """Run the steps of the rules that lead to a job's scores, on any splits that were kept."""
+    """Run the steps that lead to a job's scores. Splits found in `kept_splits` are not redrawn."""
     source, places = plan.source(job.dataset), Places.of(plan.config | {"cache": plan.cache})
     folder = scratch / job.dataset
     raw, scaled, splits = folder / "raw.npz", folder / "scaled.npz", folder / "splits.csv"
@@ -161,7 +163,7 @@ def _planned_key(job: FitJob, entry: tuple[int, int, int]) -> Key:
 def _read(folder: Path) -> Scores:
     path = next((f for f in (folder / "scores.csv", folder / SCORES) if f.is_file()), None)
     if path is None:
-        raise ValueError(f"{folder} has no scores.csv: is it a finished study?")
+        raise ValueError(f"{folder} is not a finished study: it has no scores.csv")
     rows = read_rows(path)
     if rows and not set(rows[0]) & set(METRICS):
         raise ValueError(f"{path} has no column of a metric, such as {next(iter(METRICS))!r}")
@@ -183,10 +185,10 @@ def _compare(ours: Scores, theirs: Scores) -> Verdict:
 
 
 def _differ(first: str, second: str) -> bool:
-    try:
-        return not abs(float(first) - float(second)) <= _TOLERANCE
-    except ValueError:
-        return first != second
+    with suppress(ValueError):
+        if abs(float(first) - float(second)) <= _TOLERANCE:
+            return False
+    return first != second
 
 
 def _name(key: Key) -> str:

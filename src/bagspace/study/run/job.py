@@ -1,4 +1,4 @@
-"""What every script runs within: a log of its output, and a record of what it made."""
+"""The context in which every script runs. It logs the script's output and records what it made."""
 
 import sys
 import traceback
@@ -17,7 +17,7 @@ _ERROR_PREFIX = "bagspace: error: "
 def job(snakemake: Any, folder: Path | None = None) -> Iterator[list[Path]]:
     """Log the block, and if it succeeds record it in `folder`, by default the study's.
 
-    The block adds to the list that it is given any file that it wrote beside the rule's outputs.
+    This yields a list. If the block writes files beyond the rule's outputs, it must add them there.
     """
     die_with_parent()
     folder = folder or Path(snakemake.config["results"])

@@ -30,7 +30,11 @@ class _Header:
 
 
 class Journal:
-    """The folds of the job that writes `output`. `kept` has earlier runs' folds that are valid."""
+    """The journal of the job that writes `output`.
+
+    `keys` names the folds that the job needs. `kept` has those that an earlier run finished and
+    that are still valid.
+    """
 
     def __init__(self, output: PathLike, keys: list[str], retries: int = 0) -> None:
         done = {line.key: line for line in _lines(output) if line.outcome.status == "ok"}
@@ -47,12 +51,12 @@ class Journal:
 
 
 def forget(output: PathLike) -> None:
-    """Have every fold of the job fitted again."""
+    """Delete a job's journal, so that all its folds are fitted again."""
     _path(output).unlink(missing_ok=True)
 
 
 def forget_deleted(work: Path, dataset: str) -> None:
-    """Have the folds of a dataset fitted again wherever their job's output is gone."""
+    """Delete those journals of a dataset whose job's output is gone."""
     for pattern in (f"folds/*/{dataset}/*/*.journal", f"examined/{dataset}/*.journal"):
         for journal in [*work.glob(pattern)]:
             if not journal.with_suffix(".json").exists():

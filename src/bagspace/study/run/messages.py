@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bagspace.experiments.summary import SUMMARY
+from bagspace.io.errors import counted
 from bagspace.reporting.page.section import Section
 from bagspace.utils.console import say, show_table, tell
 from bagspace.utils.files import PathLike, read_typed
@@ -46,8 +47,8 @@ def show_study(folder: Path, made: Collection[Path], scores: Iterable[Path]) -> 
     if count := sum(row[head.index("status")] != "ok" for head, rows in tables for row in rows):
         send(
             "warning",
-            f"Some folds failed ({count}): see the status and message columns of the scores. "
-            "`--config retry_failed=true` fits them again.",
+            f"{counted(count, 'fold')} failed. The columns `status` and `message` of the scores "
+            "say why. To fit failed folds again, add `--config retry_failed=true`.",
         )
 
 
@@ -88,7 +89,7 @@ def read_failures(folder: Path) -> tuple[list[str], bool]:
     for row in (dict(zip(header, cells, strict=True)) for cells in rows):
         methods[row["status"], row["message"]][row["method"]] = None
     failures = [
-        f"{', '.join(names)}: {status}: {message}"
+        f"{', '.join(names)} failed with the status {status}: {message}"
         for (status, message), names in methods.items()
         if status != "ok"
     ]

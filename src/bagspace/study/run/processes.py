@@ -25,7 +25,7 @@ _mapped: Callable[[Any], Any]
 
 
 def for_fitting() -> dict[str, str]:
-    """This environment, for a process that starts no threads and reuses freed memory."""
+    """The environment variables of a process that fits: one thread, and reuse of freed memory."""
     limits = {f"{library}_NUM_THREADS": "1" for library in _THREAD_SETTINGS}
     return {**_KEEP_FREED, **os.environ, **limits, "VECLIB_MAXIMUM_THREADS": "1"}
 

@@ -42,7 +42,7 @@ _finished: "ContextVar[list[Supervisor] | None]" = ContextVar("finished", defaul
 
 @contextlib.contextmanager
 def reusing_workers() -> Iterator[None]:
-    """Within this, a `Supervisor` takes over the worker of the last, and so spares its imports."""
+    """Within this block, each `Supervisor` reuses the last one's worker, to save its imports."""
     finished: list[Supervisor] = []
     token = _finished.set(finished)
     try:
@@ -78,6 +78,7 @@ class Supervisor:
             self._stop()
 
     def run(self, fold: Fold) -> Reply:
+        """Fit one fold. An estimator's first fold follows a trial that imports and compiles."""
         if self._connection is None:
             if finished := _finished.get():
                 earlier = finished.pop()
