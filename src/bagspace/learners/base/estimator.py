@@ -1,8 +1,6 @@
 """What every estimator of bags does the same way, whatever it is to predict."""
 
-import inspect
 import pickle
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
@@ -23,6 +21,7 @@ from bagspace.distances.catalog import UNSCALED_METRICS
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.bag_scaler import BagScaler
 from bagspace.learners.base.covariate_encoder import CovariateEncoder
+from bagspace.learners.base.docstrings import with_shared_entries
 from bagspace.learners.base.inner_folds import inner_groups
 from bagspace.learners.base.patients import PatientNames, patients_of
 from bagspace.learners.base.penalised import squeezed
@@ -41,42 +40,6 @@ _OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given
 # For scikit-learn's metadata routing. Without the groups, inner folds would split a patient's bags,
 # and the probabilities would be far too confident.
 FIT_REQUESTS = {"bags": UNUSED, "groups": True}
-
-# The entries that several learners' docstrings share.
-_SHARED = """
-scale : {"standard", None}
-    Whether to z-score features on the training bags.
-pos_label : optional
-    The class to detect, such as "tumour". It is not needed if it is 1, yes, true or positive.
-class_weight : None, "balanced" or dict
-    The weight of each class's errors.
-use_covariates : bool
-    Whether to use the bags' `covariates`, where they have any.
-landmarks : int, optional
-    **Approximate** the distances of large bags through this many training instances, such as 1024.
-    Features that are many and alike in spread, as those of an embedding are, are then not z-scored
-    even under `scale="standard"`. To z-score those too, put a `BagScaler` before the model.
-n_jobs : int, optional
-    The number of threads that compute distances.
-source : DistanceSource, optional
-    Where distances come from. It is not saved with the model.
-device : str
-    With "cuda", a GPU finds the nearest instances. The results are the same, and a saved model
-    runs on the processor.
-"""
-_ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*(?:\n .*)+", _SHARED)}
-_ENTRIES["pos_label_to_explain"] = """pos_label : optional
-    The class that explanations speak for. By default it is the one called 1, yes, true or
-    positive, or else `classes_[1]`."""
-
-
-def _with_shared_entries(docstring: str) -> str:
-    """Write out each line such as `{scale}` or `{n_jobs, source}`."""
-
-    def entries(line: re.Match[str]) -> str:
-        return "\n".join(_ENTRIES[name] for name in line[1].split(", "))
-
-    return re.sub(r"^\{([\w, ]+)\}$", entries, inspect.cleandoc(docstring), flags=re.MULTILINE)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -109,7 +72,7 @@ class BagEstimator(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__doc__ and cls.__module__.startswith("bagspace."):
-            cls.__doc__ = _with_shared_entries(cls.__doc__)
+            cls.__doc__ = with_shared_entries(cls.__doc__)
 
     # The steps of `fit`.
 
