@@ -22,7 +22,8 @@ from bagspace.bags.scaling import standardize
 from bagspace.distances import DistanceStore
 from bagspace.evaluation.specs import build
 from bagspace.learners.catalog import builtin_methods
-from bagspace.study.resources import MEMORY_TERMS, TIME_TERMS, Shape, demand
+from bagspace.study.costs import MEMORY_TERMS, TIME_TERMS, demand
+from bagspace.study.sizes import Shape
 from benchmarks.data import planted, real
 
 _EXACT = [

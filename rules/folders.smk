@@ -40,7 +40,7 @@ def unplanned_outputs(params):
 
 def planned_results():
     """All that any target of this config writes outside `work/`, and the data that it reads."""
-    datasets = [*plan.datasets, *plan.skipped]
+    datasets = [*plan.datasets, *plan.datasets.skipped]
     return [
         *rules.all.input,
         *rules.export_published.output,

@@ -12,7 +12,8 @@ from bagspace.launch.defaults import METHODS
 from bagspace.launch.sizing import estimate, in_bytes, in_words
 from bagspace.learners import MInD
 from bagspace.models import load_model
-from bagspace.study.resources import Shape, demand
+from bagspace.study.costs import demand
+from bagspace.study.sizes import Shape
 
 TASK = "classification"
 

@@ -136,7 +136,7 @@ def test_a_method_refines_the_measure_that_it_names(load):
 
 def test_skip_arrives_from_the_command_line_as_one_string(load):
     plan = Plan(load("name: s\ndatasets: [musk1, fox, web4]\nmethods: mind", skip="fox,web4"))
-    assert (plan.skipped, {key[1] for key in plan.jobs}) == (["fox", "web4"], {"musk1"})
+    assert (plan.datasets.skipped, {key[1] for key in plan.jobs}) == (["fox", "web4"], {"musk1"})
 
 
 def test_the_paper_is_its_fourteen_datasets_under_its_protocol():

@@ -12,7 +12,8 @@ from workflow_runner import COMPARISON, ROOT
 from bagspace.bags.rows import SMALL
 from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
-from bagspace.study.resources import MAPPED_ABOVE, Needs
+from bagspace.study.resources import Needs
+from bagspace.study.sizes import MAPPED_ABOVE
 
 # Stands in for PBS: notes what was asked for, and runs the job script in the background.
 QSUB = """#!/bin/sh

@@ -20,9 +20,10 @@ from bagspace.launch.reports import checked_style, chosen_metric
 from bagspace.launch.sizing import Forecast, estimate
 from bagspace.launch.targets import Tell, as_studied, positive_advice
 from bagspace.study.config import Config, load_config
+from bagspace.study.costs import demand
 from bagspace.study.jobs import STORED
 from bagspace.study.provenance.folder import COMPARE_INPUT, COMPARE_LOG, ResultsFolder
-from bagspace.study.resources import Shape, demand
+from bagspace.study.sizes import Shape
 from bagspace.tasks.catalog import CLASSIFICATION, TASKS
 from bagspace.tasks.classification import Classes
 from bagspace.tasks.labels import as_text

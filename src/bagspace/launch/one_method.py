@@ -30,7 +30,8 @@ from bagspace.learners.neural import network_learner
 from bagspace.models import ModelInfo, load_model, save_model
 from bagspace.models.predict import class_scores
 from bagspace.study.config import unknown
-from bagspace.study.resources import Shape, demand
+from bagspace.study.costs import demand
+from bagspace.study.sizes import Shape
 from bagspace.utils.console import Advance, say, tell
 from bagspace.utils.files import atomic_path
 

@@ -10,7 +10,8 @@ from bagspace.experiments import described_method
 from bagspace.io.errors import counted
 from bagspace.launch.methods import Entry, extended, is_ours
 from bagspace.launch.targets import Tell
-from bagspace.study.resources import Demand, Shape, demand
+from bagspace.study.costs import Demand, demand
+from bagspace.study.sizes import Shape
 from bagspace.utils.machine import memory_limit, require_disk, require_memory
 from bagspace.utils.messages import option
 

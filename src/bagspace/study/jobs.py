@@ -13,8 +13,14 @@ from bagspace.utils.files import cache_folder
 from bagspace.utils.hashing import seed_from
 
 STORED = "bagspace"  # The `format` in which `bagspace.compare` hands over its bags.
-# Above this the table is not stored, and the bag measures are reduced tile by tile without it.
-LARGEST_TABLE_BYTES = 4 * 2**30
+
+
+def is_table_storable(n_bags: int, n_instances: int) -> bool:
+    """Whether the table of nearest instances takes at most 4 GB.
+
+    A larger one is not stored, and minmin, meanmin and maxmin are computed without it.
+    """
+    return 8 * n_instances * n_bags <= 4 * 2**30
 
 
 def is_optional_table_built(n_bags: int, n_instances: int, n_values: int) -> bool:

@@ -134,7 +134,7 @@ def report_context(plan: Plan, report: str) -> dict[str, Any]:
         "own_measures": _own_measures(plan),
     }
     return {
-        "skipped": plan.skipped,
+        "skipped": plan.datasets.skipped,
         "excluded": [place for place in plan.excluded if place["experiment"] in experiment.reads],
         "titles": {name: dataset.title for name, dataset in datasets.items()},
         "own": [name for name, dataset in datasets.items() if dataset.is_own],

@@ -1,15 +1,13 @@
-"""The cost model: the time and memory that work takes, from the shape of the data.
+"""What each job asks of a cluster: its threads, memory, time and GPUs.
 
-`demand` estimates one fold from what its method declares. `compare` and `fit` add those estimates
-up to choose methods and to forecast a run. `Needs` adds a margin, to reserve a cluster's nodes.
+A request is the estimate of `costs.py` with a margin.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 from msgspec import DecodeError
@@ -19,27 +17,28 @@ from bagspace.evaluation.records import Cell
 from bagspace.evaluation.specs import nodes
 from bagspace.experiments import declared_learners, described_method
 from bagspace.experiments.summary import SUMMARY
-from bagspace.learners.catalog import Cost, Method
-from bagspace.study.jobs import LARGEST_TABLE_BYTES, FitJob, is_optional_table_built
+from bagspace.learners.catalog import Cost
+from bagspace.study.costs import (
+    PER_STORED,
+    PROCESS_BYTES,
+    TIME_TERMS,
+    TORCH_BYTES,
+    demand,
+    fold_bytes,
+    has_known_cost,
+    held_bytes,
+    total_cost,
+)
+from bagspace.study.jobs import FitJob, is_table_storable
 from bagspace.study.plan import Plan, Wildcards
-from bagspace.study.sizes import MAPPED_ABOVE, PER_PRODUCT, data_files, total_bytes
-from bagspace.study.sizes import Shape as Shape
+from bagspace.study.sizes import MAPPED_ABOVE, PER_PRODUCT, Shape, data_files, total_bytes
 from bagspace.tasks.catalog import CLASSIFICATION
 from bagspace.utils.files import read_typed
 
-# Seconds for a stored value, and for a byte of instances that is read from its own file.
-_PER_STORED, PER_BYTE_IN_PLACE = 1.5e-8, 5e-10
-# What PyTorch's int8 product leaves of the time of a pass over wide features.
-_SCREENED, _WIDE = 0.15, 128
-_PROCESS_BYTES, _TORCH_BYTES = 3.5e8, 2.5e8
-# The ids, coordinates and indices of an instance: while it is read, in a fit, and if in place.
-_BYTES_IN_READING, _BYTES_PER_INSTANCE, _BYTES_IN_PLACE = 150, 100, 30
-# A fit holds its landmarks so many times over, and they are dense even if the bags are not.
-_LANDMARK_COPIES = 6
-# The parameters that leave a method's cost as it is declared.
-_HARMLESS = {"landmarks", "prototypes", "C", "direction", "class_weight", "random_state", "n_jobs"}
-_HARMLESS |= {"quantile_sample"}
-
+# Seconds for a byte of instances that is read from its own file.
+_PER_BYTE_IN_PLACE = 5e-10
+# The bytes of an instance's id, coordinates and indices while it is read.
+_BYTES_IN_READING = 150
 # A cluster's job gets this much for Snakemake and Python, with room to spare.
 _BASE_MB, _BASE_MINUTES = 1000, 10
 # The margins on an estimate. Asking for too much time only costs a place in the queue.
@@ -51,127 +50,6 @@ _UNDECLARED_MEASURE = max(measure.cost for measure in CATALOG.values())
 _MANY_INSTANCES, _MANY_BYTES, _MOST_THREADS = 20_000, 2**21, 8
 # The map decomposes the dissimilarities of up to 2,000 bags.
 _MAP_MB = 400
-
-
-TIME_TERMS = (
-    "per_fit",
-    "per_bag",
-    "per_instance",
-    "per_value",
-    "per_entry",
-    "per_triple",
-    "passes",
-)
-MEMORY_TERMS = ("copies", "tables", "matrices")
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A pass that methods share: its CPU seconds, its bytes, and whether each fold has its own.
-
-    If it `is_shared`, the folds of a repeat all have theirs for about the time of one.
-    """
-
-    seconds: float
-    bytes: float
-    per_fold: bool
-    is_shared: bool = False
-
-
-@dataclass(frozen=True)
-class Demand:
-    """One fold of one method: CPU seconds, the bytes of its process, and what it reads by name."""
-
-    name: str
-    seconds: float
-    memory: float
-    stored: Mapping[str, Stored]
-    is_known: bool
-
-    @property
-    def seconds_alone(self) -> float:
-        """Its time with the passes that it reads, as when no other method shares them."""
-        return self.seconds + sum(stored.seconds for stored in self.stored.values())
-
-
-def demand(entry: Mapping[str, Any], shape: Shape, task: str, scaling: str = "none") -> Demand:
-    """Estimate one fold of a method. `entry` is one of a config's `methods`."""
-    method, params = described_method(entry).for_task(task), entry.get("params", {})
-    landmarks = _count(params.get("landmarks")) if method.takes_landmarks else None
-    cost = method.landmark_cost if landmarks and method.landmark_cost else method.cost
-    prototypes = min(_count(params.get("prototypes")) or cost.prototypes or shape.bags, shape.bags)
-    terms, stored = shape.terms(prototypes), _stored(method, params, shape, scaling)
-    if cost.summarises and shape.is_mapped:
-        terms["per_value"] = shape.bags * shape.values / shape.instances
-    seconds = _total(cost, terms, TIME_TERMS[:-1]) * shape.outputs**0.75
-    if landmarks:
-        stored = {f"{landmarks}": _landmark_pass(shape, landmarks)}
-    else:
-        seconds += max(cost.passes, bool(method.matrices and not stored)) * terms["passes"]
-    memory = _PROCESS_BYTES + _fold_bytes(cost, shape, prototypes)
-    memory += _LANDMARK_COPIES * 4 * (landmarks or 0) * shape.features
-    memory += _TORCH_BYTES * method.on_device
-    seconds = min(seconds, cost.most_seconds or seconds)
-    return Demand(
-        entry["name"], seconds, memory, stored, _is_known(entry, params) and not cost.is_erratic
-    )
-
-
-def _landmark_pass(shape: Shape, count: int) -> Stored:
-    width = shape.values / shape.instances
-    is_screened = width >= _WIDE and not shape.is_sparse and find_spec("torch")
-    seconds = shape.pass_seconds(count) * (_SCREENED if is_screened else 1)
-    points = 4 * count * shape.features * (0.25 if shape.are_alike else 1)
-    return Stored(seconds, 8 * shape.bags * count + points, True, shape.are_alike)
-
-
-def _held_bytes(shape: Shape) -> float:
-    """The memory that a loaded dataset takes, with the few bags that are being worked on."""
-    if not shape.is_mapped:
-        return _BYTES_PER_INSTANCE * shape.instances + 2 * shape.bytes
-    each = _BYTES_IN_PLACE if shape.is_in_place else _BYTES_PER_INSTANCE
-    return each * shape.instances + 4 * shape.bag_bytes
-
-
-def _fold_bytes(cost: Cost, shape: Shape, prototypes: int) -> float:
-    """The memory that a fold takes beside that of Python and its libraries."""
-    terms = shape.terms(prototypes)
-    if cost.streams and shape.is_mapped:
-        terms["copies"] = 8 * MAPPED_ABOVE
-    return _held_bytes(shape) + _total(cost, terms, MEMORY_TERMS)
-
-
-def _total(cost: Cost, terms: Mapping[str, float], names: Sequence[str]) -> float:
-    return float(sum(getattr(cost, name) * terms[name] for name in names))
-
-
-def _count(value: Any) -> int | None:
-    return value if type(value) is int and value > 0 else None
-
-
-def _stored(
-    method: Method, params: Mapping[str, Any], shape: Shape, scaling: str
-) -> dict[str, Stored]:
-    per_fold, found = scaling == "fold" and method.scale != "none", {}
-    for wanted in method.matrices:
-        is_small = is_optional_table_built(shape.bags, shape.instances, shape.values)
-        if not wanted.applies_to(params) or (wanted.optional and not is_small):
-            continue
-        measure = CATALOG.get(str(params.get("measure", wanted.measure)), CATALOG[wanted.measure])
-        rows = shape.instances if measure.name == "nearest" else 2 * shape.bags
-        if (size := 8 * rows * shape.bags) <= LARGEST_TABLE_BYTES or measure.name != "nearest":
-            seconds = measure.cost * shape.pass_seconds() + _PER_STORED * rows * shape.bags
-            found[f"{measure.name} {per_fold}"] = Stored(seconds, size, per_fold)
-    return found
-
-
-def _is_known(entry: Mapping[str, Any], params: Mapping[str, Any]) -> bool:
-    """Nothing tells what a user's code, a grid, or most other parameters will cost."""
-    if "cost" in entry or "predictions" in entry:
-        return True
-    usual = {"measure": TABLE_MEASURES, "metric": LANDMARK_METRICS}
-    is_plain = all(name in _HARMLESS or v in usual.get(name, ()) for name, v in params.items())
-    return is_plain and not {"class", "grid"} & set(entry)
 
 
 class Needs:
@@ -203,12 +81,12 @@ class Needs:
     def data_memory(self, wildcards: Wildcards, attempt: int) -> int:
         """For jobs that load a stored dataset, and may scale it."""
         shape = self._shape(wildcards.dataset)
-        return _megabytes(_held_bytes(shape) + (0 if shape.is_mapped else shape.bytes), attempt)
+        return _megabytes(held_bytes(shape) + (0 if shape.is_mapped else shape.bytes), attempt)
 
     def data_time(self, wildcards: Wildcards, attempt: int) -> int:
         shape = self._shape(wildcards.dataset)
         # A cluster's shared disk is far slower than the memory that holds a local file.
-        each = 4 * PER_BYTE_IN_PLACE if shape.is_in_place else _PER_STORED
+        each = 4 * _PER_BYTE_IN_PLACE if shape.is_in_place else PER_STORED
         return _minutes(each * shape.bytes, attempt)
 
     def map_memory(self, wildcards: Wildcards, attempt: int) -> int:
@@ -218,9 +96,9 @@ class Needs:
         """Mapped bags are compared a tile at a time, and their largest table is not stored."""
         shape = self._shape(wildcards.dataset)
         cost = Cost(copies=2, tables=0.5, matrices=1.5, streams=True)
-        if 8 * shape.instances * shape.bags > LARGEST_TABLE_BYTES:
+        if not is_table_storable(shape.bags, shape.instances):
             cost = replace(cost, tables=0)
-        return _megabytes(_TORCH_BYTES / 2 + _fold_bytes(cost, shape, shape.bags), attempt)
+        return _megabytes(TORCH_BYTES / 2 + fold_bytes(cost, shape, shape.bags), attempt)
 
     def distance_time(self, wildcards: Wildcards, attempt: int) -> int:
         plan, measure = self._plan, self._plan.matrix(wildcards).spec.measure
@@ -245,7 +123,7 @@ class Needs:
         shape, count = self._shape(wildcards.dataset), self._plan.sketch(wildcards).spec.landmarks
         candidates = 3 * 32 * count * shape.bytes / shape.instances
         drawing = candidates + 40 * shape.instances + self._points(wildcards)
-        return _megabytes(_held_bytes(shape) + drawing, attempt)
+        return _megabytes(held_bytes(shape) + drawing, attempt)
 
     def landmark_time(self, wildcards: Wildcards, attempt: int) -> int:
         shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
@@ -259,28 +137,33 @@ class Needs:
     def sketch_memory(self, wildcards: Wildcards, attempt: int) -> int:
         shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
         sketches = 8 * len(job.folds) * job.spec.landmarks * shape.bags / int(wildcards.batches)
-        own = _TORCH_BYTES / 2 + 4 * self._points(wildcards) + sketches
-        return _megabytes(_held_bytes(shape) + own, attempt)
+        own = TORCH_BYTES / 2 + 4 * self._points(wildcards) + sketches
+        return _megabytes(held_bytes(shape) + own, attempt)
 
     def sketch_time(self, wildcards: Wildcards, attempt: int) -> int:
         """The node may lack the instructions for int8, and the features may need scaling."""
         shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
-        count = 2 * len({repeat for repeat, _ in job.folds}) if shape.are_alike else len(job.folds)
-        seconds = count * shape.pass_seconds(job.spec.landmarks) + PER_BYTE_IN_PLACE * shape.bytes
+        seconds = self._landmark_sets(wildcards) * shape.pass_seconds(job.spec.landmarks)
+        seconds += _PER_BYTE_IN_PLACE * shape.bytes
         return _minutes(seconds / int(wildcards.batches), attempt)
 
     def sketch_gpus(self, wildcards: Wildcards) -> int:
         return self._gpus(not self._shape(wildcards.dataset).is_sparse)
 
+    def _landmark_sets(self, wildcards: Wildcards) -> int:
+        """The sets of landmarks in a pass. Folds that share theirs need under two a repeat."""
+        shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
+        return 2 * len({repeat for repeat, _ in job.folds}) if shape.are_alike else len(job.folds)
+
     def _points(self, wildcards: Wildcards) -> float:
         """The bytes of all folds' landmarks, which are dense even if the bags are not."""
         shape, job = self._shape(wildcards.dataset), self._plan.sketch(wildcards)
-        sets = 2 * len({repeat for repeat, _ in job.folds}) if shape.are_alike else len(job.folds)
-        return 4 * sets * job.spec.landmarks * (shape.features or shape.values / shape.instances)
+        count = self._landmark_sets(wildcards) * job.spec.landmarks
+        return 4 * count * (shape.features or shape.values / shape.instances)
 
     def property_memory(self, wildcards: Wildcards, attempt: int) -> int:
         shape = self._shape(wildcards.dataset)
-        return _megabytes(_fold_bytes(Cost(matrices=4), shape, shape.bags), attempt)
+        return _megabytes(fold_bytes(Cost(matrices=4), shape, shape.bags), attempt)
 
     def property_time(self, wildcards: Wildcards, attempt: int) -> int:
         """Each measure's matrix is decomposed, and its triangle inequalities are counted."""
@@ -332,21 +215,21 @@ class Needs:
         """Drawing takes half a gigabyte, beside the datasets that some reports load."""
         loads_data = any({"bags", "evidence"} & {*view.needs} for view in self._plan.views(report))
         shapes = map(self._shape, self._plan.settings[report]["datasets"] if loads_data else ())
-        loaded = (_held_bytes(s) - (0 if s.is_mapped else s.bytes) for s in shapes)
+        loaded = (held_bytes(s) - (0 if s.is_mapped else s.bytes) for s in shapes)
         return _megabytes(5e8 + sum(loaded), attempt)
 
     def _fold(self, cell: Cell, dataset: str) -> tuple[float, float]:
         """The seconds and bytes of one fold: as its method declares, or else `_UNDECLARED`."""
         shape, entry = self._shape(dataset), self._methods.get(cell.method)
         cost = replace(_UNDECLARED, tables=0, streams=True) if cell.is_approximate else _UNDECLARED
-        seconds = _total(cost, shape.terms(shape.bags), TIME_TERMS)
-        if cell.measure or not (entry and _is_known(entry, entry.get("params", {}))):
-            return seconds, _fold_bytes(cost, shape, shape.bags)
+        seconds = total_cost(cost, shape.terms(shape.bags), TIME_TERMS)
+        if cell.measure or not (entry and has_known_cost(entry)):
+            return seconds, fold_bytes(cost, shape, shape.bags)
         fold = demand(entry, shape, self._plan.datasets[dataset].task or CLASSIFICATION.name)
         if fold.is_known:  # An erratic method's memory is known, although its time is not.
             seconds = fold.seconds if cell.sketches else fold.seconds_alone
         read = sum(stored.bytes for stored in fold.stored.values())
-        return seconds, fold.memory - _PROCESS_BYTES + read
+        return seconds, fold.memory - PROCESS_BYTES + read
 
     def _time_of_folds(self, seconds: Sequence[float], attempt: int) -> int:
         limit = self._plan.config["time_limit"] / _TIME_MARGIN
@@ -373,7 +256,7 @@ class Needs:
         return self._gpus(is_useful)
 
     def _shape(self, name: str) -> Shape:
-        """As it was read. Until then, a benchmark's values count as dense, at eight bytes each."""
+        """A dataset's shape. Until it is read, a benchmark counts as dense, in float64."""
         with suppress(FileNotFoundError, DecodeError):
             return read_typed(self._shape_of(name), Shape)
         if not (info := self._plan.datasets[name].info):

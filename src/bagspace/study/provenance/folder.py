@@ -222,7 +222,7 @@ def _is_work(name: str) -> bool:
 def other_data(folder: Path, datasets: Collection[Mapping[str, Any]]) -> list[str]:
     """List the files or benchmarks that were studied in `folder`, if none is among `datasets`.
 
-    The `datasets` are a config's entries. A file that was edited, moved or copied counts as the same.
+    The `datasets` are a config's entries. An edited, moved or copied file is the same dataset.
     """
     earlier = _studied(folder)
     files = {Path(file): mark for file, mark in earlier.items() if mark is not None}

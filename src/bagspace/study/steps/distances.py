@@ -9,12 +9,7 @@ from bagspace.distances import DistanceStore
 from bagspace.evaluation.specs import build
 from bagspace.evaluation.splits import SplitFile
 from bagspace.io.dataset import Dataset
-from bagspace.study.jobs import (
-    LARGEST_TABLE_BYTES,
-    MatrixJob,
-    Places,
-    is_optional_table_built,
-)
+from bagspace.study.jobs import MatrixJob, Places, is_optional_table_built, is_table_storable
 from bagspace.utils.files import PathLike, write_json
 
 
@@ -45,10 +40,10 @@ def build_distances(
 
 def _will_be_read(job: MatrixJob, dataset: Dataset) -> bool:
     bags = dataset.bags
-    size = 8 * bags.n_instances * len(bags) if job.spec.measure == "nearest" else 0
     if not job.read_in:
         return is_optional_table_built(len(bags), bags.n_instances, bags.matrix.size)
-    return dataset.task in job.read_in and size <= LARGEST_TABLE_BYTES
+    fits = job.spec.measure != "nearest" or is_table_storable(len(bags), bags.n_instances)
+    return dataset.task in job.read_in and fits
 
 
 def _scalings(dataset: Dataset, splits: PathLike | None) -> Iterator[Bags]:
