@@ -9,10 +9,10 @@ from command_line import read_rows, refusal, succeed, write_rows
 
 from bagspace.launch import sizing
 from bagspace.launch.defaults import METHODS
-from bagspace.launch.sizing import estimate, in_bytes, in_words
+from bagspace.launch.sizing import in_bytes, in_words
 from bagspace.learners import MInD
 from bagspace.models import load_model
-from bagspace.study.costs import demand
+from bagspace.study.costs import demand, forecast
 from bagspace.study.sizes import Shape
 
 TASK = "classification"
@@ -119,7 +119,7 @@ def test_mind_counts_its_copies_of_the_matrix(monkeypatch):
 def test_the_estimate_follows_the_work():
     def expected(size, scaling="fold", cores=2, **params):
         data, entry = shape(100, size, 50), {"name": "mind", "params": params}
-        return estimate([demand(entry, data, TASK, scaling)], data, 10, cores)
+        return forecast([demand(entry, data, TASK, scaling)], data, 10, cores)
 
     assert in_words(expected(5).seconds) == "about 5 seconds"
     slow = expected(8000).seconds

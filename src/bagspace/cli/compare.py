@@ -36,7 +36,7 @@ from bagspace.utils.hashing import stamp
 
 if TYPE_CHECKING:
     from bagspace.io import Dataset
-    from bagspace.launch.sizing import Forecast
+    from bagspace.study.costs import Forecast
 
 _testing_option = partial(typer.Option, rich_help_panel="Cross-validation")
 

@@ -16,9 +16,10 @@ _Labels = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class _Problem:
-    """`informative` draws instances to take the place of some of the `background`.
+    """An artificial problem, whose bags have `size` instances drawn from the `background`.
 
-    A positive bag of `size` has one of them if the problem `has_concept`, and else no others.
+    In a positive bag, `informative` instances replace one of those if the problem `has_concept`,
+    and otherwise all of them.
     """
 
     size: int
@@ -28,16 +29,25 @@ class _Problem:
 
 
 def make_concept(n_per_class: int = 50, *, random_state: Seed = None) -> tuple[Bags, _Labels]:
-    """Draw bags in which one instance near the origin makes a bag positive.
+    """Generate bags in which one instance near the origin makes a bag positive.
 
-    A bag has 30 instances, uniform on [−5, 5]² outside [−0.5, 0.5]². In a positive bag one
-    is N(0, 0.1² I) instead. `minmin` suits this problem.
+    A bag has 30 instances of two features, which are uniform on the square [−5, 5]² outside
+    [−0.5, 0.5]². In a positive bag, one of them is drawn from N(0, 0.1² I) instead. The region that
+    makes a bag positive is called its concept. The measure "minmin" suits this problem.
 
     Parameters
     ----------
-    n_per_class : int
-        The number of positive bags, which come first, and of negative bags.
-    random_state : int or NumPy generator, optional
+    n_per_class : int, default=50
+        The number of positive bags, and also the number of negative bags.
+    random_state : int, numpy.random.Generator or RandomState, optional
+        The random seed. By default, each call gives different bags.
+
+    Returns
+    -------
+    bags : Bags
+        The positive bags, and then the negative ones.
+    y : ndarray of int
+        1 for each positive bag, and 0 for each negative one.
 
     Examples
     --------
@@ -48,10 +58,24 @@ def make_concept(n_per_class: int = 50, *, random_state: Seed = None) -> tuple[B
 
 
 def make_distribution(n_per_class: int = 50, *, random_state: Seed = None) -> tuple[Bags, _Labels]:
-    """Draw bags in which every instance says a little about the label.
+    """Generate bags in which every instance says a little about the label.
 
-    A bag has 30 instances from N(0, I), shifted by (0.9, 0) if it is positive. `meanmin` and
-    `meanmean` suit this problem. The parameters are those of `make_concept`.
+    A bag has 30 instances of two features, which are drawn from N(0, I). In a positive bag, all of
+    them are shifted by (0.9, 0). The measures "meanmin" and "meanmean" suit this problem.
+
+    Parameters
+    ----------
+    n_per_class : int, default=50
+        The number of positive bags, and also the number of negative bags.
+    random_state : int, numpy.random.Generator or RandomState, optional
+        The random seed. By default, each call gives different bags.
+
+    Returns
+    -------
+    bags : Bags
+        The positive bags, and then the negative ones.
+    y : ndarray of int
+        1 for each positive bag, and 0 for each negative one.
 
     Examples
     --------
@@ -62,10 +86,25 @@ def make_distribution(n_per_class: int = 50, *, random_state: Seed = None) -> tu
 
 
 def make_multiconcept(n_per_class: int = 50, *, random_state: Seed = None) -> tuple[Bags, _Labels]:
-    """Draw bags in which one outlier, in any direction, makes a bag positive.
+    """Generate bags in which one outlier, in any direction, makes a bag positive.
 
-    A bag has 10 instances from N(0, I). In a positive bag one lies at radius 3 to 4 instead.
-    `maxmin` suits this problem. The parameters are those of `make_concept`.
+    A bag has 10 instances of two features, which are drawn from N(0, I). In a positive bag, one of
+    them lies at a distance of 3 to 4 from the origin instead. The measure "maxmin" suits this
+    problem.
+
+    Parameters
+    ----------
+    n_per_class : int, default=50
+        The number of positive bags, and also the number of negative bags.
+    random_state : int, numpy.random.Generator or RandomState, optional
+        The random seed. By default, each call gives different bags.
+
+    Returns
+    -------
+    bags : Bags
+        The positive bags, and then the negative ones.
+    y : ndarray of int
+        1 for each positive bag, and 0 for each negative one.
 
     Examples
     --------

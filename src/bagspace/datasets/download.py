@@ -30,7 +30,10 @@ _Transfer = Callable[[str, Path], object]
 
 
 class DatasetUnavailableError(OSError):
-    """A dataset's file is neither in the cache nor to be had from the mirror or its source."""
+    """Raised when a benchmark's file is not in the cache and cannot be downloaded intact.
+
+    The message lists each address that was tried, and why it failed.
+    """
 
 
 def fetch(
@@ -84,7 +87,7 @@ def _get_file(address: str, transfer: _Transfer, target: Path, checksum: str) ->
 def _get_folder(
     address: str, transfer: _Transfer, target: Path, checksum: str, members: list[str]
 ) -> None:
-    """Resume with the missing files. One checksum cannot tell which other is wrong, if one is."""
+    """Get the missing files first. If the folder's checksum then fails, get the others again."""
     present = {name for name in members if (target / name).is_file()}
     for names in (set(members) - present, present):
         for name in sorted(names):
@@ -204,9 +207,9 @@ def _explain(file_key: str, needed_by: list[str], failures: list[str], mirror: s
     path = file_info(file_key).path
     setting = repr(_without_password(mirror)) if mirror else "not set"
     return (
-        f"Cannot get {path}, needed by {', '.join(names)}. Tried: {'; '.join(failures)}. "
-        f"Set BAGSPACE_MIRROR (now {setting}) to a folder or address that holds {path}, "
-        f"or run the study with `--config skip={','.join(names)}`."
+        f"Cannot get {path}, needed by {', '.join(names)}. These places were tried: "
+        f"{'; '.join(failures)}. Set BAGSPACE_MIRROR (now {setting}) to a folder or address that "
+        f"holds {path}, or run the study with `--config skip={','.join(names)}`."
     )
 
 

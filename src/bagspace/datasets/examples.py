@@ -44,7 +44,7 @@ class Example:
 
 
 def _conformers(rng: np.random.Generator, likeness: float) -> NDArray[np.float64]:
-    """One of them comes so near to the right shape, unless that is 0."""
+    """Draw a molecule's shapes. Unless `likeness` is 0, one has that much of the right shape."""
     shapes = rng.normal(size=(rng.integers(4, 10), len(_CONFORMER)))
     if likeness:
         shapes[rng.integers(len(shapes))] = rng.normal(likeness * _RIGHT_SHAPE, 0.5)

@@ -21,15 +21,27 @@ _OTHER_INSTANCES = "The labelled instances are not those of the dataset"
 def load_instance_labels(
     name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None, seed: int = 0
 ) -> NDArray[np.int64]:
-    """Load a label for each row of `load_dataset(name)[0].instances`.
+    """Load the true label of every instance of a benchmark.
 
-    The Newsgroups, each species of bird and the artificial concept problems have them. The
-    parameters are those of `load_dataset`.
+    A learner sees only the labels of the bags. Those of the instances let you check whether its
+    ``instance_scores`` find the instances that make a bag positive. The Newsgroups datasets, each
+    species of bird and the artificial concept problems have them.
+
+    Parameters
+    ----------
+    name : str
+        The name of the benchmark, such as "brown_creeper".
+    cache, mirror : str or path, optional
+        The folder that keeps downloads, and a folder or address to try before the original source,
+        as in :func:`load_dataset`.
+    seed : int, default=0
+        The seed of an artificial problem. Give the same one as to :func:`load_dataset`.
 
     Returns
     -------
-    ndarray
-        1 for an instance of the concept, 0 for another, and −1 where nobody labelled it.
+    ndarray of int
+        A label for each row of ``load_dataset(name)[0].instances``. It is 1 for a positive
+        instance, 0 for a negative one, and −1 where nobody labelled it.
 
     Examples
     --------
@@ -39,7 +51,7 @@ def load_instance_labels(
     info = dataset_info(name)
     if not info.has_instance_labels:
         others = ", ".join(key for key, other in registry().items() if other.has_instance_labels)
-        raise ValueError(f"Dataset {name!r} has no instance labels. These have: {others}")
+        raise ValueError(f"Dataset {name!r} has no instance labels. These datasets do: {others}")
     if info.artificial:
         return generate(info.problem, info.n_positive, seed)[2]
     keys = info.instance_label_files
@@ -54,7 +66,7 @@ def load_instance_labels(
 
 
 def _last_column(bags: Bags, data: Path) -> NDArray[np.int64]:
-    """That of an RGMIL file, which must have the same instances in the same order."""
+    """Read the labels in the last column of an RGMIL file, whose rows must be these instances."""
     from scipy.io import loadmat
 
     table = np.vstack(loadmat(data)["data"][:, 0])

@@ -28,36 +28,41 @@ _Labelled = tuple[Bags, NDArray[Any]]
 def load_dataset(
     name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None, seed: int = 0
 ) -> _Labelled:
-    """Load a benchmark as published, unscaled, downloading it on first use.
+    """Load a benchmark's bags and their labels, downloading its files on first use.
+
+    The features are as published, and are not scaled.
 
     Parameters
     ----------
     name : str
-        One of `dataset_names()`, such as "musk1".
-    cache : path, optional
-        Files are kept in its `downloads` folder. The default is `BAGSPACE_CACHE`, or else the
-        user's cache folder.
-    mirror : path or http(s) address, optional
-        Tried before a file's own source. The default is `BAGSPACE_MIRROR`.
-    seed : int
-        Chooses the sample of an artificial problem. Real datasets do not depend on it.
+        The name of the benchmark, such as "musk1". :func:`dataset_names` lists them all.
+    cache : str or path, optional
+        The folder whose subfolder ``downloads`` keeps the files. The default is the environment
+        variable ``BAGSPACE_CACHE``, or else your user's cache folder.
+    mirror : str or path, optional
+        A folder or an http(s) address with copies of the files, which is tried before their
+        original source. The default is the environment variable ``BAGSPACE_MIRROR``.
+    seed : int, default=0
+        The random seed of an artificial problem. Real datasets do not depend on it.
 
     Returns
     -------
     bags : Bags
-        Sparse for the Web datasets. The slides of one patient, and the copies of one bag, share a
-        value of `bags.groups`, which is None if the bags are unrelated.
+        The bags, which are sparse in the Web datasets. The slides of one patient, and the copies of
+        one bag, share a value of ``bags.groups``. That is None if the bags are unrelated.
     y : ndarray
-        1 for each positive bag and 0 for each negative one; of more than two classes, their names.
-        For regression a number, and of several labels a column for each of `DatasetInfo.labels`.
-        For survival, a structured array of `event` and `time`.
+        The target of each bag. With two classes it is 1 for a positive bag and 0 for a negative
+        one, and with more it is the name of the class. For regression it is a number. With several
+        labels it has a 0/1 column for each of ``dataset_info(name).labels``. For survival it is a
+        structured array with the fields ``event`` and ``time``.
 
     Raises
     ------
     DatasetUnavailableError
-        If no intact copy of a file can be had.
+        If a file is not in the cache and cannot be downloaded intact.
     ValueError
-        If the labels disagree with the manifest's counts or with the dataset's second source.
+        If the labels differ from those expected. Public copies are often mislabelled, so the labels
+        are checked against known counts and, where there is one, a second source.
 
     Examples
     --------
@@ -83,9 +88,21 @@ def load_dataset(
 def load_groups(
     name: str, *, cache: PathLike | None = None, mirror: PathLike | None = None
 ) -> NDArray[np.object_] | None:
-    """Load the `groups` of a benchmark's bags, or None if its bags are unrelated.
+    """Load the groups of a benchmark's bags, which must not be split between training and testing.
 
-    The parameters are those of `load_dataset`.
+    Parameters
+    ----------
+    name : str
+        The name of the benchmark, such as "tcga_brca".
+    cache, mirror : str or path, optional
+        The folder that keeps downloads, and a folder or address to try before the original source,
+        as in :func:`load_dataset`.
+
+    Returns
+    -------
+    ndarray, or None
+        A value for each bag, which the slides of one patient or the copies of one bag share. It is
+        None if the bags are unrelated. The bags of :func:`load_dataset` have the same ``groups``.
 
     Examples
     --------
@@ -138,7 +155,10 @@ def _from_rgmil(entry: Mapping[str, Any], data: Path) -> _Labelled:
 
 
 def _restore_counts(bags: list[Any], parts: list[int]) -> list[Any]:
-    """Each part of sparse bags was divided by a constant of its own. Later bags are left out."""
+    """Turn sparse values back into counts, where each part of the bags was divided by a constant.
+
+    `parts` has the number of bags in each part. Any bags after those are left out.
+    """
     restored: list[Any] = []
     for size in parts:
         part = bags[len(restored) : len(restored) + size]
@@ -279,12 +299,12 @@ def _mismatch(info: DatasetInfo, y: NDArray[Any]) -> str | None:
     if info.task != CLASSIFICATION.name:
         measured = [len(y), *(y.sum(axis=0).tolist() if info.labels else ())]
         listed = [info.n_bags, *(info.labels or {}).values()]
-        return (
-            None if measured == listed else f"the counts of bags are {measured}, against {listed}"
-        )
+        found = f"the counts of bags are {measured}, against {listed} in the manifest"
+        return None if measured == listed else found
     if info.classes:
         counts = Counter(y.tolist())
-        return None if counts == info.classes else f"{dict(counts)}, against {info.classes}"
+        found = f"the classes have {dict(counts)} bags, against {info.classes} in the manifest"
+        return None if counts == info.classes else found
     positive, negative = int(np.sum(y == 1)), int(np.sum(y == 0))
     found = f"{positive} bags are positive and {negative} negative"
     if (reported := info.reported_counts) and (

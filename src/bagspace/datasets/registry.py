@@ -78,47 +78,63 @@ class PublishedSplits:
 
 @dataclass(frozen=True)
 class DatasetInfo:
-    """What is known of a dataset without loading it.
+    """The facts about a benchmark that are known without downloading it.
+
+    :func:`dataset_info` returns one of these.
 
     Attributes
     ----------
-    name, title, credit : str
-        The name for `load_dataset`, the name for print, and who made the data.
-    n_bags, n_positive, n_instances, n_features : int
-        Approximate if `untested`, which marks a download that has never been tried.
-        Only one of two classes is positive; elsewhere `n_positive` is 0.
-    mind_scale : "standard" or None
-        The scaling that MInD has on this dataset under the MInD paper's convention.
-    artificial, has_instance_labels : bool
-    files, instance_label_files : tuple of str
-        Keys of the manifest's files.
-    digest : str
-        A hash of what decides the bags and their labels: the entry, and its files' checksums.
-    n_training_bags : int or None
-        If the makers fixed a split, their training set is the first so many bags.
-    reported_counts, second_copy : record or None
-        What the labels are checked against on loading.
-    classes : dict of str to int, or None
-        The bags in each class, where there are more than two.
-    task : str
-        "classification", "regression", "survival" or "multilabel".
-    labels : dict of str to int, or None
-        The bags that have each of several labels, in the order of the columns of `y`.
+    name : str
+        The name that :func:`load_dataset` takes.
+    title : str
+        The name that tables and figures show.
+    credit : str
+        The people who made the data.
     family : str
-        Datasets of one family share their bags or their making, and are not independent evidence.
+        The family of the dataset. Datasets of one family share their bags or the way that they were
+        made, so they are not independent evidence.
+    task : str
+        What is predicted: "classification", "regression", "survival" or "multilabel".
+    n_bags, n_instances, n_features : int
+        The size of the dataset.
+    n_positive : int
+        The number of positive bags if there are two classes, and otherwise 0.
+    classes : dict of str to int, or None
+        The number of bags in each class, if there are more than two.
+    labels : dict of str to int, or None
+        For several labels, the number of bags that have each, in the order of the columns of ``y``.
     n_events : int or None
-        For survival, the bags that are not censored.
-    splits : record or None
-        Those that `load_splits` gives. Its length is their number.
-    instance_labels_on_request : bool
-        Whether a study scores instances here only if its `instances` section names the dataset.
-    problem : str
-        If it is artificial, which of the three problems it is a sample of.
-    has_patients, has_copies : bool
-        Whether some bags share a patient, and whether some are identical. No dataset has both.
+        For survival, the number of bags that are not censored.
     feature_kind : str
-        "measurements", which a study z-scores, or "counts" (of words, weighted or not) or
-        "embeddings", which it leaves as they are.
+        What the features are, which decides how a study scales them. It z-scores "measurements",
+        and leaves "counts" (of words, weighted or not) and "embeddings" as they are.
+    mind_scale : "standard" or None
+        The ``scale`` of MInD on this dataset when the MInD paper is reproduced.
+    has_patients : bool
+        Whether some bags come from the same patient.
+    has_copies : bool
+        Whether some bags are identical. No dataset has both patients and copies.
+    has_instance_labels : bool
+        Whether :func:`load_instance_labels` has labels for it.
+    instance_labels_on_request : bool
+        If true, a study scores its instances only if the experiment ``instances`` names it.
+    n_training_bags : int or None
+        If the makers fixed one split, the number of bags at the start that are its training set.
+    splits : object or None
+        A description of the splits that :func:`load_splits` gives. Its ``len`` is their number.
+    artificial : bool
+        Whether the bags are generated, and not downloaded.
+    problem : str
+        For an artificial dataset, its problem: "concept", "distribution" or "multiconcept".
+    untested : bool
+        Whether its download has never been tried. The counts above are then approximate.
+    reported_counts, second_copy : object or None
+        The published counts of its classes, and another copy of it. Its labels are checked against
+        these when it is loaded.
+    files, instance_label_files : tuple of str
+        The keys under which ``data/datasets.yaml`` lists its files.
+    digest : str
+        A hash that changes whenever its bags or their labels could.
 
     Examples
     --------
@@ -162,7 +178,7 @@ def _manifest() -> dict[str, Any]:
     path = project_file("data/datasets.yaml")
     manifest: dict[str, Any] = read_project_yaml(path)
     if manifest["version"] > _VERSION:
-        raise ValueError(f"{path} has version {manifest['version']}; upgrade bagspace to read it")
+        raise ValueError(f"{path} has version {manifest['version']}. Upgrade bagspace to read it")
     return manifest
 
 
@@ -187,7 +203,17 @@ def registry() -> dict[str, DatasetInfo]:
 
 
 def dataset_names(family: str | None = None) -> list[str]:
-    """List the names that `load_dataset` takes: all, or those of one `DatasetInfo.family`.
+    """List the names of the benchmarks that :func:`load_dataset` can load.
+
+    Parameters
+    ----------
+    family : str, optional
+        If given, only the datasets of this family are listed, such as "animals".
+
+    Returns
+    -------
+    list of str
+        The names, starting with those of the MInD paper.
 
     Examples
     --------
@@ -209,12 +235,22 @@ def family_titles() -> dict[str, str]:
 
 
 def reserved_names() -> list[str]:
-    """The benchmarks' names that a comparison of a user's file does not take."""
+    """The benchmarks' names that `compare` must not give to a user's dataset."""
     return list(_manifest()["reserved"])
 
 
 def dataset_info(name: str) -> DatasetInfo:
-    """Describe a dataset without downloading it.
+    """Describe a benchmark without downloading it.
+
+    Parameters
+    ----------
+    name : str
+        The name of the benchmark, such as "musk1".
+
+    Returns
+    -------
+    DatasetInfo
+        Its family, task, size and credit, among other facts.
 
     Examples
     --------
@@ -281,5 +317,5 @@ def published_splits(name: str) -> PublishedSplits:
     """A dataset's published splits, or a ValueError that says which datasets have some."""
     if (splits := dataset_info(name).splits) is None:
         others = ", ".join(other for other, info in registry().items() if info.splits)
-        raise ValueError(f"Dataset {name!r} has no published splits. These have: {others}")
+        raise ValueError(f"Dataset {name!r} has no published splits. These datasets do: {others}")
     return splits

@@ -17,29 +17,34 @@ from bagspace.utils.text import read_csv
 def load_splits(
     name: str, *, group: bool = True, cache: PathLike | None = None, mirror: PathLike | None = None
 ) -> tuple[Split, ...]:
-    """Load the splits that a benchmark's makers published, as scikit-learn takes them for `cv`.
+    """Load the training and test sets that a benchmark's makers published.
 
-    The TCGA datasets have them. The test sets are as published, and so may overlap.
+    The TCGA datasets have such splits. You can pass the result as ``cv`` to scikit-learn. The test
+    sets are as published, and so may overlap.
 
     Parameters
     ----------
-    name, cache, mirror
-        As for `load_dataset`.
-    group : bool
-        By default, a patient who has a slide in a test set has none in its training set. False
-        gives the splits as published, where some patients are on both sides.
+    name : str
+        The name of the benchmark, such as "tcga_brca".
+    group : bool, default=True
+        If true, a patient who has a slide in a test set has none in its training set. False gives
+        the splits exactly as published, where some patients are on both sides.
+    cache, mirror : str or path, optional
+        The folder that keeps downloads, and a folder or address to try before the original source,
+        as in :func:`load_dataset`.
 
     Returns
     -------
     tuple of (train, test)
-        Indices of the bags of `load_dataset(name)`. Validation bags train, unless they are the
-        makers' test set. A bag that a split does not list is on neither side.
+        For each split, two arrays of indices into the bags of ``load_dataset(name)``. The makers'
+        validation bags are among the training bags, unless the makers reported on them. A bag that
+        a split does not list is on neither side.
 
     Examples
     --------
     >>> load_splits("musk1")
     Traceback (most recent call last):
-    ValueError: Dataset 'musk1' has no published splits. These have: tcga_brca, ...
+    ValueError: Dataset 'musk1' has no published splits. These datasets do: tcga_brca, ...
     """
     if not isinstance(group, bool):  # The commands' word "none" would count as true.
         raise ValueError(f"group must be True or False, not {group!r}")

@@ -58,7 +58,7 @@ class FoldRunner:
             each = [by_size[strata[by_size] == s][:_WARM_UP_BAGS] for s in np.unique(strata)]
             few = np.concatenate(each)
             trial = bags[few]
-            # Of large bags a trial would take long, and the store would sketch them all for it.
+            # A trial on large bags would take long, and the store would sketch them all for it.
             if fold.cell.is_approximate or is_large(bags.matrix.shape):
                 model = self._model(
                     replace(fold, cell=replace(fold.cell, uses_store=False), seed=0)
@@ -116,7 +116,8 @@ class FoldRunner:
         dataset, cell = self._dataset, fold.cell
         if cell.resampling:
             if not fold.train:
-                raise ValueError(f"No training bag can be made of {cell.resampling.size} instances")
+                size = cell.resampling.size
+                raise ValueError(f"No training bag can be made that has {size} instances")
             labels = np.load(self._instance_labels) if self._instance_labels else None
             drawn = resample(dataset.bags, dataset.study_y, cell.resampling, fold.seed, labels)
             dataset = dataset.with_bags(drawn)
@@ -227,7 +228,7 @@ def choose_parameters(
 
 
 class TimedSource(DistanceSource):
-    """Computes dissimilarities, and has a clock that runs only meanwhile.
+    """A source of distances whose `clock` counts only the time that it spends computing them.
 
     A fold asks for its test bags' matrix twice, to score and to predict. It is computed once.
     """

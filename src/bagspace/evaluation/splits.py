@@ -29,7 +29,7 @@ def assign_folds(
     """
     units, kind = (len(y), "bags") if groups is None else (len(np.unique(groups)), "groups")
     if units < n_folds:
-        raise ValueError(f"{n_folds} folds need as many {kind}, and there are {units}")
+        raise ValueError(f"{n_folds} folds need at least {n_folds} {kind}, but there are {units}")
     if groups is not None:
         return grouped_folds(y, groups, n_folds, key)
     if y.ndim == 2:
@@ -43,7 +43,7 @@ def assign_folds(
 def assign_curve_ranks(
     ids: NDArray[Any], y: NDArray[Any], is_test: NDArray[np.bool_], key: Any
 ) -> Indices:
-    """`TEST` for test bags, and ranks for the others: ranks under n give n bags per class."""
+    """Mark the test bags as `TEST`, and rank the others. The ranks under n are n bags per class."""
     ranks = np.full(len(y), TEST, dtype=np.int64)
     ranks[~is_test] = shuffled_ranks(ids[~is_test], y[~is_test], (key, "subsample"))
     return ranks
@@ -65,7 +65,7 @@ def flip_labels(ids: NDArray[Any], y: NDArray[Any], percent: float, key: Any) ->
     """Give the other label to `percent` of each class. Higher levels include the lower ones."""
     classes = np.unique(y)
     if len(classes) != 2:
-        raise ValueError(f"Label noise needs two classes, and there are {len(classes)}")
+        raise ValueError(f"Label noise needs two classes, but there are {len(classes)}")
     flipped = shuffled_ranks(ids, y, key) < np.floor(percent / 100 * _class_counts(y) + 0.5)
     return np.where(flipped, np.where(y == classes[0], classes[1], classes[0]), y)
 
@@ -83,14 +83,14 @@ _COLUMNS = ("bag", "label", "repeat")
 def write_splits(path: PathLike, dataset: Dataset, splitting: Splitting, key: object) -> None:
     """Write `bag, label, repeat, fold`: a bag is tested in its fold and trains in the others.
 
-    Subsamples have a `rank` in place of the fold. Given splits that cannot be said so have a row
-    for each bag in each fold, and its `side`.
+    Subsamples have a `rank` in place of the fold. Given splits may not fit that form, as when they
+    test a bag twice. The file then has a row for each bag in each fold, with its `side`.
     """
     bags = list(zip(dataset.bags.ids, dataset.labels.tolist(), strict=True))
     sides = dataset.sides if isinstance(splitting, CrossValidation) else None
     if sides is not None and len(sides) != splitting.folds:
         raise ValueError(
-            f"`splits` makes {len(sides)} folds: give the dataset `folds: {len(sides)}`"
+            f"`splits` makes {len(sides)} folds, so give the dataset `folds: {len(sides)}`"
         )
     if sides is not None and not _are_folds(sides):
         given = (

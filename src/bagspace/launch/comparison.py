@@ -17,10 +17,9 @@ from bagspace.launch import methods, sizing
 from bagspace.launch.defaults import METHODS, OF_LARGE_BAGS
 from bagspace.launch.methods import Entry
 from bagspace.launch.reports import checked_style, chosen_metric
-from bagspace.launch.sizing import Forecast, estimate
 from bagspace.launch.targets import Tell, as_studied, positive_advice
 from bagspace.study.config import Config, load_config
-from bagspace.study.costs import demand
+from bagspace.study.costs import Forecast, demand, forecast
 from bagspace.study.jobs import STORED
 from bagspace.study.provenance.folder import COMPARE_INPUT, COMPARE_LOG, ResultsFolder
 from bagspace.study.sizes import Shape
@@ -194,7 +193,7 @@ def _admit(
     demands = [demand(one, shape, dataset.task, entry["scaling"]) for one in config["methods"]]
     sizing.require_fitting_memory(demands, shape)
     cores, given = sizing.fitting_cores(cores, demands, tell), dataset.splits
-    expected = estimate(
+    expected = forecast(
         demands,
         shape,
         config["folds"] if given is None else len(given),

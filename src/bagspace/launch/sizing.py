@@ -1,7 +1,6 @@
-"""Fitting a comparison to the data's size: its forecast, its shortcuts and its methods."""
+"""Fitting a comparison to the data's size: its shortcuts, its methods and the room it needs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,63 +9,10 @@ from bagspace.experiments import described_method
 from bagspace.io.errors import counted
 from bagspace.launch.methods import Entry, extended, is_ours
 from bagspace.launch.targets import Tell
-from bagspace.study.costs import Demand, demand
+from bagspace.study.costs import Demand, Forecast, demand
 from bagspace.study.sizes import Shape
 from bagspace.utils.machine import memory_limit, require_disk, require_memory
 from bagspace.utils.messages import option
-
-# Seconds: to start and to report; for a job; for each byte of the bags, to store and to hash it.
-_START_UP, _PER_JOB, _PER_BYTE, _PER_BYTE_AND_JOB = 2.5, 0.15, 5e-9, 1e-9
-_REPORT_BYTES, _BYTES_PER_PREDICTION, _BYTES_IN_PLACE = 3e6, 150, 25
-
-
-@dataclass(frozen=True)
-class Forecast:
-    """Seconds on the clock, and the bytes of the largest process, of the cache and of the results.
-
-    They are lower bounds if the cost of some methods is `unknown`.
-    """
-
-    seconds: float
-    memory: float
-    cache: float
-    results: float
-    unknown: Sequence[str]
-
-
-def estimate(
-    demands: Sequence[Demand],
-    shape: Shape,
-    folds: int,
-    cores: int,
-    *,
-    repeats: int = 1,
-    permutations: int = 0,
-    refit: bool = False,
-) -> Forecast:
-    """Forecast a comparison. Any method may be the best, so the most expensive is the refitted."""
-    passes = {name: stored for one in demands for name, stored in one.stored.items()}.values()
-    counts = [(folds * repeats if stored.per_fold else 1, stored) for stored in passes]
-    # Of bags that stay in their files, a study stores only summaries and coordinates.
-    kept = _BYTES_IN_PLACE * shape.instances if shape.is_in_place else shape.bytes
-    fits, per_job = folds * (repeats + permutations), _PER_JOB + _PER_BYTE_AND_JOB * kept
-    jobs = [per_job + fits * one.seconds for one in demands]
-    # The folds of a repeat that share a pass have a few more landmarks together than each has.
-    shared = sum(
-        per_job + count * stored.seconds / (max(folds - 1, 1) if stored.is_shared else 1)
-        for count, stored in counts
-    )
-    again = refit * 1.5 * folds * max(one.seconds for one in demands)
-    longest = max(jobs) / (repeats + permutations)
-    busy = (shared + again) / cores + max(sum(jobs) / cores, longest)
-    predictions = _BYTES_PER_PREDICTION * shape.bags * len(demands) * fits / folds
-    return Forecast(
-        seconds=_START_UP + _PER_BYTE * kept + busy,
-        memory=max(one.memory for one in demands),
-        cache=sum(count * stored.bytes for count, stored in counts),
-        results=_REPORT_BYTES + kept * (1 if shape.is_mapped else 2) + predictions,
-        unknown=[one.name for one in demands if not one.is_known],
-    )
 
 
 def in_words(seconds: float) -> str:
@@ -177,7 +123,8 @@ def affordable(
     ]
     if expensive:
         names = ", ".join(expensive)
-        left_out = f"Left out as too costly at this size: {names}. To include, give "
+        left_out = f"These methods are left out as too costly at this size: {names}. "
+        left_out += "To include them, give "
         tell("note", left_out + option("methods"))
     return [entry for entry in entries if entry["name"] not in expensive]
 

@@ -51,9 +51,9 @@ def load_config(files: Sequence[PathLike], overrides: Mapping[str, Any] | None =
 
 
 def load_module_config(given: Mapping[str, Any]) -> tuple[Config, list[str]]:
-    """The same for the config that a parent workflow gives, with a notice of the keys left to it.
+    """Resolve the config that a parent workflow gives. Return it, and a notice of unknown keys.
 
-    The parent's rules may have yet to make the datasets' files.
+    The datasets' files need not exist, since the parent's rules may have yet to make them.
     """
     schema, origin = config_schema(), "The module's config"
     ours = {key: value for key, value in given.items() if key in schema["properties"]}
@@ -118,7 +118,7 @@ def _merge(config: Config, update: Mapping[str, Any]) -> None:
 def _validate(config: Config, may_lack: str = "") -> None:
     version = config.get("version", FORMAT_VERSION)
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise ConfigError(f"version {version} needs a newer bagspace")
+        raise ConfigError(f"its version is {version}, which needs a newer bagspace")
     required = [key for key in config_schema()["required"] if key != may_lack]
     errors = Draft202012Validator(config_schema() | {"required": required}).iter_errors(config)
     # A misspelt key also leaves a required one missing, and is the better thing to report.
@@ -139,6 +139,7 @@ def _describe(error: ValidationError) -> str:
 
 
 def _fill(value: Config, schema: Mapping[str, Any]) -> None:
+    """Give every missing key its default from the schema."""
     for key, rule in schema.get("properties", {}).items():
         if key not in value and "default" in rule:
             value[key] = copy.deepcopy(rule["default"])
@@ -187,7 +188,7 @@ def _check_names(config: Config) -> None:
         if entry.get("folds") == 1 and "splits" not in entry:
             raise ConfigError(f"{entry['name']}: without `splits`, there must be at least 2 folds")
     if all(entry["name"] in config["skip"] for entry in config["datasets"]):
-        raise ConfigError("every dataset is skipped")
+        raise ConfigError("every dataset is skipped, so there is nothing to run")
 
 
 def _resolve_published_splits(entry: Config) -> None:
@@ -198,7 +199,7 @@ def _resolve_published_splits(entry: Config) -> None:
         raise ConfigError(str(error)) from None
     # Release 0.1.0 stored the longer word for what is now the default.
     if entry["splits"] not in ("published", "published_grouped"):
-        raise ConfigError(f"{name}: a benchmark takes only `splits: published`")
+        raise ConfigError(f"{name}: the only splits that a benchmark takes are `splits: published`")
     entry["splits"] = "published"
     if entry.get("folds", count) != count:
         raise ConfigError(f"{name}: it has {count} published splits, so leave out `folds`")
@@ -229,20 +230,26 @@ def _check_entry(
         if extra := sorted(set(entry) - set(allowed)):
             raise ConfigError(
                 f"{name!r} is a built-in {kind} and takes no {extra[0]!r}. "
-                f"Give your own another name, and one of: {', '.join(own_keys)}"
+                f"To define a {kind} of your own, give it another name and one of these keys: "
+                + ", ".join(own_keys)
             )
     elif len(entry) == 1:
         raise unknown(kind, name, builtin)
     elif len(given) != 1:
-        raise ConfigError(f"the {kind} {name!r} needs exactly one of: {', '.join(own_keys)}")
+        raise ConfigError(
+            f"the {kind} {name!r} needs exactly one of these keys: {', '.join(own_keys)}"
+        )
     elif kind in entry and entry[kind] not in builtin:
         raise unknown(kind, entry[kind], builtin)
     elif entry.get("like", builtin[0]) not in builtin:
         raise unknown(kind, entry["like"], builtin)
     elif "like" in entry and "class" not in entry:
-        raise ConfigError(f"the {kind} {name!r} needs a `class` to be `like` another")
+        raise ConfigError(f"the {kind} {name!r} has the key `like`, and so needs a `class` too")
     elif given[0] in ("predictions", "matrix") and set(entry) - {"name", *given, *LOOK_KEYS}:
-        raise ConfigError(f"the {kind} {name!r} takes nothing beside {given[0]!r}")
+        raise ConfigError(
+            f"the {kind} {name!r} is read from {given[0]!r}, so its only other keys can be "
+            f"{', '.join(LOOK_KEYS)}"
+        )
 
 
 def _check_objects(config: Config) -> None:
@@ -258,7 +265,10 @@ def _check_methods(config: Config) -> None:
         name = entry["name"]
         if "predictions" in entry:
             if any(name in s.get("methods", ()) for s in config["experiments"].values()):
-                raise ConfigError(f"{name}: `predictions` can enter only the comparison")
+                raise ConfigError(
+                    f"{name}: a method that is given by `predictions` can take part only in the "
+                    "comparison. Remove it from the `methods` of other experiments"
+                )
             continue
         estimator = instance(described_method(entry).estimator, **entry.get("params", {}))
         learners = declared_learners(estimator)
@@ -328,7 +338,7 @@ def _find_files(config: Config, folders: list[Path], needs_data: bool) -> None:
 
 
 def _style_names() -> list[str]:
-    """Those that come with Matplotlib, which is too slow for the planner to import."""
+    """List Matplotlib's styles from its files, since importing it would slow the planner down."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin
     sheets = Path(spec.origin).parent.glob("mpl-data/stylelib/[!_]*.mplstyle")

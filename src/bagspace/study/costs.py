@@ -1,7 +1,7 @@
-"""The cost model: the time and memory that one fold takes, from the shape of the data.
+"""The cost model: the time, memory and disk that work takes, from the shape of the data.
 
-`demand` estimates a fold from what its method declares. `compare` and `fit` add those estimates up
-to choose methods and to forecast a run, and `resources.py` turns them into requests to a cluster.
+`demand` estimates one fold from what its method declares, and `forecast` adds those estimates up
+for a whole comparison. `resources.py` turns them into requests to a cluster.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,6 +25,12 @@ PROCESS_BYTES, TORCH_BYTES = 3.5e8, 2.5e8
 _BYTES_PER_INSTANCE, _BYTES_IN_PLACE = 100, 30
 # A fit holds its landmarks so many times over, and they are dense even if the bags are not.
 _LANDMARK_COPIES = 6
+# The seconds to start a run and draw its report, and those to start a job.
+_START_UP, _PER_JOB = 2.5, 0.15
+# The seconds to store a byte of the bags, and those that each job takes to hash it.
+_PER_BYTE, _PER_BYTE_AND_JOB = 5e-9, 1e-9
+# Bytes on disk: of a report, of one prediction, and of an instance that stays in its own file.
+_REPORT_BYTES, _BYTES_PER_PREDICTION, _STORED_BYTES_IN_PLACE = 3e6, 150, 25
 # The parameters that leave a method's cost as it is declared.
 _HARMLESS = {"landmarks", "prototypes", "C", "direction", "class_weight", "random_state", "n_jobs"}
 _HARMLESS |= {"quantile_sample"}
@@ -153,3 +159,52 @@ def has_known_cost(entry: Mapping[str, Any]) -> bool:
     usual = {"measure": TABLE_MEASURES, "metric": LANDMARK_METRICS}
     is_plain = all(name in _HARMLESS or v in usual.get(name, ()) for name, v in params.items())
     return is_plain and not {"class", "grid"} & set(entry)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Seconds on the clock, and the bytes of the largest process, of the cache and of the results.
+
+    They are lower bounds if the cost of some methods is `unknown`.
+    """
+
+    seconds: float
+    memory: float
+    cache: float
+    results: float
+    unknown: Sequence[str]
+
+
+def forecast(
+    demands: Sequence[Demand],
+    shape: Shape,
+    folds: int,
+    cores: int,
+    *,
+    repeats: int = 1,
+    permutations: int = 0,
+    refit: bool = False,
+) -> Forecast:
+    """Forecast a comparison. The best method is not yet known, so `refit` counts the slowest."""
+    passes = {name: stored for one in demands for name, stored in one.stored.items()}.values()
+    counts = [(folds * repeats if stored.per_fold else 1, stored) for stored in passes]
+    # Of bags that stay in their files, a study stores only summaries and coordinates.
+    kept = _STORED_BYTES_IN_PLACE * shape.instances if shape.is_in_place else shape.bytes
+    fits, per_job = folds * (repeats + permutations), _PER_JOB + _PER_BYTE_AND_JOB * kept
+    jobs = [per_job + fits * one.seconds for one in demands]
+    # The folds of a repeat that share a pass have a few more landmarks together than each has.
+    shared = sum(
+        per_job + count * stored.seconds / (max(folds - 1, 1) if stored.is_shared else 1)
+        for count, stored in counts
+    )
+    again = refit * 1.5 * folds * max(one.seconds for one in demands)
+    longest = max(jobs) / (repeats + permutations)
+    busy = (shared + again) / cores + max(sum(jobs) / cores, longest)
+    predictions = _BYTES_PER_PREDICTION * shape.bags * len(demands) * fits / folds
+    return Forecast(
+        seconds=_START_UP + _PER_BYTE * kept + busy,
+        memory=max(one.memory for one in demands),
+        cache=sum(count * stored.bytes for count, stored in counts),
+        results=_REPORT_BYTES + kept * (1 if shape.is_mapped else 2) + predictions,
+        unknown=[one.name for one in demands if not one.is_known],
+    )

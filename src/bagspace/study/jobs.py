@@ -143,7 +143,9 @@ class FitJob:
     def require(self, task: str) -> None:
         """Refuse a task that the experiment or one of the methods cannot serve."""
         if task not in self.tasks:
-            raise ValueError(f"{self.experiment} cannot take {self.dataset}, whose task is {task}")
+            raise ValueError(
+                f"The experiment {self.experiment} cannot take {self.dataset}, whose task is {task}"
+            )
         for cell in self.cells:
             require_task(cell.method, cell.tasks or self.tasks, task)
 

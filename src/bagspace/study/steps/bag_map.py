@@ -16,7 +16,7 @@ def write_map(bags: PathLike, output: PathLike) -> None:
 def write_map_of_pass(
     job: SketchJob, places: Places, bags: PathLike, splits: PathLike, output: PathLike
 ) -> None:
-    """Draw it from the sketches that the study has made anyway."""
+    """Write the map of large bags, from the sketches that the study has made anyway."""
     dataset = Dataset.load(bags)
     sketches = first_sketches(DistanceStore(places.make_store()), job, dataset.bags, splits)
     write_typed(output, map_sketches(sketches, dataset.groups))

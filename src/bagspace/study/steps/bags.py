@@ -112,7 +112,7 @@ def handed_over(dataset: Dataset, stamps: Iterable[str], folder: Path) -> Iterat
 
 
 def read_already(source: DatasetSource) -> Path | None:
-    """The file that `handed_over` wrote of this source, if there is one."""
+    """The file in which `handed_over` stored this source's dataset, if there is one."""
     if not isinstance(source.stamps, dict) or _HANDED_OVER not in os.environ:
         return None
     path = Path(os.environ[_HANDED_OVER])
@@ -120,7 +120,7 @@ def read_already(source: DatasetSource) -> Path | None:
 
 
 def read_benchmark(source: DatasetSource, places: Places) -> Dataset:
-    """Load it, on its published splits if the config asks for them."""
+    """Load a benchmark, on its published splits if the config asks for them."""
     bags, y = load_dataset(source.name, cache=places.cache, mirror=places.mirror)
     info = dataset_info(source.name)
     reasons = {RELATED: info.has_patients, COPIES: info.has_copies}

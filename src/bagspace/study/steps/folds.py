@@ -24,8 +24,9 @@ _LONGEST_MESSAGE = 500
 def folds_of(
     job: FitJob, splits: PathLike, bags: PathLike | None = None, instance_labels: str | None = None
 ) -> list[Fold]:
-    """A fold's seed, and a permutation, are the same for every method and experiment.
+    """List a job's folds, each with its training and test bags and its seed.
 
+    A fold's seed, and a permutation, are the same for every method and experiment.
     Permuted and resampled cells need the file of `bags`, and diluted ones `instance_labels` too.
     """
     file, folds = SplitFile(splits), []
@@ -86,7 +87,7 @@ def write_outcomes(
     dataset: Dataset,
     results: Sequence[tuple[Fold, Outcome, dict[str, Any]]],
 ) -> None:
-    """Each result has its environment, since a fold may be kept from a run made elsewhere."""
+    """Write a job's file. Each result has its own environment, as it may be from an earlier run."""
     truth, scored = dataset.target.truth(dataset.study_y), []
     for fold, outcome, environment in results:
         test = [] if outcome.scores is None else fold.test

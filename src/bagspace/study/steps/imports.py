@@ -9,6 +9,7 @@ import numpy as np
 from bagspace.evaluation.records import Fold, Outcome
 from bagspace.io.dataset import Dataset
 from bagspace.io.delimited import TextTable, read_cells
+from bagspace.io.errors import counted
 from bagspace.study.jobs import FitJob
 from bagspace.study.steps.folds import folds_of, write_outcomes
 from bagspace.tasks.target import Predictions
@@ -37,7 +38,8 @@ def import_predictions(job: FitJob, bags: PathLike, splits: PathLike, output: Pa
 def _score(fold: Fold, rows: _Rows, dataset: Dataset, path: Path) -> Outcome:
     ids, target = dataset.bags.ids[fold.test], dataset.target
     if missing := [name for name in ids if (fold.repeat, name) not in rows]:
-        message = f"{path.name} has no score for {len(missing)} test bags, such as {missing[0]!r}"
+        count = counted(len(missing), "test bag")
+        message = f"{path.name} has no score for {count}, such as {missing[0]!r}"
         return Outcome(status="error", message=message)
     found = [rows[fold.repeat, name] for name in ids]
     for name, row in zip(ids, found, strict=True):
@@ -59,7 +61,7 @@ def _read(path: Path, dataset: Dataset) -> _Rows:
     if target.score_alias in table.header and names[0] not in table.header:
         names = [str(target.score_alias)]
     if absent := [name for name in ("bag", *names) if name not in table.header]:
-        raise ValueError(f"{path} needs rows with the column {absent[0]!r}")
+        raise ValueError(f"{path} has no column {absent[0]!r}, which a file of predictions needs")
     scores = table.numbers([table.header.index(name) for name in names]).tolist()
     columns = (_cells(table, name, len(scores)) for name in ("bag", "repeat", "fold", "predicted"))
 
