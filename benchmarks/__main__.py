@@ -3,9 +3,7 @@
 import argparse
 import os
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
-from multiprocessing import get_context
 from pathlib import Path
 
 from bagspace.utils.environment import made_by
@@ -25,7 +23,7 @@ from benchmarks import (
     solvers,
 )
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
-from benchmarks.harness import Outcome
+from benchmarks.harness import Outcome, process
 
 _MODULES = (
     peers,
@@ -81,7 +79,7 @@ def main(arguments: list[str] | None = None) -> int:
     for name in _KERNEL_LIMITS:
         os.environ.pop(name, None)
     # This process chose its kernel already, so a new one is asked, like those of the rows.
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+    with process() as pool:
         kernel = pool.submit(peers.blas_kernels).result()
     outcomes = []
     for case in CASES.values():

@@ -5,7 +5,6 @@ take ten times as long, or a hundred times where all pairs are compared, and hal
 """
 
 import io
-import time
 from collections.abc import Callable
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from bagspace.learners.catalog import Method, builtin_methods
 from bagspace.tasks.catalog import TASKS
 from bagspace.utils.text import write_csv
 from benchmarks.commands import bagspace
-from benchmarks.harness import Case, process, verdict
+from benchmarks.harness import Case, cpu_seconds, process, verdict
 
 # The number of bags, and their mean size.
 Shape = tuple[int, int]
@@ -110,12 +109,10 @@ def by_command(name: str, task: str) -> Callable[[], object]:
     return work
 
 
-def cpu_seconds(prepare: Callable[[], Callable[[], object]], task: str, shape: Shape) -> float:
+def learner_seconds(prepare: Callable[[], Callable[[], object]], task: str, shape: Shape) -> float:
     with TemporaryDirectory() as folder, chdir(folder):
         write_cohort(Path("bags.csv"), task, shape)
-        work, start = prepare(), time.process_time()
-        work()
-        return time.process_time() - start
+        return cpu_seconds(prepare())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +143,9 @@ class OfLearner(Growth):
 
     def _seconds(self, shapes: list[Shape]) -> list[float]:
         with process() as pool:
-            timed = pool.map(partial(cpu_seconds, self.prepare, self.task), [shapes[0], *shapes])
+            timed = pool.map(
+                partial(learner_seconds, self.prepare, self.task), [shapes[0], *shapes]
+            )
             return [*timed][1:]
 
 

@@ -1,8 +1,6 @@
 """Whole cohorts: landmarks against exact distances, and the commands with their defaults."""
 
 import re
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +11,10 @@ from bagspace import MInD
 from bagspace.bags.scaling import standardize
 from bagspace.distances import DistanceStore
 from bagspace.utils.text import read_csv, write_csv
-from benchmarks.commands import Usage, bagspace, disk_bytes
-from benchmarks.data import each_planted, planted
-from benchmarks.harness import Finding, Trial
+from benchmarks.commands import Usage, bagspace, compared_aucs, disk_bytes, in_words
+from benchmarks.data import APART, TUMOUR, each_planted, planted, write_h5_slides
+from benchmarks.harness import Finding, Timed, Trial, cpu_seconds
 
-Timed = Callable[[], Finding]
-
-_TUMOUR = 0.01
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "MB": 1e6, "GB": 1e9}
 
 
@@ -28,19 +23,17 @@ def landmarks(counts: tuple[int, ...], apart: float, thin: int, folder: Path) ->
     from sklearn.metrics import roc_auc_score
     from sklearn.model_selection import StratifiedKFold
 
-    bags, y = planted(80, 2000 // thin, 256, _TUMOUR, apart)
+    bags, y = planted(80, 2000 // thin, 256, apart)
     scaled, folds = standardize(bags), list(StratifiedKFold(5).split(y, y))
     MInD().fit(bags[:2], y[:2])
 
     def trial(model: Any, data: Any) -> tuple[float, float, float]:
-        start = time.process_time()
-        model.fit(data, y)
-        seconds, aucs, tiles = time.process_time() - start, [], []
+        seconds, aucs, tiles = cpu_seconds(model.fit, data, y), [], []
         for train, test in folds:
             model.fit(data[train], y[train])
             aucs.append(roc_auc_score(y[test], model.decision_function(data[test])))
             for scores in model.instance_scores(data[test[y[test] == 1]]) if data is bags else ():
-                is_tumour = np.arange(len(scores)) < max(1, round(_TUMOUR * len(scores)))
+                is_tumour = np.arange(len(scores)) < max(1, round(TUMOUR * len(scores)))
                 tiles.append(roc_auc_score(is_tumour, scores))
         return seconds, 100 * float(np.mean(aucs)), float(np.mean(tiles or [np.nan]))
 
@@ -58,19 +51,11 @@ def landmarks(counts: tuple[int, ...], apart: float, thin: int, folder: Path) ->
     return run
 
 
-def write_h5_slides(thin: int, folder: Path) -> None:
+def write_cohorts(thin: int, folder: Path) -> None:
     """300 files of 5,000 × 512 in `all`, and the first tenth again in `few`."""
-    import h5py
-
     count, size = (300, 5000) if thin == 1 else (100, 5000 // thin)
     for name, slides in (("all", count), ("few", count // 10)):
-        (place := folder / name).mkdir()
-        for index, (tiles, _) in enumerate(each_planted(slides, size, 512, _TUMOUR)):
-            with h5py.File(place / f"slide{index}.h5", "w") as file:
-                file["features"] = tiles
-                file["coords"] = 256 * np.column_stack(np.divmod(np.arange(size), 70))
-        labels = ((f"slide{index}", index % 2) for index in range(slides))
-        write_csv(place / "labels.csv", ("slide", "label"), labels)
+        write_h5_slides(folder / name, each_planted(slides, size, 512), np.float32)
 
 
 def compare_slides(_thin: int, folder: Path) -> Timed:
@@ -97,7 +82,7 @@ def fit_slides(_thin: int, folder: Path) -> Timed:
 
 
 def write_small_bags(thin: int, folder: Path) -> None:
-    bags = enumerate(each_planted(20_000 // thin, 5, 10, _TUMOUR))
+    bags = enumerate(each_planted(20_000 // thin, 5, 10))
     rows = ([f"b{index}", label, *row] for index, (bag, label) in bags for row in bag.tolist())
     write_csv(folder / "bags.csv", ["bag", "label", *(f"f{k}" for k in range(10))], rows)
 
@@ -125,18 +110,13 @@ def quick_study(_thin: int, folder: Path) -> Timed:
 def _compared(folder: Path, *arguments: object) -> tuple[Usage, str]:
     """Run `compare`, and say what it found and how far its estimates were out."""
     usage = bagspace(folder, "compare", *arguments, "--out", "out", cache=folder / "out/cache")
-    header, rows = read_csv(folder / "out/scores.csv")
-    if failed := [row for row in rows if row[header.index("status")] != "ok"]:
-        raise ValueError(failed[0][header.index("message")])
-    aucs = (row for row in read_csv(folder / "out/tables/summary.csv")[1] if row[1] == "auc")
-    scores = ", ".join(f"{method} {100 * float(auc):.1f}" for method, _, auc, *_ in aucs)
-    disk = disk_bytes(folder / "out")
+    aucs, disk = in_words(compared_aucs(folder / "out")), disk_bytes(folder / "out")
     said = re.search("Estimated time: (.*)", usage.output)
     amounts = re.findall(rf"([\d.]+|a) ({'|'.join(_UNITS)})", said[1] if said else "")
     pairs = zip(amounts, (usage.seconds, usage.peak, disk), strict=True)
     ratios = (float(n.replace("a", "1")) * _UNITS[unit] / real for (n, unit), real in pairs)
     estimates = "estimated {:.1f} × the time, {:.1f} × the memory, {:.1f} × the disk"
-    return usage, f"AUC {scores}; {disk / 1e9:.2f} GB of disk; {estimates.format(*ratios)}"
+    return usage, f"{aucs}; {disk / 1e9:.2f} GB of disk; {estimates.format(*ratios)}"
 
 
 CASES = [
@@ -147,13 +127,13 @@ CASES = [
             trial=partial(landmarks, (1024, 512), apart),
             target="40 × faster, AUC within 2, tiles 0.95",
         )
-        for name, apart in (("distinct", 1), ("faint", 0.4))
+        for name, apart in APART.items()
     ),
     Trial(
         name="cohort-compare",
         work="`compare --folds 5`, 300 `.h5` slides of 5,000 × 512",
         trial=compare_slides,
-        write_input=write_h5_slides,
+        write_input=write_cohorts,
         gigabytes=2,
         target="10 min, 2 GB, 12 ×",
     ),
@@ -161,7 +141,7 @@ CASES = [
         name="cohort-fit",
         work="`fit` on them, then `predict`",
         trial=fit_slides,
-        write_input=write_h5_slides,
+        write_input=write_cohorts,
         target="3 min, 25 MB, 0.5 s",
     ),
     Trial(

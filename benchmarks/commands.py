@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 import psutil
 
+from bagspace.utils.text import read_csv
+
 # The release that some rows are set against, and the variable by which `--release` reaches them.
 RELEASE, RELEASE_VARIABLE = "65348b9", "BAGSPACE_RELEASE"
 _ROOT = Path(__file__).resolve().parents[1]
@@ -79,6 +81,19 @@ def bagspace(
     if status:
         raise ValueError(log.read_text().strip().rpartition("\n")[2] or "the command was killed")
     return Usage(end - start, peak, log.read_text())
+
+
+def compared_aucs(out: Path) -> dict[str, float]:
+    """Each method's AUC, in percent, from the results of `compare`. A failed fold is an error."""
+    header, rows = read_csv(out / "scores.csv")
+    if failed := [row for row in rows if row[header.index("status")] != "ok"]:
+        raise ValueError(failed[0][header.index("message")])
+    ranking = read_csv(out / "tables/summary.csv")[1]
+    return {method: 100 * float(auc) for method, metric, auc, *_ in ranking if metric == "auc"}
+
+
+def in_words(aucs: dict[str, float]) -> str:
+    return "AUC " + ", ".join(f"{method} {auc:.1f}" for method, auc in sorted(aucs.items()))
 
 
 def disk_bytes(*folders: Path) -> int:

@@ -9,9 +9,7 @@ import os
 import sys
 import time
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -25,6 +23,7 @@ from bagspace.learners.catalog import builtin_methods
 from bagspace.study.costs import MEMORY_TERMS, TIME_TERMS, demand
 from bagspace.study.sizes import Shape
 from benchmarks.data import planted, real
+from benchmarks.harness import process
 
 _EXACT = [
     *(partial(real, name, 1) for name in ("musk1", "musk2", "elephant", "african", "web1")),
@@ -88,7 +87,7 @@ def main() -> None:
         if methods[name].takes_landmarks:
             rows["landmark_cost"] = [({"landmarks": 1024}, data) for data in _LARGE]
         for key, cases in rows.items():
-            with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+            with process() as pool:
                 pool.submit(fold, name, cases[0][0], _EXACT[0]).result()  # Imports and compiles.
                 runs = [pool.submit(fold, name, *case).result() for case in cases]
             terms, seconds, peaks = zip(*(run for run in runs if run[0]), strict=True)

@@ -1,6 +1,6 @@
 """The benchmarks' bags: real ones as the study scales them, and generated ones of a given shape."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,11 @@ import numpy as np
 from bagspace import Bags, load_dataset
 from bagspace.bags.scaling import standardize
 from bagspace.datasets import dataset_info
+from bagspace.utils.text import write_csv
 
 _CLUSTERS = 40
+# The share of a positive slide that is tumour, and how far each kind is from normal tissue.
+TUMOUR, APART = 0.01, {"distinct": 1, "faint": 0.4}
 
 
 def real(name: str, thin: int) -> tuple[Bags, Any]:
@@ -48,25 +51,35 @@ def write_slides(thin: int, folder: Path) -> None:
         np.save(folder / f"slide{number:03}.npy", slide)
 
 
-def each_planted(
-    n_bags: int, size: int, width: int, share: float, apart: float = 1
-) -> Iterator[tuple[Any, int]]:
+def each_planted(n_bags: int, size: int, width: int, apart: float = 1) -> Iterator[tuple[Any, int]]:
     """Float32 bags that mix the same tissues, each in its own shares, and their labels.
 
-    Every second bag starts with a `share` of instances, and at least one, of a tissue of its own.
-    That is as far from the first as `apart` times what is usual between two.
+    Every second bag starts with tumour: a share `TUMOUR` of its instances, and at least one.
+    The tumour's distance from the first tissue is `apart` times the usual one between two tissues.
     """
     rng = np.random.default_rng(0)
     tissues = rng.standard_normal((_CLUSTERS + 1, width), dtype=np.float32)
     tissues[-1] += (1 - apart) * (tissues[0] - tissues[-1])
     for index in range(n_bags):
         kinds = rng.choice(_CLUSTERS, size=size, p=rng.dirichlet(np.full(_CLUSTERS, 2.0)))
-        kinds[: index % 2 * max(1, round(share * size))] = _CLUSTERS
+        kinds[: index % 2 * max(1, round(TUMOUR * size))] = _CLUSTERS
         yield tissues[kinds] + rng.standard_normal((size, width), dtype=np.float32), index % 2
 
 
-def planted(
-    n_bags: int, size: int, width: int, share: float = 0.01, apart: float = 1
-) -> tuple[Bags, Any]:
-    bags, y = zip(*each_planted(n_bags, size, width, share, apart), strict=True)
+def planted(n_bags: int, size: int, width: int, apart: float = 1) -> tuple[Bags, Any]:
+    bags, y = zip(*each_planted(n_bags, size, width, apart), strict=True)
     return Bags(bags), np.array(y)
+
+
+def write_h5_slides(folder: Path, slides: Iterable[tuple[Any, int]], dtype: Any) -> None:
+    """Make a folder with an `.h5` file for each slide's tiles, and a table of their labels."""
+    import h5py
+
+    folder.mkdir(parents=True)
+    labels = []
+    for index, (tiles, label) in enumerate(slides):
+        with h5py.File(folder / f"slide{index}.h5", "w") as file:
+            file["features"] = tiles.astype(dtype)
+            file["coords"] = 256 * np.column_stack(np.divmod(np.arange(len(tiles)), 90))
+        labels.append((f"slide{index}", label))
+    write_csv(folder / "labels.csv", ("slide", "label"), labels)

@@ -1,17 +1,16 @@
 """The quick study with its jobs forked from one Python, and with a new Python for each job."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from bagspace.study.provenance.verify import compare_runs
 from benchmarks.commands import bagspace
-from benchmarks.harness import Finding, Trial
+from benchmarks.harness import Finding, Timed, Trial
 
 _SPEEDUP = 1.5
 
 
-def with_and_without(_thin: int, folder: Path) -> Callable[[], Finding]:
+def with_and_without(_thin: int, folder: Path) -> Timed:
     """Each run has an empty cache. The datasets come from `BAGSPACE_MIRROR` or the internet."""
 
     def run() -> Finding:

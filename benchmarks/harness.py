@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
+    """One row of a table. A subclass has the table's `header`, and measures the row's cells."""
+
     name: str
     work: str
     on_request: bool = False
@@ -118,11 +120,15 @@ class Finding(NamedTuple):
     usage: tuple[float, int] | None = None
 
 
+# The work of a trial, once its data are loaded.
+Timed = Callable[[], Finding]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Trial(Case):
     """Large work, done once. `trial(thin, folder)` returns the timed work and then a `Finding`."""
 
-    trial: Callable[[int, Path], Callable[[], Finding]]
+    trial: Callable[[int, Path], Timed]
     gigabytes: float | None = None
     target: str = "finishes"
     write_input: Callable[[int, Path], None] | None = None
@@ -151,7 +157,15 @@ def verdict(target: str, is_met: bool, thin: int) -> str:
     return target if thin > 1 else f"{target}: {'met' if is_met else '**missed**'}"
 
 
+def cpu_seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    """The processor time of one call."""
+    start = time.process_time()
+    work(*arguments)
+    return time.process_time() - start
+
+
 def process() -> ProcessPoolExecutor:
+    """A new Python, which shares no memory and no imports with this one."""
     return ProcessPoolExecutor(1, mp_context=get_context("spawn"))
 
 

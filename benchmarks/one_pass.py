@@ -17,14 +17,21 @@ from unittest.mock import patch
 
 import numpy as np
 
-from bagspace.utils.text import read_csv, write_csv
-from benchmarks.commands import RELEASE, Usage, bagspace, disk_bytes, release
-from benchmarks.data import each_planted
+from bagspace.utils.text import read_csv
+from benchmarks.commands import (
+    RELEASE,
+    Usage,
+    bagspace,
+    compared_aucs,
+    disk_bytes,
+    in_words,
+    release,
+)
+from benchmarks.data import APART, each_planted, write_h5_slides
 from benchmarks.harness import Case, process, verdict
 
 SLIDES, MANY_SLIDES, TILES, FEATURES, FOLDS = 200, 1000, 8000, 1024, 5
 _WARM_UP = ("--folds", 2, "--methods", "mind,auto,proportions,mean_pool")
-_TUMOUR, _APART = 0.01, {"distinct": 1, "faint": 0.4}
 _EPOCHS, _TIMED_EPOCHS, _WARM_UP_THINNING = 20, 2, 6
 # Every Python that starts with this finds no PyTorch, as if it were not installed.
 _WITHOUT_TORCH = """
@@ -37,22 +44,13 @@ PathFinder.find_spec = lambda name, *a, **k: None if name == "torch" else find(n
 
 def cohort(tumour: str, count: int, thin: int) -> Path:
     """The folder of so many `.h5` slides in float16, written if it is not there yet."""
-    import h5py
-
     root = Path(
         os.environ.get("BAGSPACE_BENCH_COHORTS", Path(__file__).parents[1] / "build/cohorts")
     )
     count, size = max(count // thin, 4 * FOLDS), max(TILES // thin, 100)
     if not (folder := root.absolute() / f"{tumour}-{count}-of-{size}").exists():
         shutil.rmtree(unfinished := folder.with_suffix(".partial"), ignore_errors=True)
-        unfinished.mkdir(parents=True)
-        slides = each_planted(count, size, FEATURES, _TUMOUR, _APART[tumour])
-        for index, (tiles, _) in enumerate(slides):
-            with h5py.File(unfinished / f"slide{index}.h5", "w") as file:
-                file["features"] = tiles.astype(np.float16)
-                file["coords"] = 256 * np.column_stack(np.divmod(np.arange(size), 90))
-        labels = ((f"slide{index}", index % 2) for index in range(count))
-        write_csv(unfinished / "labels.csv", ("slide", "label"), labels)
+        write_h5_slides(unfinished, each_planted(count, size, FEATURES, APART[tumour]), np.float16)
         unfinished.rename(folder)
     return folder
 
@@ -64,10 +62,6 @@ class Run(NamedTuple):
     peak: int
     disk: float
     aucs: dict[str, float]
-
-    @property
-    def scores(self) -> str:
-        return ", ".join(f"{method} {auc:.1f}" for method, auc in sorted(self.aucs.items()))
 
 
 @cache
@@ -90,11 +84,7 @@ def compared(code: str, tumour: str, count: int, thin: int) -> Run:
         for file in slides.iterdir():
             file.read_bytes()
         usage = compare(slides, "out", "--folds", FOLDS)
-        header, rows = read_csv(folder / "out/scores.csv")
-        if failed := [row for row in rows if row[header.index("status")] != "ok"]:
-            raise ValueError(failed[0][header.index("message")])
-        ranking = read_csv(folder / "out/tables/summary.csv")[1]
-        aucs = {method: 100 * float(auc) for method, metric, auc, *_ in ranking if metric == "auc"}
+        aucs = compared_aucs(folder / "out")
         return Run(usage.seconds, usage.peak, disk_bytes(folder / "out") / disk_bytes(slides), aucs)
 
 
@@ -130,7 +120,7 @@ Found = tuple[str, str, str, bool]
 def against_release(code: str, tumour: str, speedup: float, thin: int) -> Found:
     ours, theirs = (compared(side, tumour, SLIDES, thin) for side in (code, "release"))
     ratio, gain = theirs.seconds / ours.seconds, max(ours.aucs.values()) - max(theirs.aucs.values())
-    sides = (f"{run.seconds:.1f} s; AUC {run.scores}" for run in (ours, theirs))
+    sides = (f"{run.seconds:.1f} s; {in_words(run.aucs)}" for run in (ours, theirs))
     result = f"{ratio:.1f} × faster; best AUC {gain:+.1f}"
     return next(sides), f"{RELEASE}: {next(sides)}", result, ratio >= speedup and gain > -0.05
 

@@ -1,7 +1,5 @@
 """Work at the paper's largest size and beyond, on generated bags."""
 
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +9,7 @@ import numpy as np
 from bagspace import Bags, bag_distances, learners, read_bags
 from bagspace.distances import DistanceStore, summarize_bags
 from benchmarks.data import images, write_slides
-from benchmarks.harness import Finding, Trial, relative_difference
-
-Timed = Callable[[], Finding]
+from benchmarks.harness import Finding, Timed, Trial, cpu_seconds, relative_difference
 
 _TABLE_5 = ("MInD", "Minimax", "MILES", "MiSVM", "MILBoost", "EMDD")
 _SLIDE_PROTOTYPES = 2
@@ -55,9 +51,7 @@ def tenfold(thin: int, _folder: Path) -> Timed:
     model.fit(bags[:30], y[:30])
 
     def seconds(count: int) -> float:
-        start = time.process_time()
-        model.fit(bags[:count], y[:count]).predict(bags[:count])
-        return time.process_time() - start
+        return cpu_seconds(lambda: model.fit(bags[:count], y[:count]).predict(bags[:count]))
 
     def run() -> Finding:
         counts = [len(bags) // 4, len(bags) // 2, len(bags)]

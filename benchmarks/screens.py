@@ -21,7 +21,7 @@ from bagspace.distances import _integer_product, _minima
 from bagspace.distances.landmark_search import LandmarkSearch
 from bagspace.utils.devices import check_device
 from benchmarks.data import each_planted, each_slide
-from benchmarks.harness import Case, Finding, Race, Trial
+from benchmarks.harness import Case, Finding, Race, Timed, Trial, cpu_seconds
 from benchmarks.peers import blas_kernels, blas_product
 
 _SIZE = 3000
@@ -128,7 +128,7 @@ def landmarks_product(thin: int) -> Callable[[], None]:
     return blas_product(*(side.astype(np.float32) for side in _slide_and_landmarks(thin)))
 
 
-def rule(thin: int, _folder: Path) -> Callable[[], Finding]:
+def rule(thin: int, _folder: Path) -> Timed:
     """Time both screens on bags of several shapes, and see what the rule's choices lose."""
 
     def seconds(sides: list[Bags], multiply: Any) -> float:
@@ -137,13 +137,11 @@ def rule(thin: int, _folder: Path) -> Callable[[], Finding]:
             return min(repeat(work, timer=time.process_time, number=1, repeat=3))
 
     def judge() -> Finding:
-        start = time.process_time()
-        import_module("torch")
-        importing, losses, chosen = time.process_time() - start, [], 0
+        importing, losses, chosen = cpu_seconds(import_module, "torch"), [], 0
         if (multiply := _integer_product._on_processor()) is None:
             return Finding("This processor has no fast int8 product, so float32 screens")
         for width, size in _SHAPES[::thin]:
-            slides = [slide for slide, _ in each_planted(2, _SIZE, width, 0.01)]
+            slides = [slide for slide, _ in each_planted(2, _SIZE, width)]
             sides = [Bags(np.split(slide, _SIZE // size)) for slide in slides]
             times = seconds(sides, None), seconds(sides, multiply)
             is_chosen = _integer_product.seconds_saved(_SIZE**2, width, 2 / size) > 0
@@ -173,7 +171,7 @@ def _slides(width: int, thin: int) -> tuple[list[Any], list[Any]]:
 
 
 def _slide_and_landmarks(thin: int) -> tuple[Any, Any]:
-    slide, other = (bag.astype(np.float16) for bag, _ in each_planted(2, 8000, 1024, 0.01))
+    slide, other = (bag.astype(np.float16) for bag, _ in each_planted(2, 8000, 1024))
     return slide[::thin].copy(), other[:1280]
 
 

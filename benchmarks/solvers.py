@@ -18,7 +18,7 @@ from bagspace import Bags, bag_distances, learners
 from bagspace.bags.scaling import learn_scaling
 from bagspace.distances.source import DistanceSource
 from benchmarks.data import real
-from benchmarks.harness import Finding, Race, Trial
+from benchmarks.harness import Finding, Race, Timed, Trial
 
 Work = Callable[[], Any]
 
@@ -95,7 +95,7 @@ def one_norm(thin: int, *, library: bool) -> Work:
     return primal if library else ours
 
 
-def miles_fold(shift: float, thin: int, _folder: Path) -> Callable[[], Finding]:
+def miles_fold(shift: float, thin: int, _folder: Path) -> Timed:
     """One instance of each positive bag is shifted. The less it is, the more instances are kept."""
     from sklearn.metrics import roc_auc_score
 
