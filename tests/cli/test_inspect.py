@@ -29,7 +29,7 @@ def test_counts_and_columns(rows):
     ("change", "warning"),
     [
         (lambda row: {"width": float(row["width"]) * 1e4}, "different scales.*'width'"),
-        (lambda row: {"width": 3}, "Constant features tell nothing: 'width'"),
+        (lambda row: {"width": 3}, "constant, so they tell nothing: 'width'"),
         (lambda row: {"label": int(number(row) < 4)}, "Class 1 has only 3 bags"),
         (lambda row: {"label": int(number(row) < 6)}, "Class 1 is outnumbered 11 to 1"),
         (lambda row: {"label": 1}, "one class"),

@@ -8,8 +8,8 @@ from bagspace.study.config import ConfigError, load_config
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("  ", "\xa0\xa0", "line 8: has a non-breaking space"),
-        (": ", ":\xa0", "line 2: has a non-breaking space"),
+        ("  ", "\xa0\xa0", "line 8: there is a non-breaking space"),
+        (": ", ":\xa0", "line 2: there is a non-breaking space"),
         ("# A study", "```yaml\n# A study", "line 1: .*Remove the lines of ```"),
         ("name: example", "name: “example”", "line 3: .*typographic quotes"),
     ],

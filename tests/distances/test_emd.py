@@ -63,7 +63,7 @@ def test_an_unfinished_solution_is_an_error_and_is_not_stored(monkeypatch, tmp_p
     monkeypatch.setattr(emd_module, "_MAX_ITERATIONS", 10)
     with (
         pytest.warns(UserWarning),
-        pytest.raises(ValueError, match="No exact emd between bags '0' and '1'"),
+        pytest.raises(ValueError, match="no exact emd between bags '0' and '1'"),
     ):
         DistanceStore(tmp_path).build(naive.random_bags(0, 2, (70, 80)), "emd")
     assert not list(tmp_path.glob("*.npy"))

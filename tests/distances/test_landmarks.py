@@ -90,8 +90,8 @@ def test_the_store_makes_one_pass_for_all_slices(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"measure": "emd"}, "the measure is one of minmin, meanmin, maxmin"),
-        ({"metric": "cosine"}, "the metric is one of sqeuclidean, euclidean"),
+        ({"measure": "emd"}, "the measure must be one of minmin, meanmin, maxmin"),
+        ({"metric": "cosine"}, "the metric must be one of sqeuclidean, euclidean"),
         ({"landmarks": 0}, "a whole number of at least 1"),
         ({"landmarks": True}, "a whole number of at least 1"),
         ({"symmetrize": "both"}, "symmetrize must be"),

@@ -51,7 +51,7 @@ def test_instances_that_are_not_vectors():
     bags = [["ab", "abc"], ["xb"]]
     assert nearest_instance_distances(bags, metric=letters).tolist() == [[0, 2], [0, 3], [2, 0]]
     assert bag_distances(bags, measure="emd", metric=letters)[0, 1] == 2.5
-    with pytest.raises(ValueError, match="needs `sigma`"):
+    with pytest.raises(ValueError, match="not vectors.*Give `sigma`"):
         bag_distances(bags, measure="cauchy_schwarz", metric=letters)
 
 
@@ -61,7 +61,7 @@ def test_instances_that_are_not_vectors():
         ("cosine", "gave nan from row 0 of bag '0' to row 1 of bag '1'"),
         (lambda x, y: np.nan, "gave nan"),
         (lambda x, y: -1, "gave -1.0"),
-        (lambda x, y: x - y, "must give one number"),
+        (lambda x, y: x - y, "must return one number"),
         ("seuclidean", "estimated from data"),
         ("euclid_typo", "Unknown metric"),
         (None, "must be a name or a function"),

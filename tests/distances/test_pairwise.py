@@ -202,7 +202,7 @@ GOOD = [[[0.0], [1.0]], [[2.0], [4.0]]]
         ([[[1.0]], [[-1e200]]], {}, "'1' has a value above"),
         ([[[1.0]], [[1e30]]], {"dtype": "float32"}, "'1' has a value above"),
         ([csr_array([[1.0]]), csr_array([[1e200]])], {"measure": "emd"}, "'1' has a value above"),
-        (GOOD, {"others": [[[1, 2]]]}, "differ in width"),
+        (GOOD, {"others": [[[1, 2]]]}, "same features, but bag '0' has 1 and .* has 2"),
         ([["a"], ["b"]], {}, "your own distance"),
         (GOOD, {"measure": "nearest"}, "Unknown measure 'nearest'.*meanmin"),
         (GOOD, {"measure": 3}, "must be a name"),

@@ -33,7 +33,7 @@ def test_ids_guarded_against_spreadsheets_are_restored(tmp_path):
 
 def test_a_missing_bag_is_named():
     measure = PrecomputedMeasure(pd.DataFrame([[0]], index=[7], columns=[7]))
-    with pytest.raises(ValueError, match="no row for bag 'NA' or 1 more"):
+    with pytest.raises(ValueError, match="no row for bag 'NA', or for 1 more"):
         bag_distances(BAGS, measure=measure)
 
 
@@ -42,7 +42,7 @@ def test_a_missing_bag_is_named():
     [
         (TEXT.replace("8", "x"), "d.csv, row 4, column '7': 'x' is not a finite number"),
         (TEXT[:-3], "d.csv, row 4: this row has 3 cells, but the table has 4"),
-        (TEXT.replace("\nNA", "\n7"), "'7' names 2 rows"),
+        (TEXT.replace("\nNA", "\n7"), "2 rows with the id '7'"),
         ("", "d.csv is empty"),
         (None, "d.csv does not exist"),
     ],

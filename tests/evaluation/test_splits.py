@@ -72,7 +72,7 @@ def test_grouped_folds_are_fixed_by_the_key_and_the_names():
 
 def test_too_few_groups_are_refused():
     ids, y = labelled(6, 6)
-    with pytest.raises(ValueError, match="5 folds need as many groups, and there are 3"):
+    with pytest.raises(ValueError, match="5 folds need at least 5 groups, but there are 3"):
         assign_folds(ids, y, np.arange(12) % 3, 5, 0)
 
 

@@ -67,7 +67,7 @@ def test_bad_parameters_are_named(learner, name):
 
 @both
 def test_values_that_would_overflow_are_refused(learner):
-    with pytest.raises(ValueError, match="scale them"):
+    with pytest.raises(ValueError, match="Scale the features"):
         learner(scale=None).fit([[[-1e200]], [[0.0]]], [1, 0])
 
 

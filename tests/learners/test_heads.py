@@ -202,7 +202,7 @@ def test_a_number_must_stay_one(ages, message):
 
 
 def test_the_covariates_baseline_needs_some():
-    with pytest.raises(ValueError, match="covariates alone, and has none"):
+    with pytest.raises(ValueError, match="covariates alone, and these bags have none"):
         Covariates().fit(*planted())
 
 

@@ -96,7 +96,7 @@ def test_a_fold_computes_each_matrix_once_however_often_it_is_run(folds, monkeyp
 
 
 def test_a_share_that_no_bag_can_have_is_an_error_of_its_folds(folds):
-    with pytest.raises(ValueError, match="No training bag can be made of 100 instances"):
+    with pytest.raises(ValueError, match="No training bag can be made that has 100 instances"):
         FoldRunner("bags.npz", "store", None, "labels.npy").run(folds["emd", Diluted(100), 0])
 
 

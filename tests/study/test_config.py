@@ -100,7 +100,7 @@ def test_merged_mappings_can_be_merged_and_used_again(load):
         (
             "methods: [{name: x, predictions: {musk1: c.yaml}}]\n"
             "experiments: {noise: {methods: [x]}}",
-            "only the comparison",
+            "only in the comparison",
         ),
     ],
 )

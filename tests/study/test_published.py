@@ -157,7 +157,7 @@ def test_a_listed_or_excluded_method_is_not_taken(ranking):
         ({"methods": []}, "list a method"),
         ({"published_folder": "nowhere"}, "nowhere holds no published study"),
         ({"published_folder": ""}, "published"),
-        ({"name": "published"}, "choose another name"),
+        ({"name": "published"}, "Choose another name"),
     ],
 )
 def test_what_cannot_be_compared_is_refused(ranking, settings, message):

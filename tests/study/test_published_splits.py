@@ -46,8 +46,11 @@ def test_the_splits_replace_folds_and_repeats():
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"name": "musk1", "splits": "published"}, "no published splits. These have: tcga_brca"),
-        ({"name": "tcga_brca", "splits": "hipt"}, "takes only `splits: published`"),
+        (
+            {"name": "musk1", "splits": "published"},
+            "no published splits. These datasets do: tcga_brca",
+        ),
+        ({"name": "tcga_brca", "splits": "hipt"}, "benchmark takes are `splits: published`"),
         ({"name": "tcga_brca", "group": "site"}, "takes only `group: none`"),
         ({"name": "tcga_brca", "splits": "published", "folds": 5}, "has 10 published splits"),
     ],

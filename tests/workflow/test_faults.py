@@ -95,7 +95,7 @@ def test_a_method_that_raises_hangs_or_crashes_spoils_nothing(clean, finished):
     add_faulty(finished, "Raises", "Hangs", "Crashes")
     finished.config["time_limit"] = 1
     finished.env |= BLANK_FIGURES
-    assert "Some folds failed" in finished.run("comparison")
+    assert "folds failed. The columns `status` and `message`" in finished.run("comparison")
     assert finished.scores(methods=BUILT_IN) == clean.scores()
     outcomes = {
         name: [(row["status"], bool(row["auc"])) for row in finished.scores(methods=[name])]

@@ -103,13 +103,16 @@ def test_a_plan_refuses_what_cannot_serve_a_task():
         ConfigError, match=r"miles cannot serve the task regression\. These can: mind"
     ):
         planned(methods=["miles"])
-    with pytest.raises(ConfigError, match=r"c_index is of another task\. Choose from r2, rmse"):
+    with pytest.raises(
+        ConfigError, match=r"c_index does not suit the task of any dataset\. Choose from r2, rmse"
+    ):
         planned(methods=["mind"], metric="c_index")
     with pytest.raises(ConfigError, match="mine cannot serve the task regression"):
         planned(methods=[{"name": "mine", "class": "bagspace.learners.MInDSurvival"}])
     assert planned(methods=["mind", "miles"], exclude=[{"method": ["miles"]}]).jobs
     plan = planned(experiments={"noise": {}, "curves": {}})
-    assert plan.notices == ["noise leaves out thrombin: it is for classification."]
+    notice = "The experiment noise leaves out thrombin, because it is only for classification."
+    assert plan.notices == [notice]
     assert {key[2] for key in plan.jobs} == {"mind"}
 
 

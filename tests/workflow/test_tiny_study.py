@@ -135,7 +135,7 @@ def test_trace_leads_to_the_download_and_notices_an_edit(finished):
     with (finished.results / "splits/musk1.csv").open("a") as file:
         file.write("\n")
     assert "! splits/musk1.csv has changed since split_folds wrote it" in trace(table)
-    with pytest.raises(ValueError, match="not in the folder of a study"):
+    with pytest.raises(ValueError, match="not in the results of a study"):
         list(trace(finished.path / "study.yaml"))
 
 

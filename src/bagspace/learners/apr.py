@@ -26,25 +26,35 @@ _SLIT = 1e-9
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class APR(InstanceLearner):
-    """A small box that holds an instance of every positive bag and shuts out negative bags.
+    """Axis-parallel rectangles: a small box that holds an instance of every positive bag.
 
-    It grows a tight box around one instance per positive bag, keeps the features that it takes
-    to exclude the negative instances, and repeats both on those features until all are needed.
-    Then a kernel density estimate of the positive instances inside widens each side. An instance
-    scores its signed Euclidean distance to the box's surface, positive inside, and a bag its best.
+    This is the iterated discrimination of Dietterich, Lathrop and Lozano-Pérez (1997). It grows a
+    tight box around one instance of each positive bag, and keeps the features that are needed to
+    exclude the instances of negative bags. It repeats both steps until no feature is dropped. A
+    kernel density estimate of the positive instances inside then widens each side.
+
+    An instance's score is its Euclidean distance to the box's surface, which counts as positive
+    inside the box and as negative outside. A bag gets the score of its best instance. The original
+    method gives only a label, and these scores were added so that bags can be ranked.
+
+    The box must reach every positive bag, so one wrong label or many irrelevant features can spoil
+    it. It suits the Musk datasets, for which it was made, and is near chance on Fox, Tiger and
+    text.
 
     Parameters
     ----------
-    n_starts : int
-        The most seeds to grow a box from; the tightest is kept. The first is the original
-        algorithm's only one, and the others are instances of the smallest positive bag.
-    margin : float
+    n_starts : int, default=32
+        The largest number of instances from which a box is grown. The tightest box is kept. The
+        first start is the only one of the original method, and the others are instances of the
+        smallest positive bag.
+    margin : float, default=1.0
         A feature excludes a negative instance that lies this far outside its bounds, or further
-        outside than on any other feature. In standard deviations, unless `scale` is None.
-    tau : float
-        The share of a kernel, centred in the tight box, that falls within its bounds.
-    epsilon : float
-        The share of the density that is left outside the widened bounds.
+        outside than on any other feature. The unit is a standard deviation, unless `scale` is None.
+    tau : float, default=0.999
+        This sets the width of the kernels that widen the box. It is the share of a kernel, centred
+        in the tight box, that falls within that box.
+    epsilon : float, default=0.01
+        The share of the estimated density that is left outside the widened bounds.
     {scale, pos_label}
     class_weight : "balanced" or dict, optional
         If given, the decision moves from the box's surface to the distance that has the best
@@ -54,11 +64,13 @@ class APR(InstanceLearner):
     Attributes
     ----------
     features_ : ndarray of int
-        The features that were kept.
+        The indices of the features that were kept.
     lower_, upper_ : ndarray of shape (n_features,)
-        The box, in the units of the features as they were given; ∓∞ for a feature not kept.
+        The bounds of the box, in the units of the features as you gave them. They are infinite for
+        a feature that was not kept.
     tight_lower_, tight_upper_ : ndarray of shape (n_features,)
-        The same before widening.
+        The bounds before they were widened.
+    {estimators_}
 
     Examples
     --------
@@ -123,7 +135,7 @@ def _excesses(instances: Any, lower: Floats, upper: Floats) -> Iterator[Floats]:
 
 def _tight_box(bags: Bags, n_starts: int) -> tuple[Floats, Floats]:
     """The box with the least sum of sides among those grown from the seeds."""
-    require_memory(24 * len(bags) * bags.n_features, "Growing the box", "Use fewer features.")
+    require_memory(24 * len(bags) * bags.n_features, "Growing APR's box", "Use fewer features.")
     problem = as_rows(recentre(bags.instances)[0]), frozen(bags.offsets, np.int64)
     choices = (grow(*problem, bags.bag_of_instance, seed) for seed in _seeds(bags, n_starts))
     corners = (to_dense(bags.instances[rows]) for rows in choices)

@@ -54,7 +54,10 @@ class DissimilaritySpace(BagEstimator):
         super()._draw_landmarks(bags, count)
 
     def _choose_prototypes(self, bags: Bags) -> Any:
-        """Set the prototypes; under "sparse", all the candidates. Return the bags, `_sketched`."""
+        """Choose the prototypes, and return the bags, or their sketches if there are landmarks.
+
+        Under "sparse", every bag is a candidate until `_keep_selected` is called.
+        """
         check_choice("direction", self.direction, _DIRECTIONS)
         given, bags = bags, self._sketched(bags)
         self.prototype_indices_ = indices = self._prototype_indices(given)
@@ -66,7 +69,7 @@ class DissimilaritySpace(BagEstimator):
         require_memory(
             _COPIES * 8 * len(bags) * len(self.prototypes_) * (1 + (self.direction == "both")),
             f"Fitting to {len(bags):,} bags with {len(self.prototypes_):,} prototypes",
-            "Take fewer, such as prototypes=500.",
+            "Use fewer prototypes, such as prototypes=500.",
         )
         return bags
 
@@ -84,10 +87,12 @@ class DissimilaritySpace(BagEstimator):
         if isinstance(wanted, Bags) or not all(map(np.isscalar, wanted)):
             return None
         if not len(wanted):
-            raise ValueError("prototypes is empty")
+            raise ValueError("prototypes is empty. Give at least one bag, or the index of one")
         for index in wanted:
             if not (is_count(index, minimum=0) and index < n_bags):
-                raise ValueError(f"prototypes has {index!r}, not an index of the {n_bags} bags")
+                raise ValueError(
+                    f"prototypes has {index!r}, which is not an index of the {n_bags} training bags"
+                )
         return np.array(wanted, dtype=np.int64)
 
     def _keep_selected(self, vectors: Floats, y: Codes, weights: Floats, C: float) -> Floats:
@@ -135,43 +140,24 @@ class DissimilaritySpace(BagEstimator):
 
 
 class BagDissimilarity(TransformerMixin, DissimilaritySpace):
-    """Turn each bag into its dissimilarities to prototype bags, for any model of vectors.
+    """A transformer that turns each bag into a vector of its dissimilarities to prototype bags.
 
-    The columns are not standardised. With the default prototypes they are the training bags in
-    order, which is what `metric="precomputed"` of a nearest-neighbour model expects.
+    The prototypes are a fixed set of bags, by default all the training bags. Every bag so becomes a
+    row of equal length, which any scikit-learn model can take. This is the first step of
+    :class:`MInD`, except that the columns are not standardised. With the default prototypes, the
+    columns are the training bags in order, which is what ``metric="precomputed"`` of a
+    nearest-neighbour model expects.
 
     Parameters
     ----------
-    measure : str, function or PrecomputedMeasure
-        The dissimilarity from one bag to another; see `bag_distances`.
-    direction : {"mean", "max", "min", "to", "from", "both"}
-        "to" measures from the bag to the prototype and "from" the other way. The first three
-        combine those two, and "both" puts them side by side.
-    prototypes : None, int, "log", "sparse", list of indices, or bags
-        All training bags; at most that many at random; log₂ of their number at random; those
-        that a 1-norm SVM uses, which needs `y`; the training bags at these indices; or others.
-    metric : str or function
-        The distance between two instances.
-    measure_params : dict, optional
-        The measure's own parameters, such as `{"shrinkage": 0.1}`.
-    scale : {"standard", None}
-        Whether to z-score features on the training bags. They never are under Tanimoto, another
-        metric of bits or shares, or a distance of your own.
-    dtype : {"float64", "float32"}
-        The precision of the distances.
-    {n_jobs}
-    random_state : int, RandomState or None
-        Draws the random prototypes and the landmarks.
+    {measure, direction, prototypes, metric, measure_params, scale, dtype, n_jobs}
+    random_state : int, RandomState or None, default=0
+        The seed with which random prototypes and landmarks are drawn.
     {source, device, landmarks}
 
     Attributes
     ----------
-    prototypes_ : Bags
-        The prototypes after scaling, with their ids. With `landmarks`, only their sketches.
-    prototype_indices_ : ndarray or None
-        Their places among the training bags; None if they were given as bags.
-    approximation_ : str
-        Only with `landmarks`: what the approximation is, such as "1,024 landmarks".
+    {prototypes_, prototype_indices_, approximation_}
 
     Examples
     --------
@@ -181,22 +167,57 @@ class BagDissimilarity(TransformerMixin, DissimilaritySpace):
     """
 
     def fit(self, bags: Any, y: Any = None) -> Self:
-        """Learn the scaling and choose the prototypes."""
+        """Learn the scaling of the features, and choose the prototypes.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The training bags.
+        y : array-like of shape (n_bags,), optional
+            The bags' classes. Only ``prototypes="sparse"`` needs them.
+        """
         self._fit(bags, y)
         return self
 
     def fit_transform(self, bags: Any, y: Any = None) -> Floats:
-        """Fit, and describe the training bags at half the cost of `transform`."""
+        """Fit, and return the training bags' vectors, at half the cost of :meth:`transform`.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The training bags.
+        y : array-like of shape (n_bags,), optional
+            The bags' classes. Only ``prototypes="sparse"`` needs them.
+        """
         bags = self._fit(bags, y)
         return self._dissimilarities(bags, self.prototypes_)
 
     def transform(self, bags: Any) -> Floats:
-        """Return a row per bag and a column per prototype, or two under "both"."""
+        """Return each bag's dissimilarities to the prototypes.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            Bags with the features of the training bags.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_prototypes)
+            With ``direction="both"``, there are twice as many columns.
+        """
         check_is_fitted(self, "prototypes_")
         return self._dissimilarities(self._prepare(bags), self.prototypes_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name each column by its prototype's id, after "to " and "from " under "both"."""
+        """Return the names of the columns, which are the ids of the prototypes.
+
+        With ``direction="both"``, each name starts with "to " or "from ".
+
+        Parameters
+        ----------
+        input_features : None
+            This is ignored, and is accepted because a pipeline passes it.
+        """
         check_is_fitted(self, "prototypes_")
         ids = self.prototypes_.ids
         return np.concatenate(["to " + ids, "from " + ids]) if self.direction == "both" else ids

@@ -16,15 +16,16 @@ from bagspace.learners.base.validation import (
 
 
 class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Give each feature mean 0 and variance 1 over all instances.
+    """A transformer that z-scores each feature over all the instances of the training bags.
 
-    Sparse bags are not centred, so that they stay sparse. A constant feature is not divided.
-    float32 stays float32.
+    It is the ``StandardScaler`` of bags. Sparse bags are not centred, so that they stay sparse. A
+    constant feature is not divided, and bags in float32 stay in float32. The learners already scale
+    their bags in this way, unless you give them ``scale=None``.
 
     Attributes
     ----------
-    mean_ : ndarray of shape (n_features,) or None
-        What is subtracted; None after fitting on sparse bags.
+    mean_ : ndarray of shape (n_features,), or None
+        What is subtracted from each feature. It is None if the training bags were sparse.
     scale_ : ndarray of shape (n_features,)
         What each feature is divided by.
 
@@ -36,13 +37,27 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
     """
 
     def fit(self, bags: Any, y: Any = None) -> Self:
-        """Learn each feature's mean and standard deviation."""
+        """Learn each feature's mean and standard deviation.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The training bags.
+        y : None
+            This is ignored, and is accepted because a pipeline passes it.
+        """
         bags = record_features(self, as_bags(bags))
         self.mean_, self.scale_ = learn_scaling(bags)
         return self
 
     def transform(self, bags: Any) -> Bags:
-        """Return scaled bags with the same ids."""
+        """Return the bags with scaled features. Their ids, groups and covariates stay the same.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            Bags with the features of the training bags.
+        """
         check_is_fitted(self)
         bags = align_features(self, as_bags(bags))
         if self.mean_ is not None:

@@ -16,31 +16,34 @@ _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CitationKNN(BagClassifier):
-    """Let a bag's nearest training bags vote, and those that would count it among their nearest.
+    """Citation-kNN: a nearest-neighbour classifier of bags, in which two kinds of neighbour vote.
 
-    The method of Wang and Zucker (2000). A bag scores the positive share of its votes, less one
-    half, and an even vote is negative. Bags that tie for the last place all vote.
+    This is the method of Wang and Zucker (2000). The references of a new bag are its nearest
+    training bags. Its citers are the training bags that would count it among their own nearest.
+    Both vote, and so do all bags that tie for the last place. A bag's score is the positive share
+    of its votes, less one half, and an even vote counts as negative.
 
     Parameters
     ----------
-    n_references : int
-        How many nearest training bags vote.
-    n_citers : int
-        A training bag also votes if the query would be among its so many nearest.
-    hausdorff : {"minimal", "maximal"}
-        The distance between the two closest instances, or the classical Hausdorff distance.
-    class_weight : None, "balanced" or dict
+    n_references : int, default=2
+        The number of nearest training bags that vote.
+    n_citers : int, default=4
+        A training bag also votes if the new bag would be among this many of its nearest.
+    hausdorff : {"minimal", "maximal"}, default="minimal"
+        The distance between two bags. "minimal" is the distance between their two closest
+        instances. "maximal" is the classical Hausdorff distance, which is the furthest that any
+        instance lies from the other bag.
+    class_weight : "balanced" or dict, optional
         The weight of each class's votes.
-    pos_label : optional
-        The class that loses an even vote, if not the usual one or else `classes_[1]`.
-    metric, scale, n_jobs, source, device
-        As for `BagDissimilarity`.
-    {use_covariates}
+    pos_label : label, optional
+        The class that loses an even vote. By default it is the one called 1, yes, true or positive,
+        or else ``classes_[1]``.
+    {metric, scale, n_jobs, source, device, use_covariates}
 
     Attributes
     ----------
     radii_ : ndarray of shape (n_bags,)
-        The dissimilarity up to which each training bag cites a query.
+        For each training bag, the distance within which it cites a new bag.
 
     Examples
     --------

@@ -19,23 +19,27 @@ class _CovariatesBase(VectorRepresentation):
     def _vectors(self, bags: Bags) -> None:
         if self._encoder is None:
             raise ValueError(
-                f"{type(self).__name__} learns from the bags' covariates alone, and has none. "
+                f"{type(self).__name__} learns from the bags' covariates alone, and these bags "
+                "have none. "
                 "Name their columns with " + option("covariates")
             )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Covariates(_CovariatesBase, LogOddsClassifier):
-    """Logistic regression on the bags' covariates, without their instances.
+    """A baseline that predicts from the bags' covariates alone, and ignores their instances.
 
-    The penalty is chosen within the training bags. `covariate_scores` explains the result.
+    Covariates are facts about a whole bag, such as a patient's age. A method that does not beat
+    this baseline has learned nothing further from the instances. The model is logistic regression,
+    whose penalty is chosen by cross-validation within the training bags. ``covariate_scores`` gives
+    what each covariate adds to a bag's score.
 
     Parameters
     ----------
-    scale, use_covariates
-        As every learner has them. The covariates are always z-scored, and must be used.
-    {pos_label_to_explain}
-    {class_weight}
+    {ignored_scale}
+    use_covariates : bool, default=True
+        This must stay true, since the model has nothing else to learn from.
+    {pos_label_to_explain, class_weight}
 
     Examples
     --------
@@ -48,12 +52,15 @@ class Covariates(_CovariatesBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CovariatesRegressor(_CovariatesBase, BagRegressor):
-    """`Covariates` for a number, with ridge regression.
+    """A baseline that predicts a number from the bags' covariates alone, by ridge regression.
+
+    It is the regressor that corresponds to :class:`Covariates`.
 
     Parameters
     ----------
-    scale, use_covariates
-        As for `Covariates`.
+    {ignored_scale}
+    use_covariates : bool, default=True
+        This must stay true, since the model has nothing else to learn from.
 
     Examples
     --------
@@ -66,12 +73,15 @@ class CovariatesRegressor(_CovariatesBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CovariatesSurvival(_CovariatesBase, BagSurvival):
-    """`Covariates` for a time to an event, with a ridge-penalised Cox model.
+    """A baseline that predicts survival from the bags' covariates alone, by a Cox model.
+
+    It is the survival model that corresponds to :class:`Covariates`, and has a ridge penalty.
 
     Parameters
     ----------
-    scale, use_covariates
-        As for `Covariates`.
+    {ignored_scale}
+    use_covariates : bool, default=True
+        This must stay true, since the model has nothing else to learn from.
 
     Examples
     --------

@@ -19,26 +19,27 @@ from bagspace.tasks.labels import bag_weights, encode_labels, positive_index
 
 @dataclass(eq=False, repr=False)
 class MILDDisambiguation(TransformerMixin, BagEstimator):
-    """Keep the most telling instance of each positive bag (Li and Yeung, 2010).
+    """A transformer that chooses the instance of each positive bag that best explains its label.
 
-    An instance's P* is the best training accuracy of the rule "a bag is positive if it comes
-    within θ of this instance". Ties go to the larger gap between the classes' mean distances,
-    and then by the instances' values, so row order does not matter.
+    This is the first step of MILD (Li and Yeung, 2010). Each instance of a positive bag suggests a
+    rule: a bag is positive if it comes within some distance of this instance. The best training
+    accuracy of that rule is the instance's precision, which the paper calls P*. Each positive bag
+    keeps its instance with the highest precision. Ties go to the larger gap between the classes'
+    mean distances, and then by the instances' values, so the order of the rows does not matter.
 
     Parameters
     ----------
-    criterion : {"accuracy", "balanced_accuracy"}
-        With a rare class, plain accuracy is hardly above the majority's share for any instance.
-    {scale, pos_label, n_jobs, source, device}
+    {criterion, scale, pos_label, n_jobs, source, device}
 
     Attributes
     ----------
     concepts_ : Bags
-        A bag of one for each kept instance, after scaling, under the id of its own bag.
+        The chosen instances after scaling. Each is a bag of one, with the id of the bag it came
+        from.
     concept_rows_ : ndarray of shape (n_positive_bags,)
-        Their rows in the training bags' `instances`.
+        Their rows in the ``instances`` of the training bags. A saved model lacks this.
     precision_ : ndarray of shape (n_positive_bags,)
-        Their P*.
+        The precision of each chosen instance.
 
     Examples
     --------
@@ -58,17 +59,33 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
     device: str = "cpu"
 
     def fit(self, bags: Any, y: Any) -> Self:
-        """Choose the instances, given bags of two classes."""
+        """Choose an instance from each positive bag.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The training bags.
+        y : array-like of shape (n_bags,)
+            Their labels, which must be of two classes.
+        """
         self.fit_transform(bags, y)
         return self
 
     def fit_transform(self, bags: Any, y: Any = None) -> Floats:
-        """Fit, and return the training bags' distances, which fitting has computed already."""
+        """Fit, and return the training bags' distances, which fitting has already computed.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The training bags.
+        y : array-like of shape (n_bags,)
+            Their labels, which must be of two classes.
+        """
         check_choice("criterion", self.criterion, ("accuracy", "balanced_accuracy"))
         bags = self._learn_input(bags)
         classes, codes = encode_labels(y, bags.ids)
         if len(classes) > 2:
-            raise ValueError(f"The disambiguation takes two classes, not {len(classes)}")
+            raise ValueError(f"MILDDisambiguation takes two classes, not {len(classes)}")
         is_positive = codes == positive_index(self, classes)
         weights = bag_weights(None if self.criterion == "accuracy" else "balanced", classes, codes)
         positives, source = bags[is_positive], self._distance_source()
@@ -91,14 +108,25 @@ class MILDDisambiguation(TransformerMixin, BagEstimator):
         self.__dict__.pop("concept_rows_", None)  # They tell which bags are positive.
 
     def transform(self, bags: Any) -> Floats:
-        """Return the Euclidean distance from each bag (rows) to each kept instance."""
+        """Return the Euclidean distance from each chosen instance to its nearest one in each bag.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            Bags with the features of the training bags.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_positive_bags)
+            A row for each bag, and a column for each of ``concepts_``.
+        """
         check_is_fitted(self, "concepts_")
         squared = DistanceSource().nearest(self.concepts_, self._prepare(bags), n_jobs=self.n_jobs)
         return np.sqrt(squared.T)
 
 
 def _best_accuracy(table: Floats, is_positive: Any, weights: Floats) -> Floats:
-    """P* of each row of distances."""
+    """For each row of distances to the bags, the best accuracy that a threshold on it reaches."""
     order = np.argsort(table, axis=1)
     ranked = np.take_along_axis(table, order, axis=1)
     gains = np.cumsum(np.where(is_positive, weights, -weights)[order], axis=1)
@@ -125,7 +153,7 @@ def _best_rows(bags: Bags, *merits: Floats) -> Codes:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MILDClassifier(BagClassifier):
-    """An RBF SVM that builds on the disambiguation."""
+    """The base of MILD's classifiers, which fit an RBF SVM after the disambiguation."""
 
     C: float = 10.0
     gamma: float | None = None

@@ -42,7 +42,10 @@ class ConceptLearner(InstanceLearner):
         bags, y, weights = in_order(bags), y[order], weights[order]
         instances, shift = recentre(bags.instances)
         if float(max(instances.max(), -instances.min())) > _LARGEST:
-            raise ValueError(f"Features above {_LARGEST:g} overflow the search: scale them")
+            raise ValueError(
+                f"Some feature is above {_LARGEST:g}, which would overflow the search. Scale the "
+                "features"
+            )
         problem = as_rows(instances), frozen(bags.offsets, np.int64), weights * (2 * y - 1)
         candidates = bags.rows_of(np.flatnonzero(y))
         rows = check_random_state(self.random_state).permutation(candidates)[: self.n_starts]
@@ -61,35 +64,35 @@ class ConceptLearner(InstanceLearner):
 
 
 class DiverseDensity(ConceptLearner):
-    """Find the point that is near an instance of every positive bag and far from negative ones.
+    """Diverse Density: find one point that every positive bag comes near, and no negative bag does.
 
-    An instance x is positive with probability exp(−Σ s²(x − t)²), and a bag with the noisy-OR
-    of its instances. L-BFGS maximises the likelihood of the labels over the point t and the
-    scales s. A bag scores as its most likely instance.
+    This is the method of Maron and Lozano-Pérez (1998). That point t is called the concept. An
+    instance x is positive with probability exp(−Σ s²(x − t)²), where each feature has its own scale
+    s. A bag is positive if any of its instances is, which is known as the noisy-OR. L-BFGS finds
+    the point and the scales under which the training labels are most likely. A bag gets the score
+    of its most likely instance.
 
     Parameters
     ----------
-    n_starts : int
-        How many instances of positive bags, drawn at random, to start from; all, if fewer.
-    initial_scale : float
-        Every feature's s at the start.
-    max_iter : int
-        The most L-BFGS iterations from each start.
+    {n_starts, initial_scale}
+    max_iter : int, default=100
+        The largest number of L-BFGS iterations in each search.
     {scale, pos_label}
     class_weight : "balanced" or dict, optional
-        Weights each bag in the likelihood and in the choice of the threshold.
-    random_state : int, RandomState or None
-        Draws the starts.
+        The weight of each class's bags in the likelihood, and in the choice of the threshold.
+    random_state : int, RandomState or None, default=0
+        The seed with which the starting instances are drawn.
     {use_covariates}
 
     Attributes
     ----------
     concept_, scales_ : ndarray of shape (n_features,)
-        The point t and the scales s, in the units of the features as they were given.
+        The point t and the scales s, in the units of the features as you gave them.
     threshold_ : float
-        A bag is positive if it has an instance with Σ s²(x − t)² < −`threshold_`.
+        A bag is predicted as positive if it has an instance with ``Σ s²(x − t)² < -threshold_``.
     loss_ : float
         The negative log-likelihood of the training labels.
+    {estimators_}
 
     Examples
     --------

@@ -17,28 +17,39 @@ from bagspace.learners.solvers.density import WeightedBags
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class EMDD(ConceptLearner):
-    """Diverse Density on one instance per bag, picked anew in each round.
+    """EM-DD: a faster form of :class:`DiverseDensity`, which looks at one instance of each bag.
 
-    An instance x is positive with probability exp(−Σ s²(x − t)²). A round picks each bag's most
-    likely instance, then maximises the likelihood of the labels on those over the point t and
-    the scales s. A bag scores as its most likely instance.
+    This is the method of Zhang and Goldman (2002). It seeks a point t, called the concept, that
+    every positive bag comes near. An instance x is positive with probability exp(−Σ s²(x − t)²),
+    where each feature has its own scale s. Each round picks the most likely instance of every bag,
+    and then finds the t and s under which the labels are most likely, given only those instances.
+    A bag gets the score of its most likely instance.
 
     Parameters
     ----------
-    max_rounds : int
-        The most rounds from each start.
-    tol : float
-        A start ends when a round lowers the training loss by less than this share.
-    max_iter : int
-        The most L-BFGS iterations in each round.
-    n_starts, initial_scale, scale, pos_label, class_weight, random_state
-        As for `DiverseDensity`.
+    {n_starts, initial_scale}
+    max_rounds : int, default=10
+        The largest number of rounds in each search.
+    tol : float, default=0.01
+        A search ends when a round lowers the training loss by less than this share.
+    max_iter : int, default=100
+        The largest number of L-BFGS iterations in each round.
+    {scale, pos_label}
+    class_weight : "balanced" or dict, optional
+        The weight of each class's bags in the likelihood, and in the choice of the threshold.
+    random_state : int, RandomState or None, default=0
+        The seed with which the starting instances are drawn.
     {use_covariates}
 
     Attributes
     ----------
-    concept_, scales_, threshold_, loss_
-        As for `DiverseDensity`. In the loss, each bag counts as its most likely instance.
+    concept_, scales_ : ndarray of shape (n_features,)
+        The point t and the scales s, in the units of the features as you gave them.
+    threshold_ : float
+        A bag is predicted as positive if it has an instance with ``Σ s²(x − t)² < -threshold_``.
+    loss_ : float
+        The negative log-likelihood of the training labels, given each bag's most likely instance.
+    {estimators_}
 
     Examples
     --------

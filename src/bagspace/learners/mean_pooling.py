@@ -25,7 +25,7 @@ class _MeanPoolingBase(VectorRepresentation):
 
     def _vectors(self, bags: Bags) -> Floats:
         size = 4 * 8 * len(bags) * bags.n_features
-        require_memory(size, "The bags' means", "Keep fewer features.")
+        require_memory(size, "The table of the bags' means", "Use fewer features.")
         return pooled(bags.matrix, bags)
 
     def _score_instances(self, bags: Bags) -> Floats:
@@ -36,16 +36,14 @@ class _MeanPoolingBase(VectorRepresentation):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MeanPooling(_MeanPoolingBase, LogOddsClassifier):
-    """Logistic regression on the mean of each bag's instances.
+    """A baseline that averages each bag's instances, and fits logistic regression to the means.
 
-    The penalty is chosen within the training bags. `instance_scores` add up to the bag's score.
+    In single-cell work, such a mean is called a pseudobulk. The penalty is chosen by
+    cross-validation within the training bags. The ``instance_scores`` of a bag add up to its score.
 
     Parameters
     ----------
-    scale : {"standard", None}
-        Whether to z-score the means on the training bags.
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
+    {scale_of_means, pos_label_to_explain, class_weight, use_covariates}
 
     Examples
     --------
@@ -58,12 +56,13 @@ class MeanPooling(_MeanPoolingBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MeanPoolingRegressor(_MeanPoolingBase, BagRegressor):
-    """`MeanPooling` for a number, with ridge regression.
+    """A baseline that predicts a number from the mean of each bag's instances, by ridge regression.
+
+    It is the regressor that corresponds to :class:`MeanPooling`.
 
     Parameters
     ----------
-    scale, use_covariates
-        As for `MeanPooling`.
+    {scale_of_means, use_covariates}
 
     Examples
     --------
@@ -76,12 +75,13 @@ class MeanPoolingRegressor(_MeanPoolingBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MeanPoolingSurvival(_MeanPoolingBase, BagSurvival):
-    """`MeanPooling` for a time to an event, with a ridge-penalised Cox model.
+    """A baseline that predicts survival from the mean of each bag's instances, by a Cox model.
+
+    It is the survival model that corresponds to :class:`MeanPooling`, and has a ridge penalty.
 
     Parameters
     ----------
-    scale, use_covariates
-        As for `MeanPooling`.
+    {scale_of_means, use_covariates}
 
     Examples
     --------

@@ -11,43 +11,54 @@ from bagspace.bags.order import bag_order, in_order, row_order
 from bagspace.bags.segments import bag_argmax
 from bagspace.learners.base.classifier import InstanceLearner
 from bagspace.learners.base.validation import check_count, check_positive
-from bagspace.learners.solvers.arrays import Codes, Floats, as_rows
+from bagspace.learners.solvers.arrays import FEWER_INSTANCES, Codes, Floats, as_rows
 from bagspace.learners.solvers.dual_svm import solve_dual
 from bagspace.utils.machine import require_memory
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MiSVM(InstanceLearner):
-    """A linear SVM on instances whose labels it revises itself.
+    """mi-SVM: a linear SVM on instances, which guesses the instances' labels as it goes.
 
-    Instances start with their bag's label. Each round fits the SVM and relabels the instances
-    of positive bags by it, keeping each bag's top instance positive, until no label changes.
-    A bag scores as its top instance.
+    This is the method of Andrews, Tsochantaridis and Hofmann (2003). At first every instance has
+    the label of its bag. Each round fits the SVM, and relabels the instances of the positive bags
+    by its predictions. The highest-scoring instance of a positive bag always stays positive. The
+    rounds end when no label changes. A bag gets the score of its highest-scoring instance.
+
+    If positive instances are rare and no plane separates them, the best SVM has zero weights and
+    calls everything negative. Its ranking of the bags then means little, so use
+    ``class_weight="balanced"`` on such data.
 
     Parameters
     ----------
-    C : float
-        The cost of an instance's hinge loss.
-    max_rounds : int
-        The most rounds of fitting and relabelling.
-    tol, max_iter : float, int
-        The SVM solver's tolerance, and its most passes in a round. Reaching them is normal:
-        the next round goes on from there.
+    C : float, default=1.0
+        The cost of an instance's hinge loss. The bias is penalised like a weight, so sparse bags,
+        which are not centred, give a slightly different plane from a dense copy of them.
+    max_rounds : int, default=50
+        The largest number of rounds of fitting and relabelling.
+    tol : float, default=0.1
+        The tolerance at which the SVM's solver stops.
+    max_iter : int, default=1000
+        The largest number of the solver's passes in one round. It is normal to reach this, and the
+        next round continues from there.
     {scale, pos_label}
     class_weight : "balanced" or dict, optional
-        Multiplies C for the instances that have that class's label at the time.
-    random_state : int, RandomState or None
-        Orders the solver's passes.
+        A factor on `C` for the instances that have that class's label in the present round.
+    random_state : int, RandomState or None, default=0
+        The seed of the order in which the solver visits the instances.
     {use_covariates}
 
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
+        The weight of each feature, in the units of the features as you gave them.
     intercept_ : float
-        An instance x, in the units in which it was given, scores `x @ coef_ + intercept_`.
+        The bias. An instance x has the score ``x @ coef_ + intercept_``.
     instance_labels_ : ndarray of bool of shape (n_instances,)
-        Which training instances were positive in the end.
+        Whether each training instance was labelled positive in the end. A saved model lacks this.
     n_rounds_ : int
+        The number of rounds that were run.
+    {estimators_}
 
     Examples
     --------
@@ -76,7 +87,7 @@ class MiSVM(InstanceLearner):
             plane, labels = self._alternate(np.ascontiguousarray(spanned.T), bags, y, weights)
             self._normal = basis @ plane[:-1]
         else:
-            require_memory(8 * size, "The instances in float64", "Use fewer instances.")
+            require_memory(8 * size, "A float64 copy of the instances", FEWER_INSTANCES)
             plane, labels = self._alternate(
                 bags.instances.astype(np.float64, copy=False), bags, y, weights
             )

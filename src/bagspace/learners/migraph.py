@@ -4,11 +4,19 @@ from bagspace.learners.set_kernel import SetKernelSVM
 
 
 class MiGraph(SetKernelSVM):
-    """The set kernel's SVM, with each clique of a bag counting once (Zhou, Sun and Li, 2009).
+    """miGraph: an SVM on a kernel between bags, in which a cluster of instances counts once.
 
-    An instance weighs 1 / the number of its neighbours: the instances of its own bag, itself
-    included, that lie within the bag's mean distance. Parameters and attributes are those of
-    `SetKernelSVM`.
+    This is the method of Zhou, Sun and Li (2009). It is :class:`SetKernelSVM` with weighted
+    instances. An instance's weight is 1 divided by its number of neighbours, itself included. These
+    are the instances of its bag that lie within that bag's mean distance between two instances.
+
+    Parameters
+    ----------
+    {C_of_kernel, gamma, scale, ignored_pos_label, class_weight, n_jobs, source, use_covariates}
+
+    Attributes
+    ----------
+    {support_bags_, dual_coef_, gamma_}
 
     Examples
     --------

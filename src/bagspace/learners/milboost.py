@@ -15,28 +15,38 @@ from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MILBoost(InstanceLearner):
-    """Boosted decision stumps on instances, under the noisy-OR likelihood of the bags' labels.
+    """MILBoost: boosted decision stumps that score instances, trained on the labels of the bags.
 
-    An instance's log-odds are a weighted sum of stumps that vote ±1. Each round adds the stump
-    that agrees best with the likelihood's gradient, with a weight found by line search. A bag
-    scores the log-odds that any of its instances is positive.
+    This is the method of Viola, Platt and Zhang (2006). A stump compares one feature with a
+    threshold, and votes +1 or −1. An instance's log-odds of being positive are a weighted sum of
+    such votes. A bag's score is the log-odds that any of its instances is positive, which is known
+    as the noisy-OR.
+
+    Each round adds the stump that agrees best with the gradient of the labels' likelihood, with the
+    weight at which that likelihood stops rising. Every threshold of every feature is tried. Ties go
+    to the first feature and the lowest threshold.
 
     Parameters
     ----------
-    n_rounds : int
-        The number of stumps; fewer are fitted if none can raise the likelihood.
-    max_step : float
-        The largest weight of a stump.
+    n_rounds : int, default=100
+        The number of stumps. Fewer are fitted if no further stump can raise the likelihood.
+    max_step : float, default=10.0
+        The largest weight that a stump can have.
     {scale, pos_label}
     class_weight : "balanced" or dict, optional
-        Weights each bag in the likelihood.
+        The weight of each class's bags in the likelihood.
     {use_covariates}
 
     Attributes
     ----------
-    stump_features_, stump_thresholds_, stump_weights_ : ndarray of shape (n_stumps,)
-        A stump adds its weight where its feature, in the units in which it was given, is above
-        its threshold, and subtracts it elsewhere. A threshold of −∞ makes it a constant.
+    stump_features_ : ndarray of int of shape (n_stumps,)
+        The index of each stump's feature.
+    stump_thresholds_ : ndarray of shape (n_stumps,)
+        Each stump's threshold, in the units of the features as you gave them. A threshold of −∞
+        makes the stump a constant, which serves as a bias.
+    stump_weights_ : ndarray of shape (n_stumps,)
+        What each stump adds to the log-odds above its threshold, and subtracts elsewhere.
+    {estimators_}
 
     Examples
     --------

@@ -58,29 +58,32 @@ def _expand(rows: Floats, support: Floats, coefficients: Floats, gamma: float) -
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MILDBag(SemiSupervised, MILDClassifier):
-    """Classify bags by their distances to the instances that MILD's disambiguation keeps.
+    """MILD for bags: classify a bag by its distances to one chosen instance of each positive bag.
 
-    The distances are standardised and go to an RBF SVM. The disambiguation follows Li and Yeung
-    (2010); the classifier and its semi-supervised form are our reading of that paper.
+    :class:`MILDDisambiguation` chooses those instances, as Li and Yeung (2010) describe. The
+    distances are standardised, and an RBF SVM is fitted to them. This classifier, and the way that
+    it learns from unlabelled bags, are our reading of that paper and may differ from the authors'.
 
     Parameters
     ----------
-    C, gamma : float
-        The SVM's cost of errors and kernel width, by default 1 / the number of kept instances.
+    C : float, default=10.0
+        The SVM's cost of errors.
+    gamma : float, optional
+        The coefficient of the SVM's kernel. The default is 1 divided by the number of chosen
+        instances.
     semi_supervised : estimator, optional
-        One of `sklearn.semi_supervised`, which replaces the SVM when `fit` gets unlabelled bags.
-        By default those get labels as in `MILDCoTraining`, and the SVM learns from them too.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors in the SVM.
-    criterion, scale, pos_label, n_jobs, source, device
-        As for `MILDDisambiguation`.
-    {use_covariates}
+        An estimator of :mod:`sklearn.semi_supervised`, which replaces the SVM if ``fit`` is given
+        ``unlabelled`` bags. By default, such bags are labelled as in :class:`MILDCoTraining`, and
+        the SVM then learns from them too.
+    {criterion, scale, pos_label, class_weight, n_jobs, source, device, use_covariates}
 
     Attributes
     ----------
     disambiguation_ : MILDDisambiguation
-        Holds the kept instances and their P*.
+        The fitted first step, which holds the chosen instances.
     classifier_ : estimator
+        The fitted SVM, or the fitted `semi_supervised` estimator.
+    {estimators_}
 
     Examples
     --------
@@ -106,11 +109,17 @@ class MILDBag(SemiSupervised, MILDClassifier):
 
     def _given_estimator(self) -> Any:
         if self._is_weighted:
-            raise ValueError("Give class weights to the semi_supervised estimator itself")
+            raise ValueError(
+                "Bags cannot be weighted together with semi_supervised. Give class weights to that "
+                "estimator itself"
+            )
         estimator = clone(self.semi_supervised)
         # Any other classifier would learn the unlabelled bags as a class of their own.
         if not any("semi_supervised" in base.__module__ for base in type(estimator).__mro__):
-            raise ValueError(f"{type(estimator).__name__} is not of sklearn.semi_supervised")
+            raise ValueError(
+                "semi_supervised must be an estimator of sklearn.semi_supervised, not "
+                + type(estimator).__name__
+            )
         return estimator
 
     def _score(self, bags: Bags) -> Floats:

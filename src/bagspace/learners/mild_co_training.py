@@ -10,30 +10,33 @@ from bagspace.learners.solvers.arrays import Codes, Floats
 
 
 class MILDCoTraining(SemiSupervised, MILDClassifier):
-    """Score a bag by the mean of `MILDInstance` and `MILDBag`, which label bags for each other.
+    """The mean of :class:`MILDInstance` and :class:`MILDBag`, which can learn from unlabelled bags.
 
-    If `fit` gets `unlabelled` bags, the two are co-trained (Blum and Mitchell, 1998). In each
-    round, each labels the bags that it is surest of, up to a tenth of each class's present size,
-    and both are refitted. This ends after ten rounds, or once half of the unlabelled bags have a
-    label. It is our reading of the semi-supervised method of Li and Yeung (2010), and may differ
-    from theirs.
+    If ``fit`` is given ``unlabelled`` bags, the two classifiers label them for each other, which is
+    called co-training (Blum and Mitchell, 1998). In each round, each classifier labels the bags
+    that it is surest of, up to a tenth of each class's present size, and both are then refitted.
+    This ends after ten rounds, or once half of the unlabelled bags have a label.
+
+    Wrong guesses can do harm, so compare the result with a fit to the labelled bags alone. This is
+    our reading of the semi-supervised method of Li and Yeung (2010), and may differ from theirs.
 
     Parameters
     ----------
-    C, gamma : float
-        The cost of errors and the kernel width of both SVMs.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors.
-    criterion, scale, pos_label, n_jobs, source, device
-        As for `MILDDisambiguation`.
-    {use_covariates}
+    C : float, default=10.0
+        The cost of errors in both SVMs.
+    gamma : float, optional
+        The coefficient of both SVMs' kernels. The default is 1 divided by each one's number of
+        columns.
+    {criterion, scale, pos_label, class_weight, n_jobs, source, device, use_covariates}
 
     Attributes
     ----------
     views_ : list
-        The fitted `MILDInstance` and `MILDBag`. They take scaled bags.
+        The fitted :class:`MILDInstance` and :class:`MILDBag`. They take bags that are already
+        scaled.
     n_guessed_ : int
         The number of unlabelled bags that were given a label.
+    {estimators_}
 
     Examples
     --------

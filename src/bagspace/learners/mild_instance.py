@@ -21,30 +21,34 @@ _WAY_OUT = "Use fewer instances, or MILDBag."
 
 
 class MILDInstance(MILDClassifier, InstanceLearner):
-    """Classify instances by their distances to the training bags; a bag scores its maximum.
+    """MILD for instances: classify each instance, and give a bag the score of its best one.
 
-    An RBF SVM learns the instances that MILD's disambiguation keeps against all those of the
-    negative bags, with the two sides balanced. The disambiguation follows Li and Yeung (2010);
-    the classifier is our reading of that paper.
+    An instance is described by its distance to each training bag. :class:`MILDDisambiguation`
+    chooses one instance of each positive bag, as Li and Yeung (2010) describe. An RBF SVM then
+    separates those from all the instances of the negative bags, with equal weight on the two sides.
+    This classifier is our reading of that paper, and may differ from the authors'.
 
     Parameters
     ----------
-    C, gamma : float
-        The SVM's cost of errors and kernel width, by default 1 / the number of training bags.
-    class_weight : None, "balanced" or dict
-        The weight of each class's errors in choosing `threshold_`.
-    criterion, scale, pos_label, n_jobs, source, device
-        As for `MILDDisambiguation`.
-    {use_covariates}
+    C : float, default=10.0
+        The SVM's cost of errors.
+    gamma : float, optional
+        The coefficient of the SVM's kernel. The default is 1 divided by the number of training
+        bags.
+    class_weight : "balanced" or dict, optional
+        The weight of each class's errors in the choice of ``threshold_``.
+    {criterion, scale, pos_label, n_jobs, source, device, use_covariates}
 
     Attributes
     ----------
     disambiguation_ : MILDDisambiguation
-        Holds the kept instances and their P*.
-    support_vectors_, dual_coef_, intercept_
-        The SVM, on standardised distances.
+        The fitted first step, which holds the chosen instances. A saved model lacks this.
+    support_vectors_, dual_coef_, intercept_ : ndarray, ndarray and float
+        The fitted SVM, which works on standardised distances.
     threshold_ : float
-        Subtracted from the SVM's scores; the most accurate on the training bags.
+        The value that is subtracted from the SVM's scores. It is the most accurate one on the
+        training bags.
+    {estimators_}
 
     Examples
     --------
@@ -60,7 +64,7 @@ class MILDInstance(MILDClassifier, InstanceLearner):
     def _fit(self, bags: Bags, y: Codes, weights: Floats) -> None:
         positives = self._start().fit(bags, y).concept_rows_
         negatives = bags.rows_of(np.flatnonzero(y == 0))
-        require_memory(12.0 * bags.n_instances * len(bags), "MILD's instance vectors", _WAY_OUT)
+        require_memory(12.0 * bags.n_instances * len(bags), "MILD's table of distances", _WAY_OUT)
         table = self._distances(bags)
         self._mean, spread = learn_scaling(table)
         # With gamma folded into the scale, the kernel is exp(−‖u − v‖²).

@@ -18,40 +18,49 @@ from bagspace.utils.machine import require_memory
 
 @dataclass(eq=False, repr=False)
 class MILES(BagClassifier):
-    """Describe a bag by its similarity to every training instance, and let a 1-norm SVM choose.
+    """MILES: describe a bag by its similarity to every training instance, and keep the useful few.
 
-    The method of Chen, Bi and Wang (2006). The similarity to instance t is the largest
-    exp(−‖x − t‖² / σ²) over the bag. `instance_scores` gives each chosen instance's term, less
-    its training mean, to the most similar instance of the bag; they add up to the bag's score.
+    This is the method of Chen, Bi and Wang (2006). A bag's similarity to a training instance t is
+    the largest value of exp(−‖x − t‖² / σ²) among its own instances x. An SVM with an L1 penalty is
+    fitted to these similarities, and gives most of them a weight of zero. The instances that keep a
+    weight are called the concepts. Fitting holds a table of 8 bytes for each pair of a training
+    instance and a training bag.
+
+    ``instance_scores`` credits each concept's part of the score to the bag's most similar instance.
+    The scores of a bag's instances add up to its own.
 
     Parameters
     ----------
-    kernel : {"rbf", "linear"}
-        "linear" takes the largest inner product instead.
-    sigma : float or "auto"
-        "auto" is the root mean square distance from training instances to training bags.
-    C : float
-        The cost of errors. Smaller values keep fewer instances.
-    costs : {"balanced", "plain"}
-        Under "balanced" each weight costs 1 / (2 × training instances) and each error C / its
-        class's size. "plain" minimises ‖w‖₁ + C Σ errors.
-    {scale}
-    {pos_label_to_explain}
-    class_weight : None, "balanced" or dict
-        Multiplies the costs of errors. Balanced costs are not balanced twice.
-    {n_jobs, source, device}
-    {use_covariates}
+    kernel : {"rbf", "linear"}, default="rbf"
+        "rbf" is the similarity above. "linear" takes the largest inner product instead.
+    sigma : float or "auto", default=10.0
+        The width σ. "auto" is the root mean square of the distances from each training instance to
+        its nearest neighbour in each training bag.
+    C : float, default=1.0
+        The cost of errors. Smaller values keep fewer concepts.
+    costs : {"balanced", "plain"}, default="balanced"
+        With "balanced", as in the MATLAB MIL toolbox, an error costs `C` divided by the size of its
+        class, and a weight costs 1 divided by twice the number of training instances. "plain"
+        minimises ‖w‖₁ + C Σ errors. If a class is rare, that may keep no concept, and every bag
+        then has the same score.
+    {scale, pos_label_to_explain}
+    class_weight : "balanced" or dict, optional
+        A factor on the cost of each class's errors. "balanced" changes nothing if `costs` is
+        already "balanced".
+    {n_jobs, source, device, use_covariates}
 
     Attributes
     ----------
-    concepts_ : array of shape (n_concepts, n_features)
-        The chosen instances, after scaling.
+    concepts_ : ndarray or sparse matrix of shape (n_concepts, n_features)
+        The instances that were kept, after scaling.
     concept_rows_ : ndarray of shape (n_concepts,)
-        Their rows in the training bags' `instances`.
-    coef_, intercept_ : ndarray of shape (n_concepts,), and float
-        With several classes, each has a further axis for the class.
+        Their rows in the ``instances`` of the training bags.
+    coef_ : ndarray of shape (n_concepts,)
+        The weight of each concept. With more than two classes, it has a column for each class.
+    intercept_ : float
+        The bias. With more than two classes, it is an array with a value for each class.
     sigma_ : float
-        The σ in use under "rbf".
+        The width that was used, if the kernel is "rbf".
 
     Examples
     --------

@@ -83,10 +83,24 @@ class _MInDBase(DissimilaritySpace):
 
     @available_if(lambda self: self._is_linear)
     def prototype_scores(self, bags: Any, *, label: Any = None) -> Floats:
-        """Return what each of `prototypes_` (columns) adds to the score of each bag (rows).
+        """Return what each prototype adds to the score of each bag.
 
-        An entry is the prototype's weight times how much the dissimilarity departs from the
-        training bags' mean. It speaks for `label`, as in `instance_scores`.
+        An entry is the prototype's weight, times how far the bag's dissimilarity to it departs from
+        the mean over the training bags. A row, with ``intercept_`` and any ``covariate_scores``,
+        adds up to the bag's score.
+
+        Parameters
+        ----------
+        bags : Bags, or list of 2-D arrays or sparse matrices
+            The bags to explain.
+        label : label, optional
+            In a classifier, the class that higher values speak for. By default it is the positive
+            class or, among several classes or labels, the likeliest one for each bag.
+
+        Returns
+        -------
+        ndarray of shape (n_bags, n_prototypes)
+            The columns are in the order of ``prototypes_``.
         """
         bags = self._checked(bags)
         terms = np.einsum(
@@ -98,34 +112,41 @@ class _MInDBase(DissimilaritySpace):
 
 @dataclass(eq=False, repr=False)
 class MInD(BagClassifier, _MInDBase):
-    """Classify bags by their standardised dissimilarities to prototype bags.
+    """MInD: classify bags by their dissimilarities to prototype bags.
 
-    The method of Cheplygina, Tax and Loog (2015). A linear model explains its scores with
-    `prototype_scores` and, under minmin, meanmin, maxmin and meanmean, with `instance_scores`,
-    which then add up to the bag's score for the positive class.
+    This is the method of Cheplygina, Tax and Loog (2015). The prototypes are a fixed set of bags,
+    by default all the training bags. Each bag becomes the vector of its dissimilarities to them.
+    Every column is standardised, and an ordinary classifier is fitted to the vectors.
+
+    With a linear classifier, :meth:`prototype_scores` divides a bag's score among the prototypes.
+    Under the measures "minmin", "meanmin", "maxmin" and "meanmean", ``instance_scores`` divides it
+    among the bag's instances. Those scores add up to the bag's score for the positive class, so
+    they are smaller in larger bags, and should be compared only within a bag.
 
     Parameters
     ----------
-    measure : str, function or PrecomputedMeasure
-        The dissimilarity from one bag to another; see `bag_distances`.
-    classifier : {"svm", "logistic", "sparse"} or a scikit-learn classifier
-        A linear SVM, logistic regression, a 1-norm SVM, or your own. None means "svm".
-    C : float
-        The cost of errors in the three named classifiers, and under `prototypes="sparse"`.
-    direction, prototypes, metric, measure_params, scale, dtype, n_jobs, random_state, source
-        As for `BagDissimilarity`.
-    {pos_label_to_explain}
-    {class_weight, use_covariates, landmarks, device}
+    {measure, classifier}
+    C : float, default=1.0
+        The cost of errors in the three named classifiers, and in the SVM that chooses the
+        prototypes under ``prototypes="sparse"``.
+    {direction, prototypes, metric, measure_params, scale, dtype, n_jobs}
+    random_state : int, RandomState or None, default=0
+        The seed with which random prototypes and landmarks are drawn.
+    {source, pos_label_to_explain}
+    class_weight : "balanced" or dict, optional
+        The weight of each class's errors. Use "balanced" if a class is rare. The SVM may otherwise
+        rank the bags well, and still predict that every one is negative.
+    {use_covariates, landmarks, device}
 
     Attributes
     ----------
-    prototypes_, prototype_indices_, approximation_
-        As for `BagDissimilarity`.
+    {prototypes_, prototype_indices_, approximation_}
     classifier_ : estimator
-        Fitted on standardised columns, with 1 for the positive class; a list for several labels.
+        The classifier, fitted to the standardised columns with 1 for the positive class. For
+        several labels it is a list, with a classifier for each.
     intercept_ : float, or ndarray of shape (n_classes,)
-        A linear model's score for the positive class, less the sum of `prototype_scores` and
-        of any `covariate_scores`.
+        What a linear model adds to the sum of :meth:`prototype_scores`, and of any
+        ``covariate_scores``, to give the score for the positive class.
 
     Examples
     --------
@@ -205,7 +226,10 @@ class _MInDRepresentation(_MInDBase, VectorRepresentation):
 
     def _learn_vectors(self, bags: Bags) -> Floats:
         if self._selects_by_svm:
-            raise ValueError('prototypes="sparse" chooses by classes. Give a number of prototypes')
+            raise ValueError(
+                'prototypes="sparse" needs classes to choose by, and this task has none. Give a '
+                "number of prototypes instead"
+            )
         self._bags = self._choose_prototypes(bags.with_covariates(None))
         return self._vectors(self._bags)
 
@@ -224,25 +248,25 @@ class _MInDRepresentation(_MInDBase, VectorRepresentation):
 
 @dataclass(eq=False, repr=False)
 class MInDRegressor(_MInDRepresentation, BagRegressor):
-    """Ridge regression on a bag's standardised dissimilarities to prototype bags.
+    """Predict a number from a bag's dissimilarities to prototype bags, by ridge regression.
 
-    The penalty is chosen by leaving out one bag at a time or, with groups, one fold. As for `MInD`,
-    `instance_scores` add up to the prediction.
+    It is the regressor that corresponds to :class:`MInD`. The penalty is chosen by leaving out one
+    training bag at a time or, if the bags have groups, one fold. Under the measures "minmin",
+    "meanmin", "maxmin" and "meanmean", the ``instance_scores`` of a bag add up to its prediction.
 
     Parameters
     ----------
-    measure, direction, prototypes, measure_params, scale, dtype, n_jobs, random_state
-        As for `BagDissimilarity`, except that `prototypes="sparse"` needs classes.
-    metric : str or function
-        The distance between two instances: by default Euclidean, and not its square.
+    {measure, direction, prototypes, euclidean_metric, measure_params, scale, dtype, n_jobs}
+    random_state : int, RandomState or None, default=0
+        The seed with which random prototypes and landmarks are drawn.
     {use_covariates, source, landmarks, device}
 
     Attributes
     ----------
-    prototypes_, prototype_indices_, approximation_
-        As for `BagDissimilarity`.
+    {prototypes_, prototype_indices_, approximation_}
     intercept_ : float
-        The prediction, less the sum of `prototype_scores` and of any `covariate_scores`.
+        What is added to the sum of :meth:`prototype_scores`, and of any ``covariate_scores``, to
+        give the prediction.
 
     Examples
     --------
@@ -257,25 +281,25 @@ class MInDRegressor(_MInDRepresentation, BagRegressor):
 
 @dataclass(eq=False, repr=False)
 class MInDSurvival(_MInDRepresentation, BagSurvival):
-    """A ridge-penalised Cox model of a bag's standardised dissimilarities to prototype bags.
+    """Predict survival from a bag's dissimilarities to prototype bags, by a Cox model.
 
-    The penalty is chosen by cross-validation within the training bags. As for `MInD`,
-    `instance_scores` add up to the risk.
+    It is the survival model that corresponds to :class:`MInD`. Its ridge penalty is chosen by
+    cross-validation within the training bags. Under the measures "minmin", "meanmin", "maxmin" and
+    "meanmean", the ``instance_scores`` of a bag add up to its risk.
 
     Parameters
     ----------
-    measure, direction, prototypes, measure_params, scale, dtype, n_jobs, random_state
-        As for `BagDissimilarity`, except that `prototypes="sparse"` needs classes.
-    metric : str or function
-        The distance between two instances: by default Euclidean, and not its square.
+    {measure, direction, prototypes, euclidean_metric, measure_params, scale, dtype, n_jobs}
+    random_state : int, RandomState or None, default=0
+        The seed with which random prototypes and landmarks are drawn.
     {use_covariates, source, landmarks, device}
 
     Attributes
     ----------
-    prototypes_, prototype_indices_, approximation_
-        As for `BagDissimilarity`.
+    {prototypes_, prototype_indices_, approximation_}
     intercept_ : float
-        The risk, less the sum of `prototype_scores` and of any `covariate_scores`.
+        What is added to the sum of :meth:`prototype_scores`, and of any ``covariate_scores``, to
+        give the risk.
 
     Examples
     --------

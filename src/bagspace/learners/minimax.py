@@ -18,26 +18,25 @@ _STATISTICS = ("min", "max", "mean", "median", "std")
 
 @dataclass(eq=False, repr=False)
 class Minimax(BagClassifier):
-    """Classify bags by each feature's minimum and maximum, standardised.
+    """Minimax: classify a bag by the minimum and the maximum of each feature over its instances.
+
+    These statistics are standardised, and an ordinary classifier is fitted to them.
 
     Parameters
     ----------
-    classifier : {"svm", "logistic", "sparse"} or a scikit-learn classifier
-        A linear SVM, logistic regression, a 1-norm SVM, or your own. None means "svm".
-    statistics : sequence of {"min", "max", "mean", "median", "std"}
-        What is taken of each feature over a bag.
-    C : float
+    {classifier}
+    statistics : sequence of str, default=("min", "max")
+        What is computed of each feature over a bag: any of "min", "max", "mean", "median" and
+        "std".
+    C : float, default=1.0
         The cost of errors in the three named classifiers.
-    {scale}
-    pos_label : optional
-        The positive class. It makes no difference to this method.
-    {class_weight}
-    {use_covariates}
+    {scale, ignored_pos_label, class_weight, use_covariates}
 
     Attributes
     ----------
     classifier_ : estimator
-        Fitted on all features' first statistic, then their second, and so on.
+        The fitted classifier. Its columns are the first statistic of all the features, then the
+        second statistic of all the features, and so on.
 
     Examples
     --------
@@ -64,11 +63,11 @@ class Minimax(BagClassifier):
     def _vectors(self, bags: Bags) -> Floats:
         names = [self.statistics] if isinstance(self.statistics, str) else self.statistics
         if not len(names):
-            raise ValueError("statistics is empty")
+            raise ValueError(f"statistics is empty. Choose from {', '.join(_STATISTICS)}")
         for name in names:
             check_choice("Each of statistics", name, _STATISTICS)
         shape = (len(bags), len(names), bags.n_features)
-        require_memory(24.0 * np.prod(shape), "The statistics of these bags", "Use fewer features.")
+        require_memory(24.0 * np.prod(shape), "The table of statistics", "Use fewer features.")
         vectors = np.zeros(shape)
         for vector, bag in zip(vectors, bags, strict=True):
             # Every statistic of a column of zeros is zero.

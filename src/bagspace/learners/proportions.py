@@ -106,24 +106,20 @@ def _for_kmeans(instances: Any) -> Any:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Proportions(_ProportionsBase, LogOddsClassifier):
-    """Logistic regression on each bag's shares of k-means clusters of the training instances.
+    """A baseline that clusters the instances, and classifies a bag by its share of each cluster.
 
-    The penalty is chosen within the training bags. `instance_scores` add up to the bag's score,
-    and `centres_` has the clusters' centres, after scaling.
+    The clusters, such as types of cell, are found by k-means among the training instances. The
+    classifier is logistic regression, whose penalty is chosen by cross-validation within the
+    training bags. The ``instance_scores`` of a bag add up to its score.
 
     Parameters
     ----------
-    n_clusters : int, optional
-        By default the square root of the instances, up to 50. They are found in at most 50,000.
-    random_state : int, RandomState or None
-        Draws those, and starts k-means.
-    {scale}
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
-    landmarks : int, optional
-        **Approximate** for large bags: cluster so many training instances, such as 1024, and give
-        each instance the cluster of the nearest. As in `MInD`, an embedding is then not z-scored.
-    {source, device}
+    {n_clusters, seed_of_clusters, scale, pos_label_to_explain, class_weight, use_covariates}
+    {clustered_landmarks, source, device}
+
+    Attributes
+    ----------
+    {centres_, approximation_}
 
     Examples
     --------
@@ -136,12 +132,17 @@ class Proportions(_ProportionsBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ProportionsRegressor(_ProportionsBase, BagRegressor):
-    """`Proportions` for a number, with ridge regression.
+    """A baseline that predicts a number from a bag's shares of clusters, by ridge regression.
+
+    It is the regressor that corresponds to :class:`Proportions`.
 
     Parameters
     ----------
-    n_clusters, random_state, scale, use_covariates, landmarks, source, device
-        As for `Proportions`.
+    {n_clusters, seed_of_clusters, scale, use_covariates, clustered_landmarks, source, device}
+
+    Attributes
+    ----------
+    {centres_, approximation_}
 
     Examples
     --------
@@ -155,12 +156,17 @@ class ProportionsRegressor(_ProportionsBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ProportionsSurvival(_ProportionsBase, BagSurvival):
-    """`Proportions` for a time to an event, with a ridge-penalised Cox model.
+    """A baseline that predicts survival from a bag's shares of clusters, by a Cox model.
+
+    It is the survival model that corresponds to :class:`Proportions`, and has a ridge penalty.
 
     Parameters
     ----------
-    n_clusters, random_state, scale, use_covariates, landmarks, source, device
-        As for `Proportions`.
+    {n_clusters, seed_of_clusters, scale, use_covariates, clustered_landmarks, source, device}
+
+    Attributes
+    ----------
+    {centres_, approximation_}
 
     Examples
     --------

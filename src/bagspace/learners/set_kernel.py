@@ -16,31 +16,18 @@ from bagspace.learners.solvers.arrays import Codes, Floats
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SetKernelSVM(BagClassifier):
-    """An SVM on the sum of RBF kernels between two bags' instances (Gärtner et al., 2002).
+    """An SVM on the set kernel, which sums an RBF kernel over all pairs of two bags' instances.
 
-    The kernel is normalised, so that each bag has a similarity of 1 to itself.
+    This is the method of Gärtner, Flach, Kowalczyk and Smola (2002). The kernel is normalised, so
+    that each bag has a similarity of 1 to itself.
 
     Parameters
     ----------
-    C : float
-        The cost of errors.
-    gamma : float or "auto", optional
-        The instance kernel is exp(−gamma ‖x − x′‖²). The default is 1 / the number of features,
-        which suits z-scores. "auto" suits any unit: it is 1 / the sum of the features' variances,
-        rounded to a power of two so that the folds of a study can share one matrix.
-    pos_label : optional
-        The positive class. It makes no difference to this method.
-    {class_weight}
-    scale, n_jobs, source
-        As for `BagDissimilarity`.
-    {use_covariates}
+    {C_of_kernel, gamma, scale, ignored_pos_label, class_weight, n_jobs, source, use_covariates}
 
     Attributes
     ----------
-    support_bags_ : Bags
-        The training bags that the SVM uses, after scaling.
-    dual_coef_, intercept_ : ndarray of shape (n_support_bags,), and float
-        With several classes, each has a further axis for the class.
+    {support_bags_, dual_coef_, gamma_}
 
     Examples
     --------

@@ -30,25 +30,30 @@ class InstanceLogistic(Borrowed, LogisticRegression):
 
 @dataclass(eq=False, repr=False)
 class SimpleMIL(InstanceLearner):
-    """Give each instance its bag's label, fit any classifier, and combine its outputs per bag.
+    """Give each instance the label of its bag, and fit an ordinary classifier to the instances.
+
+    A bag's score combines the predicted probabilities of its instances. The threshold between the
+    classes is the one that is most accurate on the training bags.
 
     Parameters
     ----------
     classifier : scikit-learn classifier, optional
-        The default is logistic regression with C = 1. Its `decision_function` is read as
-        log-odds; without one, its `predict_proba` is used.
-    combine : "max", "mean" or "noisy_or"
-        How the instances' probabilities make the bag's.
+        The classifier of instances. The default is logistic regression with C = 1. Its
+        ``decision_function`` is read as log-odds. If it has none, its ``predict_proba`` is used.
+    combine : {"max", "mean", "noisy_or"}, default="max"
+        How the instances' probabilities give that of the bag. "noisy_or" is the probability that at
+        least one instance is positive. "mean" suits bags in which many instances carry the label.
     {scale, pos_label}
     class_weight : "balanced" or dict, optional
-        Weights each bag in the choice of the threshold, and its instances in the fit if the
-        classifier takes `sample_weight`.
+        The weight of each class's bags in the choice of the threshold. Their instances have the
+        same weight in the fit, if the classifier takes a ``sample_weight``.
     {use_covariates}
 
     Attributes
     ----------
-    classifier_ : classifier
-        The fitted copy; its class 1 is the positive one.
+    classifier_ : estimator
+        The fitted copy of the classifier. Its class 1 is the positive one.
+    {estimators_}
 
     Examples
     --------

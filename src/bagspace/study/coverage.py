@@ -127,7 +127,7 @@ class Coverage:
             return cells
         unable = [cell.method for cell in cells if cell.tasks and dataset.task not in cell.tasks]
         notice = (
-            f"The experiment {experiment.report} leaves out the methods that cannot do "
+            f"The experiment {experiment.report} leaves out the methods that cannot serve the task "
             f"{dataset.task}: {', '.join(dict.fromkeys(unable))}."
         )
         if unable and notice not in self.notices:

@@ -1,7 +1,8 @@
 """The entries that several learners' docstrings share, so that each is written once.
 
 In the docstring of one of our learners, a line such as `{scale}` or `{n_jobs, source}` is replaced
-by the entries of those names.
+by the entries of those names. A second entry for the same parameter has a name of its own in
+brackets before it.
 """
 
 import inspect
@@ -65,6 +66,45 @@ n_starts : int, default=10
     lowest training loss is kept. Ten can miss a concept that few instances hold, so raise it then.
 initial_scale : float, default=0.1
     The scale s of every feature at the start of a search.
+classifier : {"svm", "logistic", "sparse"} or scikit-learn classifier, default="svm"
+    The classifier of the vectors. "svm" is the model of ``SVC(kernel="linear")``, "logistic" is
+    logistic regression, and "sparse" is :class:`OneNormSVM`. None also means "svm".
+gamma : float or "auto", optional
+    The kernel between two instances is exp(−gamma ‖x − x′‖²). The default is 1 divided by the
+    number of features, which suits z-scores. "auto" suits features in any unit. It is 1 divided by
+    the sum of their variances, rounded to a power of two so that folds can share one matrix.
+[C_of_kernel] C : float, default=10.0
+    The SVM's cost of errors.
+[pos_label_to_explain] pos_label : label, optional
+    The class that explanations speak for. By default it is the one called 1, yes, true or
+    positive, or else ``classes_[1]``.
+[ignored_pos_label] pos_label : label, optional
+    The positive class. It makes no difference to this method.
+[ignored_scale] scale : {"standard", None}, default="standard"
+    This has no effect, since the instances are not used. Covariates are always z-scored.
+[scale_of_means] scale : {"standard", None}, default="standard"
+    With "standard", the bags' means are z-scored on the training bags. With None, they are not.
+[euclidean_metric] metric : str or callable, default="euclidean"
+    The distance between two instances, as in :class:`MInD`. Here the default is not squared, since
+    the prediction for an outlying bag would then grow with the square of its distance.
+[seed_of_clusters] random_state : int, RandomState or None, default=0
+    The seed of k-means, and of the sample or the landmarks that it clusters.
+[clustered_landmarks] landmarks : int, optional
+    If given, the clusters are **approximate**, which is much faster on large bags. This many
+    training instances, such as 1024, are chosen as landmarks and clustered, and each instance gets
+    the cluster of its nearest landmark. The features of an embedding are then not z-scored.
+centres_ : ndarray of shape (n_clusters, n_features)
+    The centres of the clusters, after scaling.
+support_bags_ : Bags
+    The training bags that the SVM uses, after scaling.
+[dual_coef_] dual_coef_, intercept_ : ndarray of shape (n_support_bags,), and float
+    The weight of each of those bags, and the bias. With more than two classes, each has a further
+    axis for the class.
+gamma_ : float
+    The value of `gamma` that was used.
+estimators_ : list
+    With more than two classes, or several labels, a model for each one against the rest. The
+    attributes above are then on those models, and are in scaled units.
 prototypes_ : Bags
     The prototypes after scaling, with their ids. With ``landmarks``, this holds only their ids and
     their distances to the landmarks.
@@ -74,10 +114,8 @@ approximation_ : str
     A description of the approximation, such as "1,024 landmarks". It is set only with
     ``landmarks``.
 """
-_ENTRIES = {entry.split()[0]: entry for entry in re.findall(r"\w.*(?:\n .*)+", _SHARED)}
-_ENTRIES["pos_label_to_explain"] = """pos_label : label, optional
-    The class that explanations speak for. By default it is the one called 1, yes, true or
-    positive, or else ``classes_[1]``."""
+_ENTRY = re.compile(r"(?:\[(\w+)\] )?((\w+).*(?:\n .*)+)")
+_ENTRIES = {alias or name: entry for alias, entry, name in _ENTRY.findall(_SHARED)}
 
 
 def with_shared_entries(docstring: str) -> str:
