@@ -65,7 +65,13 @@ class BagScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap
         return apply_scaling(bags, self.mean_, self.scale_)
 
     def set_output(self, *, transform: str | None = None) -> Self:
-        """Accept what a pipeline passes to all its steps. Bags are no table, and stay `Bags`."""
+        """Do nothing, since bags are not a table and always stay :class:`~bagspace.Bags`.
+
+        Parameters
+        ----------
+        transform : str, optional
+            This is ignored, and is accepted because a pipeline passes it to all its steps.
+        """
         return self
 
     def __sklearn_tags__(self) -> Any:
