@@ -51,7 +51,7 @@ def test_instances_that_are_not_vectors():
     bags = [["ab", "abc"], ["xb"]]
     assert nearest_instance_distances(bags, metric=letters).tolist() == [[0, 2], [0, 3], [2, 0]]
     assert bag_distances(bags, measure="emd", metric=letters)[0, 1] == 2.5
-    with pytest.raises(ValueError, match="not vectors.*Give `sigma`"):
+    with pytest.raises(ValueError, match=r"not vectors.*Give `sigma`"):
         bag_distances(bags, measure="cauchy_schwarz", metric=letters)
 
 
