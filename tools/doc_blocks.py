@@ -9,6 +9,7 @@ from bagspace.reporting.markup import Row, Table, TableEntry
 from bagspace.reporting.names import in_order, in_prose, ordered
 from bagspace.reporting.tables import ABSENT, Record, fixed, pivot, seconds
 from bagspace.study.config import unknown
+from tools.dataset_block import dataset_block
 from tools.published_study import Published, markdown
 from tools.study_blocks import STUDY_BLOCKS
 
@@ -91,6 +92,7 @@ def _picture(study: Published, key: str, name: str) -> str:
 
 _BLOCKS: dict[str, Callable[[Published], str]] = {
     "headline": _headline,
+    "dataset_families": lambda _: dataset_block(),
     "comparison": partial(_as_written, key="comparison", name="table5_extended"),
     "cpu_time": _cpu_time,
     "verdicts": partial(_as_written, key="reproduction", name="reproduction"),
