@@ -176,7 +176,7 @@ def test_co_training_serves_several_classes_and_their_probabilities():
 
 
 def test_bad_semi_supervision():
-    with pytest.raises(ValueError, match="SVC is not of"):
+    with pytest.raises(ValueError, match="semi_supervised, not SVC"):
         MILDBag(semi_supervised=SVC()).fit(TRAIN, Y, unlabelled=TEST)
     with pytest.raises(ValueError, match="has 1 features"):
         MILDBag().fit(TRAIN, Y, unlabelled=[[[0.0]]])

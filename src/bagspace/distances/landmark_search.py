@@ -122,7 +122,8 @@ class LandmarkSearch:
             helper.result()
         if not helpers:
             return parts[0]
-        return Nearest(cells, distances, *_nearest_two(np.vstack(reach), np.vstack(holders)))
+        merged = _nearest_two(np.concatenate(reach), np.concatenate(holders))
+        return Nearest(cells, distances, *merged)
 
     def _search(self, instances: Matrix, start: int, stop: int, found: Nearest) -> None:
         room = self._room(min(self._step, stop - start))
