@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from bagspace import Bags, learners, load_dataset
-from benchmarks.cohorts import Timed
-from benchmarks.harness import Finding, Trial
+from benchmarks.harness import Finding, Timed, Trial
 
 _KINDS, _MARKERS, _SHIFTED = 6, 15, 3
 

@@ -12,10 +12,12 @@ from sklearn.metrics import roc_auc_score
 from workflow_runner import COMPARISON, ROOT, fits_in, read_rows, rules_in
 
 from bagspace import MInD, load_dataset
+from bagspace.evaluation.score_format import KEY
 from bagspace.learners import MILES, BagScaler
 from bagspace.study.config import load_config
 from bagspace.study.provenance.trace import trace
 from bagspace.study.provenance.verify import compare_runs, recompute
+from bagspace.utils.text import write_csv
 
 HEADER = (
     "experiment,dataset,method,measure,classifier,setting,value,n_train,repeat,fold,status,message,"
@@ -162,6 +164,15 @@ def test_verify_accepts_a_true_run_and_names_a_doctored_fold(clean, finished, mo
     shutil.rmtree(finished.results / "work")
     (note,) = recompute(finished.results, 1, seed=0).notes
     assert "no job records" in note and "not checked" in note
+
+
+@pytest.mark.parametrize("score", ["inf", "nan"])
+def test_verify_finds_no_difference_between_equal_scores_that_are_not_finite(tmp_path, score):
+    for name, error in (("a", score), ("b", score), ("c", "1.0")):
+        row = dict.fromkeys(KEY, "0") | {"status": "ok", "message": "", "rmse": error}
+        write_csv(tmp_path / name / "scores.csv", row, [row.values()])
+    assert compare_runs(tmp_path / "a", tmp_path / "b").differences == []
+    assert len(compare_runs(tmp_path / "a", tmp_path / "c").differences) == 1
 
 
 def test_a_misspelt_key_stops_the_run_with_one_line(fresh):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bagspace.bags import Bags
+from bagspace.utils.validation import check_count
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 _Points = NDArray[np.float64]
@@ -116,8 +116,7 @@ def make_multiconcept(n_per_class: int = 50, *, random_state: Seed = None) -> tu
 
 def generate(problem: str, n_per_class: int, seed: Seed) -> tuple[Bags, _Labels, _Labels]:
     """Return the bags, their labels, and a 1 for each instance drawn from the concept."""
-    if not isinstance(n_per_class, Integral) or n_per_class < 1:
-        raise ValueError(f"n_per_class must be a whole number of 1 or more, not {n_per_class!r}")
+    check_count("n_per_class", n_per_class)
     if isinstance(seed, np.random.RandomState):
         seed = seed.randint(2**31 - 1)
     rng, own = np.random.default_rng(seed), _PROBLEMS[problem]

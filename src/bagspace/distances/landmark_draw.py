@@ -21,7 +21,7 @@ from bagspace.distances._work import Matrix
 from bagspace.distances.landmark_search import augmented, factors
 from bagspace.distances.landmarks import FEWER_LANDMARKS, Landmarks, Selection
 from bagspace.utils.machine import require_memory
-from bagspace.utils.validation import is_count
+from bagspace.utils.validation import check_count
 
 _ROUNDS = 8
 # A kind of instance that is one in a thousand then has some thirty candidates for 1,024 places.
@@ -33,7 +33,7 @@ _USUAL_SIZE, _USUAL_MEAN = 1e6, 100
 
 def draw(bags: Bags, count: int, *, standardize: bool, seed: int) -> Landmarks:
     """Draw `count` landmarks from the bags. `Landmarks.draw` describes how."""
-    _check_count(count)
+    check_count("landmarks", count)
     bags, rng = as_bags(bags), np.random.default_rng(seed)
     count, turns = min(int(count), bags.n_instances), bag_order(bags)
     needed = 12.0 * count * bags.n_features
@@ -62,7 +62,7 @@ def select(
     `fewest_bags`, and so draws the same for every fold. The result is None if some part's values
     must be shifted or scaled to fit float32, since its landmarks cannot then join the others.
     """
-    _check_count(count)
+    check_count("landmarks", count)
     numbers, sizes = np.unique(parts, return_counts=True)
     shares, remainders = np.divmod(count * sizes, len(bags))
     shares[np.argsort(-remainders, kind="stable")[: count - shares.sum()]] += 1
@@ -74,11 +74,6 @@ def select(
                 return None
             selection.append((own, min(share, len(own))))
     return selection
-
-
-def _check_count(count: Any) -> None:
-    if not is_count(count):
-        raise ValueError(f"landmarks must be a whole number of at least 1, not {count!r}")
 
 
 def _frame(sample: Any, standardize: bool) -> tuple[Any, Any, float]:

@@ -14,6 +14,7 @@ from bagspace.distances.catalog import CATALOG, MEASURES
 from bagspace.distances.landmarks import Landmarks, Located, Sketches
 from bagspace.distances.precomputed import PrecomputedMeasure
 from bagspace.utils.devices import check_device
+from bagspace.utils.validation import check_choice
 
 
 class BoundMeasure:
@@ -263,5 +264,4 @@ class DistanceSource:
 
 
 def check_symmetrize(symmetrize: Any) -> None:
-    if symmetrize not in ("mean", "max", "min", None):
-        raise ValueError(f"symmetrize must be 'mean', 'max', 'min' or None, not {symmetrize!r}")
+    check_choice("symmetrize", symmetrize, ("mean", "max", "min", None))

@@ -8,7 +8,7 @@ import numpy as np
 
 from bagspace.bags import Bags, as_bags
 from bagspace.bags.segments import sampled_rows
-from bagspace.utils.validation import is_count
+from bagspace.utils.validation import check_choice, check_count
 
 
 def summarize_bags(
@@ -44,10 +44,8 @@ def summarize_bags(
     >>> summarize_bags([[[0], [2], [10], [12]], [[5]]], 2, method="kmeans")[0].sum().item()
     12.0
     """
-    if method not in ("sample", "kmeans"):
-        raise ValueError(f"method must be 'sample' or 'kmeans', not {method!r}")
-    if not is_count(size):
-        raise ValueError(f"size must be a positive whole number, not {size!r}")
+    check_choice("method", method, ("sample", "kmeans"))
+    check_count("size", size)
     if not (random_state is None or isinstance(random_state, Integral)):
         raise ValueError(f"random_state must be a whole number or None, not {random_state!r}")
     given = as_bags(bags, objects=method == "sample")

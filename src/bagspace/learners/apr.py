@@ -13,10 +13,10 @@ from bagspace.bags import Bags
 from bagspace.bags.order import in_order
 from bagspace.bags.rows import frozen, row_blocks
 from bagspace.learners.base.classifier import InstanceLearner, best_threshold
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, as_rows, recentre, to_dense
 from bagspace.learners.solvers.box_growth import grow
 from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import check_count, check_positive
 
 # How many values are made dense at a time.
 _BLOCK = 2**16

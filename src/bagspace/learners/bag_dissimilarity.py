@@ -14,12 +14,11 @@ from bagspace.bags.order import bag_order
 from bagspace.distances.landmarks import Sketches, approximate, check_approximable
 from bagspace.learners.base.estimator import BagEstimator
 from bagspace.learners.base.heads import fit_head
-from bagspace.learners.base.validation import check_choice, check_count
 from bagspace.learners.one_norm_svm import OneNormSVM
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.tasks.labels import encode_labels
 from bagspace.utils.machine import require_memory
-from bagspace.utils.validation import is_count
+from bagspace.utils.validation import check_choice, check_count, is_count
 
 _DIRECTIONS = ("mean", "max", "min", "to", "from", "both")
 # At its peak, a fit holds this many copies of the matrix of dissimilarities.

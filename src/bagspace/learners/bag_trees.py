@@ -21,9 +21,9 @@ from bagspace.learners.base.inner_folds import Folds
 from bagspace.learners.base.objectives import LogOdds, Objective, PartialLikelihood
 from bagspace.learners.base.penalised import PenalisedHead, squeezed
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival, Representation
-from bagspace.learners.base.validation import check_count
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import check_count
 
 # Each inner fold grows this share of the trees, which is enough to put the scores on a scale.
 _INNER_SHARE = 1 / 3

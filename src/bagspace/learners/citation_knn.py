@@ -8,8 +8,8 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import tie_width
 from bagspace.learners.base.classifier import BagClassifier
-from bagspace.learners.base.validation import check_choice, check_count
 from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.utils.validation import check_choice, check_count
 
 _MEASURES = {"minimal": "minmin", "maximal": "maxmin"}
 

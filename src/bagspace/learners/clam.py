@@ -9,9 +9,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.learners.base.objectives import Objective
 from bagspace.learners.base.tasks import LogOddsClassifier
-from bagspace.learners.base.validation import check_count
 from bagspace.learners.neural import EmbeddingLearner
 from bagspace.learners.solvers.arrays import Floats
+from bagspace.utils.validation import check_count
 
 _PAPERS_K = 8
 

@@ -12,9 +12,9 @@ from bagspace.bags.segments import TABLE_SIZE, bag_max, bag_runs, singletons, ti
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.estimator import BagEstimator
-from bagspace.learners.base.validation import check_choice, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.tasks.labels import bag_weights, encode_labels, positive_index
+from bagspace.utils.validation import check_choice, check_positive
 
 
 @dataclass(eq=False, repr=False)

@@ -10,9 +10,9 @@ from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, in_order
 from bagspace.bags.rows import frozen
 from bagspace.learners.base.classifier import InstanceLearner
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, as_rows, recentre, to_dense
 from bagspace.learners.solvers.density import WeightedBags, concept_distances, minimize
+from bagspace.utils.validation import check_count, check_positive
 
 # The search squares a gradient that holds the squares of the features.
 _LARGEST = 1e50

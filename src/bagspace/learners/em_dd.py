@@ -8,11 +8,11 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.rows import frozen
 from bagspace.bags.segments import bag_argmax
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.diverse_density import ConceptLearner
 from bagspace.learners.solvers import density
 from bagspace.learners.solvers.arrays import Codes, Floats, as_rows
 from bagspace.learners.solvers.density import WeightedBags
+from bagspace.utils.validation import check_count, check_positive
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

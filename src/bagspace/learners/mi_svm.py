@@ -10,10 +10,10 @@ from bagspace.bags import Bags
 from bagspace.bags.order import bag_order, in_order, row_order
 from bagspace.bags.segments import bag_argmax
 from bagspace.learners.base.classifier import InstanceLearner
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers.arrays import FEWER_INSTANCES, Codes, Floats, as_rows
 from bagspace.learners.solvers.dual_svm import solve_dual
 from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import check_count, check_positive
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -8,9 +8,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.bags.segments import noisy_or_log_odds
 from bagspace.learners.base.classifier import InstanceLearner
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.learners.solvers.stumps import SortedColumns, likelihood_gradient
+from bagspace.utils.validation import check_count, check_positive
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

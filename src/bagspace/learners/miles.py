@@ -10,10 +10,10 @@ from bagspace.bags.segments import TABLE_SIZE, bag_runs, shares, singletons
 from bagspace.distances.source import DistanceSource
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import class_signs
-from bagspace.learners.base.validation import check_choice, check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats, to_dense
 from bagspace.learners.solvers.one_norm import fit_one_norm
 from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import check_choice, check_positive
 
 
 @dataclass(eq=False, repr=False)

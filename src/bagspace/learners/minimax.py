@@ -9,9 +9,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import Head, make_classifier
-from bagspace.learners.base.validation import check_choice
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.machine import require_memory
+from bagspace.utils.validation import check_choice
 
 _STATISTICS = ("min", "max", "mean", "median", "std")
 

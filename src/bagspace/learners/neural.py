@@ -25,11 +25,10 @@ from bagspace.learners.base.tasks import (
     LogOddsClassifier,
     Representation,
 )
-from bagspace.learners.base.validation import check_count, check_positive
 from bagspace.learners.solvers.arrays import Floats
 from bagspace.tasks.catalog import REGRESSION, SURVIVAL
 from bagspace.utils.devices import check_device
-from bagspace.utils.validation import import_extra
+from bagspace.utils.validation import check_count, check_positive, import_extra
 
 if TYPE_CHECKING:
     from bagspace.learners.networks.running import Runner

@@ -19,8 +19,8 @@ from bagspace.learners.base.tasks import (
     LogOddsClassifier,
     VectorRepresentation,
 )
-from bagspace.learners.base.validation import check_count
 from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.utils.validation import check_count
 
 _CLUSTERED_INSTANCES = 50_000
 _MOST_CLUSTERS = 50

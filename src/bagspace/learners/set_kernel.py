@@ -10,8 +10,8 @@ from sklearn.svm import SVC
 from bagspace.bags import Bags
 from bagspace.learners.base.classifier import BagClassifier
 from bagspace.learners.base.heads import class_signs
-from bagspace.learners.base.validation import check_positive
 from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.utils.validation import check_positive
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -13,8 +13,8 @@ from bagspace.bags import Bags
 from bagspace.bags.segments import bag_max, mean_log_odds, noisy_or_log_odds
 from bagspace.learners.base.classifier import InstanceLearner
 from bagspace.learners.base.parts import Borrowed, part
-from bagspace.learners.base.validation import check_choice
 from bagspace.learners.solvers.arrays import Codes, Floats
+from bagspace.utils.validation import check_choice
 
 _POOLINGS = {"max": bag_max, "mean": mean_log_odds, "noisy_or": noisy_or_log_odds}
 # A tree's probabilities of 0 and 1 must give finite log-odds.

@@ -9,9 +9,9 @@ import numpy as np
 from bagspace.bags import Bags
 from bagspace.learners.base.objectives import Objective
 from bagspace.learners.base.tasks import BagRegressor, BagSurvival, LogOddsClassifier
-from bagspace.learners.base.validation import check_count
 from bagspace.learners.neural import EmbeddingLearner
 from bagspace.learners.solvers.arrays import Floats
+from bagspace.utils.validation import check_count
 
 # The default number of landmarks lies between these. The second is the paper's.
 _LANDMARKS = 4, 256

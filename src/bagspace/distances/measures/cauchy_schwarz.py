@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bagspace.distances._work import Matrix, Work, positive_number
+from bagspace.distances._work import Matrix, Work
+from bagspace.utils.validation import check_positive
 
 
 def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0) -> Matrix:
@@ -14,8 +15,10 @@ def compute(work: Work, *, sigma: float | None = None, sigma_scale: float = 1.0)
             "The instances are not vectors, so cauchy_schwarz has no default width for its "
             "kernel. Give `sigma`"
         )
-    base = work.bags.n_features**0.5 if sigma is None else positive_number("sigma", sigma)
-    width = base * positive_number("sigma_scale", sigma_scale)
+    base = work.bags.n_features**0.5 if sigma is None else sigma
+    check_positive("sigma", base)
+    check_positive("sigma_scale", sigma_scale)
+    width = float(base) * float(sigma_scale)
     if not 1e-100 < width < 1e100:
         raise ValueError(f"sigma must lie between 1e-100 and 1e100, but it is {width:g}")
     values = log_cosines(work, 1 / (8 * width**2))

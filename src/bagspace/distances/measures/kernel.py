@@ -3,17 +3,19 @@
 import numpy as np
 
 from bagspace.bags import Bags, as_bags
-from bagspace.distances._work import Matrix, Work, positive_number, spans
+from bagspace.distances._work import Matrix, Work, spans
+from bagspace.utils.validation import check_choice, check_positive
 
 
 def compute(work: Work, *, gamma: float | None = None, weighting: str = "uniform") -> Matrix:
     """K(A, B) / √(K(A, A) K(B, B)), where K = Σ w w′ exp(−gamma c), by default with 1 / d."""
     from bagspace.distances._gaussian import log_cosines
 
-    if weighting not in ("uniform", "graph"):
-        raise ValueError(f"weighting must be 'uniform' or 'graph', not {weighting!r}")
+    check_choice("weighting", weighting, ("uniform", "graph"))
+    if gamma is not None:
+        check_positive("gamma", gamma)
     weigh = _graph_weights if weighting == "graph" else None
-    width = 1 / as_bags(work.bags).n_features if gamma is None else positive_number("gamma", gamma)
+    width = 1 / as_bags(work.bags).n_features if gamma is None else float(gamma)
     values = log_cosines(work, width, weigh)
     return np.exp(values, out=values)
 

@@ -30,9 +30,9 @@ from bagspace.learners.base.tasks import (
     LogOddsClassifier,
     Representation,
 )
-from bagspace.learners.base.validation import check_positive
 from bagspace.learners.solvers.arrays import Floats
 from bagspace.tasks.catalog import METRICS
+from bagspace.utils.validation import check_positive
 
 _BAGS_AT_ONCE = 1024
 # In stacking, the penalty of a family's `FAVOURED` views is divided by this.

@@ -28,13 +28,13 @@ from bagspace.learners.base.penalised import squeezed
 from bagspace.learners.base.training_set import Extent
 from bagspace.learners.base.validation import (
     align_features,
-    check_choice,
     match_storage,
     record_features,
     with_bags_as_input,
 )
 from bagspace.learners.solvers.arrays import Codes, Floats
 from bagspace.utils.devices import check_device
+from bagspace.utils.validation import check_choice
 
 _OF_TRAINING = ("_bags", "_other_bags", "_groups", "_order", "_weights", "_given_weights")
 # For scikit-learn's metadata routing. Without the groups, inner folds would split a patient's bags,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 from scipy.sparse import csc_array, issparse
 
 from bagspace.learners.base.parts import part
@@ -72,7 +73,7 @@ class Trees:
             total += self.value[_leaves(rows, root, *self._splits, None, None)]
         return total / len(self.roots)
 
-    def visits(self, rows: Floats, offsets: Indices) -> Floats:
+    def visits(self, rows: Floats, offsets: Indices) -> NDArray[np.float32]:
         """How many of each bag's rows pass into each node, as a float32 table of bags × nodes."""
         counts = np.zeros((len(offsets) - 1, len(self.left)), np.float32)
         owners = np.repeat(np.arange(len(counts)), np.diff(offsets))

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 from bagspace.bags.scaling import learn_scaling
 from bagspace.learners.base.inner_folds import inner_folds
 from bagspace.learners.base.parts import final_estimator, part
-from bagspace.learners.base.validation import check_choice, check_positive
 from bagspace.learners.solvers.arrays import Floats
 from bagspace.learners.solvers.hinge import fit_hinge
 from bagspace.learners.solvers.logistic import fit_logistic
+from bagspace.utils.validation import check_choice, check_positive
 
 _NAMES = (None, "svm", "logistic", "sparse")
 # Up to so many rows or columns, scikit-learn's logistic regression takes no time.

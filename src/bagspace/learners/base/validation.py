@@ -1,8 +1,6 @@
-"""Checks of parameters, and of new bags against those that an estimator was fitted on."""
+"""Checks of new bags against those that an estimator was fitted on."""
 
 import warnings
-from collections.abc import Collection
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,25 +12,6 @@ from bagspace.bags.rows import by_blocks
 from bagspace.io.raw.record import refuse_other_features
 from bagspace.utils.machine import require_memory
 from bagspace.utils.messages import option
-from bagspace.utils.validation import is_count
-
-
-def check_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
-    """Refuse a parameter that is none of the choices."""
-    if not (value is None or isinstance(value, str)) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-
-
-def check_positive(name: str, value: Any) -> None:
-    """Refuse a parameter that is not a finite number above zero."""
-    if not (isinstance(value, Real) and 0 < float(value) < np.inf):
-        raise ValueError(f"{name} must be a number above 0, not {value!r}")
-
-
-def check_count(name: str, value: Any, minimum: int = 1) -> None:
-    """Refuse a parameter that is not a whole number of at least `minimum`."""
-    if not is_count(value, minimum):
-        raise ValueError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
 
 
 def record_features(estimator: Any, bags: Bags) -> Bags:
