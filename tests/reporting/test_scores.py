@@ -26,7 +26,7 @@ def test_names_stay_text_across_files(tmp_path):
 @pytest.mark.parametrize(
     ("scores", "cause"),
     [
-        (cell([0.5]).drop(columns="status"), "lacks status"),
+        (cell([0.5]).drop(columns="status"), "has no column status"),
         (cell([0.5, 95.0]), "row 3, column auc: 95.0 does not lie"),
         (cell([0.5]).assign(fold="x"), "row 2, column fold"),
     ],

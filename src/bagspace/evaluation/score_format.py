@@ -44,9 +44,7 @@ def read_rows(path: PathLike, required: Iterable[str] = ()) -> list[dict[str, st
     header, cells = read_csv(path)
     wanted = dict.fromkeys([*KEY, "status", "message", *required])
     if absent := [name for name in wanted if name not in header]:
-        raise ValueError(
-            f"{path} is not a file of scores: it lacks the columns {', '.join(absent)}"
-        )
+        raise ValueError(f"{path} is not a file of scores: it has no column {', '.join(absent)}")
     rows = []
     for number, values in enumerate(cells, start=2):
         if len(values) != len(header):
