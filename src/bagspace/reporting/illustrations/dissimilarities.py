@@ -76,7 +76,7 @@ def minimum_distances() -> pd.DataFrame:
 
 
 def draw_minimum_distances(data: pd.DataFrame) -> Figure:
-    figure, axes, _ = style.panel_grid(2, most=2, height=3.0)
+    figure, axes, _ = style.panel_grid(2, most=2, height=3.3)
     for ax, (name, bag), other in zip(axes, data.groupby("bag"), _NAMES[::-1], strict=True):
         _draw_bags(ax, data)
         arrow = {"arrowstyle": "-|>", "color": _LOOKS[name]["color"], "shrinkA": 5, "shrinkB": 5}
