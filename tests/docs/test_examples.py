@@ -9,6 +9,7 @@ import re
 import runpy
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -205,8 +206,23 @@ def test_extending(monkeypatch):
 
 
 def test_measures():
-    variables = run_page("explanation/measures.md")
-    assert variables["approximate"].shape == (92, 92) and variables["path"].is_file()
+    page = run_page("explanation/measures.md")
+    distances = partial(page["bag_distances"], page["two"])
+    assert distances(symmetrize=None).tolist() == [[0, 11], [9, 0]]
+    assert [distances(measure=name)[0, 1] for name in ("meanmin", "maxmin")] == [10, 13]
+    assert page["approximate"].shape == (92, 92) and any(Path("distances").iterdir())
+
+
+def test_automil():
+    views = run_page("explanation/automil.md")["model"].views_
+    page = (DOCS / "explanation/automil.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == set(views)
+
+
+def test_statistics(monkeypatch, capsys):
+    monkeypatch.chdir(DOCS.parent)
+    run_page("explanation/statistics.md")
+    assert capsys.readouterr().out.split() == ["1.7857", "2.015"]
 
 
 def test_command_line():
