@@ -1,5 +1,5 @@
 # Every benchmark, pinned to one source by checksum: public copies of a dataset differ in
-# rounding and bag order, which changes the folds. docs/reference/datasets.md explains the fields.
+# rounding and bag order, which changes the folds. After an edit, run `make docs`.
 version: 1
 
 # `bagspace compare` puts `own_` before a file's name if it is one of these. The name seeds the folds
@@ -53,6 +53,9 @@ sources:
     url: https://raw.githubusercontent.com/mahmoodlab/HIPT/c22f0ecf40fe6bba965e7c79d48808d1cf6a66c8/3-Self-Supervised-Eval/embeddings_slide_lib/vit256mean_tcga_slide_embeddings/
     folder: HIPT/embeddings
 
+# An entry may be a folder. It then has the `names` of its files, or `members`: the table, the column
+# and the rows that list them. Its checksum is the SHA-256 of what `sha256sum` prints for those files
+# in sorted order.
 files:
   wheel:
     source: pip
@@ -427,9 +430,36 @@ families:
   reuters: {title: Reuters, feature_kind: counts}
   artificial: {title: Artificial, feature_kind: measurements}
 
-# `counts` is [positive bags, negative bags, instances, features], or starts with each of `classes`.
-# Datasets of one `family` share their bags or their making. `<<` takes what an entry leaves open.
-# Every real dataset names the `second_source` that its labels are checked against, or null.
+# The fields of a dataset. `<<` copies from another entry the fields that this one leaves out.
+#   title, credit     Its name in print, and who made it.
+#   family            Datasets of one family share their bags, or were made in the same way.
+#   task              Needed unless it is classification.
+#   counts            [positive bags, negative bags, instances, features]. With more classes it
+#                     starts with a count for each of `classes`, and in other tasks with all bags.
+#   labels, events    The number of bags with each label, or of bags that are not censored.
+#   untested          It has never been downloaded, so its counts are approximate.
+#   mind_scale        `standard` if MInD gets z-scores under the MInD paper's conventions.
+#   layout, files     The reader in datasets/load.py, and its files. The layout `wheel` also needs a
+#                     `member`, and `artificial` a `problem`.
+#   classes, read     For the layout `cohort`: the classes to keep, with the positive one first, and
+#                     further options of `read_dataset`. Its files after the first are label tables.
+#   sparse            Keep the features of a `wheel` or `rgmil` file in a sparse matrix.
+#   count_parts       For a sparse `rgmil` file, the number of bags in each part whose word counts
+#                     are restored. Bags after the last part are left out.
+#   positive_ids      A range of bag ids, or a list of ranges, that replaces the file's labels.
+#   sorted_by_class   The bags come in the order of `classes`, which replace the file's labels.
+#   has_copies        Some bags are identical. Loading puts each set of them in one group.
+#   training_bags     The makers' training set is this many bags from the start.
+#   splits            The `folder` of the makers' splits, and the column of bags that is `tested`.
+#   second_source     What the labels are checked against, or null. Every real dataset must say.
+#     counts          The `positive` and `negative` bags, and `by` whom they are reported.
+#     copy            Another copy's `name`, its `files` if they are pinned, and its `labels`: the
+#                     first 16 hex digits of the SHA-256 of its 0s and 1s, in the order of our bags.
+#   instance_label_files, species, label_column_of, concept_labels
+#                     Where its instance labels come from. In the layout `birds`, `species` also
+#                     chooses the bags' label.
+#   instance_labels_on_request
+#                     The experiment `instances` uses it only if the config names it there.
 datasets:
   musk1:
     title: Musk1
@@ -725,6 +755,8 @@ datasets:
     sparse: true
     count_parts: [75, 38]
     training_bags: 75
+    # The makers' counts would follow if bag 75 were positive in Web4, 5 and 6, and bag 113 in Web5
+    # and 7, as those pages are in the sister sets. Each is the last bag of a part.
     second_source: null # The makers count 89 positive bags, and the MInD paper 87.
   web5_full:
     <<: *web
