@@ -246,3 +246,19 @@ def test_file_formats():
 
 def test_datasets():
     assert len(run_page("reference/datasets.md")["bags"]) == 92
+
+
+def test_the_config_of_a_study():
+    run_page("how-to/run-a-study.md", FILE.match)
+    jobs = Plan(load_config([Path("small.yaml")])).jobs.values()
+    fitted = {(job.dataset, cell.method) for job in jobs for cell in job.cells}
+    assert len(fitted) == 6 and ("elephant", "miles") in fitted
+
+
+def test_redrawing_from_scores(blank_figures):
+    scores = grid("comparison", dataset=["musk1"], method=["mind", "miles"])
+    Path("results/small").mkdir(parents=True)
+    scores.assign(balanced_accuracy=0.75).to_csv("results/small/scores.csv", index=False)
+    run_page("reference/results.md")
+    rows = read_rows("redrawn/tables/table5_extended.csv")
+    assert [float(row["balanced_accuracy"]) for row in rows] == [75, 75]
