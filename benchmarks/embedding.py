@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from bagspace.datasets.example_photos import write_photos
 from bagspace.io.options import ReadOptions
 from bagspace.io.raw import images, texts
 from bagspace.io.raw.write import embed_into
 from benchmarks.harness import Race
-from tools.example_photos import write_photos
 
 _PHOTOS, _DOCUMENTS, _BATCH = 64, 64, 32
 _WORDS = ("the", "bag", "of", "cells", "may", "hold", "one", "rare", "thing", "that", "marks", "it")

@@ -67,6 +67,8 @@ def test_help_imports_nothing_heavy():
         ("predict bags.csv new.csv --out p.csv", "not a bagspace model"),
         ("example .", "exists already"),
         ("example bags.csv", "bags.csv"),
+        ("example other --kind photo", "Did you mean 'photos'"),
+        ("example other --kind cohort --task survival", "only for classification"),
     ],
 )
 def test_bad_input_is_one_line(arguments, cause):

@@ -19,6 +19,7 @@ from command_line import read_rows, succeed, write_rows
 from learner_checks import planted
 from synthetic_scores import grid
 
+from bagspace.datasets.example_photos import write_photos
 from bagspace.evaluation.specs import build
 from bagspace.experiments import declared_experiments
 from bagspace.models import load_model, model_info
@@ -27,7 +28,6 @@ from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
 from bagspace.study.schema import config_schema
 from bagspace.utils.files import project_file
-from tools.example_photos import write_photos
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)

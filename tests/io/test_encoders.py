@@ -12,9 +12,9 @@ from command_line import read_rows, refusal, succeed, write_rows
 from PIL import Image
 
 from bagspace import embed, read_bags
+from bagspace.datasets.example_photos import write_photos
 from bagspace.io.raw import images, texts
 from bagspace.io.raw.pretrained import Pretrained
-from tools.example_photos import write_photos
 
 pytestmark = pytest.mark.filterwarnings("ignore::bagspace.io.ReadWarning")
 SMILES = {

@@ -1,13 +1,11 @@
-"""Made-up photos of sweets on a tray, and the explanation of docs/how-to/embed-raw-objects.md."""
+"""The made-up photos of `bagspace example`: trays of sweets, of which some hold a star."""
 
-import argparse
-import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-from bagspace.cli import main
+from bagspace.utils.files import atomic_path
 
 _COLOURS = ("#C8553D", "#F2B134", "#588B8B", "#6A4C93", "#7FB069")
 _SMOOTHING = 2
@@ -28,8 +26,8 @@ def write_photo(
         radii[::2] *= 0.45 if n_corners == 10 else 1
         corners = centre + radii[:, None] * np.c_[np.cos(angles), np.sin(angles)]
         pen.polygon(corners.ravel().tolist(), str(rng.choice(_COLOURS)), "#333333", 3)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    image.reduce(_SMOOTHING).save(path, quality=90)
+    with atomic_path(path) as scratch:
+        image.reduce(_SMOOTHING).save(scratch, quality=90)
 
 
 def write_photos(folder: Path, count: int, first: int = 0, **size: tuple[int, int]) -> None:
@@ -37,24 +35,3 @@ def write_photos(folder: Path, count: int, first: int = 0, **size: tuple[int, in
     for seed in range(first, first + count):
         path = folder / ("star" if seed % 2 else "plain") / f"tray{seed:02}.jpg"
         write_photo(path, seed, has_star=bool(seed % 2), **size)
-
-
-def draw(figure: Path) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        photos, new, bags, model, why = (Path(name, part) for part in ("p", "n", "b", "m", "w"))
-        write_photos(photos, 40)
-        write_photos(new, 1, first=41)
-        for command in (
-            ("embed", photos, "--out", bags),
-            ("fit", bags, "--positive", "star", "--out", model),
-            ("explain", model, new, "--out", why),
-        ):
-            assert main([*map(str, command)]) == 0
-        with Image.open(why / "images/tray41.png") as picture:
-            picture.reduce(2).convert("RGB").save(figure, quality=88)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m tools.example_photos", description=__doc__)
-    parser.add_argument("figure", type=Path, nargs="?", default=Path("docs/figures/regions.jpg"))
-    draw(parser.parse_args().figure)
