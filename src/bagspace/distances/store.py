@@ -59,7 +59,19 @@ class DistanceStore(DistanceSource):
 
     A matrix is named by a hash of the instances, the measure and its parameters, the metric, the
     precision, the code and the versions of the numerical libraries. It is computed again if any of
-    these changes, or if its file is damaged.
+    these changes, or if its file is damaged. The file is ``MEASURE-HASH.npy``, and the JSON file
+    beside it records its checksum and what made it.
+
+    For a function of your own, the code includes its module and your other modules that were loaded
+    when it ran. Some changes go unnoticed, so delete the store after any of these:
+
+    - You set one of the function's global variables from outside its module.
+    - Outside a study, you change a file that the function reads or runs without importing it, or a
+      module that only a child process imports.
+    - You edit the module between importing it and first using it with a store, and Python writes no
+      bytecode or you reload only a helper.
+    - You edit a compiled helper in another file, which Numba's ``cache=True`` misses. Clear Numba's
+      cache too, or keep such functions in one file.
 
     Examples
     --------

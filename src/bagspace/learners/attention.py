@@ -31,23 +31,23 @@ class _AttentionBase(EmbeddingLearner):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AttentionMIL(_AttentionBase, LogOddsClassifier):
-    """Gated attention, after Ilse, Tomczak and Welling (2018). It needs the `deep` extra.
+    """Attention MIL: a neural network that learns how much each instance of a bag should count.
 
-    A fifth of the training bags is held out, and the epoch with the least loss on them is kept, as
-    `n_epochs_`. `instance_scores` add up to the bag's score, and `attention` gives the weights.
+    This is the gated attention of Ilse, Tomczak and Welling (2018), and needs the ``deep`` extra.
+    The network embeds each instance, gives it a weight, and classifies the weighted mean of the
+    embeddings. :meth:`attention` returns those weights. The ``instance_scores`` of a bag add up to
+    its score.
 
     Parameters
     ----------
-    n_hidden, n_attention : int
-        The width of an instance's embedding, and of the gate that scores it.
-    dropout : float
-        The share of the embedding that each training step drops.
-    learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device
-        As for `NeuralMIL`.
-    {scale}
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
+    {n_hidden, n_attention, dropout}
+    {learning_rate, weight_decay, batch_size, max_epochs, patience_of_ten, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, pos_label_to_explain, class_weight, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
 
     Examples
     --------
@@ -60,13 +60,21 @@ class AttentionMIL(_AttentionBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AttentionMILRegressor(_AttentionBase, BagRegressor):
-    """`AttentionMIL` for a number, with squared error as the loss.
+    """Predict a number with the network of :class:`AttentionMIL`.
+
+    The network learns the z-scored target, and its loss is the squared error.
 
     Parameters
     ----------
-    n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `AttentionMIL`.
+    n_hidden, n_attention, dropout : int, int and float
+        As in :class:`AttentionMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience_of_ten, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
 
     Examples
     --------
@@ -79,13 +87,21 @@ class AttentionMILRegressor(_AttentionBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AttentionMILSurvival(_AttentionBase, BagSurvival):
-    """`AttentionMIL` for a time to an event, with Cox's partial likelihood within each batch.
+    """Predict survival with the network of :class:`AttentionMIL`.
+
+    The network's output is the risk. Its loss is Cox's partial likelihood within each batch.
 
     Parameters
     ----------
-    n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `AttentionMIL`.
+    n_hidden, n_attention, dropout : int, int and float
+        As in :class:`AttentionMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience_of_ten, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
 
     Examples
     --------

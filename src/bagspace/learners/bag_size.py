@@ -27,20 +27,19 @@ class _SizeBase(VectorRepresentation):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagSize(_SizeBase, LogOddsClassifier):
-    """Logistic regression on the logarithm of the number of instances in a bag.
+    """A baseline that sees only the number of instances in a bag.
 
-    The training bags decide whether larger or smaller bags speak for a class. Bags that were
-    sampled, as by `max_instances`, count with the size of their sample, which is the size that
-    every other method sees too.
+    It fits logistic regression to the logarithm of that number, so either larger or smaller bags
+    may speak for a class. A bag that was sampled, as by ``max_instances``, counts with the size of
+    its sample, which is the size that every other method sees too.
 
     Parameters
     ----------
-    use_covariates : bool
-        Whether to use the bags' `covariates` beside their size. By default they are not used.
-    scale
-        As every learner has it. The size is always z-scored.
-    {pos_label_to_explain}
-    {class_weight}
+    use_covariates : bool, default=False
+        Whether to also use the bags' ``covariates``.
+    scale : {"standard", None}, default="standard"
+        This has no effect, since the size is always z-scored.
+    {pos_label_to_explain, class_weight}
 
     Examples
     --------
@@ -53,12 +52,12 @@ class BagSize(_SizeBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagSizeRegressor(_SizeBase, BagRegressor):
-    """`BagSize` for a number, with ridge regression.
+    """A baseline that predicts a number from the size of each bag alone, by ridge regression.
 
     Parameters
     ----------
     scale, use_covariates
-        As for `BagSize`.
+        As in :class:`BagSize`.
 
     Examples
     --------
@@ -74,12 +73,12 @@ class BagSizeRegressor(_SizeBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagSizeSurvival(_SizeBase, BagSurvival):
-    """`BagSize` for a time to an event, with a ridge-penalised Cox model.
+    """A baseline that predicts survival from the size of each bag alone, by a Cox model.
 
     Parameters
     ----------
     scale, use_covariates
-        As for `BagSize`.
+        As in :class:`BagSize`.
 
     Examples
     --------

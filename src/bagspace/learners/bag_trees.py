@@ -237,31 +237,40 @@ def _paths(trees: Trees, row: Floats) -> tuple[Codes, Any, Floats]:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagTrees(_TreesBase, BagClassifier):
-    """Extremely randomised trees on statistics of each bag.
+    """A baseline that fits extremely randomised trees to statistics of each bag.
 
     A bag is described by its size and by eight statistics of each feature: the minimum, the 10, 50
-    and 90 % quantiles, the maximum, the mean, the standard deviation and the sum. The score is the
-    share of trees that vote for a class, less the share that vote against it. With covariates it
-    is the log-odds of a logistic model of that score and the covariates.
+    and 90% quantiles, the maximum, the mean, the standard deviation and the sum. Each split tries
+    the square root of the number of these columns. The score is the share of trees that vote for a
+    class, less the share that vote against it. With covariates, it is the log-odds of a logistic
+    model of that score and the covariates.
 
-    `instance_scores` add up to the bag's score. What a split adds to it goes in equal parts to the
-    instances that lie on the same side of the split's threshold as the bag does.
+    The ``instance_scores`` of a bag add up to its score. Each split on the bag's way through a tree
+    changes the score. That change is divided equally among the instances that lie on the same side
+    of the split's threshold as the bag does.
+
+    Very wide sparse bags stay sparse. The trees then skip the columns that are zero in all training
+    bags but one.
 
     Parameters
     ----------
-    n_trees : int
+    n_trees : int, default=300
+        The number of trees.
     leaf_size : int, optional
-        The fewest bags in a leaf. By default 1 for each 10,000 training bags, rounded up.
+        The smallest number of bags in a leaf. The default is 1 for every 10,000 training bags,
+        rounded up.
     quantile_sample : int, optional
-        **Approximate** the 10, 50 and 90 % quantiles of a larger dense bag from so many of its
-        instances, such as 500. The other statistics stay exact.
-    random_state : int, RandomState or None
-        Draws the splits.
-    scale : {None, "standard"}
+        If given, the three quantiles are **approximate**. In a dense bag with more instances than
+        this, such as 500, they come from a sample of that size. The other statistics stay exact.
+    random_state : int, RandomState or None, default=0
+        The seed with which the splits are drawn.
+    scale : {None, "standard"}, default=None
         Whether to z-score the features on the training bags. Trees do not need that. It changes
         only the sums, which then add up the instances' departures from the mean.
     {pos_label_to_explain}
-    {class_weight, use_covariates}
+    class_weight : "balanced" or dict, optional
+        The weight of each class's votes, which moves the decision.
+    {use_covariates}
 
     Examples
     --------
@@ -288,12 +297,12 @@ class BagTrees(_TreesBase, BagClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagTreesRegressor(_TreesBase, BagRegressor):
-    """`BagTrees` for a number, which is the mean of the trees' predictions.
+    """A baseline that predicts a number from statistics of each bag, by the mean of extra trees.
 
     Parameters
     ----------
     n_trees, leaf_size, quantile_sample, random_state, scale, use_covariates
-        As for `BagTrees`.
+        As in :class:`BagTrees`.
 
     Examples
     --------
@@ -306,16 +315,16 @@ class BagTreesRegressor(_TreesBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BagTreesSurvival(_TreesBase, BagSurvival):
-    """`BagTrees` for a time to an event.
+    """A baseline that predicts survival from statistics of each bag, by extra trees.
 
-    The trees learn each bag's martingale residual: 1 if its event was seen and else 0, less the
-    number of events that an average bag would have in its time. A Cox model of held-out training
-    bags turns their output into a risk.
+    The trees learn each bag's martingale residual. This is 1 if the bag had its event and 0 if not,
+    minus the number of events that an average bag would have in the same time. A Cox model of
+    held-out training bags turns the trees' output into a risk.
 
     Parameters
     ----------
     n_trees, leaf_size, quantile_sample, random_state, scale, use_covariates
-        As for `BagTrees`.
+        As in :class:`BagTrees`.
 
     Examples
     --------

@@ -18,24 +18,31 @@ _PAPERS_K = 8
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class CLAM(EmbeddingLearner, LogOddsClassifier):
-    """torchmil's CLAM (Lu and others, 2021), trained as by `NeuralMIL`. It needs the `deep` extra.
+    """CLAM: attention, with a second loss that separates the most and least attended instances.
 
-    Several classes or labels share the embedding, and have an attention branch each. The instance
-    loss needs classes, so there is no CLAM for other tasks. `instance_scores` add up to the score.
+    This is the method of Lu and others (2021) as torchmil implements it, trained as in
+    :class:`NeuralMIL`. It needs the ``deep`` extra. The ``instance_scores`` of a bag add up to its
+    score. Several classes or labels share the embedding, and each has its own attention.
+
+    The second loss needs classes, so there is no CLAM for other tasks. It has 3/7 of the weight of
+    the bags' loss, and is estimated from four bags of each step. It is the cross-entropy, because
+    the paper's smooth SVM loss fails in torchmil 1.0.2.
 
     Parameters
     ----------
-    n_hidden, n_attention, dropout
-        As for `AttentionMIL`.
+    {n_hidden, n_attention, dropout}
     k : int, optional
-        The instance loss takes the k most and the k least attended instances of a bag. By default
-        `k_` is the paper's 8, or a quarter of the median bag if that is less.
-    learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device
-        As for `NeuralMIL`.
-    {scale}
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
+        The second loss takes the k most and the k least attended instances of a bag. The default is
+        the paper's 8, or a quarter of the median bag's size if that is less.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, pos_label_to_explain, class_weight, use_covariates}
+
+    Attributes
+    ----------
+    k_ : int
+        The value of `k` that was used.
+    {n_epochs_}
     """
 
     n_attention: int = 64

@@ -18,21 +18,23 @@ class _DSMILBase(EmbeddingLearner):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DSMIL(_DSMILBase, LogOddsClassifier):
-    """torchmil's DSMIL (Li and others, 2021), trained as by `NeuralMIL`. It needs the `deep` extra.
+    """DSMIL: a network that finds a bag's best instance, and attends to the instances like it.
 
-    Each stream has a loss, and a bag's score is the mean of the two. `instance_scores` are those of
-    the first stream.
+    This is the method of Li and others (2021) as torchmil implements it, trained as in
+    :class:`NeuralMIL`. It needs the ``deep`` extra. One stream of the network scores each instance,
+    and gives the ``instance_scores``. The other pools the instances by their similarity to the best
+    one. Each stream has its own loss, and a bag's score is the mean of the two streams' scores.
 
     Parameters
     ----------
-    n_hidden, n_attention : int
-        The width of an instance's embedding, and of the query by which instances are compared.
-    dropout : float
-        The share of the embedding that each training step drops.
-    learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device
-        As for `NeuralMIL`.
+    {n_hidden, n_attention, dropout}
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
     {scale, pos_label, class_weight, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """
 
     needs_pos_label = True
@@ -40,23 +42,39 @@ class DSMIL(_DSMILBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DSMILRegressor(_DSMILBase, BagRegressor):
-    """`DSMIL` for a number, with squared error as the loss.
+    """Predict a number with the network of :class:`DSMIL`.
+
+    The network learns the z-scored target, and its loss is the squared error.
 
     Parameters
     ----------
-    n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs
-    patience, rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `DSMIL`.
+    n_hidden, n_attention, dropout : int, int and float
+        As in :class:`DSMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DSMILSurvival(_DSMILBase, BagSurvival):
-    """`DSMIL` for a time to an event, with Cox's partial likelihood within each batch.
+    """Predict survival with the network of :class:`DSMIL`.
+
+    The network's output is the risk. Its loss is Cox's partial likelihood within each batch.
 
     Parameters
     ----------
-    n_hidden, n_attention, dropout, learning_rate, weight_decay, batch_size, max_epochs
-    patience, rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `DSMIL`.
+    n_hidden, n_attention, dropout : int, int and float
+        As in :class:`DSMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """

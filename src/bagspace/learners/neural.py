@@ -203,40 +203,30 @@ class _AnyNetwork(NetworkLearner):
 
 @dataclass(eq=False, repr=False)
 class NeuralMIL(_AnyNetwork, LogOddsClassifier):
-    """Trains a neural network of your own on bags. It needs the `deep` extra.
+    """A classifier that trains a PyTorch network of your own on bags.
 
-    The network has one output for two classes, and else one for each class or label. It applies no
-    sigmoid or softmax to them. A fifth of the training bags is held out, and the epoch with the
-    least loss on them is kept, as `n_epochs_`.
+    It needs the ``deep`` extra. The network must have one output for two classes, and otherwise one
+    for each class or label. It must not apply a sigmoid or softmax to them. A fifth of the training
+    bags is held out, and the weights of the epoch with the lowest loss on those bags are kept.
 
     Parameters
     ----------
-    network : subclass of torch.nn.Module
-        It is built as `network(n_features, n_outputs, **network_params)`. Its `forward` takes one
-        bag, a float32 tensor of instances × features, and returns `n_outputs` numbers. It may also
-        have `forward_batch(instances, sizes)`, `training_loss(instances, sizes, targets,
-        criterion)` and `instance_scores(bag)`. The default is the network of `AttentionMIL`.
+    network : subclass of torch.nn.Module, optional
+        The class is called as ``network(n_features, n_outputs, **network_params)``. Its ``forward``
+        takes one bag, a float32 tensor with a row for each instance, and returns ``n_outputs``
+        numbers. It may also have the methods ``forward_batch(instances, sizes)``,
+        ``training_loss(instances, sizes, targets, criterion)`` and ``instance_scores(bag)``. The
+        default is the network of :class:`AttentionMIL`.
     network_params : dict, optional
-        The network's further arguments. `set_params` and searches take them by their own names.
-    learning_rate, weight_decay : float
-        Those of AdamW.
-    batch_size : int
-        The most bags in a step.
-    max_epochs, patience : int
-        Training ends after so many epochs, or so many without a lower loss. The default patience
-        is about 200 steps, and between 6 and 20 epochs.
-    rescale : bool
-        Whether to centre the features and divide all by one factor, so that their mean variance is
-        1. This lets a network train on features that are not z-scored, such as word weights.
-    n_jobs : int, optional
-        Threads. Their number can change the rounding, and through that the model.
-    random_state : int, RandomState or None
-        Draws the first weights, the batches and the dropout.
-    device : str
-        "cuda" runs the network on a GPU, which rounds differently. A saved model has "cpu".
-    {scale}
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
+        The network's further arguments. ``set_params`` and grid searches also accept each of them
+        by its own name.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, pos_label_to_explain, class_weight, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
 
     Examples
     --------
@@ -253,25 +243,41 @@ class NeuralMIL(_AnyNetwork, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False)
 class NeuralMILRegressor(_AnyNetwork, BagRegressor):
-    """`NeuralMIL` for a number. The one output is the z-scored target, under squared error.
+    """Predict a number with a PyTorch network of your own, which has one output.
+
+    The network learns the z-scored target, and its loss is the squared error.
 
     Parameters
     ----------
-    network, network_params, learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `NeuralMIL`.
+    network, network_params : class and dict, optional
+        As in :class:`NeuralMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """
 
 
 @dataclass(eq=False, repr=False)
 class NeuralMILSurvival(_AnyNetwork, BagSurvival):
-    """`NeuralMIL` for a time to an event, with Cox's partial likelihood within each batch.
+    """Predict survival with a PyTorch network of your own, which has one output.
+
+    The network's output is the risk. Its loss is Cox's partial likelihood within each batch.
 
     Parameters
     ----------
-    network, network_params, learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `NeuralMIL`.
+    network, network_params : class and dict, optional
+        As in :class:`NeuralMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """
 
 

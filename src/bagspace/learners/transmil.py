@@ -46,48 +46,71 @@ class _TransMILBase(EmbeddingLearner):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TransMIL(_TransMILBase, LogOddsClassifier):
-    """torchmil's TransMIL (Shao and others, 2021), trained as by `NeuralMIL`.
+    """TransMIL: a transformer, in which the instances of a bag attend to each other.
 
-    It needs the `deep` extra. The network lays a bag's instances out in a square. They come in an
-    order that rests on their values, so that the order of a file changes no score.
+    This is the method of Shao and others (2021) as torchmil implements it, trained as in
+    :class:`NeuralMIL`. It needs the ``deep`` extra. The network lays out a bag's instances in a
+    square. They are first put in an order that depends only on their values, so the order of the
+    rows in a file changes no score.
 
     Parameters
     ----------
-    n_hidden, n_heads : int
-        The width of the transformer, which is 512 in the paper, and its number of heads.
+    n_hidden : int, default=64
+        The width of the transformer, which must be a multiple of `n_heads`. The paper has 512.
+    n_heads : int, default=4
+        The number of attention heads.
     n_landmarks : int, optional
-        Attention is approximated through so many means of instances (Nyström's method). By default
-        `n_landmarks_` is twice the root of the median bag's size, from 4 to the paper's 256.
-    dropout : float
-        The share of the instances' embedding that each training step drops.
-    learning_rate, weight_decay, batch_size, max_epochs, patience
-    rescale, n_jobs, random_state, device
-        As for `NeuralMIL`.
-    {scale}
-    {pos_label_to_explain}
-    {class_weight, use_covariates}
+        Attention is approximated through this many means of instances (Nyström's method). The
+        default is twice the square root of the median bag's size, but at least 4 and at most the
+        paper's 256.
+    {dropout}
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, pos_label_to_explain, class_weight, use_covariates}
+
+    Attributes
+    ----------
+    n_landmarks_ : int
+        The value of `n_landmarks` that was used.
+    {n_epochs_}
     """
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TransMILRegressor(_TransMILBase, BagRegressor):
-    """`TransMIL` for a number, with squared error as the loss.
+    """Predict a number with the network of :class:`TransMIL`.
+
+    The network learns the z-scored target, and its loss is the squared error.
 
     Parameters
     ----------
-    n_hidden, n_heads, n_landmarks, dropout, learning_rate, weight_decay, batch_size, max_epochs
-    patience, rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `TransMIL`.
+    n_hidden, n_heads, n_landmarks, dropout : int, int, int and float
+        As in :class:`TransMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TransMILSurvival(_TransMILBase, BagSurvival):
-    """`TransMIL` for a time to an event, with Cox's partial likelihood within each batch.
+    """Predict survival with the network of :class:`TransMIL`.
+
+    The network's output is the risk. Its loss is Cox's partial likelihood within each batch.
 
     Parameters
     ----------
-    n_hidden, n_heads, n_landmarks, dropout, learning_rate, weight_decay, batch_size, max_epochs
-    patience, rescale, n_jobs, random_state, device, scale, use_covariates
-        As for `TransMIL`.
+    n_hidden, n_heads, n_landmarks, dropout : int, int, int and float
+        As in :class:`TransMIL`.
+    {learning_rate, weight_decay, batch_size, max_epochs, patience, rescale}
+    {network_jobs, network_seed, network_device}
+    {scale, use_covariates}
+
+    Attributes
+    ----------
+    {n_epochs_}
     """

@@ -175,45 +175,49 @@ class _AutoMILBase(Representation):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoMIL(_AutoMILBase, LogOddsClassifier):
-    """Combine point-set, distribution, bag-statistic and instance views, with nothing to tune.
+    """A classifier with nothing to tune, which combines many descriptions of the bags.
 
-    Each view is a scaling, a description of a bag and a classifier. Its weight comes from its
-    scores on training bags whose labels, and whose groups' labels, it did not see. The result is
-    calibrated: `decision_function` gives log-odds. Instances are scored by models that are
-    linear in a mean over instances, in about standard deviations of the training instances.
+    A view is one way to scale and describe a bag, with a model that learns from that description.
+    AutoMIL fits twelve views, and weights them by how well they predict training bags that they did
+    not see. Pass it the features unscaled, because each view scales them in its own way.
+
+    ``decision_function`` gives calibrated log-odds. The ``instance_scores`` rank a bag's instances,
+    in about standard deviations of the training instances' scores, and do not add up to the bag's
+    score.
 
     Parameters
     ----------
-    budget : float
-        The most that a view may cost, in billions of operations as estimated from the shape of
-        the data; a core does about ten a second. More expensive views are dropped, but the
-        cheapest is always kept. Boosting and the trees of instances get a fiftieth of the budget,
-        and prototypes are as many as a thirtieth pays for.
-    scale : "standard" or None
-        Whether the views that compare with sampled instances or landmarks z-score the features.
-        Others take them as given or rank them, so pass the bags unscaled.
-    pos_label : optional
-        The class that explanations speak for, if not the usual one or else `classes_[1]`.
-    class_weight : None, "balanced" or dict
-        Shifts the probabilities, and so the predictions, towards the classes that weigh more.
-    random_state : int, RandomState or None
-        Draws the prototypes, the sampled instances, any landmarks and the trees.
-    use_covariates : bool
-        Whether the bags' `covariates`, where they have any, are three further views.
-    source : DistanceSource, optional
-        Where distances between the unscaled bags come from.
+    budget : float, default=500.0
+        The most that a view may cost, in billions of operations as estimated from the shape of the
+        data. A core does about ten billion a second. More expensive views are left out, but the
+        cheapest is always kept. The views "milboost" and "leaves" may cost only a fiftieth of the
+        budget. There are as many prototypes, from 100 to 500, as a thirtieth of it pays for.
+    scale : {"standard", None}, default="standard"
+        Whether the views that compare a bag with sampled instances or landmarks z-score the
+        features. It has no effect on the other views.
+    {pos_label_to_explain}
+    class_weight : "balanced" or dict, optional
+        This shifts the probabilities, and so the predictions, towards the classes that weigh more.
+    random_state : int, RandomState or None, default=0
+        The seed with which the prototypes, the sampled instances, any landmarks and the trees are
+        drawn.
+    use_covariates : bool, default=True
+        Whether the bags' ``covariates``, if they have any, give three more views.
+    {source}
     landmarks : int, optional
-        **Approximate** for large bags: beside each feature's statistics, all views come from so
-        many training instances, such as 1024. An instance's score is then its part in one of them,
-        MInD's.
+        If given, the model is **approximate**, which is much faster on large bags. This many
+        training instances, such as 1024, are chosen as landmarks. The views then use only those
+        landmarks and the statistics of each feature, and ``instance_scores`` come from the view
+        "mind".
     {device}
 
     Attributes
     ----------
     views_ : dict
-        For each view's name: its `description`, its `weight` (they sum to 1), its held-out `auc`
-        (None without one), its `cost` and `limit` in the units of `budget`, and whether it was
-        `fitted`. With several classes, weight and AUC are their means. See also `summary`.
+        For each view's name, a dict with its "description", its "weight" (the weights sum to 1),
+        its "auc" on held-out bags (None if there is none), its "cost" and "limit" in the units of
+        `budget`, and whether it was "fitted". With several classes, the weight and the AUC are
+        means over them. :meth:`summary` shows the same as a table.
 
     Examples
     --------
@@ -246,17 +250,20 @@ class AutoMIL(_AutoMILBase, LogOddsClassifier):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoMILRegressor(_AutoMILBase, BagRegressor):
-    """`AutoMIL` for a number: trees of the instances take the place of boosting.
+    """Predict a number by combining many descriptions of the bags, as :class:`AutoMIL` does.
+
+    The views "mind" and "leaves" take the place of "milboost". The ``instance_scores`` are in the
+    unit of the target.
 
     Parameters
     ----------
     budget, scale, random_state, use_covariates, source, landmarks, device
-        As for `AutoMIL`.
+        As in :class:`AutoMIL`.
 
     Attributes
     ----------
     views_ : dict
-        As for `AutoMIL`, with `spearman` in place of `auc`.
+        As in :class:`AutoMIL`, with "spearman" in place of "auc".
 
     Examples
     --------
@@ -274,20 +281,20 @@ class AutoMILRegressor(_AutoMILBase, BagRegressor):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AutoMILSurvival(_AutoMILBase, BagSurvival):
-    """`AutoMIL` for a time to an event.
+    """Predict survival by combining many descriptions of the bags, as :class:`AutoMIL` does.
 
-    The views learn each bag's martingale residual: its event, less the number expected by its time.
-    A Cox model turns their weighted sum into a risk.
+    It has the views of :class:`AutoMILRegressor`. They learn each bag's martingale residual, as
+    :class:`BagTreesSurvival` does, and a Cox model turns their weighted sum into a risk.
 
     Parameters
     ----------
     budget, scale, random_state, use_covariates, source, landmarks, device
-        As for `AutoMIL`.
+        As in :class:`AutoMIL`.
 
     Attributes
     ----------
     views_ : dict
-        As for `AutoMIL`, with `c_index` in place of `auc`.
+        As in :class:`AutoMIL`, with "c_index" in place of "auc".
 
     Examples
     --------

@@ -73,6 +73,38 @@ gamma : float or "auto", optional
     The kernel between two instances is exp(−gamma ‖x − x′‖²). The default is 1 divided by the
     number of features, which suits z-scores. "auto" suits features in any unit. It is 1 divided by
     the sum of their variances, rounded to a power of two so that folds can share one matrix.
+n_hidden : int, default=128
+    The number of units in which each instance is embedded.
+n_attention : int, default=64
+    The number of units from which an instance's attention is computed.
+dropout : float, default=0.25
+    The share of the embedding that each training step drops.
+learning_rate : float, default=0.001
+    The step size of the optimiser, which is AdamW.
+weight_decay : float, default=0.01
+    How strongly AdamW shrinks the weights.
+batch_size : int, default=32
+    The largest number of bags in a training step. Lower it to save memory on large bags.
+max_epochs : int, default=100
+    The largest number of passes over the training bags.
+patience : int, optional
+    Training stops after this many epochs without a lower loss on the held-out bags. The default is
+    about 200 steps' worth, and between 6 and 20 epochs.
+[patience_of_ten] patience : int, default=10
+    Training stops after this many epochs without a lower loss on the held-out bags.
+rescale : bool, default=True
+    Whether to centre the features and divide them all by one factor, so that their mean variance is
+    1. This lets a network train on features that are not z-scored, such as word weights.
+[network_jobs] n_jobs : int, optional
+    The number of threads. It can change the rounding, and through that the fitted model.
+[network_seed] random_state : int, RandomState or None, default=0
+    The seed of the first weights, the batches and the dropout.
+[network_device] device : str, default="cpu"
+    With "cuda", the network runs on a GPU, which rounds differently. A saved model runs on the
+    processor.
+n_epochs_ : int
+    The epoch whose weights were kept. It had the lowest loss on a fifth of the training bags, which
+    was held out.
 [C_of_kernel] C : float, default=10.0
     The SVM's cost of errors.
 [pos_label_to_explain] pos_label : label, optional
