@@ -1,4 +1,4 @@
-"""The figures of docs/how-to/predict-other-targets.md that a study does not give.
+"""Checks of the tasks and baselines that a study does not make.
 
     python benchmarks/tasks.py intervals FILE --label pKi --group scaffold
     python benchmarks/tasks.py chance
