@@ -24,10 +24,15 @@ REPEATS: Schema = {**COUNT, "maximum": 1000}
 FRACTION: Schema = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 
 
-def several(item: Schema, default: Iterable[Any] | None = None) -> Schema:
-    """The schema of a setting that lists distinct values."""
-    schema = {"type": "array", "items": item, "minItems": 1, "uniqueItems": True}
-    return schema if default is None else schema | {"default": list(default)}
+def single(description: str, value: Schema, default: Any = None) -> Schema:
+    """Return the schema of a setting. The reference of the config shows its description."""
+    return {**value, "description": description} | ({} if default is None else {"default": default})
+
+
+def several(description: str, item: Schema, default: Iterable[Any] | None = None) -> Schema:
+    """Return the schema of a setting that lists distinct values."""
+    values = {"type": "array", "items": item, "minItems": 1, "uniqueItems": True}
+    return single(description, values, None if default is None else list(default))
 
 
 def one_of(names: Iterable[str]) -> Schema:
@@ -35,13 +40,32 @@ def one_of(names: Iterable[str]) -> Schema:
 
 
 # The settings that most experiments have.
-ON_DATASETS: dict[str, Schema] = {"datasets": several(NAME)}
-REPEATED: dict[str, Schema] = {**ON_DATASETS, "repeats": REPEATS}
+ON_DATASETS: dict[str, Schema] = {
+    "datasets": several(
+        "Run the experiment on only these of the study's datasets. Unless its description says "
+        "otherwise, it runs on all that are not artificial.",
+        NAME,
+    )
+}
+REPEATED: dict[str, Schema] = {
+    **ON_DATASETS,
+    "repeats": single(
+        "How often to repeat the cross-validation, in place of the study's.", REPEATS
+    ),
+}
 
 
 def real(datasets: list[StudyDataset]) -> list[StudyDataset]:
     """The datasets that are not artificial, or all of them if none is real."""
     return [dataset for dataset in datasets if not dataset.artificial] or datasets
+
+
+def held_out_settings(iterations: int, test_fraction: float) -> dict[str, Schema]:
+    """Return the settings that `held_out` needs, with these defaults."""
+    return {
+        "iterations": single("How many random test sets to draw.", REPEATS, iterations),
+        "test_fraction": single("The share of the bags in a test set.", FRACTION, test_fraction),
+    }
 
 
 def held_out(scope: Scope) -> Subsamples:
@@ -57,6 +81,8 @@ class Experiment:
     ----------
     name : str
         It names the experiment's target, its section of the config and its rows of scores.
+    about : str
+        What it does, for the reference of the config. It is needed if it has a section.
     place, topic : int, str
         Where it stands on the page, and under which heading in Snakemake's own report.
     views : tuple of View
@@ -89,6 +115,7 @@ class Experiment:
     """
 
     name: str
+    about: str = ""
     place: int
     topic: str = "Further experiments"
     views: tuple[View, ...]

@@ -8,13 +8,13 @@ from bagspace.distances.catalog import MEASURES, TABLE_MEASURES
 from bagspace.evaluation.records import Cell, Diluted, Redrawn, Resampling, Sampled
 from bagspace.experiments._experiment import (
     COUNT,
-    FRACTION,
     ON_DATASETS,
-    REPEATS,
     Experiment,
     held_out,
+    held_out_settings,
     one_of,
     several,
+    single,
 )
 from bagspace.experiments._scope import Scope
 from bagspace.experiments._views import MeasureCurves, Plot, TableOutput
@@ -119,18 +119,31 @@ _part = partial(Experiment, datasets=list, repeats="iterations", splits=held_out
 EXPERIMENTS = [
     _part(
         name="bag_size",
+        about="Scores MInD under each measure while the size of the bags varies, and while their "
+        "share of informative instances varies. It runs on the artificial datasets too.",
         place=45,
         topic="Dissimilarity measures",
         settings={
             **ON_DATASETS,
-            "measures": several(one_of(MEASURES), default=MEASURES),
-            "nearest_metric": {**one_of(["euclidean", "sqeuclidean"]), "default": "euclidean"},
-            "sizes": several(COUNT, default=[3, 10, 30, 100]),
-            _SHARE: several(_PERCENT, default=[5, 10, 25, 50]),
-            "artificial_size": {**COUNT, "default": 20},
-            "iterations": {**REPEATS, "default": 10},
-            "test_fraction": {**FRACTION, "default": 0.5},
-            "bags_per_class": {**COUNT, "default": 20},
+            "measures": several("The built-in measures to compare.", one_of(MEASURES), MEASURES),
+            "nearest_metric": single(
+                "The distance between instances in minmin, meanmin and maxmin.",
+                one_of(["euclidean", "sqeuclidean"]),
+                "euclidean",
+            ),
+            "sizes": several("The bag sizes to try.", COUNT, [3, 10, 30, 100]),
+            _SHARE: several(
+                "The percentages of informative instances to try in a positive bag.",
+                _PERCENT,
+                [5, 10, 25, 50],
+            ),
+            "artificial_size": single(
+                "The size of artificial bags while that percentage varies.", COUNT, 20
+            ),
+            **held_out_settings(iterations=10, test_fraction=0.5),
+            "bags_per_class": single(
+                "How many bags of each class to train on, and as many to test on.", COUNT, 20
+            ),
         },
         cells=_by_size,
         views=(

@@ -5,7 +5,7 @@ On HIPT's test sets, its scores are also set beside those that HIPT's authors re
 
 from dataclasses import replace
 
-from bagspace.experiments._experiment import EVERY_TASK, Experiment, printed_names
+from bagspace.experiments._experiment import EVERY_TASK, Experiment, printed_names, single
 from bagspace.experiments._scope import StudyDataset
 from bagspace.experiments._views import (
     ByFamily,
@@ -120,6 +120,7 @@ _HELD_OUT = HeldOut(
 )
 COMPARISON = Experiment(
     name="comparison",
+    about="Cross-validates and ranks the study's `methods`, as in Table 5 of the MInD paper.",
     place=10,
     topic="Comparison of methods",
     implied_by="methods",
@@ -165,9 +166,19 @@ def _as_published(datasets: list[StudyDataset]) -> list[StudyDataset]:
 
 HIPT = Experiment(
     name="hipt",
+    about="Sets the comparison's scores beside those that the authors of HIPT report. It needs a "
+    "TCGA benchmark with `splits: published`.",
     place=13,
     topic=COMPARISON.topic,
-    settings={"as_published": {"type": "boolean", "default": False}},
+    settings={
+        "as_published": single(
+            "Also fit the methods on HIPT's splits as they are, with some patients on both sides. "
+            "Those scores appear only in the table beside HIPT's, and in `scores.csv` under the "
+            "experiment `as_published`.",
+            {"type": "boolean"},
+            default=False,
+        )
+    },
     implied_by="methods",
     datasets=_on_the_same_test_sets,
     tasks=EVERY_TASK,

@@ -67,11 +67,13 @@ _TIME = (
 _PERCENT = {"type": "integer", "minimum": 0, "maximum": 50}
 _LABEL_NOISE = Experiment(
     name="noise",
+    about="Scores the methods after some training labels are flipped, and times how long they take "
+    "to find the concept. The MILD paper makes claims about both.",
     place=80,
     settings={
         **REPEATED,
-        "methods": several(NAME, default=[*_MILD, *_RIVALS, "mind"]),
-        _FLIPPED: several(_PERCENT, default=[0, 10, 20, 30]),
+        "methods": several("The methods to compare.", NAME, [*_MILD, *_RIVALS, "mind"]),
+        _FLIPPED: several("The percentages of labels to flip.", _PERCENT, [0, 10, 20, 30]),
     },
     cells=_flipped,
     views=(_SCORES,),
@@ -108,6 +110,7 @@ _UNLABELLED = table_and_plot(
 )
 _CO_TRAINING = Experiment(
     name="unlabelled",
+    about="Tests whether MILD gains from training bags that have no labels.",
     place=85,
     settings=ON_DATASETS | curve_settings([2, 5, 10, 20]),
     cells=_with_and_without_unlabelled,
@@ -145,8 +148,11 @@ def _is_scored_unasked(dataset: StudyDataset) -> bool:
 
 _INSTANCES = Experiment(
     name="instances",
+    about="Scores how well methods that saw only the labels of bags find the positive instances. "
+    "It runs on your own datasets, which must have instance labels, and on the benchmarks that "
+    "have them. The Newsgroups take part only if you name them under `datasets`.",
     place=100,
-    settings=REPEATED | {"methods": several(NAME, default=_ABLE)},
+    settings=REPEATED | {"methods": several("The methods to compare.", NAME, _ABLE)},
     datasets=lambda some: [*filter(_is_scored_unasked, some)],
     cells=lambda scope: scope.named(scope.settings["methods"], level=Level.INSTANCES),
     views=(ByMethod(**_FOUND),),

@@ -8,13 +8,12 @@ from bagspace.evaluation.records import Cell
 from bagspace.experiments._experiment import (
     COUNT,
     EVERY_TASK,
-    FRACTION,
     NAME,
     ON_DATASETS,
-    REPEATS,
     Experiment,
     Schema,
     held_out,
+    held_out_settings,
     several,
 )
 from bagspace.experiments._scope import Scope
@@ -27,12 +26,11 @@ _SIZE = "bags_per_class"
 _METHODS = [*PAPER_METHODS, "simple_mil"]
 
 
-def curve_settings(sizes: Iterable[int], iterations: int = 20) -> dict[str, Schema]:
+def curve_settings(sizes: Iterable[int]) -> dict[str, Schema]:
     """Return the settings of a learning curve, with these defaults."""
     return {
-        "iterations": {**REPEATS, "default": iterations},
-        "test_fraction": {**FRACTION, "default": 0.2},
-        _SIZE: several(COUNT, default=sizes),
+        **held_out_settings(iterations=20, test_fraction=0.2),
+        _SIZE: several("The numbers of labelled training bags per class to try.", COUNT, sizes),
     }
 
 
@@ -94,11 +92,17 @@ _CURVES = ByMethod(
 EXPERIMENTS = [
     Experiment(
         name="curves",
+        about="Measures each method's score and time as the number of training bags grows, as in "
+        "Figures 7 and 8 of the MInD paper.",
         place=70,
         topic="Learning curves",
         settings={
             **ON_DATASETS,
-            "methods": several(NAME, default=_METHODS),
+            "methods": several(
+                "The methods to compare. Of the default ones, only those that suit the task run.",
+                NAME,
+                _METHODS,
+            ),
             **curve_settings([5, 10, 20, 40]),
         },
         tasks=EVERY_TASK,

@@ -32,6 +32,7 @@ SIZES = Experiment(
 )
 _IN_TWO_DIMENSIONS = Experiment(
     name="projections",
+    about="Draws each dataset's instances in two dimensions, as in Figure 6 of the MInD paper.",
     place=60,
     topic="Data",
     settings=ON_DATASETS,
@@ -85,6 +86,8 @@ _FIGURES = (
 )
 _ILLUSTRATIONS = Experiment(
     name="illustrations",
+    about="Draws Figures 1 to 5 of the MInD paper and the MILD paper's example of a wrong label. "
+    "It needs no dataset.",
     place=1000,
     topic="Illustrations",
     settings={},

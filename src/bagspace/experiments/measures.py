@@ -61,10 +61,16 @@ _PROPERTIES = TableOutput(
     "dissimilarities as features.",
     "Table 4. How far the dissimilarity matrices are from Euclidean and from metric.",
 )
-_HEADS = several(one_of(["svm", "logistic", "sparse"]), default=["logistic", "svm"])
+_HEADS = several(
+    "The classifiers to give the dissimilarities to.",
+    one_of(["svm", "logistic", "sparse"]),
+    ["logistic", "svm"],
+)
 EXPERIMENTS = [
     Experiment(
         name="measures",
+        about="Scores MInD under each of the study's `measures`, as in Tables 2 and 3 of the MInD "
+        "paper. The measures of point sets run on the artificial datasets too.",
         place=30,
         topic="Dissimilarity measures",
         implied_by="measures",
@@ -76,6 +82,8 @@ EXPERIMENTS = [
     ),
     Experiment(
         name="properties",
+        about="Says how far each measure is from being Euclidean and from being a metric, as in "
+        "Table 4 of the MInD paper.",
         place=40,
         topic="Dissimilarity measures",
         implied_by="measures",

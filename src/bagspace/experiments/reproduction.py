@@ -81,8 +81,10 @@ _MAKERS_SPLIT = table_and_plot(
 )
 _FIXED_SPLIT = Experiment(
     name="fixed_split",
+    about="Trains and tests on the one split that a benchmark's makers fixed. It runs on the "
+    "benchmarks that have such a split, such as `web1_full`.",
     place=110,
-    settings=ON_DATASETS | {"methods": several(NAME, default=PAPER_METHODS)},
+    settings=ON_DATASETS | {"methods": several("The methods to compare.", NAME, PAPER_METHODS)},
     datasets=lambda some: [d for d in some if d.info and d.info.n_training_bags],
     cells=lambda scope: scope.named(scope.settings["methods"]),
     splits=_as_made,
@@ -131,8 +133,17 @@ _TITLES = {"ours": "As in the study", "likely": "With the likely cause"}
 _MEASURE = one_of(name for name, measure in CATALOG.items() if measure.family == "point_set")
 _LIKELY_CAUSES = Experiment(
     name="likely_causes",
+    about="Fits some results of the MInD paper a second time, with the settings that its authors "
+    "likely used. It fits only results that the paper prints.",
     place=120,
-    settings=REPEATED | {"measures": several(_MEASURE, ["meanmin", "maxmin", "meanmean"])},
+    settings=REPEATED
+    | {
+        "measures": several(
+            "The measures to try with logistic regression.",
+            _MEASURE,
+            ["meanmin", "maxmin", "meanmean"],
+        )
+    },
     datasets=lambda some: [d for d in some if d.info and not d.artificial],
     cells=_both_conventions,
     views=(Conventions(printed=(TABLE5, TABLE2), titles=_TITLES, tables=(_CAUSES,)),),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from bagspace.evaluation.records import Cell
-from bagspace.experiments._experiment import REPEATS, Experiment, held_out
+from bagspace.experiments._experiment import REPEATED, Experiment, held_out
 from bagspace.experiments._scope import Scope, StudyDataset
 from bagspace.experiments._views import (
     BySetting,
@@ -83,11 +83,16 @@ _CURVES = _shown(
     "Both methods are given the same training bags and the same test bags.",
 )
 _part = partial(
-    Experiment, settings={"repeats": REPEATS, **curve_settings([5, 10, 20, 40])}, datasets=_objects
+    Experiment,
+    settings={"repeats": REPEATED["repeats"], **curve_settings([5, 10, 20, 40])},
+    datasets=_objects,
 )
 EXPERIMENTS = [
     _part(
         name=_CLAIMS.by_measure,
+        about="Tests the MInD paper's two claims about SIVAL: that minmin fails, and that MILES "
+        "beats MInD along a learning curve. It runs on those of the benchmarks `sival6_object4` to "
+        "`sival6_object20` that the study lists.",
         place=75,
         cells=_by_measure,
         views=(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bagspace.evaluation.records import Cell
-from bagspace.experiments._experiment import EVERY_TASK, Experiment
+from bagspace.experiments._experiment import EVERY_TASK, Experiment, single
 from bagspace.experiments._scope import Scope
 from bagspace.experiments._views import OfOneDataset, Output, TableOutput
 from bagspace.experiments.comparison import COMPARISON
@@ -176,11 +176,23 @@ def _permuted(scope: Scope) -> Iterator[Cell]:
 
 SUMMARY = Experiment(
     name="summary",
+    about="Writes [the report of one dataset](../how-to/compare-methods.md). It needs a comparison "
+    "of a single dataset without `published: true`. If that dataset is your own, this report "
+    "replaces Tables 1 and 5.",
     place=11,
     topic="Results",
     settings={
-        "permutations": {"type": "integer", "minimum": 0, "maximum": 10_000, "default": 0},
-        "refit": {"type": "boolean", "default": True},
+        "permutations": single(
+            "Test whether the scores beat chance, by this many more runs with shuffled labels.",
+            {"type": "integer", "minimum": 0, "maximum": 10_000},
+            default=0,
+        ),
+        "refit": single(
+            "Fit the best method again, to report how well its probabilities are calibrated and "
+            "what drove its scores.",
+            {"type": "boolean"},
+            default=True,
+        ),
     },
     implied_by="methods",
     follows=COMPARISON.name,

@@ -103,35 +103,59 @@ _FACTOR = {"type": "number", "exclusiveMinimum": 0}
 EXPERIMENTS = [
     Experiment(
         name="directions",
+        about="Compares describing a bag by its dissimilarities to the prototypes and from them.",
         place=90,
-        settings=REPEATED | {"directions": several(_DIRECTION, default=_DIRECTIONS.titles)},
+        settings=REPEATED
+        | {
+            "directions": several(
+                "The values of MInD's `direction` to try.", _DIRECTION, _DIRECTIONS.titles
+            )
+        },
         cells=lambda s: (_at(s, "mind", "direction", way) for way in s.settings["directions"]),
         views=(_DIRECTIONS,),
     ),
     Experiment(
         name="prototypes",
+        about="Scores and times MInD with only some training bags as its prototypes.",
         place=91,
-        settings=REPEATED | {"counts": several(COUNT, default=[2, 5, 10, 20, 50])},
+        settings=REPEATED
+        | {
+            "counts": several(
+                "The numbers of prototypes to try, beside all the training bags.",
+                COUNT,
+                [2, 5, 10, 20, 50],
+            )
+        },
         cells=_prototypes,
         uses_store=False,
         views=(_PROTOTYPES,),
     ),
     Experiment(
         name="neighbours",
+        about="Compares MInD with a vote among the nearest bags.",
         place=92,
-        settings=REPEATED | {"k": several(COUNT, default=[1, 3, 5])},
+        settings=REPEATED | {"k": several("The numbers of neighbours to try.", COUNT, [1, 3, 5])},
         cells=_neighbours,
         views=(_NEIGHBOURS,),
     ),
     Experiment(
         name="sigma",
+        about="Scores MInD under the Cauchy-Schwarz measure with kernels of several widths.",
         place=93,
-        settings=REPEATED | {"sigma_scale": several(_FACTOR, [0.0625, 0.125, 0.25, 0.5, 1, 2, 4])},
+        settings=REPEATED
+        | {
+            "sigma_scale": several(
+                "The widths to try, in multiples of the square root of the number of features.",
+                _FACTOR,
+                [0.0625, 0.125, 0.25, 0.5, 1, 2, 4],
+            )
+        },
         cells=_widths,
         views=(_WIDTHS,),
     ),
     Experiment(
         name="miles_kernel",
+        about="Compares MILES under an RBF kernel and under a linear one.",
         place=94,
         cells=lambda s: (_at(s, "miles", "kernel", kernel) for kernel in _KERNELS.titles),
         views=(_KERNELS,),

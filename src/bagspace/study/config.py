@@ -134,7 +134,7 @@ def _describe(error: ValidationError) -> str:
         key = next(key for key in given if key not in schema["properties"])
         return str(unknown("key", str(key), schema["properties"]))
     if error.validator == "pattern":
-        return f"{given!r} is not {schema['description']}"
+        return f"{given!r} is not {schema['title']}"
     return error.message
 
 

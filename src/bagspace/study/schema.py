@@ -10,6 +10,8 @@ from bagspace.study.published.manifest import STUDIES
 from bagspace.tasks.catalog import METRICS, TASKS
 from bagspace.utils.files import project_file, read_project_yaml
 
+_ENABLED = {"type": "boolean", "default": True, "description": "Whether the experiment runs."}
+
 
 @cache
 def config_schema() -> dict[str, Any]:
@@ -24,9 +26,10 @@ def config_schema() -> dict[str, Any]:
     method["matrices"]["items"]["properties"]["measure"]["enum"] = list(CATALOG)
     keys["experiments"]["properties"] = {
         name: {
+            "description": experiment.about,
             "type": "object",
             "additionalProperties": False,
-            "properties": {"enabled": {"type": "boolean", "default": True}, **experiment.settings},
+            "properties": {"enabled": _ENABLED, **experiment.settings},
         }
         for name, experiment in declared_experiments().items()
         if experiment.settings is not None and experiment.part_of is None
