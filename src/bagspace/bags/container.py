@@ -311,6 +311,7 @@ class Bags:
 
     @property
     def n_instances(self) -> int:
+        """The number of instances in all the bags."""
         return int(self.offsets[-1])
 
     @property
@@ -320,6 +321,7 @@ class Bags:
 
     @property
     def is_sparse(self) -> bool:
+        """Whether the instances are held in a sparse matrix."""
         return not is_dense(self.matrix)
 
     @property

@@ -83,7 +83,23 @@ def friedman_test(
 ) -> FriedmanResult:
     """Test whether three or more methods rank alike over two or more datasets.
 
-    The parameters are those of `rank_results`; `alpha` sets the critical difference.
+    Parameters
+    ----------
+    results : DataFrame of shape (n_datasets, n_methods)
+        Each method's score on each dataset, where higher is better.
+    missing : {"last", "chance"}, default="last"
+        Whether a missing result ranks below all others, or as if it had scored `chance`.
+    chance : float, default=0.5
+        The score of guessing, in the units of `results`.
+    alpha : float, default=0.05
+        The significance level of the critical difference.
+
+    Returns
+    -------
+    FriedmanResult
+        It has each method's mean rank in `ranks`, Friedman's `statistic` and `p_value`, and Iman
+        and Davenport's `f_statistic` and `f_p_value`. Two methods differ significantly if their
+        mean ranks are more than `critical_difference` apart. `nemenyi` has each pair's p-value.
 
     Examples
     --------

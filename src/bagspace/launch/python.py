@@ -46,12 +46,13 @@ _UNNAMED = "bags"
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """What `compare` found.
+    """The result of `bagspace.compare`.
 
     Attributes
     ----------
     summary : DataFrame
-        `tables/summary.csv`: a row per metric and method, best first, with intervals and tests.
+        A row per metric and method, best first, with intervals and tests. The report has it as
+        `tables/summary.csv`.
     scores : DataFrame
         A row per method and fold.
     predictions : DataFrame
@@ -59,9 +60,9 @@ class Comparison:
     text : str
         The sentences that open the report.
     report : Path or None
-        The page, if there is an `out` folder.
+        The path of `report.html`, if `out` was given.
     subgroups : DataFrame or None
-        `tables/subgroups.csv`, if `by` was given: a row per subgroup, method and metric.
+        A row per subgroup, method and metric, if `by` was given.
     """
 
     summary: pd.DataFrame
@@ -102,45 +103,73 @@ def compare(
     overwrite: bool = False,
     keep_features: Iterable[str] = (),
 ) -> Comparison:
-    """Cross-validate several methods on the same folds, as `bagspace compare` does.
+    """Cross-validate several methods on the same folds and rank them, as `bagspace compare` does.
 
     Parameters
     ----------
     bags : Bags or list of 2-D arrays or sparse matrices
+        The bags.
     y : array or data frame
-        As a learner takes it: classes, numbers, events and times, or a 0/1 column per label.
+        Their labels, as a learner takes them: classes, numbers, events and times, or a column of 0
+        and 1 for each label.
     methods : list, optional
-        Built-in names, estimators such as `MInD("minmin")`, import paths, or a config's entries.
-        By default those of the command that suit the data.
+        The methods to compare. Each is a built-in name, an estimator such as `MInD("minmin")`, an
+        import path, or a config's entry. By default, the command's methods that suit the data.
     groups : array of shape (n_bags,), or False, optional
-        No group, such as a patient, is ever on both sides of a split. By default they are the
-        bags' own `groups`, or the patients that their ids name. False takes the bags as unrelated.
+        Each bag's patient or other group. A group is never on both sides of a split. By default
+        these are the bags' own `groups`, or the patients that their ids name. False declares all
+        bags unrelated.
     out : path, optional
         A folder for the report, all results, and a copy of the bags unless they stay in their own
-        files. Given again, it saves the work that still holds. Without it, nothing is kept.
-    task : str, optional
-        By default `y` tells.
+        files. If you give it again, only what has changed is repeated. Without it, nothing is kept.
+    task : {"classification", "regression", "survival", "multilabel"}, optional
+        What is predicted. By default it follows from `y`.
+    positive : class, optional
+        The class to detect, such as "tumour". Not needed if it is called 1, yes, true or positive.
     by : array of shape (n_bags,), or str, optional
-        Each bag's subgroup, such as its site, or the name of a covariate that holds it.
+        Each bag's subgroup, such as its site, or the name of a covariate that holds it. The metrics
+        are then also given for each subgroup.
     splits : list of (train, test) pairs of indices, optional
-        In place of folds. One pair is a fixed test set.
+        Your own splits, in place of random folds. A single pair is a fixed test set.
+    folds : int, default=10
+        The number of folds. Fewer are used if the smallest class has fewer bags or groups.
+    repeats : int, default=1
+        How often to repeat the cross-validation with other folds.
+    metric : str, optional
+        The metric to rank by. The default is "auc", "r2" or "c_index", by the task.
+    permutations : int, default=0
+        Test whether the scores beat chance, by this many more runs with shuffled labels.
+    scaling : {"fold", "dataset", "none"}, default="fold"
+        How to z-score the features. "fold" uses each fold's training bags. "dataset" uses all the
+        bags, test bags too, and is quicker. "none" leaves the features as they are.
+    seed : int, default=0
+        The random seed that decides the folds.
     style : str, path or dict, optional
-        A Matplotlib style: its name, its file or its settings.
-    name : str
+        A Matplotlib style for the figures: its name, its file or its settings.
+    time_limit : float, default=600
+        The CPU seconds that one method may take for one fold, after which that fold fails.
+    refit : bool, default=True
+        Whether to fit the best method again, to report how well its probabilities are calibrated
+        and what drove its scores.
+    exact : bool, default=False
+        Whether to approximate nothing, however large the data is.
+    cores : int, optional
+        How many cores to use. The default is all of them.
+    device : str, default="cpu"
+        With "cuda", distances and neural networks are computed on an NVIDIA GPU.
+    name : str, optional
         What the report calls the data.
-    overwrite : bool
-        Replace a comparison of other data in `out`, which is otherwise refused. The data counts as
-        the same if it shares a bag's instances with the earlier data, or a `name` that you gave.
+    overwrite : bool, default=False
+        Whether to replace a comparison of other data in `out`, which is otherwise refused. The data
+        counts as the same if it shares a bag's instances with the earlier data, or a `name` that
+        you gave.
     keep_features : list of str, optional
         Features to use although each alone gives the label away, which is otherwise refused.
-    device : str
-        "cuda" searches for nearest instances, and runs networks, on a GPU.
-    positive, folds, repeats, metric, permutations, scaling, seed, time_limit, refit, exact, cores
-        As the command's options.
 
     Returns
     -------
     Comparison
+        The ranking, the scores and the predictions, as data frames.
     """
     require_fork("compare()")
     entries = None if methods is None else entries_of(methods)

@@ -26,31 +26,34 @@ _FOREIGN = "foreign.skops"
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What a model file says of itself.
+    """The facts about a model that `model_info` reads from its file.
 
     Attributes
     ----------
     estimator : str
         The name of the model's class.
     n_features : int or None
+        The number of features, or None if the instances are not vectors.
     feature_names : list of str or None
+        The names of the features, if they had any.
     read_options : dict
         The options of `read_dataset` with which the training file was read.
     bagspace_version : str
+        The version of bagspace that wrote the file.
     covariates : list of str or None
-        Those that new bags must have.
+        The covariates that new bags must have.
     approximation : str or None
-        What the model approximates distances by, such as "1,024 landmarks".
+        How the model approximates distances, such as "1,024 landmarks".
     recipe : Recipe or None
-        All that `read_new_bags` needs to read new bags as the training file was read. None in a
-        file of format 1 or 2.
+        How the training file was read, as `stored_recipe` describes it. None in a file of format 1
+        or 2.
     holds_instances : bool or None
         Whether the file holds training instances. None in a file of format 1 or 2.
     foreign_types : list of str or None
         The classes and functions that `load_model` must be given as `trusted`. Loading does not
         rely on this list. None in a file of format 1 or 2.
     n_patients : int
-        The number of training patients' and groups' names of which the file holds a digest.
+        How many ids of training patients and other groups the file holds a digest of.
     """
 
     estimator: str
@@ -74,21 +77,33 @@ def save_model(
     trusted: Iterable[str] | Literal[True] = (),
     forget_patients: bool = False,
 ) -> ModelInfo:
-    """Write a fitted model, and return what the file says of itself.
+    """Write a fitted model to a file, which later releases of bagspace can load too.
+
+    Some methods predict from training instances, and their files hold those. `holds_instances`
+    says whether this model does.
 
     Parameters
     ----------
     model : estimator
+        A fitted learner, or a pipeline or search that ends in one.
     path : path
+        The file to write, such as "model.skops".
     read_options : dict, optional
-        Options of `read_dataset`, by which `bagspace predict` will read new files. By default,
-        those with which the training bags were read.
+        Options of `read_dataset`, by which `bagspace predict` will read new files. The default is
+        the options with which the training bags were read.
     trusted : list of str or True, optional
-        As for `load_model`. A model that could not be loaded with these is not saved. True saves
-        it whatever it holds, and the result's `foreign_types` then lists what loading must trust.
-    forget_patients : bool, optional
-        Store no digests of the training patients' names. By those, `evaluate` leaves the patients
-        out, and anyone else who has a patient's id can tell whether it was in training.
+        The import paths of your own classes and functions, as for `load_model`. A model that could
+        not be loaded with these is not saved. With True any model is saved, and the result's
+        `foreign_types` lists what loading must trust.
+    forget_patients : bool, default=False
+        Whether to store no digests of the training patients' ids. With the digests,
+        `bagspace.evaluate` can leave those patients out, but anyone who has the file can test
+        whether an id was in training.
+
+    Returns
+    -------
+    ModelInfo
+        The facts about the file.
 
     Examples
     --------
@@ -149,8 +164,13 @@ def _names(trusted: Iterable[str]) -> list[str]:
 def holds_instances(model: Any) -> bool:
     """Return whether the file of a fitted model holds training instances.
 
-    It does where the method predicts from them, as MInD does from its prototypes. A learner of
-    your own is taken to hold them.
+    It does if the method predicts from them, as MInD does from its prototypes. A learner of your
+    own is assumed to hold them.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model. It need not have been saved yet.
 
     Examples
     --------
@@ -165,7 +185,17 @@ def holds_instances(model: Any) -> bool:
 
 
 def model_info(path: PathLike) -> ModelInfo:
-    """Read a model file's feature names and reading options, without loading the model."""
+    """Read a model file's feature names and other facts, without loading the model.
+
+    Parameters
+    ----------
+    path : path
+        The model file.
+
+    Returns
+    -------
+    ModelInfo
+    """
     return _read_header(path)[1]
 
 
@@ -198,7 +228,21 @@ def read_new_bags(model: PathLike, path: PathLike, **options: Any) -> Bags:
 
 
 def stored_recipe(path: PathLike) -> Recipe:
-    """A file's recipe. Files of format 1 and 2 get one that reads as their release did."""
+    """Return the record of how a saved model's training data was read.
+
+    A file of format 1 or 2 has no such record, and gets one that reads as its release did.
+
+    Parameters
+    ----------
+    path : path
+        The model file.
+
+    Returns
+    -------
+    Recipe
+        It has the reader's `options`, the `columns` that had a role, and the `features` and
+        `covariates` that new bags must have.
+    """
     if (info := model_info(path)).recipe is not None:
         return info.recipe
 
@@ -232,6 +276,7 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     Parameters
     ----------
     path : path
+        The model file.
     trusted : list of str, optional
         Import paths of further classes and functions that the model may hold: your own, or
         scikit-learn's scorers and splitters. A file that names any other, beyond
@@ -240,6 +285,7 @@ def load_model(path: PathLike, *, trusted: Iterable[str] = ()) -> Any:
     Returns
     -------
     estimator
+        The fitted model.
     """
     from bagspace.models.contents import UntrustedError
 

@@ -70,32 +70,37 @@ def build_report(
     bags: Mapping[str, tuple[Any, Any]] | None = None,
     style: Any = None,
 ) -> None:
-    """Write all the files of the target `key` under `folder`, even if there is little to show.
+    """Write all the tables and figures of one experiment, even if there is little to show.
 
     Parameters
     ----------
     key : str
+        The experiment's name, such as "comparison".
     folder : path
+        The folder in which to write `tables/` and `figures/`.
     context : dict
-        Any of `skipped` (names of datasets), `excluded` (dicts of experiment, method and
-        dataset), `titles` (of datasets), `own` (users' datasets, which the paper has no value
-        for), `metric`, `folds`, `repeats`, `fixed_test` (datasets with one test set), `missing`
-        ("last" or "chance"), `alpha`, `reference` (the method that others are tested against),
-        `published` (methods whose comparison scores were taken from the published study),
-        `published_run` (what the function of that name says of that study),
-        `own_methods` (users' methods, each with any of a `title`, `colour` and `marker`),
-        `own_measures` and `tasks` (of datasets). A task without the metric shows its first.
-        With `families` (of datasets) those are ranked, each metric apart. With `development`
-        (names of datasets) the other datasets are ranked once more.
+        The facts about the study that the tables need. Every key is optional:
+
+        - `metric`, `folds`, `repeats`, `alpha`, `missing` and `reference` are as in a config. A
+          task that lacks the metric shows its own default.
+        - `titles`, `tasks` and `families` give those of each dataset. With `families`, the families
+          are ranked, separately for each metric.
+        - `skipped`, `own`, `fixed_test` and `development` list datasets: those that were left out,
+          the user's own, those with one test set, and those that a second ranking leaves out.
+        - `excluded` lists what did not run, as dicts of experiment, method and dataset.
+        - `own_methods` gives the user's methods, each with any of `title`, `colour` and `marker`.
+          `own_measures` names the user's measures.
+        - `published` lists the methods whose scores come from a published study, and
+          `published_run` describes that study.
     scores : DataFrame, optional
-        As from `read_scores`.
+        The scores of every fold, as `read_scores` returns them.
     datasets : DataFrame, optional
-        Table 1's columns as measured, and `classes` where no class is the positive one, or
-        `target` where there are no classes.
+        The columns of the table of datasets. It has `classes` if no class is the positive one, or
+        `target` if there are no classes.
     properties : DataFrame, optional
-        With the columns property, dataset, measure and value.
+        The properties of the measures, with the columns property, dataset, measure and value.
     bags : dict, optional
-        `(Bags, y)` by the dataset's name.
+        `(Bags, y)` under each dataset's name, for figures of the instances.
     style : str or dict, optional
         A Matplotlib style: its name, its file or its settings.
 

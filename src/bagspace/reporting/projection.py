@@ -29,11 +29,13 @@ def project_instances(bags: Any) -> NDArray[np.float64]:
     Parameters
     ----------
     bags : Bags or list of 2-D arrays
+        The bags whose instances are placed.
 
     Returns
     -------
     ndarray of shape (n_instances, 2)
-        Centred, in the order of the bags. On each axis the furthest instance is positive.
+        The centred positions, in the order of the bags. Each axis points towards the instance that
+        is furthest along it.
 
     Examples
     --------
@@ -74,10 +76,13 @@ def plot_projection(bags: Any, y: ArrayLike | None, path: PathLike, *, title: st
     Parameters
     ----------
     bags : Bags or list of 2-D arrays
+        The bags whose instances are drawn.
     y : array of shape (n_bags,) or None
+        Each bag's label, or None to draw all instances alike.
     path : path
-        Ends in .png, .pdf or .svg.
+        The file to write. Its name must end in .png, .pdf or .svg.
     title : str, optional
+        The title above the picture.
 
     Examples
     --------

@@ -15,13 +15,13 @@ def rank_methods(
     Parameters
     ----------
     scores : DataFrame
-        As from `read_scores`.
+        The scores of every fold, as `read_scores` returns them.
     dataset : str, optional
-        Needed only if the scores hold several.
+        The dataset's name. It is needed only if the scores hold several.
     metric : str, optional
-        Where the dataset's task lacks it, that task's first: R² or the C-index.
+        The metric to rank by. If the dataset's task lacks it, R² or the C-index is used.
     alpha : float, optional
-        The level of the test against the best.
+        The significance level of the test against the best method.
 
     Returns
     -------

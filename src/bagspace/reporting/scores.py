@@ -16,9 +16,14 @@ _OPTIONAL = (*METRICS, "pooled", *TEST_SIZES, "held_out", "fold_score")
 def read_scores(*paths: PathLike) -> pd.DataFrame:
     """Read files in the format of `scores.csv` into one table, with a row per fold.
 
-    Names such as `NA` and `007` stay text, and so does `value`. Unused text cells are empty
-    strings and missing numbers are NaN. Files of earlier releases are read too, with NaN in the
-    columns of numbers that they lack.
+    Names such as `NA` and `007` stay text, and so does the column `value`. Unused text cells are
+    empty strings, and missing numbers are NaN. Files of earlier releases are read too, with NaN in
+    the columns of numbers that they lack.
+
+    Parameters
+    ----------
+    *paths : path
+        The files to read.
 
     Examples
     --------
