@@ -11,6 +11,7 @@ from bagspace.reporting.tables import ABSENT, Record, fixed, pivot, seconds
 from bagspace.study.config import unknown
 from tools.dataset_block import dataset_block
 from tools.published_study import Published, markdown
+from tools.reference_blocks import commands_block, config_block, experiments_block
 from tools.study_blocks import STUDY_BLOCKS
 
 _LEADERS = 5
@@ -93,6 +94,9 @@ def _picture(study: Published, key: str, name: str) -> str:
 _BLOCKS: dict[str, Callable[[Published], str]] = {
     "headline": _headline,
     "dataset_families": lambda _: dataset_block(),
+    "commands": lambda _: commands_block(),
+    "config_keys": lambda _: config_block(),
+    "config_experiments": lambda _: experiments_block(),
     "comparison": partial(_as_written, key="comparison", name="table5_extended"),
     "cpu_time": _cpu_time,
     "verdicts": partial(_as_written, key="reproduction", name="reproduction"),
