@@ -5,7 +5,7 @@ STUDY ?= paper
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: quick paper benchmark pathology publish test lint bench docs unlock install extras lock
+.PHONY: quick paper benchmark pathology publish test lint bench docs site unlock install extras lock
 
 # The quick study. ARGS go to Snakemake: make ARGS="comparison --config skip=web1"
 quick: $(READY)
@@ -36,11 +36,17 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Rewrite the docs' generated tables and figures from the published studies. The graph needs Graphviz.
+# Rewrite the docs' generated blocks and figures, from the code and the published studies.
+# The graph needs Graphviz.
 docs: $(READY)
 	$(BIN)/python -m tools.refresh_docs
 	$(BIN)/snakemake report --rulegraph --configfile docs/figures/rules.yaml \
 		| dot -Tpng -Gdpi=90 -o docs/figures/rules.png
+
+# Build the manual as site/index.html. Any warning, such as a broken link, fails the build.
+site: .venv/.docs-installed
+	rm -rf site
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir docs --doctree-dir site/.doctrees . site
 
 # After a run was killed.
 unlock: $(READY)
@@ -52,10 +58,17 @@ install: $(READY)
 extras: $(READY)
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --requirement extras.txt
 
-# Pin the dependencies again, with uv.
+# Pin the dependencies again, with uv. The second lock has only what the site adds.
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock
+	uv pip compile pyproject.toml --extra docs --constraint requirements.lock --universal \
+		--python-version 3.11 --no-header --no-annotate --quiet \
+		| grep -vxFf requirements.lock >docs/requirements.lock
+
+.venv/.docs-installed: $(READY) docs/requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --requirement docs/requirements.lock
+	touch $@
 
 $(READY): pyproject.toml requirements.lock
 	@$(PYTHON) tools/check_platform.py

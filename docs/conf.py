@@ -13,7 +13,7 @@ extensions = [
 
 # The whole repository is the source, so that a link is the same there and on the site.
 root_doc = "README"
-include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/**", "data/*/tables/*.md"]
+include_patterns = ["*.md", "docs/**", "data/*/tables/*.md"]
 exclude_patterns = [".*", "build", "cache", "results", "site"]
 source_suffix = {".md": "markdown", ".rst": "restructuredtext"}
 myst_heading_anchors = 4
@@ -22,10 +22,12 @@ smartquotes = False  # They would turn --out into a dash.
 default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "groupwise"
-add_module_names = False
-napoleon_use_ivar = True
-napoleon_use_rtype = False
+# One list holds all the parameters, so that several of them can share an entry.
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
+
+copybutton_exclude = ".linenos, .gp, .go"  # Prompts and output are not copied.
 
 html_theme = "furo"
 html_title = "bagspace"

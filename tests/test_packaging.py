@@ -25,7 +25,8 @@ DISTRIBUTIONS = {
 
 
 def test_the_lock_satisfies_pyproject_and_names_no_index():
-    lock = "".join((ROOT / name).read_text() for name in ("requirements.lock", "extras.txt"))
+    files = ("requirements.lock", "docs/requirements.lock", "extras.txt")
+    lock = "".join((ROOT / name).read_text() for name in files)
     assert "://" not in lock
     pins = re.findall(r"^(\S+)==(\S+)", lock, re.MULTILINE)
     extras = [line for lines in PROJECT["optional-dependencies"].values() for line in lines]

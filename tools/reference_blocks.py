@@ -164,8 +164,6 @@ def _has_own_section(entry: Schema) -> bool:
 def _keys(schema: Schema, prefix: str = "") -> Iterator[tuple[str, str]]:
     """A row for each key of a mapping, followed by rows for the keys within it."""
     for key, rule in schema.get("properties", {}).items():
-        if not rule.get("description"):
-            raise ValueError(f"The config's key {prefix}{key} has no description")
         yield f"`{prefix}{key}`", _meaning(rule, is_required=key in schema.get("required", ()))
         inner = rule.get("items", rule)
         if key != "experiments" and not _has_own_section(inner):
@@ -204,10 +202,3 @@ def _fenced(language: str, code: str) -> str:
 def _joined(parts: Iterable[str]) -> str:
     wrapper = textwrap.TextWrapper(100, break_long_words=False, break_on_hyphens=False)
     return "\n\n".join(part if "\n" in part else wrapper.fill(part) for part in parts)
-
-
-REFERENCE_BLOCKS = {
-    "commands": commands_block,
-    "config_keys": config_block,
-    "config_experiments": experiments_block,
-}

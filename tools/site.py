@@ -1,28 +1,36 @@
 """A Sphinx extension that adds to the Markdown pages what only the site has.
 
-That is the menu, which follows docs/README.md, and the description of every public name, which
-comes from its docstring. The pages themselves then need none of Sphinx's syntax.
+It adds a menu, which follows docs/README.md, and a page for each public name, which comes from its
+docstring. Wherever a public name stands in backticks, it links to that page. The Markdown
+therefore needs none of Sphinx's syntax.
 """
 
 import inspect
 import re
 import shutil
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from docutils import nodes
+from pygments.lexers.python import PythonLexer
+from sphinx.addnodes import pending_xref
 from sphinx.application import Sphinx
+
+from tools.public_names import API_PAGE, public_names
 
 _CONTENTS, _NAMES = "docs/README", "docs/reference/api"
 _LINK = re.compile(r"^- \[(.+?)\]\((.+?)\.md\)", re.MULTILINE)
-_FIRST_CELL = re.compile(r"^\| (.*?) \|", re.MULTILINE)
-_NAME = re.compile(r"`([\w.]+)`")
+# Outside the list of names, these words usually mean a command and not the function.
+_COMMANDS = ("compare", "embed", "evaluate")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    app.add_lexer("snakemake", PythonLexer)
     app.connect("builder-inited", _write_descriptions)
     app.connect("source-read", _extend)
+    app.connect("doctree-read", _link_names)
     app.connect("build-finished", _write_index)
     return {"parallel_read_safe": True}
 
@@ -32,10 +40,8 @@ def _extend(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += _menu(Path(app.srcdir, f"{_CONTENTS}.md").read_text(encoding="utf-8"))
     elif page == _CONTENTS:
         source[0] = f"---\norphan: true\n---\n{source[0]}"
-    elif page == _NAMES:
-        source[0] = _with_links(source[0])
     elif page.startswith("data/"):
-        source[0] = f"---\norphan: true\nnosearch: true\n---\n# {page}\n\n{source[0]}"
+        source[0] = f"---\norphan: true\nno-search: true\n---\n# {_title(page)}\n\n{source[0]}"
 
 
 def _menu(contents: str) -> str:
@@ -48,48 +54,69 @@ def _menu(contents: str) -> str:
     return "".join(parts)
 
 
-def _sections(names: str) -> Iterator[tuple[str, str]]:
-    """Each section of the list of names, with the package that its heading names, if any."""
-    for section in re.split(r"^(?=## )", names, flags=re.MULTILINE):
-        heading = re.match(r"## `([\w.]+)`\n", section)
-        yield heading[1] if heading else "", section
+def _title(page: str) -> str:
+    """Return the title that the report gives a published table, followed by its study."""
+    from bagspace.experiments import declared_experiments
+    from bagspace.study.published.manifest import STUDIES
+
+    path = Path(page)
+    views = (view for experiment in declared_experiments().values() for view in experiment.views)
+    titles = {table.name: table.title for view in views for table in view.tables}
+    (study,) = (name for name, folder in STUDIES.items() if path.is_relative_to(folder))
+    return f"{titles[path.name]} ({study} study)"
 
 
-def _described(package: str, section: str) -> dict[str, str]:
-    """The import path of each class and function in the first column of a section's table."""
-    names = [name for cell in _FIRST_CELL.findall(section) for name in _NAME.findall(cell)]
-    paths = {name: f"{package}.{name}" if package else name for name in names}
-    return {
-        name: path
-        for name, path in paths.items()
-        if path.startswith("bagspace.") and callable(resolve_name(path))
-    }
+@cache
+def _described() -> dict[str, str]:
+    """The import path of each public class and function, by its bare name.
 
-
-def _with_links(names: str) -> str:
-    sections = []
-    for package, section in _sections(names):
-        for name, path in _described(package, section).items():
-            section = section.replace(f"`{name}`", f"[`{name}`](python/{path}.rst)", 1)
-        sections.append(section)
-    return "".join(sections)
+    If the top package exports a name too, the longer path is taken.
+    """
+    paths = (path for path in sorted(public_names(), key=len) if callable(resolve_name(path)))
+    return {path.rpartition(".")[2]: path for path in paths}
 
 
 def _write_descriptions(app: Sphinx) -> None:
-    """Write a page for each public name. It shows the members that the list of names mentions."""
-    names = Path(app.srcdir, f"{_NAMES}.md").read_text(encoding="utf-8")
-    mentioned = set(re.findall(r"`(?:\w+\.)?(\w+)[`(]", names))
+    """Write a page for each public class and function."""
     folder = Path(app.srcdir, _NAMES).with_name("python")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    for path in {path for part in _sections(names) for path in _described(*part).values()}:
+    mentioned = set(re.findall(r"`(?:\w+\.)?([a-z]\w*)[`(]", API_PAGE.read_text(encoding="utf-8")))
+    for name, path in _described().items():
         directive = f".. autofunction:: {path}\n"
         if inspect.isclass(described := resolve_name(path)):
             directive = f".. autoclass:: {path}\n"
-            if members := sorted(mentioned.intersection(dir(described))):
+            if members := sorted(mentioned & _own_members(described)):
                 directive += f"   :members: {', '.join(members)}\n   :inherited-members:\n"
-        page = f":orphan:\n\n{path}\n{'=' * len(path)}\n\n{directive}"
-        (folder / f"{path}.rst").write_text(page, encoding="utf-8")
+        page = f":orphan:\n\n{name}\n{'=' * len(name)}\n\n{directive}"
+        (folder / f"{name}.rst").write_text(page, encoding="utf-8")
+
+
+def _own_members(cls: type) -> set[str]:
+    """The methods and properties that bagspace, and not scikit-learn, documents for a class."""
+    ours = (base for base in cls.__mro__ if base.__module__.startswith("bagspace."))
+    return {
+        name
+        for base in ours
+        for name, member in vars(base).items()
+        if hasattr(member, "__get__") and inspect.getdoc(getattr(base, name))
+    }
+
+
+def _link_names(app: Sphinx, page: nodes.document) -> None:
+    for code in list(page.findall(nodes.literal)):
+        text = code.astext().partition("(")[0]
+        package, _, name = text.rpartition(".")
+        if name not in _described() or package.partition(".")[0] not in ("", "bagspace"):
+            continue
+        if isinstance(code.parent, pending_xref):
+            if code.parent.get("refdomain") == "py":  # A docstring's link, perhaps by a short path.
+                code.parent["reftarget"] = _described()[name]
+        elif not isinstance(code.parent, nodes.title | nodes.reference | nodes.inline) and (
+            text not in _COMMANDS or app.env.docname == _NAMES
+        ):
+            target = {"refdomain": "py", "reftype": "obj", "reftarget": _described()[name]}
+            code.replace_self(pending_xref("", code.deepcopy(), **target))
 
 
 def _write_index(app: Sphinx, error: Exception | None) -> None:
