@@ -87,7 +87,7 @@ def _write_descriptions(app: Sphinx) -> None:
         if inspect.isclass(described := resolve_name(path)):
             directive = f".. autoclass:: {path}\n"
             if members := sorted(mentioned & _own_members(described)):
-                directive += f"   :members: {', '.join(members)}\n   :inherited-members:\n"
+                directive += f"   :members: {', '.join(members)}\n"
         page = f":orphan:\n\n{name}\n{'=' * len(name)}\n\n{directive}"
         (folder / f"{name}.rst").write_text(page, encoding="utf-8")
 

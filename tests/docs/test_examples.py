@@ -193,7 +193,7 @@ def test_api():
 
 
 def test_extending(monkeypatch):
-    run_page("how-to/extend-bagspace.md")
+    run_page("../CONTRIBUTING.md")
     (experiment,) = runpy.run_path("costs.py")["EXPERIMENTS"]
     monkeypatch.setitem(declared_experiments(), experiment.name, experiment)
     monkeypatch.setattr("bagspace.study.config.config_schema", config_schema.__wrapped__)
@@ -225,10 +225,9 @@ def test_statistics(monkeypatch, capsys):
     assert capsys.readouterr().out.split() == ["1.7857", "2.015"]
 
 
-def test_command_line():
-    run_page("reference/commands.md")
-    assert [row["bag"] for row in read_rows("why/explained_bags.csv")] == ["mol61", "mol62"]
-    assert len(read_rows("emd.csv")) == 60
+def test_config():
+    run_page("reference/config.md")
+    assert {"comparison", "curves"} <= set(Plan(load_config(["small.yaml"])).settings)
 
 
 def test_file_formats():
