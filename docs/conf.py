@@ -33,4 +33,5 @@ html_theme = "furo"
 html_title = "bagspace"
 html_static_path = ["_site"]
 html_css_files = ["site.css"]
+html_search_scorer = "_site/scorer.js"
 html_copy_source = html_show_copyright = False

@@ -30,6 +30,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_lexer("snakemake", PythonLexer)
     app.connect("builder-inited", _write_descriptions)
     app.connect("source-read", _extend)
+    app.connect("autodoc-process-docstring", _mend_dashes)
     app.connect("doctree-read", _link_names)
     app.connect("build-finished", _write_index)
     return {"parallel_read_safe": True}
@@ -83,24 +84,32 @@ def _write_descriptions(app: Sphinx) -> None:
     folder.mkdir()
     mentioned = set(re.findall(r"`(?:\w+\.)?([a-z]\w*)[`(]", API_PAGE.read_text(encoding="utf-8")))
     for name, path in _described().items():
-        directive = f".. autofunction:: {path}\n"
-        if inspect.isclass(described := resolve_name(path)):
-            directive = f".. autoclass:: {path}\n"
-            if members := sorted(mentioned & _own_members(described)):
-                directive += f"   :members: {', '.join(members)}\n"
-        page = f":orphan:\n\n{name}\n{'=' * len(name)}\n\n{directive}"
+        kind = "class" if inspect.isclass(described := resolve_name(path)) else "function"
+        title = f"{name} ({kind})"
+        page = f":orphan:\n\n{title}\n{'=' * len(title)}\n\n.. auto{kind}:: {path}\n"
+        if kind == "class" and (members := mentioned & _own_members(described)):
+            page += f"   :members: {', '.join(sorted(members))}\n"
         (folder / f"{name}.rst").write_text(page, encoding="utf-8")
 
 
 def _own_members(cls: type) -> set[str]:
     """The methods and properties that bagspace, and not scikit-learn, documents for a class."""
     ours = (base for base in cls.__mro__ if base.__module__.startswith("bagspace."))
-    return {
+    members = {
         name
         for base in ours
         for name, member in vars(base).items()
         if hasattr(member, "__get__") and inspect.getdoc(getattr(base, name))
     }
+    # Every learner inherits these two methods, but not every learner can use them.
+    if "instance_scores" in members and not hasattr(cls(), "instance_scores"):
+        members.remove("instance_scores")
+    return members if hasattr(cls, "use_covariates") else members - {"covariate_scores"}
+
+
+def _mend_dashes(app: Sphinx, kind: str, name: str, value: Any, _: Any, lines: list[str]) -> None:
+    """Napoleon puts two hyphens after a parameter's name, and expects smart quotes to join them."""
+    lines[:] = [re.sub(r" --(?= |$)", " –", line) for line in lines]
 
 
 def _link_names(app: Sphinx, page: nodes.document) -> None:
