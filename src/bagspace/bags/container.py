@@ -147,10 +147,20 @@ class Bags:
         copy: bool = True,
         check: bool = True,
     ) -> Bags:
-        """Cut one matrix into bags. Bag i has the rows from `offsets[i]` up to `offsets[i + 1]`.
+        """Cut one matrix into bags.
 
-        With `copy=False` the caller must not change it or `coords` later. With `check=False` the
-        caller vouches that its values are finite.
+        Parameters
+        ----------
+        instances : 2-D array, sparse matrix or DataFrame
+            A row for each instance, bag after bag.
+        offsets : array of shape (n_bags + 1,)
+            Bag i has the rows from `offsets[i]` up to `offsets[i + 1]`.
+        ids, feature_names, instance_ids, coords, annotations, covariates, groups : optional
+            As the class describes them.
+        copy : bool, default=True
+            With False nothing is copied, so do not change `instances` or `coords` afterwards.
+        check : bool, default=True
+            With False, you vouch that all the values are finite.
         """
         starts = np.array(offsets, dtype=np.int64)
         matrix = as_instances(instances, copy)
@@ -178,7 +188,14 @@ class Bags:
     ) -> Bags:
         """Make bags from a table with a row for each instance, and the id of each row's bag.
 
-        The bags come in the order in which their ids first appear.
+        Parameters
+        ----------
+        instances : 2-D array, sparse matrix or DataFrame
+            A row for each instance, in any order.
+        bag_ids : sequence of length n_instances
+            Each row's bag. The bags come in the order in which their ids first appear.
+        feature_names, instance_ids, coords, covariates, groups : optional
+            As the class describes them. `instance_ids` and `coords` follow the table's rows.
         """
         matrix = as_instances(instances, copy=False)
         seen: dict[str, int] = {}

@@ -194,7 +194,9 @@ class BagEstimator(BaseEstimator):
     def covariate_scores(self, bags: Any, *, label: Any = None) -> Floats:
         """Return what each of `covariate_names_in_` (columns) adds to the score of each bag (rows).
 
-        It is zero at the training bags' mean, and speaks for `label` as in `instance_scores`.
+        This method exists only after a fit with covariates, and only if the model is linear in
+        them. A value is zero at the training bags' mean. In a classifier it speaks for the class
+        `label`, which by default is the positive class, or else the likeliest one.
         """
         bags = self._checked(bags)
         terms = self._encoder(bags)[..., None] * self._covariate_head.covariate_weights

@@ -144,7 +144,9 @@ class BagRegressor(RegressorMixin, Representation):
         Parameters
         ----------
         bags : Bags or list of 2-D arrays or sparse matrices
+            Their `covariates` are used too, unless `use_covariates` is False.
         y : array of shape (n_bags,)
+            The number to predict for each bag.
         groups : array of shape (n_bags,), optional
             Bags of one group, such as a scaffold, stay together in any inner split. Intervals
             then hold for bags of new groups. The default is `bags.groups`. Copies of a bag always
@@ -270,6 +272,7 @@ class BagSurvival(Representation):
         Parameters
         ----------
         bags : Bags or list of 2-D arrays or sparse matrices
+            Their `covariates` are used too, unless `use_covariates` is False.
         y : structured array of shape (n_bags,)
             First whether the event was seen, as a bool, and then the time of it or of censoring.
             Fields or a data frame's columns named `event` and `time` may come in any order.
