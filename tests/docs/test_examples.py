@@ -28,6 +28,7 @@ from bagspace.study.config import load_config
 from bagspace.study.plan import Plan
 from bagspace.study.schema import config_schema
 from bagspace.utils.files import project_file
+from tools.example_slides import write_slide
 
 DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(r"^```(python|yaml|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -46,8 +47,8 @@ def own_cache(monkeypatch):
 
 
 def run_page(name, should_run=lambda block: True):
-    """Return the variables that the page leaves."""
-    variables = {"__name__": "example"}
+    """Return the variables that the page leaves, and the `outcomes` of its commands."""
+    variables = {"__name__": "example", "outcomes": []}
     for language, block in BLOCK.findall((DOCS / name).read_text(encoding="utf-8")):
         if not should_run(block):
             continue
@@ -60,7 +61,8 @@ def run_page(name, should_run=lambda block: True):
             assert language == "sh", "A YAML block must name its file"
             lines = block.replace("\\\n", "").splitlines()
             for program, *arguments in (shlex.split(line, True) for line in lines):
-                {"bagspace": succeed, "cd": os.chdir}[program](*arguments)
+                outcome = {"bagspace": succeed, "cd": os.chdir}[program](*arguments)
+                variables["outcomes"].append(outcome)
     return variables
 
 
@@ -82,20 +84,42 @@ def molecules():
     write_rows("molecules.csv", rows)
 
 
-def run_section(title, should_run=lambda block: True):
-    """Run the blocks under one heading of your-data.md."""
+def run_section(title):
+    """Run the blocks under one heading of use-your-data.md."""
     page = (DOCS / "how-to/use-your-data.md").read_text(encoding="utf-8")
     (section,) = (part for part in page.split("\n## ") if part.startswith(title))
-    return run_page("how-to/use-your-data.md", lambda block: block in section and should_run(block))
+    return run_page("how-to/use-your-data.md", lambda block: block in section)
 
 
-def test_your_data(own_cache, blank_figures):
-    run_section("From a table")
-    assert {"mind", "miles", "mild_b", "mean_pool"} <= methods_that_ran("comparison")
+def test_your_data(blank_figures):
+    for title in ("Inspect", "Fit a model", "Explain", "Add covariates"):
+        run_section(title)
+    in_python = run_section("Choose a threshold")["model"]
+    assert [row["label"] for row in read_rows("predictions.csv")] == [*"101010"]
+    assert load_model("screen.skops").decision_threshold_ < 0 > in_python.decision_threshold_
+    assert Path("why/prototypes.csv").is_file() and Path("relapse.skops").is_file()
+
+
+def test_preparing_a_cohort():
+    rng = np.random.default_rng(0)
+    Path("slides").mkdir()
+    for name in (f"P{number:02}-{part}" for number in range(24) for part in "ab"):
+        np.save(f"slides/{name}.npy", rng.random((5, 3)))
+    rows = [
+        {"patient": f"P{i:02}", "grade": ["low", "high"][i % 2], "site": "ABC"[i % 3]}
+        | {"family": f"F{i // 2}"}
+        for i in range(24)
+    ]
+    write_rows("clinical.csv", rows)
+    outcomes = run_page("how-to/prepare-a-cohort.md")["outcomes"]
+    sizes = [int(re.search(r"Bags +(\d+)", outcome.out)[1]) for outcome in outcomes]
+    assert sizes == [48, 32, 48, 24, 48]
 
 
 def test_tasks():
-    assert run_page("how-to/predict-other-targets.md")["c_index"] > 0.6
+    page = run_page("how-to/predict-other-targets.md")
+    survival, is_high = page["survival"][:, 0], page["is_high"]
+    assert page["c_index"] > 0.5 and survival[is_high].max() < survival[~is_high].min()
     assert ",".join(read_rows("potency.csv")[0]) == "bag,predicted,lower,upper,far,in_training"
 
 
@@ -107,15 +131,14 @@ def test_the_chemists_recipe(blank_figures):
     assert Path("why/conformers.sdf").is_file()
 
 
-def test_raw_objects(blank_figures):
+def test_raw_objects():
     pytest.importorskip("transformers")
     write_photos(Path("photos"), 6, size=(100, 80))
     write_photos(Path("new_photos"), 2, first=6, size=(100, 80))
-    variables = run_page(
-        "how-to/embed-raw-objects.md", lambda block: "bagspace compare" not in block
-    )
-    assert len(read_rows("predictions.csv")) == len(variables["predicted"]) == 2
-    assert Path("why/images/tray07.png").is_file()
+    reviews = [{"product": f"p{i // 2}", "text": f"It broke after {i} days."} for i in range(4)]
+    write_rows("reviews.csv", reviews)
+    assert len(run_page("how-to/embed-raw-objects.md")["predicted"]) == 2
+    assert len(read_rows("review_bags/bags.csv")) == 2
 
 
 def test_the_pathologists_recipe():
@@ -170,18 +193,37 @@ def test_a_new_network_takes_under_twenty_lines():
     assert model.score(*planted(seed=1)) > 0.85
 
 
-def test_comparison(own_cache, warm):
-    result = run_page("how-to/compare-methods.md")["result"]
+def test_comparison_on_the_command_line(own_cache, blank_figures):
+    run_page("how-to/compare-methods.md", lambda block: block.startswith("bagspace"))
+    assert methods_that_ran("comparison") == {"mind", "trees", "mean_pool", "bag_size"}
+
+
+def test_comparison_in_python(own_cache, warm):
+    result = run_page("how-to/compare-methods.md", lambda block: "import" in block)["result"]
     assert set(result.summary["method"]) == {"mind", "mean_pool"} and result.report.is_file()
     assert "</svg>" in Path("report/figures/drivers.svg").read_text("utf-8")
 
 
-def test_validation():
-    assert set(run_page("how-to/validate-a-model.md")["result"].subgroups["subgroup"]) == {
-        "north",
-        "south",
-    }
+def test_validation(blank_figures):
+    succeed("example", "demo")
+    rows = read_rows("demo/bags.csv")
+    write_rows("bags.csv", [row for row in rows if int(row["bag"][3:]) > 10])
+    write_rows("external.csv", [row for row in rows if int(row["bag"][3:]) <= 12])
+    page = run_page("how-to/validate-a-model.md", lambda block: "tcga" not in block)
+    assert set(page["by_site"]["subgroup"]) == {"north", "south"}
     assert len(read_rows("validation/predictions.csv")) == 10
+
+
+def test_heat_maps(blank_figures):
+    for number in range(4):
+        write_slide(Path("new"), f"s{number}", number, has_tumour=number > 1, grid=(8, 6))
+    write_rows("labels.csv", [{"slide": f"s{i}", "label": int(i > 1)} for i in range(4)])
+    succeed("fit", "new/features", "--label-table=labels.csv", "--method=mind", "--out=model.skops")
+    for number in range(3):
+        Path(f"new/features/s{number}.h5").unlink()
+    files = run_page("how-to/draw-heat-maps.md")["files"]
+    assert {file.name for file in files} == {"s3.png", "s3.geojson"}
+    assert Path("why/heat_maps/s3.png").is_file()
 
 
 def test_large_data():
