@@ -75,8 +75,8 @@ def compare(
         _testing_option(
             min=2,
             metavar="N",
-            help="The number of folds. Fewer are used if the smallest class has fewer bags or "
-            "groups than this.",
+            help="The number of folds. Fewer are used if the smallest class, the rarest label or "
+            "the event has fewer bags or groups than this.",
         ),
     ] = defaults.FOLDS,
     repeats: Annotated[

@@ -152,7 +152,8 @@ def explain(
     defaults), that is a contribution. A bag's contributions add up to its score: one above 0
     (orange) raises it, and one below 0 (blue) lowers it. Other methods give a score that only ranks
     a bag's instances. If a method cannot score instances, each is scored as a bag of its own, which
-    is only a hint.
+    is only a hint. In regression the contributions include the mean of the training targets, which
+    is left out of the printed values and the picture.
 
     The method mind also has prototypes, which are the training bags that it compares a new bag
     with. A prototype of the other class can speak for a bag by being unusually far from it.
@@ -160,7 +161,8 @@ def explain(
     A bag with over 30 instances is summarised by comparing its highest-scoring 5 % with its other
     instances. Features are compared by their means, in the bag's standard deviations, and
     annotations such as a cell's type by their shares. The summary is no test, and it does not show
-    that the model uses those features.
+    that the model uses those features. Instances with equal scores stay on one side of the cut.
+    Features that are only numbered, such as emb_0, are neither printed nor drawn.
 
     \b
     It prints the strongest instances, and writes these files in DIR:

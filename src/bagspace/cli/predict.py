@@ -80,6 +80,9 @@ def predict(
                            that the prediction says nothing of how good the
                            model is; empty if the model cannot tell
 
+    A training bag is recognised by its values, to about seven digits, whatever its id and the order
+    of its rows. A bag with one instance more or less is not recognised.
+
     \b
     Examples:
       bagspace predict model.skops new.csv --out predictions.csv
