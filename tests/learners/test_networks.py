@@ -119,7 +119,9 @@ def test_unscaled_features_train_alike_in_any_common_unit():
     [
         (Pooling(3, 1), "the class Pooling itself"),
         ("my_net.Net", "subclass of torch.nn.Module, not 'my_net.Net'"),
-        (nn.ReLU, r"as ReLU\(n_features, n_outputs\): too many"),
+        (nn.Bilinear, r"as Bilinear\(n_features, in2_features=...\): missing"),
+        (returning(lambda rows: rows.sigmoid().amax(dim=0)), "ends with a sigmoid"),
+        (returning(lambda rows: rows.mean(dim=0).softmax(dim=0)[0]), "ends with a sigmoid"),
         (returning(lambda rows: rows), r"shape \(1,\), not \(\d, 1\)\. It must pool"),
         (returning(lambda rows: (rows.mean(), rows)), "must give a tensor, not a tuple"),
         (returning(lambda rows: rows.mean() * np.nan), "gave NaN"),
@@ -129,6 +131,52 @@ def test_unscaled_features_train_alike_in_any_common_unit():
 def test_a_network_of_the_wrong_form_is_named(network, message):
     with pytest.raises(ValueError, match=message):
         NeuralMIL(network).fit(TRAIN, Y)
+
+
+class OneOutput(Pooling):
+    def __init__(self, n_features, dropout=0.25):
+        super().__init__(n_features, 1, dropout)
+
+
+class OutputsLast(Pooling):
+    def __init__(self, n_features, dropout=0.25, n_outputs=1):
+        super().__init__(n_features, n_outputs, dropout)
+
+
+class OtherNames(Pooling):
+    def __init__(self, width, dropout, n_classes):
+        super().__init__(width, n_classes, dropout)
+
+
+def test_the_number_of_outputs_never_takes_the_place_of_another_argument():
+    def built(network, data, **params):
+        model = NeuralMIL(network, max_epochs=1).set_params(**params).fit(*data)
+        layers = model.fitted_network().layers
+        return layers[2].p, layers[3].out_features
+
+    three = planted((8, 8, 8))
+    assert built(OneOutput, (TRAIN, Y)) == (0.25, 1)
+    assert built(OutputsLast, three) == built(OtherNames, three, dropout=0.25) == (0.25, 3)
+    with pytest.raises(ValueError, match=r"shape \(3,\), not \(1,\).* argument n_outputs"):
+        built(OneOutput, three)
+    with pytest.raises(ValueError, match="n_outputs follows from the task"):
+        built(OutputsLast, three, n_outputs=3)
+
+
+def test_a_model_of_torchmils_is_told_how_to_take_part():
+    models = pytest.importorskip("torchmil.models")
+    for network in (models.ABMIL, models.ABMIL((3,))):
+        with pytest.raises(ValueError, match=r"in_shape=\(n_features,\).*bag\[None\]"):
+            NeuralMIL(network).fit(TRAIN, Y)
+
+    class Wrapped(models.ABMIL):
+        def __init__(self, n_features):
+            super().__init__(in_shape=(n_features,))
+
+        def forward(self, bag):
+            return super().forward(bag[None])
+
+    assert roc_auc_score(Y_TEST, scores(NeuralMIL(Wrapped, **QUICK))) > 0.85
 
 
 def test_a_file_runs_the_networks_code_only_if_that_is_trusted(tmp_path):
@@ -146,6 +194,7 @@ def test_parameters_go_to_the_learner_or_the_network_by_their_names():
     assert (model.network_params, model.patience) == ({"dropout": 0.1}, 3)
     with pytest.raises(ValueError, match=r"no parameter 'width'\. Choose from dropout, "):
         model.set_params(width=3)
+    assert NeuralMIL().set_params(n_hidden=8).network_params == {"n_hidden": 8}
 
 
 def test_our_dropout_drops_its_share_afresh_and_keeps_the_mean():

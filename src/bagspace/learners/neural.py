@@ -185,17 +185,25 @@ class _AnyNetwork(NetworkLearner):
         own = self.get_params(deep=False)
         super().set_params(**{name: params[name] for name in params if name in own})
         others = {name: params[name] for name in params if name not in own}
-        taken = inspect.signature(self.network).parameters if isinstance(self.network, type) else {}
+        if not others:
+            return self
+        import_extra("torch", "deep", type(self).__name__)
+        kind, given = self._architecture()
+        taken = inspect.signature(kind).parameters if isinstance(kind, type) else {}
         takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
         if unknown := [name for name in others if name not in taken and not takes_any]:
-            known = ", ".join([*list(taken)[2:], *own])
+            known = ", ".join(name for name in [*list(taken)[1:], *own] if name != "n_outputs")
             raise ValueError(f"The network has no parameter {unknown[0]!r}. Choose from {known}")
-        if others:
-            self.network_params = {**(self.network_params or {}), **others}
+        self.network_params = {**given, **others}
         return self
 
     def fitted_network(self) -> Any:
-        """Return a copy of the trained `torch.nn.Module`. It takes bags as they were scaled."""
+        """Return a copy of the trained `torch.nn.Module`.
+
+        It takes instances that are already scaled. To call it on your own bags, fit with
+        ``scale=None`` and ``rescale=False``. Its outputs are not yet the model's scores, which are
+        shifted and stretched to suit the training targets.
+        """
         check_is_fitted(self)
         with self._fitted_runner() as runner:
             return runner.network.eval()
@@ -212,9 +220,10 @@ class NeuralMIL(_AnyNetwork, LogOddsClassifier):
     Parameters
     ----------
     network : subclass of torch.nn.Module, optional
-        The class is called as ``network(n_features, n_outputs, **network_params)``. Its ``forward``
-        takes one bag, a float32 tensor with a row for each instance, and returns ``n_outputs``
-        numbers. It may also have the methods ``forward_batch(instances, sizes)``,
+        The class's first argument is the number of features. The number of outputs goes to its
+        argument ``n_outputs``, or else to the next one that has no default, if there is one. Its
+        ``forward`` takes one bag, a float32 tensor with a row for each instance, and returns
+        ``n_outputs`` numbers. It may also have the methods ``forward_batch(instances, sizes)``,
         ``training_loss(instances, sizes, targets, criterion)`` and ``instance_scores(bag)``. The
         default is the network of :class:`AttentionMIL`.
     network_params : dict, optional

@@ -1,6 +1,7 @@
 """Building a network, giving it bags, and checking what it returns."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ Weights = dict[str, Any]  # Arrays by name, so that a model file holds nothing o
 
 # About so many values are computed for an instance, beside its features.
 _HIDDEN_VALUES = 128
+# PyTorch's names of the steps that make probabilities, and of those that only pool or reshape them.
+_SQUASHING = re.compile("(Sigmoid|Softmax)Backward")
+_KEEPING = re.compile("(Max|Amax|Mean|Clamp|Select|View|Squeeze|Unsqueeze|Stack|Cat)Backward")
 
 
 @contextmanager
@@ -40,18 +44,48 @@ def seeded(seed: int, device: str, n_threads: int) -> Iterator[None]:
 
 
 def new_network(kind: Any, n_features: int, n_outputs: int, params: Mapping[str, Any]) -> Any:
-    """Return `kind(n_features, n_outputs, **params)`, or say what is wrong with the class."""
+    """Build a network from its class, or say what is wrong with the class."""
+    if getattr(kind, "__module__", "").startswith("torchmil.models."):
+        raise ValueError(
+            "torchmil's models take a batch of bags, and have losses of their own. Use the method "
+            "clam, dsmil or transmil. For another model, write a class that builds it with "
+            "in_shape=(n_features,), and whose forward(bag) calls it with bag[None]"
+        )
     if isinstance(kind, torch.nn.Module):
         name = type(kind).__name__
         raise ValueError(f"network must be the class {name} itself, so that each fit starts afresh")
     if not (isinstance(kind, type) and issubclass(kind, torch.nn.Module)):
         raise ValueError(f"network must be a subclass of torch.nn.Module, not {kind!r}")
+    signature = inspect.signature(kind)
+    if "n_outputs" in params:
+        raise ValueError("n_outputs follows from the task, and cannot be set")
+    ordered, named = _output_count(signature, n_outputs, params)
     try:
-        inspect.signature(kind).bind(n_features, n_outputs, **params)
+        signature.bind(n_features, *ordered, **named, **params)
     except TypeError as error:
-        call = ", ".join(["n_features", "n_outputs", *(f"{name}=..." for name in params)])
+        keywords = (f"{name}=..." for name in (*named, *params))
+        call = ", ".join(["n_features", *["n_outputs"] * len(ordered), *keywords])
         raise ValueError(f"Cannot build the network as {kind.__name__}({call}): {error}") from None
-    return kind(n_features, n_outputs, **params)
+    return kind(n_features, *ordered, **named, **params)
+
+
+def _output_count(
+    signature: inspect.Signature, n_outputs: int, params: Mapping[str, Any]
+) -> tuple[list[int], dict[str, int]]:
+    """The argument that gives a class its number of outputs, by position or by name.
+
+    It is `n_outputs`, or else the next that lacks a value. Any other, such as `width=64`, keeps its
+    default, since a width of 1 would cripple the network and raise no error.
+    """
+    if "n_outputs" in signature.parameters:
+        return [], {"n_outputs": n_outputs}
+    for place, each in enumerate(signature.parameters.values()):
+        if each.kind is each.VAR_POSITIONAL:
+            return [n_outputs], {}
+        is_open = each.default is each.empty and each.name not in params
+        if place and is_open and each.kind is not each.VAR_KEYWORD:
+            return [], {each.name: n_outputs}
+    return [], {}
 
 
 def weights_of(network: Any) -> Weights:
@@ -96,9 +130,18 @@ class Runner:
             raise ValueError(f"{name} must give a tensor, not a {type(values).__name__}")
         if [n for n in values.shape if n != 1] != [n for n in shape if n != 1]:
             wanted = (self.n_outputs,) if source == "forward" else shape
-            hint = ". It must pool the bag's instances" if source == "forward" else ""
+            pooling = "pool the bag's instances, and " if source == "forward" else ""
             raise ValueError(
-                f"{name} must give a tensor of shape {wanted}, not {tuple(values.shape)}{hint}"
+                f"{name} must give a tensor of shape {wanted}, not {tuple(values.shape)}. It must "
+                f"{pooling}have as many outputs as its class's argument n_outputs says"
+            )
+        step = values.grad_fn
+        while step is not None and _KEEPING.match(step.name()):
+            step = step.next_functions[0][0]
+        if step is not None and _SQUASHING.match(step.name()):
+            raise ValueError(
+                f"{name} ends with a sigmoid or softmax. Remove it, since the task's loss takes "
+                "scores that have no bounds"
             )
         return values.reshape(shape)
 
