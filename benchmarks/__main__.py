@@ -23,7 +23,8 @@ from benchmarks import (
     solvers,
 )
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
-from benchmarks.harness import Outcome, process
+from benchmarks.harness import Case, Outcome, process
+from benchmarks.timings import FOLDER, describe, other_machines, store_timing
 
 _MODULES = (
     peers,
@@ -61,6 +62,9 @@ def main(arguments: list[str] | None = None) -> int:
         metavar="CHECKOUT",
         help=f"the release to set commands against (default: {RELEASE}, from git's history)",
     )
+    parser.add_argument(
+        "--publish", action="store_true", help="also put the rows in data/timings, for the docs"
+    )
     options = parser.parse_args(arguments)
     if options.list:
         for case in CASES.values():
@@ -69,6 +73,13 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     if options.thin < 1:
         parser.error("--thin must be 1 or more")
+    if options.publish and options.thin > 1:
+        parser.error("--publish needs all the bags, so leave out --thin")
+    if options.publish and (others := other_machines(FOLDER, describe(made_by()["hardware"]))):
+        parser.error(
+            f"{FOLDER} has the timings of another machine ({min(others)}). To replace them with "
+            "this machine's, delete its files and measure all rows."
+        )
     for pattern in options.rows:
         if not any(fnmatch(name, f"{pattern}*") for name in CASES):
             parser.error(f"no row begins with {pattern!r}; see --list")
@@ -89,18 +100,27 @@ def main(arguments: list[str] | None = None) -> int:
             print(_line(outcomes[-1].cells), flush=True)
             # After every row, so that an interrupted run keeps what it measured.
             write_text(options.output, _page(outcomes, options.thin, kernel))
+            if options.publish and outcomes[-1].is_measured:
+                _publish(case, outcomes[-1])
     print(f"Wrote {options.output}")
     return int(not all(outcome.is_sound for outcome in outcomes))
 
 
+def _publish(case: Case, outcome: Outcome) -> None:
+    """Store the cells between the work and the target, with the code and the machine."""
+    made, cells = made_by(), dict(zip(outcome.header[1:-1], outcome.cells[1:-1], strict=True))
+    origin = {"Commit": (made["commit"] or "")[:7], "Machine": describe(made["hardware"])}
+    row = {"Row": case.name, "Work": case.work, **cells, **origin}
+    store_timing(FOLDER, case.table, row, list(CASES))
+
+
 def _page(outcomes: list[Outcome], thin: int, kernel: str) -> str:
     made = made_by()
-    hardware = made["hardware"]
     versions = ", ".join(f"{name} {made['packages'][name]}" for name in _PACKAGES)
     parts = [
-        f"Measured on {hardware['cpu']}, {hardware['cores']} cores, {hardware['memory_gb']} GB, "
-        f"{hardware['system']}; Python {made['python']}, {versions}, {made['blas']} "
-        f"with the kernel {kernel}." + (f" Only one bag in {thin} was used." if thin > 1 else "")
+        f"Measured on {describe(made['hardware'])}; Python {made['python']}, {versions}, "
+        f"{made['blas']} with the kernel {kernel}."
+        + (f" Only one bag in {thin} was used." if thin > 1 else "")
     ]
     for header in dict.fromkeys(outcome.header for outcome in outcomes):
         rows = [outcome.cells for outcome in outcomes if outcome.header == header]

@@ -55,7 +55,9 @@ def rare_cells(size: int, thin: int, _folder: Path) -> Timed:
             model = learners.AutoMIL().fit(bags[:40], is_planted[:40].any(axis=1))
             scores = np.ravel(model.instance_scores(bags[40:]))
             aucs.append(roc_auc_score(is_planted[40:].ravel(), scores))
-        text = f"AUC of cells {np.mean(aucs):.3f}, and {min(aucs):.3f} at the least of five draws"
+        text = (
+            f"AUC of cells {100 * np.mean(aucs):.1f}; the worst of five draws {100 * min(aucs):.1f}"
+        )
         return Finding(text, min(aucs) >= 0.9)
 
     return run
@@ -64,7 +66,7 @@ def rare_cells(size: int, thin: int, _folder: Path) -> Timed:
 CASES = [
     Trial(
         name="auto-fold",
-        work="AutoMIL, five times a fold of ten of TCGA breast, without a store",
+        work="AutoMIL on one of ten folds of TCGA breast, five times",
         trial=fold_of_slides,
         target="4 s",
     ),
@@ -73,7 +75,7 @@ CASES = [
             name=f"auto-cells-{size}",
             work=f"AutoMIL on 40 patients of {size:,} cells, 1 % of them planted",
             trial=partial(rare_cells, size),
-            target="AUC 0.9",
+            target="AUC 90",
         )
         for size in (500, 5000)
     ),

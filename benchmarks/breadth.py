@@ -122,6 +122,7 @@ class Growth(Case):
     task: str
     power: int
 
+    table = "growth"
     header = ("Work", "Small, s", "10 × the bags, s", "10 × their size, s", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:

@@ -41,12 +41,13 @@ def landmarks(counts: tuple[int, ...], apart: float, thin: int, folder: Path) ->
         exact, auc, _ = trial(MInD(scale=None, source=DistanceStore(folder)), scaled)
         found = [trial(MInD(landmarks=count), bags) for count in counts]
         each = (
-            f"{count:,} landmarks {exact / seconds:.0f} × faster, AUC {own:.1f}, tiles {tiles:.3f}"
+            f"{count:,} landmarks: {exact / seconds:.0f} × faster, AUC {own:.1f}, "
+            f"AUC of tiles {100 * tiles:.1f}."
             for count, (seconds, own, tiles) in zip(counts, found, strict=True)
         )
         seconds, own, tiles = found[0]
         is_met = exact >= 40 * seconds and own >= auc - 2 and tiles >= 0.95
-        return Finding(f"exact {exact:.0f} s, AUC {auc:.1f}; {'; '.join(each)}", is_met)
+        return Finding(f"Exact: {exact:.0f} s, AUC {auc:.1f}. {' '.join(each)}", is_met)
 
     return run
 
@@ -75,7 +76,7 @@ def fit_slides(_thin: int, folder: Path) -> Timed:
         predict = bagspace(folder, "predict", "model.skops", "few", "--out", "predicted.csv")
         size = (folder / "model.skops").stat().st_size / 1e6
         each = predict.seconds / len(read_csv(folder / "predicted.csv")[1])
-        text = f"a file of {size:.1f} MB; {each:.2f} s a slide, with starting and reading"
+        text = f"a model file of {size:.1f} MB; `predict` takes {each:.2f} s a slide"
         return Finding(text, fit.seconds <= 180 and size <= 25 and each <= 0.5, fit[:2])
 
     return run
@@ -125,7 +126,7 @@ CASES = [
             name=f"cohort-{name}",
             work=f"MInD on 80 slides of 2,000 × 256 with 1 % of {name} tumour",
             trial=partial(landmarks, (1024, 512), apart),
-            target="40 × faster, AUC within 2, tiles 0.95",
+            target="40 × faster, AUC within 2, tiles 95",
         )
         for name, apart in APART.items()
     ),
@@ -139,7 +140,7 @@ CASES = [
     ),
     Trial(
         name="cohort-fit",
-        work="`fit` on them, then `predict`",
+        work="`fit`, the same 300 slides",
         trial=fit_slides,
         write_input=write_cohorts,
         target="3 min, 25 MB, 0.5 s",

@@ -28,15 +28,21 @@ class Outcome(NamedTuple):
     cells: tuple[str, ...]
     is_sound: bool
 
+    @property
+    def is_measured(self) -> bool:
+        """A row that was skipped is sound, but its cells are empty."""
+        return self.is_sound and bool(self.cells[1])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """One row of a table. A subclass has the table's `header`, and measures the row's cells."""
+    """One row of a table. A subclass has the `table`'s name and `header`, and measures a row."""
 
     name: str
     work: str
     on_request: bool = False
 
+    table: ClassVar[str]
     header: ClassVar[tuple[str, ...]]
 
     def run(self, thin: int) -> Outcome:
@@ -61,6 +67,7 @@ class Race(Case):
     tolerance: float | None = 1e-9
     wall_clock: bool = False
 
+    table = "races"
     header = (
         "Work",
         "Peer",
@@ -133,6 +140,7 @@ class Trial(Case):
     target: str = "finishes"
     write_input: Callable[[int, Path], None] | None = None
 
+    table = "trials"
     header = ("Work", "Seconds", "Peak MB", "Found", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:

@@ -68,6 +68,7 @@ class AgainstPlainLoop(Case):
 
     learner: str
 
+    table = "networks"
     header = ("Mean AUC on `tcga_brca`", "Ours", "A plain loop", "Difference ± its error", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:

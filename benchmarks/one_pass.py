@@ -156,6 +156,7 @@ class SideBySide(Case):
     find: Callable[[int], Found]
     target: str
 
+    table = "side_by_side"
     header = ("Work, on two cores", "Ours", "Beside it", "Result", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:
@@ -184,7 +185,7 @@ CASES = [
     ),
     SideBySide(
         name="pass-room",
-        work="Its results and cache on disk; its largest process",
+        work="Disk taken by its results and cache; peak memory",
         find=room,
         target="5 %, 2 GB",
     ),

@@ -24,6 +24,7 @@ class AgainstRelease(Case):
     turns: int
     first: str | None = None
 
+    table = "release"
     header = ("Work", "Ours, s", f"{RELEASE}, s", "Result", "Target")
 
     def _measure(self, thin: int) -> tuple[tuple[str, ...], bool]:

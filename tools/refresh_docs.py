@@ -20,6 +20,7 @@ from tools.published_study import NotPublishedError, Published
 _FIGURES = {
     (PAPER, "comparison"): ("critical_difference", "critical_difference_extended"),
     (PAPER, "curves"): ("figure7_learning_curves",),
+    (PAPER, "illustrations"): ("figure2_minimum_distances", "figure3_distributions", "mild_toy"),
     (PAPER, "noise"): ("noise",),
     (PAPER, "sival"): ("sival_nearest", "sival_curves"),
     (PAPER, "unlabelled"): ("unlabelled",),

@@ -1,18 +1,19 @@
 """The docs' blocks on the benchmark and on the pathology study."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from bagspace.datasets.registry import AS_PUBLISHED
+from bagspace.datasets.registry import AS_PUBLISHED, registry
 from bagspace.reporting.context import Context
 from bagspace.reporting.markup import Row, Table, TableEntry
 from bagspace.reporting.names import in_prose
 from bagspace.reporting.tables import ABSENT, fixed
 from bagspace.tasks.catalog import METRICS, Metric
-from tools.published_study import Published, markdown
+from tools.published_study import Published, markdown, paragraph, parts, text_table
 
 _LEADERS = 3
+_NEAR_CHANCE = 60
 _BASELINES = ("trees", "mean_pool")
 _BY_SIZE, _HIGH_AUC = "bag_size", 75
 _HELD_OUT_TABLES = ("held_out", "common_datasets")
@@ -41,48 +42,70 @@ def _standings(study: Published, table: str) -> tuple[pd.DataFrame, str]:
     )
 
 
-def _titles(study: Published, methods: Iterable[str]) -> str:
-    return in_prose(study.contexts["comparison"].title("method", name) for name in methods)
+def _leaders(study: Published) -> list[str]:
+    """The best methods on the held-out datasets, and the reference wherever it ranks."""
+    reference, ranks = study.contexts["comparison"].reference, _standings(study, "held_out")[0]
+    first, *others = leaders = ranks.index[:_LEADERS]
+    shown = ranks["rank"].map("{:.2f}".format)
+    followers = in_prose(f"{study.titles([name])} ({shown[name]})" for name in others)
+    sentences = [
+        f"{study.titles([first])} has the best mean rank ({shown[first]}), followed by {followers}."
+    ]
+    if reference not in leaders:
+        sentences.append(f"{study.titles([reference])}'s mean rank is {shown[reference]}.")
+    return sentences
 
 
 def _benchmark_line(study: Published) -> str:
-    reference = study.contexts["comparison"].reference
-    (held_out, counted), (common, fewer) = (_standings(study, t) for t in _HELD_OUT_TABLES)
-    ranks, title = held_out["rank"], _titles(study, [reference])
-    leaders = ranks.index[:_LEADERS]
-    places = in_prose(f"{_titles(study, [name])} ({ranks[name]:.2f})" for name in leaders)
-    sentences = [
+    tests = study.report("comparison").documents["friedman_held_out"]
+    return paragraph(
         "**[Benchmark](docs/explanation/benchmark.md).**",
-        f"We rank {len(ranks)} methods on {counted} that were held out from {title}'s development.",
-        f"The best mean ranks are those of {places}.",
-    ]
-    if reference not in leaders:
-        sentences.append(f"{title} has {ranks[reference]:.2f}.")
-    if others := _titles(study, common.index.difference(ranks.index)):
+        f"We ranked {len(tests['ranks'])} methods on {len(tests['datasets'])} datasets that were",
+        f"held out from {study.titles([study.contexts['comparison'].reference])}'s development.",
+        *_leaders(study),
+    )
+
+
+def _findings(study: Published) -> str:
+    """Who leads, and where a simple baseline beats the reference."""
+    (held_out, counted), (common, fewer) = (_standings(study, t) for t in _HELD_OUT_TABLES)
+    sentences = [f"We ranked {len(held_out)} methods on {counted}.", *_leaders(study)]
+    if others := study.titles(common.index.difference(held_out.index)):
         sentences.append(
-            f"On the {fewer} that {others} also ran on, {_titles(study, common.index[:1])} has the "
-            f"best mean rank ({common['rank'].iloc[0]:.2f})."
+            f"On the {fewer} that {others} also ran on, {study.titles(common.index[:1])} has the "
+            "best mean rank."
         )
-    return " ".join(sentences)
+    reference, means = study.contexts["comparison"].reference, _means(study, "held_out")
+    means = means[means["metric"] == means["metric"].iloc[0]]
+    scores = means.pivot(index="family", columns="method", values="mean")
+    title, wins = study.titles([reference]), (scores[reference] == scores.max(axis=1)).sum()
+    by_family = [f"{title} has the best score on {wins} of the {len(scores)} families."]
+    for name in (name for name in _BASELINES if name in scores):
+        behind = study.titles(scores.index[scores[reference] < scores[name]], "family")
+        by_family.append(
+            f"The baseline “{study.titles([name])}” beats it on {behind or 'no family'}."
+        )
+    return parts(paragraph(*sentences), paragraph(*by_family))
 
 
 def _ranks(study: Published) -> str:
     """Each method's mean rank on the held-out datasets, on those that all ran on, and on all."""
     context, tests = study.contexts["comparison"], study.report("comparison").documents
-    (held_out, counted), (common, fewer) = (_standings(study, t) for t in _HELD_OUT_TABLES)
+    (held_out, _), (common, fewer) = (_standings(study, t) for t in _HELD_OUT_TABLES)
     whole, every = _standings(study, "families")
-    scores = held_out["mean"].map(context.shown).replace("", "none")
-    columns = {f"{context.score_label}, held out": scores}
+    columns = {"Mean AUC, held out": held_out["mean"].map(context.shown).replace("", "none")}
     columns["Mean rank, held out"] = held_out["rank"].map("{:.2f}".format)
-    notes = [f"The held-out columns cover {counted}, and the last column covers all {every}."]
-    if others := _titles(study, common.index.difference(held_out.index)):
+    notes = [f"The last column covers all {every}."]
+    if others := study.titles(common.index.difference(held_out.index)):
         columns[f"Mean rank, with {others}"] = common["rank"].map("{:.2f}".format)
         notes.append(f"The column with {others} covers the {fewer} that every method ran on.")
+    if held_out["mean"].isna().any():
+        notes.append("“none” means that the method failed on at least one fold.")
     columns["Mean rank, all datasets"] = whole["rank"].map("{:.2f}".format)
     methods = list(dict.fromkeys([*held_out.index, *common.index]))
     texts = pd.DataFrame(columns).reindex(methods).fillna(ABSENT)
-    table = _table(texts.rename(index=lambda name: _titles(study, [name])), "Method", notes)
-    return f"{table}\n\n{markdown(Table([], [], [], [tests['friedman_held_out']['note']]))}"
+    table = text_table(texts.rename(index=lambda name: study.titles([name])), "Method")
+    return parts(table, paragraph(*notes), paragraph(tests["friedman_held_out"]["note"]))
 
 
 def _margins(study: Published) -> str:
@@ -96,13 +119,8 @@ def _margins(study: Published) -> str:
         title += "" if name == context.metric else f", {metric.title}"
         title += ", not held out" if part is every else ""
         rows[title] = dict(_margin_cells(study, part.set_index("method")["mean"], shown, metric))
-    notes = [
-        f"The scores are {context.score_label}, unless a row names another metric.",
-        "Each is the mean over a family's held-out datasets, which are counted in parentheses.",
-        "The leads were not tested. The best rival was picked on these scores, which flatters it.",
-        *_size_alone(study),
-    ]
-    return _table(pd.DataFrame.from_dict(rows, orient="index").fillna(ABSENT), "Family", notes)
+    table = text_table(pd.DataFrame.from_dict(rows, orient="index").fillna(ABSENT), "Family")
+    return parts(table, paragraph(*_size_alone(study)))
 
 
 def _margin_cells(
@@ -111,16 +129,11 @@ def _margin_cells(
     """The heading and the text of each cell in one family's row. The reference is shown first."""
     scores = means.reindex(shown)
     for name in shown:
-        yield _titles(study, [name]), metric.shown(scores[name]) or ABSENT
-    for name in (name for name in shown if name in _BASELINES):
-        lead = scores.iloc[0] - scores[name]
-        text = metric.shown(abs(lead))
-        sign = "" if not text.strip("0.") else "+" if lead > 0 else "-"
-        yield f"Lead over {_titles(study, [name])}", sign + text or ABSENT
+        yield study.titles([name]), metric.shown(scores[name]) or ABSENT
     if len(rivals := means.drop(shown[0], errors="ignore").dropna()):
         yield (
             "Best rival",
-            f"{_titles(study, [str(rivals.idxmax())])}, {metric.shown(rivals.max())}",
+            f"{study.titles([str(rivals.idxmax())])}, {metric.shown(rivals.max())}",
         )
 
 
@@ -137,28 +150,31 @@ def _size_alone(study: Published) -> Iterator[str]:
         )
 
 
-def _table(texts: pd.DataFrame, stub: str, notes: list[str]) -> str:
-    rows: list[Row] = [([str(name)], [*map(TableEntry, row)]) for name, row in texts.iterrows()]
-    return markdown(Table([stub], list(texts.columns), rows, notes))
+def _newsgroups(study: Published) -> str:
+    """The methods that hardly beat guessing there. A bag's size is not expected to."""
+    cells, context = study.report("comparison").data["tables/table5_extended"]
+    assert context is not None
+    names = [name for name, info in registry().items() if info.family == "newsgroups"]
+    cells = cells[cells["dataset"].isin(names) & (cells["method"] != _BY_SIZE)]
+    means = cells.groupby("method", sort=False)[context.metric].mean()
+    near = means.index[means < _NEAR_CHANCE]
+    return paragraph(
+        f"Over its {cells['dataset'].nunique()} Newsgroups datasets, {len(near) or 'none'} of",
+        f"{len(means)} methods have a mean AUC under {_NEAR_CHANCE}"
+        + (f": {study.titles(near)}." if len(near) else "."),
+    )
 
 
 def _instance_means(study: Published) -> str:
     cells, context = study.cells("instances"), study.contexts["instances"]
     cells = cells.assign(mean=cells["mean"].where(cells["complete"]))
     scores = cells.pivot(index="dataset", columns="method", values="mean")
-    means = scores.mean(skipna=False).sort_values(ascending=False, kind="stable")
-    rows: list[Row] = []
-    for name, mean in means.items():
-        own = scores[name]
-        texts = [context.shown(value) or "none" for value in (mean, own.min(), own.max())]
-        rows.append(([context.title("method", str(name))], [*map(TableEntry, texts)]))
-    notes = [
-        f"The scores are {context.score_label} over the instances of the test bags, "
-        f"on {len(scores)} datasets."
-    ]
-    if means.isna().any():
-        notes.append("“none” means that a fold failed on one of them.")
-    return markdown(Table(["Method"], ["Mean", "Lowest", "Highest"], rows, notes))
+    columns = {"Mean AUC": scores.mean(skipna=False), "Lowest": scores.min()}
+    table = pd.DataFrame(columns | {"Highest": scores.max()})
+    table = table.sort_values("Mean AUC", ascending=False, kind="stable")
+    texts = table.map(context.shown).replace("", "none").rename(index=lambda n: study.titles([n]))
+    note = "“none” means that a fold failed." if table["Mean AUC"].isna().any() else ""
+    return parts(text_table(texts, "Method"), note)
 
 
 def _diagram(_: Published) -> str:
@@ -205,39 +221,56 @@ def _pathology_table(study: Published) -> str:
         ([title], [own.get(column, TableEntry(ABSENT)) for column in columns])
         for title, own in entries.items()
     ]
-    notes = ["The scores are means over the test sets, times 100. Our best in each column is bold."]
-    return (
-        f"{markdown(Table(['Method'], columns, rows, notes))} "
-        "[The full table](../data/pathology/tables/hipt.md) has standard errors and tests."
-    )
+    return markdown(Table(["Method"], columns, rows))
+
+
+def _against_hipt(study: Published) -> dict[str, tuple[str, str]]:
+    """For each metric, the reference's scores and HIPT's. Neither is picked by the outcome."""
+    data, context = _beside_hipt(study)
+    own = data[~data["is_again"] & (data["method"] == context.reference)]
+    return {
+        str(metric): (
+            in_prose(f"{fixed(v) or 'none'} on {t}" for t, v in part[["title", "value"]].values),
+            in_prose(map(fixed, part["reported_hipt"])),
+        )
+        for metric, part in own.groupby("metric", sort=False)
+    }
 
 
 def _pathology_line(study: Published) -> str:
-    """The reference on every dataset, so that neither is picked by the outcome."""
+    (subtypes, reported), (survival, reported_survival) = _against_hipt(study).values()
+    title = study.titles([study.contexts["comparison"].reference])
+    return paragraph(
+        "**[Pathology](docs/explanation/benchmark.md#pathology).**",
+        f"{title} tells cancer subtypes apart with an AUC of {subtypes} slides.",
+        f"HIPT, a published model for slides, reports {reported} under a different protocol.",
+        f"For survival, {title}'s C-index is {survival} cancer. HIPT reports {reported_survival}.",
+    )
+
+
+def _pathology_findings(study: Published) -> str:
     data, context = _beside_hipt(study)
-    own = data[~data["is_again"] & (data["method"] == context.reference)]
-    sentences = [
-        "**[Pathology](docs/explanation/benchmark.md#pathology).** "
-        "We use HIPT's test sets of TCGA, with no "
-        "tested patient in training."
-    ]
-    for metric, part in own.groupby("metric", sort=False):
-        scores = in_prose(
-            f"{fixed(row['value']) or 'none'} ({fixed(row['reported_hipt'])}) on {row['title']}"
-            for row in part.to_dict("records")
-        )
-        sentences.append(f"{context.title('method', context.reference)}'s {metric} is {scores}.")
-    return " ".join(
-        [*sentences, "HIPT's own figures are in parentheses, and its protocol differs."]
+    data = data[~data["is_again"]]
+    data = data.assign(best=data.groupby("dataset")["value"].transform("max"))
+    own = data[data["method"] == context.reference]
+    gaps = own["value"] - own["reported_hipt"]
+    return paragraph(
+        f"In the [pathology study](#pathology), {study.titles([context.reference])} is the best of",
+        f"our {data['method'].nunique()} methods on {(own['value'] == own['best']).sum()} of",
+        f"{len(own)} problems. Its score minus that of HIPT, a published model for slides, ranges",
+        f"from {gaps.min():+.1f} to {gaps.max():+.1f} points.",
     )
 
 
 STUDY_BLOCKS: dict[str, Callable[[Published], str]] = {
     "ranking_line": _benchmark_line,
+    "leaders": _findings,
     "ranks": _ranks,
+    "newsgroups": _newsgroups,
     "margins": _margins,
     "instance_means": _instance_means,
     "held_out_diagram": _diagram,
     "hipt": _pathology_table,
     "hipt_line": _pathology_line,
+    "hipt_findings": _pathology_findings,
 }

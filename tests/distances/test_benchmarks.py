@@ -1,19 +1,25 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import filter as matching
 from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose
 
 from bagspace import bag_distances
+from benchmarks import __main__ as command
 from benchmarks import screens
+from benchmarks.harness import Outcome, Race
+from benchmarks.timings import FOLDER, read_timings
+from tools.timing_blocks import TIMINGS
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
 def benchmarks(*arguments):
-    command = [sys.executable, "-m", "benchmarks", *map(str, arguments)]
-    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
+    line = [sys.executable, "-m", "benchmarks", *map(str, arguments)]
+    return subprocess.run(line, cwd=ROOT, capture_output=True, text=True, timeout=300)
 
 
 def test_chosen_rows_are_checked_and_written(tmp_path, mirror):
@@ -26,6 +32,36 @@ def test_chosen_rows_are_checked_and_written(tmp_path, mirror):
     assert cells["Peer"] == "`cdist` loop"
     assert cells["Difference"] == "none" or float(cells["Difference"]) < 1e-12
     assert "bit for bit" in trial
+
+
+def test_publishing_replaces_only_measured_rows_of_this_machine(tmp_path, monkeypatch, capsys):
+    def publish(*rows, seconds="1", is_sound=True):
+        cells = ("work", seconds and "peer", seconds, *"abcde", "target")
+        monkeypatch.setattr(Race, "run", lambda *_: Outcome(Race.header, cells, is_sound))
+        command.main([*rows, "--publish", "--output", str(tmp_path / "page.md")])
+        return [(name, row["Ours, s"]) for name, row in read_timings(tmp_path, "races").items()]
+
+    monkeypatch.setattr(command, "FOLDER", tmp_path)
+    monkeypatch.setattr(command, "process", ThreadPoolExecutor)
+    monkeypatch.setattr(command.os, "environ", dict(command.os.environ))
+    publish("emd-musk2", "mind-african")
+    expected = [("meanmin-web1", "2"), ("emd-musk2", "2"), ("mind-african", "1")]
+    assert publish("emd-musk2", "meanmin-web1", seconds="2") == expected
+    assert publish("emd-musk2", is_sound=False) == publish("emd-musk2", seconds="") == expected
+
+    monkeypatch.setattr(command, "describe", lambda _: "an abacus")
+    for rows, message in ((["emd"], "another machine"), (["--thin", "2"], "leave out --thin")):
+        with pytest.raises(SystemExit):
+            publish(*rows)
+        assert message in capsys.readouterr().err
+
+
+def test_the_docs_show_rows_that_can_be_measured_again():
+    for table, columns, patterns in TIMINGS.values():
+        cases = {name: case for name, case in command.CASES.items() if case.table == table}
+        assert set(read_timings(FOLDER, table)) <= set(cases)
+        for pattern in patterns.split():
+            assert set(columns) <= set(cases[matching(cases, pattern)[0]].header)
 
 
 def test_an_unknown_row_is_refused():

@@ -50,7 +50,7 @@ def test_an_edited_number_or_figure_is_noticed(published, tmp_path, monkeypatch)
     assert refresh_docs(tmp_path, published, write=False) == []
 
     for file in (page, figure.with_suffix(".csv")):
-        file.write_text(re.sub(r"\d\.", "0.0", file.read_text("utf-8"), count=1), "utf-8")
+        file.write_text(re.sub(r"\d", "00", file.read_text("utf-8"), count=1), "utf-8")
     assert refresh_docs(tmp_path, published, write=False) == [page, figure]
     assert page.read_text("utf-8") != text
 
@@ -88,12 +88,16 @@ def test_blocks_hold_what_the_fold_scores_give(results):
 
     # Fold i of six takes 0.11 i seconds, on each of two datasets.
     times = rows_of(block("cpu_time", results))
-    assert [float(times["MInD"][i]) for i in (0, 1, 3)] == pytest.approx([0.385, 0.66, 4.62], 0.02)
+    assert [*map(float, times["MInD"][:2])] == pytest.approx([0.385, 0.66], 0.02)
     assert times["MILES"][-1] == "11 of 12"
+    minutes = results.scores[["fit_seconds", "predict_seconds"]].sum().sum() / 60
+    assert f"took {minutes:.0f} CPU minutes" in " ".join(block("run_cost", results).split())
 
 
 def test_every_differing_cell_is_listed_and_counted(results):
     verdicts = results.report("reproduction").data["tables/reproduction"][0]["verdict"]
     differing, same = verdicts.isin(["higher", "lower"]).sum(), (verdicts == "matches").sum()
-    assert len(lines_of(block("differing_cells", results))) == differing > 0
-    assert f"Ours match {same} of the {same + differing} cells" in block("headline", results)
+    assert len(results.report("reproduction").section.differing.rows) == differing > 0
+    headline, findings = (" ".join(block(n, results).split()) for n in ("headline", "findings"))
+    assert f"match {same} of the {same + differing} numbers" in headline
+    assert f"check {same + differing} numbers" in findings and f"match {same} of them" in findings

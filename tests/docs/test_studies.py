@@ -1,5 +1,6 @@
 """Publishing the benchmark and the pathology study, and the docs' blocks on them."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -50,34 +51,48 @@ def test_publishing_replaces_the_whole_folder_or_nothing(exports, tmp_path, monk
     assert names == {"pathology", MANIFEST, "provenance.json", "scores.csv.gz"}
 
 
+def said(name, study):
+    return " ".join(block(name, study).split())
+
+
 def test_the_blocks_hold_what_the_scores_give(benchmark, exports):
-    line = block("ranking_line", benchmark)
-    assert "We rank 5 methods on 5 datasets in 4 families that were held out" in line
-    assert line.endswith("those of AutoMIL (1.75), MInD (2.25) and Attention MIL (3.00).")
+    line, leaders = said("ranking_line", benchmark), said("leaders", benchmark)
+    assert "We ranked 5 methods on 5 datasets that were held out" in line
+    assert line.endswith(
+        "AutoMIL has the best mean rank (1.75), followed by MInD (2.25) and Attention MIL (3.00)."
+    )
+    assert "on 5 datasets in 4 families" in leaders and "best score on 2 of the 4" in leaders
+    assert leaders.endswith("“Mean pooling” beats it on Musk.")
     assert "| AutoMIL | 81.5 | 1.75 | 1.38 |" in block("ranks", benchmark)
     margins = block("margins", benchmark)
-    assert "| Musk (1) | 71.0 | 80.0 | -9.0 | MInD, 90.0 |" in margins
-    assert "| Animals (2) | 85.0 | 71.0 | +14.0 | MInD, 84.0 |" in margins
-    assert "| TCGA (1), C-index | 70.0 | 77.0 | -7.0 | Mean pooling, 77.0 |" in margins
+    assert "| Musk (1) | 71.0 | 80.0 | MInD, 90.0 |" in margins
+    assert "| Animals (2) | 85.0 | 71.0 | MInD, 84.0 |" in margins
+    assert "| TCGA (1), C-index | 70.0 | 77.0 | Mean pooling, 77.0 |" in margins
     assert "| AutoMIL | 77.0 | 74.0 | 80.0 |" in block("instance_means", benchmark)
+    assert "none of 5 methods" in said("newsgroups", benchmark)
     pathology = Published(exports / "pathology/published")
-    assert (
-        "AUC is 90.0 (87.4) on breast and 97.0 (98.0) on kidney. AutoMIL's C-index is 61.0 (63.4) "
-        "on breast, 65.0 (64.2) on clear cell kidney and 75.0 (67.0) on papillary kidney."
-    ) in block("hipt_line", pathology)
+    line = said("hipt_line", pathology)
+    assert "90.0 on breast and 97.0 on kidney" in line and "reports 87.4 and 98.0" in line
+    assert "61.0 on breast, 65.0 on clear cell kidney and 75.0 on papillary kidney" in line
+    assert line.endswith("HIPT reports 63.4, 64.2 and 67.0.")
+    findings = said("hipt_findings", pathology)
+    assert "on 3 of 5 problems" in findings and "from -2.4 to +8.0 points" in findings
     assert "| AutoMIL | **90.0** | **97.0** | 61.0 | 65.0 | **75.0** |" in block("hipt", pathology)
 
 
 def test_the_blocks_show_the_baselines_and_a_method_of_few_datasets(exports):
     study = Published(exports / "benchmark/published")
     few = pd.Series({"musk2": 99, "tiger": 99, "sci_med": 99})
-    table = SCORES.assign(trees=SCORES["auto"] - 3, bag_size=SCORES["miles"] + 10, slow=few)
-    study.scores = folds_of(table)
-    assert "that slow also ran on, slow has the best mean rank" in block("ranking_line", study)
+    baselines = {"trees": SCORES["auto"] - 3, "bag_size": SCORES["miles"] + 10}
+    study.scores = folds_of(SCORES.assign(**baselines, slow=few, apr=55))
+    leaders = said("leaders", study)
+    assert "that slow also ran on, slow has the best mean rank" in leaders
+    assert "“Trees on statistics” beats it on no family" in leaders
     assert "| slow | – | – | 1.00 | – |" in block("ranks", study)
-    margins = block("margins", study)
-    assert "| Musk (1) | 71.0 | 68.0 | 80.0 | 70.0 | +3.0 | -9.0 | MInD, 90.0 |" in margins
+    margins = said("margins", study)
+    assert "| Musk (1) | 71.0 | 68.0 | 80.0 | 70.0 | MInD, 90.0 |" in margins
     assert "of 8 datasets, and reaches 80.0 on Scene" in margins
+    assert said("newsgroups", study).endswith("have a mean AUC under 60: APR.")
 
 
 def test_the_page_is_empty_of_figures_until_the_studies_are_published(
@@ -90,7 +105,8 @@ def test_the_page_is_empty_of_figures_until_the_studies_are_published(
     shutil.copyfile(ROOT / "docs/explanation/benchmark.md", page)
     refresh_docs.refresh_docs(tmp_path, paper)
     empty = page.read_text("utf-8")
-    assert empty.count("<!-- generated") == empty.count("-->\n<!-- end -->") > 0
+    of_studies = re.findall(r"generated: (?:benchmark|pathology):", empty)
+    assert len(of_studies) == empty.count("-->\n<!-- end -->") > 0
 
     for study in ("benchmark", "pathology"):
         publish.publish(study, tmp_path, exports / study / "published")
