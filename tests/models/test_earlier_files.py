@@ -41,7 +41,7 @@ OPTIONAL = ("._keeps_instances", "._prepared_digests", "._patients", "._extent")
 OPTIONAL += (".risk_cutoff_", ".baseline_hazard_", "._centre", "._spread", "._seed")
 # No release has yet written objects of these kinds.
 LATER_KINDS = ("extent", "baseline hazard", "own classifier", "own regressor", "own survival")
-LATER_KINDS += ("patient digests", *OTHER_NETWORKS)
+LATER_KINDS += ("patient digests", "MILDCoTraining", *OTHER_NETWORKS)
 LATER_KINDS += tuple(name for name in learners.__all__ if name.startswith(("BagSize", "BagTrees")))
 LATER_KINDS += ("class prototype views", "stump views", "bag tree views", "leaf views")
 SMALL = {"n_hidden": 3, "n_attention": 2, "n_clusters": 3, "n_trees": 3}
@@ -196,7 +196,9 @@ def test_an_earlier_file_knows_the_training_bags_that_it_keeps(name, expected):
 def test_the_files_hold_every_class_that_can_be_saved():
     paths = [path for path in FILES if not path.parent.name.startswith("0.1.0")]
     held = {type(value) for path in paths for value in objects_in(load(path))}
-    assert {kind for kind, cls in stored_classes().items() if cls not in held} == set(LATER_KINDS)
+    missing = {kind for kind, cls in stored_classes().items() if cls not in held}
+    # The files `semi_supervised` hold a "self-training", which loading replaces with its SVM.
+    assert missing == {*LATER_KINDS, "self-training"}
 
 
 def test_miles_from_before_its_costs_parameter_is_balanced():
