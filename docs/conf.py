@@ -1,5 +1,7 @@
 """Settings of the site, which `make site` builds with Sphinx from the repository's Markdown."""
 
+from pathlib import Path
+
 import bagspace
 
 project, release = "bagspace", bagspace.__version__
@@ -33,5 +35,5 @@ html_theme = "furo"
 html_title = "bagspace"
 html_static_path = ["_site"]
 html_css_files = ["site.css"]
-html_search_scorer = "_site/scorer.js"
+html_search_scorer = str(Path(__file__).with_name("_site") / "scorer.js")
 html_copy_source = html_show_copyright = False
