@@ -80,7 +80,7 @@ def test_the_report_says_what_it_counted_and_writes_what_was_planned():
     report = whole_report()
     verdict = " ".join(report.section.verdict)
     assert "on 4 families (8 datasets, by AUC), AutoMIL has the best mean rank, 1.38" in verdict
-    assert "Development used 3 of these datasets" in verdict
+    assert "The held-out ranking leaves out 3 of these datasets" in verdict
     assert sorted(report.documents["friedman_held_out"]["development"]) == sorted(DEVELOPMENT)
     text = to_markdown(report.tables["held_out"])
     assert "| Method | Mean rank | Musk (1) | Animals (2) | Newsgroups (1) | Scene (1) |" in text

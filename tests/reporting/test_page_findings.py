@@ -42,8 +42,8 @@ def test_one_dataset_tells_significant_and_insignificant_leads_apart():
     ]
     assert [(names[0], cells[1].text) for names, cells in section.standings.rows] == [
         ("MInD", "best"),
-        ("MILES", "not shown worse"),
-        ("APR", "not shown worse"),
+        ("MILES", "not clearly worse"),
+        ("APR", "not clearly worse"),
         ("Minimax", "worse"),
         ("EM-DD", "1 of 5 folds failed"),
     ]
@@ -53,6 +53,19 @@ def test_one_dataset_tells_significant_and_insignificant_leads_apart():
 def test_a_winner_near_chance_is_called_so(mean, warns):
     section = section_of(cell(mean + 5 * WOBBLE), cell(0.4 + WOBBLE, method="apr"))
     assert ("guessing" in said(section)) == warns
+
+
+@pytest.mark.parametrize(("reference", "is_beaten"), [("mind", True), ("miles", False)])
+def test_wilcoxons_sentence_tells_when_the_reference_is_the_one_that_loses(reference, is_beaten):
+    text = said(section_of(*on_datasets(9, miles=0.9, mind=0.8, apr=0.6), reference=reference))
+    assert "from every other method." in text
+    assert ("MInD ranks below MILES." in text) == ("ranks below" in text) == is_beaten
+
+
+@pytest.mark.parametrize(("dataset", "is_said"), [("musk1", True), ("d0", False)])
+def test_the_verdict_says_when_automil_was_developed_on_the_data(dataset, is_said):
+    cells = [cell(0.9 + WOBBLE, method=name, dataset=dataset) for name in ("auto", "mind")]
+    assert ("which flatters it" in said(section_of(*cells))) == is_said
 
 
 def test_one_test_set_claims_no_significance():
@@ -148,7 +161,7 @@ def test_a_gap_is_counted_among_the_datasets_on_which_it_was_tested():
         for i, mean in enumerate(row)
     ]
     (finding,) = section_of(*cells, key="sigma").findings
-    assert "The gap between those two is significant on 1 of the 1 dataset that" in finding.text
+    assert "The gap between those two is significant on the one dataset that" in finding.text
 
 
 @pytest.mark.parametrize("own", [[], ["musk1"]])

@@ -66,7 +66,7 @@ def test_the_table_marks_the_new_method_and_says_whose_the_other_scores_are(agai
     ranks = [float(entries[0].text) for _, entries in table.rows]
     assert ranks == sorted(ranks)
     assert re.search(r"run by bagspace \d.*not the authors' figures.*2-fold", table.caption)
-    assert "AutoMIL was developed on Musk1, Musk2, Fox," in " ".join(table.notes)
+    assert "AutoMIL was shaped by Musk1, Musk2, Fox," in " ".join(table.notes)
     texts = report.figures["ranking"]().axes[0].texts
     assert ["★" in text.get_text() for text in texts if text.get_fontweight() == "bold"] == [True]
 

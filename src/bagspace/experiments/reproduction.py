@@ -129,7 +129,7 @@ _CAUSES = TableOutput(
     "Likely causes of differences from the paper: plain costs in MILES, and logistic regression "
     "with no penalty, scored by its probabilities.",
 )
-_TITLES = {"ours": "As in the study", "likely": "With the likely cause"}
+_TITLES = {"ours": "With our settings", "likely": "With the paper's likely settings"}
 _MEASURE = one_of(name for name, measure in CATALOG.items() if measure.family == "point_set")
 _LIKELY_CAUSES = Experiment(
     name="likely_causes",

@@ -28,8 +28,11 @@ def verdict(tests: Significance) -> list[str]:
         sentences = [sentence for part in parts for sentence in _on_dataset(part, context)]
     if used := set(tests.scores.index) & set(context.development):
         sentences.append(
-            f"Development used {len(used)} of these datasets, which the held-out ranking omits."
+            f"The held-out ranking leaves out {len(used)} of these datasets, which the config "
+            "marks as used in development."
         )
+    elif "auto" in tests.ranks and cells["paper_auc"].notna().any():
+        sentences.append("AutoMIL was developed on the MInD paper's datasets, which flatters it.")
     sentences += tests.scope_sentences()
     if tests.unranked:
         sentences.append("The table common_datasets ranks all methods on the datasets they share.")
@@ -38,7 +41,7 @@ def verdict(tests: Significance) -> list[str]:
             f"Only {in_prose(map(context.marked_title, fitted))} ran here. The other scores are "
             "published ones, on the same test sets, and their times come from another run."
         )
-    return [*sentences, *new_places(tests)]
+    return [*new_places(tests), *sentences]
 
 
 def over_all(tests: Significance) -> list[str]:
@@ -189,4 +192,4 @@ def _standing(cell: Record) -> str:
         return "best"
     if math.isnan(cell["p_corrected"]):
         return "not tested"
-    return "worse" if cell["worse"] else "not shown worse"
+    return "worse" if cell["worse"] else "not clearly worse"

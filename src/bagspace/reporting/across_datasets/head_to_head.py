@@ -101,9 +101,9 @@ def _finding(pairs: pd.DataFrame, view: HeadToHead, context: Context) -> str:
         if holds.any()
     ]
     means = whole_curves(pairs, "difference").mean()
-    each = in_prose(f"{signed(mean, context)} with {size}" for size, mean in means.items())
+    each = in_prose(signed(mean, context) for mean in means)
     return (
-        f"The mean {context.scored_by.spoken} of {second} minus that of {first}, "
-        f"{on_datasets(leads.index, context)}, is {each} bags per class. {' '.join(sentences)} "
-        "These differences were not tested for significance."
+        f"With {in_prose(means.index)} bags per class, the mean {context.scored_by.spoken} of "
+        f"{second} {on_datasets(leads.index, context)} differs from that of {first} by {each}. "
+        f"{' '.join(sentences)} These differences were not tested for significance."
     )

@@ -103,7 +103,7 @@ def _gaps(cells: pd.DataFrame, context: Context) -> str:
     for learner, own in cells.groupby("learner", sort=False):
         means = own.groupby("choice", sort=False)["gap"].mean().items()
         each = ", and ".join(f"{context.shown(gap)} {choice.lower()}" for choice, gap in means)
-        sentences.append(f"{learner}'s mean distance from the paper is {each}.")
+        sentences.append(f"On average, {learner} differs from the paper's score by {each}.")
     return " ".join(sentences)
 
 

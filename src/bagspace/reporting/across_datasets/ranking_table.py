@@ -37,10 +37,10 @@ def add_families(view: ByFamily, results: Results, report: Report) -> None:
         caption, notes = [*_contents(ranked, context), *_origin(context)], []
         if shaped := _shaped_automil(ranked, context):
             caption.append(
-                f"AutoMIL was developed on {len(shaped)} of these datasets (named below), which "
-                "flatters it."
+                f"AutoMIL, or an earlier version of it, was developed on {len(shaped)} of these "
+                "datasets (named below), which flatters it."
             )
-            notes.append(f"AutoMIL was developed on {_titles(shaped, context)}.")
+            notes.append(f"AutoMIL was shaped by {_titles(shaped, context)}.")
         output = replace(output, caption=" ".join(caption))
         _add_table(output, ranked, context, report, *notes)
         add_rank_figure(view.figures[0], ranked[0], cells, context, report, needs_test=False)

@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from bagspace.io.errors import counted
 from bagspace.reporting.context import Context
 from bagspace.reporting.markup import Table, TableEntry
 from bagspace.reporting.names import in_prose, ordered
@@ -147,7 +146,7 @@ def best_choice(
     beaten = rivals["worse"].astype(bool)
     leads = beaten.groupby(rivals["dataset"]).all()
     lead = "The lead over every rival" if len(order) > 2 else "The lead"
-    tested = f"{len(means)} datasets"
+    n_tested, tested = len(means), "datasets"
     if not leads.any():
         # Tests are against each dataset's best, which must then be the best overall.
         is_first = (metric.sign * means).idxmax(axis=1) == order.index[0]
@@ -155,10 +154,12 @@ def best_choice(
         leads = beaten[last].set_axis(rivals["dataset"][last]) & is_first
         lead = "The gap between those two"
         if not is_first.all():
-            tested = f"{counted(int(is_first.sum()), 'dataset')} that {best} leads"
+            n_tested, tested = int(is_first.sum()), f"datasets that {best} leads"
     if not leads.any():
         return ""
-    where = f" on {leads.sum()} of the {tested}" if len(means) > 1 else ""
+    where = f" on {leads.sum()} of the {n_tested} {tested}"
+    if n_tested == 1:
+        where = f" on the one dataset that {best} leads" if len(means) > 1 else ""
     most, least = ("highest", "lowest") if metric.higher_is_better else ("lowest", "highest")
     return (
         f"The mean {metric.spoken} {on_datasets(means.index, context)} is {most} for {best} "

@@ -186,7 +186,7 @@ class Significance:
         return (
             f"Friedman's test over {self.counted}: the methods {finding} "
             f"(Iman-Davenport {self.shown_p}). Nemenyi's critical difference at "
-            f"{self.context.shown_alpha} is {test.critical_difference:.3f}."
+            f"{self.context.shown_alpha} is {test.critical_difference:.2f}."
         )
 
     def missing_sentences(self) -> list[str]:
@@ -269,7 +269,12 @@ class Significance:
             outcome = f"separates {name} only from {apart}"
         else:
             outcome = f"separates {name} from every other method{alike and f' but {alike}'}"
-        return [f"Wilcoxon's test, with Holm's correction, {outcome}."]
+        sentences = [f"Wilcoxon's test, with Holm's correction, {outcome}."]
+        ranks = self.ranks[is_apart.index[is_apart]]
+        if len(better := ranks.index[ranks < self.ranks[context.reference]]):
+            titles = in_prose(context.title("method", other) for other in better)
+            sentences.append(f"Among those that it separates, {name} ranks below {titles}.")
+        return sentences
 
 
 def _comparable(cells: pd.DataFrame, context: Context, *, of_all: bool) -> pd.DataFrame:

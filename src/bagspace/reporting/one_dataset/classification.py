@@ -96,6 +96,8 @@ def add_curves(view: OfOneDataset, subject: Subject, report: Report) -> None:
         notes += [] if guess is None else ["The dotted line is what guessing would give."]
         if _operating_point(subject, kind, subject.ranked[0]):
             notes.append("A mark shows the decisions at the threshold.")
+        elif focus is not None:
+            notes.append("The marks serve only to tell the curves apart.")
         draw = partial(_draw_curves, subject, kind, curves, guess)
         report.add_figure(output, draw, pd.concat(frames), notes=notes)
 

@@ -175,14 +175,17 @@ def result_sentences(subject: Subject, baselines: Collection[str]) -> Iterator[s
     most = "highest" if metric.higher_is_better else "lowest"
     spoken = f"pooled {metric.spoken}" if subject.lacks_a_class else metric.spoken
     lead = f"{'shared' if tied[1:] else 'had'} the {most} {spoken}:"
-    lead = lead if others else f"had the {spoken}"
     score = shown(metric, value) + (f" out of {metric.scale}" if metric.scale > 1 else "")
     ends = span(metric, best.score, value)
     sure = f" ({subject.level} interval {ends})" if ends else ""
     who = in_prose(map(subject.title, tied))
     if subject.context.models:
-        who = f"The model{'s' if tied[1:] else ''} {in_prose(f'“{name}”' for name in tied)}"
-    yield f"{who} {lead} {score}{sure}."
+        who = f"the model{'s' if tied[1:] else ''} {in_prose(f'“{name}”' for name in tied)}"
+    if others:
+        who = "The" + who.removeprefix("the") if subject.context.models else who
+        yield f"{who} {lead} {score}{sure}."
+    else:
+        yield f"The {spoken} of {who} was {score}{sure}."
     yield from _against_chance(subject, best)
     yield from _against_others(subject, others[len(tied) - 1 :], best)
     yield from decision_sentences(subject)

@@ -152,6 +152,7 @@ def _for_the_console(subject: Subject, places: list[Standing], baselines: Sequen
     for rank, place in enumerate(places, start=1):
         value, lag = place.score.value, place.against.get(BEST)
         verdict = "worse" if _is_clear(subject, lag) else "not clearly worse"
+        verdict = "tied" if math.isclose(value, places[0].score.value) else verdict
         cells = [shown(metric, value), span(metric, place.score, value)]
         cells.append("" if lag is None or math.isnan(lag.p_value) else verdict)
         for lead in map(place.against.get, baselines):
