@@ -33,11 +33,11 @@ def _leader(study: Published) -> str:
 
 
 def _headline(study: Published) -> str:
-    verdicts = _verdicts(study)["verdict"]
+    verdicts = _verdicts(study).query("quantity == 'auc'")["verdict"]
     return paragraph(
         "**[The MInD paper](docs/explanation/reproduction.md).**",
-        f"Our results match {(verdicts == 'matches').sum()} of the {len(verdicts)} numbers in its",
-        "tables that we could check.",
+        f"We could check {len(verdicts)} AUCs in its tables, and {(verdicts == 'matches').sum()}",
+        "of ours match, to within three of its standard errors or one point.",
         _leader(study),
     )
 

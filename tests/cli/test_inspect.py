@@ -21,7 +21,7 @@ def test_counts_and_columns(rows):
     assert facts["Bag sizes"].startswith(f"{min(sizes)} to {max(sizes)},")
     assert facts["Class 1"] == "30 bags (50 %), positive"
     assert facts["Feature columns"] == "length, width, charge, polarity"
-    assert facts["Columns not used"] == "note"
+    assert facts["Not features"] == "note"
     assert text.endswith("No warnings.\n")
 
 

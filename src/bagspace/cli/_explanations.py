@@ -36,7 +36,7 @@ def show_explanations(found: list[Explanation], top: int) -> None:
 
 
 def _row(why: Explanation, top: int) -> dict[str, Any]:
-    row = {"Bag": why.bag, "Label": why.label, "Score": f"{why.score:+.3f}"}
+    row = {"Bag": why.bag, "Predicted": why.label, "Score": f"{why.score:+.3f}"}
     if why.towards is None:
         row = {"Bag": why.bag, "Score": f"{why.score:.4g}"}
     if why.task == MULTILABEL.name:

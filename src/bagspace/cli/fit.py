@@ -131,12 +131,14 @@ def fit(
         info = one_method.save_checked(model, out, bags, forget_patients=forget_patients)
 
     if hasattr(model, "summary"):
+        if hasattr(model, "views_"):
+            say("AutoMIL gives a weight to each of these views, which are ways to describe a bag:")
         for line in (*model.summary().splitlines(), ""):
             say(line)
     size = f"{counted(len(bags), 'bag')} with {counted(bags.n_features, 'feature')}"
     if covariates := len(getattr(model, "covariate_names_in_", ())):
         size += f" and {counted(covariates, 'covariate')}"
-    say(f"Fitted {method} to {size}, and wrote {out}.")
+    say(f"Fitted the method {method} to {size}, and wrote {out}.")
     for sentence in (*_how_it_predicts(model, is_unclear=is_unclear), *_about_the_file(info)):
         say(sentence)
 

@@ -33,7 +33,7 @@ _ROLES = {
     "instance_label": "Instance labels",
     "coords": "Coordinates",
     "features": "Feature columns",
-    "ignored": "Columns not used",
+    "ignored": "Not features",
 }
 _MOST_LISTED = 10
 # The widths in pixels of a picture of points, of one panel of densities, and of several panels.
@@ -126,7 +126,7 @@ def _overview(dataset: "Dataset") -> Iterator[tuple[str, str]]:
     columns: list[tuple[str, Any]] = [
         (title, dataset.columns.get(role)) for role, title in _ROLES.items()
     ]
-    columns += [("Known of each bag", dataset.bag_columns), ("Annotations", bags.annotations)]
+    columns += [("Other bag columns", dataset.bag_columns), ("Annotations", bags.annotations)]
     yield from ((title, first_few([*names], _MOST_LISTED)) for title, names in columns if names)
 
 

@@ -127,7 +127,7 @@ def _draw_features(axes: Axes, marks: Marks) -> None:
     axes.axvline(0, color=GREY, linewidth=0.6)
     _name_rows(axes, [short(mark.name) for mark in shown])
     axes.set_xlabel(
-        f"Features: top {marks.n_top:,} instances less the others\n"
+        f"Features: top {marks.n_top:,} instances minus the others\n"
         "(standard deviations in this bag)"
     )
 
@@ -152,7 +152,9 @@ def _draw_prototypes(axes: Axes, why: Explanation) -> None:
     names = [_prototype_name(why, index) for index in chosen]
     _signed_bars(axes, names, why.prototype_scores[chosen])
     axes.set_xlabel("Contribution")
-    axes.set_ylabel("Prototypes (target)" if why.towards is None else "Prototypes (class)")
+    has_labels = any(why.prototype_labels[index] is not None for index in chosen)
+    known = " (target)" if why.towards is None else " (class)"
+    axes.set_ylabel("Prototypes" + known * has_labels)
 
 
 def _prototype_name(why: Explanation, index: int) -> str:

@@ -156,7 +156,7 @@ def regions_over_image(
     scored.imshow(grey, extent=extent, zorder=0)
     scored.imshow(grey, extent=extent, zorder=2, alpha=_SHOWING)
     for axes in (plain, scored):
-        axes.set(xlim=(0, width), ylim=(height, 0), xlabel=f"x ({unit})", ylabel="y")
+        axes.set(xlim=(0, width), ylim=(height, 0), xlabel=f"x ({unit})", ylabel=f"y ({unit})")
         axes.locator_params(nbins=4)
         axes.ticklabel_format(style="plain")
         axes.spines[:].set_visible(True)
