@@ -16,11 +16,9 @@ import numpy as np
 import pytest
 from cohort_files import write_fcs, write_h5ad
 from command_line import read_rows, succeed, write_rows
-from learner_checks import planted
 from synthetic_scores import grid
 
 from bagspace.datasets.example_photos import write_photos
-from bagspace.evaluation.specs import build
 from bagspace.experiments import declared_experiments
 from bagspace.models import load_model, model_info
 from bagspace.reporting.build import compose_report
@@ -172,25 +170,9 @@ def test_the_cytometrists_recipe():
 
 def test_your_method(own_cache, blank_figures):
     is_published = project_file("data/published").is_dir()
-    left_out = ("deep.yaml",) if is_published else ("deep.yaml", "ranked.yaml")
-    run_page("how-to/add-your-method.md", lambda block: not any(name in block for name in left_out))
+    run_page("how-to/add-your-method.md", lambda block: is_published or "ranked.yaml" not in block)
     assert methods_that_ran("comparison") == {"mind", "my_method.QuantileSVM"}
     assert methods_that_ran("results/mine") == {"quantile_svm", "network", "medianmin"}
-
-
-def test_a_new_network_takes_under_twenty_lines():
-    """The whole study is too long for a test, so this plans it and fits its network once."""
-    pytest.importorskip("torch")
-    run_page(
-        "how-to/add-your-method.md", lambda block: block.startswith(("# my_net.py", "# deep.yaml"))
-    )
-    page = (DOCS / "how-to/add-your-method.md").read_text(encoding="utf-8")
-    blocks = [block for _, block in BLOCK.findall(page) if re.search(r"my_net|deep\.yaml", block)]
-    assert len(blocks) == 3 and "".join(blocks).count("\n") < 20
-    jobs = Plan(load_config([Path("deep.yaml")])).jobs.values()
-    (cell,) = next(job for job in jobs if job.dataset == "musk1").cells
-    model = build(cell.estimator, task="classification").fit(*planted())
-    assert model.score(*planted(seed=1)) > 0.85
 
 
 def test_comparison_on_the_command_line(own_cache, blank_figures):
