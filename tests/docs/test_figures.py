@@ -95,9 +95,11 @@ def test_blocks_hold_what_the_fold_scores_give(results):
 
 
 def test_every_differing_cell_is_listed_and_counted(results):
-    verdicts = results.report("reproduction").data["tables/reproduction"][0]["verdict"]
+    cells = results.report("reproduction").data["tables/reproduction"][0]
+    verdicts = cells["verdict"]
     differing, same = verdicts.isin(["higher", "lower"]).sum(), (verdicts == "matches").sum()
     assert len(results.report("reproduction").section.differing.rows) == differing > 0
     headline, findings = (" ".join(block(n, results).split()) for n in ("headline", "findings"))
-    assert f"match {same} of the {same + differing} numbers" in headline
+    aucs = verdicts[(cells["quantity"] == "auc") & verdicts.isin(["higher", "lower", "matches"])]
+    assert f"check {len(aucs)} AUCs in its tables, and {sum(aucs == 'matches')} of" in headline
     assert f"check {same + differing} numbers" in findings and f"match {same} of them" in findings
