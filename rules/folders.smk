@@ -1,4 +1,5 @@
 # What a run may replace in its folder, and what it removes there when it ends.
+from bagspace.datasets.registry import AS_PUBLISHED
 from bagspace.study.provenance import folder as folders
 from bagspace.utils.console import first_few
 
@@ -40,8 +41,10 @@ def unplanned_outputs(params):
 
 def planned_results():
     """All that any target of this config writes outside `work/`, and the data that it reads."""
-    datasets = [*plan.datasets, *plan.datasets.skipped]
+    names = [*plan.datasets, *plan.datasets.skipped]
+    datasets = [*names, *(name + AS_PUBLISHED for name in names)]
     return [
+        *(file for job in our_jobs(workflow.dag.jobs) for file in job.output),
         *rules.all.input,
         *rules.export_published.output,
         *expand(rules.collect_scores.output, experiment=plan.fitted),

@@ -49,3 +49,13 @@ def test_a_users_file_and_the_study_of_other_data_are_not_replaced(study):
     write_table(study.path / "c.csv", lambda i: i % 3)
     study.config["datasets"] = [{"name": "a", "path": "c.csv"}]
     assert "other data ('a.csv', 'b.csv')" in study.run("splits", succeeds=False)
+
+
+def test_a_second_run_on_the_published_splits_is_not_taken_for_an_earlier_study(tmp_path, mirror):
+    datasets = [{"name": "tcga_brca", "splits": "published"}]
+    study = Workdir(tmp_path, datasets=datasets, methods=["bag_size"], measures=[])
+    study.config["experiments"] = {"hipt": {"as_published": True}}
+    study.env["BAGSPACE_MIRROR"] = str(mirror)
+    for target in (SCORES, "results/tiny/config.yaml"):
+        assert "Removed results" not in study.run(target)
+        assert "as_published,tcga_brca+as_published,bag_size" in timed_scores(study)
