@@ -24,6 +24,8 @@ WHOLE_STUDY = {"--cores", "--profile"}
 @pytest.fixture(autouse=True)
 def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    for name in ("ARGS", "MAKEFLAGS"):  # Those of `make test` would reach the pages' own `make`.
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
