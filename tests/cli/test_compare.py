@@ -179,4 +179,7 @@ def test_the_workflows_refusal_is_passed_on(warm):
     test = write_rows("test.csv", [row | {"label": 2} for row in read_rows("new.csv")])
     outcome = attempt("compare", "bags.csv", "--test", test, "--out", "out")
     assert outcome.status == 1
-    assert re.search(r"error: \S+ has the label '2', which no training bag has.*\n$", outcome.err)
+    cause = r"error: \S+ has the label '2', which no training bag has\. "
+    assert re.search(
+        cause + r"Correct it, or list the classes to keep with --classes\n$", outcome.err
+    )

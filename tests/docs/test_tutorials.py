@@ -13,8 +13,12 @@ from pathlib import Path
 import pytest
 import typer
 from command_line import read_rows, succeed
+from learner_checks import planted
 
 from bagspace.cli._app import app
+from bagspace.evaluation.specs import build
+from bagspace.study.config import load_config
+from bagspace.study.plan import Plan
 from tools.tutorials import ROOT, blocks, follow, output_of
 
 NUMBER = re.compile(r"[-+−]?\d+(?:[.,]\d+)*")
@@ -112,9 +116,14 @@ def test_starting_from_raw_objects(second_pass):
     assert Path("why/images/tray41.png").is_file()
 
 
-def test_benchmarking_a_new_method(second_pass):
+def test_benchmarking_a_new_method(second_pass, monkeypatch):
     pytest.importorskip("torch")
     check("docs/tutorials/benchmark-a-new-method.md")
     own = [row for row in read_rows("results/deep/scores.csv") if row["method"] == "DeepSet"]
     assert [row["status"] for row in own] == ["ok"] * 30
     assert Path("ranking.pdf").is_file()
+    monkeypatch.syspath_prepend(Path.cwd())
+    jobs = Plan(load_config([Path("deep.yaml")])).jobs.values()
+    (cell,) = next(job for job in jobs if job.dataset == "musk1").cells
+    model = build(cell.estimator, task="classification").fit(*planted())
+    assert model.score(*planted(seed=1)) > 0.85

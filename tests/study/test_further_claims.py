@@ -74,8 +74,10 @@ def test_the_conclusion_follows_the_paired_scores():
     scores.loc[scores.index[-1], ["status", "auc"]] = "error", np.nan
     report = compose_report("unlabelled", {}, scores=scores)
     (finding,) = report.section.findings
-    assert finding.text.startswith("With 5 and 10 bags per class, the mean AUC of co-training")
-    assert "over 3 datasets" in finding.text and "by -2.0 and +2.0." in finding.text
+    assert finding.text.startswith(
+        "With 5 and 10 bags per class, the mean AUC of co-training over 3 datasets differs from "
+        "that of training on the labelled bags alone by -2.0 and +2.0."
+    )
     assert "On Musk1, co-training is better at every size. On Musk2, training on" in finding.text
     assert "On Fox, neither" in finding.text and "Tiger" not in finding.text
     rows = {tuple(key): [e.text for e in row[2:]] for key, row in report.tables["unlabelled"].rows}
