@@ -24,7 +24,7 @@ from benchmarks import (
 )
 from benchmarks.commands import RELEASE, RELEASE_VARIABLE
 from benchmarks.harness import Case, Outcome, process
-from benchmarks.timings import FOLDER, describe, other_machines, store_timing
+from benchmarks.timings import FOLDER, store_timing, this_machine
 
 _MODULES = (
     peers,
@@ -75,11 +75,6 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--thin must be 1 or more")
     if options.publish and options.thin > 1:
         parser.error("--publish needs all the bags, so leave out --thin")
-    if options.publish and (others := other_machines(FOLDER, describe(made_by()["hardware"]))):
-        parser.error(
-            f"{FOLDER} has the timings of another machine ({min(others)}). To replace them with "
-            "this machine's, delete its files and measure all rows."
-        )
     for pattern in options.rows:
         if not any(fnmatch(name, f"{pattern}*") for name in CASES):
             parser.error(f"no row begins with {pattern!r}; see --list")
@@ -109,7 +104,7 @@ def main(arguments: list[str] | None = None) -> int:
 def _publish(case: Case, outcome: Outcome) -> None:
     """Store the cells between the work and the target, with the code and the machine."""
     made, cells = made_by(), dict(zip(outcome.header[1:-1], outcome.cells[1:-1], strict=True))
-    origin = {"Commit": (made["commit"] or "")[:7], "Machine": describe(made["hardware"])}
+    origin = {"Commit": (made["commit"] or "")[:7], "Machine": this_machine()}
     row = {"Row": case.name, "Work": case.work, **cells, **origin}
     store_timing(FOLDER, case.table, row, list(CASES))
 
@@ -118,7 +113,7 @@ def _page(outcomes: list[Outcome], thin: int, kernel: str) -> str:
     made = made_by()
     versions = ", ".join(f"{name} {made['packages'][name]}" for name in _PACKAGES)
     parts = [
-        f"Measured on {describe(made['hardware'])}; Python {made['python']}, {versions}, "
+        f"Measured on {this_machine()}; Python {made['python']}, {versions}, "
         f"{made['blas']} with the kernel {kernel}."
         + (f" Only one bag in {thin} was used." if thin > 1 else "")
     ]

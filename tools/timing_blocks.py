@@ -6,7 +6,6 @@ from functools import partial
 
 import pandas as pd
 
-from bagspace.reporting.names import in_prose
 from bagspace.reporting.tables import ABSENT, seconds
 from bagspace.study.provenance.summary import read_provenance
 from benchmarks.timings import FOLDER, describe, read_timings
@@ -39,24 +38,24 @@ TIMINGS = {
 
 
 def _timings(_: Published, table: str, columns: tuple[str, ...], patterns: str) -> str:
-    """The rows that have been measured. Their cells are Markdown already."""
+    """The rows that have been measured, and their machine. The cells are Markdown already."""
     rows = [
         row
         for name, row in read_timings(FOLDER, table).items()
         if any(fnmatch(name, pattern) for pattern in patterns.split())
     ]
+    machine, *others = dict.fromkeys(row["Machine"] for row in rows)
+    if others:
+        raise ValueError(
+            f"The timings of {patterns} are from {machine} and from {others[0]}. A table shows "
+            "one machine, so measure all its rows again."
+        )
     lines = [["Work", *columns], [":--"] * (1 + len(columns))]
     for row in rows:
         # The page says once what all the rows of a table have in common.
         work = row["Work"].replace(", classification", "").removesuffix(", in Python")
         lines.append([work, *(row[column] or ABSENT for column in columns)])
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-def _machine(_: Published) -> str:
-    tables = {table for table, _, _ in TIMINGS.values()}
-    found = {row["Machine"] for table in tables for row in read_timings(FOLDER, table).values()}
-    return paragraph(f"The timings are from this machine: {in_prose(sorted(found))}.")
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + f"\n\nMachine: {machine}."
 
 
 def _seconds(study: Published) -> pd.Series:
@@ -92,7 +91,6 @@ TIMING_BLOCKS: dict[str, Callable[[Published], str]] = {
         f"timings_{name}": partial(_timings, table=table, columns=columns, patterns=patterns)
         for name, (table, columns, patterns) in TIMINGS.items()
     },
-    "timings_machine": _machine,
     "run_cost": _run_cost,
     "cpu_time": _cpu_time,
 }

@@ -11,8 +11,8 @@ from bagspace import bag_distances
 from benchmarks import __main__ as command
 from benchmarks import screens
 from benchmarks.harness import Outcome, Race
-from benchmarks.timings import FOLDER, read_timings
-from tools.timing_blocks import TIMINGS
+from benchmarks.timings import FOLDER, read_timings, store_timing
+from tools import timing_blocks
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -34,7 +34,7 @@ def test_chosen_rows_are_checked_and_written(tmp_path, mirror):
     assert "bit for bit" in trial
 
 
-def test_publishing_replaces_only_measured_rows_of_this_machine(tmp_path, monkeypatch, capsys):
+def test_publishing_replaces_only_measured_rows(tmp_path, monkeypatch, capsys):
     def publish(*rows, seconds="1", is_sound=True):
         cells = ("work", seconds and "peer", seconds, *"abcde", "target")
         monkeypatch.setattr(Race, "run", lambda *_: Outcome(Race.header, cells, is_sound))
@@ -49,15 +49,26 @@ def test_publishing_replaces_only_measured_rows_of_this_machine(tmp_path, monkey
     assert publish("emd-musk2", "meanmin-web1", seconds="2") == expected
     assert publish("emd-musk2", is_sound=False) == publish("emd-musk2", seconds="") == expected
 
-    monkeypatch.setattr(command, "describe", lambda _: "an abacus")
-    for rows, message in ((["emd"], "another machine"), (["--thin", "2"], "leave out --thin")):
-        with pytest.raises(SystemExit):
-            publish(*rows)
-        assert message in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        publish("--thin", "2")
+    assert "leave out --thin" in capsys.readouterr().err
+
+
+def test_a_table_of_timings_names_its_machine_and_refuses_a_second(tmp_path, monkeypatch):
+    def table(name, machine):
+        row = {"Row": name, "Work": name, "Ours, s": "1", "Machine": machine}
+        store_timing(tmp_path, "release", row, list(command.CASES))
+        return timing_blocks.TIMING_BLOCKS["timings_example"](None)
+
+    monkeypatch.setattr(timing_blocks, "FOLDER", tmp_path)
+    assert table("example-compare", "an abacus").endswith("Machine: an abacus.")
+    with pytest.raises(ValueError, match="from an abacus and from a slide rule"):
+        table("example-predict", "a slide rule")
+    assert table("example-compare", "a slide rule").endswith("Machine: a slide rule.")
 
 
 def test_the_docs_show_rows_that_can_be_measured_again():
-    for table, columns, patterns in TIMINGS.values():
+    for table, columns, patterns in timing_blocks.TIMINGS.values():
         cases = {name: case for name, case in command.CASES.items() if case.table == table}
         assert set(read_timings(FOLDER, table)) <= set(cases)
         for pattern in patterns.split():
