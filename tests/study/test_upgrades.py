@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -62,3 +63,13 @@ def test_a_built_in_measure_is_computed_again(install, tmp_path):
     assert store.build(BAGS, "minmin") == before
     install("numba", "99")
     assert store.build(BAGS, "minmin") != before
+
+
+@pytest.mark.parametrize("hook", ["_distutils_hack", "__editable___other_finder"])
+def test_what_python_loads_at_every_start_does_not_count(install, monkeypatch, hook):
+    """Installing PyTorch upgrades setuptools, which must not redo a study."""
+    install(hook, "65.0")
+    monkeypatch.setitem(sys.modules, hook, ModuleType(hook))
+    before = loaded.imported_packages()
+    install(hook, "84.0")
+    assert "package:numpy" in before and is_unedited(before)
