@@ -37,7 +37,9 @@ def _headline(study: Published) -> str:
     return paragraph(
         "**[The MInD paper](docs/explanation/reproduction.md).**",
         f"We could check {len(verdicts)} AUCs in its tables, and {(verdicts == 'matches').sum()}",
-        "of ours match, to within three of its standard errors or one point.",
+        "of ours match, which means that they differ by at most 1 or by at most three of the",
+        f"paper's standard errors. Of the others, {(verdicts == 'higher').sum()} are higher than",
+        f"the paper's and {(verdicts == 'lower').sum()} are lower.",
         _leader(study),
     )
 
