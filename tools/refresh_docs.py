@@ -18,7 +18,7 @@ from tools.published_study import NotPublishedError, Published
 
 # The figures that the docs show, by the study and the target that draw them.
 _FIGURES = {
-    (PAPER, "comparison"): ("critical_difference", "critical_difference_extended"),
+    (PAPER, "comparison"): ("critical_difference",),
     (PAPER, "curves"): ("figure7_learning_curves",),
     (PAPER, "illustrations"): ("figure2_minimum_distances", "figure3_distributions", "mild_toy"),
     (PAPER, "noise"): ("noise",),
