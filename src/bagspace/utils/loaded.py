@@ -29,8 +29,8 @@ from bagspace.utils.hashing import digest, stamp
 
 READ, IMPORT, PACKAGE, FOLDER = "read:", "import:", "package:", "folder:"
 
-# Our own code is hashed, and no value passes through Snakemake. Python loads the other two at every
-# start, for setuptools, which installing PyTorch upgrades.
+# Our own code is hashed, and no value passes through Snakemake. The names with underscores are
+# setuptools' import hooks. Python loads them at every start, and they compute nothing.
 _IGNORED_PACKAGES = ("bagspace", "snakemake", "_distutils_hack", "__editable__")
 # These change by themselves, or are compiled from code that is hashed.
 _SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/")
